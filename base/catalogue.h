@@ -1,0 +1,25 @@
+/* Finds the data files and the worker program, in a build tree or once installed. */
+#pragma once
+
+#include "base/reader.h"
+
+/* The path of `fabricast-worker`. The caller frees it. */
+char *fc_catalogue_worker(void);
+
+/* The names of the YAML files in a folder of the catalogue, such as "platforms/links", in order. */
+GStrv fc_catalogue_names(const char *folder);
+
+/* The path of an entry, in any letter case, or NULL. The caller frees it. */
+char *fc_catalogue_find(const char *folder, const char *name);
+
+/* Loads the file that `name` gives the path of or else the entry of that name. */
+fc_value *fc_catalogue_load(fc_reader *reader, const char *folder, const fc_value *name,
+                            const char *what);
+
+/* Resolves a name, or a mapping that may start from a `preset`, into a mapping with the
+ * preset's keys under its own. `keys` are those allowed, starting with "preset". */
+fc_value *fc_catalogue_expand(fc_reader *reader, const char *folder, const fc_value *value,
+                              const char *what, const char *keys);
+
+/* The name of the file that a tree was loaded from, without folder or suffix. */
+char *fc_catalogue_name_of(const fc_value *tree);

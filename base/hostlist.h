@@ -1,0 +1,7 @@
+/* Expands lists of host names in Slurm's notation, such as "gpu[01-04,07],login". */
+#pragma once
+
+#include "base/reader.h"
+
+/* Appends the names to `names`, which frees its strings. */
+void fc_hostlist_expand(fc_reader *reader, const char *list, fc_position at, GPtrArray *names);

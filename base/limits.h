@@ -1,0 +1,16 @@
+/* The stated limits on input, which docs/commands.md lists. */
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    FC_MAX_RANKS = 1 << 24,
+    FC_MAX_POINTS = 1000000,
+    FC_MAX_YAML_BYTES = 16 << 20,
+    FC_MAX_YAML_DEPTH = 64,
+    FC_MAX_YAML_NODES = 1000000,
+    FC_MAX_TEXT_BYTES = 256 << 20, /* logs, host files and topology dumps */
+    FC_MAX_CABLES = 1 << 25,
+};
+
+#define FC_MAX_MESSAGE_BYTES (UINT64_C(1) << 50)

@@ -1,0 +1,93 @@
+/* Reads and writes the text files that users bring and ask for. */
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+GString *fc_text_bytes(const char *path, size_t limit_bytes, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        g_set_error(error, FC_ERROR, FC_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    /* A pipe has no size, so the limit is checked while reading as well. */
+    struct stat status;
+    bool large = fstat(fileno(file), &status) == 0 && (size_t)status.st_size > limit_bytes;
+    g_autoptr(GString) bytes = g_string_new(NULL);
+    char chunk[1 << 16];
+    for (size_t count; !large && (count = fread(chunk, 1, sizeof chunk, file)) > 0;)
+        large = g_string_append_len(bytes, chunk, (gssize)count)->len > limit_bytes;
+    int failure = ferror(file) ? errno : 0;
+    (void)fclose(file);
+    if (failure)
+        g_set_error(error, FC_ERROR, FC_ERROR_INPUT, "%s: %s", path, g_strerror(failure));
+    else if (large)
+        g_set_error(error, FC_ERROR, FC_ERROR_INPUT, "%s: the file is above the limit of %s", path,
+                    fc_format_size(limit_bytes).text);
+    return failure || large ? NULL : g_steal_pointer(&bytes);
+}
+
+char *fc_text_read(const char *path, size_t limit_bytes, GError **error)
+{
+    g_autoptr(GString) bytes = fc_text_bytes(path, limit_bytes, error);
+    if (!bytes)
+        return NULL;
+    if (strlen(bytes->str) < bytes->len) {
+        g_set_error(error, FC_ERROR, FC_ERROR_INPUT,
+                    "%s: the file has NUL bytes, so it is binary or UTF-16; save it as UTF-8 text",
+                    path);
+        return NULL;
+    }
+    char *text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
+    char *to = text;
+    for (const char *from = text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0); *from; from++)
+        if (*from != '\r')
+            *to++ = *from;
+        else if (from[1] != '\n')
+            *to++ = '\n';
+    *to = '\0';
+    return text;
+}
+
+char *fc_text_line(char **cursor)
+{
+    char *line = *cursor;
+    if (!*line)
+        return NULL;
+    char *end = line + strcspn(line, "\n");
+    *cursor = *end ? end + 1 : end;
+    *end = '\0';
+    return g_strchomp(line + strspn(line, " \t"));
+}
+
+GStrv fc_text_words(const char *text, const char *separators)
+{
+    GPtrArray *words = g_ptr_array_new();
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        g_ptr_array_add(words, g_strndup(text, length));
+        text += length;
+    }
+    g_ptr_array_add(words, NULL);
+    return (GStrv)g_ptr_array_free(words, FALSE);
+}
+
+bool fc_text_write(const char *path, const GString *text, GError **error)
+{
+    /* Writing whole means renaming over the path, which would replace a device or a pipe. */
+    if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return fc_refuse(error, "%s is not a regular file; name a file to write", path);
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents(path, text->str, (gssize)text->len, &cause))
+        return true;
+    g_set_error(error, FC_ERROR,
+                cause->code == G_FILE_ERROR_NOENT ? FC_ERROR_INPUT : FC_ERROR_SYSTEM,
+                "cannot write %s: %s", path, cause->message);
+    return false;
+}

@@ -1,0 +1,218 @@
+/* Turns YAML into a tree of values, within the limits on size, depth and aliases. */
+#include "base/yaml.h"
+
+#include <string.h>
+#include <yaml.h>
+
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/text.h"
+
+/* A finished node, with the size that it has once its aliases are expanded. */
+typedef struct {
+    fc_value *value;
+    int nodes, height;
+} subtree;
+
+typedef struct {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    fc_reader *reader;
+    const char *source;
+    bool from_file;
+    GHashTable *anchors; /* name -> subtree */
+    int nodes;
+} loader;
+
+static fc_position position(const loader *self, yaml_mark_t mark)
+{
+    if (!self->from_file)
+        return (fc_position){self->source, 0, 0};
+    return (fc_position){self->source, (int)mark.line + 1, (int)mark.column + 1};
+}
+
+static bool advance(loader *self)
+{
+    yaml_event_delete(&self->event);
+    if (!fc_reader_ok(self->reader))
+        return false;
+    if (yaml_parser_parse(&self->parser, &self->event))
+        return true;
+    const yaml_parser_t *parser = &self->parser;
+    const char *problem = parser->problem ? parser->problem : "out of memory";
+    const char *advice = "check the indentation, brackets and quotes";
+    if (parser->error == YAML_READER_ERROR)
+        advice = "save the file as UTF-8 text";
+    else if (strstr(problem, "tab") || strstr(problem, "cannot start any token"))
+        advice = "indent with spaces, not tabs, and quote a value that starts with a symbol";
+    fc_reader_fail(self->reader, position(self, parser->problem_mark), "not valid YAML: %s; %s",
+                   problem, advice);
+    return false;
+}
+
+static bool within_limits(loader *self, int added_nodes, int depth, fc_position at)
+{
+    self->nodes += added_nodes;
+    if (self->nodes > FC_MAX_YAML_NODES)
+        fc_reader_fail(self->reader, at,
+                       "the file is above the limit of a million nodes, with aliases expanded");
+    if (depth > FC_MAX_YAML_DEPTH)
+        fc_reader_fail(self->reader, at, "the nesting is above the limit of %d levels",
+                       FC_MAX_YAML_DEPTH);
+    return fc_reader_ok(self->reader);
+}
+
+static subtree read_node(loader *self, int depth);
+
+/* Adds the entries that `<<` brought in, unless the mapping has its own. */
+static void inherit(loader *self, fc_value *map, const fc_value *from, GHashTable *seen)
+{
+    if (from->kind == FC_SCALAR)
+        fc_reader_fail(self->reader, from->at, "'<<' takes a mapping or a list of them");
+    for (guint i = 0; from->items && i < from->items->len; i++) {
+        const fc_value *item = fc_value_item(from, i);
+        if (from->kind == FC_LIST)
+            inherit(self, map, item, seen);
+        else if (g_hash_table_add(seen, fc_name_fold(fc_value_key(from, i)->text)))
+            fc_value_append(map, fc_value_ref(fc_value_key(from, i)), fc_value_ref(item));
+    }
+}
+
+static void read_entries(loader *self, subtree *map, int depth)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(fc_value) inherited = NULL;
+    while (advance(self) && self->event.type != YAML_MAPPING_END_EVENT) {
+        g_autoptr(fc_value) key = read_node(self, depth).value;
+        if (key && (!key->text || !*key->text))
+            fc_reader_fail(self->reader, key->at, "a key must be a plain name");
+        else if (key && !g_hash_table_add(seen, fc_name_fold(key->text)))
+            fc_reader_fail(self->reader, key->at, "the key '%s' is given twice; keep one",
+                           key->text);
+        subtree item = advance(self) ? read_node(self, depth) : (subtree){0};
+        if (!key || !item.value)
+            return;
+        map->height = MAX(map->height, item.height + 1);
+        if (strcmp(key->text, "<<") == 0)
+            inherited = item.value;
+        else
+            fc_value_append(map->value, g_steal_pointer(&key), item.value);
+    }
+    if (inherited)
+        inherit(self, map->value, inherited, seen);
+}
+
+static void read_items(loader *self, subtree *list, int depth)
+{
+    while (advance(self) && self->event.type != YAML_SEQUENCE_END_EVENT) {
+        subtree item = read_node(self, depth);
+        if (item.value)
+            fc_value_append(list->value, NULL, item.value);
+        list->height = MAX(list->height, item.height + 1);
+    }
+}
+
+static subtree read_alias(loader *self, int depth, fc_position at)
+{
+    const char *name = (const char *)self->event.data.alias.anchor;
+    const subtree *known = g_hash_table_lookup(self->anchors, name);
+    if (!known)
+        fc_reader_fail(self->reader, at, "'*%s' names no anchor; define '&%s' above it", name,
+                       name);
+    if (!known || !within_limits(self, known->nodes, depth + known->height, at))
+        return (subtree){0};
+    return (subtree){fc_value_ref(known->value), known->nodes, known->height};
+}
+
+/* Reads the node that starts at the current event. Its value is NULL after an error. */
+static subtree read_node(loader *self, int depth)
+{
+    const yaml_event_t *event = &self->event;
+    fc_position at = position(self, event->start_mark);
+    if (event->type == YAML_ALIAS_EVENT)
+        return read_alias(self, depth, at);
+    int nodes_before = self->nodes;
+    bool scalar = event->type == YAML_SCALAR_EVENT, list = event->type == YAML_SEQUENCE_START_EVENT;
+    if (!within_limits(self, 1, depth + !scalar, at))
+        return (subtree){0};
+    g_autofree char *anchor = g_strdup((const char *)(scalar ? event->data.scalar.anchor
+                                                      : list ? event->data.sequence_start.anchor
+                                                             : event->data.mapping_start.anchor));
+    subtree node = {fc_value_new(scalar ? FC_SCALAR : list ? FC_LIST : FC_MAP, at), 0, !scalar};
+    if (scalar)
+        node.value->text = g_strstrip(g_strdup((const char *)event->data.scalar.value));
+    else if (list)
+        read_items(self, &node, depth + 1);
+    else
+        read_entries(self, &node, depth + 1);
+    node.nodes = self->nodes - nodes_before;
+    if (!fc_reader_ok(self->reader))
+        g_clear_pointer(&node.value, fc_value_unref);
+    else if (anchor && fc_value_ref(node.value))
+        g_hash_table_insert(self->anchors, g_steal_pointer(&anchor), g_memdup2(&node, sizeof node));
+    return node;
+}
+
+static void free_subtree(void *node)
+{
+    fc_value_unref(((subtree *)node)->value);
+    g_free(node);
+}
+
+static fc_value *read_stream(loader *self)
+{
+    g_autoptr(fc_value) root = NULL;
+    while (advance(self) && self->event.type != YAML_STREAM_END_EVENT) {
+        if (self->event.type != YAML_DOCUMENT_START_EVENT || !advance(self))
+            continue;
+        g_autoptr(fc_value) document = read_node(self, 0).value;
+        if (!document || (document->text && !*document->text))
+            continue;
+        if (root)
+            fc_reader_fail(self->reader, document->at,
+                           "a second YAML document starts here; keep one in a file");
+        else
+            root = g_steal_pointer(&document);
+    }
+    if (!root)
+        fc_reader_fail(self->reader, position(self, (yaml_mark_t){0}),
+                       self->from_file ? "the file is empty" : "the value is empty");
+    return fc_reader_ok(self->reader) ? g_steal_pointer(&root) : NULL;
+}
+
+static fc_value *parse(fc_reader *reader, const GString *text, const char *source, bool from_file)
+{
+    g_autoptr(GHashTable) anchors =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_subtree);
+    loader self = {.reader = reader,
+                   .source = g_intern_string(source),
+                   .from_file = from_file,
+                   .anchors = anchors};
+    yaml_parser_initialize(&self.parser);
+    yaml_parser_set_input_string(&self.parser, (const unsigned char *)text->str, text->len);
+    fc_value *root = read_stream(&self);
+    yaml_event_delete(&self.event);
+    yaml_parser_delete(&self.parser);
+    return root;
+}
+
+fc_value *fc_yaml_load(fc_reader *reader, const char *path)
+{
+    if (!fc_reader_ok(reader))
+        return NULL;
+    g_autoptr(GString) bytes = fc_text_bytes(path, FC_MAX_YAML_BYTES, &reader->error);
+    return bytes ? parse(reader, bytes, path, true) : NULL;
+}
+
+fc_value *fc_yaml_parse(fc_reader *reader, const char *text, const char *flag)
+{
+    g_autoptr(GString) bytes = g_string_new(text);
+    return parse(reader, bytes, flag, false);
+}
+
+char *fc_yaml_quote(const char *text)
+{
+    /* A JSON string in ASCII is a YAML scalar, apart from surrogate pairs: so keep UTF-8. */
+    g_autoptr(json_t) string = fc_json_text(text);
+    return json_dumps(string, JSON_ENCODE_ANY);
+}

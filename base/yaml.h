@@ -1,0 +1,12 @@
+/* Turns YAML into a tree of values, within the limits on size, depth and aliases. */
+#pragma once
+
+#include "base/reader.h"
+
+fc_value *fc_yaml_load(fc_reader *reader, const char *path);
+
+/* The value of a flag, which is YAML too: `--set network.link={preset: edr, mtu: 2048}`. */
+fc_value *fc_yaml_parse(fc_reader *reader, const char *text, const char *flag);
+
+/* `text` as a quoted YAML scalar, whatever it holds. The caller frees it. */
+char *fc_yaml_quote(const char *text);

@@ -1,0 +1,25 @@
+AC_INIT([Fabricast], [0.1.0], [], [fabricast])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([cli/main.c])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror tar-ustar])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+
+m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing (Debian package pkg-config)])])
+AC_DEFUN([FC_REQUIRE],
+  [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package $3)])])])
+FC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+FC_REQUIRE([YAML], [yaml-0.1], [libyaml-dev])
+FC_REQUIRE([JANSSON], [jansson >= 2.13], [libjansson-dev])
+FC_REQUIRE([GSL], [gsl >= 2.5], [libgsl-dev])
+FC_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
+AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
+  [AC_MSG_ERROR([libcsv is missing (Debian package libcsv-dev)])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

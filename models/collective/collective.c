@@ -1,0 +1,40 @@
+/* The table of collectives and point-to-point patterns. */
+#include "models/collective/collective.h"
+
+#include "base/names.h"
+
+const fc_collective fc_collectives[FC_COLLECTIVE_COUNT] = {
+    [FC_ALLREDUCE] = {"allreduce", "all-reduce", FC_SIZE_VECTOR, .bus_passes = 2},
+    [FC_BCAST] = {"bcast", "broadcast", FC_SIZE_VECTOR, .rooted = true},
+    [FC_ALLGATHER] = {"allgather", "all-gather", FC_SIZE_BLOCK, .bus_passes = 1},
+    [FC_ALLTOALL] = {"alltoall", "all-to-all", FC_SIZE_BLOCK, .bus_passes = 1},
+    [FC_GATHER] = {"gather", "", FC_SIZE_BLOCK, .bus_passes = 1, .rooted = true},
+    [FC_BARRIER] = {"barrier", "", FC_SIZE_NONE, .bus_passes = 0},
+    [FC_PINGPONG] = {"pingpong", "ping-pong latency", FC_SIZE_VECTOR, .paired = true, .legs = 2},
+};
+
+const fc_collective *fc_collective_find(const char *name)
+{
+    for (int i = 0; i < FC_COLLECTIVE_COUNT; i++)
+        if (fc_name_equal(name, fc_collectives[i].name) ||
+            fc_name_index(name, fc_collectives[i].aliases) >= 0)
+            return &fc_collectives[i];
+    return NULL;
+}
+
+const fc_collective *fc_collective_read(fc_reader *reader, const fc_value *name)
+{
+    if (!fc_read_scalar(reader, name, NULL))
+        return NULL;
+    const fc_collective *collective = fc_collective_find(name->text);
+    if (!collective) {
+        g_autofree char *known = FC_NAMES_OF(fc_collectives);
+        fc_reader_unknown(reader, name, "collective", known);
+    }
+    return collective;
+}
+
+double fc_collective_bus_factor(const fc_collective *collective, int ranks)
+{
+    return collective->bus_passes ? collective->bus_passes * (ranks - 1.0) / ranks : 1;
+}

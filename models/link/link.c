@@ -1,0 +1,201 @@
+/* Reads the parameters of a link. */
+#include "models/link/link.h"
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "base/names.h"
+
+#define COST_KEYS                                                                                  \
+    "bandwidth latency overhead send_overhead receive_overhead overhead_per_byte gap loggp"
+#define NOT_BANDWIDTH_KEYS                                                                         \
+    "hop_latency mtu packet_overhead rdma_headers eager_limit protocol async_progress "            \
+    "registration ranges transport"
+#define LINK_KEYS "preset " COST_KEYS " " NOT_BANDWIDTH_KEYS " family description source version"
+
+/* What LogGP's G = 0 stands for; no message takes a picosecond at this rate. */
+static const double UNLIMITED_Bps = 1e30;
+static const uint64_t PLAIN_EAGER_LIMIT = 65535;
+
+/* A parameter has a word and a LogGP letter. When both are there, one lies over the other, as a
+ * file's over its preset's: the later one counts, and a flag's counts over any file's. */
+static const fc_value *letter_for(fc_reader *reader, const fc_value *map, const char *word,
+                                  const char *letter)
+{
+    const fc_value *loggp = fc_value_get(map, "loggp");
+    const fc_value *by_letter = fc_value_get(loggp, letter), *by_word = fc_value_get(map, word);
+    if (!by_letter || !by_word)
+        return by_letter;
+    if (by_letter->at.source == by_word->at.source)
+        fc_reader_fail(reader, by_letter->at, "'%s' and loggp's '%s' are one parameter; keep one",
+                       word, letter);
+    if (!by_letter->at.line != !by_word->at.line)
+        return by_word->at.line ? by_letter : NULL;
+    guint first = 0;
+    while (fc_value_item(map, first) != loggp && fc_value_item(map, first) != by_word)
+        first++;
+    return fc_value_item(map, first) == by_word ? by_letter : NULL;
+}
+
+static double read_either(fc_reader *reader, const fc_value *map, const char *word,
+                          const char *letter, fc_parser *parse, double fallback)
+{
+    const fc_value *by_letter = letter_for(reader, map, word, letter);
+    return fc_read_quantity(reader, by_letter ? by_letter : map, by_letter ? NULL : word, parse,
+                            fallback);
+}
+
+static double read_bandwidth(fc_reader *reader, const fc_value *map, double fallback)
+{
+    const fc_value *G = letter_for(reader, map, "bandwidth", "G");
+    if (!G)
+        return fc_read_quantity(reader, map, "bandwidth", fc_parse_bandwidth, fallback);
+    double s_per_byte = fc_read_quantity(reader, G, NULL, fc_parse_time_per_byte, 0);
+    return s_per_byte * UNLIMITED_Bps > 1 ? 1 / s_per_byte : UNLIMITED_Bps;
+}
+
+static fc_link_range read_costs(fc_reader *reader, const fc_value *map, fc_link_range costs)
+{
+    costs.bandwidth_Bps = read_bandwidth(reader, map, costs.bandwidth_Bps);
+    costs.latency_s = read_either(reader, map, "latency", "L", fc_parse_time, costs.latency_s);
+    costs.gap_s = read_either(reader, map, "gap", "g", fc_parse_time, costs.gap_s);
+    costs.overhead_s_per_byte = read_either(reader, map, "overhead_per_byte", "O",
+                                            fc_parse_time_per_byte, costs.overhead_s_per_byte);
+    double overhead_s = read_either(reader, map, "overhead", "o", fc_parse_time, -1);
+    if (overhead_s >= 0)
+        costs.send_overhead_s = costs.receive_overhead_s = overhead_s;
+    costs.send_overhead_s =
+        fc_read_quantity(reader, map, "send_overhead", fc_parse_time, costs.send_overhead_s);
+    costs.receive_overhead_s =
+        fc_read_quantity(reader, map, "receive_overhead", fc_parse_time, costs.receive_overhead_s);
+    return costs;
+}
+
+static void read_ranges(fc_reader *reader, const fc_value *map, fc_link *link)
+{
+    fc_link_range common = read_costs(reader, map, (fc_link_range){.latency_s = -1});
+    link->bandwidth_Bps = common.bandwidth_Bps;
+    link->ranges[link->range_count++] = common;
+    const fc_value *list = fc_read_list(reader, map, "ranges");
+    for (guint i = 0; i < fc_value_count(list); i++) {
+        const fc_value *item = fc_value_item(list, i);
+        if (!fc_read_keys(reader, item, "a size range", "from " COST_KEYS) ||
+            !fc_read_keys(reader, fc_value_get(item, "loggp"), "a range's loggp", "L o g G O") ||
+            !fc_read_required(reader, item, "from", "8KiB"))
+            return;
+        fc_link_range range = read_costs(reader, item, common);
+        range.from_bytes = fc_read_size(reader, item, "from", 0);
+        if (i == 0 && range.from_bytes == 0)
+            link->range_count--;
+        else if (range.from_bytes <= link->ranges[link->range_count - 1].from_bytes)
+            fc_reader_fail(reader, item->at, "each range must start above the one before it");
+        if (common.bandwidth_Bps == 0)
+            link->bandwidth_Bps = MAX(link->bandwidth_Bps, range.bandwidth_Bps);
+        else if (range.bandwidth_Bps > common.bandwidth_Bps)
+            fc_reader_warn(reader, item->at,
+                           "a range's bandwidth has no effect above the link's %s",
+                           fc_format_bandwidth(common.bandwidth_Bps).text);
+        range.bandwidth_Bps = MIN(range.bandwidth_Bps, link->bandwidth_Bps);
+        link->ranges[link->range_count++] = range;
+    }
+}
+
+static void require_costs(fc_reader *reader, const fc_value *map, const fc_link *link)
+{
+    for (int i = 0; i < link->range_count; i++) {
+        if (link->ranges[i].bandwidth_Bps == 0)
+            fc_read_required(reader, map, "bandwidth", "400Gb/s");
+        if (link->ranges[i].latency_s < 0)
+            fc_read_required(reader, map, "latency", "1us");
+    }
+}
+
+static void read_protocol(fc_reader *reader, const fc_value *map, fc_link *link)
+{
+    link->protocol =
+        fc_read_choice(reader, map, "protocol", "free eager write read receiver-write", 0);
+    link->eager_limit_bytes =
+        (uint64_t)read_either(reader, map, "eager_limit", "S", fc_parse_size, PLAIN_EAGER_LIMIT);
+    if (link->protocol == FC_PROTOCOL_EAGER)
+        link->eager_limit_bytes = UINT64_MAX;
+    link->async_progress = fc_read_bool(reader, map, "async_progress", false);
+
+    const fc_value *registration = fc_value_get(map, "registration");
+    fc_read_keys(reader, registration, "registration", "fixed per_byte cache");
+    link->registration = (fc_registration){
+        fc_read_quantity(reader, registration, "fixed", fc_parse_time, 0),
+        fc_read_quantity(reader, registration, "per_byte", fc_parse_time_per_byte, 0),
+        fc_read_bool(reader, registration, "cache", true)};
+}
+
+static void read_packets(fc_reader *reader, const fc_value *map, fc_link *link)
+{
+    link->mtu_bytes = fc_read_size(reader, map, "mtu", 0);
+    link->packet_overhead_bytes = fc_read_size(reader, map, "packet_overhead", 0);
+    link->rdma_header_bytes =
+        MIN(fc_read_size(reader, map, "rdma_headers", 0), link->packet_overhead_bytes);
+    const fc_value *mtu = fc_value_get(map, "mtu");
+    if (mtu && link->mtu_bytes == 0)
+        fc_reader_fail(reader, mtu->at, "an MTU of 0 carries nothing; give one such as 4096");
+}
+
+static fc_value *expand(fc_reader *reader, const fc_value *value)
+{
+    fc_value *map = fc_catalogue_expand(reader, FC_LINK_FOLDER, value, "link", LINK_KEYS);
+    fc_read_version(reader, map);
+    fc_read_keys(reader, fc_value_get(map, "loggp"), "loggp", "L o g G O S");
+    return map;
+}
+
+fc_link *fc_link_read(fc_reader *reader, const fc_value *value)
+{
+    g_autoptr(fc_value) map = expand(reader, value);
+    if (!map || !fc_reader_ok(reader))
+        return NULL;
+    size_t most_ranges = fc_value_count(fc_value_get(map, "ranges")) + 1;
+    g_autoptr(fc_link) link = g_malloc0(sizeof *link + most_ranges * sizeof *link->ranges);
+    link->name = g_strdup(fc_read_text(reader, map, "preset", "custom"));
+    link->family = fc_name_fold(fc_read_text(reader, map, "family", ""));
+    link->description = g_strdup(fc_read_text(reader, map, "description", ""));
+    link->transport = g_strdup(fc_read_text(reader, map, "transport", "rdma"));
+    link->hop_latency_s = fc_read_quantity(reader, map, "hop_latency", fc_parse_time, 0);
+    read_ranges(reader, map, link);
+    require_costs(reader, map, link);
+    read_packets(reader, map, link);
+    read_protocol(reader, map, link);
+    return fc_reader_ok(reader) ? g_steal_pointer(&link) : NULL;
+}
+
+double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double fallback)
+{
+    double bandwidth_Bps = 0;
+    if (value && value->text && g_ascii_isdigit(*value->text))
+        return fc_read_quantity(reader, value, NULL, fc_parse_bandwidth, fallback);
+    g_autoptr(fc_value) map = expand(reader, value);
+    if (!map)
+        return fallback;
+    fc_read_unused(reader, value, "latency overhead gap overhead_per_byte " NOT_BANDWIDTH_KEYS,
+                   "here: a cable gives only its bandwidth, and network.link gives the rest");
+    bandwidth_Bps = read_bandwidth(reader, map, 0);
+    if (bandwidth_Bps == 0)
+        fc_read_required(reader, map, "bandwidth", "400Gb/s");
+    return bandwidth_Bps > 0 ? bandwidth_Bps : fallback;
+}
+
+double fc_link_payload_rate(const fc_link *link)
+{
+    const fc_link_range *range = fc_link_range_of(link, FC_MAX_MESSAGE_BYTES);
+    double rate = range->bandwidth_Bps * (double)FC_MAX_MESSAGE_BYTES /
+                  fc_link_wire_bytes(link, FC_MAX_MESSAGE_BYTES);
+    return range->overhead_s_per_byte * rate > 1 ? 1 / range->overhead_s_per_byte : rate;
+}
+
+void fc_link_free(fc_link *link)
+{
+    if (!link)
+        return;
+    g_free(link->name);
+    g_free(link->family);
+    g_free(link->description);
+    g_free(link->transport);
+    g_free(link);
+}

@@ -1,0 +1,77 @@
+/* The parameters of one kind of link, and what they make a message cost.
+ * docs/link-models.md has the equations. */
+#pragma once
+
+#include "base/reader.h"
+
+/* How a message above the eager limit gets permission to go. */
+typedef enum {
+    FC_PROTOCOL_FREE,  /* it waits for the receive, and the handshake costs nothing */
+    FC_PROTOCOL_EAGER, /* it does not wait */
+    FC_PROTOCOL_WRITE,
+    FC_PROTOCOL_READ,
+    FC_PROTOCOL_RECEIVER_WRITE,
+} fc_protocol;
+
+/* The costs of messages from one size up to the next range. */
+typedef struct {
+    uint64_t from_bytes;
+    double latency_s;
+    double send_overhead_s, receive_overhead_s;
+    double overhead_s_per_byte;
+    double gap_s;
+    double bandwidth_Bps; /* the most that one message gets */
+} fc_link_range;
+
+typedef struct {
+    double fixed_s, s_per_byte;
+    bool cache;
+} fc_registration;
+
+typedef struct {
+    char *name, *family, *description, *transport;
+    double bandwidth_Bps; /* of the wire, in each direction */
+    double hop_latency_s;
+    uint64_t mtu_bytes; /* 0 when a message is one packet */
+    uint64_t packet_overhead_bytes, rdma_header_bytes;
+    uint64_t eager_limit_bytes;
+    fc_protocol protocol;
+    bool async_progress;
+    fc_registration registration;
+    int range_count;
+    fc_link_range ranges[];
+} fc_link;
+
+#define FC_LINK_FOLDER "platforms/links"
+
+/* Reads a preset's name or a mapping. NULL after an error. */
+fc_link *fc_link_read(fc_reader *reader, const fc_value *value);
+
+/* Reads a link of which only the bandwidth counts: a cable between switches. */
+double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double fallback);
+
+void fc_link_free(fc_link *link);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_link, fc_link_free)
+
+static inline const fc_link_range *fc_link_range_of(const fc_link *link, uint64_t bytes)
+{
+    const fc_link_range *range = &link->ranges[link->range_count - 1];
+    while (range->from_bytes > bytes)
+        range--;
+    return range;
+}
+
+/* The payload with its packets' headers. An empty message is still one packet. */
+static inline double fc_link_wire_bytes(const fc_link *link, uint64_t bytes)
+{
+    uint64_t packets = link->mtu_bytes && bytes ? (bytes - 1) / link->mtu_bytes + 1 : 1;
+    return (double)bytes + (double)packets * (double)link->packet_overhead_bytes;
+}
+
+/* The payload rate of a long message. */
+double fc_link_payload_rate(const fc_link *link);
+
+static inline bool fc_link_is_eager(const fc_link *link, uint64_t bytes)
+{
+    return bytes <= link->eager_limit_bytes;
+}

@@ -1,0 +1,62 @@
+/* Adds the headers and the software cost of a transport to a link. */
+#include "models/link/transport.h"
+
+#include "base/catalogue.h"
+#include "base/names.h"
+
+#define TRANSPORT_KEYS                                                                             \
+    "preset rdma family mtu headers packet_overhead latency overhead overhead_per_byte "           \
+    "description source version"
+
+/* The transport's own headers travel inside the link's MTU, in the place of payload. */
+static void add_headers(fc_reader *reader, const fc_value *map, fc_link *link)
+{
+    uint64_t header_bytes = fc_read_size(reader, map, "headers", 0);
+    uint64_t mtu_bytes = fc_read_size(reader, map, "mtu", 0);
+    if (link->mtu_bytes && (!mtu_bytes || link->mtu_bytes < mtu_bytes))
+        mtu_bytes = link->mtu_bytes;
+    if (mtu_bytes && mtu_bytes <= header_bytes)
+        fc_reader_fail(reader, map->at, "the transport's headers fill the MTU; raise the MTU");
+    else if (mtu_bytes)
+        link->mtu_bytes = mtu_bytes - header_bytes;
+    link->packet_overhead_bytes += header_bytes + fc_read_size(reader, map, "packet_overhead", 0);
+}
+
+/* Sockets have no remote memory: nothing is registered or read, and the CPU does the work. */
+static void remove_rdma(fc_link *link)
+{
+    link->packet_overhead_bytes -= link->rdma_header_bytes;
+    link->registration = (fc_registration){0};
+    if (link->protocol == FC_PROTOCOL_READ)
+        link->protocol = FC_PROTOCOL_WRITE;
+}
+
+void fc_transport_apply(fc_reader *reader, const fc_value *value, fc_link *link)
+{
+    g_autoptr(fc_value) usual = fc_value_scalar(link->transport, FC_NOWHERE);
+    g_autoptr(fc_value) named = fc_value_merge(usual, value);
+    g_autoptr(fc_value) map =
+        fc_catalogue_expand(reader, "platforms/transports", named, "transport", TRANSPORT_KEYS);
+    if (!map)
+        return;
+    fc_read_version(reader, map);
+    g_free(link->transport);
+    link->transport = fc_name_fold(fc_read_text(reader, map, "preset", "custom"));
+    const char *family = fc_read_text(reader, map, "family", NULL);
+    if (family && *link->family && !fc_name_equal(family, link->family))
+        fc_reader_warn(reader, named->at, "the transport %s belongs on %s links, and %s is %s",
+                       link->transport, family, link->name, link->family);
+    if (!fc_read_bool(reader, map, "rdma", false))
+        remove_rdma(link);
+    add_headers(reader, map, link);
+
+    double latency_s = fc_read_quantity(reader, map, "latency", fc_parse_time, 0);
+    double overhead_s = fc_read_quantity(reader, map, "overhead", fc_parse_time, 0);
+    double per_byte = fc_read_quantity(reader, map, "overhead_per_byte", fc_parse_time_per_byte, 0);
+    for (int i = 0; i < link->range_count; i++) {
+        link->ranges[i].latency_s += latency_s;
+        link->ranges[i].send_overhead_s += overhead_s;
+        link->ranges[i].receive_overhead_s += overhead_s;
+        link->ranges[i].overhead_s_per_byte += per_byte;
+    }
+}

@@ -1,0 +1,7 @@
+/* Adds the headers and the software cost of a transport (RDMA, IPoIB, TCP) to a link. */
+#pragma once
+
+#include "models/link/link.h"
+
+/* `value` names a transport or adjusts one; NULL takes the link's usual one. */
+void fc_transport_apply(fc_reader *reader, const fc_value *value, fc_link *link);

@@ -1,0 +1,21 @@
+/* Decides how much of a transfer between two groups of a dragonfly goes through other groups. */
+#pragma once
+
+#include "models/platform/topology.h"
+
+typedef struct fc_detours fc_detours;
+
+typedef struct {
+    int group, units;
+} fc_detour;
+
+fc_detours *fc_detours_new(const fc_topology *topology);
+void fc_detours_free(fc_detours *detours);
+
+/* Counts a transfer between two switches in (1) or out (-1). */
+void fc_detours_count(fc_detours *detours, int from, int to, int change);
+
+/* Writes the detours for a transfer of `units`, at most that many, and returns their number.
+ * The units that they leave go the direct way. */
+int fc_detours_choose(const fc_detours *detours, int from, int to, uint64_t connection, int units,
+                      fc_detour *chosen);

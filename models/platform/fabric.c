@@ -1,0 +1,245 @@
+/* A platform with ranks placed on it. */
+#include "models/platform/fabric.h"
+
+#include <math.h>
+
+#include "base/hash.h"
+#include "base/names.h"
+
+/* Links that come in pairs have the outgoing one first. */
+enum { OUT, IN };
+
+static int internal_links_per_slot(const fc_node *node)
+{
+    return !node->internal ? 0 : node->internal_mesh ? node->ranks : 2;
+}
+
+fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placement, uint64_t seed)
+{
+    const fc_node *node = &platform->node;
+    int slots = fc_platform_ranks(platform);
+    fc_fabric *fabric = g_new0(fc_fabric, 1);
+    fabric->platform = platform;
+    fabric->seats = placement->seats;
+    fabric->seed = seed;
+    fabric->router = fc_router_new(platform->topology, platform->routing);
+    fabric->units = fc_router_units(fabric->router);
+    fabric->arcs = fc_router_graph(fabric->router)->arcs;
+    fabric->first_port_link = fc_router_graph(fabric->router)->arc_count;
+    fabric->first_internal_link = fabric->first_port_link + 2 * platform->topology->port_count;
+    fabric->first_pcie_link = fabric->first_internal_link + slots * internal_links_per_slot(node);
+    fabric->first_memory_link = fabric->first_pcie_link + (node->pcie ? 2 * slots : 0);
+    fabric->link_count = fabric->first_memory_link + (node->memory_Bps > 0 ? platform->nodes : 0);
+    /* GPUs copy to each other directly, past the host's memory. */
+    fabric->internal_uses_memory = node->memory_Bps > 0 && node->internal &&
+                                   fc_name_index(node->internal->family, "nvlink pcie") < 0;
+    return fabric;
+}
+
+void fc_fabric_free(fc_fabric *fabric)
+{
+    fc_router_free(fabric->router);
+    g_free(fabric);
+}
+
+static int slot_number(const fc_fabric *fabric, int rank)
+{
+    return fabric->seats[rank].node * fabric->platform->node.ranks + fabric->seats[rank].slot;
+}
+
+static int port_of(const fc_fabric *fabric, int rank, const fc_stream *stream, int skipped)
+{
+    const fc_node *node = &fabric->platform->node;
+    fc_seat seat = fabric->seats[rank];
+    int nic = 0;
+    if (node->nics > 1) {
+        /* Striped over every NIC, a stripe keeps to one rail. */
+        int own = stream->stripes == node->nics ? 0 : node->nic_of_slot[seat.slot];
+        nic = (own + stream->nic + stream->stripe + skipped) % node->nics;
+    }
+    return fc_topology_port(fabric->platform->topology, seat.node, nic);
+}
+
+static char *describe_end(const fc_fabric *fabric, int rank, int port)
+{
+    const fc_topology *topology = fabric->platform->topology;
+    g_autofree char *node = fc_topology_node_name(topology, fabric->seats[rank].node);
+    return g_strdup_printf(
+        "rank %d (%s, %s %s)", rank, node,
+        fc_topology_port_Bps(topology, port) > 0 ? "on" : "cut off from",
+        fc_topology_switch(topology, fc_topology_switch_at(topology, port))->name);
+}
+
+bool fc_fabric_ports(const fc_fabric *fabric, const fc_stream *stream, fc_ports *ports,
+                     GError **error)
+{
+    int nics = fabric->platform->node.nics;
+    for (int from_skipped = 0; from_skipped < nics; from_skipped++)
+        for (int to_skipped = 0; to_skipped < nics; to_skipped++) {
+            *ports = (fc_ports){port_of(fabric, stream->from, stream, from_skipped),
+                                port_of(fabric, stream->to, stream, to_skipped)};
+            if (fc_router_connects(fabric->router, ports->from, ports->to))
+                return true;
+        }
+    g_autofree char *from =
+        describe_end(fabric, stream->from, port_of(fabric, stream->from, stream, 0));
+    g_autofree char *to = describe_end(fabric, stream->to, port_of(fabric, stream->to, stream, 0));
+    g_set_error(error, FC_ERROR, FC_ERROR_STUCK,
+                "the network is partitioned: no route leads from %s to %s", from, to);
+    return false;
+}
+
+static void route_inside(const fc_fabric *fabric, int from, int to, fc_route *route)
+{
+    const fc_node *node = &fabric->platform->node;
+    if (from == to)
+        return;
+    int first = fabric->first_internal_link;
+    if (node->internal_mesh) {
+        fc_route_add(route,
+                     first + slot_number(fabric, from) * node->ranks + fabric->seats[to].slot,
+                     fabric->units);
+    } else {
+        fc_route_add(route, first + 2 * slot_number(fabric, from) + OUT, fabric->units);
+        fc_route_add(route, first + 2 * slot_number(fabric, to) + IN, fabric->units);
+    }
+    if (fabric->internal_uses_memory)
+        fc_route_add(route, fabric->first_memory_link + fabric->seats[from].node, fabric->units);
+}
+
+/* The links between a rank's GPU and its NIC. */
+static void route_to_nic(const fc_fabric *fabric, int rank, int direction, fc_route *route)
+{
+    const fc_node *node = &fabric->platform->node;
+    if (node->pcie)
+        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, rank) + direction,
+                     fabric->units);
+    if (node->staged && node->memory_Bps > 0)
+        fc_route_add(route, fabric->first_memory_link + fabric->seats[rank].node, fabric->units);
+}
+
+/* The copies at both ends are pipelined with the network, so each adds the time of one chunk. */
+static double staging_delay(const fc_node *node, uint64_t bytes)
+{
+    if (!node->staged || bytes == 0)
+        return 0;
+    uint64_t chunk = node->staging_chunk_bytes ? MIN(bytes, node->staging_chunk_bytes) : bytes;
+    const fc_link_range *costs = fc_link_range_of(node->pcie, chunk);
+    return 2 * (costs->send_overhead_s + costs->latency_s +
+                fc_link_wire_bytes(node->pcie, chunk) / costs->bandwidth_Bps);
+}
+
+bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+                     GError **error)
+{
+    const fc_platform *platform = fabric->platform;
+    route->count = route->switches = 0;
+    route->delay_s = 0;
+    if (fc_fabric_is_local(fabric, stream->from, stream->to)) {
+        route_inside(fabric, stream->from, stream->to, route);
+        return true;
+    }
+    fc_ports ports;
+    if (!fc_fabric_ports(fabric, stream, &ports, error))
+        return false;
+    uint64_t connection = 0;
+    if (platform->routing != FC_ROUTING_STATIC)
+        connection =
+            fc_hash(fc_hash(fabric->seed, (uint64_t)stream->from << 32 | stream->to),
+                    (uint64_t)ports.from << 32 | stream->channel << 16 | stream->connection);
+    route_to_nic(fabric, stream->from, OUT, route);
+    fc_route_add(route, fabric->first_port_link + 2 * ports.from + OUT, fabric->units);
+    fc_router_route(fabric->router, ports.from, ports.to, connection, route);
+    fc_route_add(route, fabric->first_port_link + 2 * ports.to + IN, fabric->units);
+    route_to_nic(fabric, stream->to, IN, route);
+    route->delay_s +=
+        route->switches * platform->link->hop_latency_s + staging_delay(&platform->node, bytes);
+    return true;
+}
+
+double fc_fabric_capacity(const fc_fabric *fabric, int link)
+{
+    const fc_node *node = &fabric->platform->node;
+    if (link < fabric->first_port_link)
+        return fabric->arcs[link].bandwidth_Bps;
+    if (link < fabric->first_internal_link)
+        return fc_topology_port_Bps(fabric->platform->topology,
+                                    (link - fabric->first_port_link) / 2);
+    if (link < fabric->first_pcie_link)
+        return node->internal->bandwidth_Bps / (node->internal_mesh ? MAX(node->ranks - 1, 1) : 1);
+    return link < fabric->first_memory_link ? fc_link_payload_rate(node->pcie) : node->memory_Bps;
+}
+
+double fc_fabric_bottleneck(const fc_fabric *fabric, const fc_route *route)
+{
+    double least_Bps = INFINITY;
+    for (int i = 0; i < route->count; i++) {
+        double rate = fc_fabric_capacity(fabric, route->hops[i].link);
+        if (route->hops[i].units != fabric->units)
+            rate = rate * fabric->units / route->hops[i].units;
+        least_Bps = MIN(least_Bps, rate);
+    }
+    return least_Bps;
+}
+
+static char *port_name(const fc_topology *topology, int port)
+{
+    for (int node = 0; node < topology->nodes; node++)
+        for (int nic = 0; nic < fc_topology_nics_of(topology, node); nic++)
+            if (fc_topology_port(topology, node, nic) == port) {
+                g_autofree char *name = fc_topology_node_name(topology, node);
+                return g_strdup_printf("%s NIC %d", name, nic);
+            }
+    g_assert_not_reached();
+}
+
+static char *switch_name(const fc_fabric *fabric, int index)
+{
+    const fc_topology *topology = fabric->platform->topology;
+    int members = 0;
+    for (int i = 0; i < (int)topology->switches->len; i++)
+        members += fc_topology_switch(topology, i)->pool == index;
+    const char *name = fc_topology_switch(topology, index)->name;
+    return members > 1 && fabric->platform->routing == FC_ROUTING_ADAPTIVE
+               ? g_strdup_printf("%s and %d more", name, members - 1)
+               : g_strdup(name);
+}
+
+/* The name of a link of `slot`, which is counted through all the nodes. */
+static char *slot_link_name(const fc_platform *platform, int slot, const char *what, int direction)
+{
+    g_autofree char *node = fc_topology_node_name(platform->topology, slot / platform->node.ranks);
+    return g_strdup_printf("%s slot %d %s %s", node, slot % platform->node.ranks, what,
+                           direction == OUT ? "out" : "in");
+}
+
+char *fc_fabric_link_name(const fc_fabric *fabric, int link)
+{
+    const fc_platform *platform = fabric->platform;
+    if (link < fabric->first_port_link) {
+        g_autofree char *from = switch_name(fabric, fabric->arcs[link].from);
+        g_autofree char *to = switch_name(fabric, fabric->arcs[link].to);
+        return g_strdup_printf("%s -> %s", from, to);
+    }
+    if (link < fabric->first_internal_link) {
+        int index = link - fabric->first_port_link;
+        g_autofree char *nic = port_name(platform->topology, index / 2);
+        g_autofree char *leaf =
+            switch_name(fabric, fc_topology_switch_at(platform->topology, index / 2));
+        return g_strdup_printf("%s -> %s", index % 2 == OUT ? nic : leaf,
+                               index % 2 == OUT ? leaf : nic);
+    }
+    if (link < fabric->first_pcie_link) {
+        int index = link - fabric->first_internal_link,
+            each = internal_links_per_slot(&platform->node);
+        return slot_link_name(platform, index / each, platform->node.internal->name,
+                              platform->node.internal_mesh ? OUT : index % 2);
+    }
+    if (link < fabric->first_memory_link) {
+        int index = link - fabric->first_pcie_link;
+        return slot_link_name(platform, index / 2, platform->node.pcie->name, index % 2);
+    }
+    g_autofree char *node =
+        fc_topology_node_name(platform->topology, link - fabric->first_memory_link);
+    return g_strdup_printf("%s memory", node);
+}

@@ -1,0 +1,63 @@
+/* A platform with ranks placed on it: numbers every link that messages can share, inside nodes
+ * and between them, and gives the route between two ranks. */
+#pragma once
+
+#include "models/platform/placement.h"
+
+typedef struct {
+    const fc_platform *platform;
+    const fc_seat *seats;
+    fc_router *router;
+    const fc_arc *arcs;
+    uint64_t seed;
+    int units; /* of a whole transfer */
+    /* The arcs between switches come first, and then each of these runs of links. */
+    int first_port_link, first_internal_link, first_pcie_link, first_memory_link, link_count;
+    bool internal_uses_memory;
+} fc_fabric;
+
+/* One stream of bytes between two ranks. */
+typedef struct {
+    int from, to;
+    int channel; /* tells apart the connections that a library keeps between one pair */
+    int nic;     /* counted on from each rank's own */
+    int stripes, stripe, connection;
+} fc_stream;
+
+typedef struct {
+    int from, to;
+} fc_ports;
+
+fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placement, uint64_t seed);
+void fc_fabric_free(fc_fabric *fabric);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_fabric, fc_fabric_free)
+
+static inline bool fc_fabric_is_local(const fc_fabric *fabric, int from, int to)
+{
+    return fabric->seats[from].node == fabric->seats[to].node;
+}
+
+/* The link whose costs a message between two ranks pays. */
+static inline const fc_link *fc_fabric_link(const fc_fabric *fabric, int from, int to)
+{
+    const fc_platform *platform = fabric->platform;
+    return platform->node.internal && fc_fabric_is_local(fabric, from, to) ? platform->node.internal
+                                                                           : platform->link;
+}
+
+/* The ports at both ends of a stream between nodes, moving on to other NICs where its own cannot
+ * reach. Fails with FC_ERROR_STUCK when none can. */
+bool fc_fabric_ports(const fc_fabric *fabric, const fc_stream *stream, fc_ports *ports,
+                     GError **error);
+
+/* Replaces `route` by the links of a stream that carries a message of `bytes`. */
+bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+                     GError **error);
+
+double fc_fabric_capacity(const fc_fabric *fabric, int link);
+
+/* The rate that a transfer alone would get on the route. */
+double fc_fabric_bottleneck(const fc_fabric *fabric, const fc_route *route);
+
+/* "leaf0 -> spine3", and so on. The caller frees it. */
+char *fc_fabric_link_name(const fc_fabric *fabric, int link);

@@ -1,0 +1,156 @@
+/* Reads what is wrong with a machine. */
+#include "models/platform/faults.h"
+
+/* The share of its bandwidth that a faulty part keeps. */
+static double read_speed(fc_reader *reader, const fc_value *fault)
+{
+    bool has_speed = fc_value_get(fault, "speed"), has_failed = fc_value_get(fault, "failed");
+    if (has_speed == has_failed)
+        fc_reader_fail(reader, fault->at,
+                       "give either 'failed: true' or a speed such as 'speed: 25%%'");
+    double speed = fc_read_quantity(reader, fault, "speed", fc_parse_fraction, 1);
+    if (speed > 1 || (speed > 0 && speed < 1e-9))
+        fc_reader_fail(reader, fault->at, "a faulty part's speed lies between 0%% and 100%%");
+    return fc_read_bool(reader, fault, "failed", false) ? 0 : speed;
+}
+
+static void slow_port(fc_topology *topology, int port, double speed)
+{
+    if (!topology->port_Bps) {
+        topology->port_Bps = g_new(double, topology->port_count);
+        for (int i = 0; i < topology->port_count; i++)
+            topology->port_Bps[i] = topology->nic_Bps;
+    }
+    topology->port_Bps[port] *= speed;
+}
+
+/* These slow the first `most` cables between two parts, and return how many they found. */
+static int slow_cables(fc_graph *graph, int a, int b, int most, double speed)
+{
+    int forward = fc_graph_seek(graph, a, b), back = fc_graph_seek(graph, b, a);
+    int count = MIN(fc_graph_seek(graph, a, b + 1) - forward, most);
+    for (int i = 0; i < count; i++) {
+        graph->arcs[forward + i].bandwidth_Bps *= speed;
+        graph->arcs[back + i].bandwidth_Bps *= speed;
+    }
+    return count;
+}
+
+static int slow_nics(fc_topology *topology, int node, int at_switch, int most, double speed)
+{
+    int count = 0;
+    for (int nic = 0; nic < fc_topology_nics_of(topology, node) && count < most; nic++) {
+        int port = fc_topology_port(topology, node, nic);
+        if (fc_topology_switch_at(topology, port) == at_switch) {
+            slow_port(topology, port, speed);
+            count++;
+        }
+    }
+    return count;
+}
+
+static void fail_unknown(fc_reader *reader, const fc_topology *topology, const fc_value *name,
+                         const char *what)
+{
+    g_autofree char *node = fc_topology_node_name(topology, 0);
+    fc_reader_fail(reader, name->at,
+                   "there is no %s '%s'; the switches run from %s to %s and the nodes from %s, "
+                   "as 'fabricast platform export' shows",
+                   what, name->text, fc_topology_switch(topology, 0)->name,
+                   fc_topology_switch(topology, (int)topology->switches->len - 1)->name, node);
+}
+
+static void read_link_fault(fc_reader *reader, const fc_value *fault, fc_topology *topology)
+{
+    fc_read_keys(reader, fault, "a link's fault", "link cables failed speed");
+    const fc_value *ends = fc_value_get(fault, "link");
+    if (ends->kind != FC_LIST || fc_value_count(ends) != 2)
+        fc_reader_fail(reader, ends->at, "name a link by its two ends, as in [leaf0, spine1]");
+    int switches[2] = {-1, -1}, node = -1;
+    for (guint i = 0; i < 2 && fc_reader_ok(reader); i++) {
+        const fc_value *name = fc_read_scalar(reader, fc_value_item(ends, i), NULL);
+        if (name && (switches[i] = fc_topology_find_switch(topology, name->text)) < 0 &&
+            (node = fc_topology_find_node(topology, name->text)) < 0)
+            fail_unknown(reader, topology, name, "switch or node");
+    }
+    int most = fc_read_int(reader, fault, "cables", 1, INT_MAX, INT_MAX);
+    double speed = read_speed(reader, fault);
+    if (!fc_reader_ok(reader))
+        return;
+    int count = node >= 0 ? slow_nics(topology, node, MAX(switches[0], switches[1]), most, speed)
+                          : slow_cables(topology->graph, switches[0], switches[1], most, speed);
+    if (count == 0 || (count < most && most < INT_MAX))
+        fc_reader_fail(reader, ends->at,
+                       "%s and %s are joined by %d cable%s; "
+                       "'fabricast platform export' shows the wiring",
+                       fc_value_item(ends, 0)->text, fc_value_item(ends, 1)->text, count,
+                       count == 1 ? "" : "s");
+}
+
+static void read_switch_fault(fc_reader *reader, const fc_value *fault, fc_topology *topology)
+{
+    fc_read_keys(reader, fault, "a switch's fault", "switch failed speed");
+    const fc_value *name = fc_read_scalar(reader, fault, "switch");
+    int faulty = name ? fc_topology_find_switch(topology, name->text) : -1;
+    if (name && faulty < 0)
+        fail_unknown(reader, topology, name, "switch");
+    double speed = read_speed(reader, fault);
+    if (!fc_reader_ok(reader))
+        return;
+    fc_graph *graph = topology->graph;
+    for (int arc = graph->first[faulty]; arc < graph->first[faulty + 1];)
+        arc += slow_cables(graph, faulty, graph->arcs[arc].to, INT_MAX, speed);
+    for (int port = 0; port < topology->port_count; port++)
+        if (fc_topology_switch_at(topology, port) == faulty)
+            slow_port(topology, port, speed);
+}
+
+static fc_slow_rank read_rank_fault(fc_reader *reader, const fc_value *fault, int most_ranks)
+{
+    fc_read_keys(reader, fault, "a rank's fault", "rank slowdown delay");
+    fc_slow_rank slow = {fc_read_int(reader, fault, "rank", 0, most_ranks - 1, 0),
+                         fc_read_quantity(reader, fault, "slowdown", fc_parse_number, 1),
+                         fc_read_quantity(reader, fault, "delay", fc_parse_time, 0)};
+    if (slow.slowdown < 1 || slow.slowdown > 1e9 || fc_value_count(fault) == 1)
+        fc_reader_fail(reader, fault->at,
+                       "give a slow rank a 'slowdown' from 1 to 1e9, such as 2, or a 'delay'");
+    return slow;
+}
+
+void fc_faults_read(fc_reader *reader, const fc_value *list, fc_topology *topology, int most_ranks,
+                    GArray *slow_ranks)
+{
+    for (guint i = 0; i < fc_value_count(list) && fc_reader_ok(reader); i++) {
+        const fc_value *fault = fc_value_item(list, i);
+        if (fc_value_get(fault, "rank")) {
+            fc_slow_rank slow = read_rank_fault(reader, fault, most_ranks);
+            g_array_append_val(slow_ranks, slow);
+            continue;
+        }
+        topology->irregular = true;
+        if (fc_value_get(fault, "link"))
+            read_link_fault(reader, fault, topology);
+        else if (fc_value_get(fault, "switch"))
+            read_switch_fault(reader, fault, topology);
+        else if (fc_read_keys(reader, fault, "a fault",
+                              "link switch rank cables failed speed slowdown delay"))
+            fc_reader_fail(reader, fault->at, "a fault names a 'link', a 'switch' or a 'rank'");
+    }
+}
+
+fc_noise fc_noise_read(fc_reader *reader, const fc_value *map)
+{
+    fc_read_keys(reader, map, "noise", "compute latency interruptions");
+    const fc_value *interruptions = fc_value_get(map, "interruptions");
+    if (interruptions && fc_read_keys(reader, interruptions, "interruptions", "every duration")) {
+        fc_read_required(reader, interruptions, "every", "1ms");
+        fc_read_required(reader, interruptions, "duration", "20us");
+    }
+    fc_noise noise = {fc_read_quantity(reader, map, "compute", fc_parse_fraction, 0),
+                      fc_read_quantity(reader, map, "latency", fc_parse_fraction, 0),
+                      fc_read_quantity(reader, interruptions, "every", fc_parse_time, 0),
+                      fc_read_quantity(reader, interruptions, "duration", fc_parse_time, 0)};
+    if (interruptions && noise.interval_s == 0)
+        fc_reader_fail(reader, interruptions->at, "interruptions need a time above 0 for 'every'");
+    return noise;
+}

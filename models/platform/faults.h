@@ -1,0 +1,28 @@
+/* What is wrong with a machine: failed and degraded cables and switches, slow ranks and noise. */
+#pragma once
+
+#include "models/platform/topology.h"
+
+typedef struct {
+    int rank;
+    double slowdown; /* multiplies all its CPU time */
+    double delay_s;  /* before it starts */
+} fc_slow_rank;
+
+typedef struct {
+    double compute;    /* the relative standard deviation of CPU times */
+    double latency;    /* the mean extra latency, as a share of the latency */
+    double interval_s; /* the mean CPU time between interruptions; 0 for none */
+    double interruption_s;
+} fc_noise;
+
+/* Applies the list of faults to the topology, and appends fc_slow_rank to `slow_ranks`. */
+void fc_faults_read(fc_reader *reader, const fc_value *list, fc_topology *topology, int most_ranks,
+                    GArray *slow_ranks);
+
+fc_noise fc_noise_read(fc_reader *reader, const fc_value *map);
+
+static inline bool fc_noise_is_on(const fc_noise *noise)
+{
+    return noise->compute > 0 || noise->latency > 0 || noise->interval_s > 0;
+}

@@ -1,0 +1,40 @@
+/* Switches and the cables between them, as a directed graph. */
+#pragma once
+
+#include <glib.h>
+
+/* One direction of a cable. */
+typedef struct {
+    int from, to;
+    double bandwidth_Bps; /* 0 when it has failed */
+    double delay_s;
+} fc_arc;
+
+typedef struct {
+    int switch_count, arc_count;
+    fc_arc *arcs; /* ordered by `from`, then by `to` */
+    int *first;   /* the arcs that leave switch s are first[s] to first[s + 1] - 1 */
+} fc_graph;
+
+/* Takes `arcs`, an array of fc_arc in any order. */
+fc_graph *fc_graph_new(int switch_count, GArray *arcs);
+void fc_graph_free(fc_graph *graph);
+
+/* The graph in which switch `pool_of[s]` stands for s, with parallel arcs added into one. */
+fc_graph *fc_graph_pool(const fc_graph *graph, const int *pool_of);
+
+/* The first arc from `from` to a switch numbered `to` or higher. */
+int fc_graph_seek(const fc_graph *graph, int from, int to);
+
+/* Writes the arcs from `from` to the switches `low` to `high` - 1, and returns their number. */
+int fc_graph_arcs_into(const fc_graph *graph, int from, int low, int high, int *arcs);
+
+enum { FC_UNREACHED = -1 };
+
+/* Spreads over working arcs from the first `count` switches of `queue`, which has room for all.
+ * Gives every switch whose `distance` is FC_UNREACHED its distance in cables, and returns how
+ * many `queue` then holds, in order of distance. */
+int fc_graph_search(const fc_graph *graph, int *queue, int count, int *distance);
+
+/* An array of FC_UNREACHED, one for each switch. The caller frees it. */
+int *fc_graph_unreached(const fc_graph *graph);

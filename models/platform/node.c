@@ -1,0 +1,150 @@
+/* Reads the inside of a node. */
+#include "models/platform/node.h"
+
+#include <string.h>
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "base/names.h"
+
+enum { LARGEST_MESH = 64, USUAL_STAGING_CHUNK = 256 << 10 };
+
+void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
+{
+    g_autoptr(fc_value) map = fc_catalogue_expand(
+        reader, FC_DEVICE_FOLDER, value, "device",
+        "preset type compute_capability fp32_tflops fp16_tflops memory memory_bandwidth "
+        "reduction_rate description source version");
+    fc_read_version(reader, map);
+    *device = (fc_device){
+        .name = g_strdup(fc_read_text(reader, map, "preset", map ? "custom" : NULL)),
+        .description = g_strdup(fc_read_text(reader, map, "description", "")),
+        .is_gpu = fc_read_choice(reader, map, "type", "cpu gpu", 0),
+        .compute_capability = fc_read_int(reader, map, "compute_capability", 0, 1000, 0),
+        .fp32_flops = 1e12 * fc_read_quantity(reader, map, "fp32_tflops", fc_parse_number, 0),
+        .fp16_flops = 1e12 * fc_read_quantity(reader, map, "fp16_tflops", fc_parse_number, 0),
+        .memory_bytes = fc_read_size(reader, map, "memory", 0),
+        .memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0)};
+    /* Adding two vectors reads both and writes one. */
+    device->reduction_Bps =
+        fc_read_quantity(reader, map, "reduction_rate", fc_parse_bandwidth, device->memory_Bps / 3);
+}
+
+void fc_device_clear(fc_device *device)
+{
+    g_clear_pointer(&device->name, g_free);
+    g_clear_pointer(&device->description, g_free);
+}
+
+static fc_link *preset_link(fc_reader *reader, const char *name)
+{
+    g_autoptr(fc_value) value = fc_value_scalar(name, FC_NOWHERE);
+    return fc_link_read(reader, value);
+}
+
+static void read_nics(fc_reader *reader, const fc_value *map, fc_node *node)
+{
+    const fc_value *binding = fc_value_get(map, "nic_binding");
+    bool listed = binding && binding->kind == FC_LIST;
+    if (listed && (int)fc_value_count(binding) != node->ranks) {
+        fc_reader_fail(reader, binding->at,
+                       "nic_binding lists %u NICs; give one for each of the %d "
+                       "ranks of a node",
+                       fc_value_count(binding), node->ranks);
+        return;
+    }
+    bool cyclic = !listed && fc_read_choice(reader, map, "nic_binding", "block cyclic", 0);
+    node->nic_of_slot = g_new(int, node->ranks);
+    for (int slot = 0; slot < node->ranks; slot++)
+        node->nic_of_slot[slot] =
+            listed   ? fc_read_int(reader, fc_value_item(binding, slot), NULL, 0, node->nics - 1, 0)
+            : cyclic ? slot % node->nics
+                     : (int)((int64_t)slot * node->nics / node->ranks);
+
+    int word = fc_name_index(fc_read_text(reader, map, "striping", ""), "none false all true");
+    int own_nics = binding ? 1 : MAX(node->nics / node->ranks, 1);
+    node->stripes = word >= 2   ? node->nics
+                    : word >= 0 ? 1
+                                : fc_read_int(reader, map, "striping", 1, node->nics, own_nics);
+    if (node->nics == 1)
+        fc_read_unused(reader, map, "nic_binding striping", "with one NIC in a node");
+}
+
+static void read_internal(fc_reader *reader, const fc_value *map, fc_node *node)
+{
+    const fc_value *internal = fc_value_get(map, "internal");
+    if (!internal && node->device_buffers)
+        internal = fc_value_get(map, "pcie");
+    node->internal = internal ? fc_link_read(reader, internal) : NULL;
+    node->internal_mesh = fc_read_choice(reader, map, "internal_topology", "switch mesh", 0);
+    if (node->internal_mesh && node->ranks > LARGEST_MESH)
+        fc_reader_fail(reader, map->at, "a mesh joins at most %d ranks", LARGEST_MESH);
+    bool joins_gpus = node->internal && fc_name_index(node->internal->family, "nvlink pcie") >= 0;
+    if (joins_gpus && node->device.is_gpu && !node->device_buffers) {
+        fc_link_free(node->internal);
+        node->internal = preset_link(reader, "shm");
+        node->internal_mesh = false;
+    }
+    if (!internal && node->ranks > 1) {
+        fc_reader_warn(reader, map->at,
+                       "no 'internal' link is given, so the ranks of a node talk "
+                       "over the estimates of the preset shm");
+        node->internal = preset_link(reader, "shm");
+    }
+    if (node->ranks == 1)
+        fc_read_unused(reader, map, "internal internal_topology", "with one rank on a node");
+}
+
+static void read_way_out(fc_reader *reader, const fc_value *map, fc_node *node)
+{
+    const fc_value *pcie = fc_value_get(map, "pcie");
+    node->pcie = pcie ? fc_link_read(reader, pcie) : NULL;
+    node->staged = !fc_read_bool(reader, map, "gpudirect", true);
+    node->staging_chunk_bytes = fc_read_size(reader, map, "staging_chunk", USUAL_STAGING_CHUNK);
+    if (node->staged)
+        fc_read_required(reader, map, "pcie", "pcie4");
+    else
+        fc_read_unused(reader, map, "staging_chunk", "with GPUDirect");
+    if (!node->device_buffers) {
+        if (!node->device.is_gpu)
+            fc_read_unused(reader, map, "pcie gpudirect", "on buffers in host memory");
+        g_clear_pointer(&node->pcie, fc_link_free);
+        node->staged = false;
+    }
+}
+
+/* Buffers in the host memory of a GPU node are added up by its CPU. */
+static double usual_reduction_rate(fc_reader *reader, const fc_node *node)
+{
+    if (node->device_buffers || !node->device.is_gpu)
+        return node->device.reduction_Bps;
+    g_autoptr(fc_value) name = fc_value_scalar("cpu", FC_NOWHERE);
+    fc_device cpu;
+    fc_device_read(reader, name, &cpu);
+    fc_device_clear(&cpu);
+    return cpu.reduction_Bps;
+}
+
+void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_value *buffers,
+                  fc_node *node)
+{
+    node->ranks = fc_read_int(reader, map, "ranks_per_node", 1, FC_MAX_RANKS, 1);
+    node->nics = nics;
+    fc_device_read(reader, fc_value_get(map, "device"), &node->device);
+    bool has_gpu = node->device.is_gpu || (!node->device.name && fc_value_get(map, "pcie"));
+    node->device_buffers = fc_read_choice(reader, buffers, NULL, "host device", has_gpu);
+    read_nics(reader, map, node);
+    read_internal(reader, map, node);
+    read_way_out(reader, map, node);
+    node->memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0);
+    node->reduction_Bps = fc_read_quantity(reader, map, "reduction_rate", fc_parse_bandwidth,
+                                           usual_reduction_rate(reader, node));
+}
+
+void fc_node_clear(fc_node *node)
+{
+    g_free(node->nic_of_slot);
+    fc_device_clear(&node->device);
+    fc_link_free(node->internal);
+    fc_link_free(node->pcie);
+}

@@ -1,0 +1,41 @@
+/* The inside of a node: its ranks' devices, the links between them and their way to the NICs. */
+#pragma once
+
+#include "models/link/link.h"
+
+typedef struct {
+    char *name, *description;
+    bool is_gpu;
+    int compute_capability; /* NVIDIA's, times ten; 0 for others */
+    double fp32_flops, fp16_flops;
+    uint64_t memory_bytes;
+    double memory_Bps, reduction_Bps;
+} fc_device;
+
+typedef struct {
+    int ranks, nics;
+    int *nic_of_slot; /* the NIC that each of the node's ranks uses */
+    int stripes;      /* the NICs that one large message is divided over */
+    fc_device device;
+    bool device_buffers;
+    fc_link *internal; /* NULL when there is one rank and no link was named */
+    bool internal_mesh;
+    fc_link *pcie; /* between a GPU and the NICs; NULL when it is no limit */
+    bool staged;   /* GPU data is copied through the host's memory */
+    uint64_t staging_chunk_bytes;
+    double memory_Bps;    /* shared by the whole node; 0 when it is no limit */
+    double reduction_Bps; /* 0 when reduction is free */
+} fc_node;
+
+#define FC_DEVICE_FOLDER "platforms/devices"
+#define FC_NODE_KEYS                                                                               \
+    "count ranks_per_node nics nic_binding striping internal internal_topology "                   \
+    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate device"
+
+void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device);
+void fc_device_clear(fc_device *device);
+
+/* `map` is the platform's `nodes`, and `buffers` its choice of host or device, or NULL. */
+void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_value *buffers,
+                  fc_node *node);
+void fc_node_clear(fc_node *node);

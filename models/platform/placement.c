@@ -1,0 +1,128 @@
+/* Decides which node each rank runs on. */
+#include "models/platform/placement.h"
+
+#include <gsl/gsl_randist.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "base/names.h"
+#include "models/platform/hostfile.h"
+
+enum { BLOCK, CYCLIC, RANDOM };
+#define POLICIES "block cyclic random"
+
+/* The host file that the scenario names, or NULL when it names a policy. */
+static const fc_value *read_hostfile(fc_reader *reader, const fc_value *scenario)
+{
+    const fc_value *placement = fc_value_get(scenario, "placement");
+    if (placement && placement->keys && fc_read_keys(reader, placement, "placement", "hostfile"))
+        return fc_read_scalar(reader, fc_read_required(reader, placement, "hostfile", "hosts.txt"),
+                              NULL);
+    if (!fc_read_scalar(reader, placement, NULL) || fc_name_index(placement->text, POLICIES) >= 0)
+        return NULL;
+    g_autofree char *path = fc_value_path(placement);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        return placement;
+    g_autofree char *hint = fc_name_hint(placement->text, POLICIES);
+    fc_reader_fail(reader, placement->at, "the placement '%s' is no host file; %s", placement->text,
+                   hint);
+    return NULL;
+}
+
+static int read_ranks_per_node(fc_reader *reader, const fc_value *scenario,
+                               const fc_platform *platform)
+{
+    int most = platform->node.ranks;
+    return fc_read_int(reader, scenario, "ranks_per_node", 1, most, most);
+}
+
+int fc_placement_room(fc_reader *reader, const fc_value *scenario, const fc_platform *platform)
+{
+    const fc_value *hostfile = read_hostfile(reader, scenario);
+    int per_node = read_ranks_per_node(reader, scenario, platform);
+    if (!hostfile)
+        return per_node *
+               fc_read_int(reader, scenario, "node_count", 1, platform->nodes, platform->nodes);
+    g_autoptr(GArray) nodes = fc_hostfile_read(reader, hostfile, platform->topology, per_node);
+    return (int)nodes->len;
+}
+
+/* A random set of the platform's nodes in a random order, as a busy scheduler gives. */
+static int *shuffled_nodes(int count, uint64_t seed)
+{
+    int *nodes = g_new(int, count);
+    for (int i = 0; i < count; i++)
+        nodes[i] = i;
+    gsl_rng *random = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng_set(random, fc_hash(seed, RANDOM));
+    gsl_ran_shuffle(random, nodes, (size_t)count, sizeof *nodes);
+    gsl_rng_free(random);
+    return nodes;
+}
+
+static void place_by_policy(fc_reader *reader, const fc_value *scenario,
+                            const fc_platform *platform, uint64_t seed, fc_placement *placement)
+{
+    int policy = fc_read_choice(reader, scenario, "placement", POLICIES, BLOCK);
+    int per_node = read_ranks_per_node(reader, scenario, platform), ranks = placement->ranks;
+    int given = fc_read_int(reader, scenario, "node_count", 1, MIN(platform->nodes, ranks), 0);
+    int nodes = given ? given : fc_divide_up(ranks, per_node);
+    g_autofree int *chosen = policy == RANDOM ? shuffled_nodes(platform->nodes, seed) : NULL;
+    /* A given number of nodes takes the ranks evenly; otherwise each fills before the next. */
+    int least = given ? ranks / nodes : per_node, fuller = given ? ranks % nodes : 0;
+    for (int rank = 0, node = 0, slot = 0; rank < ranks; rank++, slot++) {
+        if (slot == least + (node < fuller)) {
+            node++;
+            slot = 0;
+        }
+        placement->seats[rank] = policy == CYCLIC ? (fc_seat){rank % nodes, rank / nodes}
+                                                  : (fc_seat){chosen ? chosen[node] : node, slot};
+    }
+    placement->nodes = nodes;
+}
+
+static void place_by_file(fc_reader *reader, const fc_value *scenario, const fc_value *hostfile,
+                          const fc_platform *platform, fc_placement *placement)
+{
+    fc_read_unused(reader, scenario, "node_count", "with a host file");
+    g_autoptr(GArray) nodes = fc_hostfile_read(reader, hostfile, platform->topology,
+                                               read_ranks_per_node(reader, scenario, platform));
+    g_autofree int *taken = g_new0(int, platform->nodes);
+    for (int rank = 0; rank < placement->ranks && fc_reader_ok(reader); rank++) {
+        int node = g_array_index(nodes, int, rank);
+        placement->nodes += taken[node] == 0;
+        placement->seats[rank] = (fc_seat){node, taken[node]++};
+    }
+}
+
+fc_placement *fc_placement_read(fc_reader *reader, const fc_value *scenario,
+                                const fc_platform *platform, int ranks, uint64_t seed)
+{
+    const fc_value *hostfile = read_hostfile(reader, scenario);
+    const fc_value *asked = fc_value_get(scenario, "ranks");
+    int room = fc_placement_room(reader, scenario, platform);
+    if (ranks > room)
+        fc_reader_fail(reader, asked ? asked->at : FC_NOWHERE,
+                       "%d ranks do not fit: %s has room for %d%s; ask for fewer or %s", ranks,
+                       hostfile ? hostfile->text : platform->name, room,
+                       hostfile || room == fc_platform_ranks(platform) ? "" : " as they are placed",
+                       hostfile                              ? "list more hosts"
+                       : room == fc_platform_ranks(platform) ? "raise nodes.count"
+                                                             : "use more nodes");
+    if (!fc_reader_ok(reader))
+        return NULL;
+    g_autoptr(fc_placement) placement = g_new(fc_placement, 1);
+    *placement = (fc_placement){ranks, 0, g_new(fc_seat, ranks)};
+    if (hostfile)
+        place_by_file(reader, scenario, hostfile, platform, placement);
+    else
+        place_by_policy(reader, scenario, platform, seed, placement);
+    return fc_reader_ok(reader) ? g_steal_pointer(&placement) : NULL;
+}
+
+void fc_placement_free(fc_placement *placement)
+{
+    if (placement)
+        g_free(placement->seats);
+    g_free(placement);
+}

@@ -1,0 +1,24 @@
+/* Decides which node each rank runs on. */
+#pragma once
+
+#include "models/platform/platform.h"
+
+typedef struct {
+    int node, slot; /* the slot is its core or GPU within the node */
+} fc_seat;
+
+typedef struct {
+    int ranks;
+    int nodes; /* that have a rank */
+    fc_seat *seats;
+} fc_placement;
+
+/* Reads `placement`, `ranks_per_node` and `node_count` from a scenario. NULL after an error. */
+fc_placement *fc_placement_read(fc_reader *reader, const fc_value *scenario,
+                                const fc_platform *platform, int ranks, uint64_t seed);
+
+/* The ranks that a scenario has when it gives no number. */
+int fc_placement_room(fc_reader *reader, const fc_value *scenario, const fc_platform *platform);
+
+void fc_placement_free(fc_placement *placement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_placement, fc_placement_free)

@@ -1,0 +1,114 @@
+/* Reads a platform file. */
+#include "models/platform/platform.h"
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "models/link/transport.h"
+
+enum { LONGEST_CHAIN = 16, MOST_NICS = 128, MOST_CONNECTIONS = 128 };
+
+static fc_value *resolve(fc_reader *reader, const fc_value *value, int depth)
+{
+    g_autoptr(fc_value) own = value->kind == FC_SCALAR
+                                  ? fc_catalogue_load(reader, FC_PLATFORM_FOLDER, value, "platform")
+                                  : fc_value_ref(value);
+    fc_read_version(reader, own);
+    if (fc_value_get(own, "workload"))
+        fc_reader_fail(reader, own->at, "this is a scenario, and a platform is needed here");
+    if (!own || !fc_read_keys(reader, own, "a platform", FC_PLATFORM_KEYS))
+        return NULL;
+    const fc_value *parent_name = fc_read_scalar(reader, own, "extends");
+    if (parent_name && depth == LONGEST_CHAIN)
+        fc_reader_fail(reader, parent_name->at, "the platform '%s' extends itself",
+                       parent_name->text);
+    g_autoptr(fc_value) parent =
+        parent_name && fc_reader_ok(reader) ? resolve(reader, parent_name, depth + 1) : NULL;
+    if (!fc_reader_ok(reader))
+        return NULL;
+    if (!fc_value_get(own, "name") && (value->text || !parent)) {
+        g_autofree char *name = value->text ? fc_catalogue_name_of(own) : g_strdup("custom");
+        fc_value_set_text(&own, "name", name, own->at);
+    }
+    fc_value_set(&parent, "description", NULL);
+    fc_value_set(&own, "extends", NULL);
+    return fc_value_merge(parent, own);
+}
+
+fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value)
+{
+    return resolve(reader, value, 0);
+}
+
+static void read_routing(fc_reader *reader, const fc_value *network, fc_platform *platform)
+{
+    platform->routing = fc_read_choice(reader, network, "routing", FC_ROUTING_NAMES, 0);
+    platform->connections = fc_read_int(reader, network, "connections", 1, MOST_CONNECTIONS, 1);
+    if (platform->routing != FC_ROUTING_ECMP) {
+        fc_read_unused(reader, network, "connections", "unless the routing is ecmp");
+        platform->connections = 1;
+    }
+    if (platform->topology->switches->len == 1 && platform->routing != FC_ROUTING_STATIC)
+        fc_read_unused(reader, network, "routing", "on one switch");
+}
+
+static bool read_network(fc_reader *reader, const fc_value *network, const fc_value *nodes,
+                         fc_platform *platform)
+{
+    if (!fc_read_keys(reader, network, "network", "link transport topology routing connections"))
+        return false;
+    platform->link = fc_link_read(reader, fc_read_required(reader, network, "link", "ndr"));
+    int count = fc_read_int(reader, nodes, "count", 1, FC_MAX_RANKS, 0);
+    int nics = fc_read_int(reader, nodes, "nics", 1, MOST_NICS, 0);
+    if (nodes && (int64_t)count * nics > FC_MAX_RANKS)
+        fc_reader_fail(reader, nodes->at, "the platform is above the limit of 2^24 NICs");
+    if (!fc_reader_ok(reader))
+        return false;
+    fc_transport_apply(reader, fc_value_get(network, "transport"), platform->link);
+    platform->topology = fc_topology_read(reader, fc_value_get(network, "topology"), count, nics,
+                                          platform->link->bandwidth_Bps);
+    if (!platform->topology)
+        return false;
+    platform->nodes = platform->topology->nodes;
+    read_routing(reader, network, platform);
+    return fc_reader_ok(reader);
+}
+
+fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
+{
+    const fc_value *nodes = fc_value_get(tree, "nodes");
+    fc_read_version(reader, tree);
+    fc_read_keys(reader, tree, "a platform", FC_PLATFORM_KEYS);
+    fc_read_keys(reader, nodes, "nodes", FC_NODE_KEYS);
+    const fc_value *network = fc_read_required(reader, tree, "network", "{link: ndr}");
+    g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
+    platform->name = g_strdup(fc_read_text(reader, tree, "name", "custom"));
+    platform->description = g_strdup(fc_read_text(reader, tree, "description", ""));
+    platform->slow_ranks = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
+    if (!read_network(reader, network, nodes, platform))
+        return NULL;
+    if (platform->nodes == 0 && fc_read_required(reader, tree, "nodes", "{count: 16}"))
+        fc_read_required(reader, nodes, "count", "16");
+    fc_node_read(reader, nodes, platform->topology->nics, fc_value_get(tree, "buffers"),
+                 &platform->node);
+    if (nodes && (int64_t)platform->nodes * platform->node.ranks > FC_MAX_RANKS)
+        fc_reader_fail(reader, nodes->at, "the platform is above the limit of 2^24 ranks");
+    if (!fc_reader_ok(reader))
+        return NULL;
+    fc_faults_read(reader, fc_read_list(reader, tree, "faults"), platform->topology,
+                   fc_platform_ranks(platform), platform->slow_ranks);
+    platform->noise = fc_noise_read(reader, fc_value_get(tree, "noise"));
+    return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
+}
+
+void fc_platform_free(fc_platform *platform)
+{
+    if (!platform)
+        return;
+    g_free(platform->name);
+    g_free(platform->description);
+    fc_node_clear(&platform->node);
+    fc_link_free(platform->link);
+    fc_topology_free(platform->topology);
+    g_array_unref(platform->slow_ranks);
+    g_free(platform);
+}

@@ -1,0 +1,36 @@
+/* A machine, as a platform file describes it. docs/platforms.md has the format. */
+#pragma once
+
+#include "models/platform/faults.h"
+#include "models/platform/node.h"
+#include "models/platform/router.h"
+
+typedef struct {
+    char *name, *description;
+    int nodes;
+    fc_node node;
+    fc_link *link; /* with its transport's costs added */
+    fc_topology *topology;
+    fc_routing routing;
+    int connections; /* that a pair of NICs divides a large message over */
+    GArray *slow_ranks;
+    fc_noise noise;
+} fc_platform;
+
+#define FC_PLATFORM_FOLDER "platforms"
+#define FC_PLATFORM_KEYS                                                                           \
+    "version name description source extends nodes network buffers faults noise"
+
+/* The tree of a platform given by name, path or mapping, over all that it `extends`. */
+fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);
+
+/* Reads a resolved tree. NULL after an error. */
+fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree);
+
+void fc_platform_free(fc_platform *platform);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
+
+static inline int fc_platform_ranks(const fc_platform *platform)
+{
+    return platform->nodes * platform->node.ranks;
+}

@@ -1,0 +1,144 @@
+/* The table of topologies, and what they all share. */
+#include "models/platform/topology.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/names.h"
+
+#define TOPOLOGIES(ROW) ROW(fc_topology_one_switch)
+
+#define DECLARE(kind) extern const fc_topology_kind kind;
+#define ADDRESS(kind) &(kind),
+TOPOLOGIES(DECLARE)
+static const fc_topology_kind *const kinds[] = {TOPOLOGIES(ADDRESS)};
+
+/* Keys of other kinds are allowed with a warning, so that a study can vary the kind alone. */
+static const fc_topology_kind *read_kind(fc_reader *reader, const fc_value *value)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new("kind");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_string_append_printf(names, "%s%s", i ? " " : "", kinds[i]->name);
+        g_auto(GStrv) own = g_strsplit(kinds[i]->keys, " ", -1);
+        for (char **key = own; *key; key++)
+            if (fc_name_index(*key, keys->str) < 0)
+                g_string_append_printf(keys, " %s", *key);
+    }
+    const fc_value *name = fc_read_named(reader, value, "the topology", keys->str);
+    if (value && !name)
+        fc_read_required(reader, value, "kind", "fat-tree");
+    int index = name ? fc_name_index(name->text, names->str) : 0;
+    if (name && index < 0)
+        fc_reader_unknown(reader, name, "topology", names->str);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    for (guint i = 0; value && value->keys && i < value->keys->len; i++) {
+        const char *key = fc_value_key(value, i)->text;
+        if (fc_name_index(key, keys->str) > 0 && fc_name_index(key, kinds[index]->keys) < 0)
+            fc_reader_warn(reader, fc_value_item(value, i)->at,
+                           "'%s' has no effect on a topology of kind %s", key, kinds[index]->name);
+    }
+    return kinds[index];
+}
+
+static void clear_switch(void *element)
+{
+    g_free(((fc_switch *)element)->name);
+}
+
+fc_topology *fc_topology_read(fc_reader *reader, const fc_value *value, int nodes, int nics,
+                              double nic_Bps)
+{
+    const fc_topology_kind *kind = read_kind(reader, value);
+    if (!kind)
+        return NULL;
+    fc_topology *topology = g_new0(fc_topology, 1);
+    *topology = (fc_topology){.kind = kind,
+                              .nodes = nodes,
+                              .nics = MAX(nics, 1),
+                              .nic_Bps = nic_Bps,
+                              .switches = g_array_new(FALSE, FALSE, sizeof(fc_switch)),
+                              .new_arcs = g_array_new(FALSE, FALSE, sizeof(fc_arc)),
+                              .port_count = nodes * MAX(nics, 1)};
+    g_array_set_clear_func(topology->switches, clear_switch);
+    if (nodes > 0 || kind->lists_nodes)
+        kind->build(reader, value, topology);
+    if (!topology->graph)
+        topology->graph =
+            fc_graph_new((int)topology->switches->len, g_steal_pointer(&topology->new_arcs));
+    if (!fc_reader_ok(reader))
+        g_clear_pointer(&topology, fc_topology_free);
+    return topology;
+}
+
+void fc_topology_free(fc_topology *topology)
+{
+    if (!topology)
+        return;
+    g_free(topology->summary);
+    g_array_unref(topology->switches);
+    fc_graph_free(topology->graph);
+    g_free(topology->shape);
+    g_clear_pointer(&topology->node_names, g_ptr_array_unref);
+    g_free(topology->first_nic);
+    g_free(topology->nic_port);
+    g_free(topology->port_switch);
+    g_free(topology->port_Bps);
+    g_free(topology);
+}
+
+int fc_topology_add_switch(fc_topology *topology, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fc_switch added = {g_strdup_vprintf(format, arguments), (int)topology->switches->len};
+    va_end(arguments);
+    g_array_append_val(topology->switches, added);
+    return added.pool;
+}
+
+void fc_topology_add_cables(fc_topology *topology, fc_arc cable, int count)
+{
+    fc_arc both[] = {cable, {cable.to, cable.from, cable.bandwidth_Bps, cable.delay_s}};
+    for (int i = 0; i < count; i++)
+        g_array_append_vals(topology->new_arcs, both, 2);
+}
+
+bool fc_topology_fits(fc_reader *reader, const fc_value *map, double switches, double cables)
+{
+    if (switches > FC_MAX_RANKS || cables > FC_MAX_CABLES)
+        fc_reader_fail(reader, map->at,
+                       "this network has %.0f switches and %.0f cables between them, above the "
+                       "limits of 2^24 and 2^25",
+                       switches, cables);
+    return fc_reader_ok(reader);
+}
+
+char *fc_topology_node_name(const fc_topology *topology, int node)
+{
+    return topology->node_names ? g_strdup(topology->node_names->pdata[node])
+                                : g_strdup_printf("node%d", node);
+}
+
+int fc_topology_find_node(const fc_topology *topology, const char *name)
+{
+    if (topology->node_names) {
+        for (int node = 0; node < topology->nodes; node++)
+            if (g_ascii_strcasecmp(name, topology->node_names->pdata[node]) == 0)
+                return node;
+        return -1;
+    }
+    guint64 number = 0;
+    bool numbered = g_ascii_strncasecmp(name, "node", 4) == 0 &&
+                    g_ascii_string_to_unsigned(name + 4, 10, 0, topology->nodes - 1, &number, NULL);
+    return numbered ? (int)number : -1;
+}
+
+int fc_topology_find_switch(const fc_topology *topology, const char *name)
+{
+    for (int i = 0; i < (int)topology->switches->len; i++)
+        if (g_ascii_strcasecmp(name, fc_topology_switch(topology, i)->name) == 0)
+            return i;
+    return -1;
+}

@@ -1,0 +1,13 @@
+/* One switch with a port for every NIC: only the NICs' own links are ever shared. */
+#include "models/platform/topology.h"
+
+static void build(fc_reader *reader G_GNUC_UNUSED, const fc_value *map G_GNUC_UNUSED,
+                  fc_topology *topology)
+{
+    fc_topology_add_switch(topology, "switch0");
+    topology->leaf_size = topology->port_count;
+    topology->single_pooled_path = true;
+    topology->summary = g_strdup("one switch");
+}
+
+const fc_topology_kind fc_topology_one_switch = {.name = "switch", .keys = "", .build = build};

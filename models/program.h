@@ -1,0 +1,80 @@
+/* The one vocabulary of every workload: ranks that send, receive and compute.
+ *
+ * A program is not a stored schedule. The executor tells it when a rank starts and when an
+ * operation finishes, and it answers with the operations that this makes ready. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "models/ticks.h"
+
+/* Operations that become ready together are issued in this order. */
+typedef enum {
+    FC_OP_SEND,
+    FC_OP_RECV,
+    FC_OP_COMPUTE,  /* for `seconds` */
+    FC_OP_REDUCE,   /* computes for as long as the platform takes to add up `bytes` */
+    FC_OP_REGISTER, /* pins `bytes` of memory for a later transfer with `peer` */
+} fc_op_kind;
+
+enum { FC_ANY_SOURCE = -1 };
+#define FC_ANY_TAG UINT32_MAX
+
+enum {
+    FC_OP_TELL_START = 1, /* the program wants to hear when it starts */
+    FC_OP_REGISTERED = 2, /* its buffer was registered by an operation of its own */
+};
+
+typedef struct {
+    union {
+        uint64_t bytes;
+        double seconds;
+    };
+    fc_ticks ready; /* the latest end of the operations that it waited for */
+    int32_t rank, peer;
+    uint32_t tag;
+    uint32_t token;   /* the program's own name for it */
+    uint16_t context; /* messages match only within one context, as in an MPI communicator */
+    uint8_t kind, flags;
+    uint8_t cpu;     /* a rank's CPUs work side by side */
+    uint8_t nic;     /* counted on from the rank's own */
+    uint8_t channel; /* each is a connection of its own between two ranks */
+} fc_op;
+
+typedef struct {
+    fc_op *items;
+    int count, capacity;
+} fc_ops;
+
+static inline void fc_ops_add(fc_ops *ops, fc_op op)
+{
+    if (ops->count == ops->capacity) {
+        ops->capacity = 2 * ops->capacity + 16;
+        ops->items = g_renew(fc_op, ops->items, ops->capacity);
+    }
+    ops->items[ops->count++] = op;
+}
+
+typedef struct fc_program fc_program;
+
+/* Adds to `ready` the operations of op's rank that waited only for this. */
+typedef void fc_program_listener(fc_program *program, const fc_op *op, fc_ticks time,
+                                 fc_ops *ready);
+
+struct fc_program {
+    int ranks;
+    int cpus, nics;  /* the most that a rank uses */
+    bool any_source; /* whether a receive may take it */
+    void (*start)(fc_program *program, int rank, fc_ops *ready);
+    fc_program_listener *started, *finished;
+    /* Where an operation stands in the program, for a message. The caller frees it. */
+    char *(*locate)(const fc_program *program, const fc_op *op);
+    void (*free)(fc_program *program);
+};
+
+static inline void fc_program_free(fc_program *program)
+{
+    program->free(program);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_program, fc_program_free)

@@ -1,0 +1,52 @@
+/* The kinds of workload that a scenario can run. Each is one file and one row in workload.c. */
+#pragma once
+
+#include "models/platform/placement.h"
+#include "models/program.h"
+
+/* What a workload runs on. */
+typedef struct {
+    const fc_platform *platform;
+    const fc_placement *placement;
+    uint64_t seed;
+} fc_setting;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *keys;
+
+    /* Optional: fills in the scenario's `ranks`, and more, where the workload implies them. */
+    void (*imply)(fc_reader *reader, const fc_platform *platform, fc_value **scenario);
+
+    /* Optional: appends a tree for each point that the workload's lists and ranges stand for. */
+    void (*expand)(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
+                   GPtrArray *points);
+
+    /* Checks one point, and adds the keys that describe it to its result. */
+    void (*describe)(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
+                     json_t *result);
+
+    fc_program *(*build)(fc_reader *reader, const fc_value *workload, const fc_setting *setting);
+
+    /* Optional: a second workload whose time `conclude` compares with. */
+    fc_value *(*baseline)(const fc_value *workload);
+
+    /* Optional: adds the keys that follow from "time_s". */
+    void (*conclude)(json_t *result, double baseline_s);
+
+    bool reports_ranks; /* its result gives every rank's time */
+} fc_workload_kind;
+
+/* Ends with NULL. */
+extern const fc_workload_kind *const fc_workload_kinds[];
+
+/* The kind of a workload, whose keys this checks. NULL after an error. */
+const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload);
+
+/* Replaces each of `points` by one for each item of `values`, which it gets as `key`. */
+void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,
+                        const fc_value *values);
+
+/* A list of single values from a value, a list, "a,b" or doubling ranges such as "8..1GiB". */
+fc_value *fc_series_read(fc_reader *reader, const fc_value *value, fc_parser *parse);

@@ -1,0 +1,15 @@
+version: 1
+description: InfiniBand QDR, 4 lanes
+source: >-
+  Data rate and header sizes: UCX (src/uct/ib/base/ib_iface.c and ib_device.h). The figures
+  marked below are estimates for MPI over verbs; measure your own.
+family: infiniband
+bandwidth: 32Gb/s
+mtu: 4096
+packet_overhead: 26 # LRH 8, BTH 12, ICRC 4, VCRC 2
+latency: 800ns # estimate
+hop_latency: 100ns # estimate
+overhead: 250ns # estimate
+gap: 100ns # estimate
+eager_limit: 12KiB # Open MPI's for verbs; UCX computes its own
+protocol: read

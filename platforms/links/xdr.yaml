@@ -1,0 +1,16 @@
+version: 1
+description: InfiniBand XDR, 4 lanes
+source: >-
+  Data rate: stas00/ml-engineering, network/README.md. Header sizes: UCX
+  (src/uct/ib/base/ib_device.h). The figures marked below are estimates for MPI over verbs;
+  measure your own.
+family: infiniband
+bandwidth: 800Gb/s
+mtu: 4096
+packet_overhead: 26 # LRH 8, BTH 12, ICRC 4, VCRC 2
+latency: 500ns # estimate
+hop_latency: 130ns # estimate
+overhead: 150ns # estimate
+gap: 3ns # estimate
+eager_limit: 12KiB # Open MPI's for verbs; UCX computes its own
+protocol: read

@@ -1,0 +1,122 @@
+/* Runs a program's operations through a link model. */
+#include "sim/executor.h"
+
+#include "base/limits.h"
+
+fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
+                             fc_program *program, fc_fabric *fabric, fc_reader *reader)
+{
+    fc_executor *executor = g_malloc0(model->state_bytes);
+    executor->model = model;
+    executor->program = program;
+    executor->fabric = fabric;
+    executor->reader = reader;
+    executor->jitter = fc_jitter_new(fabric->platform, program->ranks, fabric->seed);
+    executor->requests.record_bytes = model->request_bytes;
+    executor->cpu_free = g_new0(fc_ticks, (size_t)program->ranks * program->cpus);
+    executor->rank_end = g_new0(fc_ticks, program->ranks);
+    fc_events_init(&executor->events);
+    fc_matcher_init(&executor->matcher, program->ranks, program->any_source);
+    model->init(executor, new_solver);
+
+    for (int rank = 0; rank < program->ranks; rank++) {
+        fc_ticks start =
+            executor->jitter ? fc_to_ticks(fc_jitter_start_s(executor->jitter, rank)) : 0;
+        for (int cpu = 0; start > 0 && cpu < program->cpus; cpu++)
+            *fc_executor_cpu(executor, rank, cpu) = start;
+        program->start(program, rank, &executor->ready);
+        for (int i = 0; i < executor->ready.count; i++)
+            executor->ready.items[i].ready = start;
+        fc_executor_post_ready(executor);
+    }
+    return executor;
+}
+
+void fc_executor_free(fc_executor *executor)
+{
+    executor->model->clear(executor);
+    g_clear_pointer(&executor->jitter, fc_jitter_free);
+    fc_events_clear(&executor->events);
+    fc_matcher_clear(&executor->matcher);
+    fc_pool_clear(&executor->requests);
+    fc_route_clear(&executor->route);
+    g_free(executor->ready.items);
+    g_free(executor->cpu_free);
+    g_free(executor->rank_end);
+    g_free(executor->registered);
+    g_free(executor);
+}
+
+fc_ticks fc_executor_step(void *executor, fc_ticks now)
+{
+    fc_executor *self = executor;
+    if (!fc_reader_ok(self->reader))
+        return FC_NEVER;
+    self->now = now;
+    fc_events_move_to(&self->events, now);
+    return self->model->run_instant(self);
+}
+
+static void post(fc_executor *executor, const fc_op *op)
+{
+    if (op->kind == FC_OP_SEND) {
+        executor->messages++;
+        if (!fc_fabric_is_local(executor->fabric, op->rank, op->peer))
+            executor->network_bytes += (double)op->bytes;
+        if (op->bytes > FC_MAX_MESSAGE_BYTES)
+            fc_reader_fail(executor->reader, FC_NOWHERE,
+                           "rank %d would send a message above the limit of 2^50 bytes", op->rank);
+    }
+    fc_request *request = fc_pool_take(&executor->requests);
+    request->op = *op;
+    executor->unfinished++;
+    executor->model->post(executor, request);
+}
+
+void fc_executor_post_ready(fc_executor *executor)
+{
+    fc_ops *ready = &executor->ready;
+    for (int kind = 0, left = ready->count; left > 0; kind++)
+        for (int i = 0; i < ready->count; i++)
+            if (ready->items[i].kind == kind) {
+                post(executor, &ready->items[i]);
+                left--;
+            }
+    ready->count = 0;
+}
+
+/* The cache remembers the largest buffer that each rank has pinned, and later ones reuse it. */
+double fc_executor_registration_s(fc_executor *executor, const fc_op *op, const fc_link *link,
+                                  uint64_t bytes)
+{
+    const fc_registration *cost = &link->registration;
+    if ((cost->fixed_s == 0 && cost->s_per_byte == 0) || op->flags & FC_OP_REGISTERED)
+        return 0;
+    if (cost->cache) {
+        if (!executor->registered)
+            executor->registered = g_new0(uint64_t, executor->program->ranks);
+        if (bytes <= executor->registered[op->rank])
+            return 0;
+        executor->registered[op->rank] = bytes;
+    }
+    return cost->fixed_s + (double)bytes * cost->s_per_byte;
+}
+
+double fc_executor_work_s(fc_executor *executor, const fc_op *op)
+{
+    if (op->kind == FC_OP_COMPUTE)
+        return op->seconds;
+    if (op->kind == FC_OP_REDUCE)
+        return (double)op->bytes / executor->fabric->platform->node.reduction_Bps;
+    const fc_link *link = fc_fabric_link(executor->fabric, op->rank, op->peer);
+    return fc_link_is_eager(link, op->bytes)
+               ? 0
+               : fc_executor_registration_s(executor, op, link, op->bytes);
+}
+
+bool fc_executor_route(fc_executor *executor, const fc_stream *stream, uint64_t bytes)
+{
+    return fc_reader_ok(executor->reader) &&
+           fc_fabric_route(executor->fabric, stream, bytes, &executor->route,
+                           &executor->reader->error);
+}

@@ -1,0 +1,123 @@
+/* Runs a program's operations through a link model. The executor knows no algorithm: it keeps the
+ * clocks of the ranks' CPUs, the events and the matching that every link model needs. */
+#pragma once
+
+#include "models/link/solver.h"
+#include "models/platform/fabric.h"
+#include "sim/jitter.h"
+#include "sim/matching.h"
+
+typedef struct fc_executor fc_executor;
+
+typedef struct {
+    const char *name;
+    bool shares_links;
+    size_t state_bytes;   /* of a structure that starts with the executor */
+    size_t request_bytes; /* of one that starts with a request */
+    void (*init)(fc_executor *executor, fc_solver_new *new_solver);
+    void (*clear)(fc_executor *executor);
+    void (*post)(fc_executor *executor, fc_request *request);
+    /* Handles all that happens now, and returns the next time at which something will. */
+    fc_ticks (*run_instant)(fc_executor *executor);
+    /* Whether the sender of a message that nothing has matched is still waiting. */
+    bool (*blocks_sender)(const fc_executor *executor, const fc_request *message);
+} fc_link_model;
+
+extern const fc_link_model fc_flow_model, fc_loggp_model;
+
+struct fc_executor {
+    const fc_link_model *model;
+    fc_program *program;
+    fc_fabric *fabric;
+    fc_reader *reader; /* for the error that ends the run, and warnings */
+    fc_jitter *jitter;
+    fc_ticks now;
+    uint64_t order;
+    fc_events events;
+    fc_matcher matcher;
+    fc_pool requests;
+    fc_ops ready;
+    fc_route route;
+    fc_ticks *cpu_free; /* when each CPU of each rank has done all that it was given */
+    fc_ticks *rank_end;
+    uint64_t *registered; /* the bytes that each rank has pinned; NULL when that is free */
+    uint64_t unfinished;
+    uint64_t messages;
+    double network_bytes;
+    double congestion; /* how many times longer the NICs took to send than they would alone */
+};
+
+fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
+                             fc_program *program, fc_fabric *fabric, fc_reader *reader);
+void fc_executor_free(fc_executor *executor);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)
+
+/* For the kernel: runs the instant `now` and returns the next one, or FC_NEVER. */
+fc_ticks fc_executor_step(void *executor, fc_ticks now);
+
+/* The rest is for the link models. */
+
+/* Posts the operations that the program has made ready. */
+void fc_executor_post_ready(fc_executor *executor);
+
+static inline void fc_executor_schedule(fc_executor *executor, fc_request *request, int stage,
+                                        fc_ticks time)
+{
+    request->event.stage = stage;
+    request->event.order = executor->order++;
+    fc_events_add(&executor->events, &request->event, time);
+}
+
+static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
+{
+    if (op->flags & FC_OP_TELL_START)
+        executor->program->started(executor->program, op, executor->now, &executor->ready);
+}
+
+static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, fc_ticks end)
+{
+    executor->unfinished--;
+    executor->rank_end[op->rank] = MAX(executor->rank_end[op->rank], end);
+    executor->program->finished(executor->program, op, end, &executor->ready);
+}
+
+static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, int cpu)
+{
+    return &executor->cpu_free[(size_t)rank * executor->program->cpus + cpu];
+}
+
+static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, double seconds)
+{
+    return fc_to_ticks(executor->jitter ? fc_jitter_cpu_s(executor->jitter, rank, seconds)
+                                        : seconds);
+}
+
+static inline fc_ticks fc_executor_latency(fc_executor *executor, double seconds)
+{
+    return fc_to_ticks(executor->jitter ? fc_jitter_latency_s(executor->jitter, seconds) : seconds);
+}
+
+/* The CPU time of an operation that is neither a send nor a receive. */
+double fc_executor_work_s(fc_executor *executor, const fc_op *op);
+
+/* The CPU time to register the buffer of a send or receive, if it needs that. */
+double fc_executor_registration_s(fc_executor *executor, const fc_op *op, const fc_link *link,
+                                  uint64_t bytes);
+
+/* The stream of a send: the first one, when it is striped. */
+static inline fc_stream fc_executor_stream(const fc_executor *executor, const fc_op *send,
+                                           const fc_link *link)
+{
+    bool striped = link == executor->fabric->platform->link &&
+                   !fc_link_is_eager(link, send->bytes) && executor->program->nics == 1;
+    return (fc_stream){send->rank,
+                       send->peer,
+                       send->channel,
+                       send->nic,
+                       striped ? executor->fabric->platform->node.stripes : 1,
+                       0,
+                       0};
+}
+
+/* Leaves the stream's route in `executor->route`, or ends the run. */
+bool fc_executor_route(fc_executor *executor, const fc_stream *stream, uint64_t bytes);

@@ -1,0 +1,27 @@
+/* One simulation: a scenario without lists, on a platform. */
+#pragma once
+
+#include "models/workload/workload.h"
+#include "sim/executor.h"
+
+typedef enum { FC_SOLVER_SIMGRID } fc_solver_id;
+
+/* How a scenario is to be simulated. */
+typedef struct {
+    const fc_link_model *link_model;
+    fc_solver_id solver;
+    const char *solver_name;
+    int seed, repeat;
+} fc_job_options;
+
+fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
+
+/* What only a program that links SimGrid can supply. */
+typedef struct {
+    void (*run)(fc_ticks (*step)(void *model, fc_ticks now), void *model);
+    fc_solver_new *new_simgrid_solver;
+} fc_kernel;
+
+/* The measured keys of the result, or NULL after an error. */
+json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
+                   const fc_value *scenario);

@@ -1,0 +1,31 @@
+/* Scenario files, and the settings that flags, `vary` and `variants` lay over them.
+ * A settings tree is a mapping from dotted keys to values. docs/scenarios.md has the format. */
+#pragma once
+
+#include "base/reader.h"
+
+#define FC_SCENARIO_FOLDER "scenarios"
+
+/* Loads a scenario by its path or catalogue name. */
+fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name);
+
+/* One choice from `variants` and from each list of `vary`. */
+typedef struct {
+    fc_value *scenario, *platform; /* with all the settings applied */
+    json_t *parameters;            /* the choices, for the result */
+} fc_case;
+
+typedef struct fc_cases fc_cases;
+
+/* `settings` override the file, and `varied` maps more keys to lists. Either may be NULL. */
+fc_cases *fc_cases_new(fc_reader *reader, const fc_value *scenario, const fc_value *settings,
+                       const fc_value *varied);
+void fc_cases_free(fc_cases *cases);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_cases, fc_cases_free)
+
+size_t fc_cases_count(const fc_cases *cases);
+
+/* The trees are NULL after an error. */
+fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index);
+void fc_case_clear(fc_case *one);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_case, fc_case_clear)

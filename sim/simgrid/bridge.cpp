@@ -1,0 +1,211 @@
+/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links. */
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include <simgrid/kernel/resource/Model.hpp>
+#include <simgrid/kernel/routing/NetZoneImpl.hpp>
+
+#include "sim/simgrid/bridge.h"
+#include "sim/simgrid/versions.hpp"
+
+namespace
+{
+
+namespace s4u = simgrid::s4u;
+namespace routing = simgrid::kernel::routing;
+namespace versions = fabricast::versions;
+
+/* Lets the kernel drive the link model, one instant a call. */
+class LinkModel : public simgrid::kernel::resource::Model
+{
+public:
+    fc_ticks (*step)(void *, fc_ticks) = nullptr;
+    void *model = nullptr;
+    double origin_s = 0; /* the kernel's clock when this run began */
+    fc_ticks current = 0, next = FC_NEVER;
+    bool has_transfers = false;
+
+    LinkModel() : Model("fabricast")
+    {
+    }
+
+    double next_occurring_event(double now_s) override
+    {
+        delay_s = next == FC_NEVER ? -1 : std::max(fc_to_seconds(next) - (now_s - origin_s), 0.0);
+        /* SimGrid finishes a transfer only when now + (end - now) is within its precision of end.
+         * Late in a run that needs the sum to be exact, which it is while the clock at most
+         * doubles. */
+        double longest_s = std::max(now_s, 1.0);
+        return has_transfers && (delay_s < 0 || delay_s > longest_s) ? longest_s : delay_s;
+    }
+
+    void update_actions_state(double /*now_s*/, double elapsed_s) override
+    {
+        if (delay_s >= 0 && elapsed_s >= delay_s) {
+            current = next;
+            next = step(model, current);
+        }
+    }
+
+    /* The kernel's time, for which the model is woken. */
+    fc_ticks wake()
+    {
+        fc_ticks now = std::max(fc_to_ticks(s4u::Engine::get_clock() - origin_s), current);
+        next = std::min(next, now);
+        return next;
+    }
+
+private:
+    double delay_s = -1;
+};
+
+/* Gives every transfer the route that was set just before it started, so that SimGrid needs
+ * neither a table of routes nor more than two hosts. */
+class RouteZone : public routing::NetZoneImpl
+{
+public:
+    std::vector<simgrid::kernel::resource::StandardLinkImpl *> route;
+
+    explicit RouteZone(const std::string &name) : NetZoneImpl(name)
+    {
+    }
+
+    void get_local_route(const routing::NetPoint * /*from*/, const routing::NetPoint * /*to*/,
+                         routing::Route *into, double * /*latency*/) override
+    {
+        into->link_list_ = route;
+    }
+};
+
+struct Transfer {
+    s4u::CommPtr comm;
+    void *owner;
+};
+
+struct Solver : fc_solver {
+    fc_solver_setup setup{};
+    std::unordered_map<int, s4u::Link *> links;
+    std::map<double, s4u::Link *> limits; /* links that share nothing and only cap a rate */
+    std::unordered_map<const s4u::Comm *, Transfer> transfers;
+    std::vector<s4u::CommPtr> ended; /* SimGrid still uses them during the completion signal */
+};
+
+struct Bridge {
+    std::shared_ptr<LinkModel> model = std::make_shared<LinkModel>();
+    RouteZone *zone = nullptr;
+    RouteZone *link_zone = nullptr; /* never sealed, so that links can be made when first used */
+    s4u::Host *from = nullptr, *to = nullptr;
+    Solver *solver = nullptr;
+    size_t links_made = 0;
+};
+
+Bridge *bridge;
+
+/* SimGrid counts whole bytes, and a stream may carry a fraction of one: so it gets them scaled. */
+constexpr double work_per_byte = 1024;
+
+s4u::Link *make_link(double rate_Bps, s4u::Link::SharingPolicy policy)
+{
+    return versions::add_link(bridge->link_zone->get_iface(), std::to_string(bridge->links_made++),
+                              rate_Bps * work_per_byte)
+        ->set_sharing_policy(policy)
+        ->seal();
+}
+
+/* SimGrid weighs a flow by how often its route names a link, so a link has a multiple of its
+ * capacity, and is named once for each unit that crosses it. */
+void set_route(Solver &solver, const fc_flow &flow)
+{
+    auto &route = bridge->zone->route;
+    route.clear();
+    for (int i = 0; i < flow.route->count; i++) {
+        fc_hop hop = flow.route->hops[i];
+        s4u::Link *&link = solver.links[hop.link];
+        if (!link)
+            link = make_link(solver.setup.capacity_Bps(solver.setup.links, hop.link) *
+                                 solver.setup.route_units,
+                             s4u::Link::SharingPolicy::SHARED);
+        route.insert(route.end(), hop.units, link->get_impl());
+    }
+    if (flow.limited) {
+        s4u::Link *&link = solver.limits[flow.limit_Bps];
+        if (!link)
+            link = make_link(flow.limit_Bps, s4u::Link::SharingPolicy::FATPIPE);
+        route.push_back(link->get_impl());
+    }
+}
+
+void start_transfer(fc_solver *base, const fc_flow *flow, fc_ticks /*now*/)
+{
+    auto &solver = *static_cast<Solver *>(base);
+    set_route(solver, *flow);
+    auto work = static_cast<uint64_t>(std::max(std::round(flow->bytes * work_per_byte), 1.0));
+    s4u::CommPtr comm = s4u::Comm::sendto_async(bridge->from, bridge->to, work);
+    solver.transfers[comm.get()] = {comm, flow->owner};
+    bridge->model->has_transfers = true;
+}
+
+void transfer_ended(const s4u::Comm *comm)
+{
+    Solver &solver = *bridge->solver;
+    auto transfer = solver.transfers.extract(comm);
+    if (transfer.empty())
+        return;
+    solver.ended.push_back(transfer.mapped().comm);
+    bridge->model->has_transfers = !solver.transfers.empty();
+    solver.setup.ended(solver.setup.listener, transfer.mapped().owner, bridge->model->wake());
+}
+
+fc_ticks settle(fc_solver *solver, fc_ticks /*now*/)
+{
+    static_cast<Solver *>(solver)->ended.clear();
+    return FC_NEVER;
+}
+
+void free_solver(fc_solver *solver)
+{
+    delete static_cast<Solver *>(solver);
+}
+
+} // namespace
+
+void fc_simgrid_init(void)
+{
+    auto *engine = new s4u::Engine("fabricast");
+    xbt_log_control_set("root.thresh:warning");
+    /* Plain max-min sharing, without the corrections for wide-area TCP. */
+    s4u::Engine::set_config("network/model:CM02");
+    s4u::Engine::set_config("network/crosstraffic:0");
+    s4u::Engine::set_config("network/TCP-gamma:0");
+    s4u::Engine::set_config(versions::time_precision, 1e-13);
+    s4u::Engine::set_config(versions::work_precision, 1e-9);
+    bridge = new Bridge;
+    bridge->zone = new RouteZone("fabric");
+    bridge->from = versions::add_host(bridge->zone->get_iface(), "from");
+    bridge->to = versions::add_host(bridge->zone->get_iface(), "to");
+    bridge->link_zone = new RouteZone("links");
+    bridge->link_zone->set_network_model(bridge->zone->get_network_model());
+    bridge->zone->seal();
+    engine->add_model(bridge->model);
+    versions::on_transfer_end(transfer_ended);
+}
+
+void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model)
+{
+    bridge->model->step = step;
+    bridge->model->model = model;
+    bridge->model->origin_s = s4u::Engine::get_clock();
+    bridge->model->current = bridge->model->next = 0;
+    s4u::Engine::get_instance()->run();
+}
+
+fc_solver *fc_simgrid_solver_new(const fc_solver_setup *setup)
+{
+    auto *solver = new Solver{};
+    solver->start = start_transfer;
+    solver->settle = settle;
+    solver->free = free_solver;
+    solver->setup = *setup;
+    return bridge->solver = solver;
+}

@@ -1,0 +1,132 @@
+/* Expands a scenario's lists into points, and checks every one before any is simulated. */
+#include "sim/study.h"
+
+#include "base/limits.h"
+#include "base/names.h"
+#include "sim/scenario.h"
+
+typedef struct {
+    fc_reader *reader;
+    fc_study *study;
+    fc_case *one;
+    const fc_platform *platform;
+    const fc_workload_kind *kind;
+    fc_job_options options;
+    size_t like_it; /* this and the later expansions that are expected to be as large */
+} expansion;
+
+static void clear_point(void *element)
+{
+    fc_point *point = element;
+    fc_value_unref(point->platform);
+    fc_value_unref(point->scenario);
+    json_decref(point->result);
+}
+
+fc_study *fc_study_new(void)
+{
+    fc_study *study = g_array_new(FALSE, FALSE, sizeof(fc_point));
+    g_array_set_clear_func(study, clear_point);
+    return study;
+}
+
+static void add_point(const expansion *self, const fc_value *scenario, const fc_value *workload,
+                      const fc_setting *setting)
+{
+    fc_point point = {fc_value_ref(self->one->platform),
+                      fc_value_ref(scenario),
+                      self->kind,
+                      self->options.seed,
+                      self->options.repeat,
+                      json_pack("{soss}", "platform", fc_json_text(self->platform->name),
+                                "workload", self->kind->name)};
+    fc_value_set(&point.scenario, "workload", workload);
+    self->kind->describe(self->reader, workload, setting, point.result);
+    const fc_link_model *model = self->options.link_model;
+    json_object_update_new(point.result,
+                           json_pack("{sisissss*sisO}", "ranks", setting->placement->ranks, "nodes",
+                                     setting->placement->nodes, "link_model", model->name, "solver",
+                                     model->shares_links ? self->options.solver_name : NULL, "seed",
+                                     point.seed, "parameters", self->one->parameters));
+    g_array_append_val(self->study, point);
+}
+
+static void add_ranks(const expansion *self, const fc_value *ranks)
+{
+    fc_reader *reader = self->reader;
+    g_autoptr(fc_value) scenario = fc_value_ref(self->one->scenario);
+    fc_value_set(&scenario, "ranks", ranks);
+    int count = fc_read_int(reader, scenario, "ranks", 1, FC_MAX_RANKS, 1);
+    g_autoptr(fc_placement) placement =
+        fc_placement_read(reader, scenario, self->platform, count, self->options.seed);
+    if (!placement)
+        return;
+    fc_setting setting = {self->platform, placement, self->options.seed};
+    const fc_value *workload = fc_value_get(scenario, "workload");
+    g_autoptr(GPtrArray) workloads = g_ptr_array_new_with_free_func(fc_value_unref);
+    if (self->kind->expand)
+        self->kind->expand(reader, workload, &setting, workloads);
+    else
+        g_ptr_array_add(workloads, fc_value_ref(workload));
+    if (self->study->len + (double)workloads->len * (double)self->like_it * self->options.repeat >
+        FC_MAX_POINTS)
+        fc_reader_fail(reader, scenario->at, "the sweep is above the limit of a million points");
+    for (guint i = 0; i < workloads->len && fc_reader_ok(reader); i++)
+        add_point(self, scenario, workloads->pdata[i], &setting);
+}
+
+static void warn_of_needless_repeats(const expansion *self)
+{
+    const fc_platform *platform = self->platform;
+    const fc_value *placement = fc_value_get(self->one->scenario, "placement");
+    bool hashed =
+        platform->routing == FC_ROUTING_ECMP ||
+        (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
+    if (self->options.repeat > 1 && !hashed && !fc_noise_is_on(&platform->noise) &&
+        !(placement && placement->text && fc_name_equal(placement->text, "random")))
+        fc_read_unused(self->reader, self->one->scenario, "repeat",
+                       "without noise, hashed routes or a random placement");
+}
+
+static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t cases_left)
+{
+    g_autoptr(fc_platform) platform = fc_platform_read(reader, one->platform);
+    const fc_value *workload = fc_value_get(one->scenario, "workload");
+    if (!workload)
+        fc_reader_fail(reader, one->scenario->at,
+                       "nothing to run; give a scenario with a workload, "
+                       "--collective or --replay");
+    expansion self = {reader,
+                      study,
+                      one,
+                      platform,
+                      fc_workload_read_kind(reader, workload),
+                      fc_job_options_read(reader, one->scenario),
+                      0};
+    if (!platform || !self.kind || !fc_reader_ok(reader))
+        return;
+    warn_of_needless_repeats(&self);
+    if (self.kind->imply)
+        self.kind->imply(reader, platform, &one->scenario);
+    if (!fc_value_get(one->scenario, "ranks"))
+        fc_value_set_text(&one->scenario, "ranks",
+                          fc_format_exact(fc_placement_room(reader, one->scenario, platform)).text,
+                          one->scenario->at);
+    g_autoptr(fc_value) ranks =
+        fc_series_read(reader, fc_value_get(one->scenario, "ranks"), fc_parse_number);
+    for (guint i = 0; i < fc_value_count(ranks) && fc_reader_ok(reader); i++) {
+        self.like_it = cases_left * fc_value_count(ranks) - i;
+        add_ranks(&self, fc_value_item(ranks, i));
+    }
+}
+
+void fc_study_add(fc_reader *reader, fc_study *study, const fc_value *scenario,
+                  const fc_value *settings, const fc_value *varied)
+{
+    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, settings, varied);
+    for (size_t i = 0; cases && i < fc_cases_count(cases) && fc_reader_ok(reader); i++) {
+        g_auto(fc_case) one = fc_cases_get(reader, cases, i);
+        if (one.platform)
+            add_case(reader, study, &one, fc_cases_count(cases) - i);
+    }
+}

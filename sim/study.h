@@ -1,0 +1,31 @@
+/* A list of points to simulate, which the lists of one or more scenarios expand into. */
+#pragma once
+
+#include "sim/job.h"
+
+typedef struct {
+    fc_value *platform, *scenario;
+    const fc_workload_kind *kind;
+    int seed, repeat;
+    json_t *result; /* describes the point; has "time_s" and the rest once it has finished */
+} fc_point;
+
+typedef GArray fc_study; /* of fc_point */
+
+fc_study *fc_study_new(void);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_study, g_array_unref)
+
+/* Adds a scenario's points, and checks every one. `settings` and `varied` are as for fc_cases_new.
+ */
+void fc_study_add(fc_reader *reader, fc_study *study, const fc_value *scenario,
+                  const fc_value *settings, const fc_value *varied);
+
+static inline fc_point *fc_study_point(const fc_study *study, size_t index)
+{
+    return &g_array_index(study, fc_point, index);
+}
+
+static inline bool fc_point_is_finished(const fc_point *point)
+{
+    return json_object_get(point->result, "time_s");
+}

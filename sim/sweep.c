@@ -1,0 +1,128 @@
+/* Runs a study's points on the worker, several at a time.
+ * A point takes one run for each seed, and as many again when it has a baseline. */
+#include "sim/sweep.h"
+
+#include <gsl/gsl_statistics_double.h>
+
+#include "sim/client.h"
+
+enum { PROGRESS_MS = 100 };
+
+typedef struct {
+    size_t point;
+    int seed;
+    bool is_baseline;
+    json_t *reply;
+} run;
+
+static GArray *list_runs(const fc_study *study)
+{
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(run));
+    for (size_t i = 0; i < study->len; i++) {
+        const fc_point *point = fc_study_point(study, i);
+        for (int pass = 0; pass < (point->kind->baseline ? 2 : 1); pass++)
+            for (int repeat = 0; repeat < point->repeat; repeat++) {
+                run one = {i, point->seed + repeat, pass == 1, NULL};
+                g_array_append_val(runs, one);
+            }
+    }
+    return runs;
+}
+
+static void request(fc_client *client, const fc_study *study, const run *one, size_t id)
+{
+    const fc_point *point = fc_study_point(study, one->point);
+    g_autoptr(fc_value) scenario = fc_value_ref(point->scenario);
+    fc_value_set_text(&scenario, "seed", fc_format_exact(one->seed).text, scenario->at);
+    if (one->is_baseline) {
+        g_autoptr(fc_value) baseline = point->kind->baseline(fc_value_get(scenario, "workload"));
+        fc_value_set(&scenario, "workload", baseline);
+    }
+    fc_client_request(client, id, point->platform, scenario);
+}
+
+/* A program that cannot finish is an answer about one point; any other error ends the sweep. */
+static void exchange(const fc_study *study, GArray *runs, const fc_sweep_options *options,
+                     GError **error)
+{
+    g_autoptr(fc_client) client = fc_client_start(error);
+    size_t requested = 0, answered = 0, wanted = runs->len;
+    while (client && answered < wanted && !*error) {
+        for (; requested < wanted && requested - answered < (size_t)options->jobs; requested++)
+            request(client, study, &g_array_index(runs, run, requested), requested);
+        json_t *reply = fc_client_reply(client, PROGRESS_MS, error);
+        if (reply) {
+            g_array_index(runs, run, (size_t)fc_json_get_number(reply, "id")).reply = reply;
+            answered++;
+            if (json_object_get(reply, "error") &&
+                fc_json_get_number(reply, "status") != FC_ERROR_STUCK)
+                wanted = requested;
+        }
+        if (options->progress && !options->progress(options->watcher, (double)answered, runs->len))
+            break;
+    }
+}
+
+/* Takes a reply's warnings and error, and returns whether it has a result. */
+static bool take_notes(fc_reader *reader, const json_t *reply)
+{
+    const json_t *warnings = json_object_get(reply, "warnings");
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        fc_reader_warn(reader, FC_NOWHERE, "%s", json_string_value(json_array_get(warnings, i)));
+    if (json_object_get(reply, "error") && fc_reader_ok(reader))
+        reader->error = g_error_new_literal(FC_ERROR, (int)fc_json_get_number(reply, "status"),
+                                            fc_json_get_text(reply, "error"));
+    return json_object_get(reply, "result");
+}
+
+typedef struct {
+    double median, least, most;
+} spread;
+
+static spread spread_of(const run *runs, int count, const char *key)
+{
+    g_autofree double *values = g_new(double, count);
+    for (int i = 0; i < count; i++)
+        values[i] = fc_json_get_number(json_object_get(runs[i].reply, "result"), key);
+    spread found;
+    gsl_stats_minmax(&found.least, &found.most, values, 1, count);
+    found.median = gsl_stats_median(values, 1, count);
+    return found;
+}
+
+/* Times are medians over the seeds; counts and the ranks' own times are those of the first. */
+static void conclude(fc_point *point, const run *runs)
+{
+    static const char *const medians[] = {"time_s", "mean_rank_time_s", "congestion"};
+    json_t *result = point->result;
+    json_object_update(result, json_object_get(runs[0].reply, "result"));
+    for (size_t i = 0; i < G_N_ELEMENTS(medians); i++)
+        if (json_object_get(result, medians[i]))
+            json_object_set_new(result, medians[i],
+                                json_real(spread_of(runs, point->repeat, medians[i]).median));
+    if (point->repeat > 1) {
+        spread times = spread_of(runs, point->repeat, "time_s");
+        json_object_update_new(result, json_pack("{sisfsf}", "repeat", point->repeat, "time_min_s",
+                                                 times.least, "time_max_s", times.most));
+    }
+    double baseline_s =
+        point->kind->baseline ? spread_of(runs + point->repeat, point->repeat, "time_s").median : 0;
+    if (point->kind->conclude)
+        point->kind->conclude(result, baseline_s);
+}
+
+void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *options)
+{
+    g_autoptr(GArray) list = list_runs(study);
+    exchange(study, list, options, &reader->error);
+    run *runs = (run *)(void *)list->data;
+    for (size_t first = 0, end = 0; first < list->len; first = end) {
+        bool whole = true;
+        for (; end < list->len && runs[end].point == runs[first].point; end++)
+            whole &= take_notes(reader, runs[end].reply);
+        if (whole)
+            conclude(fc_study_point(study, runs[first].point), &runs[first]);
+    }
+    for (size_t i = 0; i < list->len; i++)
+        json_decref(runs[i].reply);
+}

@@ -1,0 +1,218 @@
+/* Puts the flow model's messages on the links: one at a time on a connection, one a gap on a NIC,
+ * and divided over the stripes and connections that the platform asks for. */
+#include "sim/flow.h"
+
+/* The sending side of a NIC or, after those, of a rank's port inside its node. */
+typedef struct fc_port_use {
+    fc_ticks admits_at;
+    fc_ticks busy_since;
+    int transfers;
+} port_use;
+
+static void stream_ended(void *listener, void *owner, fc_ticks time)
+{
+    fc_executor *executor = listener;
+    fc_transfer *send = owner;
+    if (--send->streams == 0)
+        fc_executor_schedule(executor, &send->request, FC_LEFT, MAX(time, executor->now));
+}
+
+static double capacity(const void *fabric, int link)
+{
+    return fc_fabric_capacity(fabric, link);
+}
+
+void fc_wire_init(fc_flow_state *self, fc_solver_new *new_solver)
+{
+    fc_executor *executor = &self->executor;
+    const fc_fabric *fabric = executor->fabric;
+    fc_solver_setup setup = {fabric->link_count, fabric->units, fabric,
+                             capacity,           executor,      stream_ended};
+    self->solver = new_solver(&setup);
+    self->solver_due = FC_NEVER;
+    self->ports =
+        g_new0(port_use, (size_t)fabric->platform->topology->port_count + executor->program->ranks);
+    if (executor->program->nics > fabric->platform->node.nics)
+        fc_reader_warn(
+            executor->reader, FC_NOWHERE,
+            "the workload names %d NICs and a node has %d, which they share; set nodes.nics",
+            executor->program->nics, fabric->platform->node.nics);
+}
+
+void fc_wire_clear(fc_flow_state *self)
+{
+    self->solver->free(self->solver);
+    g_free(self->ports);
+}
+
+/* A rank's NICs are separate connections, and count down from the last channel. */
+static fc_pair *hold_connection(fc_executor *executor, const fc_op *op)
+{
+    return fc_matcher_hold(&executor->matcher, op->rank, op->peer,
+                           (uint8_t)(op->channel - op->nic));
+}
+
+static bool has_own_connection(const fc_op *op)
+{
+    return op->nic && op->channel == 0;
+}
+
+static void find_port(fc_executor *executor, fc_transfer *send)
+{
+    const fc_op *op = &send->request.op;
+    fc_stream stream = fc_executor_stream(executor, op, send->link);
+    fc_ports ports;
+    if (fc_fabric_is_local(executor->fabric, op->rank, op->peer))
+        send->port = executor->fabric->platform->topology->port_count + op->rank;
+    else if (fc_reader_ok(executor->reader) &&
+             fc_fabric_ports(executor->fabric, &stream, &ports, &executor->reader->error))
+        send->port = ports.from;
+}
+
+/* The message is first on its connection, and waits for the NIC. */
+static void offer(fc_flow_state *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    find_port(executor, send);
+    if (send->port < 0)
+        return;
+    fc_ticks *admits_at = &self->ports[send->port].admits_at, time = MAX(executor->now, *admits_at);
+    *admits_at = time + fc_to_ticks(fc_link_range_of(send->link, send->request.op.bytes)->gap_s);
+    if (time > executor->now)
+        fc_executor_schedule(executor, &send->request, FC_ADMITTED, time);
+    else
+        fc_wire_admit(self, send);
+}
+
+/* The connection's circular list starts with the message on the wire. */
+void fc_wire_send(fc_flow_state *self, fc_transfer *send)
+{
+    const fc_op *op = &send->request.op;
+    fc_pair *connection =
+        has_own_connection(op) ? hold_connection(&self->executor, op) : send->request.pair;
+    fc_transfer *last = (fc_transfer *)connection->last_on_connection;
+    send->next_on_connection = last ? last->next_on_connection : send;
+    connection->last_on_connection = &send->request;
+    if (last)
+        last->next_on_connection = send;
+    else
+        offer(self, send);
+}
+
+static void leave_connection(fc_flow_state *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    const fc_op *op = &send->request.op;
+    fc_pair *connection =
+        has_own_connection(op) ? hold_connection(executor, op) : send->request.pair;
+    fc_transfer *last = (fc_transfer *)connection->last_on_connection;
+    if (last == send) {
+        connection->last_on_connection = NULL;
+    } else {
+        last->next_on_connection = send->next_on_connection;
+        offer(self, send->next_on_connection);
+    }
+    if (has_own_connection(op)) {
+        connection->holders--; /* held here as well as when the message joined */
+        fc_matcher_drop(&executor->matcher, op->peer, connection);
+    }
+}
+
+static void count_demand(fc_executor *executor, const fc_transfer *send, int change)
+{
+    fc_fabric *fabric = executor->fabric;
+    const fc_op *op = &send->request.op;
+    if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
+        fc_fabric_is_local(fabric, op->rank, op->peer))
+        return;
+    fc_stream stream = fc_executor_stream(executor, op, send->link);
+    for (fc_ports ports; stream.stripe < stream.stripes; stream.stripe++)
+        if (fc_fabric_ports(fabric, &stream, &ports, NULL))
+            fc_router_count_demand(fabric->router, ports.from, ports.to, change);
+}
+
+void fc_wire_admit(fc_flow_state *self, fc_transfer *send)
+{
+    count_demand(&self->executor, send, 1);
+    send->request.event.order = self->executor.order++;
+    fc_instant_insert(&self->admitted, &send->request.event);
+}
+
+/* Starts one of a message's streams, and returns how long it would take alone. */
+static double start_stream(fc_flow_state *self, fc_transfer *send, fc_flow flow)
+{
+    fc_executor *executor = &self->executor;
+    flow.route = &executor->route;
+    flow.owner = send;
+    double bottleneck_Bps = fc_fabric_bottleneck(executor->fabric, flow.route);
+    flow.limited = flow.limit_Bps < bottleneck_Bps;
+    flow.limit_Bps = MIN(flow.limit_Bps, bottleneck_Bps);
+    double alone_s = flow.route->count ? flow.bytes / flow.limit_Bps : 0;
+    if (fc_to_ticks(alone_s) > 0) {
+        send->streams++;
+        self->solver->start(self->solver, &flow, executor->now);
+    }
+    return alone_s;
+}
+
+static void start(fc_flow_state *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    const fc_platform *platform = executor->fabric->platform;
+    fc_op *op = &send->request.op;
+    const fc_link_range *costs = fc_link_range_of(send->link, op->bytes);
+    fc_stream stream = fc_executor_stream(executor, op, send->link);
+    bool networked = send->port < platform->topology->port_count;
+    int connections =
+        networked && !fc_link_is_eager(send->link, op->bytes) ? platform->connections : 1;
+    double wire_bytes = fc_link_wire_bytes(send->link, op->bytes);
+    /* A size range limits the message on each NIC, and the CPU's copying limits it as a whole. */
+    double limit_Bps =
+        costs->bandwidth_Bps < send->link->bandwidth_Bps ? costs->bandwidth_Bps : INFINITY;
+    if (costs->overhead_s_per_byte > 0 && op->bytes)
+        limit_Bps = MIN(limit_Bps, wire_bytes / ((double)op->bytes * costs->overhead_s_per_byte *
+                                                 stream.stripes));
+    fc_flow flow = {.bytes = wire_bytes / (stream.stripes * connections),
+                    .limit_Bps = limit_Bps / connections};
+
+    double delay_s = 0, alone_s = 0;
+    for (; stream.stripe < stream.stripes; stream.stripe++)
+        for (stream.connection = 0; stream.connection < connections; stream.connection++) {
+            if (!fc_executor_route(executor, &stream, op->bytes))
+                return;
+            double stream_s = start_stream(self, send, flow);
+            alone_s = MAX(alone_s, limit_Bps < INFINITY ? stream_s : stream_s * connections);
+            delay_s = MAX(delay_s, executor->route.delay_s);
+        }
+    send->latency =
+        op->rank == op->peer ? 0 : fc_executor_latency(executor, costs->latency_s + delay_s);
+    op->ready = executor->now;
+    port_use *port = &self->ports[send->port];
+    if (port->transfers++ == 0)
+        port->busy_since = executor->now;
+    self->busy_alone += networked ? fc_to_ticks(alone_s) : 0;
+    if (send->streams == 0)
+        fc_executor_schedule(executor, &send->request, FC_LEFT, executor->now);
+}
+
+/* Routes are chosen once an instant's transfers are all known, so that none depends on their order.
+ */
+void fc_wire_start_admitted(fc_flow_state *self)
+{
+    for (fc_event *event = g_steal_pointer(&self->admitted.first), *next; event; event = next) {
+        next = event->next;
+        start(self, (fc_transfer *)event);
+    }
+}
+
+void fc_wire_left(fc_flow_state *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    port_use *port = &self->ports[send->port];
+    if (--port->transfers == 0 && send->port < executor->fabric->platform->topology->port_count) {
+        self->busy += executor->now - port->busy_since;
+        executor->congestion = self->busy_alone > 0 ? self->busy / self->busy_alone : 0;
+    }
+    count_demand(executor, send, -1);
+    leave_connection(self, send);
+}

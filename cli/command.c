@@ -1,0 +1,221 @@
+/* What the commands share: their flags and their output. */
+#include "cli/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "cli/report/table.h"
+
+enum { TABLE, CSV, JSON };
+#define FORMATS "table csv json"
+
+const fc_flag fc_platform_flags[] = {
+    {"platform", "P", "A platform's name or file", "platform"},
+    {"set", "KEY=VALUE", "Set any key of the scenario or the platform; may be repeated", NULL},
+    {0},
+};
+
+const fc_flag fc_simulation_flags[] = {
+    {"link-model", "M", "flow (the default) or loggp", "link_model"},
+    {"solver", "S", "What shares the links under flow: simgrid", "solver"},
+    {"placement", "P", "block (the default), cyclic, random or a host file", "placement"},
+    {"seed", "N", "For hashed routes, random placement and noise (default 1)", "seed"},
+    {"repeat", "N", "Run N seeds, and give the median and the range", "repeat"},
+    {"jobs", "N", "Simulations at a time (default: one a core)", NULL},
+    {0},
+};
+
+const fc_flag fc_output_flags[] = {
+    {"format", "F", "table (the default), csv or json", NULL},
+    {"output", "FILE", "Write to a file instead of standard output", NULL},
+    {0},
+};
+
+/* "KEY=VALUE" as a key and YAML; the values of --vary are a list without its brackets. */
+static void add_assignment(fc_reader *reader, fc_value *map, const char *flag, const char *text,
+                           bool list)
+{
+    g_auto(GStrv) halves = g_strsplit(text, "=", 2);
+    g_autofree char *source = g_strdup_printf("--%s %.60s", flag, *text ? halves[0] : "");
+    fc_position at = {g_intern_string(source), 0, 0};
+    if (g_strv_length(halves) < 2) {
+        fc_reader_fail(reader, at, "write it as %s", list ? "KEY=A,B" : "KEY=VALUE");
+        return;
+    }
+    bool bare = list && *g_strstrip(halves[1]) != '[';
+    g_autofree char *yaml = g_strconcat(bare ? "[" : "", halves[1], bare ? "]" : "", NULL);
+    fc_value *value = fc_yaml_parse(reader, yaml, source);
+    if (value)
+        fc_value_append(map, fc_value_scalar(g_strstrip(halves[0]), at), value);
+}
+
+static void take_flag(fc_invocation *invocation, const fc_flag *flag, GStrv texts)
+{
+    fc_reader *reader = &invocation->reader;
+    bool sets = strcmp(flag->name, "set") == 0, varies = strcmp(flag->name, "vary") == 0;
+    g_autofree char *source = g_strconcat("--", flag->name, NULL);
+    fc_position at = {g_intern_string(source), 0, 0};
+    for (char **text = texts; (sets || varies) && *text; text++)
+        add_assignment(reader, sets ? invocation->settings : invocation->varied, flag->name, *text,
+                       varies);
+    if (sets || varies)
+        return;
+    if (texts[1])
+        fc_reader_fail(reader, at, "this flag is given twice; keep one");
+    fc_value *value =
+        *texts[0] == '[' ? fc_yaml_parse(reader, texts[0], source) : fc_value_scalar(texts[0], at);
+    if (!value)
+        return;
+    fc_value_append(invocation->flags, fc_value_scalar(flag->name, at), value);
+    if (flag->key)
+        fc_value_append(invocation->settings, fc_value_scalar(flag->key, at), fc_value_ref(value));
+}
+
+/* Names the nearest flag to the first unknown one. */
+static void explain_usage(fc_invocation *invocation, const fc_command *command,
+                          const GPtrArray *flags, char **arguments, const GError *cause)
+{
+    g_autoptr(GString) known = g_string_new("--help");
+    for (guint i = 0; i < flags->len; i++)
+        g_string_append_printf(known, " --%s", ((const fc_flag *)flags->pdata[i])->name);
+    for (; *arguments && cause->code == G_OPTION_ERROR_UNKNOWN_OPTION; arguments++) {
+        g_autofree char *name = g_strndup(*arguments, strcspn(*arguments, "="));
+        g_autoptr(fc_value) flag = fc_value_scalar(name, FC_NOWHERE);
+        if (g_str_has_prefix(name, "--") && fc_name_index(name, known->str) < 0)
+            fc_reader_unknown(&invocation->reader, flag, "flag", known->str);
+    }
+    fc_reader_fail(&invocation->reader, FC_NOWHERE, "%s; see 'fabricast %s --help'", cause->message,
+                   command->name);
+}
+
+/* Arguments are taken as file names, which GLib passes on byte for byte in any locale. */
+static void parse(fc_invocation *invocation, const fc_command *command, char **arguments)
+{
+    g_autoptr(GPtrArray) flags = g_ptr_array_new();
+    for (const fc_flag *const *group = command->flags; *group; group++)
+        for (const fc_flag *flag = *group; flag->name; flag++)
+            g_ptr_array_add(flags, (void *)flag);
+    g_autofree GStrv *texts = g_new0(GStrv, flags->len);
+    g_autofree GOptionEntry *entries = g_new0(GOptionEntry, flags->len + 2);
+    for (guint i = 0; i < flags->len; i++) {
+        const fc_flag *flag = flags->pdata[i];
+        entries[i] = (GOptionEntry){flag->name,
+                                    strcmp(flag->name, "output") ? '\0' : 'o',
+                                    0,
+                                    G_OPTION_ARG_FILENAME_ARRAY,
+                                    &texts[i],
+                                    flag->help,
+                                    flag->argument};
+    }
+    entries[flags->len] = (GOptionEntry){
+        G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &invocation->operands, NULL,
+        command->operands};
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, command->examples);
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_auto(GStrv) copy = g_strdupv(arguments);
+    g_autoptr(GError) cause = NULL;
+    if (!g_option_context_parse_strv(context, &copy, &cause)) {
+        explain_usage(invocation, command, flags, arguments, cause);
+        return;
+    }
+    /* --set comes last, so that it can adjust what another flag has chosen. */
+    for (int pass = 0; pass < 2; pass++)
+        for (guint i = 0; i < flags->len; i++)
+            if (texts[i] && (strcmp(entries[i].long_name, "set") == 0) == pass)
+                take_flag(invocation, flags->pdata[i], texts[i]);
+    for (guint i = 0; i < flags->len; i++)
+        g_strfreev(texts[i]);
+    fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
+}
+
+static void complain(const char *prefix, const char *message)
+{
+    g_autoptr(GString) text = g_string_new(prefix);
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        fc_append_printable(text, *line);
+        g_string_append_c(text, '\n');
+    }
+    (void)fputs(text->str, stderr);
+}
+
+int fc_command_main(const fc_command *command, char **arguments)
+{
+    g_autofree char *program = g_strconcat("fabricast ", command->name, NULL);
+    g_set_prgname(program);
+    fc_invocation invocation = {.flags = fc_value_new(FC_MAP, FC_NOWHERE),
+                                .settings = fc_value_new(FC_MAP, FC_NOWHERE),
+                                .varied = fc_value_new(FC_MAP, FC_NOWHERE)};
+    const fc_reader *reader = &invocation.reader;
+    parse(&invocation, command, arguments);
+    if (!invocation.operands)
+        invocation.operands = g_new0(char *, 1);
+    if (fc_reader_ok(reader))
+        command->run(&invocation);
+    for (guint i = 0; reader->warnings && i < reader->warnings->len; i++)
+        complain("warning: ", reader->warnings->pdata[i]);
+    if (reader->error)
+        complain("", reader->error->message);
+    int status = reader->error ? reader->error->code : invocation.status;
+    fc_reader_clear(&invocation.reader);
+    g_strfreev(invocation.operands);
+    fc_value_unref(invocation.flags);
+    fc_value_unref(invocation.settings);
+    fc_value_unref(invocation.varied);
+    return status;
+}
+
+bool fc_command_expect(fc_invocation *invocation, guint least, guint most, const char *what)
+{
+    guint count = g_strv_length(invocation->operands);
+    if (count < least)
+        fc_reader_fail(&invocation->reader, FC_NOWHERE, "%s needs %s; see '%s --help'",
+                       g_get_prgname(), what, g_get_prgname());
+    if (count > most)
+        fc_reader_fail(&invocation->reader, FC_NOWHERE,
+                       "'%s' is one argument too many; %s takes %s", invocation->operands[most],
+                       g_get_prgname(), what);
+    return fc_reader_ok(&invocation->reader);
+}
+
+fc_value *fc_command_operand(const fc_invocation *invocation, guint index)
+{
+    return fc_value_scalar(invocation->operands[index], FC_NOWHERE);
+}
+
+void fc_command_emit(fc_invocation *invocation, const GString *text)
+{
+    const char *path = fc_read_text(&invocation->reader, invocation->flags, "output", "-");
+    GError *error = NULL;
+    if (strcmp(path, "-") != 0)
+        fc_text_write(path, text, &error);
+    else if (fwrite(text->str, 1, text->len, stdout) < text->len || fflush(stdout))
+        error = g_error_new(FC_ERROR, FC_ERROR_SYSTEM, "cannot write the output: %s",
+                            g_strerror(errno));
+    if (error) {
+        g_clear_error(&invocation->reader.error);
+        invocation->reader.error = error;
+    }
+}
+
+void fc_command_print(fc_invocation *invocation, const json_t *document, const char *rows,
+                      void (*write_table)(GString *out, const json_t *document))
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    int format = fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
+    if (format == TABLE) {
+        write_table(out, document);
+    } else if (format == CSV) {
+        fc_csv_write(out, json_object_get(document, rows));
+    } else {
+        g_autofree char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+        g_string_append_printf(out, "%s\n", text);
+    }
+    fc_command_emit(invocation, out);
+}

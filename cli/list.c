@@ -1,0 +1,147 @@
+/* fabricast list: what the catalogue and the registries hold. */
+#include "base/catalogue.h"
+#include "base/names.h"
+#include "base/yaml.h"
+#include "cli/command.h"
+#include "cli/report/table.h"
+#include "models/collective/registry.h"
+#include "sim/scenario.h"
+#include "validate/logs.h"
+
+static json_t *describe_platform(fc_reader *reader, const fc_value *file)
+{
+    g_autoptr(fc_value) tree = fc_platform_resolve(reader, file);
+    g_autoptr(fc_platform) platform = tree ? fc_platform_read(reader, tree) : NULL;
+    return !platform ? NULL
+                     : json_pack("{sisissss}", "nodes", platform->nodes, "ranks",
+                                 fc_platform_ranks(platform), "link", platform->link->name,
+                                 "topology", platform->topology->kind->name);
+}
+
+static json_t *describe_link(fc_reader *reader, const fc_value *file)
+{
+    g_autoptr(fc_link) link = fc_link_read(reader, file);
+    if (!link)
+        return NULL;
+    return json_pack("{sssfsfso*sI}", "family", link->family, "bandwidth_Bps", link->bandwidth_Bps,
+                     "latency_s", link->ranges[0].latency_s, "mtu_bytes",
+                     link->mtu_bytes ? json_integer((json_int_t)link->mtu_bytes) : NULL,
+                     "packet_overhead_bytes", (json_int_t)link->packet_overhead_bytes);
+}
+
+static json_t *describe_device(fc_reader *reader, const fc_value *file)
+{
+    fc_device device;
+    fc_device_read(reader, file, &device);
+    fc_device_clear(&device);
+    return json_pack("{sssfsfsIsf}", "type", device.is_gpu ? "gpu" : "cpu", "fp32_tflops",
+                     device.fp32_flops / 1e12, "fp16_tflops", device.fp16_flops / 1e12,
+                     "memory_bytes", (json_int_t)device.memory_bytes, "memory_Bps",
+                     device.memory_Bps);
+}
+
+static json_t *list_algorithms(void)
+{
+    json_t *rows = json_array();
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
+        json_array_append_new(rows, json_pack("{ssssss}", "collective",
+                                              fc_collectives[(*row)->collective].name, "name",
+                                              (*row)->name, "description", (*row)->summary));
+    return rows;
+}
+
+static json_t *list_workloads(void)
+{
+    json_t *rows = json_array();
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        json_array_append_new(
+            rows, json_pack("{ssss}", "name", (*kind)->name, "description", (*kind)->summary));
+    return rows;
+}
+
+typedef struct {
+    const char *name;
+    json_t *(*list)(void); /* for what is built in... */
+    const char *folder;    /* ...or for files, with more about each if wanted */
+    json_t *(*describe)(fc_reader *reader, const fc_value *file);
+} topic;
+
+static const topic topics[] = {
+    {"platforms", NULL, FC_PLATFORM_FOLDER, describe_platform},
+    {"links", NULL, FC_LINK_FOLDER, describe_link},
+    {"transports", NULL, "platforms/transports", NULL},
+    {"devices", NULL, FC_DEVICE_FOLDER, describe_device},
+    {"algorithms", list_algorithms, NULL, NULL},
+    {"workloads", list_workloads, NULL, NULL},
+    {"scenarios", NULL, FC_SCENARIO_FOLDER, NULL},
+    {"measurements", NULL, FC_MEASURED_FOLDER, NULL},
+};
+
+static const fc_column columns[] = {
+    {"collective", "collective", FC_SHOW_TEXT},
+    {"name", "name", FC_SHOW_TEXT},
+    {"nodes", "nodes", FC_SHOW_COUNT},
+    {"ranks", "ranks", FC_SHOW_COUNT},
+    {"link", "link", FC_SHOW_TEXT},
+    {"topology", "topology", FC_SHOW_TEXT},
+    {"bandwidth_Bps", "data rate", FC_SHOW_LINK_RATE},
+    {"latency_s", "latency", FC_SHOW_TIME},
+    {"mtu_bytes", "MTU", FC_SHOW_COUNT},
+    {"packet_overhead_bytes", "headers", FC_SHOW_COUNT},
+    {"fp32_tflops", "fp32 TFLOP/s", FC_SHOW_TEXT},
+    {"fp16_tflops", "fp16 TFLOP/s", FC_SHOW_TEXT},
+    {"memory_bytes", "memory", FC_SHOW_SIZE},
+    {"memory_Bps", "bandwidth", FC_SHOW_BANDWIDTH},
+    {"description", "description", FC_SHOW_TEXT},
+};
+
+static json_t *list_files(fc_reader *reader, const topic *chosen)
+{
+    json_t *rows = json_array();
+    g_auto(GStrv) names = fc_catalogue_names(chosen->folder);
+    for (char **name = names; *name && fc_reader_ok(reader); name++) {
+        g_autofree char *path = fc_catalogue_find(chosen->folder, *name);
+        g_autoptr(fc_value) file = path ? fc_yaml_load(reader, path) : NULL;
+        if (!file)
+            continue;
+        json_t *row = json_pack("{so}", "name", fc_json_text(*name));
+        if (chosen->describe)
+            json_object_update_new(row, chosen->describe(reader, file));
+        json_object_update_new(
+            row, json_pack("{ssss*}", "description", fc_read_text(reader, file, "description", ""),
+                           "source", fc_read_text(reader, file, "source", NULL)));
+        json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static void write_table(GString *out, const json_t *document)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(topics); i++)
+        if (json_object_get(document, topics[i].name))
+            fc_table_write(out, json_object_get(document, topics[i].name), columns,
+                           G_N_ELEMENTS(columns));
+}
+
+static void list(fc_invocation *invocation)
+{
+    fc_reader *reader = &invocation->reader;
+    g_autofree char *names = FC_NAMES_OF(topics);
+    g_autofree char *what = g_strconcat("one of: ", names, NULL);
+    if (!fc_command_expect(invocation, 1, 1, what))
+        return;
+    g_autoptr(fc_value) name = fc_command_operand(invocation, 0);
+    const topic *chosen = &topics[fc_read_choice(reader, name, NULL, names, 0)];
+    json_t *rows = chosen->list ? chosen->list() : list_files(reader, chosen);
+    g_autoptr(json_t) document = json_pack("{siso}", "version", 1, chosen->name, rows);
+    if (fc_reader_ok(reader))
+        fc_command_print(invocation, document, chosen->name, write_table);
+}
+
+const fc_command fc_command_list = {
+    .name = "list",
+    .operands = "platforms|links|transports|devices|algorithms|workloads|scenarios|measurements",
+    .summary = "List what is built in",
+    .flags = (const fc_flag *const[]){fc_output_flags, NULL},
+    .run = list,
+};

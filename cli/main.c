@@ -1,0 +1,48 @@
+/* fabricast: picks the command. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/names.h"
+#include "cli/command.h"
+
+extern const fc_command fc_command_run, fc_command_validate, fc_command_list;
+static const fc_command *const commands[] = {&fc_command_run, &fc_command_validate,
+                                             &fc_command_list};
+
+static void print_usage(FILE *stream)
+{
+    (void)fputs("Fabricast predicts how long communication takes on a cluster.\n\n"
+                "Usage: fabricast COMMAND [ARGUMENTS]\n\n",
+                stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        (void)fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    (void)fputs("\n'fabricast COMMAND --help' gives a command's flags and examples.\n", stream);
+}
+
+int main(int count, char **arguments)
+{
+    if (count < 2) {
+        print_usage(stderr);
+        return FC_ERROR_INPUT;
+    }
+    bool helps = fc_name_index(arguments[1], "--help -h help") >= 0;
+    if (helps && count == 2) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (fc_name_index(arguments[1], "--version version") >= 0) {
+        printf("fabricast %s\n", PACKAGE_VERSION);
+        return 0;
+    }
+    char *help[] = {arguments[0], "--help", NULL};
+    const char *name = arguments[helps ? 2 : 1];
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (fc_name_equal(name, commands[i]->name))
+            return fc_command_main(commands[i], helps ? help : arguments + 1);
+        g_string_append_printf(known, "%s%s", i ? " " : "", commands[i]->name);
+    }
+    g_autofree char *hint = fc_name_hint(name, known->str);
+    (void)fprintf(stderr, "unknown command '%s'; %s\n", name, hint);
+    return FC_ERROR_INPUT;
+}

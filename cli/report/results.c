@@ -1,0 +1,194 @@
+/* The results of `run`, as a table for people. What all rows share goes into a heading. */
+#include "cli/report/results.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "cli/report/table.h"
+
+/* From here on, real switches' queues and flow control matter. */
+static const double HEAVY_CONGESTION = 1.5;
+
+enum { MOST_RANK_TIMES = 32 };
+
+/* What a result is about. Each has a column only when it differs between rows. */
+static const struct {
+    fc_column column;
+    const char *before, *after, *after_one; /* in the heading */
+} subjects[] = {
+    {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
+    {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
+    {{"platform", "platform", FC_SHOW_TEXT}, "platform ", "", ""},
+    {{"ranks", "ranks", FC_SHOW_COUNT}, "", " ranks", " rank"},
+    {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
+    {{"link_model", "model", FC_SHOW_TEXT}, "", " model", ""},
+    {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
+};
+
+static const fc_column findings[] = {
+    {"bytes", "size", FC_SHOW_SIZE},
+    {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"time_s", "time", FC_SHOW_TIME},
+    {"time_min_s", "least", FC_SHOW_TIME},
+    {"time_max_s", "most", FC_SHOW_TIME},
+    {"algbw_Bps", "algbw", FC_SHOW_BANDWIDTH},
+    {"busbw_Bps", "busbw", FC_SHOW_BANDWIDTH},
+    {"replayed_messages", "messages", FC_SHOW_COUNT},
+    {"congestion", "congestion", FC_SHOW_FACTOR},
+    {"mark", "", FC_SHOW_TEXT},
+};
+
+static bool differs(const json_t *rows, const char *key)
+{
+    const json_t *first = json_object_get(json_array_get(rows, 0), key);
+    for (size_t i = 1; i < json_array_size(rows); i++) {
+        const json_t *value = json_object_get(json_array_get(rows, i), key);
+        if (value != first && !json_equal(value, first))
+            return true;
+    }
+    return false;
+}
+
+static double largest(const json_t *rows, const char *key)
+{
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        most = MAX(most, fc_json_get_number(json_array_get(rows, i), key));
+    return most;
+}
+
+/* Results compete when they differ in nothing but the algorithm. */
+static char *contest_of(const json_t *row)
+{
+    static const char *const keys[] = {"platform", "collective", "ranks",
+                                       "nodes",    "bytes",      "link_model"};
+    g_autoptr(json_t) identity = json_copy(json_object_get(row, "parameters"));
+    json_object_del(identity, "algorithm");
+    json_object_del(identity, "workload.algorithm");
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(identity, keys[i], json_object_get(row, keys[i]));
+    return json_dumps(identity, JSON_COMPACT);
+}
+
+static void mark_fastest(json_t *rows)
+{
+    g_autoptr(json_t) contests = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        g_autofree char *contest = contest_of(json_array_get(rows, i));
+        if (!json_object_get(contests, contest))
+            json_object_set_new(contests, contest, json_array());
+        json_array_append(json_object_get(contests, contest), json_array_get(rows, i));
+    }
+    const char *contest = NULL;
+    json_t *rivals = NULL;
+    json_object_foreach(contests, contest, rivals)
+    {
+        double best_s = largest(rivals, "time_s");
+        for (size_t i = 0; i < json_array_size(rivals); i++)
+            best_s = MIN(best_s, fc_json_get_number(json_array_get(rivals, i), "time_s"));
+        bool contested = differs(rivals, "algorithm");
+        for (size_t i = 0; i < json_array_size(rivals) && contested; i++)
+            if (fc_json_get_number(json_array_get(rivals, i), "time_s") <= best_s * (1 + 1e-9))
+                json_object_set_new(json_array_get(rivals, i), "mark", json_string("* fastest"));
+    }
+}
+
+/* Moves what the rows share into the heading, and gives the rest columns. */
+static void write_heading(GString *out, const json_t *rows, GArray *columns)
+{
+    size_t start = out->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
+        const fc_column *column = &subjects[i].column;
+        const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
+        if (differs(rows, column->key)) {
+            g_array_append_vals(columns, column, 1);
+        } else if (value) {
+            g_autofree char *cell = fc_table_cell(value, column->show);
+            g_string_append_printf(
+                out, "%s%s%s%s", out->len > start ? ", " : "", subjects[i].before, cell,
+                json_number_value(value) == 1 ? subjects[i].after_one : subjects[i].after);
+        }
+    }
+    g_string_append(out, "\n\n");
+}
+
+/* Gives each varied key a column, unless it has one of its own. `keys` keeps their names alive. */
+static void add_parameters(json_t *rows, json_t *keys, GArray *columns)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i), *value = NULL;
+        const char *key = NULL;
+        json_object_foreach(json_object_get(row, "parameters"), key, value)
+        {
+            const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+            bool shown =
+                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
+                                                      "algorithm", "link_model", NULL},
+                                last);
+            g_autofree char *own = g_strconcat(" ", key, NULL);
+            if (!shown && json_object_set(row, own, value) == 0)
+                json_object_set(keys, own, value);
+        }
+    }
+    for (void *entry = json_object_iter(keys); entry; entry = json_object_iter_next(keys, entry)) {
+        const char *key = json_object_iter_key(entry);
+        fc_column column = {key, key + 1, FC_SHOW_TEXT};
+        g_array_append_val(columns, column);
+    }
+}
+
+static void write_rank_times(GString *out, const json_t *times)
+{
+    static const fc_column columns[] = {{"rank", "rank", FC_SHOW_COUNT},
+                                        {"time_s", "finishes", FC_SHOW_TIME}};
+    if (json_array_size(times) > MOST_RANK_TIMES) {
+        g_string_append(out, "\n--format json gives each rank's time.\n");
+        return;
+    }
+    g_autoptr(json_t) rows = json_array();
+    for (size_t rank = 0; rank < json_array_size(times); rank++)
+        json_array_append_new(
+            rows, json_pack("{sisO}", "rank", (int)rank, "time_s", json_array_get(times, rank)));
+    fc_table_write(g_string_append_c(out, '\n'), rows, columns, G_N_ELEMENTS(columns));
+}
+
+void fc_results_note_congestion(GString *out, const json_t *rows)
+{
+    double most = largest(rows, "congestion");
+    if (most >= HEAVY_CONGESTION)
+        g_string_append_printf(
+            out,
+            "\nShared links made the NICs take up to %.1f times as long to send. The model has no "
+            "queues,\n"
+            "flow control or congestion control, so a real fabric may do worse.\n",
+            most);
+}
+
+void fc_results_write(GString *out, const json_t *document)
+{
+    const json_t *results = json_object_get(document, "results");
+    g_autoptr(json_t) rows = json_array();
+    g_autoptr(json_t) varied = json_object();
+    bool congested = largest(results, "congestion") >= 1.05;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *row = json_copy(json_array_get(results, i));
+        if (!congested)
+            json_object_del(row, "congestion");
+        if (json_object_get(row, "trace"))
+            json_object_set(row, "replayed_messages", json_object_get(row, "messages"));
+        json_array_append_new(rows, row);
+    }
+    mark_fastest(rows);
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(fc_column));
+    write_heading(out, rows, columns);
+    add_parameters(rows, varied, columns);
+    bool moves_data = largest(rows, "bytes") > 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
+        if (moves_data || findings[i].show != FC_SHOW_BANDWIDTH)
+            g_array_append_val(columns, findings[i]);
+    fc_table_write(out, rows, (const fc_column *)(void *)columns->data, columns->len);
+    const json_t *rank_times = json_object_get(json_array_get(rows, 0), "rank_time_s");
+    if (rank_times && json_array_size(rows) == 1)
+        write_rank_times(out, rank_times);
+    fc_results_note_congestion(out, rows);
+}

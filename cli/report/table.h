@@ -1,0 +1,33 @@
+/* Writes an array of JSON objects as a table for people or as CSV. */
+#pragma once
+
+#include "base/json.h"
+
+typedef enum {
+    FC_SHOW_TEXT,
+    FC_SHOW_COUNT,
+    FC_SHOW_SIZE,
+    FC_SHOW_TIME,
+    FC_SHOW_BANDWIDTH,
+    FC_SHOW_LINK_RATE,
+    FC_SHOW_SHARE, /* as a percentage */
+    FC_SHOW_ERROR, /* the same with its sign */
+    FC_SHOW_FACTOR,
+} fc_show;
+
+typedef struct {
+    const char *key, *heading;
+    fc_show show;
+} fc_column;
+
+/* Leaves out the columns that no row has. */
+void fc_table_write(GString *out, const json_t *rows, const fc_column *columns, size_t count);
+
+/* A value as a table shows it. The caller frees it. */
+char *fc_table_cell(const json_t *value, fc_show show);
+
+/* Has a column for every key; those of a nested object get their own, and arrays are joined. */
+void fc_csv_write(GString *out, const json_t *rows);
+
+/* Appends text with anything that would steer a terminal made visible. */
+void fc_append_printable(GString *out, const char *text);

@@ -1,0 +1,90 @@
+/* fabricast run: simulates a scenario, or what the flags describe. */
+#include "base/names.h"
+#include "cli/progress.h"
+#include "cli/report/results.h"
+#include "sim/scenario.h"
+
+static const fc_flag flags[] = {
+    {"collective", "C", "allreduce, bcast, ... ('fabricast list algorithms')",
+     "workload.collective"},
+    {"algorithm", "A", "A name, several with commas, auto (the default) or all",
+     "workload.algorithm"},
+    {"ranks", "N", "A number, several with commas, or a range such as 2..64", "ranks"},
+    {"nodes", "N", "Spread the ranks evenly over this many nodes", "node_count"},
+    {"size", "S", "As the MPI call counts it: 1MiB, several, or a range such as 8..1GiB",
+     "workload.size"},
+    {"total-size", "S", "The same as nccl-tests counts it, with all P blocks",
+     "workload.total_size"},
+    {"datatype", "T", "The elements' type (default float32)", "workload.datatype"},
+    {"root", "RANK", "The root of a rooted collective (default 0)", "workload.root"},
+    {"buffers", "B", "Where the data is: host or device", "buffers"},
+    {"replay", "TRACE", "Replay a GOAL schedule", "workload.trace"},
+    {"vary", "KEY=A,B", "Run once for each value of a key; may be repeated", NULL},
+    {0},
+};
+
+/* Removes what the file says and the flags contradict: another kind of workload, or its size
+ * counted the other way. */
+static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
+{
+    const fc_value *given = invocation->flags, *replay = fc_value_get(given, "replay");
+    const char *kind = fc_read_text(&invocation->reader, fc_value_get(*scenario, "workload"),
+                                    "kind", "collective");
+    const char *wanted = replay                              ? "replay"
+                         : fc_value_get(given, "collective") ? "collective"
+                                                             : kind;
+    if (replay && fc_value_get(given, "collective"))
+        fc_reader_fail(&invocation->reader, replay->at,
+                       "a run is a replay or a collective; keep one of the two flags");
+    if (!fc_name_equal(kind, wanted)) {
+        fc_value_set(scenario, "workload", NULL);
+        fc_value_set(scenario, "ranks", replay ? NULL : fc_value_get(*scenario, "ranks"));
+        fc_value_set_text(scenario, "workload.kind", wanted, FC_NOWHERE);
+    }
+    if (fc_value_get(given, "size"))
+        fc_value_set(scenario, "workload.total_size", NULL);
+    if (fc_value_get(given, "total-size"))
+        fc_value_set(scenario, "workload.size", NULL);
+}
+
+static void run(fc_invocation *invocation)
+{
+    fc_reader *reader = &invocation->reader;
+    if (!fc_command_expect(invocation, 0, 1, "one scenario"))
+        return;
+    g_autoptr(fc_value) name = invocation->operands[0] ? fc_command_operand(invocation, 0) : NULL;
+    g_autoptr(fc_value) scenario =
+        name ? fc_scenario_load(reader, name) : fc_value_new(FC_MAP, FC_NOWHERE);
+    if (!scenario)
+        return;
+    make_way_for_flags(invocation, &scenario);
+    g_autoptr(fc_study) study = fc_study_new();
+    fc_study_add(reader, study, scenario, invocation->settings, invocation->varied);
+    fc_progress progress;
+    fc_progress_begin(&progress, invocation);
+    if (fc_reader_ok(reader))
+        fc_sweep_run(reader, study, &progress.options);
+    fc_progress_end(&progress);
+
+    g_autoptr(json_t) results = json_array();
+    for (guint i = 0; i < study->len; i++)
+        if (fc_point_is_finished(fc_study_point(study, i)))
+            json_array_append(results, fc_study_point(study, i)->result);
+    g_autoptr(json_t) document = json_pack("{sisO}", "version", 1, "results", results);
+    if (json_array_size(results) && !g_error_matches(reader->error, FC_ERROR, FC_ERROR_INPUT))
+        fc_command_print(invocation, document, "results", fc_results_write);
+}
+
+const fc_command fc_command_run = {
+    .name = "run",
+    .operands = "[SCENARIO]",
+    .summary = "Predict the time of a collective or another workload",
+    .examples =
+        "Examples:\n"
+        "  fabricast run --platform edr-64 --collective allreduce --algorithm all --size 8..64MiB\n"
+        "  fabricast run allreduce-algorithms --vary network.link=edr,ndr\n"
+        "  fabricast run --platform loggops --link-model loggp --replay schedule.goal\n",
+    .flags = (const fc_flag *const[]){fc_platform_flags, flags, fc_simulation_flags,
+                                      fc_output_flags, NULL},
+    .run = run,
+};

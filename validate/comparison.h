@@ -1,0 +1,10 @@
+/* Simulates what each measured curve ran, and sets the two side by side. */
+#pragma once
+
+#include "sim/sweep.h"
+#include "validate/logs.h"
+
+/* Returns {"version", "points", "summary"}, or NULL after an error. `settings` are laid over each
+ * curve's scenario, and name the platform unless a manifest does. */
+json_t *fc_comparison_run(fc_reader *reader, const fc_logs *logs, const fc_value *settings,
+                          const fc_sweep_options *options);

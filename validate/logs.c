@@ -1,0 +1,181 @@
+/* Gathers the curves of logs, directories of logs and manifests. */
+#include "validate/logs.h"
+
+#include <glob.h>
+#include <string.h>
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "models/collective/collective.h"
+
+extern const fc_log_format fc_log_osu, fc_log_csv;
+static const fc_log_format *const formats[] = {&fc_log_osu, &fc_log_csv};
+
+void fc_logs_clear(fc_logs *logs)
+{
+    g_clear_pointer(&logs->curves, g_ptr_array_unref);
+    g_clear_pointer(&logs->platform, fc_value_unref);
+}
+
+static bool same_fact(const fc_value *a, const fc_value *b)
+{
+    const fc_collective *collective = fc_collective_find(a->text);
+    return fc_name_equal(a->text, b->text) ||
+           (collective && collective == fc_collective_find(b->text));
+}
+
+/* What a log says that it ran stands; how it is to be simulated is the user's choice. */
+static void add_facts(fc_reader *reader, fc_curve *curve, const fc_value *facts)
+{
+    for (guint i = 0; i < fc_value_count(facts); i++) {
+        const char *key = fc_value_key(facts, i)->text;
+        const fc_value *own = fc_value_get(curve->facts, key),
+                       *given = fc_read_scalar(reader, facts, key);
+        if (!given)
+            return;
+        if (!own || fc_name_index(key, "collective nodes ranks") < 0)
+            fc_value_set(&curve->facts, key, given);
+        else if (!same_fact(own, given))
+            fc_reader_warn(reader, given->at, "'%s' has no effect on %s, which gives its own", key,
+                           curve->log);
+    }
+}
+
+static const fc_log_format *recognise(const char *text)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->recognise(text))
+            return formats[i];
+    return NULL;
+}
+
+/* Returns false when the error is that the file is no usable log at all. */
+static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const char *label,
+                     const fc_value *facts)
+{
+    g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error);
+    if (!text)
+        return false;
+    const fc_log_format *format = recognise(text);
+    fc_position at = {g_intern_string(path), 0, 0};
+    if (!format) {
+        g_autoptr(GString) known = g_string_new(NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+            g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
+        fc_reader_fail(reader, at,
+                       "no known title or header is in this file; the formats are %s "
+                       "(with the header collective,nodes,ranks,bytes,time_us)",
+                       known->str);
+        return false;
+    }
+    guint first = logs->curves->len;
+    format->read(reader, path, text, logs->curves);
+    for (guint i = logs->curves->len; i-- > first;) {
+        fc_curve *curve = logs->curves->pdata[i];
+        curve->log = g_strdup(label);
+        if (curve->samples->len == 0)
+            g_ptr_array_remove_index(logs->curves, i);
+        else
+            add_facts(reader, curve, facts);
+    }
+    if (logs->curves->len > first || !fc_reader_ok(reader))
+        return true;
+    fc_reader_fail(reader, at, "this file holds no times that Fabricast can compare with");
+    return false;
+}
+
+/* A directory's other files are no reason to stop; a log with a bad row is. */
+static void add_directory(fc_reader *reader, fc_logs *logs, const char *path, const fc_value *facts)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    GList *names = NULL;
+    for (const char *name; directory && (name = g_dir_read_name(directory));)
+        names = *name == '.' ? names : g_list_prepend(names, g_build_filename(path, name, NULL));
+    names = g_list_sort(names, (GCompareFunc)strverscmp);
+    guint first = logs->curves->len;
+    for (const GList *name = names; name && fc_reader_ok(reader); name = name->next) {
+        if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
+            !add_file(reader, logs, name->data, name->data, facts)) {
+            fc_reader_warn(reader, FC_NOWHERE, "skipped %s", reader->error->message);
+            g_clear_error(&reader->error);
+        }
+    }
+    g_list_free_full(names, g_free);
+    if (logs->curves->len == first)
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "%s: this directory holds no logs that can be compared with", path);
+}
+
+static void add_path(fc_reader *reader, fc_logs *logs, const char *path, const char *label,
+                     const fc_value *facts)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        add_directory(reader, logs, path, facts);
+    else
+        add_file(reader, logs, path, label, facts);
+}
+
+static void add_entry(fc_reader *reader, fc_logs *logs, const fc_value *entry,
+                      const fc_value *common, const fc_value *flags)
+{
+    const fc_value *file = fc_read_named(reader, entry, "a manifest's entry", "file " FC_FACT_KEYS);
+    if (!file) {
+        fc_read_required(reader, entry, "file", "allreduce.txt");
+        return;
+    }
+    g_autoptr(fc_value) own = fc_value_merge(common, entry->keys ? entry : NULL);
+    g_autoptr(fc_value) facts = fc_value_merge(own, flags);
+    fc_value_set(&facts, "file", NULL);
+    g_autofree char *path = fc_value_path(file);
+    if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+        add_path(reader, logs, path, file->text, facts);
+        return;
+    }
+    glob_t found = {0};
+    if (glob(path, 0, NULL, &found))
+        fc_reader_fail(reader, file->at,
+                       "there is no file '%s'; paths start from the manifest's folder", path);
+    for (size_t i = 0; i < found.gl_pathc && fc_reader_ok(reader); i++)
+        add_path(reader, logs, found.gl_pathv[i], found.gl_pathv[i], facts);
+    globfree(&found);
+}
+
+static void add_manifest(fc_reader *reader, fc_logs *logs, const fc_value *name,
+                         const fc_value *flags)
+{
+    g_autoptr(fc_value) manifest =
+        fc_catalogue_load(reader, FC_MEASURED_FOLDER, name, "log or set of measurements");
+    fc_read_version(reader, manifest);
+    if (!manifest || !fc_read_keys(reader, manifest, "a manifest",
+                                   "version description source platform logs " FC_FACT_KEYS))
+        return;
+    if (!logs->platform)
+        logs->platform = fc_value_ref(fc_value_get(manifest, "platform"));
+    g_autoptr(fc_value) common = fc_value_new(FC_MAP, manifest->at);
+    for (guint i = 0; i < fc_value_count(manifest); i++)
+        if (fc_name_index(fc_value_key(manifest, i)->text, FC_FACT_KEYS) >= 0)
+            fc_value_set(&common, fc_value_key(manifest, i)->text, fc_value_item(manifest, i));
+    fc_read_required(reader, manifest, "logs", "[{file: allreduce.txt, nodes: 4, ranks: 16}]");
+    const fc_value *entries = fc_read_list(reader, manifest, "logs");
+    if (entries && fc_value_count(entries) == 0)
+        fc_reader_fail(reader, entries->at, "the list is empty; name at least one log");
+    for (guint i = 0; i < fc_value_count(entries) && fc_reader_ok(reader); i++)
+        add_entry(reader, logs, fc_value_item(entries, i), common, flags);
+}
+
+void fc_logs_add(fc_reader *reader, fc_logs *logs, const fc_value *name, const fc_value *facts)
+{
+    if (!logs->curves)
+        logs->curves = fc_curves_new();
+    if (!fc_reader_ok(reader))
+        return;
+    g_autofree char *lower = g_ascii_strdown(name->text, -1);
+    bool is_bare_name = !strpbrk(lower, "/.") && !g_file_test(name->text, G_FILE_TEST_EXISTS);
+    if (is_bare_name || g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml"))
+        add_manifest(reader, logs, name, facts);
+    else
+        add_path(reader, logs, name->text, name->text, facts);
+}

@@ -5,6 +5,7 @@
 
 enum {
     FC_MAX_RANKS = 1 << 24,
+    FC_MAX_NICS = 128, /* in a node */
     FC_MAX_POINTS = 1000000,
     FC_MAX_YAML_BYTES = 16 << 20,
     FC_MAX_YAML_DEPTH = 64,

@@ -131,7 +131,8 @@ static void parse(fc_invocation *invocation, const fc_command *command, char **a
                 take_flag(invocation, flags->pdata[i], texts[i]);
     for (guint i = 0; i < flags->len; i++)
         g_strfreev(texts[i]);
-    fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
+    if (!command->has_own_formats)
+        fc_command_check_format(invocation);
 }
 
 static void complain(const char *prefix, const char *message)
@@ -184,6 +185,12 @@ bool fc_command_expect(fc_invocation *invocation, guint least, guint most, const
     return fc_reader_ok(&invocation->reader);
 }
 
+bool fc_command_check_format(fc_invocation *invocation)
+{
+    fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
+    return fc_reader_ok(&invocation->reader);
+}
+
 fc_value *fc_command_operand(const fc_invocation *invocation, guint index)
 {
     return fc_value_scalar(invocation->operands[index], FC_NOWHERE);
@@ -212,7 +219,10 @@ void fc_command_print(fc_invocation *invocation, const json_t *document, const c
     if (format == TABLE) {
         write_table(out, document);
     } else if (format == CSV) {
-        fc_csv_write(out, json_object_get(document, rows));
+        json_t *found = json_object_get(document, rows);
+        g_autoptr(json_t) list =
+            json_is_array(found) ? json_incref(found) : json_pack("[O]", found);
+        fc_csv_write(out, list);
     } else {
         g_autofree char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
         g_string_append_printf(out, "%s\n", text);

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const char *name, *operands, *summary, *examples;
     const fc_flag *const *flags; /* groups, each ending with an empty row; then NULL */
+    bool has_own_formats;        /* so that it checks --format itself */
     void (*run)(fc_invocation *invocation);
 } fc_command;
 
@@ -36,11 +37,14 @@ int fc_command_main(const fc_command *command, char **arguments);
 /* Fails unless there are from `least` to `most` operands. */
 bool fc_command_expect(fc_invocation *invocation, guint least, guint most, const char *what);
 
+/* Fails unless --format is one that fc_command_print knows. */
+bool fc_command_check_format(fc_invocation *invocation);
+
 fc_value *fc_command_operand(const fc_invocation *invocation, guint index);
 
 /* Sends text to the file of -o, or to standard output. */
 void fc_command_emit(fc_invocation *invocation, const GString *text);
 
-/* Prints a document in the chosen format; CSV takes the array under `rows`. */
+/* Prints a document in the chosen format; CSV takes the array or the object under `rows`. */
 void fc_command_print(fc_invocation *invocation, const json_t *document, const char *rows,
                       void (*write_table)(GString *out, const json_t *document));

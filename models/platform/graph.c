@@ -1,6 +1,8 @@
 /* Switches and the cables between them, as a directed graph. */
 #include "models/platform/graph.h"
 
+#include "base/hash.h"
+
 static int compare_arcs(const void *left, const void *right)
 {
     const fc_arc *a = left, *b = right;
@@ -53,6 +55,45 @@ fc_graph *fc_graph_pool(const fc_graph *graph, const int *pool_of)
             sorted[kept++] = sorted[i];
         }
     return fc_graph_new(graph->switch_count, g_array_set_size(arcs, kept));
+}
+
+/* Splits each class by what its members are joined to, and returns the number of classes. */
+static guint refine(const fc_graph *graph, int *class_of)
+{
+    g_autofree uint64_t *signatures = g_new(uint64_t, graph->switch_count);
+    for (int i = 0; i < graph->switch_count; i++)
+        signatures[i] = fc_hash(0, class_of[i]);
+    for (int i = 0; i < graph->arc_count; i++) {
+        const fc_arc *arc = &graph->arcs[i];
+        signatures[arc->from] +=
+            fc_hash(1, class_of[arc->to]) * (uint64_t)MIN(arc->bandwidth_Bps, 0x1p62);
+    }
+    g_autoptr(GHashTable) firsts = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (int i = 0; i < graph->switch_count; i++) {
+        const uint64_t *first = g_hash_table_lookup(firsts, &signatures[i]);
+        if (!first)
+            g_hash_table_add(firsts, &signatures[i]);
+        class_of[i] = first ? (int)(first - signatures) : i;
+    }
+    return g_hash_table_size(firsts);
+}
+
+int *fc_graph_find_alike(const fc_graph *graph, const bool *distinct)
+{
+    /* A real fabric settles in as many rounds as it has tiers. */
+    enum { MOST_ROUNDS = 32 };
+    int *class_of = g_new(int, graph->switch_count);
+    for (int i = 0; i < graph->switch_count; i++)
+        class_of[i] = distinct[i] ? i : graph->switch_count;
+    for (guint round = 0, before = 0; round < MOST_ROUNDS; round++) {
+        guint classes = refine(graph, class_of);
+        if (classes == before)
+            return class_of;
+        before = classes;
+    }
+    for (int i = 0; i < graph->switch_count; i++)
+        class_of[i] = i;
+    return class_of;
 }
 
 int fc_graph_seek(const fc_graph *graph, int from, int to)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* One direction of a cable. */
 typedef struct {
@@ -22,6 +23,11 @@ void fc_graph_free(fc_graph *graph);
 
 /* The graph in which switch `pool_of[s]` stands for s, with parallel arcs added into one. */
 fc_graph *fc_graph_pool(const fc_graph *graph, const int *pool_of);
+
+/* For each switch, the lowest-numbered one that routes cannot tell from it: both have the same
+ * bandwidth to each class of alike switches. One that is `distinct` is alike to none.
+ * The caller frees the array. */
+int *fc_graph_find_alike(const fc_graph *graph, const bool *distinct);
 
 /* The first arc from `from` to a switch numbered `to` or higher. */
 int fc_graph_seek(const fc_graph *graph, int from, int to);

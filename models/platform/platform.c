@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "models/link/transport.h"
 
-enum { LONGEST_CHAIN = 16, MOST_NICS = 128, MOST_CONNECTIONS = 128 };
+enum { LONGEST_CHAIN = 16, MOST_CONNECTIONS = 128 };
 
 static fc_value *resolve(fc_reader *reader, const fc_value *value, int depth)
 {
@@ -58,7 +58,7 @@ static bool read_network(fc_reader *reader, const fc_value *network, const fc_va
         return false;
     platform->link = fc_link_read(reader, fc_read_required(reader, network, "link", "ndr"));
     int count = fc_read_int(reader, nodes, "count", 1, FC_MAX_RANKS, 0);
-    int nics = fc_read_int(reader, nodes, "nics", 1, MOST_NICS, 0);
+    int nics = fc_read_int(reader, nodes, "nics", 1, FC_MAX_NICS, 0);
     if (nodes && (int64_t)count * nics > FC_MAX_RANKS)
         fc_reader_fail(reader, nodes->at, "the platform is above the limit of 2^24 NICs");
     if (!fc_reader_ok(reader))

@@ -6,7 +6,13 @@
 #include "base/limits.h"
 #include "base/names.h"
 
-#define TOPOLOGIES(ROW) ROW(fc_topology_one_switch)
+#define TOPOLOGIES(ROW)                                                                            \
+    ROW(fc_topology_one_switch)                                                                    \
+    ROW(fc_topology_fat_tree)                                                                      \
+    ROW(fc_topology_dragonfly)                                                                     \
+    ROW(fc_topology_dragonfly_plus)                                                                \
+    ROW(fc_topology_torus)                                                                         \
+    ROW(fc_topology_listed)
 
 #define DECLARE(kind) extern const fc_topology_kind kind;
 #define ADDRESS(kind) &(kind),
@@ -29,6 +35,9 @@ static const fc_topology_kind *read_kind(fc_reader *reader, const fc_value *valu
     if (value && !name)
         fc_read_required(reader, value, "kind", "fat-tree");
     int index = name ? fc_name_index(name->text, names->str) : 0;
+    for (size_t i = 0; index < 0 && i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->alias && fc_name_equal(name->text, kinds[i]->alias))
+            index = (int)i;
     if (name && index < 0)
         fc_reader_unknown(reader, name, "topology", names->str);
     if (!fc_reader_ok(reader))
@@ -56,7 +65,7 @@ fc_topology *fc_topology_read(fc_reader *reader, const fc_value *value, int node
     fc_topology *topology = g_new0(fc_topology, 1);
     *topology = (fc_topology){.kind = kind,
                               .nodes = nodes,
-                              .nics = MAX(nics, 1),
+                              .nics = kind->lists_nodes ? nics : MAX(nics, 1),
                               .nic_Bps = nic_Bps,
                               .switches = g_array_new(FALSE, FALSE, sizeof(fc_switch)),
                               .new_arcs = g_array_new(FALSE, FALSE, sizeof(fc_arc)),

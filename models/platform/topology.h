@@ -2,7 +2,7 @@
  * Each kind of topology is one file in topology/ and one row of the table in topology.c. */
 #pragma once
 
-#include "base/reader.h"
+#include "models/link/link.h"
 #include "models/platform/graph.h"
 
 typedef struct fc_topology fc_topology;
@@ -14,7 +14,7 @@ typedef int fc_next_arcs(const fc_topology *topology, const fc_graph *graph, int
                          bool ordered, int *arcs);
 
 typedef struct {
-    const char *name;
+    const char *name, *alias;
     const char *keys;
     bool lists_nodes; /* so that the platform need not count them */
     void (*build)(fc_reader *reader, const fc_value *map, fc_topology *topology);

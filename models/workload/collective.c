@@ -19,17 +19,12 @@ static const fc_collective *read_collective(fc_reader *reader, const fc_value *w
                               fc_read_required(reader, workload, "collective", "allreduce"));
 }
 
-/* A pair of ranks is meant to measure the network, so it spans two nodes. */
 static void imply(fc_reader *reader G_GNUC_UNUSED, const fc_platform *platform, fc_value **scenario)
 {
     const fc_value *name = fc_value_get(fc_value_get(*scenario, "workload"), "collective");
     const fc_collective *collective = name && name->text ? fc_collective_find(name->text) : NULL;
-    if (!collective || !collective->paired || fc_value_get(*scenario, "ranks") ||
-        fc_value_get(*scenario, "placement") || fc_value_get(*scenario, "ranks_per_node"))
-        return;
-    fc_value_set_text(scenario, "ranks", "2", name->at);
-    if (!fc_value_get(*scenario, "node_count") && platform->nodes > 1)
-        fc_value_set_text(scenario, "node_count", "2", name->at);
+    if (collective && collective->paired)
+        fc_workload_imply_pair(platform, scenario);
 }
 
 static fc_value *read_algorithms(fc_reader *reader, const fc_value *workload,

@@ -28,6 +28,17 @@ void fc_schedule_free(fc_schedule *schedule)
     g_free(schedule);
 }
 
+uint32_t fc_schedule_add(fc_schedule *schedule, fc_op op, const char *label, uint32_t after)
+{
+    op.token = schedule->tasks->len;
+    fc_task task = {op, label, 0};
+    g_array_append_val(schedule->tasks, task);
+    fc_dependency dependency = {.before = after, .after = op.token};
+    if (after != FC_NO_TASK)
+        g_array_append_val(schedule->dependencies, dependency);
+    return op.token;
+}
+
 static void start(fc_program *program, int rank, fc_ops *ready)
 {
     const replay *self = (const replay *)program;

@@ -27,5 +27,10 @@ fc_schedule *fc_schedule_new(const char *source);
 void fc_schedule_free(fc_schedule *schedule);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_schedule, fc_schedule_free)
 
+#define FC_NO_TASK UINT32_MAX
+
+/* Appends an operation that waits for the task `after`, and returns its own number. */
+uint32_t fc_schedule_add(fc_schedule *schedule, fc_op op, const char *label, uint32_t after);
+
 /* Takes the schedule. Fails with FC_ERROR_STUCK when its dependencies form a cycle. */
 fc_program *fc_schedule_program(fc_schedule *schedule, GError **error);

@@ -7,10 +7,11 @@
 #include "base/names.h"
 #include "base/text.h"
 
-extern const fc_workload_kind fc_workload_collective, fc_workload_replay;
+extern const fc_workload_kind fc_workload_collective, fc_workload_overlap, fc_workload_replay;
 
 const fc_workload_kind *const fc_workload_kinds[] = {
     &fc_workload_collective,
+    &fc_workload_overlap,
     &fc_workload_replay,
     NULL,
 };
@@ -24,6 +25,16 @@ const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value 
         fc_workload_kinds[fc_read_choice(reader, workload, "kind", names->str, 0)];
     g_autofree char *what = g_strdup_printf("a workload of kind %s", kind->name);
     return fc_read_keys(reader, workload, what, kind->keys) ? kind : NULL;
+}
+
+void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario)
+{
+    if (fc_value_get(*scenario, "ranks") || fc_value_get(*scenario, "placement") ||
+        fc_value_get(*scenario, "ranks_per_node"))
+        return;
+    fc_value_set_text(scenario, "ranks", "2", (*scenario)->at);
+    if (!fc_value_get(*scenario, "node_count") && platform->nodes > 1)
+        fc_value_set_text(scenario, "node_count", "2", (*scenario)->at);
 }
 
 void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,

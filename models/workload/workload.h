@@ -44,6 +44,10 @@ extern const fc_workload_kind *const fc_workload_kinds[];
 /* The kind of a workload, whose keys this checks. NULL after an error. */
 const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload);
 
+/* Gives a scenario that places no ranks one pair. It is meant to measure the network, so it spans
+ * two nodes. */
+void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario);
+
 /* Replaces each of `points` by one for each item of `values`, which it gets as `key`. */
 void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,
                         const fc_value *values);

@@ -1,0 +1,204 @@
+/* fabricast platform: shows, imports and exports a platform. */
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "base/yaml.h"
+#include "cli/command.h"
+#include "cli/report/platform.h"
+#include "models/platform/export.h"
+#include "models/platform/import/inventory.h"
+#include "models/platform/survey.h"
+#include "sim/scenario.h"
+
+static const fc_flag flags[] = {
+    {"route", "A,B", "show: the route from rank A to rank B (default: first to last)", NULL},
+    {"link", "L", "import: the link, when the file gives no speeds", NULL},
+    {"oversubscription", "R", "import: that of the leaves, when the file counts no cables", NULL},
+    {"ranks", "N", "export: the ranks to write hosts for (default all)", "ranks"},
+    {"placement", "P", "block (the default), cyclic, random or a host file", "placement"},
+    {"seed", "N", "For hashed routes and random placement (default 1)", "seed"},
+    {"format", "F", "show: table, csv or json; export: graphviz or simgrid", NULL},
+    {"output", "FILE", "Write to a file instead of standard output", NULL},
+    {0},
+};
+
+typedef struct {
+    fc_platform *platform;
+    fc_placement *placement;
+    int seed;
+} machine;
+
+static void machine_clear(machine *self)
+{
+    fc_placement_free(self->placement);
+    fc_platform_free(self->platform);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(machine, machine_clear)
+
+static bool load(fc_invocation *invocation, machine *self)
+{
+    fc_reader *reader = &invocation->reader;
+    fc_read_unused(reader, invocation->flags, "link oversubscription",
+                   "except on import; use --set");
+    g_autoptr(fc_value) scenario = fc_value_new(FC_MAP, FC_NOWHERE);
+    g_autoptr(fc_value) name = invocation->operands[1] ? fc_command_operand(invocation, 1) : NULL;
+    fc_value_set(&scenario, "platform", name);
+    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, invocation->settings, NULL);
+    g_auto(fc_case) one = cases ? fc_cases_get(reader, cases, 0) : (fc_case){0};
+    if (!one.platform || !(self->platform = fc_platform_read(reader, one.platform)))
+        return false;
+    self->seed = fc_job_options_read(reader, one.scenario).seed;
+    int ranks = fc_read_int(reader, one.scenario, "ranks", 1, FC_MAX_RANKS,
+                            fc_placement_room(reader, one.scenario, self->platform));
+    self->placement = fc_placement_read(reader, one.scenario, self->platform, ranks, self->seed);
+    return self->placement;
+}
+
+static fc_stream read_pair(fc_invocation *invocation, int ranks)
+{
+    fc_reader *reader = &invocation->reader;
+    const fc_value *given = fc_value_get(invocation->flags, "route");
+    g_auto(GStrv) words = fc_text_words(fc_read_text(reader, given, NULL, ""), ",:- ");
+    if (given && g_strv_length(words) != 2)
+        fc_reader_fail(reader, given->at, "give two ranks, as in --route 0,63");
+    int ends[2] = {0, ranks - 1};
+    for (int i = 0; i < 2 && given && fc_reader_ok(reader); i++) {
+        g_autoptr(fc_value) rank = fc_value_scalar(words[i], given->at);
+        ends[i] = fc_read_int(reader, rank, NULL, 0, ranks - 1, 0);
+    }
+    return (fc_stream){.from = ends[0], .to = ends[1], .stripes = 1};
+}
+
+static json_t *describe_route(fc_invocation *invocation, const machine *self)
+{
+    fc_stream stream = read_pair(invocation, self->placement->ranks);
+    g_autoptr(fc_fabric) fabric = fc_fabric_new(self->platform, self->placement, self->seed);
+    g_auto(fc_route) route = {0};
+    bool asked = fc_value_get(invocation->flags, "route");
+    if (!fc_reader_ok(&invocation->reader) || stream.from == stream.to ||
+        !fc_fabric_route(fabric, &stream, 0, &route, asked ? &invocation->reader.error : NULL))
+        return NULL;
+    json_t *links = json_array();
+    for (int i = 0; i < route.count; i++) {
+        g_autofree char *name = fc_fabric_link_name(fabric, route.hops[i].link);
+        json_array_append_new(links,
+                              json_pack("{sosfsf}", "link", fc_json_text(name), "bandwidth_Bps",
+                                        fc_fabric_capacity(fabric, route.hops[i].link), "share",
+                                        (double)route.hops[i].units / fabric->units));
+    }
+    return json_pack("{sisisisfso}", "from", stream.from, "to", stream.to, "switches",
+                     route.switches, "latency_s",
+                     fc_fabric_link(fabric, stream.from, stream.to)->ranges[0].latency_s +
+                         route.delay_s,
+                     "links", links);
+}
+
+static void show(fc_invocation *invocation)
+{
+    g_auto(machine) self = {0};
+    if (!fc_command_check_format(invocation) || !load(invocation, &self))
+        return;
+    const fc_platform *platform = self.platform;
+    fc_survey survey = fc_survey_of(platform->topology);
+    g_auto(GStrv) routings = g_strsplit(FC_ROUTING_NAMES, " ", -1);
+    json_t *row = json_pack(
+        "{soso sisisi ss*ss* sosssf ssss sisisisisi sfsf sisb}", "name",
+        fc_json_text(platform->name), "description", fc_json_text(platform->description), "nodes",
+        platform->nodes, "ranks", fc_platform_ranks(platform), "nics", survey.nics, "device",
+        platform->node.device.name, "internal",
+        platform->node.internal ? platform->node.internal->name : NULL, "link",
+        fc_json_text(platform->link->name), "transport", platform->link->transport, "bandwidth_Bps",
+        platform->link->bandwidth_Bps, "topology", platform->topology->summary, "routing",
+        routings[platform->routing], "switches", survey.switches, "cables",
+        survey.nics + survey.switch_cables, "switch_cables", survey.switch_cables, "failed_cables",
+        survey.failed_cables, "islands", survey.islands, "bisection_Bps", survey.bisection_Bps,
+        "full_bisection_Bps", survey.full_bisection_Bps, "diameter", survey.diameter,
+        "diameter_is_sampled", survey.diameter_is_sampled);
+    g_autoptr(json_t) document = json_pack("{siso so*}", "version", 1, "platform", row, "route",
+                                           describe_route(invocation, &self));
+    if (fc_reader_ok(&invocation->reader))
+        fc_command_print(invocation, document, "platform", fc_platform_write);
+}
+
+/* What is written must load, and the user should know if it is in pieces. */
+static void check_import(fc_reader *reader, const GString *text, const char *path)
+{
+    g_autoptr(fc_value) tree = fc_yaml_parse(reader, text->str, path);
+    g_autoptr(fc_platform) platform = tree ? fc_platform_read(reader, tree) : NULL;
+    int islands = platform ? fc_survey_of(platform->topology).islands : 1;
+    if (islands > 1)
+        fc_reader_warn(
+            reader, tree->at,
+            "the network is in %d pieces that no cable joins; a run across them ends with status 3",
+            islands);
+}
+
+static void import(fc_invocation *invocation)
+{
+    fc_reader *reader = &invocation->reader;
+    fc_read_unused(reader, invocation->flags, "route ranks placement seed format platform",
+                   "on import");
+    if (fc_value_count(invocation->settings) && fc_reader_ok(reader))
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "import takes no settings; edit the file that it writes");
+    if (!fc_command_expect(invocation, 2, 2, "the file to import"))
+        return;
+    fc_import_options options = {
+        fc_read_text(reader, invocation->flags, "link", NULL),
+        fc_read_quantity(reader, invocation->flags, "oversubscription", fc_parse_ratio, 0)};
+    g_autoptr(GString) text = fc_platform_import(reader, invocation->operands[1], options);
+    if (text)
+        check_import(reader, text, invocation->operands[1]);
+    if (text && fc_reader_ok(reader))
+        fc_command_emit(invocation, text);
+}
+
+static void export(fc_invocation *invocation)
+{
+    fc_reader *reader = &invocation->reader;
+    bool xml_file = g_str_has_suffix(fc_read_text(reader, invocation->flags, "output", ""), ".xml");
+    bool simgrid =
+        fc_read_choice(reader, invocation->flags, "format", "graphviz simgrid dot xml", xml_file) %
+        2;
+    g_auto(machine) self = {0};
+    if (!load(invocation, &self))
+        return;
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (simgrid)
+        fc_export_simgrid(reader, text, self.platform, self.placement, self.seed);
+    else
+        fc_export_graphviz(text, self.platform);
+    if (fc_reader_ok(reader))
+        fc_command_emit(invocation, text);
+}
+
+static void run(fc_invocation *invocation)
+{
+    static const struct {
+        const char *name;
+        void (*run)(fc_invocation *invocation);
+    } actions[] = {{"show", show}, {"import", import}, {"export", export}};
+    if (!fc_command_expect(invocation, 1, 2, "show, import or export, and a file"))
+        return;
+    g_autofree char *names = FC_NAMES_OF(actions);
+    g_autoptr(fc_value) name = fc_command_operand(invocation, 0);
+    int action = fc_read_choice(&invocation->reader, name, NULL, names, -1);
+    if (action >= 0)
+        actions[action].run(invocation);
+}
+
+const fc_command fc_command_platform = {
+    .name = "platform",
+    .operands = "show|import|export FILE",
+    .summary = "Describe a platform, or convert one from or for another tool",
+    .examples = "import reads the output of ibnetdiscover, or Slurm's topology.conf.\n\nExamples:\n"
+                "  fabricast platform show h100-ndr --route 0,1023\n"
+                "  fabricast platform import fabric.txt -o cluster.yaml\n"
+                "  fabricast platform export teaching | dot -Tsvg -o teaching.svg\n"
+                "  fabricast platform export edr-64 --format simgrid -o edr-64.xml\n",
+    .flags = (const fc_flag *const[]){fc_platform_flags, flags, NULL},
+    .has_own_formats = true,
+    .run = run,
+};

@@ -1,0 +1,43 @@
+/* The switches, adapters and cables that another tool's file describes, on their way to becoming a
+ * platform file. Each format is one file here and one row of the table in inventory.c. */
+#pragma once
+
+#include "base/reader.h"
+
+/* A link is a preset's name or a rate, or NULL for the platform's own. */
+typedef struct {
+    const char *node;
+    const char *label; /* orders the NICs of a node */
+    int at_switch;
+    const char *link;
+} fc_listed_nic;
+
+typedef struct {
+    int ends[2];
+    int count;
+    const char *link;
+} fc_listed_cable;
+
+typedef struct {
+    const char *link;        /* NULL to take it from the file */
+    double oversubscription; /* 0 when not given */
+} fc_import_options;
+
+typedef struct {
+    fc_reader *reader;
+    fc_position at;
+    fc_import_options options;
+    GStringChunk *strings;
+    GPtrArray *switches; /* names */
+    GArray *nics, *cables;
+    int adapters; /* as the file counts them; 0 when it does not */
+} fc_inventory;
+
+typedef struct {
+    const char *name;
+    const char *pattern; /* a regular expression that a line of such a file matches */
+    void (*read)(fc_inventory *inventory, char *text);
+} fc_import_format;
+
+/* The text of a platform file, or NULL after an error. */
+GString *fc_platform_import(fc_reader *reader, const char *path, fc_import_options options);

@@ -1,0 +1,165 @@
+/* Reads Slurm's topology.conf for the tree plugin: a line for each switch, with the nodes or the
+ * switches below it. It says nothing of speeds or of how many cables join two switches. */
+#include <math.h>
+#include <string.h>
+
+#include "base/hostlist.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "base/text.h"
+#include "models/platform/import/inventory.h"
+
+typedef struct {
+    fc_position at;
+    GPtrArray *children; /* names */
+    double nics;         /* whose traffic it carries */
+    int parents, waiting_children;
+} entry;
+
+typedef struct {
+    fc_inventory *inventory;
+    GArray *entries;
+    GHashTable *numbers; /* a switch's name -> its number + 1 */
+    GHashTable *nodes;
+} conf;
+
+static void clear_entry(void *element)
+{
+    g_ptr_array_unref(((entry *)element)->children);
+}
+
+static void add_nodes(const conf *self, entry *line, const char *list)
+{
+    fc_inventory *inventory = self->inventory;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    fc_hostlist_expand(inventory->reader, list, line->at, names);
+    if (inventory->nics->len + names->len > FC_MAX_YAML_NODES / 8)
+        fc_reader_fail(inventory->reader, line->at, "the file is above the limit of %d nodes",
+                       FC_MAX_YAML_NODES / 8);
+    for (guint i = 0; i < names->len && fc_reader_ok(inventory->reader); i++) {
+        fc_listed_nic nic = {g_string_chunk_insert_const(inventory->strings, names->pdata[i]), "",
+                             (int)self->entries->len, NULL};
+        if (!g_hash_table_add(self->nodes, (void *)nic.node))
+            fc_reader_warn(inventory->reader, line->at,
+                           "%s is under a second switch here, and gets a NIC on each", nic.node);
+        g_array_append_val(inventory->nics, nic);
+    }
+    line->nics += names->len;
+}
+
+static void read_line(const conf *self, const char *text, fc_position at)
+{
+    fc_reader *reader = self->inventory->reader;
+    g_auto(GStrv) words = fc_text_words(text, " \t=\"");
+    if (!words[0])
+        return;
+    entry line = {at, g_ptr_array_new_with_free_func(g_free), 0, 0, 0};
+    const char *name = NULL;
+    for (char **word = words; *word && fc_reader_ok(reader); word += 2) {
+        int key =
+            word[1]
+                ? fc_name_index(*word, "switchname nodes switches linkspeed blockname blocksizes")
+                : -1;
+        if (key == 0)
+            name = g_string_chunk_insert_const(self->inventory->strings, word[1]);
+        else if (key == 1)
+            add_nodes(self, &line, word[1]);
+        else if (key == 2)
+            fc_hostlist_expand(reader, word[1], at, line.children);
+        else if (key == 3)
+            fc_reader_warn(reader, self->inventory->at, "LinkSpeed has no unit, and is ignored");
+        else if (key > 3)
+            fc_reader_fail(reader, at,
+                           "this file is for Slurm's block plugin, which does not say how switches "
+                           "are joined");
+        else
+            fc_reader_fail(
+                reader, at,
+                "cannot read '%.40s'; a line is SwitchName=s0 with Nodes=... or Switches=...",
+                *word);
+    }
+    if (!name ||
+        !g_hash_table_insert(self->numbers, (void *)name, GUINT_TO_POINTER(self->entries->len + 1)))
+        fc_reader_fail(reader, at, "each line needs a SwitchName of its own");
+    g_ptr_array_add(self->inventory->switches, (void *)name);
+    g_array_append_val(self->entries, line);
+}
+
+static void join_switches(const conf *self, entry *entries)
+{
+    fc_inventory *inventory = self->inventory;
+    for (guint parent = 0; parent < self->entries->len; parent++)
+        for (guint i = 0; i < entries[parent].children->len; i++) {
+            const char *name = entries[parent].children->pdata[i];
+            int child = GPOINTER_TO_INT(g_hash_table_lookup(self->numbers, name)) - 1;
+            if (child < 0) {
+                fc_reader_fail(inventory->reader, entries[parent].at, "no line has SwitchName=%s",
+                               name);
+                return;
+            }
+            fc_listed_cable cable = {{child, (int)parent}, 0, NULL};
+            g_array_append_val(inventory->cables, cable);
+            entries[child].parents++;
+            entries[parent].waiting_children++;
+        }
+}
+
+/* From the leaves up, gives each switch the uplinks for the NICs below it. The leaves taper. */
+static void size_cables(const conf *self, entry *entries)
+{
+    enum { MOST_LEVELS = 64 };
+    GArray *cables = self->inventory->cables;
+    double ratio = self->inventory->options.oversubscription > 0
+                       ? self->inventory->options.oversubscription
+                       : 1;
+    guint sized = 0;
+    for (int level = 0; level < MOST_LEVELS && sized < cables->len; level++)
+        for (guint i = 0; i < cables->len; i++) {
+            fc_listed_cable *cable = &g_array_index(cables, fc_listed_cable, i);
+            const entry *child = &entries[cable->ends[0]];
+            if (cable->count || child->waiting_children)
+                continue;
+            double share = child->nics / child->parents / (child->children->len ? 1 : ratio);
+            cable->count = (int)CLAMP(ceil(share), 1, FC_MAX_CABLES);
+            entries[cable->ends[1]].nics += cable->count;
+            entries[cable->ends[1]].waiting_children--;
+            sized++;
+        }
+    if (sized < cables->len)
+        fc_reader_fail(self->inventory->reader, self->inventory->at,
+                       "the switches lie below each other in a circle");
+    if (cables->len && self->inventory->options.oversubscription == 0)
+        fc_reader_warn(self->inventory->reader, self->inventory->at,
+                       "the file does not count the cables between switches, so the tree is taken "
+                       "to be non-blocking; give --oversubscription");
+}
+
+static void read_conf(fc_inventory *inventory, char *text)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    g_array_set_clear_func(entries, clear_entry);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    conf self = {inventory, entries, numbers, nodes};
+    g_autoptr(GString) joined = g_string_new(NULL);
+    fc_position at = {inventory->at.source, 1, 1};
+    for (char *line; fc_reader_ok(inventory->reader) && (line = fc_text_line(&text)); at.line++) {
+        g_string_append_len(joined, line, (gssize)strcspn(line, "#"));
+        /* A backslash continues the line. */
+        if (g_str_has_suffix(joined->str, "\\")) {
+            g_string_truncate(joined, joined->len - 1);
+            continue;
+        }
+        read_line(&self, joined->str, at);
+        g_string_truncate(joined, 0);
+    }
+    if (fc_reader_ok(inventory->reader))
+        read_line(&self, joined->str, at);
+    if (fc_reader_ok(inventory->reader))
+        join_switches(&self, (entry *)(void *)entries->data);
+    if (fc_reader_ok(inventory->reader))
+        size_cables(&self, (entry *)(void *)entries->data);
+}
+
+const fc_import_format fc_import_slurm = {"Slurm's topology.conf",
+                                          "^[ \\t]*(Switch|Block)Name\\s*=", read_conf};

@@ -1,0 +1,135 @@
+/* Dragonflies: groups of switches, with the same number of global cables between every two groups.
+ * A plain group joins all its switches to each other. A dragonfly+ group is a two-level tree, whose
+ * leaves have the NICs and whose spines have the global cables. */
+#include "base/limits.h"
+#include "models/platform/topology.h"
+
+enum { MOST_GROUPS = 2048, LARGEST_GROUP = 4096 };
+
+typedef struct {
+    int groups;
+    int leaves, spines; /* in a group; no spines in a plain one */
+    int global_links;   /* on each switch that has them */
+} dragonfly;
+
+/* Straight there if a cable allows, else by way of the group's switches that have one. */
+static int next_arcs(const fc_topology *topology, const fc_graph *graph, int at, int goal,
+                     bool ordered G_GNUC_UNUSED, int *arcs)
+{
+    int size = topology->group_size, home = at / size * size;
+    bool local = goal / size == at / size;
+    int low = local ? goal : goal / size * size, high = low + (local ? 1 : size);
+    int count = fc_graph_arcs_into(graph, at, low, high, arcs);
+    if (count)
+        return count;
+    int neighbours = fc_graph_arcs_into(graph, at, home, home + size, arcs);
+    for (int i = 0; i < neighbours; i++) {
+        int next = graph->arcs[arcs[i]].to, arc = fc_graph_seek(graph, next, low);
+        if (arc < graph->first[next + 1] && graph->arcs[arc].to < high)
+            arcs[count++] = arcs[i];
+    }
+    return count;
+}
+
+static void add_group(fc_topology *topology, const dragonfly *self, int group, double rate_Bps)
+{
+    int first = group * topology->group_size;
+    for (int i = 0; i < self->leaves; i++)
+        fc_topology_add_switch(topology, self->spines ? "g%d-leaf%d" : "g%d-s%d", group, i);
+    for (int i = 0; i < self->spines; i++)
+        fc_topology_switch(topology, fc_topology_add_switch(topology, "g%d-spine%d", group, i))
+            ->pool = first + self->leaves;
+    for (int a = 0; a < self->leaves; a++)
+        for (int b = self->spines ? self->leaves : a + 1; b < topology->group_size; b++)
+            fc_topology_add_cables(topology, (fc_arc){first + a, first + b, rate_Bps, 0}, 1);
+}
+
+/* A group deals its global cables to its switches in turn, peer by peer. */
+static int gateway(const fc_topology *topology, const dragonfly *self, int group, int peer,
+                   int copy, int copies)
+{
+    int port = (peer - (peer > group)) * copies + copy;
+    return group * topology->group_size +
+           (self->spines ? self->leaves + port % self->spines : port % self->leaves);
+}
+
+static void wire(fc_reader *reader, const fc_value *map, fc_topology *topology, dragonfly *self)
+{
+    self->groups =
+        fc_divide_up(fc_divide_up(topology->port_count, topology->leaf_size), self->leaves);
+    int ports = (self->spines ? self->spines : self->leaves) * self->global_links;
+
+    if (self->groups > MIN(ports + 1, MOST_GROUPS))
+        fc_reader_fail(reader, map->at,
+                       "the nodes fill %d groups, and %d global cables a group join at most %d; "
+                       "make the groups larger or raise global_links",
+                       self->groups, ports, MIN(ports + 1, MOST_GROUPS));
+    topology->group_size = self->leaves + self->spines;
+    topology->leaves_per_group = self->spines ? self->leaves : 0;
+    double local_cables = self->leaves * (self->spines ? self->spines : (self->leaves - 1) / 2.0);
+    double local_Bps =
+        fc_link_read_bandwidth(reader, fc_value_get(map, "uplink"), topology->nic_Bps);
+    fc_arc global = {.bandwidth_Bps = fc_link_read_bandwidth(
+                         reader, fc_value_get(map, "global_link"), local_Bps),
+                     .delay_s = fc_read_quantity(reader, map, "global_latency", fc_parse_time, 0)};
+    if (!fc_topology_fits(reader, map, (double)self->groups * topology->group_size,
+                          self->groups * (local_cables + ports / 2.0)))
+        return;
+    int copies = self->groups > 1 ? ports / (self->groups - 1) : 0;
+    for (int group = 0; group < self->groups; group++) {
+        add_group(topology, self, group, local_Bps);
+        for (int peer = 0; peer < group; peer++)
+            for (int copy = 0; copy < copies; copy++) {
+                global.from = gateway(topology, self, group, peer, copy, copies);
+                global.to = gateway(topology, self, peer, group, copy, copies);
+                fc_topology_add_cables(topology, global, 1);
+            }
+    }
+    topology->summary = g_strdup_printf(
+        "%s of %d groups of %d switches, with %d cable%s between two groups", topology->kind->name,
+        self->groups, topology->group_size, copies, copies == 1 ? "" : "s");
+}
+
+/* The defaults are the smallest balanced dragonfly that holds the nodes: p NICs and p global cables
+ * on each of 2p switches (Kim, Dally, Scott and Abts, 2008). */
+static void build_plain(fc_reader *reader, const fc_value *map, fc_topology *topology)
+{
+    int p = 1;
+    while (2 * p * p * (2 * p * p + 1) < topology->port_count)
+        p++;
+    p = topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, LARGEST_GROUP / 2, p);
+    dragonfly self = {
+        .leaves = fc_read_int(reader, map, "switches_per_group", 1, LARGEST_GROUP, 2 * p),
+        .global_links = fc_read_int(reader, map, "global_links", 1, LARGEST_GROUP, p)};
+    wire(reader, map, topology, &self);
+}
+
+/* By default every switch has p ports down and p up. */
+static void build_plus(fc_reader *reader, const fc_value *map, fc_topology *topology)
+{
+    int p = 1;
+    while (p * p * (p * p + 1) < topology->port_count)
+        p++;
+    p = topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, LARGEST_GROUP, p);
+    dragonfly self = {.leaves = fc_read_int(reader, map, "leaves_per_group", 1, LARGEST_GROUP, p),
+                      .spines = fc_read_int(reader, map, "spines_per_group", 1, LARGEST_GROUP, p)};
+    self.global_links = fc_read_int(reader, map, "global_links", 1, LARGEST_GROUP, self.leaves);
+    wire(reader, map, topology, &self);
+}
+
+#define SHARED_KEYS "leaf_size global_links uplink global_link global_latency"
+
+const fc_topology_kind fc_topology_dragonfly = {
+    .name = "dragonfly",
+    .keys = SHARED_KEYS " switches_per_group",
+    .build = build_plain,
+    .next_arcs = next_arcs,
+};
+
+const fc_topology_kind fc_topology_dragonfly_plus = {
+    .name = "dragonfly+",
+    .alias = "dragonfly-plus",
+    .keys = SHARED_KEYS " leaves_per_group spines_per_group",
+    .build = build_plus,
+    .next_arcs = next_arcs,
+};

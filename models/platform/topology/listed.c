@@ -1,0 +1,228 @@
+/* Any network, as lists of its switches, of the nodes on them and of the cables between them. */
+#include <string.h>
+
+#include "base/hostlist.h"
+#include "base/limits.h"
+#include "models/platform/topology.h"
+
+typedef struct {
+    int node, at_switch;
+    double rate_Bps;
+} nic;
+
+typedef struct {
+    fc_reader *reader;
+    fc_topology *topology;
+    GHashTable *switches, *nodes; /* lower-case name -> number + 1 */
+    GHashTable *rates;            /* a link's text -> its bandwidth, since presets are files */
+    GArray *nics;
+} builder;
+
+static GPtrArray *read_names(fc_reader *reader, const fc_value *list)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    list = fc_read_list(reader, list, NULL);
+    for (guint i = 0; i < fc_value_count(list) && fc_reader_ok(reader); i++)
+        fc_hostlist_expand(reader, fc_read_text(reader, fc_value_item(list, i), NULL, ""),
+                           fc_value_item(list, i)->at, names);
+    if (list && names->len == 0)
+        fc_reader_fail(reader, list->at,
+                       "this names nothing; give a name, or a list such as 'leaf[0-3]'");
+    return names;
+}
+
+static int find(GHashTable *numbers, const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return GPOINTER_TO_INT(g_hash_table_lookup(numbers, lower)) - 1;
+}
+
+static int enter(GHashTable *numbers, const char *name)
+{
+    int number = (int)g_hash_table_size(numbers);
+    g_hash_table_insert(numbers, g_ascii_strdown(name, -1), GINT_TO_POINTER(number + 1));
+    return number;
+}
+
+static GArray *read_switches(const builder *self, const fc_value *list)
+{
+    g_autoptr(GPtrArray) names = read_names(self->reader, list);
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < names->len && fc_reader_ok(self->reader); i++) {
+        int number = find(self->switches, names->pdata[i]);
+        if (number < 0)
+            fc_reader_fail(self->reader, list->at,
+                           "there is no switch '%s'; add it to the topology's 'switches'",
+                           (char *)names->pdata[i]);
+        else
+            g_array_append_val(numbers, number);
+    }
+    return numbers;
+}
+
+static double read_rate(const builder *self, const fc_value *entry)
+{
+    const fc_value *link = fc_value_get(entry, "link");
+    double *rate_Bps = link && link->text ? g_hash_table_lookup(self->rates, link->text) : NULL;
+    if (rate_Bps)
+        return *rate_Bps;
+    double read_Bps = fc_link_read_bandwidth(self->reader, link, self->topology->nic_Bps);
+    if (link && link->text)
+        g_hash_table_insert(self->rates, link->text, g_memdup2(&read_Bps, sizeof read_Bps));
+    return read_Bps;
+}
+
+/* Each named node gets a NIC on each named switch, after any that it has already. */
+static void read_nodes(builder *self, const fc_value *entry)
+{
+    fc_reader *reader = self->reader;
+    fc_read_keys(reader, entry, "an entry of nodes", "name switches link");
+    g_autoptr(GPtrArray) names =
+        read_names(reader, fc_read_required(reader, entry, "name", "'node[0-15]'"));
+    g_autoptr(GArray) switches =
+        read_switches(self, fc_read_required(reader, entry, "switches", "leaf0"));
+    if (self->nics->len + (double)names->len * switches->len > FC_MAX_RANKS)
+        fc_reader_fail(reader, entry->at, "the platform is above the limit of 2^24 NICs");
+    nic added = {.rate_Bps = read_rate(self, entry)};
+    for (guint i = 0; i < names->len && fc_reader_ok(reader); i++) {
+        if ((added.node = find(self->nodes, names->pdata[i])) < 0) {
+            added.node = enter(self->nodes, names->pdata[i]);
+            g_ptr_array_add(self->topology->node_names, g_strdup(names->pdata[i]));
+        }
+        for (guint j = 0; j < switches->len; j++) {
+            added.at_switch = g_array_index(switches, int, j);
+            g_array_append_val(self->nics, added);
+        }
+    }
+}
+
+/* Every switch of one end is joined to every switch of the other. */
+static void read_cables(const builder *self, const fc_value *entry)
+{
+    fc_reader *reader = self->reader;
+    fc_read_keys(reader, entry, "an entry of links", "between count link latency");
+    const fc_value *ends = fc_read_required(reader, entry, "between", "[leaf0, spine0]");
+    if (ends && (ends->kind != FC_LIST || fc_value_count(ends) != 2))
+        fc_reader_fail(reader, ends->at, "name a link's two ends, as in [leaf0, spine0]");
+    if (!fc_reader_ok(reader))
+        return;
+    g_autoptr(GArray) near = read_switches(self, fc_value_item(ends, 0));
+    g_autoptr(GArray) far = read_switches(self, fc_value_item(ends, 1));
+    int count = fc_read_int(reader, entry, "count", 1, FC_MAX_CABLES, 1);
+    fc_arc cable = {.bandwidth_Bps = read_rate(self, entry),
+                    .delay_s = fc_read_quantity(reader, entry, "latency", fc_parse_time, 0)};
+    fc_topology_fits(reader, entry, self->topology->switches->len,
+                     self->topology->new_arcs->len / 2.0 + (double)near->len * far->len * count);
+    for (guint i = 0; i < near->len * far->len && fc_reader_ok(reader); i++) {
+        cable.from = g_array_index(near, int, i / far->len);
+        cable.to = g_array_index(far, int, i % far->len);
+        if (cable.from == cable.to)
+            fc_reader_fail(reader, ends->at, "this joins %s to itself",
+                           fc_topology_switch(self->topology, cable.to)->name);
+        fc_topology_add_cables(self->topology, cable, count);
+    }
+}
+
+/* Numbers the NICs node by node and their ports switch by switch, and returns the most on a node.
+ */
+static int number_ports(fc_topology *topology, const nic *nics, int count)
+{
+    int switch_count = (int)topology->switches->len, most = 0;
+    g_autofree int *next_port = g_new0(int, switch_count + 1);
+    g_autofree int *taken = g_new0(int, topology->nodes);
+    topology->port_count = count;
+    topology->first_nic = g_new0(int, topology->nodes + 1);
+    topology->nic_port = g_new(int, count);
+    topology->port_switch = g_new(int, count);
+    topology->port_Bps = g_new(double, count);
+    for (int i = 0; i < count; i++) {
+        next_port[nics[i].at_switch + 1]++;
+        topology->first_nic[nics[i].node + 1]++;
+    }
+    for (int i = 0; i < switch_count; i++)
+        next_port[i + 1] += next_port[i];
+    for (int i = 0; i < topology->nodes; i++) {
+        most = MAX(most, topology->first_nic[i + 1]);
+        topology->first_nic[i + 1] += topology->first_nic[i];
+    }
+    for (int i = 0; i < count; i++) {
+        int port = next_port[nics[i].at_switch]++;
+        topology->nic_port[topology->first_nic[nics[i].node] + taken[nics[i].node]++] = port;
+        topology->port_switch[port] = nics[i].at_switch;
+        topology->port_Bps[port] = nics[i].rate_Bps;
+    }
+    return most;
+}
+
+static void find_pools(fc_topology *topology)
+{
+    int count = topology->graph->switch_count;
+    g_autofree bool *has_ports = g_new0(bool, count);
+    for (int port = 0; port < topology->port_count; port++)
+        has_ports[topology->port_switch[port]] = true;
+    g_autofree int *pool_of = fc_graph_find_alike(topology->graph, has_ports);
+    for (int i = 0; i < count; i++)
+        fc_topology_switch(topology, i)->pool = pool_of[i];
+}
+
+static void read_lists(builder *self, const fc_value *map)
+{
+    fc_reader *reader = self->reader;
+    const fc_value *switches = fc_read_required(reader, map, "switches", "[leaf0, leaf1, spine0]");
+    g_autoptr(GPtrArray) names = read_names(reader, switches);
+    for (guint i = 0; i < names->len && fc_reader_ok(reader); i++) {
+        if (find(self->switches, names->pdata[i]) >= 0)
+            fc_reader_fail(reader, switches->at, "the switch '%s' is named twice",
+                           (char *)names->pdata[i]);
+        enter(self->switches, names->pdata[i]);
+        fc_topology_add_switch(self->topology, "%s", (char *)names->pdata[i]);
+    }
+    const fc_value *nodes = fc_read_list(reader, map, "nodes"),
+                   *links = fc_read_list(reader, map, "links");
+    for (guint i = 0; i < fc_value_count(nodes) && fc_reader_ok(reader); i++)
+        read_nodes(self, fc_value_item(nodes, i));
+    if (self->nics->len == 0)
+        fc_reader_fail(
+            reader, map->at,
+            "the graph has no nodes; add 'nodes: [{name: \"node[0-15]\", switches: leaf0}]'");
+    for (guint i = 0; i < fc_value_count(links) && fc_reader_ok(reader); i++)
+        read_cables(self, fc_value_item(links, i));
+}
+
+static void build(fc_reader *reader, const fc_value *map, fc_topology *topology)
+{
+    g_autoptr(GHashTable) switches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) rates = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(nic));
+    builder self = {reader, topology, switches, nodes, rates, nics};
+    topology->node_names = g_ptr_array_new_with_free_func(g_free);
+    read_lists(&self, map);
+    int listed = (int)topology->node_names->len;
+    if (topology->nodes && topology->nodes != listed)
+        fc_reader_fail(reader, map->at,
+                       "the graph lists %d nodes and nodes.count is %d; leave the count out",
+                       listed, topology->nodes);
+    if (!fc_reader_ok(reader))
+        return;
+    topology->nodes = listed;
+    int most = number_ports(topology, (const nic *)(void *)nics->data, (int)nics->len);
+    if (topology->nics > most || most > FC_MAX_NICS)
+        fc_reader_fail(reader, map->at,
+                       "the graph gives a node at most %d NICs; nodes.nics may not be above that, "
+                       "nor that above %d",
+                       most, FC_MAX_NICS);
+    topology->nics = topology->nics ? topology->nics : most;
+    topology->irregular = true;
+    topology->graph =
+        fc_graph_new((int)topology->switches->len, g_steal_pointer(&topology->new_arcs));
+    topology->summary = g_strdup("a listed graph");
+    find_pools(topology);
+}
+
+const fc_topology_kind fc_topology_listed = {
+    .name = "graph",
+    .keys = "switches nodes links",
+    .lists_nodes = true,
+    .build = build,
+};

@@ -1,0 +1,122 @@
+/* A torus of any dimension. The first coordinate changes fastest through the switches' numbers. */
+#include "base/limits.h"
+#include "base/text.h"
+#include "models/platform/topology.h"
+
+enum { MOST_DIMENSIONS = 24 };
+
+typedef struct {
+    int count;
+    int size[MOST_DIMENSIONS], stride[MOST_DIMENSIONS];
+} torus;
+
+static int coordinate(const torus *self, int at, int dimension)
+{
+    return at / self->stride[dimension] % self->size[dimension];
+}
+
+static int neighbour(const torus *self, int at, int dimension, int direction)
+{
+    int size = self->size[dimension], own = coordinate(self, at, dimension);
+    return at + ((own + direction + size) % size - own) * self->stride[dimension];
+}
+
+/* The shorter way round in each dimension. Halfway round, a fixed route takes the way that the
+ * goal's parity gives, which loads both alike. */
+static int next_arcs(const fc_topology *topology, const fc_graph *graph, int at, int goal,
+                     bool ordered, int *arcs)
+{
+    const torus *self = topology->shape;
+    int count = 0;
+    for (int d = 0; d < self->count && !(ordered && count); d++) {
+        int size = self->size[d], wanted = coordinate(self, goal, d);
+        int ahead = (wanted - coordinate(self, at, d) + size) % size;
+        for (int direction = 1; ahead && direction >= (size > 2 ? -1 : 1); direction -= 2) {
+            int distance = direction > 0 ? ahead : size - ahead,
+                next = neighbour(self, at, d, direction);
+            bool yields = ordered && size > 2 && wanted % 2 == (direction > 0);
+            if (2 * distance < size || (2 * distance == size && !yields))
+                count += fc_graph_arcs_into(graph, at, next, next + 1, arcs + count);
+        }
+    }
+    return count;
+}
+
+/* The narrowest cut goes across the longest dimension. */
+static bool in_first_half(const fc_topology *topology, int node)
+{
+    const torus *self = topology->shape;
+    int longest = 0;
+    for (int d = 1; d < self->count; d++)
+        longest = self->size[d] > self->size[longest] ? d : longest;
+    int at = fc_topology_switch_at(topology, fc_topology_port(topology, node, 0));
+    return coordinate(self, at, longest) < self->size[longest] / 2;
+}
+
+/* Reads [4, 4, 8] or "4x4x8", and returns the number of switches. */
+static double read_dimensions(fc_reader *reader, const fc_value *map, torus *self)
+{
+    const fc_value *list =
+        fc_read_list(reader, fc_read_required(reader, map, "dimensions", "[4, 4, 4]"), NULL);
+    double switches = 1;
+    for (guint i = 0; i < fc_value_count(list); i++) {
+        const fc_value *item = fc_value_item(list, i);
+        g_auto(GStrv) words = fc_text_words(fc_read_text(reader, item, NULL, ""), "xX, ");
+        for (char **word = words; *word && fc_reader_ok(reader); word++) {
+            g_autoptr(fc_value) size = fc_value_scalar(*word, item->at);
+            self->stride[self->count] = (int)switches;
+            switches *= self->size[self->count] =
+                fc_read_int(reader, size, NULL, 1, FC_MAX_RANKS, 1);
+            if (++self->count == MOST_DIMENSIONS || switches > FC_MAX_RANKS)
+                fc_reader_fail(reader, list->at,
+                               "a torus has at most %d dimensions and 2^24 switches",
+                               MOST_DIMENSIONS - 1);
+        }
+    }
+    if (list && self->count == 0)
+        fc_reader_fail(reader, list->at, "give the size of each dimension, as in [4, 4, 4]");
+    return switches;
+}
+
+static void build(fc_reader *reader, const fc_value *map, fc_topology *topology)
+{
+    torus *self = topology->shape = g_new0(torus, 1);
+    double switches = read_dimensions(reader, map, self);
+    int cables = fc_read_int(reader, map, "cables", 1, FC_MAX_CABLES, 1);
+    double rate_Bps =
+        fc_link_read_bandwidth(reader, fc_value_get(map, "uplink"), topology->nic_Bps);
+    if (!fc_topology_fits(reader, map, switches, switches * self->count * cables))
+        return;
+    int least = fc_divide_up(topology->nodes, (int)switches) * topology->nics;
+    topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, FC_MAX_RANKS, least);
+    if (topology->leaf_size * switches < topology->port_count)
+        fc_reader_fail(reader, map->at,
+                       "%.0f switches with %d NICs each cannot take %d NICs; enlarge the "
+                       "dimensions or leaf_size",
+                       switches, topology->leaf_size, topology->port_count);
+    GString *summary = g_string_new("torus of ");
+    for (int d = 0; d < self->count; d++)
+        g_string_append_printf(summary, "%s%d", d ? "x" : "", self->size[d]);
+    g_string_append_printf(summary, " switches, with %d NIC%s on each", topology->leaf_size,
+                           topology->leaf_size == 1 ? "" : "s");
+    topology->summary = g_string_free(summary, FALSE);
+    for (int at = 0; at < (int)switches; at++) {
+        g_autoptr(GString) name = g_string_new("s");
+        for (int d = 0; d < self->count; d++) {
+            g_string_append_printf(name, "%s%d", d ? "-" : "", coordinate(self, at, d));
+            /* A ring of two is one cable. */
+            if (self->size[d] > 2 || coordinate(self, at, d) + 1 < self->size[d])
+                fc_topology_add_cables(
+                    topology, (fc_arc){at, neighbour(self, at, d, 1), rate_Bps, 0}, cables);
+        }
+        fc_topology_add_switch(topology, "%s", name->str);
+    }
+}
+
+const fc_topology_kind fc_topology_torus = {
+    .name = "torus",
+    .keys = "dimensions leaf_size uplink cables",
+    .build = build,
+    .next_arcs = next_arcs,
+    .in_first_half = in_first_half,
+};

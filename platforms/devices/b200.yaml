@@ -1,0 +1,9 @@
+version: 1
+description: B200 SXM
+source: Estimates of the nominal peak figures, without sparsity; fp16 is on tensor cores where there are any.
+type: gpu
+compute_capability: 100
+fp32_tflops: 75
+fp16_tflops: 2250
+memory: 180GiB
+memory_bandwidth: 7700GB/s

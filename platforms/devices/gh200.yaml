@@ -1,0 +1,9 @@
+version: 1
+description: The GPU of a GH200
+source: Estimates of the nominal peak figures, without sparsity; fp16 is on tensor cores where there are any.
+type: gpu
+compute_capability: 90
+fp32_tflops: 67
+fp16_tflops: 989
+memory: 96GiB
+memory_bandwidth: 4000GB/s

@@ -1,0 +1,9 @@
+version: 1
+description: GeForce RTX 2080 Ti
+source: Estimates of the nominal peak figures, without sparsity; fp16 is on tensor cores where there are any.
+type: gpu
+compute_capability: 75
+fp32_tflops: 13.4
+fp16_tflops: 53.8
+memory: 11GiB
+memory_bandwidth: 616GB/s

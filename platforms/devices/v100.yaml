@@ -1,0 +1,9 @@
+version: 1
+description: Tesla V100 SXM2
+source: Estimates of the nominal peak figures, without sparsity; fp16 is on tensor cores where there are any.
+type: gpu
+compute_capability: 70
+fp32_tflops: 15.7
+fp16_tflops: 125
+memory: 16GiB
+memory_bandwidth: 900GB/s

@@ -63,6 +63,9 @@ libfabricast_a_SOURCES = \
 	models/link/transport.h \
 	models/platform/detour.c \
 	models/platform/detour.h \
+	models/platform/export.h \
+	models/platform/export/graphviz.c \
+	models/platform/export/simgrid_xml.c \
 	models/platform/fabric.c \
 	models/platform/fabric.h \
 	models/platform/faults.c \
@@ -71,6 +74,10 @@ libfabricast_a_SOURCES = \
 	models/platform/graph.h \
 	models/platform/hostfile.c \
 	models/platform/hostfile.h \
+	models/platform/import/ibnetdiscover.c \
+	models/platform/import/inventory.c \
+	models/platform/import/inventory.h \
+	models/platform/import/slurm.c \
 	models/platform/node.c \
 	models/platform/node.h \
 	models/platform/paths.c \
@@ -81,14 +88,21 @@ libfabricast_a_SOURCES = \
 	models/platform/platform.h \
 	models/platform/router.c \
 	models/platform/router.h \
+	models/platform/survey.c \
+	models/platform/survey.h \
 	models/platform/topology.c \
 	models/platform/topology.h \
+	models/platform/topology/dragonfly.c \
+	models/platform/topology/fat_tree.c \
+	models/platform/topology/listed.c \
 	models/platform/topology/one_switch.c \
+	models/platform/topology/torus.c \
 	models/program.h \
 	models/ticks.h \
 	models/workload/collective.c \
 	models/workload/goal.c \
 	models/workload/goal.h \
+	models/workload/overlap.c \
 	models/workload/replay.c \
 	models/workload/schedule.c \
 	models/workload/schedule.h \
@@ -137,8 +151,11 @@ fabricast_SOURCES = \
 	cli/command.h \
 	cli/list.c \
 	cli/main.c \
+	cli/platform.c \
 	cli/progress.c \
 	cli/progress.h \
+	cli/report/platform.c \
+	cli/report/platform.h \
 	cli/report/results.c \
 	cli/report/results.h \
 	cli/report/table.c \
@@ -152,7 +169,21 @@ nodist_EXTRA_fabricast_worker_SOURCES = link.cpp
 fabricast_worker_LDADD = libbridge.a $(LDADD) $(SIMGRID_LIBS)
 
 fabricast_tests_SOURCES = \
-	tests/main.c
+	tests/commands.c \
+	tests/conversion.c \
+	tests/fabric_properties.c \
+	tests/flow_rules.c \
+	tests/input.c \
+	tests/known_answers.c \
+	tests/main.c \
+	tests/nodes.c \
+	tests/random_fabric.c \
+	tests/random_fabric.h \
+	tests/replay.c \
+	tests/support.c \
+	tests/support.h \
+	tests/topologies.c \
+	tests/validation.c
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp
 fabricast_tests_LDADD = $(fabricast_worker_LDADD)
 
@@ -162,7 +193,7 @@ all-local:
 CLEANFILES = fabricast-catalogue
 
 CATALOGUE = platforms scenarios validate/measured
-EXTRA_DIST = $(CATALOGUE) README.md docs bench quickstart.sh tests/run
+EXTRA_DIST = $(CATALOGUE) README.md docs bench quickstart.sh build-tools tests/run tests/cases tests/mpi
 
 install-data-local:
 	cd '$(srcdir)' && find $(CATALOGUE) -type f \
@@ -181,4 +212,4 @@ bench: all
 tidy:
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
 		'case $$0 in *.c) std=c11 ;; *) std=c++17 ;; esac; clang-tidy --quiet "$$0" -- -std=$$std "$$@"' \
-		{} -I. $(DEFS) $(AM_CPPFLAGS)
+		{} -I. $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

@@ -13,7 +13,7 @@ AC_PROG_LN_S
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing (Debian package pkg-config)])])
 AC_DEFUN([FC_REQUIRE],
   [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package $3)])])])
-FC_REQUIRE([GLIB], [glib-2.0 >= 2.68], [libglib2.0-dev])
+FC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
 FC_REQUIRE([YAML], [yaml-0.1], [libyaml-dev])
 FC_REQUIRE([JANSSON], [jansson >= 2.13], [libjansson-dev])
 FC_REQUIRE([GSL], [gsl >= 2.5], [libgsl-dev])

@@ -1,0 +1,107 @@
+/* Units, YAML as people write it, and the errors and limits of platforms and scenarios. */
+#include "base/limits.h"
+#include "tests/support.h"
+
+static double parsed(fc_parser *parse, const char *text)
+{
+    double value = 0;
+    return parse(text, &value, NULL) ? value : NAN;
+}
+
+FC_TEST(units_mean_what_the_manual_says)
+{
+    assert_exact(parsed(fc_parse_size, "1KB"), 1000);
+    assert_exact(parsed(fc_parse_size, "1.5 KiB"), 1536);
+    assert_exact(parsed(fc_parse_size, "8G"), 0x1p33);
+    assert_exact(parsed(fc_parse_size, "1e3"), 1000);
+    assert_exact(parsed(fc_parse_size, "2TB"), 2e12);
+    assert_exact(parsed(fc_parse_bandwidth, "400Gb/s"), 50e9);
+    assert_exact(parsed(fc_parse_bandwidth, "400 Gbps"), 50e9);
+    assert_exact(parsed(fc_parse_bandwidth, "400Gbit/s"), 50e9);
+    assert_exact(parsed(fc_parse_bandwidth, "50GBps"), 50e9);
+    assert_exact(parsed(fc_parse_bandwidth, "1GiB/s"), 0x1p30);
+    assert_exact(parsed(fc_parse_time, "1.5µs"), 1.5e-6);
+    assert_exact(parsed(fc_parse_time, "2e3 ns"), 2e-6);
+}
+
+FC_TEST(doubtful_quantities_are_refused)
+{
+    static const char *const bandwidths[] = {"100",    "100gb/s", "0Gb/s",
+                                             "-1GB/s", "nanGB/s", "fast"};
+    for (size_t i = 0; i < G_N_ELEMENTS(bandwidths); i++)
+        g_assert_true(isnan(parsed(fc_parse_bandwidth, bandwidths[i])));
+    g_assert_true(isnan(parsed(fc_parse_time, "5")));
+    g_assert_true(isnan(parsed(fc_parse_size, "1.5")));
+    g_assert_true(isnan(parsed(fc_parse_size, "2000TiB")));
+}
+
+FC_TEST(a_platform_saved_on_windows_loads_the_same)
+{
+    fc_test_write("windows.yaml",
+                  "\xef\xbb\xbfVersion: 1\r\n\r\nNodes:\r\n  Count: 2\r\nnetwork:\r\n  link:\r\n   "
+                  " bandwidth: 1 GB/s\r\n    latency: 10 us\r\n");
+    assert_exact(fc_test_time_us("platform: windows.yaml, workload: {collective: Broadcast, "
+                                 "algorithm: BINOMIAL, size: 1MB}"),
+                 1010);
+}
+
+static void check_platform(const char *text, const char *message)
+{
+    fc_test_write("p.yaml", text);
+    fc_test_refused(2, message, "run --platform p.yaml --collective barrier");
+}
+
+FC_TEST(an_error_gives_its_place_and_what_would_be_right)
+{
+    check_platform("nodes: {count: 2}\nnetwork:\n  lnik: edr\n",
+                   "p.yaml:3:3: unknown key 'lnik' in network; did you mean 'link'?");
+    check_platform("nodes: {count: 2}\nnodes: {count: 3}\n", "p.yaml:2:1:");
+    check_platform("nodes: {count: 2}\nnetwork: {link: {bandwidth: 100, latency: 1us}}\n",
+                   "p.yaml:2:29:");
+    check_platform("nodes: {count: 2}\nnetwork: {link: {bandwidth: 1GB/s}}\n",
+                   "'latency' is missing");
+    check_platform("version: 2\n", "needs a later Fabricast");
+    check_platform("extends: p.yaml\n", "extends itself");
+    check_platform("nodes: [\n", "not valid YAML");
+    fc_test_refused(2, "1025 ranks do not fit",
+                    "run --platform ideal --collective barrier --ranks 1025");
+    fc_test_refused(2, "did you mean '--ranks'", "run --rnaks 4");
+}
+
+FC_TEST(input_past_a_limit_is_refused)
+{
+    check_platform("nodes: {count: 16777217}\nnetwork: {link: edr}\n", "from 1 to 16777216");
+    g_autofree char *deep = g_strnfill(100000, '[');
+    check_platform(deep, "64 levels");
+    g_autofree char *huge = g_strnfill(FC_MAX_YAML_BYTES + 1, '#');
+    check_platform(huge, "16 MiB");
+    g_autoptr(GString) bomb = g_string_new("a0: &a0 [x, x]\n");
+    for (int i = 1; i < 40; i++)
+        g_string_append_printf(bomb, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
+    check_platform(bomb->str, "million");
+    fc_test_refused(2, "a million points",
+                    "run --platform ideal --collective barrier --vary seed=$(seq -s, 1001) --vary "
+                    "nodes.count=$(seq -s, 1001)");
+}
+
+FC_TEST(a_setting_without_effect_draws_a_warning)
+{
+    g_auto(fc_outcome) outcome = fc_test_shell("fabricast run --platform ideal --ranks 2 "
+                                               "--collective barrier --set network.connections=4");
+    g_assert_cmpint(outcome.status, ==, 0);
+    assert_contains(outcome.err, "'connections' has no effect unless the routing is ecmp");
+}
+
+FC_TEST(a_scenario_takes_the_product_of_its_lists_and_flags_override_it)
+{
+    fc_test_write("s.yaml", "platform: ideal\nranks: [2, 4]\nworkload: {collective: allgather, "
+                            "algorithm: ring, size: 1MB..4MB}\n"
+                            "vary: {network.link.latency: [1us, 2us]}\n");
+    g_autoptr(json_t) all = fc_test_json("run s.yaml");
+    g_assert_cmpuint(json_array_size(fc_test_at(all, "results")), ==, 12);
+    assert_exact(fc_test_number(all, "results.11.time_s"), 3 * (2e-6 + 80e-6));
+    g_autoptr(json_t) one =
+        fc_test_json("run s.yaml --ranks 3 --size 1MB --set network.link.latency=5us");
+    g_assert_cmpuint(json_array_size(fc_test_at(one, "results")), ==, 1);
+    assert_exact(fc_test_number(one, "results.0.time_s"), 2 * (5e-6 + 20e-6));
+}

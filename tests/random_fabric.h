@@ -1,0 +1,13 @@
+/* Seeded random platforms and traffic, for property and differential tests. */
+#pragma once
+
+#include <glib.h>
+
+enum { FC_RANDOM_FABRIC_KINDS = 7 };
+
+/* A platform's YAML, on one line. `kind` picks the topology and `routing` the routing. The caller
+ * frees it. */
+char *fc_random_fabric(GRand *random, int kind, int routing);
+
+/* Writes random.goal, with messages between random ranks in random chains. Returns their bytes. */
+double fc_random_traffic(GRand *random, int ranks, int messages);

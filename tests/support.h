@@ -1,0 +1,88 @@
+/* What the tests share. They run in a scratch folder, so files go by plain names. */
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "sim/job.h"
+
+typedef struct fc_test {
+    const char *file, *name;
+    void (*run)(void);
+    struct fc_test *next;
+} fc_test;
+
+void fc_test_register(fc_test *test);
+void fc_test_enter_scratch(void);
+void fc_test_leave_scratch(void);
+
+#define FC_TEST(name)                                                                              \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void register_##name(void)                                 \
+    {                                                                                              \
+        static fc_test test = {__FILE__, #name, name, NULL};                                       \
+        fc_test_register(&test);                                                                   \
+    }                                                                                              \
+    static void name(void)
+
+#define assert_near(value, expected, share)                                                        \
+    fc_test_near(G_STRLOC ": " #value, value, expected, share)
+#define assert_exact(value, expected) assert_near(value, expected, 1e-6)
+#define assert_contains(text, part) fc_test_contains(G_STRLOC, text, part)
+
+void fc_test_near(const char *what, double value, double expected, double share);
+void fc_test_contains(const char *where, const char *text, const char *part);
+
+void fc_test_write(const char *path, const char *text);
+
+/* The path of a file in the source tree. */
+const char *fc_test_source(const char *path);
+
+/* The path of a file of the shared data, or NULL after marking the test as skipped. */
+const char *fc_test_shared(const char *path);
+
+/* The rows of a CSV file without quotes, below its header, as arrays of cells. */
+GPtrArray *fc_test_rows(const char *path);
+
+/* What a run of a program gave. */
+typedef struct {
+    int status;
+    char *out, *err;
+} fc_outcome;
+
+void fc_outcome_clear(fc_outcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_outcome, fc_outcome_clear)
+
+/* Runs a shell command, in which `fabricast` is the program under test. */
+fc_outcome fc_test_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Runs `fabricast ARGUMENTS --format json`, which must succeed. */
+json_t *fc_test_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Asserts that `fabricast ARGUMENTS` ends with `status`, prints no result and says `message`. */
+void fc_test_refused(int status, const char *message, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* A value by a dotted path such as "results.0.time_s". */
+json_t *fc_test_at(const json_t *document, const char *path);
+double fc_test_number(const json_t *document, const char *path);
+
+/* A platform from its name or its YAML, which must be sound. */
+fc_platform *fc_test_platform(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Simulates, in this process, a scenario in YAML that has one point. NULL after an error. */
+json_t *fc_test_simulate_with(fc_reader *reader, const fc_kernel *kernel, const char *scenario);
+extern const fc_kernel fc_test_kernel;
+
+/* The same for one that must succeed: its result, or only its time in microseconds. */
+json_t *fc_test_simulate(const char *format, ...) G_GNUC_PRINTF(1, 2);
+double fc_test_time_us(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* When a rank finishes a GOAL schedule, in microseconds; ';' ends a line of it. `settings` is the
+ * rest of the scenario. */
+double fc_test_replay_us(const char *settings, const char *goal, int rank);
+
+/* A link on which a megabyte takes 1,000 us and the latency is 10 us, with more of its keys. */
+#define PLAIN(link_keys) PLAIN_WITH("", link_keys, "")
+#define PLAIN_WITH(node_keys, link_keys, network_keys)                                             \
+    "platform: {nodes: {count: 64, " node_keys                                                     \
+    "}, network: {link: {bandwidth: 1GB/s, latency: 10us, " link_keys "}, " network_keys "}}"

@@ -93,7 +93,7 @@ static void read_entries(loader *self, subtree *map, int depth)
         if (!key || !item.value)
             return;
         map->height = MAX(map->height, item.height + 1);
-        if (strcmp(key->text, "<<") == 0)
+        if (g_strcmp0(key->text, "<<") == 0)
             inherited = item.value;
         else
             fc_value_append(map->value, g_steal_pointer(&key), item.value);

@@ -18,6 +18,8 @@ libfabricast_a_SOURCES = \
 	base/catalogue.h \
 	base/error.c \
 	base/error.h \
+	base/formula.c \
+	base/formula.h \
 	base/hash.h \
 	base/hostlist.c \
 	base/hostlist.h \
@@ -38,23 +40,90 @@ libfabricast_a_SOURCES = \
 	base/yaml.c \
 	base/yaml.h \
 	models/collective/algorithm.h \
+	models/collective/allgather/bruck.c \
+	models/collective/allgather/gather_bcast.c \
+	models/collective/allgather/hierarchical.c \
+	models/collective/allgather/neighbor.c \
+	models/collective/allgather/recursive_doubling.c \
 	models/collective/allgather/ring.c \
+	models/collective/allreduce/hierarchical.c \
+	models/collective/allreduce/in_network.c \
 	models/collective/allreduce/rabenseifner.c \
 	models/collective/allreduce/recursive_doubling.c \
+	models/collective/allreduce/reduce_bcast.c \
 	models/collective/allreduce/ring.c \
+	models/collective/alltoall/bruck.c \
+	models/collective/alltoall/hierarchical.c \
 	models/collective/alltoall/linear.c \
 	models/collective/alltoall/pairwise.c \
 	models/collective/barrier/dissemination.c \
+	models/collective/barrier/double_ring.c \
+	models/collective/barrier/gather_release.c \
+	models/collective/barrier/hierarchical.c \
+	models/collective/bcast/binary_tree.c \
 	models/collective/bcast/binomial.c \
+	models/collective/bcast/chain.c \
+	models/collective/bcast/hierarchical.c \
+	models/collective/bcast/knomial.c \
+	models/collective/bcast/linear.c \
+	models/collective/bcast/scatter_allgather.c \
+	models/collective/bcast/split_binary_tree.c \
+	models/collective/check/cases.c \
+	models/collective/check/checker.c \
+	models/collective/check/checker.h \
+	models/collective/check/ledger.c \
+	models/collective/check/ledger.h \
+	models/collective/choose_mpi.c \
+	models/collective/choose_nccl.c \
 	models/collective/collective.c \
 	models/collective/collective.h \
+	models/collective/composed.c \
+	models/collective/data.c \
+	models/collective/gather/binomial.c \
+	models/collective/gather/hierarchical.c \
 	models/collective/gather/linear.c \
+	models/collective/gather/linear_sync.c \
+	models/collective/layout.c \
+	models/collective/layout.h \
+	models/collective/nccl/channels.c \
+	models/collective/nccl/channels.h \
+	models/collective/nccl/nvls.c \
+	models/collective/nccl/pat.c \
+	models/collective/nccl/ring.c \
+	models/collective/nccl/tree.c \
 	models/collective/pairs/pingpong.c \
+	models/collective/pairs/sendrecv.c \
+	models/collective/pairs/stream.c \
 	models/collective/patterns.h \
+	models/collective/plan.c \
+	models/collective/plan.h \
+	models/collective/reduce/binary.c \
+	models/collective/reduce/binomial.c \
+	models/collective/reduce/chain.c \
+	models/collective/reduce/hierarchical.c \
+	models/collective/reduce/in_order.c \
+	models/collective/reduce/linear.c \
+	models/collective/reduce/rabenseifner.c \
+	models/collective/reduce_scatter/butterfly.c \
+	models/collective/reduce_scatter/hierarchical.c \
+	models/collective/reduce_scatter/pairwise.c \
+	models/collective/reduce_scatter/recursive_halving.c \
+	models/collective/reduce_scatter/reduce_scatterv.c \
+	models/collective/reduce_scatter/ring.c \
 	models/collective/registry.c \
 	models/collective/registry.h \
 	models/collective/run.c \
 	models/collective/run.h \
+	models/collective/running.h \
+	models/collective/scan/linear.c \
+	models/collective/scan/recursive_doubling.c \
+	models/collective/scatter/binomial.c \
+	models/collective/scatter/hierarchical.c \
+	models/collective/scatter/linear.c \
+	models/collective/trees.c \
+	models/collective/trees.h \
+	models/events.c \
+	models/events.h \
 	models/link/link.c \
 	models/link/link.h \
 	models/link/route.h \
@@ -78,6 +147,8 @@ libfabricast_a_SOURCES = \
 	models/platform/import/inventory.c \
 	models/platform/import/inventory.h \
 	models/platform/import/slurm.c \
+	models/platform/library.c \
+	models/platform/library.h \
 	models/platform/node.c \
 	models/platform/node.h \
 	models/platform/paths.c \
@@ -88,6 +159,7 @@ libfabricast_a_SOURCES = \
 	models/platform/platform.h \
 	models/platform/router.c \
 	models/platform/router.h \
+	models/platform/rules_file.c \
 	models/platform/survey.c \
 	models/platform/survey.h \
 	models/platform/topology.c \
@@ -99,9 +171,12 @@ libfabricast_a_SOURCES = \
 	models/platform/topology/torus.c \
 	models/program.h \
 	models/ticks.h \
+	models/workload/calls.c \
 	models/workload/collective.c \
 	models/workload/goal.c \
 	models/workload/goal.h \
+	models/workload/groups.c \
+	models/workload/groups.h \
 	models/workload/overlap.c \
 	models/workload/replay.c \
 	models/workload/schedule.c \
@@ -114,12 +189,12 @@ libfabricast_a_SOURCES = \
 	sim/client.h \
 	sim/deadlock.c \
 	sim/deadlock.h \
-	sim/events.c \
-	sim/events.h \
 	sim/executor.c \
 	sim/executor.h \
 	sim/flow.c \
 	sim/flow.h \
+	sim/goal_export.c \
+	sim/goal_export.h \
 	sim/jitter.c \
 	sim/jitter.h \
 	sim/job.c \
@@ -147,6 +222,7 @@ libfabricast_a_SOURCES = \
 libbridge_a_SOURCES = sim/simgrid/bridge.cpp sim/simgrid/bridge.h sim/simgrid/versions.hpp
 
 fabricast_SOURCES = \
+	cli/check.c \
 	cli/command.c \
 	cli/command.h \
 	cli/list.c \
@@ -154,6 +230,8 @@ fabricast_SOURCES = \
 	cli/platform.c \
 	cli/progress.c \
 	cli/progress.h \
+	cli/report/algorithms.c \
+	cli/report/algorithms.h \
 	cli/report/platform.c \
 	cli/report/platform.h \
 	cli/report/results.c \
@@ -169,6 +247,8 @@ nodist_EXTRA_fabricast_worker_SOURCES = link.cpp
 fabricast_worker_LDADD = libbridge.a $(LDADD) $(SIMGRID_LIBS)
 
 fabricast_tests_SOURCES = \
+	tests/algorithms.c \
+	tests/collectives.c \
 	tests/commands.c \
 	tests/conversion.c \
 	tests/fabric_properties.c \
@@ -177,9 +257,11 @@ fabricast_tests_SOURCES = \
 	tests/known_answers.c \
 	tests/main.c \
 	tests/nodes.c \
+	tests/open_mpi.c \
 	tests/random_fabric.c \
 	tests/random_fabric.h \
 	tests/replay.c \
+	tests/selection.c \
 	tests/support.c \
 	tests/support.h \
 	tests/topologies.c \
@@ -211,5 +293,5 @@ bench: all
 
 tidy:
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
-		'case $$0 in *.c) std=c11 ;; *) std=c++17 ;; esac; clang-tidy --quiet "$$0" -- -std=$$std "$$@"' \
+		'case $$0 in *.c) std=c11 ;; *) std=c++17 ;; esac; clang-tidy --quiet "$$0" -- -fno-caret-diagnostics -std=$$std "$$@"' \
 		{} -I. $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

@@ -5,7 +5,8 @@
 
 enum {
     FC_MAX_RANKS = 1 << 24,
-    FC_MAX_NICS = 128, /* in a node */
+    FC_MAX_NICS = 128,          /* in a node */
+    FC_MAX_UNEVEN_RANKS = 4096, /* of an all-to-all with a size for each pair */
     FC_MAX_POINTS = 1000000,
     FC_MAX_YAML_BYTES = 16 << 20,
     FC_MAX_YAML_DEPTH = 64,

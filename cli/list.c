@@ -3,8 +3,8 @@
 #include "base/names.h"
 #include "base/yaml.h"
 #include "cli/command.h"
+#include "cli/report/algorithms.h"
 #include "cli/report/table.h"
-#include "models/collective/registry.h"
 #include "sim/scenario.h"
 #include "validate/logs.h"
 
@@ -40,16 +40,6 @@ static json_t *describe_device(fc_reader *reader, const fc_value *file)
                      device.memory_Bps);
 }
 
-static json_t *list_algorithms(void)
-{
-    json_t *rows = json_array();
-    for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
-        json_array_append_new(rows, json_pack("{ssssss}", "collective",
-                                              fc_collectives[(*row)->collective].name, "name",
-                                              (*row)->name, "description", (*row)->summary));
-    return rows;
-}
-
 static json_t *list_workloads(void)
 {
     json_t *rows = json_array();
@@ -71,7 +61,8 @@ static const topic topics[] = {
     {"links", NULL, FC_LINK_FOLDER, describe_link},
     {"transports", NULL, "platforms/transports", NULL},
     {"devices", NULL, FC_DEVICE_FOLDER, describe_device},
-    {"algorithms", list_algorithms, NULL, NULL},
+    {"libraries", NULL, FC_LIBRARY_FOLDER, NULL},
+    {"algorithms", fc_algorithms_list, NULL, NULL},
     {"workloads", list_workloads, NULL, NULL},
     {"scenarios", NULL, FC_SCENARIO_FOLDER, NULL},
     {"measurements", NULL, FC_MEASURED_FOLDER, NULL},
@@ -80,6 +71,7 @@ static const topic topics[] = {
 static const fc_column columns[] = {
     {"collective", "collective", FC_SHOW_TEXT},
     {"name", "name", FC_SHOW_TEXT},
+    {"openmpi_number", "Open MPI", FC_SHOW_COUNT},
     {"nodes", "nodes", FC_SHOW_COUNT},
     {"ranks", "ranks", FC_SHOW_COUNT},
     {"link", "link", FC_SHOW_TEXT},
@@ -134,14 +126,21 @@ static void list(fc_invocation *invocation)
     const topic *chosen = &topics[fc_read_choice(reader, name, NULL, names, 0)];
     json_t *rows = chosen->list ? chosen->list() : list_files(reader, chosen);
     g_autoptr(json_t) document = json_pack("{siso}", "version", 1, chosen->name, rows);
-    if (fc_reader_ok(reader))
+    if (chosen->list == fc_algorithms_list &&
+        fc_name_equal(fc_read_text(reader, invocation->flags, "format", ""), "markdown")) {
+        g_autoptr(GString) page = g_string_new(NULL);
+        fc_algorithms_write_page(page, rows);
+        fc_command_emit(invocation, page);
+    } else if (fc_command_check_format(invocation))
         fc_command_print(invocation, document, chosen->name, write_table);
 }
 
 const fc_command fc_command_list = {
     .name = "list",
-    .operands = "platforms|links|transports|devices|algorithms|workloads|scenarios|measurements",
+    .operands =
+        "platforms|links|transports|devices|libraries|algorithms|workloads|scenarios|measurements",
     .summary = "List what is built in",
     .flags = (const fc_flag *const[]){fc_output_flags, NULL},
+    .has_own_formats = true,
     .run = list,
 };

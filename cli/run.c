@@ -1,7 +1,9 @@
 /* fabricast run: simulates a scenario, or what the flags describe. */
 #include "base/names.h"
+#include "base/text.h"
 #include "cli/progress.h"
 #include "cli/report/results.h"
+#include "sim/goal_export.h"
 #include "sim/scenario.h"
 
 static const fc_flag flags[] = {
@@ -17,8 +19,17 @@ static const fc_flag flags[] = {
      "workload.total_size"},
     {"datatype", "T", "The elements' type (default float32)", "workload.datatype"},
     {"root", "RANK", "The root of a rooted collective (default 0)", "workload.root"},
+    {"library", "L", "Whose rules choose: openmpi-4.1, mpich-4.1, nccl-2.23, ..., or a rules file",
+     "library"},
+    {"segment", "S", "The segment size of a pipelined algorithm; 0 for none", "workload.segment"},
+    {"radix", "R", "The radix of a k-nomial tree, or the number of chains", "workload.radix"},
+    {"protocol", "P", "Force NCCL's protocol: ll, ll128 or simple", "workload.protocol"},
+    {"channels", "N", "Force the number of NCCL's channels", "workload.channels"},
+    {"sizes", "FILE", "The block sizes of allgatherv or alltoallv", "workload.sizes"},
+    {"skew", "X", "Or skew them by Zipf's law with this exponent", "workload.skew"},
     {"buffers", "B", "Where the data is: host or device", "buffers"},
     {"replay", "TRACE", "Replay a GOAL schedule", "workload.trace"},
+    {"export-goal", "FILE", "Also write the run as a GOAL schedule", NULL},
     {"vary", "KEY=A,B", "Run once for each value of a key; may be repeated", NULL},
     {0},
 };
@@ -47,6 +58,20 @@ static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
         fc_value_set(scenario, "workload.size", NULL);
 }
 
+/* The schedule is made first, so that what GOAL cannot express is refused at once. */
+static GString *make_schedule(fc_invocation *invocation, const fc_study *study)
+{
+    const fc_value *file = fc_read_scalar(&invocation->reader, invocation->flags, "export-goal");
+    if (file && study->len > 1)
+        fc_reader_fail(
+            &invocation->reader, file->at,
+            "a schedule holds one run, and these are %u; give one size, algorithm and rank count",
+            study->len);
+    return file && fc_reader_ok(&invocation->reader)
+               ? fc_goal_export(&invocation->reader, fc_study_point(study, 0))
+               : NULL;
+}
+
 static void run(fc_invocation *invocation)
 {
     fc_reader *reader = &invocation->reader;
@@ -60,6 +85,10 @@ static void run(fc_invocation *invocation)
     make_way_for_flags(invocation, &scenario);
     g_autoptr(fc_study) study = fc_study_new();
     fc_study_add(reader, study, scenario, invocation->settings, invocation->varied);
+    g_autoptr(GString) schedule = make_schedule(invocation, study);
+    if (schedule)
+        fc_text_write(fc_read_text(reader, invocation->flags, "export-goal", ""), schedule,
+                      &reader->error);
     fc_progress progress;
     fc_progress_begin(&progress, invocation);
     if (fc_reader_ok(reader))

@@ -10,6 +10,7 @@ static const fc_flag flags[] = {
     {"nodes", "N", "The nodes that it ran on", NULL},
     {"ranks", "N", "Its ranks in all", NULL},
     {"algorithm", "A", "The algorithm that it ran (default auto)", NULL},
+    {"library", "L", "The library that it ran (default: the platform's)", NULL},
     {"buffers", "B", "Where its data was: host or device", NULL},
     {"method", "M", "How it took its times: completion, osu, imb or nccl-tests", NULL},
     {"max-error", "10%", "Exit with status 1 when the median absolute error is above this", NULL},

@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "models/link/link.h"
 #include "models/ticks.h"
 
 /* Operations that become ready together are issued in this order. */
@@ -24,6 +25,7 @@ enum { FC_ANY_SOURCE = -1 };
 enum {
     FC_OP_TELL_START = 1, /* the program wants to hear when it starts */
     FC_OP_REGISTERED = 2, /* its buffer was registered by an operation of its own */
+    FC_OP_RELAYED = 4,    /* it leaves through the NIC on its receiver's rail */
 };
 
 typedef struct {
@@ -40,7 +42,13 @@ typedef struct {
     uint8_t cpu;     /* a rank's CPUs work side by side */
     uint8_t nic;     /* counted on from the rank's own */
     uint8_t channel; /* each is a connection of its own between two ranks */
+    uint8_t style;   /* from 1, the program's own costs for it in place of the platform's */
 } fc_op;
+
+/* What a library that drives the links itself, as NCCL does, makes of them. */
+typedef struct {
+    fc_link *network, *internal;
+} fc_style;
 
 typedef struct {
     fc_op *items;
@@ -64,6 +72,10 @@ typedef void fc_program_listener(fc_program *program, const fc_op *op, fc_ticks 
 
 struct fc_program {
     int ranks;
+    /* Switches that reduce take part as further ranks. Each is in a node or in the network. */
+    int switches;
+    const int *switch_nodes; /* -1 for the latter */
+    const fc_style *styles;
     int cpus, nics;  /* the most that a rank uses */
     bool any_source; /* whether a receive may take it */
     void (*start)(fc_program *program, int rank, fc_ops *ready);
@@ -72,6 +84,11 @@ struct fc_program {
     char *(*locate)(const fc_program *program, const fc_op *op);
     void (*free)(fc_program *program);
 };
+
+static inline int fc_program_endpoints(const fc_program *program)
+{
+    return program->ranks + program->switches;
+}
 
 static inline void fc_program_free(fc_program *program)
 {

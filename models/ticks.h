@@ -15,7 +15,8 @@ typedef double fc_ticks;
 
 static inline fc_ticks fc_whole_ticks(double ticks)
 {
-    return ticks < 0x1p52 ? (double)(int64_t)(ticks + 0.5) : ticks;
+    /* Adding 2^52 leaves no room for a fraction, so the sum is rounded to the nearest. */
+    return ticks < 0x1p52 ? ticks + 0x1p52 - 0x1p52 : ticks;
 }
 
 static inline fc_ticks fc_to_ticks(double seconds)

@@ -11,3 +11,4 @@ nodes:
 network:
   link: hdr
   topology: {kind: fat-tree, radix: 40, rails: true}
+library: nccl-2.23

@@ -12,3 +12,4 @@ nodes:
   device: cpu
 network:
   link: edr
+library: openmpi-4.0

@@ -9,3 +9,4 @@ nodes:
 network:
   link: edr
   topology: {kind: switch}
+library: openmpi-4.1

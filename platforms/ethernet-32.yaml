@@ -11,3 +11,4 @@ network:
   link: eth-25
   topology: {kind: fat-tree, leaf_size: 16, oversubscription: 2, uplink: eth-100}
   routing: ecmp
+library: openmpi-4.1

@@ -12,3 +12,4 @@ network:
   link: slingshot-11
   topology: {kind: dragonfly, leaf_size: 16, switches_per_group: 16, global_links: 9, global_latency: 100ns}
   routing: adaptive
+library: nccl-2.23

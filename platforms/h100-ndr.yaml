@@ -11,3 +11,4 @@ network:
   link: ndr
   topology: {kind: fat-tree, leaf_size: 32, rails: true}
   routing: static
+library: nccl-2.23

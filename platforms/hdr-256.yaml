@@ -10,3 +10,4 @@ nodes:
 network:
   link: hdr
   topology: {kind: fat-tree, radix: 40}
+library: openmpi-4.1

@@ -10,3 +10,4 @@ nodes:
   gpudirect: false
 network:
   link: fdr
+library: openmpi-4.0

@@ -5,3 +5,4 @@ nodes: {count: 512, device: cpu}
 network:
   link: edr
   topology: {kind: torus, dimensions: [8, 8, 8]}
+library: mpich-4.1

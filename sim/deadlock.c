@@ -98,8 +98,9 @@ void fc_deadlock_check(fc_executor *executor)
     }
     g_autoptr(GString) text = g_string_new(NULL);
     if (waiting->len) {
-        g_autoptr(GPtrArray) cycle = find_cycle(executor->program->ranks, waiting);
-        g_autoptr(GPtrArray) unmatched = find_unmatched(executor->program->ranks, waiting);
+        g_autoptr(GPtrArray) cycle = find_cycle(fc_program_endpoints(executor->program), waiting);
+        g_autoptr(GPtrArray) unmatched =
+            find_unmatched(fc_program_endpoints(executor->program), waiting);
         g_string_append(text, cycle->len
                                   ? "deadlock: these operations wait for each other in a cycle:"
                                   : "deadlock: nothing matches these operations:");

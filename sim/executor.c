@@ -7,21 +7,23 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
                              fc_program *program, fc_fabric *fabric, fc_reader *reader)
 {
     fc_executor *executor = g_malloc0(model->state_bytes);
+    int endpoints = fc_program_endpoints(program);
     executor->model = model;
     executor->program = program;
     executor->fabric = fabric;
     executor->reader = reader;
     executor->jitter = fc_jitter_new(fabric->platform, program->ranks, fabric->seed);
     executor->requests.record_bytes = model->request_bytes;
-    executor->cpu_free = g_new0(fc_ticks, (size_t)program->ranks * program->cpus);
-    executor->rank_end = g_new0(fc_ticks, program->ranks);
+    executor->cpu_free = g_new0(fc_ticks, (size_t)endpoints * program->cpus);
+    executor->rank_end = g_new0(fc_ticks, endpoints);
     fc_events_init(&executor->events);
-    fc_matcher_init(&executor->matcher, program->ranks, program->any_source);
+    fc_matcher_init(&executor->matcher, endpoints, program->any_source);
     model->init(executor, new_solver);
 
-    for (int rank = 0; rank < program->ranks; rank++) {
-        fc_ticks start =
-            executor->jitter ? fc_to_ticks(fc_jitter_start_s(executor->jitter, rank)) : 0;
+    for (int rank = 0; rank < endpoints && fc_reader_ok(reader); rank++) {
+        fc_ticks start = executor->jitter && rank < program->ranks
+                             ? fc_to_ticks(fc_jitter_start_s(executor->jitter, rank))
+                             : 0;
         for (int cpu = 0; start > 0 && cpu < program->cpus; cpu++)
             *fc_executor_cpu(executor, rank, cpu) = start;
         program->start(program, rank, &executor->ready);
@@ -90,7 +92,8 @@ double fc_executor_registration_s(fc_executor *executor, const fc_op *op, const 
                                   uint64_t bytes)
 {
     const fc_registration *cost = &link->registration;
-    if ((cost->fixed_s == 0 && cost->s_per_byte == 0) || op->flags & FC_OP_REGISTERED)
+    if ((cost->fixed_s == 0 && cost->s_per_byte == 0) || op->flags & FC_OP_REGISTERED ||
+        fc_executor_is_switch(executor, op->rank))
         return 0;
     if (cost->cache) {
         if (!executor->registered)
@@ -108,7 +111,7 @@ double fc_executor_work_s(fc_executor *executor, const fc_op *op)
         return op->seconds;
     if (op->kind == FC_OP_REDUCE)
         return (double)op->bytes / executor->fabric->platform->node.reduction_Bps;
-    const fc_link *link = fc_fabric_link(executor->fabric, op->rank, op->peer);
+    const fc_link *link = fc_executor_link(executor, op);
     return fc_link_is_eager(link, op->bytes)
                ? 0
                : fc_executor_registration_s(executor, op, link, op->bytes);

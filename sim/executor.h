@@ -81,6 +81,23 @@ static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, 
     executor->program->finished(executor->program, op, end, &executor->ready);
 }
 
+/* The link whose costs an operation's message pays. */
+static inline const fc_link *fc_executor_link(const fc_executor *executor, const fc_op *op)
+{
+    const fc_fabric *fabric = executor->fabric;
+    int peer = MAX(op->peer, 0);
+    if (!op->style)
+        return fc_fabric_link(fabric, op->rank, peer);
+    const fc_style *style = &executor->program->styles[op->style - 1];
+    return fc_fabric_is_local(fabric, op->rank, peer) ? style->internal : style->network;
+}
+
+/* A switch has no CPU to keep busy. */
+static inline bool fc_executor_is_switch(const fc_executor *executor, int rank)
+{
+    return rank >= executor->program->ranks;
+}
+
 static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, int cpu)
 {
     return &executor->cpu_free[(size_t)rank * executor->program->cpus + cpu];
@@ -88,6 +105,8 @@ static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, i
 
 static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, double seconds)
 {
+    if (seconds == 0 || fc_executor_is_switch(executor, rank))
+        return 0;
     return fc_to_ticks(executor->jitter ? fc_jitter_cpu_s(executor->jitter, rank, seconds)
                                         : seconds);
 }
@@ -116,7 +135,8 @@ static inline fc_stream fc_executor_stream(const fc_executor *executor, const fc
                        send->nic,
                        striped ? executor->fabric->platform->node.stripes : 1,
                        0,
-                       0};
+                       0,
+                       send->flags & FC_OP_RELAYED};
 }
 
 /* Leaves the stream's route in `executor->route`, or ends the run. */

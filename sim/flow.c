@@ -32,6 +32,8 @@ static void complete_receive(fc_executor *executor, fc_transfer *send)
 {
     fc_executor_schedule(executor, send->receive, FC_DONE,
                          MAX(executor->now, send->request.op.ready));
+    if (send->link->slots)
+        fc_wire_free_slot((fc_flow_state *)executor, send);
     if (send->sent)
         retire(executor, send);
 }
@@ -48,7 +50,7 @@ static void matched(fc_flow_state *self, fc_transfer *send, fc_request *receive)
 void fc_flow_announce(fc_flow_state *self, fc_transfer *send)
 {
     fc_request **last = &send->request.pair->last_in_transit;
-    for (bool reached = send->announced; !reached;) {
+    for (bool reached = send->announced; !reached && *last;) {
         fc_transfer *first = (fc_transfer *)fc_requests_remove_after(last, *last);
         reached = first == send;
         first->announced = true;
@@ -72,7 +74,7 @@ static void post_receive(fc_flow_state *self, fc_request *request)
 static double prepare_send(fc_executor *executor, fc_transfer *send)
 {
     const fc_op *op = &send->request.op;
-    const fc_link *link = fc_fabric_link(executor->fabric, op->rank, op->peer);
+    const fc_link *link = fc_executor_link(executor, op);
     *send = (fc_transfer){.request = send->request, .link = link, .port = -1};
     send->request.pair = fc_matcher_hold(&executor->matcher, op->rank, op->peer, op->channel);
     fc_requests_append(&send->request.pair->last_in_transit, &send->request);
@@ -103,8 +105,9 @@ static void post(fc_executor *executor, fc_request *request)
     op->ready = fc_flow_occupy(executor, op, seconds);
     /* An eager message's bytes are copied in the same turn, while the first of them leave. */
     if (op->kind == FC_OP_SEND && is_eager((fc_transfer *)request)) {
+        const fc_link *link = ((fc_transfer *)request)->link;
         double per_byte =
-            fc_link_range_of(((fc_transfer *)request)->link, op->bytes)->overhead_s_per_byte;
+            fc_link_range_of(link, op->bytes)->overhead_s_per_byte + link->pace_s_per_byte;
         if (per_byte > 0)
             fc_flow_occupy(executor, op, (double)op->bytes * per_byte);
     }
@@ -131,8 +134,11 @@ static void ready_to_leave(fc_flow_state *self, fc_transfer *send)
 
 static void finish_send(fc_executor *executor, fc_transfer *send)
 {
+    const fc_op *op = &send->request.op;
+    fc_ticks paced =
+        send->link->pace_s_per_byte > 0 ? *fc_executor_cpu(executor, op->rank, op->cpu) : 0;
     send->sent = true;
-    fc_executor_finished(executor, &send->request.op, executor->now);
+    fc_executor_finished(executor, op, MAX(executor->now, paced));
 }
 
 static void left(fc_flow_state *self, fc_transfer *send)

@@ -65,6 +65,8 @@ void fc_wire_init(fc_flow_state *self, fc_solver_new *new_solver);
 void fc_wire_clear(fc_flow_state *self);
 /* Queues a message on its connection. It comes back at the stage FC_LEFT. */
 void fc_wire_send(fc_flow_state *self, fc_transfer *send);
+/* The message has been received, so that its connection has room for another. */
+void fc_wire_free_slot(fc_flow_state *self, const fc_transfer *send);
 void fc_wire_admit(fc_flow_state *self, fc_transfer *send);
 void fc_wire_start_admitted(fc_flow_state *self);
 void fc_wire_left(fc_flow_state *self, fc_transfer *send);

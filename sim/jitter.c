@@ -17,7 +17,7 @@ fc_jitter *fc_jitter_new(const fc_platform *platform, int ranks, uint64_t seed)
         return NULL;
     fc_jitter *jitter = g_new(fc_jitter, 1);
     *jitter =
-        (fc_jitter){platform->noise, g_new(fc_slow_rank, ranks), gsl_rng_alloc(gsl_rng_mt19937)};
+        (fc_jitter){platform->noise, g_new0(fc_slow_rank, ranks), gsl_rng_alloc(gsl_rng_mt19937)};
     gsl_rng_set(jitter->random, fc_hash(seed, 0));
     for (int rank = 0; rank < ranks; rank++)
         jitter->ranks[rank] = (fc_slow_rank){rank, 1, 0};

@@ -41,24 +41,35 @@ static json_t *measure(const fc_executor *executor, bool reports_ranks)
                      congestion, "rank_time_s", rank_times);
 }
 
-json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
-                   const fc_value *scenario)
+fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
+                         fc_placement **placement)
 {
     const fc_value *workload = fc_value_get(scenario, "workload");
     const fc_workload_kind *kind = fc_workload_read_kind(reader, workload);
-    fc_job_options options = fc_job_options_read(reader, scenario);
-    int ranks = fc_read_int(reader, scenario, "ranks", 1, FC_MAX_RANKS, 1);
-    g_autoptr(fc_placement) placement =
-        fc_placement_read(reader, scenario, platform, ranks, options.seed);
-    if (!placement)
+    int seed = fc_job_options_read(reader, scenario).seed,
+        ranks = fc_read_int(reader, scenario, "ranks", 1, FC_MAX_RANKS, 1);
+    *placement = fc_placement_read(reader, scenario, platform, ranks, seed);
+    if (!*placement)
         return NULL;
-    fc_setting setting = {platform, placement, options.seed};
+    fc_setting setting = {platform, *placement, seed};
     g_autoptr(fc_program) program = kind->build(reader, workload, &setting);
     if (program && program->ranks != ranks)
         fc_reader_fail(reader, workload->at, "the workload's file changed during the run");
-    if (!program || !fc_reader_ok(reader))
+    return fc_reader_ok(reader) ? g_steal_pointer(&program) : NULL;
+}
+
+json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
+                   const fc_value *scenario)
+{
+    const fc_workload_kind *kind =
+        fc_workload_read_kind(reader, fc_value_get(scenario, "workload"));
+    fc_job_options options = fc_job_options_read(reader, scenario);
+    g_autoptr(fc_placement) placement = NULL;
+    g_autoptr(fc_program) program = fc_job_build(reader, platform, scenario, &placement);
+    if (!program)
         return NULL;
     g_autoptr(fc_fabric) fabric = fc_fabric_new(platform, placement, options.seed);
+    fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
     g_autoptr(fc_executor) executor =
         fc_executor_new(options.link_model, kernel->new_simgrid_solver, program, fabric, reader);
     kernel->run(fc_executor_step, executor);

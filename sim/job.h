@@ -22,6 +22,10 @@ typedef struct {
     fc_solver_new *new_simgrid_solver;
 } fc_kernel;
 
+/* The scenario's program, or NULL after an error. The caller frees the placement after it. */
+fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
+                         fc_placement **placement);
+
 /* The measured keys of the result, or NULL after an error. */
 json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
                    const fc_value *scenario);

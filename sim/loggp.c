@@ -36,9 +36,15 @@ static void init(fc_executor *executor, fc_solver_new *new_solver G_GNUC_UNUSED)
     loggp *self = (loggp *)executor;
     const fc_platform *platform = executor->fabric->platform;
     const fc_graph *graph = platform->topology->graph;
+    if (executor->program->switches)
+        fc_reader_fail(executor->reader, FC_NOWHERE,
+                       "loggp has no switches to reduce in; use the flow link model, or name "
+                       "another algorithm");
     self->nics = MAX(platform->node.nics, executor->program->nics);
     self->first_inner_clock = 2 * (size_t)platform->nodes * self->nics;
-    size_t inner_clocks = platform->node.internal ? 2 * (size_t)executor->program->ranks : 0;
+    size_t inner_clocks = platform->node.internal || executor->program->styles
+                              ? 2 * (size_t)fc_program_endpoints(executor->program)
+                              : 0;
     self->nic_free = g_new0(fc_ticks, self->first_inner_clock + inner_clocks);
     self->line_pool.record_bytes = sizeof(line);
     self->routed =
@@ -55,19 +61,18 @@ static void clear(fc_executor *executor)
     fc_pool_clear(&self->line_pool);
 }
 
-static const fc_link *link_of(const fc_executor *executor, const fc_op *send)
-{
-    return fc_fabric_link(executor->fabric, send->rank, send->peer);
-}
-
 /* The clock of the sender's NIC for an ISSUE, and of the receiver's for an ARRIVAL. */
 static fc_ticks *nic_clock(const loggp *self, const fc_op *send, const fc_link *link, int stage)
 {
     const fc_fabric *fabric = self->executor.fabric;
     int rank = stage == ISSUE ? send->rank : send->peer, nic = 0;
-    if (link != fabric->platform->link)
+    bool inside = send->style ? fc_fabric_is_local(fabric, send->rank, send->peer)
+                              : link != fabric->platform->link;
+    if (inside)
         return &self->nic_free[self->first_inner_clock + 2 * (size_t)rank + stage];
     fc_seat seat = fabric->seats[rank];
+    if (send->flags & FC_OP_RELAYED)
+        seat.slot = fabric->seats[send->peer].slot;
     if (self->nics > 1 && fc_executor_stream(&self->executor, send, link).stripes < self->nics)
         nic = (fabric->platform->node.nic_of_slot[seat.slot] + send->nic) % self->nics;
     return &self->nic_free[2 * ((size_t)seat.node * self->nics + nic) + stage];
@@ -155,7 +160,7 @@ static void post(fc_executor *executor, fc_request *request)
     fc_ticks time =
         MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
     if (op->kind == FC_OP_SEND)
-        time = MAX(time, *nic_clock((loggp *)executor, op, link_of(executor, op), ISSUE));
+        time = MAX(time, *nic_clock((loggp *)executor, op, fc_executor_link(executor, op), ISSUE));
     fc_executor_schedule(executor, request, ISSUE, time);
 }
 
@@ -185,7 +190,7 @@ static void send(loggp *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
     const fc_op *op = &request->op;
-    const fc_link *link = link_of(executor, op);
+    const fc_link *link = fc_executor_link(executor, op);
     fc_ticks *nic = nic_clock(self, op, link, ISSUE);
     if (!may_go(self, request, op->rank, nic))
         return;
@@ -206,6 +211,8 @@ static void send(loggp *self, fc_request *request)
         fc_matcher_hold(&executor->matcher, op->rank, op->peer, op->channel);
     pair->last_arrival = MAX(pair->last_arrival, leaves + fc_executor_latency(executor, latency_s));
     fc_executor_schedule(executor, request, ARRIVAL, pair->last_arrival);
+    if (link->pace_s_per_byte > 0)
+        end = occupy(executor, op->rank, op->cpu, (double)op->bytes * link->pace_s_per_byte, 0);
     fc_executor_started(executor, op);
     if (fc_link_is_eager(link, op->bytes))
         fc_executor_finished(executor, op, end);
@@ -213,7 +220,7 @@ static void send(loggp *self, fc_request *request)
 
 static bool blocks_sender(const fc_executor *executor, const fc_request *sent)
 {
-    return !fc_link_is_eager(link_of(executor, &sent->op), sent->op.bytes);
+    return !fc_link_is_eager(fc_executor_link(executor, &sent->op), sent->op.bytes);
 }
 
 /* The sender of a large message stands still until it is matched; there is no handshake. */
@@ -222,7 +229,7 @@ static void release_sender(loggp *self, const message *sent)
     fc_executor *executor = &self->executor;
     const fc_op *op = &sent->request.op;
     fc_ticks *cpu = fc_executor_cpu(executor, op->rank, op->cpu);
-    fc_ticks *nic = nic_clock(self, op, link_of(executor, op), ISSUE);
+    fc_ticks *nic = nic_clock(self, op, fc_executor_link(executor, op), ISSUE);
     *cpu = MAX(*cpu, executor->now);
     *nic = MAX(*nic, executor->now);
     fc_executor_finished(executor, op, MAX(executor->now, sent->sender_end));
@@ -264,7 +271,7 @@ static void arrive(loggp *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
     fc_op *op = &request->op;
-    const fc_link *link = link_of(executor, op);
+    const fc_link *link = fc_executor_link(executor, op);
     fc_ticks *nic = nic_clock(self, op, link, ARRIVAL);
     if (!may_go(self, request, op->peer, nic))
         return;

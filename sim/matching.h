@@ -2,8 +2,8 @@
  * in the order in which each side posted them. */
 #pragma once
 
+#include "models/events.h"
 #include "models/program.h"
-#include "sim/events.h"
 
 /* An operation that has been posted and is not done with. A link model may extend it. */
 typedef struct fc_request {
@@ -23,6 +23,8 @@ typedef struct fc_pair {
         fc_ticks last_arrival;
         struct {
             fc_request *last_in_transit, *last_on_connection;
+            int full_slots;
+            bool stalled; /* the first message on the connection waits for a slot */
         };
     }; /* for the link model, and zero at first */
 } fc_pair;

@@ -36,7 +36,7 @@ void fc_rendezvous_advertise(fc_flow_state *self, fc_request *receive)
 {
     fc_executor *executor = &self->executor;
     fc_op *op = &receive->op;
-    const fc_link *link = fc_fabric_link(executor->fabric, MAX(op->peer, 0), op->rank);
+    const fc_link *link = fc_executor_link(executor, op);
     if (is_advertised(op, link))
         op->ready = fc_flow_occupy(executor, op,
                                    link->ranges[0].send_overhead_s +

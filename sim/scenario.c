@@ -10,7 +10,7 @@
 
 #define SETTABLE_KEYS                                                                              \
     "platform ranks node_count ranks_per_node placement workload link_model solver seed repeat"
-#define SCENARIO_KEYS "version name description " SETTABLE_KEYS " buffers vary variants"
+#define SCENARIO_KEYS "version name description " SETTABLE_KEYS " buffers library vary variants"
 
 struct fc_cases {
     fc_value *scenario, *settings, *variants;
@@ -44,7 +44,8 @@ static char *full_key(fc_reader *reader, const fc_value *key)
         if (fc_name_index(first, (*kind)->keys) >= 0)
             return g_strconcat("workload.", key->text, NULL);
     g_autoptr(fc_value) word = fc_value_scalar(first, key->at);
-    fc_reader_unknown(reader, word, "key", SETTABLE_KEYS " nodes network buffers faults noise");
+    fc_reader_unknown(reader, word, "key",
+                      SETTABLE_KEYS " nodes network buffers library libraries nccl faults noise");
     return g_strdup(key->text);
 }
 
@@ -217,6 +218,21 @@ static void apply(fc_value **tree, const fc_value *settings, bool of_platform)
     }
 }
 
+/* The settings may choose the library, and they also count over what that library changes. */
+static void settle_platform(fc_reader *reader, fc_case *one, const fc_value *settings)
+{
+    static const char *const shared_keys[] = {"buffers", "library"};
+    g_autoptr(fc_value) own_library = fc_value_ref(fc_value_get(one->platform, "library"));
+    for (size_t i = 0; i < G_N_ELEMENTS(shared_keys); i++)
+        if (fc_value_get(one->scenario, shared_keys[i]))
+            fc_value_set(&one->platform, shared_keys[i],
+                         fc_value_get(one->scenario, shared_keys[i]));
+    apply(&one->platform, settings, true);
+    g_autoptr(fc_value) library = fc_library_overlay(reader, &one->platform, own_library);
+    apply(&one->platform, settings, true);
+    fc_value_set(&one->platform, "library", library);
+}
+
 fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index)
 {
     fc_case one = {fc_value_ref(cases->scenario), NULL, json_object()};
@@ -233,9 +249,7 @@ fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index)
         fc_case_clear(&one);
         return one;
     }
-    if (fc_value_get(one.scenario, "buffers"))
-        fc_value_set(&one.platform, "buffers", fc_value_get(one.scenario, "buffers"));
-    apply(&one.platform, settings, true);
+    settle_platform(reader, &one, settings);
     fc_value_set(&one.scenario, "platform", NULL);
     return one;
 }

@@ -30,8 +30,8 @@ void fc_wire_init(fc_flow_state *self, fc_solver_new *new_solver)
                              capacity,           executor,      stream_ended};
     self->solver = new_solver(&setup);
     self->solver_due = FC_NEVER;
-    self->ports =
-        g_new0(port_use, (size_t)fabric->platform->topology->port_count + executor->program->ranks);
+    self->ports = g_new0(port_use, (size_t)fabric->platform->topology->port_count +
+                                       fc_program_endpoints(executor->program));
     if (executor->program->nics > fabric->platform->node.nics)
         fc_reader_warn(
             executor->reader, FC_NOWHERE,
@@ -54,7 +54,7 @@ static fc_pair *hold_connection(fc_executor *executor, const fc_op *op)
 
 static bool has_own_connection(const fc_op *op)
 {
-    return op->nic && op->channel == 0;
+    return op->nic && op->channel == 0 && !op->style;
 }
 
 static void find_port(fc_executor *executor, fc_transfer *send)
@@ -62,7 +62,8 @@ static void find_port(fc_executor *executor, fc_transfer *send)
     const fc_op *op = &send->request.op;
     fc_stream stream = fc_executor_stream(executor, op, send->link);
     fc_ports ports;
-    if (fc_fabric_is_local(executor->fabric, op->rank, op->peer))
+    if (fc_fabric_is_local(executor->fabric, op->rank, op->peer) ||
+        fc_executor_is_switch(executor, op->rank))
         send->port = executor->fabric->platform->topology->port_count + op->rank;
     else if (fc_reader_ok(executor->reader) &&
              fc_fabric_ports(executor->fabric, &stream, &ports, &executor->reader->error))
@@ -73,15 +74,32 @@ static void find_port(fc_executor *executor, fc_transfer *send)
 static void offer(fc_flow_state *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;
+    fc_pair *pair = send->request.pair;
+    if (send->link->slots) {
+        pair->stalled = pair->full_slots >= send->link->slots;
+        if (pair->stalled)
+            return;
+        pair->full_slots++;
+    }
     find_port(executor, send);
     if (send->port < 0)
         return;
     fc_ticks *admits_at = &self->ports[send->port].admits_at, time = MAX(executor->now, *admits_at);
-    *admits_at = time + fc_to_ticks(fc_link_range_of(send->link, send->request.op.bytes)->gap_s);
+    if (!fc_executor_is_switch(executor, send->request.op.rank))
+        *admits_at =
+            time + fc_to_ticks(fc_link_range_of(send->link, send->request.op.bytes)->gap_s);
     if (time > executor->now)
         fc_executor_schedule(executor, &send->request, FC_ADMITTED, time);
     else
         fc_wire_admit(self, send);
+}
+
+void fc_wire_free_slot(fc_flow_state *self, const fc_transfer *send)
+{
+    fc_pair *pair = send->request.pair;
+    pair->full_slots--;
+    if (pair->stalled)
+        offer(self, ((fc_transfer *)pair->last_on_connection)->next_on_connection);
 }
 
 /* The connection's circular list starts with the message on the wire. */
@@ -123,6 +141,7 @@ static void count_demand(fc_executor *executor, const fc_transfer *send, int cha
     fc_fabric *fabric = executor->fabric;
     const fc_op *op = &send->request.op;
     if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
+        fc_executor_is_switch(executor, MAX(op->rank, op->peer)) ||
         fc_fabric_is_local(fabric, op->rank, op->peer))
         return;
     fc_stream stream = fc_executor_stream(executor, op, send->link);
@@ -163,8 +182,9 @@ static void start(fc_flow_state *self, fc_transfer *send)
     const fc_link_range *costs = fc_link_range_of(send->link, op->bytes);
     fc_stream stream = fc_executor_stream(executor, op, send->link);
     bool networked = send->port < platform->topology->port_count;
-    int connections =
-        networked && !fc_link_is_eager(send->link, op->bytes) ? platform->connections : 1;
+    int connections = networked && (op->style || !fc_link_is_eager(send->link, op->bytes))
+                          ? platform->connections
+                          : 1;
     double wire_bytes = fc_link_wire_bytes(send->link, op->bytes);
     /* A size range limits the message on each NIC, and the CPU's copying limits it as a whole. */
     double limit_Bps =

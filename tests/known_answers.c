@@ -28,6 +28,11 @@ FC_TEST(fabric_closed_forms_hold)
     check_closed_forms("fabric");
 }
 
+FC_TEST(library_closed_forms_hold)
+{
+    check_closed_forms("library");
+}
+
 FC_TEST(loggp_gives_each_rank_the_time_that_loggopsim_gives)
 {
     g_autoptr(GPtrArray) rows = fc_test_rows(fc_test_source("tests/cases/goal/expected.csv"));

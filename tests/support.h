@@ -86,3 +86,8 @@ double fc_test_replay_us(const char *settings, const char *goal, int rank);
 #define PLAIN_WITH(node_keys, link_keys, network_keys)                                             \
     "platform: {nodes: {count: 64, " node_keys                                                     \
     "}, network: {link: {bandwidth: 1GB/s, latency: 10us, " link_keys "}, " network_keys "}}"
+
+/* Starts Open MPI on this host alone, whoever the user is and however few the cores. */
+#define FC_TEST_MPIRUN                                                                             \
+    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe --bind-to "  \
+    "none --mca mpi_yield_when_idle 1"

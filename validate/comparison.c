@@ -52,6 +52,7 @@ static fc_value *scenario_of(fc_reader *reader, const fc_curve *curve, const fc_
     place(reader, curve, collective->paired, &scenario);
     fc_value_set(&scenario, "platform", platform);
     fc_value_set(&scenario, "buffers", fc_value_get(curve->facts, "buffers"));
+    fc_value_set(&scenario, "library", fc_value_get(curve->facts, "library"));
     fc_value_set(&scenario, "workload.collective", name);
     const fc_value *algorithm = fc_value_get(curve->facts, "algorithm");
     if (algorithm && (fc_name_equal(algorithm->text, "all") || strchr(algorithm->text, ',')))

@@ -19,8 +19,10 @@ static const struct {
     {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
     {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
     {{"platform", "platform", FC_SHOW_TEXT}, "platform ", "", ""},
+    {{"library", "library", FC_SHOW_TEXT}, "", "", ""},
     {{"ranks", "ranks", FC_SHOW_COUNT}, "", " ranks", " rank"},
     {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
+    {{"group_ranks", "in a group", FC_SHOW_COUNT}, "in groups of ", "", ""},
     {{"link_model", "model", FC_SHOW_TEXT}, "", " model", ""},
     {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
 };
@@ -28,6 +30,9 @@ static const struct {
 static const fc_column findings[] = {
     {"bytes", "size", FC_SHOW_SIZE},
     {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"protocol", "protocol", FC_SHOW_TEXT},
+    {"channels", "channels", FC_SHOW_COUNT},
+    {"segment", "segment", FC_SHOW_SIZE},
     {"time_s", "time", FC_SHOW_TIME},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
@@ -61,7 +66,7 @@ static double largest(const json_t *rows, const char *key)
     return most;
 }
 
-/* Results compete when they differ in nothing but the algorithm. */
+/* Results compete when they differ in nothing but the algorithm and protocol. */
 static char *contest_of(const json_t *row)
 {
     static const char *const keys[] = {"platform", "collective", "ranks",
@@ -69,6 +74,8 @@ static char *contest_of(const json_t *row)
     g_autoptr(json_t) identity = json_copy(json_object_get(row, "parameters"));
     json_object_del(identity, "algorithm");
     json_object_del(identity, "workload.algorithm");
+    json_object_del(identity, "protocol");
+    json_object_del(identity, "workload.protocol");
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         json_object_set(identity, keys[i], json_object_get(row, keys[i]));
     return json_dumps(identity, JSON_COMPACT);
@@ -90,7 +97,7 @@ static void mark_fastest(json_t *rows)
         double best_s = largest(rivals, "time_s");
         for (size_t i = 0; i < json_array_size(rivals); i++)
             best_s = MIN(best_s, fc_json_get_number(json_array_get(rivals, i), "time_s"));
-        bool contested = differs(rivals, "algorithm");
+        bool contested = differs(rivals, "algorithm") || differs(rivals, "protocol");
         for (size_t i = 0; i < json_array_size(rivals) && contested; i++)
             if (fc_json_get_number(json_array_get(rivals, i), "time_s") <= best_s * (1 + 1e-9))
                 json_object_set_new(json_array_get(rivals, i), "mark", json_string("* fastest"));
@@ -125,10 +132,10 @@ static void add_parameters(json_t *rows, json_t *keys, GArray *columns)
         json_object_foreach(json_object_get(row, "parameters"), key, value)
         {
             const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
-            bool shown =
-                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
-                                                      "algorithm", "link_model", NULL},
-                                last);
+            bool shown = g_strv_contains(
+                (const char *const[]){"platform", "ranks", "size", "collective", "algorithm",
+                                      "link_model", "library", "protocol", "channels", NULL},
+                last);
             g_autofree char *own = g_strconcat(" ", key, NULL);
             if (!shown && json_object_set(row, own, value) == 0)
                 json_object_set(keys, own, value);
@@ -156,6 +163,39 @@ static void write_rank_times(GString *out, const json_t *times)
     fc_table_write(g_string_append_c(out, '\n'), rows, columns, G_N_ELEMENTS(columns));
 }
 
+/* What the table has no room for: each fallback and each composition, once. */
+static void write_notes(GString *out, const json_t *rows)
+{
+    enum { MOST_NOTES = 8 };
+    g_autoptr(json_t) notes = json_object();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *row = json_array_get(rows, i);
+        const char *parts = fc_json_get_text(row, "parts"),
+                   *fallback = fc_json_get_text(row, "fallback");
+        g_autofree char *composition =
+            parts && json_array_size(rows) <= MOST_NOTES
+                ? g_strdup_printf("%s is %s", fc_json_get_text(row, "algorithm"), parts)
+                : NULL;
+        const char *own[] = {composition, fallback};
+        for (size_t j = 0; j < G_N_ELEMENTS(own); j++)
+            if (own[j] && !json_object_get(notes, own[j])) {
+                g_string_append_printf(out, "%s%s.\n", json_object_size(notes) ? "" : "\n", own[j]);
+                json_object_set_new(notes, own[j], json_true());
+            }
+    }
+}
+
+static void write_calls(GString *out, const json_t *calls)
+{
+    static const fc_column columns[] = {
+        {"collective", "call", FC_SHOW_TEXT},   {"group_ranks", "ranks", FC_SHOW_COUNT},
+        {"bytes", "size", FC_SHOW_SIZE},        {"algorithm", "algorithm", FC_SHOW_TEXT},
+        {"protocol", "protocol", FC_SHOW_TEXT}, {"blocking", "blocking", FC_SHOW_TEXT},
+        {"compute_s", "compute", FC_SHOW_TIME}};
+    fc_table_write(g_string_append_c(out, '\n'), calls, columns, G_N_ELEMENTS(columns));
+    write_notes(out, calls);
+}
+
 void fc_results_note_congestion(GString *out, const json_t *rows)
 {
     double most = largest(rows, "congestion");
@@ -178,7 +218,9 @@ void fc_results_write(GString *out, const json_t *document)
         json_t *row = json_copy(json_array_get(results, i));
         if (!congested)
             json_object_del(row, "congestion");
-        if (json_object_get(row, "trace"))
+        if (!json_object_get(row, "protocol"))
+            json_object_set(row, "segment", json_object_get(row, "segment_bytes"));
+        if (json_object_get(row, "trace") || json_object_get(row, "calls"))
             json_object_set(row, "replayed_messages", json_object_get(row, "messages"));
         json_array_append_new(rows, row);
     }
@@ -194,5 +236,9 @@ void fc_results_write(GString *out, const json_t *document)
     const json_t *rank_times = json_object_get(json_array_get(rows, 0), "rank_time_s");
     if (rank_times && json_array_size(rows) == 1)
         write_rank_times(out, rank_times);
+    const json_t *calls = json_object_get(json_array_get(rows, 0), "calls");
+    if (calls && !differs(rows, "calls"))
+        write_calls(out, calls);
+    write_notes(out, rows);
     fc_results_note_congestion(out, rows);
 }

@@ -4,13 +4,30 @@
 #include "base/names.h"
 
 const fc_collective fc_collectives[FC_COLLECTIVE_COUNT] = {
-    [FC_ALLREDUCE] = {"allreduce", "all-reduce", FC_SIZE_VECTOR, .bus_passes = 2},
-    [FC_BCAST] = {"bcast", "broadcast", FC_SIZE_VECTOR, .rooted = true},
-    [FC_ALLGATHER] = {"allgather", "all-gather", FC_SIZE_BLOCK, .bus_passes = 1},
-    [FC_ALLTOALL] = {"alltoall", "all-to-all", FC_SIZE_BLOCK, .bus_passes = 1},
-    [FC_GATHER] = {"gather", "", FC_SIZE_BLOCK, .bus_passes = 1, .rooted = true},
-    [FC_BARRIER] = {"barrier", "", FC_SIZE_NONE, .bus_passes = 0},
-    [FC_PINGPONG] = {"pingpong", "ping-pong latency", FC_SIZE_VECTOR, .paired = true, .legs = 2},
+    [FC_ALLREDUCE] = {"allreduce", "all-reduce", FC_SIZE_VECTOR, FC_EVERYONE, FC_EVERYONE,
+                      .bus_passes = 2},
+    [FC_REDUCE] = {"reduce", "", FC_SIZE_VECTOR, FC_EVERYONE, FC_THE_ROOT, .rooted = true},
+    [FC_BCAST] = {"bcast", "broadcast", FC_SIZE_VECTOR, FC_THE_ROOT, FC_EVERYONE, .rooted = true},
+    [FC_ALLGATHER] = {"allgather", "all-gather", FC_SIZE_BLOCK, FC_ITS_OWNER, FC_EVERYONE,
+                      .bus_passes = 1},
+    [FC_ALLGATHERV] = {"allgatherv", "all-gatherv", FC_SIZE_BLOCK, FC_ITS_OWNER, FC_EVERYONE,
+                       .bus_passes = 1, .uneven = true},
+    [FC_REDUCE_SCATTER] = {"reduce-scatter", "reducescatter reduce-scatter-block", FC_SIZE_BLOCK,
+                           FC_EVERYONE, FC_ITS_OWNER, .bus_passes = 1},
+    [FC_ALLTOALL] = {"alltoall", "all-to-all", FC_SIZE_BLOCK, FC_ITS_OWNER, FC_ITS_OWNER,
+                     .bus_passes = 1, .personal = true},
+    [FC_ALLTOALLV] = {"alltoallv", "all-to-allv", FC_SIZE_BLOCK, FC_ITS_OWNER, FC_ITS_OWNER,
+                      .bus_passes = 1, .uneven = true, .personal = true},
+    [FC_GATHER] = {"gather", "", FC_SIZE_BLOCK, FC_ITS_OWNER, FC_THE_ROOT, .bus_passes = 1,
+                   .rooted = true},
+    [FC_SCATTER] = {"scatter", "", FC_SIZE_BLOCK, FC_THE_ROOT, FC_ITS_OWNER, .bus_passes = 1,
+                    .rooted = true},
+    [FC_BARRIER] = {"barrier", "", FC_SIZE_NONE, FC_EVERYONE, FC_EVERYONE, .bus_passes = 0},
+    [FC_SCAN] = {"scan", "", FC_SIZE_VECTOR, FC_EVERYONE, FC_EVERYONE, .bus_passes = 0},
+    [FC_PINGPONG] = {"pingpong", "ping-pong latency", FC_SIZE_VECTOR, .paired = true},
+    [FC_STREAM] = {"stream", "streaming bandwidth bw", FC_SIZE_VECTOR, .paired = true},
+    [FC_SENDRECV] = {"sendrecv", "send-recv", FC_SIZE_VECTOR, .bus_passes = 0},
+    [FC_INCAST] = {"incast", "", FC_SIZE_BLOCK, .bus_passes = 1, .rooted = true},
 };
 
 const fc_collective *fc_collective_find(const char *name)

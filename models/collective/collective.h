@@ -5,12 +5,21 @@
 
 typedef enum {
     FC_ALLREDUCE,
+    FC_REDUCE,
     FC_BCAST,
     FC_ALLGATHER,
+    FC_ALLGATHERV,
+    FC_REDUCE_SCATTER,
     FC_ALLTOALL,
+    FC_ALLTOALLV,
     FC_GATHER,
+    FC_SCATTER,
     FC_BARRIER,
+    FC_SCAN,
     FC_PINGPONG,
+    FC_STREAM,
+    FC_SENDRECV,
+    FC_INCAST,
     FC_COLLECTIVE_COUNT
 } fc_collective_id;
 
@@ -20,16 +29,26 @@ typedef enum {
     FC_SIZE_BLOCK,  /* `size` is one of the P blocks */
 } fc_size_meaning;
 
+/* Who holds a part of the array, before a collective or after it. */
+typedef enum {
+    FC_NOBODY, /* a pattern, which promises nothing about data */
+    FC_EVERYONE,
+    FC_THE_ROOT,
+    FC_ITS_OWNER, /* of a block; in an all-to-all, the sender before and the receiver after */
+} fc_holder;
+
 typedef struct {
     const char *name;
     const char *aliases;
     fc_size_meaning size;
+    fc_holder before, after; /* what everyone holds before is reduced */
     /* Bus bandwidth is algorithm bandwidth times passes * (P - 1) / P, as in nccl-tests;
      * with 0 passes the two are equal. */
     int bus_passes;
     bool rooted;
-    bool paired; /* rank r of the first half talks only to r + P/2 */
-    int legs;    /* the reported time is that of the run over this; 0 counts as 1 */
+    bool uneven;   /* its blocks differ in size */
+    bool personal; /* there is a block for each pair of ranks */
+    bool paired;   /* rank r of the first half talks only to r + P/2 */
 } fc_collective;
 
 extern const fc_collective fc_collectives[FC_COLLECTIVE_COUNT];

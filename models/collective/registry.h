@@ -3,8 +3,13 @@
 
 #include "models/collective/algorithm.h"
 
-/* Ends with NULL. A collective's algorithms stand together. */
+/* Ends with NULL. A collective's algorithms stand together, with NCCL's last. */
 extern const fc_algorithm *const fc_algorithms[];
 
-const fc_algorithm *fc_algorithm_read(fc_reader *reader, const fc_collective *collective,
-                                      const fc_value *name);
+/* By name, alias or Open MPI's number; NULL when there is none. Under NCCL, "ring" is its own. */
+const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *name,
+                                      bool under_nccl);
+
+/* The same with an error. */
+const fc_algorithm *fc_algorithm_read(fc_reader *reader, fc_collective_id collective,
+                                      const fc_value *name, bool under_nccl);

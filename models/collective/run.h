@@ -1,10 +1,21 @@
-/* Turns one call of an algorithm into operations, a step at a time. A rank's whole state is the
- * number of its step and how many of its operations are unfinished. */
+/* Turns calls of collectives into operations, a step at a time. A lane's whole state is the number
+ * of its step and how many of its operations are unfinished. */
 #pragma once
 
-#include "models/collective/algorithm.h"
-#include "models/program.h"
+#include "models/collective/plan.h"
 
-/* With `timed_reductions` false, adding up takes no time and makes no operations. */
-fc_program *fc_collective_program(const fc_algorithm *algorithm, const fc_call *call,
-                                  bool timed_reductions);
+/* What every rank does in turn. */
+typedef struct {
+    GPtrArray *plans; /* on groups that have no rank in common; NULL to compute */
+    double compute_s;
+    bool blocking; /* the rank's next entry waits for it */
+} fc_entry;
+
+enum { FC_MOST_ENTRIES = 255 };
+
+/* An array of fc_entry, which owns a reference to the plans of each. */
+GArray *fc_entries_new(void);
+
+/* Takes the entries. NULL after an error. */
+fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_platform *platform,
+                               int ranks);

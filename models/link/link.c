@@ -189,6 +189,18 @@ double fc_link_payload_rate(const fc_link *link)
     return range->overhead_s_per_byte * rate > 1 ? 1 / range->overhead_s_per_byte : rate;
 }
 
+fc_link *fc_link_derive(const fc_link *base, fc_link_range costs)
+{
+    fc_link *link = g_malloc0(sizeof *link + sizeof costs);
+    link->bandwidth_Bps = base->bandwidth_Bps;
+    link->mtu_bytes = base->mtu_bytes;
+    link->packet_overhead_bytes = base->packet_overhead_bytes;
+    link->eager_limit_bytes = UINT64_MAX;
+    link->protocol = FC_PROTOCOL_EAGER;
+    link->ranges[link->range_count++] = costs;
+    return link;
+}
+
 void fc_link_free(fc_link *link)
 {
     if (!link)

@@ -34,6 +34,9 @@ typedef struct {
     double hop_latency_s;
     uint64_t mtu_bytes; /* 0 when a message is one packet */
     uint64_t packet_overhead_bytes, rdma_header_bytes;
+    double padding;         /* further bytes on the wire for each of the payload */
+    double pace_s_per_byte; /* the sender stays busy this long, though the message goes ahead */
+    int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
     uint64_t eager_limit_bytes;
     fc_protocol protocol;
     bool async_progress;
@@ -50,6 +53,9 @@ fc_link *fc_link_read(fc_reader *reader, const fc_value *value);
 /* Reads a link of which only the bandwidth counts: a cable between switches. */
 double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double fallback);
 
+/* A link with the wire of `base`, on which every message goes at once and costs only `costs`. */
+fc_link *fc_link_derive(const fc_link *base, fc_link_range costs);
+
 void fc_link_free(fc_link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_link, fc_link_free)
 
@@ -65,7 +71,8 @@ static inline const fc_link_range *fc_link_range_of(const fc_link *link, uint64_
 static inline double fc_link_wire_bytes(const fc_link *link, uint64_t bytes)
 {
     uint64_t packets = link->mtu_bytes && bytes ? (bytes - 1) / link->mtu_bytes + 1 : 1;
-    return (double)bytes + (double)packets * (double)link->packet_overhead_bytes;
+    return ((double)bytes + (double)packets * (double)link->packet_overhead_bytes) *
+           (1 + link->padding);
 }
 
 /* The payload rate of a long message. */

@@ -60,8 +60,8 @@ int fc_detours_choose(const fc_detours *detours, int from, int to, uint64_t conn
     double transfers = detours->between[pair_of(detours, from, to)];
     if (transfers == 0)
         return 0;
-    int group = from / size;
-    double hot = MIN(detours->leaving[group] / transfers, others + 1);
+    int home = from / size;
+    double hot = MIN(detours->leaving[home] / transfers, others + 1);
     double fitting =
         detours->direct_Bps[pair_of(detours, from, to)] / (transfers * detours->topology->nic_Bps);
     double direct_share = MIN(MAX(2 * hot / (others + 1 + hot), fitting), 1);

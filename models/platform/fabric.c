@@ -2,6 +2,7 @@
 #include "models/platform/fabric.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/hash.h"
 #include "base/names.h"
@@ -21,6 +22,7 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     fc_fabric *fabric = g_new0(fc_fabric, 1);
     fabric->platform = platform;
     fabric->seats = placement->seats;
+    fabric->ranks = placement->ranks;
     fabric->seed = seed;
     fabric->router = fc_router_new(platform->topology, platform->routing);
     fabric->units = fc_router_units(fabric->router);
@@ -36,21 +38,51 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     return fabric;
 }
 
+void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
+{
+    if (count == 0)
+        return;
+    fabric->own_seats = g_new(fc_seat, fabric->ranks + count);
+    memcpy(fabric->own_seats, fabric->seats, fabric->ranks * sizeof(fc_seat));
+    for (int i = 0; i < count; i++)
+        fabric->own_seats[fabric->ranks + i] = (fc_seat){nodes[i], 0};
+    fabric->seats = fabric->own_seats;
+    /* Sums go as far as a message from the first rank to the last. */
+    g_auto(fc_route) longest = {0};
+    fc_stream across = {.to = fabric->ranks - 1, .stripes = 1};
+    if (fc_fabric_route(fabric, &across, 0, &longest, NULL))
+        fabric->aggregation_s = longest.delay_s;
+}
+
 void fc_fabric_free(fc_fabric *fabric)
 {
+    g_free(fabric->own_seats);
     fc_router_free(fabric->router);
     g_free(fabric);
 }
 
-static int slot_number(const fc_fabric *fabric, int rank)
+static int slot_number(const fc_fabric *fabric, fc_seat seat)
 {
-    return fabric->seats[rank].node * fabric->platform->node.ranks + fabric->seats[rank].slot;
+    return seat.node * fabric->platform->node.ranks + seat.slot;
+}
+
+/* Where a stream leaves or enters the node of a rank at one of its ends. */
+static fc_seat door_of(const fc_fabric *fabric, int rank, const fc_stream *stream)
+{
+    const int *nic_of_slot = fabric->platform->node.nic_of_slot;
+    fc_seat seat = fabric->seats[rank];
+    if (stream->relayed && stream->to < fabric->ranks &&
+        nic_of_slot[seat.slot] != nic_of_slot[fabric->seats[stream->to].slot])
+        seat.slot = fabric->seats[stream->to].slot;
+    return seat;
 }
 
 static int port_of(const fc_fabric *fabric, int rank, const fc_stream *stream, int skipped)
 {
     const fc_node *node = &fabric->platform->node;
-    fc_seat seat = fabric->seats[rank];
+    /* The network's own end is taken to be at the other one. */
+    fc_seat seat =
+        door_of(fabric, rank < fabric->ranks ? rank : MIN(stream->from, stream->to), stream);
     int nic = 0;
     if (node->nics > 1) {
         /* Striped over every NIC, a stripe keeps to one rail. */
@@ -62,6 +94,8 @@ static int port_of(const fc_fabric *fabric, int rank, const fc_stream *stream, i
 
 static char *describe_end(const fc_fabric *fabric, int rank, int port)
 {
+    if (rank >= fabric->ranks)
+        return g_strdup("the switches that reduce");
     const fc_topology *topology = fabric->platform->topology;
     g_autofree char *node = fc_topology_node_name(topology, fabric->seats[rank].node);
     return g_strdup_printf(
@@ -89,33 +123,42 @@ bool fc_fabric_ports(const fc_fabric *fabric, const fc_stream *stream, fc_ports 
     return false;
 }
 
-static void route_inside(const fc_fabric *fabric, int from, int to, fc_route *route)
+static void route_inside(const fc_fabric *fabric, fc_seat from, fc_seat to, fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
-    if (from == to)
+    if (from.slot == to.slot)
         return;
     int first = fabric->first_internal_link;
     if (node->internal_mesh) {
-        fc_route_add(route,
-                     first + slot_number(fabric, from) * node->ranks + fabric->seats[to].slot,
+        fc_route_add(route, first + slot_number(fabric, from) * node->ranks + to.slot,
                      fabric->units);
     } else {
         fc_route_add(route, first + 2 * slot_number(fabric, from) + OUT, fabric->units);
         fc_route_add(route, first + 2 * slot_number(fabric, to) + IN, fabric->units);
     }
     if (fabric->internal_uses_memory)
-        fc_route_add(route, fabric->first_memory_link + fabric->seats[from].node, fabric->units);
+        fc_route_add(route, fabric->first_memory_link + from.node, fabric->units);
 }
 
-/* The links between a rank's GPU and its NIC. */
-static void route_to_nic(const fc_fabric *fabric, int rank, int direction, fc_route *route)
+/* The links between a GPU and its NIC. */
+static void route_to_nic(const fc_fabric *fabric, fc_seat seat, int direction, fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
     if (node->pcie)
-        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, rank) + direction,
+        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, seat) + direction,
                      fabric->units);
     if (node->staged && node->memory_Bps > 0)
-        fc_route_add(route, fabric->first_memory_link + fabric->seats[rank].node, fabric->units);
+        fc_route_add(route, fabric->first_memory_link + seat.node, fabric->units);
+}
+
+/* The sum streams back while the data goes up, so the way up holds the rank's links in both
+ * directions, and the way down none. One sum on each cable between switches is never the limit. */
+static void route_to_network(fc_fabric *fabric, const fc_stream *stream, int port, fc_route *route)
+{
+    for (int direction = OUT; direction <= IN && stream->from < fabric->ranks; direction++) {
+        route_to_nic(fabric, fabric->seats[stream->from], direction, route);
+        fc_route_add(route, fabric->first_port_link + 2 * port + direction, fabric->units);
+    }
 }
 
 /* The copies at both ends are pipelined with the network, so each adds the time of one chunk. */
@@ -135,23 +178,40 @@ bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes,
     const fc_platform *platform = fabric->platform;
     route->count = route->switches = 0;
     route->delay_s = 0;
-    if (fc_fabric_is_local(fabric, stream->from, stream->to)) {
-        route_inside(fabric, stream->from, stream->to, route);
+    fc_seat from = fabric->seats[stream->from], to = fabric->seats[stream->to];
+    bool with_switch = MAX(stream->from, stream->to) >= fabric->ranks;
+    if (from.node == to.node && with_switch) {
+        bool up = stream->from < fabric->ranks;
+        fc_route_add(route,
+                     fabric->first_internal_link + 2 * slot_number(fabric, up ? from : to) +
+                         (up ? OUT : IN),
+                     fabric->units);
+        return true;
+    }
+    if (from.node == to.node) {
+        route_inside(fabric, from, to, route);
         return true;
     }
     fc_ports ports;
     if (!fc_fabric_ports(fabric, stream, &ports, error))
         return false;
+    if (with_switch) {
+        route_to_network(fabric, stream, ports.from, route);
+        route->delay_s = stream->from < fabric->ranks ? fabric->aggregation_s : 0;
+        return true;
+    }
     uint64_t connection = 0;
     if (platform->routing != FC_ROUTING_STATIC)
         connection =
             fc_hash(fc_hash(fabric->seed, (uint64_t)stream->from << 32 | stream->to),
                     (uint64_t)ports.from << 32 | stream->channel << 16 | stream->connection);
-    route_to_nic(fabric, stream->from, OUT, route);
+    fc_seat door = door_of(fabric, stream->from, stream);
+    route_inside(fabric, from, door, route);
+    route_to_nic(fabric, door, OUT, route);
     fc_route_add(route, fabric->first_port_link + 2 * ports.from + OUT, fabric->units);
     fc_router_route(fabric->router, ports.from, ports.to, connection, route);
     fc_route_add(route, fabric->first_port_link + 2 * ports.to + IN, fabric->units);
-    route_to_nic(fabric, stream->to, IN, route);
+    route_to_nic(fabric, to, IN, route);
     route->delay_s +=
         route->switches * platform->link->hop_latency_s + staging_delay(&platform->node, bytes);
     return true;
@@ -231,7 +291,7 @@ char *fc_fabric_link_name(const fc_fabric *fabric, int link)
     }
     if (link < fabric->first_pcie_link) {
         int index = link - fabric->first_internal_link,
-            each = internal_links_per_slot(&platform->node);
+            each = MAX(internal_links_per_slot(&platform->node), 1);
         return slot_link_name(platform, index / each, platform->node.internal->name,
                               platform->node.internal_mesh ? OUT : index % 2);
     }

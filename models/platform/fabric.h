@@ -6,7 +6,10 @@
 
 typedef struct {
     const fc_platform *platform;
-    const fc_seat *seats;
+    const fc_seat *seats; /* of the ranks, and then of any switches that reduce */
+    fc_seat *own_seats;
+    int ranks;
+    double aggregation_s; /* the delay of the switches that a sum crosses */
     fc_router *router;
     const fc_arc *arcs;
     uint64_t seed;
@@ -22,6 +25,7 @@ typedef struct {
     int channel; /* tells apart the connections that a library keeps between one pair */
     int nic;     /* counted on from each rank's own */
     int stripes, stripe, connection;
+    bool relayed; /* through the NIC on the receiver's rail */
 } fc_stream;
 
 typedef struct {
@@ -29,6 +33,8 @@ typedef struct {
 } fc_ports;
 
 fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placement, uint64_t seed);
+/* Adds endpoints after the ranks, for the switches of these nodes; -1 stands for the network's. */
+void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count);
 void fc_fabric_free(fc_fabric *fabric);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_fabric, fc_fabric_free)
 

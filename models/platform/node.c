@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 
-enum { LARGEST_MESH = 64, USUAL_STAGING_CHUNK = 256 << 10 };
+enum { LARGEST_MESH = 64, FIRST_WITH_NVLS = 90, USUAL_STAGING_CHUNK = 256 << 10 };
 
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
 {
@@ -91,6 +91,13 @@ static void read_internal(fc_reader *reader, const fc_value *map, fc_node *node)
                        "over the estimates of the preset shm");
         node->internal = preset_link(reader, "shm");
     }
+    bool has_nvswitch = node->internal && !node->internal_mesh && node->ranks > 1;
+    node->nvls =
+        has_nvswitch && fc_read_bool(reader, map, "nvls",
+                                     fc_name_equal(node->internal->family, "nvlink") &&
+                                         node->device.compute_capability >= FIRST_WITH_NVLS);
+    if (!has_nvswitch)
+        fc_read_unused(reader, map, "nvls", "without a switch inside the node");
     if (node->ranks == 1)
         fc_read_unused(reader, map, "internal internal_topology", "with one rank on a node");
 }

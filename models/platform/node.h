@@ -20,6 +20,7 @@ typedef struct {
     bool device_buffers;
     fc_link *internal; /* NULL when there is one rank and no link was named */
     bool internal_mesh;
+    bool nvls;     /* its NVSwitch can reduce */
     fc_link *pcie; /* between a GPU and the NICs; NULL when it is no limit */
     bool staged;   /* GPU data is copied through the host's memory */
     uint64_t staging_chunk_bytes;
@@ -30,7 +31,7 @@ typedef struct {
 #define FC_DEVICE_FOLDER "platforms/devices"
 #define FC_NODE_KEYS                                                                               \
     "count ranks_per_node nics nic_binding striping internal internal_topology "                   \
-    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate device"
+    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate device nvls"
 
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device);
 void fc_device_clear(fc_device *device);

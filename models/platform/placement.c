@@ -18,7 +18,8 @@ static const fc_value *read_hostfile(fc_reader *reader, const fc_value *scenario
     if (placement && placement->keys && fc_read_keys(reader, placement, "placement", "hostfile"))
         return fc_read_scalar(reader, fc_read_required(reader, placement, "hostfile", "hosts.txt"),
                               NULL);
-    if (!fc_read_scalar(reader, placement, NULL) || fc_name_index(placement->text, POLICIES) >= 0)
+    if (!placement || !fc_read_scalar(reader, placement, NULL) ||
+        fc_name_index(placement->text, POLICIES) >= 0)
         return NULL;
     g_autofree char *path = fc_value_path(placement);
     if (g_file_test(path, G_FILE_TEST_EXISTS))

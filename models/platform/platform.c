@@ -54,7 +54,8 @@ static void read_routing(fc_reader *reader, const fc_value *network, fc_platform
 static bool read_network(fc_reader *reader, const fc_value *network, const fc_value *nodes,
                          fc_platform *platform)
 {
-    if (!fc_read_keys(reader, network, "network", "link transport topology routing connections"))
+    if (!fc_read_keys(reader, network, "network",
+                      "link transport topology routing connections sharp"))
         return false;
     platform->link = fc_link_read(reader, fc_read_required(reader, network, "link", "ndr"));
     int count = fc_read_int(reader, nodes, "count", 1, FC_MAX_RANKS, 0);
@@ -69,6 +70,7 @@ static bool read_network(fc_reader *reader, const fc_value *network, const fc_va
     if (!platform->topology)
         return false;
     platform->nodes = platform->topology->nodes;
+    platform->sharp = fc_read_bool(reader, network, "sharp", false);
     read_routing(reader, network, platform);
     return fc_reader_ok(reader);
 }
@@ -97,6 +99,7 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
     fc_faults_read(reader, fc_read_list(reader, tree, "faults"), platform->topology,
                    fc_platform_ranks(platform), platform->slow_ranks);
     platform->noise = fc_noise_read(reader, fc_value_get(tree, "noise"));
+    fc_library_read(reader, tree, &platform->library);
     return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
 }
 
@@ -107,6 +110,7 @@ void fc_platform_free(fc_platform *platform)
     g_free(platform->name);
     g_free(platform->description);
     fc_node_clear(&platform->node);
+    fc_library_clear(&platform->library);
     fc_link_free(platform->link);
     fc_topology_free(platform->topology);
     g_array_unref(platform->slow_ranks);

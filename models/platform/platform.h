@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/platform/faults.h"
+#include "models/platform/library.h"
 #include "models/platform/node.h"
 #include "models/platform/router.h"
 
@@ -13,13 +14,16 @@ typedef struct {
     fc_topology *topology;
     fc_routing routing;
     int connections; /* that a pair of NICs divides a large message over */
+    bool sharp;      /* its switches can reduce */
+    fc_library library;
     GArray *slow_ranks;
     fc_noise noise;
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
 #define FC_PLATFORM_KEYS                                                                           \
-    "version name description source extends nodes network buffers faults noise"
+    "version name description source extends nodes network buffers library libraries nccl faults " \
+    "noise"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);

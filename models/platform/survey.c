@@ -61,8 +61,12 @@ static double run_phase(cut *self)
     fc_graph_search(graph, queue, sources, level);
     double total = 0;
     for (int i = 0; i < sources; i++)
-        for (double sent = 1; sent > 0 && self->supply_Bps[queue[i]] > 0; total += sent)
-            sent = augment(self, queue[i]);
+        while (self->supply_Bps[queue[i]] > 0) {
+            double sent = augment(self, queue[i]);
+            if (sent <= 0)
+                break;
+            total += sent;
+        }
     return total;
 }
 
@@ -91,9 +95,11 @@ static void measure_bisection(const fc_topology *topology, fc_survey *survey)
         }
     }
     survey->full_bisection_Bps = MIN(half_Bps[0], half_Bps[1]);
-    for (double sent = INFINITY; sent > 1e-12 * survey->full_bisection_Bps;
-         survey->bisection_Bps += sent)
+    double sent = INFINITY;
+    while (sent > 1e-12 * survey->full_bisection_Bps) {
         sent = run_phase(&self);
+        survey->bisection_Bps += sent;
+    }
     fc_graph_free(self.graph);
 }
 

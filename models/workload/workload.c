@@ -7,13 +7,11 @@
 #include "base/names.h"
 #include "base/text.h"
 
-extern const fc_workload_kind fc_workload_collective, fc_workload_overlap, fc_workload_replay;
+extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_workload_overlap,
+    fc_workload_replay;
 
 const fc_workload_kind *const fc_workload_kinds[] = {
-    &fc_workload_collective,
-    &fc_workload_overlap,
-    &fc_workload_replay,
-    NULL,
+    &fc_workload_collective, &fc_workload_calls, &fc_workload_overlap, &fc_workload_replay, NULL,
 };
 
 const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload)
@@ -85,12 +83,14 @@ fc_value *fc_series_read(fc_reader *reader, const fc_value *value, fc_parser *pa
     g_autoptr(fc_value) series = fc_value_new(FC_LIST, value->at);
     for (guint i = 0; i < fc_value_count(value) && fc_reader_ok(reader); i++) {
         const fc_value *item = fc_read_scalar(reader, fc_value_item(value, i), NULL);
-        if (item && strchr(item->text, ',') && has_thousands(item->text))
+        if (!item)
+            break;
+        if (strchr(item->text, ',') && has_thousands(item->text))
             fc_reader_fail(reader, item->at,
                            "'%s' could be one number or a list; write a number "
                            "without a comma, or a list as [a, b]",
                            item->text);
-        g_auto(GStrv) words = fc_text_words(item ? item->text : "", ",");
+        g_auto(GStrv) words = fc_text_words(item->text, ",");
         for (char **word = words; *word; word++)
             if (parse && strstr(*word, ".."))
                 append_range(reader, series, *word, item->at, parse);

@@ -36,6 +36,7 @@ typedef struct {
     void (*conclude)(json_t *result, double baseline_s);
 
     bool reports_ranks; /* its result gives every rank's time */
+    bool runs_in_steps; /* what an operation releases waits for all those issued with it */
 } fc_workload_kind;
 
 /* Ends with NULL. */

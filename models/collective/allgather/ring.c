@@ -1,6 +1,5 @@
-/* Ring allgather: each rank passes on the block that it received last.
- * Moves the least data possible, so it suits large blocks.
- * Cost: (P-1)(alpha + n beta). */
+/* Ring allgather: each rank passes on the block that it received last. Moves the least data
+ * possible, so it suits large blocks. */
 #include "models/collective/patterns.h"
 
 static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
@@ -10,12 +9,48 @@ static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
         return false;
     fc_step_send(out, fc_wrap(rank + 1, ranks), fc_block(call, rank - step));
     fc_step_recv(out, fc_wrap(rank - 1, ranks), fc_block(call, rank - step - 1));
+    out->alike = call->starts ? 0 : ranks - 2 - step;
     return true;
 }
 
 const fc_algorithm fc_allgather_ring = {
     .collective = FC_ALLGATHER,
     .name = "ring",
+    .openmpi_number = 4,
     .summary = "each rank passes on the block that it received last",
+    .cost = "(P-1)(alpha + n beta)",
+    .exact = "1",
+    .step = ring_step,
+};
+
+const fc_algorithm fc_allgatherv_ring = {
+    .collective = FC_ALLGATHERV,
+    .name = "ring",
+    .openmpi_number = 3,
+    .summary = "each rank passes on the block that it received last",
+    .cost = "(P-1)(alpha + n beta)",
+    .step = ring_step,
+};
+
+const fc_algorithm fc_allgather_two_ranks = {
+    .collective = FC_ALLGATHER,
+    .name = "two-ranks",
+    .aliases = "two-proc two-procs",
+    .openmpi_number = 6,
+    .summary = "the two ranks swap their blocks",
+    .needs = "P <= 2",
+    .cost = "(P-1)(alpha + n beta)",
+    .exact = "1",
+    .step = ring_step,
+};
+
+const fc_algorithm fc_allgatherv_two_ranks = {
+    .collective = FC_ALLGATHERV,
+    .name = "two-ranks",
+    .aliases = "two-proc two-procs",
+    .openmpi_number = 5,
+    .summary = "the two ranks swap their blocks",
+    .needs = "P <= 2",
+    .cost = "(P-1)(alpha + n beta)",
     .step = ring_step,
 };

@@ -1,20 +1,18 @@
-/* Recursive-doubling allreduce: partners at distance 1, 2, 4, ... swap and add their whole vectors.
- * Takes the fewest steps, so it suits short vectors. Ranks beyond a power of two hand their vector
- * to a neighbour first and get the result last.
- * Cost: log2 P (alpha + n beta + n gamma). */
+/* Recursive-doubling allreduce: partners at distance 1, 2, 4, ... swap and add their whole
+ * vectors. Takes the fewest steps, so it suits short vectors. Ranks beyond a power of two hand
+ * their vector to a neighbour first and get the result last. Without data, it is a barrier. */
 #include "models/collective/patterns.h"
 
 static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     fc_fold fold = fc_fold_ranks(call->ranks, 1);
     int position = fc_fold_position(fold, rank);
-    bool paired = fc_fold_is_paired(fold, rank);
     fc_span vector = fc_everything(call);
-    if (step == 0 && paired) {
-        fc_step_add(out, position < 0 ? FC_SEND : FC_RECV_AND_REDUCE, rank ^ 1, vector);
-    } else if (step == fold.rounds + 1 && paired) {
-        fc_step_add(out, position < 0 ? FC_RECV : FC_SEND, rank ^ 1, vector);
-    } else if (step >= 1 && step <= fold.rounds && position >= 0) {
+    if (step == 0) {
+        fc_fold_in(fold, rank, FC_RECV_AND_REDUCE, vector, out);
+    } else if (step == fold.rounds + 1) {
+        fc_fold_out(fold, rank, vector, out);
+    } else if (step <= fold.rounds && position >= 0) {
         int partner = fc_fold_rank(fold, position ^ 1 << (step - 1));
         fc_step_send(out, partner, vector);
         fc_step_reduce(out, partner, vector);
@@ -25,6 +23,31 @@ static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *
 const fc_algorithm fc_allreduce_recursive_doubling = {
     .collective = FC_ALLREDUCE,
     .name = "recursive-doubling",
+    .openmpi_number = 3,
     .summary = "partners at doubling distances swap whole vectors",
+    .cost = "(ceil(log2(P)) + (P > pow2(P)))(alpha + n beta) + ceil(log2(P)) n gamma",
+    .exact = "P == pow2(P)",
+    .step = doubling_step,
+};
+
+const fc_algorithm fc_barrier_recursive_doubling = {
+    .collective = FC_BARRIER,
+    .name = "recursive-doubling",
+    .openmpi_number = 3,
+    .summary = "partners at doubling distances signal each other",
+    .cost = "(ceil(log2(P)) + (P > pow2(P))) alpha",
+    .exact = "P == pow2(P)",
+    .step = doubling_step,
+};
+
+const fc_algorithm fc_barrier_two_ranks = {
+    .collective = FC_BARRIER,
+    .name = "two-ranks",
+    .aliases = "two-proc two-procs",
+    .openmpi_number = 5,
+    .summary = "the two ranks signal each other",
+    .needs = "P <= 2",
+    .cost = "(P-1) alpha",
+    .exact = "1",
     .step = doubling_step,
 };

@@ -1,6 +1,8 @@
 /* Ring allreduce: each block goes once round the ring collecting its sum, and once more to reach
- * everyone. Moves the least data possible, so it suits large vectors.
- * Cost: 2(P-1)(alpha + n/P beta) + (P-1)/P n gamma. */
+ * everyone. Moves the least data possible, so it suits large vectors. The segmented form
+ * collects the sums in several passes, a segment of each block at a time. */
+#include <math.h>
+
 #include "models/collective/patterns.h"
 
 static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
@@ -11,12 +13,47 @@ static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     fc_step_send(out, fc_wrap(rank + 1, ranks), fc_block(call, rank - step));
     fc_step_add(out, step < ranks - 1 ? FC_RECV_AND_REDUCE : FC_RECV, fc_wrap(rank - 1, ranks),
                 fc_block(call, rank - step - 1));
+    out->alike = (step < ranks - 1 ? 1 : 2) * (int64_t)(ranks - 1) - step - 1;
+    return true;
+}
+
+static bool segmented_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    int ranks = call->ranks;
+    double segment = (double)call->method->segment_bytes,
+           block = (double)fc_everything(call).bytes / ranks;
+    int64_t passes = segment > 0 ? (int64_t)MAX(ceil(block / segment - 0.5), 1) : 1;
+    int64_t reducing = passes * (ranks - 1);
+    if (step >= reducing)
+        return ring_step(call, rank, step - reducing + ranks - 1, out);
+    int64_t pass = step / (ranks - 1), turn = step % (ranks - 1);
+    fc_step_send(out, fc_wrap(rank + 1, ranks),
+                 fc_part(call, fc_block(call, rank - turn), pass, passes));
+    fc_step_reduce(out, fc_wrap(rank - 1, ranks),
+                   fc_part(call, fc_block(call, rank - turn - 1), pass, passes));
+    out->alike = reducing - step - 1;
     return true;
 }
 
 const fc_algorithm fc_allreduce_ring = {
     .collective = FC_ALLREDUCE,
     .name = "ring",
+    .openmpi_number = 4,
     .summary = "reduce-scatter, then allgather, round a ring",
+    .cost = "2(P-1)(alpha + n/P beta) + (P-1)/P n gamma",
+    .exact = "count % P == 0",
     .step = ring_step,
+};
+
+const fc_algorithm fc_allreduce_segmented_ring = {
+    .collective = FC_ALLREDUCE,
+    .name = "segmented-ring",
+    .aliases = "ring-segmented",
+    .openmpi_number = 5,
+    .summary = "the ring, adding up a segment of each block at a time",
+    .cost = "(P-1)(max(n/(P s), 1) + 1) alpha + (P-1)/P n (2 beta + gamma)",
+    .exact = "n % (P s) == 0",
+    .step = segmented_step,
+    .uses = FC_USES_SEGMENT,
+    .usual = {.segment_bytes = 1 << 20},
 };

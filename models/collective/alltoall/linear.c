@@ -1,24 +1,90 @@
-/* Linear all-to-all: every send and receive is posted at once, so the latency is paid once.
- * Suits medium blocks.
- * Cost: alpha + (P-1) n beta. */
+/* Linear all-to-all: many sends and receives are posted at once, so the latency is paid once for
+ * them all. Suits medium blocks. A window limits how many; each window is finished before the
+ * next. */
 #include "models/collective/patterns.h"
 
 static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    if (step > 0)
-        return false;
-    for (int distance = 1; distance < call->ranks; distance++) {
-        int to = fc_wrap(rank - distance, call->ranks),
-            from = fc_wrap(rank + distance, call->ranks);
-        fc_step_send(out, to, fc_parcel(call, rank, to));
-        fc_step_recv(out, from, fc_parcel(call, from, rank));
-    }
-    return true;
+    int64_t window = call->method->window, first = 1 + step * window;
+    for (int64_t distance = first; distance < MIN(first + window, call->ranks); distance++)
+        fc_step_swap_parcels(out, call, rank, -distance);
+    return first < call->ranks;
 }
 
 const fc_algorithm fc_alltoall_linear = {
     .collective = FC_ALLTOALL,
     .name = "linear",
+    .aliases = "basic-linear",
+    .openmpi_number = 1,
     .summary = "everything is posted at once",
+    .cost = "alpha + (P-1) n beta",
+    .exact = "P > 1",
     .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+};
+
+const fc_algorithm fc_alltoallv_linear = {
+    .collective = FC_ALLTOALLV,
+    .name = "linear",
+    .aliases = "basic-linear",
+    .openmpi_number = 1,
+    .summary = "everything is posted at once",
+    .cost = "alpha + (P-1) n beta",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+};
+
+const fc_algorithm fc_alltoall_linear_sync = {
+    .collective = FC_ALLTOALL,
+    .name = "linear-sync",
+    .openmpi_number = 4,
+    .summary = "a window of partners at a time; Open MPI's has no limit",
+    .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
+    .exact = "1",
+    .step = linear_step,
+    .uses = FC_USES_WINDOW,
+    .usual = {.window = FC_ALL_AT_ONCE},
+};
+
+const fc_algorithm fc_alltoall_scattered = {
+    .collective = FC_ALLTOALL,
+    .name = "scattered",
+    .summary = "a window of partners at a time; MPICH's is 32",
+    .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
+    .exact = "1",
+    .step = linear_step,
+    .uses = FC_USES_WINDOW,
+    .usual = {.window = 32},
+};
+
+const fc_algorithm fc_alltoallv_scattered = {
+    .collective = FC_ALLTOALLV,
+    .name = "scattered",
+    .summary = "a window of partners at a time; MPICH's is 32",
+    .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
+    .step = linear_step,
+    .uses = FC_USES_WINDOW,
+    .usual = {.window = 32},
+};
+
+const fc_algorithm fc_alltoall_nccl_p2p = {
+    .collective = FC_ALLTOALL,
+    .name = "nccl-p2p",
+    .aliases = "pxn",
+    .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
+    .cost = "alpha + (P-1) n beta",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+    .nccl = "p2p",
+};
+
+const fc_algorithm fc_alltoallv_nccl_p2p = {
+    .collective = FC_ALLTOALLV,
+    .name = "nccl-p2p",
+    .aliases = "pxn",
+    .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
+    .cost = "alpha + (P-1) n beta",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+    .nccl = "p2p",
 };

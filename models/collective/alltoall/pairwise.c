@@ -1,21 +1,40 @@
 /* Pairwise all-to-all: in step k each rank sends to the one k ahead and receives from the one k
- * behind. One message a NIC at a time keeps congestion low, so it suits large blocks.
- * Cost: (P-1)(alpha + n beta). */
+ * behind. One message a NIC at a time keeps congestion low, so it suits large blocks. */
 #include "models/collective/patterns.h"
 
 static bool pairwise_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    if (step == call->ranks - 1)
-        return false;
-    int to = fc_wrap(rank + step + 1, call->ranks), from = fc_wrap(rank - step - 1, call->ranks);
-    fc_step_send(out, to, fc_parcel(call, rank, to));
-    fc_step_recv(out, from, fc_parcel(call, from, rank));
-    return true;
+    fc_step_swap_parcels(out, call, rank, step + 1);
+    return step < call->ranks - 1;
 }
 
 const fc_algorithm fc_alltoall_pairwise = {
     .collective = FC_ALLTOALL,
     .name = "pairwise",
+    .openmpi_number = 2,
     .summary = "one partner at a time, at growing distances",
+    .cost = "(P-1)(alpha + n beta)",
+    .exact = "1",
+    .step = pairwise_step,
+};
+
+const fc_algorithm fc_alltoallv_pairwise = {
+    .collective = FC_ALLTOALLV,
+    .name = "pairwise",
+    .openmpi_number = 2,
+    .summary = "one partner at a time, at growing distances",
+    .cost = "(P-1)(alpha + n beta)",
+    .step = pairwise_step,
+};
+
+const fc_algorithm fc_alltoall_two_ranks = {
+    .collective = FC_ALLTOALL,
+    .name = "two-ranks",
+    .aliases = "two-proc two-procs",
+    .openmpi_number = 5,
+    .summary = "the two ranks swap a block",
+    .needs = "P <= 2",
+    .cost = "(P-1)(alpha + n beta)",
+    .exact = "1",
     .step = pairwise_step,
 };

@@ -1,6 +1,5 @@
-/* Dissemination barrier: in round k each rank signals the one 2^k ahead, so news of every arrival
- * reaches everyone in the fewest rounds, at any rank count.
- * Cost: ceil(log2 P) alpha. */
+/* Dissemination barrier: in round k each rank signals the one 2^k ahead, so news of every
+ * arrival reaches everyone in the fewest rounds, at any rank count. */
 #include "models/collective/patterns.h"
 
 static bool dissemination_step(const fc_call *call, int rank, int64_t step, fc_step *out)
@@ -16,6 +15,10 @@ static bool dissemination_step(const fc_call *call, int rank, int64_t step, fc_s
 const fc_algorithm fc_barrier_dissemination = {
     .collective = FC_BARRIER,
     .name = "dissemination",
+    .aliases = "bruck",
+    .openmpi_number = 4,
     .summary = "signals travel 1, 2, 4, ... ranks ahead",
+    .cost = "ceil(log2(P)) alpha",
+    .exact = "1",
     .step = dissemination_step,
 };

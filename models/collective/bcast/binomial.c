@@ -1,24 +1,22 @@
-/* Binomial broadcast: in round k every rank that has the data sends it 2^k ranks further on, which
- * serves the largest subtree first. Suits short messages.
- * Cost: ceil(log2 P)(alpha + n beta). */
-#include "models/collective/patterns.h"
+/* Binomial broadcast: in round k every rank that has the data sends it 2^k ranks further on,
+ * which serves the largest subtree first. Suits short messages. */
+#include "models/collective/trees.h"
 
 static bool binomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    int self = fc_from_root(call, rank);
-    int distance = 1 << ((self ? fc_floor_log2(self) : 0) + step);
-    if (distance <= self)
-        fc_step_recv(out, fc_real_rank(call, self - distance), fc_everything(call));
-    else if (self + distance < call->ranks)
-        fc_step_send(out, fc_real_rank(call, self + distance), fc_everything(call));
-    else
-        return false;
-    return true;
+    fc_tree tree;
+    fc_tree_binomial(call, rank, &tree);
+    return fc_tree_bcast(call, &tree, fc_everything(call), call->method->window, step, out);
 }
 
 const fc_algorithm fc_bcast_binomial = {
     .collective = FC_BCAST,
     .name = "binomial",
+    .openmpi_number = 6,
     .summary = "the ranks that have the data double in each round",
+    .cost = "ceil(log2(P))(alpha + n beta)",
+    .exact = "P == pow2(P) and S == 1 and w == 1",
     .step = binomial_step,
+    .uses = FC_USES_SEGMENT | FC_USES_WINDOW,
+    .usual = {.window = 1},
 };

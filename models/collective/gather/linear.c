@@ -1,23 +1,59 @@
-/* Linear gather: every rank sends its block straight to the root, which posts all its receives at
- * once. No block travels twice, so it suits large blocks.
- * Cost: alpha + (P-1) n beta. */
+/* Linear gather: every block goes straight to the root, which serves a window of ranks at a
+ * time. No block travels twice, so it suits large ones. */
 #include "models/collective/patterns.h"
 
 static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    if (step > 0)
-        return false;
-    if (rank != call->root)
-        fc_step_send(out, call->root, fc_block(call, rank));
-    for (int peer = 0; rank == call->root && peer < call->ranks; peer++)
-        if (peer != rank)
-            fc_step_recv(out, peer, fc_block(call, peer));
-    return true;
+    if (rank != call->root) {
+        fc_step_add(out, FC_SEND, call->root, fc_block(call, rank));
+        return step == 0;
+    }
+    int64_t window = call->method->window, first = step * window;
+    for (int64_t other = first; other < MIN(first + window, call->ranks - 1); other++) {
+        int peer = (int)other + (other >= rank);
+        fc_step_add(out, FC_RECV, peer, fc_block(call, peer));
+    }
+    return first < call->ranks - 1;
 }
 
 const fc_algorithm fc_gather_linear = {
     .collective = FC_GATHER,
     .name = "linear",
     .summary = "every rank sends straight to the root",
+    .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
+    .exact = "1",
     .step = linear_step,
+    .uses = FC_USES_WINDOW,
+    .usual = {.window = FC_ALL_AT_ONCE},
+};
+
+const fc_algorithm fc_gather_basic_linear = {
+    .collective = FC_GATHER,
+    .name = "basic-linear",
+    .openmpi_number = 1,
+    .summary = "the root takes one block after another",
+    .cost = "(P-1)(alpha + n beta)",
+    .exact = "P > 1",
+    .step = linear_step,
+    .usual = {.window = 1},
+};
+
+const fc_algorithm fc_gather_nccl_p2p = {
+    .collective = FC_GATHER,
+    .name = "nccl-p2p",
+    .summary = "NCCL's grouped sends",
+    .cost = "alpha + (P-1) n beta",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+    .nccl = "p2p",
+};
+
+const fc_algorithm fc_incast_at_once = {
+    .collective = FC_INCAST,
+    .name = "at-once",
+    .summary = "everyone sends to the root at the same time",
+    .cost = "alpha + (P-1) n beta",
+    .exact = "P > 1",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
 };

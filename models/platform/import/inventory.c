@@ -169,5 +169,5 @@ GString *fc_platform_import(fc_reader *reader, const char *path, fc_import_optio
         fc_reader_fail(
             reader, self.at,
             "no node in this file has a link to a switch, so there is no network to import");
-    return fc_reader_ok(reader) ? write_platform(&self, format) : NULL;
+    return format && fc_reader_ok(reader) ? write_platform(&self, format) : NULL;
 }

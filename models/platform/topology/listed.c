@@ -104,7 +104,7 @@ static void read_cables(const builder *self, const fc_value *entry)
     const fc_value *ends = fc_read_required(reader, entry, "between", "[leaf0, spine0]");
     if (ends && (ends->kind != FC_LIST || fc_value_count(ends) != 2))
         fc_reader_fail(reader, ends->at, "name a link's two ends, as in [leaf0, spine0]");
-    if (!fc_reader_ok(reader))
+    if (!ends || !fc_reader_ok(reader))
         return;
     g_autoptr(GArray) near = read_switches(self, fc_value_item(ends, 0));
     g_autoptr(GArray) far = read_switches(self, fc_value_item(ends, 1));

@@ -1,5 +1,5 @@
 /* The queue of future events. */
-#include "sim/events.h"
+#include "models/events.h"
 
 #include <string.h>
 

@@ -1,0 +1,30 @@
+/* Evaluates arithmetic written as in a textbook: "2(P-1)(alpha + n/P beta)", "P < 8 or n <= 12KiB".
+ * Cost formulas, preconditions and the libraries' rules are all written in it.
+ * docs/libraries.md has the grammar. */
+#pragma once
+
+#include "base/reader.h"
+
+enum { FC_MOST_SELECTORS = 3 };
+
+/* The names that formulas may use: those that were set, and those that `definitions` maps to
+ * formulas of their own. */
+typedef struct {
+    fc_reader *reader;
+    const fc_value *definitions;
+    const char *selectors[FC_MOST_SELECTORS];
+    GHashTable *values;
+    int depth;
+} fc_terms;
+
+void fc_terms_clear(fc_terms *terms);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_terms, fc_terms_clear)
+
+void fc_terms_set(fc_terms *terms, const char *name, double value);
+
+/* Descends through mappings, each time by the key that is one of the selectors, or "else".
+ * NULL when a mapping has neither. */
+const fc_value *fc_terms_select(const fc_terms *terms, const fc_value *value);
+
+/* True is 1 and false is 0. An error goes to the reader, as from `at`, and gives 0. */
+double fc_formula(fc_terms *terms, const char *text, fc_position at);

@@ -1,0 +1,49 @@
+/* Neighbour exchange allgather (Chen, Zhang, Zhang and Yuan, 2005): ranks turn left and right in
+ * turn, and pass on two blocks at a time. Takes half the steps of the ring. */
+#include "models/collective/patterns.h"
+
+/* +1 or -1: the way that a rank faces in a step. */
+static int facing(int rank, int64_t step)
+{
+    return (rank + step) % 2 ? -1 : 1;
+}
+
+/* The first of the two blocks that a rank has from a step. */
+static int64_t gained(int rank, int64_t step)
+{
+    return (rank & ~1) + 2 * facing(rank, step) * ((step + 1) / 2);
+}
+
+static bool neighbor_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    int peer = fc_wrap(rank + facing(rank, step), call->ranks);
+    if (step == call->ranks / 2)
+        return false;
+    fc_step_add_blocks(out, FC_SEND, peer, call, step ? gained(rank, step - 1) : rank,
+                       step ? 2 : 1);
+    fc_step_add_blocks(out, FC_RECV, peer, call, step ? gained(rank, step) : peer, step ? 2 : 1);
+    return true;
+}
+
+const fc_algorithm fc_allgather_neighbor = {
+    .collective = FC_ALLGATHER,
+    .name = "neighbor",
+    .aliases = "neighbour neighbor-exchange",
+    .openmpi_number = 5,
+    .summary = "two blocks at a time, left and right in turn",
+    .needs = "P % 2 == 0 or P == 1",
+    .cost = "floor(P/2) alpha + (P-1) n beta",
+    .exact = "1",
+    .step = neighbor_step,
+};
+
+const fc_algorithm fc_allgatherv_neighbor = {
+    .collective = FC_ALLGATHERV,
+    .name = "neighbor",
+    .aliases = "neighbour neighbor-exchange",
+    .openmpi_number = 4,
+    .summary = "two blocks at a time, left and right in turn",
+    .needs = "P % 2 == 0 or P == 1",
+    .cost = "floor(P/2) alpha + (P-1) n beta",
+    .step = neighbor_step,
+};

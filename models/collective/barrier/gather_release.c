@@ -1,0 +1,26 @@
+/* Barriers in which rank 0 hears of every arrival and then releases everyone, directly or
+ * through a binomial tree. */
+#include "models/collective/algorithm.h"
+
+const fc_algorithm fc_barrier_linear = {
+    .collective = FC_BARRIER,
+    .name = "linear",
+    .aliases = "basic-linear",
+    .openmpi_number = 1,
+    .summary = "everyone signals rank 0, which releases them",
+    .cost = "2 alpha",
+    .exact = "P > 1",
+    .step = fc_composed_step,
+    .phases = {{FC_AMONG_ALL, FC_GATHER, "linear"}, {FC_AMONG_ALL, FC_BCAST, "linear"}},
+};
+
+const fc_algorithm fc_barrier_tree = {
+    .collective = FC_BARRIER,
+    .name = "tree",
+    .openmpi_number = 6,
+    .summary = "signals go up a binomial tree and down again",
+    .cost = "2 floor(log2(P)) alpha",
+    .exact = "1",
+    .step = fc_composed_step,
+    .phases = {{FC_AMONG_ALL, FC_GATHER, "binomial"}, {FC_AMONG_ALL, FC_SCATTER, "binomial"}},
+};

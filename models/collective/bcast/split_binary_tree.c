@@ -1,0 +1,52 @@
+/* Split binary tree broadcast: each half of the message goes down one side of a binary tree, and
+ * then ranks on the two sides swap halves. Suits medium and long messages. */
+#include "models/collective/trees.h"
+
+static fc_span half(const fc_call *call, int side)
+{
+    return fc_part(call, fc_everything(call), side, 2);
+}
+
+/* Odd ranks have the first half. With an even count, the root stands in for the last's partner. */
+static void swap(const fc_call *call, int self, fc_step *out)
+{
+    int partner =
+        self == 0 ? call->ranks - 1 : fc_wrap(self % 2 ? self + 1 : self - 1, call->ranks);
+    if (self == 0 && call->ranks % 2)
+        return;
+    if (partner != 0)
+        fc_step_send(out, fc_real_rank(call, partner), half(call, 1 - self % 2));
+    if (self != 0)
+        fc_step_recv(out, fc_real_rank(call, partner), half(call, self % 2));
+}
+
+static bool split_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    int self = fc_from_root(call, rank);
+    int64_t rounds = fc_segments(call, half(call, 0)) + 1;
+    fc_tree tree;
+    fc_tree_binary(call, rank, &tree);
+    if (step == rounds)
+        swap(call, self, out);
+    else if (self != 0)
+        fc_tree_bcast(call, &tree, half(call, 1 - self % 2), FC_ALL_AT_ONCE, step, out);
+    for (int side = 0; self == 0 && side < tree.count; side++) {
+        fc_pipe pipe = fc_pipe_at(call, half(call, side), step);
+        if (pipe.sends)
+            fc_step_send(out, tree.children[side], pipe.outgoing);
+        out->alike = pipe.alike;
+    }
+    return step <= rounds;
+}
+
+const fc_algorithm fc_bcast_split_binary_tree = {
+    .collective = FC_BCAST,
+    .name = "split-binary-tree",
+    .aliases = "split-binary",
+    .openmpi_number = 4,
+    .summary = "a half down each side of a binary tree, then a swap",
+    .cost = "(floor(log2(P)) + ceil(S/2) - 1)(alpha + min(2 s, n) beta) + alpha + n/2 beta",
+    .exact = "P > 1 and P + 1 == pow2(P + 1) and S == 1 and count % 2 == 0",
+    .step = split_step,
+    .uses = FC_USES_SEGMENT,
+};

@@ -1,0 +1,121 @@
+/* The standard set of cases in which an algorithm is checked. */
+#include "base/yaml.h"
+#include "models/collective/check/checker.h"
+
+enum { MOST_RANKS = 4096, ELEMENT_BYTES = 4, RANKS_PER_NODE = 4 };
+
+/* A machine that has everything an algorithm may need. */
+#define MACHINE                                                                                    \
+    "{nodes: {count: 4096, ranks_per_node: 4, nics: 2, device: h100, internal: nvlink4}, "         \
+    "network: {link: ndr, sharp: true}}"
+
+typedef enum { FILLED, DEALT, ONE_EACH, PLACEMENTS } placement;
+typedef enum { EMPTY, FEW, UNEVEN, SEGMENTED, DATA_SETS } data_set;
+
+typedef struct {
+    fc_reader *reader;
+    const fc_algorithm *algorithm;
+    const fc_platform *platform;
+    const fc_value *fixed;
+    int cases;
+    char *fault;
+} suite;
+
+static void set(fc_value **request, const char *key, double number)
+{
+    fc_value_set_text(request, key, fc_format_exact(number).text, FC_NOWHERE);
+}
+
+/* A vector has fewer elements than ranks, or does not divide among them. */
+static fc_value *request_for(const fc_algorithm *algorithm, int ranks, data_set data)
+{
+    const fc_collective *collective = &fc_collectives[algorithm->collective];
+    int of_vector[] = {0, MAX(ranks / 2, 1), 3 * ranks + 2, 11 * ranks + 5},
+        of_block[] = {0, 1, 3, 11};
+    int elements = (collective->size == FC_SIZE_BLOCK ? of_block : of_vector)[data];
+    fc_value *request = fc_value_new(FC_MAP, FC_NOWHERE);
+    fc_value_set_text(&request, "collective", collective->name, FC_NOWHERE);
+    fc_value_set_text(&request, "algorithm", algorithm->name, FC_NOWHERE);
+    if (collective->size != FC_SIZE_NONE)
+        set(&request, "size", ELEMENT_BYTES * elements);
+    if (collective->uneven && data >= UNEVEN)
+        set(&request, "skew", 1.5);
+    bool has_channels = algorithm->nccl && algorithm->by_node;
+    if (has_channels && data >= UNEVEN) {
+        set(&request, "channels", data == UNEVEN ? 4 : 2);
+        fc_value_set_text(&request, "protocol", data == UNEVEN ? "auto" : "simple", FC_NOWHERE);
+    }
+    if (data != SEGMENTED)
+        return request;
+    if (algorithm->uses & FC_USES_SEGMENT || has_channels)
+        set(&request, "segment", ELEMENT_BYTES * (ranks % 2 ? 3 : 4));
+    if (algorithm->uses & FC_USES_RADIX)
+        set(&request, "radix", 3);
+    if (algorithm->uses & FC_USES_WINDOW)
+        set(&request, "window", 2);
+    return request;
+}
+
+static void check_case(suite *self, const fc_value *request, const fc_seat *seats, int ranks)
+{
+    fc_plan sketch = {.call.ranks = ranks, .platform = self->platform};
+    for (int rank = 0; rank < ranks; rank++) {
+        sketch.nodes = MAX(sketch.nodes, seats[rank].node + 1);
+        sketch.ranks_per_node = MAX(sketch.ranks_per_node, seats[rank].slot + 1);
+    }
+    if (!fc_plan_allows(&sketch, self->algorithm))
+        return;
+    g_autoptr(fc_plan) plan =
+        fc_plan_new(self->reader, request, self->platform, seats, NULL, ranks, ranks);
+    g_autofree char *fault = plan ? fc_check_plan(self->reader, plan) : NULL;
+    self->cases++;
+    if (fault)
+        self->fault =
+            g_strdup_printf("on %d ranks and %d nodes, with root %d and %s: %s", ranks, plan->nodes,
+                            plan->call.root, fc_format_size(plan->bytes).text, fault);
+}
+
+static void check_placement(suite *self, int ranks, placement where)
+{
+    g_autofree fc_seat *seats = g_new(fc_seat, ranks);
+    int dealt_nodes = fc_divide_up(ranks, RANKS_PER_NODE - 1);
+    for (int rank = 0; rank < ranks; rank++)
+        seats[rank] = where == FILLED  ? (fc_seat){rank / RANKS_PER_NODE, rank % RANKS_PER_NODE}
+                      : where == DEALT ? (fc_seat){rank % dealt_nodes, rank / dealt_nodes}
+                                       : (fc_seat){rank, 0};
+    const fc_collective *collective = &fc_collectives[self->algorithm->collective];
+    int roots[] = {0, ranks - 1, ranks / 2};
+    int root_count = collective->rooted && !fc_value_get(self->fixed, "root") ? MIN(ranks, 3) : 1;
+    for (int i = 0; i < root_count * (collective->size == FC_SIZE_NONE ? 1 : DATA_SETS) &&
+                    !self->fault && fc_reader_ok(self->reader);
+         i++) {
+        g_autoptr(fc_value) standard = request_for(self->algorithm, ranks, i / root_count);
+        if (collective->rooted)
+            set(&standard, "root", roots[i % root_count]);
+        if (fc_value_get(self->fixed, "size"))
+            fc_value_set(&standard, "segment", NULL);
+        g_autoptr(fc_value) request = fc_value_merge(standard, self->fixed);
+        check_case(self, request, seats, ranks);
+    }
+}
+
+json_t *fc_check_algorithm(fc_reader *reader, const fc_algorithm *algorithm, const fc_value *ranks,
+                           const fc_value *request)
+{
+    g_autoptr(fc_value) machine = fc_yaml_parse(reader, MACHINE, "check");
+    g_autoptr(fc_platform) platform = machine ? fc_platform_read(reader, machine) : NULL;
+    suite self = {reader, algorithm, platform, request, 0, NULL};
+    static const int larger[] = {64, 100};
+    enum { ALL_UP_TO = 33 };
+    for (guint i = 0; i < (ranks ? fc_value_count(ranks) : ALL_UP_TO + G_N_ELEMENTS(larger)); i++) {
+        int count = ranks ? fc_read_int(reader, fc_value_item(ranks, i), NULL, 1, MOST_RANKS, 1)
+                    : i < ALL_UP_TO ? (int)i + 1
+                                    : larger[i - ALL_UP_TO];
+        for (int where = 0; platform && where < (algorithm->by_node ? PLACEMENTS : 1); where++)
+            check_placement(&self, count, where);
+    }
+    g_autofree char *fault = self.fault;
+    return json_pack("{sssssisbss*}", "collective", fc_collectives[algorithm->collective].name,
+                     "algorithm", algorithm->name, "cases", self.cases, "passed", !fault, "fault",
+                     fault);
+}

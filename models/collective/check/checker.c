@@ -1,0 +1,265 @@
+/* Runs the steps of a plan with synchronous sends, and moves symbolic data as they say. */
+#include "models/collective/check/checker.h"
+
+#include <string.h>
+
+#include "models/collective/check/ledger.h"
+
+enum { MOST_PIECES = 1 << 24 };
+
+typedef struct lane lane;
+
+typedef struct {
+    lane *owner;
+    fc_message message;
+    const fc_piece *pieces;
+    int piece_count;
+    GArray *load;
+    bool matched;
+} half;
+
+struct lane {
+    int rank, number;
+    int steps; /* that had messages, so far */
+    int64_t next_step;
+    fc_step step;
+    half *halves;
+    int unmatched;
+};
+
+typedef struct {
+    const fc_plan *plan;
+    int endpoints, lanes_per_rank;
+    lane *lanes;
+    fc_ledger *ledger;
+    GHashTable *waiting; /* connection -> GQueue of halves, all of one side */
+    GQueue runnable;
+    GString *fault;
+} checker;
+
+static bool next_step(const checker *self, lane *own)
+{
+    fc_call call = self->plan->call;
+    call.lane = own->number;
+    do {
+        if (!fc_call_step(&call, own->rank, own->next_step, &own->step)) {
+            own->step.count = 0;
+            return false;
+        }
+        own->next_step = own->step.next;
+    } while (own->step.count == 0);
+    own->steps++;
+    return true;
+}
+
+/* A dry run, to learn where messages cut the array. NULL when there are too many. */
+static GArray *find_cuts(const checker *self)
+{
+    g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    uint64_t recent[1024] = {0}, work = 0;
+    for (int i = 0; i < self->endpoints * self->lanes_per_rank; i++) {
+        lane *own = &self->lanes[i];
+        while (work < MOST_PIECES && next_step(self, own)) {
+            work += own->step.count + own->step.pieces->len;
+            for (guint j = 0; j < 2 * own->step.pieces->len; j++) {
+                fc_span span = g_array_index(own->step.pieces, fc_piece, j / 2).span;
+                uint64_t cut = span.offset + j % 2 * span.bytes, *seen = &recent[cut % 1021];
+                if (*seen != cut)
+                    g_array_append_val(cuts, cut);
+                *seen = cut;
+            }
+        }
+        own->next_step = own->steps = own->step.count = 0;
+    }
+    return work < MOST_PIECES ? g_steal_pointer(&cuts) : NULL;
+}
+
+static void name_place(const checker *self, const lane *own, GString *text)
+{
+    g_string_append_printf(text, "%s %d, step %d",
+                           own->rank < self->plan->call.ranks ? "rank" : "switch", own->rank,
+                           own->steps);
+    if (self->lanes_per_rank > 1)
+        g_string_append_printf(text, " of lane %d", own->number);
+}
+
+/* Puts the lane's rank and step before the fault that has just been described. */
+static bool blame(const checker *self, const lane *own)
+{
+    g_autoptr(GString) place = g_string_new(NULL);
+    name_place(self, own, place);
+    g_string_prepend(self->fault, g_string_append(place, ": ")->str);
+    return false;
+}
+
+static void describe(const checker *self, const half *one, GString *text)
+{
+    bool sends = one->message.action == FC_SEND;
+    if (one->piece_count)
+        fc_ledger_name_block(self->ledger, one->pieces[0].span.offset, text);
+    g_string_append_printf(text, "%s(%s) %s rank %d",
+                           one->piece_count > 1 ? " and more "
+                           : one->piece_count   ? " "
+                                                : "a message ",
+                           fc_format_size(one->message.bytes).text, sends ? "to" : "from",
+                           one->message.peer);
+}
+
+static bool match(checker *self, half *send, half *receive)
+{
+    bool same = send->piece_count == receive->piece_count;
+    for (int i = 0; same && i < send->piece_count; i++)
+        same = send->pieces[i].span.offset == receive->pieces[i].span.offset &&
+               send->pieces[i].span.bytes == receive->pieces[i].span.bytes;
+    if (!same) {
+        describe(self, receive, g_string_append(self->fault, "expects "));
+        name_place(self, send->owner, g_string_append(self->fault, ", but "));
+        describe(self, send, g_string_append(self->fault, " sends "));
+        return blame(self, receive->owner);
+    }
+    receive->load = g_steal_pointer(&send->load);
+    send->matched = receive->matched = true;
+    if (--send->owner->unmatched == 0)
+        g_queue_push_tail(&self->runnable, send->owner);
+    if (--receive->owner->unmatched == 0)
+        g_queue_push_tail(&self->runnable, receive->owner);
+    return true;
+}
+
+static bool post(checker *self, half *one)
+{
+    const fc_message *message = &one->message;
+    int rank = one->owner->rank;
+    bool sends = message->action == FC_SEND;
+    uint64_t named = 0;
+    for (int i = 0; i < one->piece_count; i++)
+        named += one->pieces[i].span.bytes;
+    if (message->peer < 0 || message->peer >= self->endpoints)
+        g_string_printf(self->fault, "there is no rank %d", message->peer);
+    else if (named != message->bytes)
+        g_string_printf(self->fault, "a message of %s names %s of blocks",
+                        fc_format_size(message->bytes).text, fc_format_size(named).text);
+    else if (sends)
+        fc_ledger_read(self->ledger, rank, one->pieces, one->piece_count,
+                       one->load = g_array_new(FALSE, FALSE, sizeof(uint64_t)), self->fault);
+    if (self->fault->len)
+        return blame(self, one->owner);
+    uint64_t pair =
+        (uint64_t)(sends ? rank : message->peer) * self->endpoints + (sends ? message->peer : rank);
+    void *connection = GSIZE_TO_POINTER(pair * 65537 + message->channel * 256 + message->tag);
+    GQueue *queue = g_hash_table_lookup(self->waiting, connection);
+    if (!queue)
+        g_hash_table_insert(self->waiting, connection, queue = g_queue_new());
+    half *other = g_queue_peek_head(queue);
+    if (!other || (other->message.action == FC_SEND) == sends) {
+        g_queue_push_tail(queue, one);
+        return true;
+    }
+    g_queue_pop_head(queue);
+    return match(self, sends ? one : other, sends ? other : one);
+}
+
+static void drop_halves(lane *own)
+{
+    for (int i = 0; own->halves && i < own->step.count; i++)
+        g_clear_pointer(&own->halves[i].load, g_array_unref);
+    g_clear_pointer(&own->halves, g_free);
+}
+
+/* Takes in what the lane's finished step received, and posts its next. */
+static bool advance(checker *self, lane *own)
+{
+    for (int i = 0; own->halves && i < own->step.count; i++) {
+        const half *one = &own->halves[i];
+        if (one->message.action != FC_SEND &&
+            !fc_ledger_write(self->ledger, own->rank, own->steps, one->message.action, one->pieces,
+                             one->piece_count, one->load, self->fault))
+            return blame(self, own);
+    }
+    drop_halves(own);
+    if (!next_step(self, own))
+        return true;
+    own->unmatched = own->step.count;
+    own->halves = g_new0(half, own->step.count);
+    for (guint i = own->step.pieces->len; i-- > 0;) {
+        const fc_piece *piece = &g_array_index(own->step.pieces, fc_piece, i);
+        own->halves[piece->message].pieces = piece;
+        own->halves[piece->message].piece_count++;
+    }
+    for (int i = 0; i < own->step.count; i++) {
+        own->halves[i].owner = own;
+        own->halves[i].message = own->step.messages[i];
+        if (!post(self, &own->halves[i]))
+            return false;
+    }
+    return true;
+}
+
+/* Of the lanes that are stuck, the one in the earliest step is nearest to the cause. */
+static bool find_deadlock(const checker *self)
+{
+    const lane *first = NULL;
+    for (int i = 0; i < self->endpoints * self->lanes_per_rank; i++)
+        if (self->lanes[i].halves && (!first || self->lanes[i].steps < first->steps))
+            first = &self->lanes[i];
+    if (!first)
+        return false;
+    const half *stuck = first->halves;
+    while (stuck->matched)
+        stuck++;
+    bool sends = stuck->message.action == FC_SEND;
+    describe(self, stuck,
+             g_string_append(self->fault,
+                             sends ? "deadlock in the send of " : "deadlock in the receive of "));
+    g_string_append_printf(self->fault, ", which never gets to %s it", sends ? "receive" : "send");
+    return !blame(self, first);
+}
+
+static void run(checker *self)
+{
+    for (int i = 0; i < self->endpoints * self->lanes_per_rank; i++)
+        g_queue_push_tail(&self->runnable, &self->lanes[i]);
+    while (self->runnable.length)
+        if (!advance(self, g_queue_pop_head(&self->runnable)))
+            return;
+    if (!find_deadlock(self))
+        fc_ledger_settle(self->ledger, self->fault);
+}
+
+char *fc_check_plan(fc_reader *reader, const fc_plan *plan)
+{
+    g_autoptr(GHashTable) waiting =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
+    checker self = {plan,
+                    plan->call.ranks + fc_plan_switches(plan),
+                    fc_plan_lanes(plan),
+                    NULL,
+                    NULL,
+                    waiting,
+                    G_QUEUE_INIT,
+                    g_string_new(NULL)};
+    int count = self.endpoints * self.lanes_per_rank;
+    self.lanes = g_new0(lane, count);
+    for (int i = 0; i < count; i++)
+        self.lanes[i] = (lane){.rank = i / self.lanes_per_rank,
+                               .number = i % self.lanes_per_rank,
+                               .step.pieces = g_array_new(FALSE, FALSE, sizeof(fc_piece))};
+    GArray *cuts = find_cuts(&self);
+    g_autoptr(fc_ledger) ledger = self.ledger =
+        cuts ? fc_ledger_new(&plan->call, self.endpoints, cuts) : NULL;
+    if (ledger)
+        run(&self);
+    else
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "%s on %d ranks has too many blocks or messages to check; use fewer ranks, "
+                       "or a smaller size",
+                       plan->method.algorithm->name, plan->call.ranks);
+    for (int i = 0; i < count; i++) {
+        drop_halves(&self.lanes[i]);
+        g_free(self.lanes[i].step.messages);
+        g_array_unref(self.lanes[i].step.pieces);
+    }
+    g_queue_clear(&self.runnable);
+    g_free(self.lanes);
+    return g_string_free(self.fault, self.fault->len == 0);
+}

@@ -1,0 +1,187 @@
+/* Chooses among NCCL's algorithms and protocols as NCCL does, by its own estimate of their times,
+ * and derives the links that the choice runs on. The library's file has all the figures. */
+#include <string.h>
+
+#include "base/names.h"
+#include "models/collective/plan.h"
+#include "models/collective/registry.h"
+
+static const char *const protocols[] = {"ll", "ll128", "simple"};
+static const char *const protocol_labels[] = {"LL", "LL128", "Simple"};
+enum { SIMPLE = 2, PROTOCOL_COUNT };
+
+/* What PCIe 5 carries; a link of no known family that is faster counts as NVLink. */
+static const double FASTEST_PCIE_Bps = 64e9;
+
+static fc_terms terms_for(fc_reader *reader, const fc_plan *plan, const fc_algorithm *algorithm,
+                          int protocol)
+{
+    const fc_platform *platform = plan->platform;
+    const fc_link *internal = platform->node.internal;
+    fc_terms terms = {
+        reader,
+        fc_value_get(platform->library.nccl, "terms"),
+        {protocols[protocol], algorithm->nccl, fc_collectives[algorithm->collective].name},
+        NULL,
+        0};
+    fc_plan_define(plan, &terms);
+    double nic_Bps = fc_link_payload_rate(platform->link);
+    if (platform->node.pcie)
+        nic_Bps = MIN(nic_Bps, fc_link_payload_rate(platform->node.pcie));
+    fc_terms_set(&terms, "cc", platform->node.device.compute_capability);
+    fc_terms_set(&terms, "nic", nic_Bps / 1e9);
+    fc_terms_set(&terms, "nics",
+                 plan->layout ? fc_layout_heads_on(plan->layout, 0) * plan->layout->nics_per_rank
+                              : 1);
+    fc_terms_set(&terms, "internal", (internal ? fc_link_payload_rate(internal) : nic_Bps) / 1e9);
+    fc_terms_set(&terms, "nvlink",
+                 internal && (*internal->family ? !strcmp(internal->family, "nvlink")
+                                                : internal->bandwidth_Bps > FASTEST_PCIE_Bps));
+    return terms;
+}
+
+static double term(fc_terms *terms, const char *name)
+{
+    return fc_formula(terms, name, FC_NOWHERE);
+}
+
+bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm)
+{
+    g_auto(fc_reader) reader = {0};
+    g_auto(fc_terms) terms = terms_for(&reader, plan, algorithm, SIMPLE);
+    return term(&terms, "released") != 0;
+}
+
+/* A cost that the platform gives, or else the library's estimate, which is in `unit`. */
+static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_parser *parse,
+                   double unit)
+{
+    const fc_value *given =
+        fc_terms_select(terms, fc_value_get(plan->platform->library.nccl_costs, name));
+    if (given)
+        return fc_read_quantity(terms->reader, given, NULL, parse, 0);
+    return unit > 0 ? term(terms, name) * unit : 1;
+}
+
+static fc_link *derive(fc_terms *terms, const fc_plan *plan, const fc_link *base, bool networked)
+{
+    const fc_link_range *small = &base->ranges[0];
+    double efficiency = cost(terms, plan, networked ? "network_efficiency" : "internal_efficiency",
+                             fc_parse_fraction, 0);
+    if (!(efficiency > 0 && efficiency <= 1))
+        fc_reader_fail(terms->reader, plan->platform->library.nccl_costs->at,
+                       "an efficiency lies above 0%% and up to 100%%");
+    fc_link_range costs = {.latency_s =
+                               cost(terms, plan, networked ? "network_latency" : "internal_latency",
+                                    fc_parse_time, 1e-6)};
+    if (networked)
+        costs.latency_s += small->latency_s + small->send_overhead_s + small->receive_overhead_s;
+    fc_link *link = fc_link_derive(base, costs);
+    link->padding = 1 / (term(terms, "payload_share") * efficiency) - 1;
+    link->slots = (int)CLAMP(term(terms, "slots"), 2, 1024);
+    /* Sockets are limited by the thread that copies, as much as NCCL's blocks by their own work. */
+    double payload_Bps = cost(terms, plan, "channel_bandwidth", fc_parse_bandwidth, 1e9);
+    if (networked && small->overhead_s_per_byte > 0)
+        payload_Bps = MIN(payload_Bps, 1 / small->overhead_s_per_byte);
+    if (!networked && term(terms, "cut_through"))
+        link->pace_s_per_byte = 1 / payload_Bps;
+    double wire_Bps = payload_Bps * fc_link_wire_bytes(link, 1 << 30) / (1 << 30);
+    link->ranges[0].bandwidth_Bps =
+        link->pace_s_per_byte > 0 ? link->bandwidth_Bps : MIN(link->bandwidth_Bps, wire_Bps);
+    return link;
+}
+
+static void adopt(fc_reader *reader, const fc_value *request, const fc_algorithm *algorithm,
+                  int protocol, fc_plan *plan)
+{
+    const fc_platform *platform = plan->platform;
+    g_auto(fc_terms) terms = terms_for(reader, plan, algorithm, protocol);
+    fc_method *method = &plan->method;
+    *method = algorithm->usual;
+    method->algorithm = algorithm;
+    method->channels = (int)CLAMP(term(&terms, "channels"), 1, FC_MOST_CHANNELS);
+    method->slices = (int)CLAMP(term(&terms, "slices"), 1, 2);
+    if (algorithm->by_node) {
+        method->channels =
+            fc_read_int(reader, request, "channels", 1, FC_MOST_CHANNELS / 2, method->channels);
+        fc_terms_set(&terms, "channels", method->channels);
+        uint64_t chunk = fc_read_size(reader, request, "segment",
+                                      (uint64_t)CLAMP(term(&terms, "chunk"), 0, 0x1p50));
+        method->segment_bytes =
+            chunk ? MAX(chunk / plan->call.element_bytes, 1) * plan->call.element_bytes : 0;
+    }
+    /* Before PXN, the search arranged for a ring to leave beside the NIC that it came in by. */
+    method->relayed =
+        algorithm->by_node ||
+        (fc_read_bool(reader, request, "pxn", term(&terms, "pxn") != 0) && platform->node.internal);
+    g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
+    fc_read_unused(reader, request,
+                   algorithm->by_node ? "radix window within between pxn"
+                                      : "radix window within between segment channels",
+                   why);
+    plan->library = platform->library.nccl_name;
+    plan->protocol = protocol_labels[protocol];
+    plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) : 0;
+    plan->style.network = derive(&terms, plan, platform->link, true);
+    plan->style.internal = derive(
+        &terms, plan, platform->node.internal ? platform->node.internal : platform->link, false);
+}
+
+static bool has_protocol(const fc_algorithm *algorithm, int protocol)
+{
+    return protocol == SIMPLE || fc_name_index(algorithm->nccl, "ring tree") >= 0;
+}
+
+/* A cost is one figure, or a mapping by algorithm, protocol or collective. */
+static void check_costs(fc_reader *reader, const fc_value *map, int depth)
+{
+    g_autofree char *collectives = FC_NAMES_OF(fc_collectives);
+    g_autofree char *keys = g_strconcat(
+        "ring tree collnet nvls nvls-tree pat p2p ll ll128 simple else ", collectives, NULL);
+    for (guint i = 0; map && map->keys && i < fc_value_count(map); i++) {
+        if (depth > 0 && *fc_value_key(map, i)->text &&
+            fc_name_index(fc_value_key(map, i)->text, keys) < 0)
+            fc_reader_unknown(reader, fc_value_key(map, i), "algorithm or protocol", keys);
+        check_costs(reader, fc_value_item(map, i), depth + 1);
+    }
+}
+
+/* What is forced runs even where NCCL would not choose it, as with NCCL_ALGO and NCCL_PROTO. */
+bool fc_plan_choose_nccl(fc_reader *reader, const fc_value *request, fc_collective_id collective,
+                         const fc_algorithm *named, fc_plan *plan)
+{
+    int forced = fc_read_choice(reader, request, "protocol", "auto ll ll128 simple", 0) - 1,
+        best_protocol = 0;
+    const fc_algorithm *best = NULL, *any = NULL;
+    double best_us = INFINITY;
+    fc_plan_layout(plan);
+    check_costs(reader, plan->platform->library.nccl_costs, 0);
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
+        if ((*row)->collective != collective || !(*row)->nccl || (named && *row != named))
+            continue;
+        any = *row;
+        for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
+            if (!has_protocol(*row, protocol) || (forced >= 0 && protocol != forced))
+                continue;
+            g_auto(fc_terms) terms = terms_for(reader, plan, *row, protocol);
+            bool eligible =
+                (forced >= 0 || term(&terms, "has_protocol")) &&
+                (named || (term(&terms, "has_algorithm") && fc_plan_allows(plan, *row)));
+            double time_us = eligible && plan->call.ranks > 1 ? term(&terms, "time") : 0;
+            if (eligible && (!best || time_us < best_us)) {
+                best = *row;
+                best_protocol = protocol;
+                best_us = time_us;
+            }
+        }
+    }
+    const fc_value *name = fc_value_get(request, "algorithm");
+    if (named && !fc_nccl_has(plan, named))
+        fc_reader_fail(reader, name->at, "%s does not have %s yet; name a later release",
+                       plan->platform->library.nccl_name, named->name);
+    else if (any && !best)
+        fc_reader_fail(reader, request->at, "%s has only the protocol simple", any->name);
+    if (best && fc_reader_ok(reader))
+        adopt(reader, request, best, best_protocol, plan);
+    return any;
+}

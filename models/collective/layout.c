@@ -1,0 +1,101 @@
+/* How the ranks of one call lie on the nodes. */
+#include "models/collective/layout.h"
+
+#include "base/limits.h"
+
+static fc_seat seat_of(const fc_seat *seats, const int *members, int rank)
+{
+    return seats[members ? members[rank] : rank];
+}
+
+/* Nodes are numbered in the order of their first ranks. */
+static void find_nodes(fc_layout *layout, int platform_nodes, const fc_seat *seats,
+                       const int *members, int root)
+{
+    g_autofree int *number = g_new0(int, platform_nodes); /* from 1 */
+    for (int rank = 0; rank < layout->ranks; rank++) {
+        int node = seat_of(seats, members, rank).node;
+        if (!number[node]) {
+            layout->platform_node[layout->nodes] = node;
+            number[node] = ++layout->nodes;
+        }
+        layout->node_of[rank] = number[node] - 1;
+        layout->slot_of[rank] = layout->first[number[node]]++;
+    }
+    layout->fewest = layout->ranks;
+    for (int node = 0; node < layout->nodes; node++) {
+        layout->fewest = MIN(layout->fewest, layout->first[node + 1]);
+        layout->most = MAX(layout->most, layout->first[node + 1]);
+        layout->first[node + 1] += layout->first[node];
+    }
+    int root_slot = layout->slot_of[root];
+    for (int rank = 0; rank < layout->ranks; rank++) {
+        int node = layout->node_of[rank], *slot = &layout->slot_of[rank];
+        if (node == layout->node_of[root])
+            *slot += *slot < root_slot ? fc_layout_ranks_on(layout, node) - root_slot : -root_slot;
+        layout->members[layout->first[node] + *slot] = rank;
+    }
+}
+
+static void find_heads(fc_layout *layout, const fc_node *inside, const fc_seat *seats,
+                       const int *members)
+{
+    int count = 0, last_user[FC_MAX_NICS] = {0}; /* a node, from 1 */
+    for (int node = 0; node < layout->nodes; node++) {
+        for (int slot = 0; slot < fc_layout_ranks_on(layout, node); slot++) {
+            fc_seat seat = seat_of(seats, members, fc_layout_member(layout, node, slot));
+            if (last_user[inside->nic_of_slot[seat.slot]] != node + 1)
+                layout->heads[count++] = slot;
+            last_user[inside->nic_of_slot[seat.slot]] = node + 1;
+        }
+        layout->first_head[node + 1] = count;
+    }
+    layout->nics_per_rank = MAX(inside->nics / inside->ranks, 1);
+}
+
+fc_layout *fc_layout_new(const fc_platform *platform, const fc_seat *seats, const int *members,
+                         int ranks, int root)
+{
+    fc_layout *layout = g_new(fc_layout, 1);
+    *layout = (fc_layout){.ranks = ranks,
+                          .node_of = g_new0(int, ranks),
+                          .slot_of = g_new0(int, ranks),
+                          .first = g_new0(int, ranks + 1),
+                          .members = g_new0(int, ranks),
+                          .platform_node = g_new0(int, ranks),
+                          .first_head = g_new0(int, ranks + 1),
+                          .heads = g_new0(int, ranks)};
+    find_nodes(layout, platform->nodes, seats, members, root);
+    find_heads(layout, &platform->node, seats, members);
+    return layout;
+}
+
+void fc_layout_form_teams(fc_layout *layout, int width)
+{
+    int teams = 0, placed = 0;
+    layout->width = width;
+    layout->order = g_new(int, layout->ranks);
+    layout->team_start = g_new(uint64_t, width * layout->nodes + 1);
+    layout->rail_start = g_new(uint64_t, width + 1);
+    layout->rail_leaders = g_new(int, width * layout->nodes + 1);
+    for (int rail = 0; rail < width; rail++) {
+        layout->rail_start[rail] = placed;
+        for (int node = 0; node < layout->nodes; node++, teams++) {
+            layout->team_start[teams] = placed;
+            layout->rail_leaders[teams] = fc_layout_member(layout, node, rail);
+            for (int slot = rail; slot < fc_layout_ranks_on(layout, node); slot += width)
+                layout->order[placed++] = fc_layout_member(layout, node, slot);
+        }
+    }
+    layout->team_start[teams] = layout->rail_start[width] = placed;
+}
+
+void fc_layout_free(fc_layout *layout)
+{
+    void *arrays[] = {layout->node_of,    layout->slot_of,       layout->first,
+                      layout->members,    layout->platform_node, layout->first_head,
+                      layout->heads,      layout->order,         layout->team_start,
+                      layout->rail_start, layout->rail_leaders,  layout};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_free(arrays[i]);
+}

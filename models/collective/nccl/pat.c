@@ -1,0 +1,51 @@
+/* NCCL's parallel aggregated trees (PAT): Bruck's pattern with the farthest partner first, so
+ * that the most blocks go the shortest way. The reduce-scatter runs it backwards. */
+#include "models/collective/nccl/channels.h"
+
+/* The blocks whose owners are 0, 2d, 4d, ... ranks behind `holder` and have not come full circle.
+ */
+static void add_blocks(const fc_call *call, fc_action action, int peer, int holder, int distance,
+                       fc_step *out)
+{
+    int count = fc_divide_up(call->ranks - distance, 2 * distance);
+    fc_step_open(out, action, peer,
+                 count * fc_channel_share(call, fc_block(call, 0), out->channel).bytes);
+    for (int i = 0; out->pieces && i < count; i++)
+        fc_step_name(
+            out, fc_channel_share(call, fc_block(call, holder - 2 * i * distance), out->channel));
+}
+
+static bool pat_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    int ranks = call->ranks, rounds = fc_ceil_log2(ranks);
+    bool reduces = call->method->algorithm->collective == FC_REDUCE_SCATTER;
+    if (step == rounds)
+        return false;
+    fc_channel_enter(call, out);
+    int distance = 1 << (reduces ? step : rounds - 1 - step),
+        behind = fc_wrap(rank - distance, ranks);
+    add_blocks(call, reduces ? FC_RECV_AND_REDUCE : FC_SEND, fc_wrap(rank + distance, ranks), rank,
+               distance, out);
+    add_blocks(call, reduces ? FC_SEND : FC_RECV, behind, behind, distance, out);
+    return true;
+}
+
+const fc_algorithm fc_allgather_nccl_pat = {
+    .collective = FC_ALLGATHER,
+    .name = "nccl-pat",
+    .summary = "NCCL's logarithmic trees, for one GPU a node",
+    .cost = "ceil(log2(P)) alpha + (P-1) n beta",
+    .step = pat_step,
+    .by_node = true,
+    .nccl = "pat",
+};
+
+const fc_algorithm fc_reduce_scatter_nccl_pat = {
+    .collective = FC_REDUCE_SCATTER,
+    .name = "nccl-pat",
+    .summary = "NCCL's logarithmic trees, for one GPU a node",
+    .cost = "ceil(log2(P)) alpha + (P-1) n beta",
+    .step = pat_step,
+    .by_node = true,
+    .nccl = "pat",
+};

@@ -1,0 +1,140 @@
+/* NCCL's rings. Each channel has a ring of its own and a share of the data, which goes round in
+ * loops of one chunk for each rank. A chunk's slices are lanes of their own, so that one travels
+ * while the other is waited for. */
+#include "models/collective/nccl/channels.h"
+
+typedef struct {
+    int channel, slice, position, next, previous;
+} ring;
+
+static ring enter(const fc_call *call, int rank, fc_step *out)
+{
+    int channel = fc_channel_enter(call, out),
+        position = fc_ring_position(call->layout, channel, rank);
+    out->tag = (uint8_t)(call->lane % call->method->slices);
+    return (ring){channel, out->tag, position, fc_ring_rank(call->layout, channel, position + 1),
+                  fc_ring_rank(call->layout, channel, position - 1)};
+}
+
+/* NCCL leaves a short last loop. Equal loops take as long, and keep every step alike. */
+static int64_t count_loops(const fc_call *call, uint64_t bytes_per_rank)
+{
+    return fc_segments(call, (fc_span){0, bytes_per_rank});
+}
+
+static bool allreduce_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    ring own = enter(call, rank, out);
+    int ranks = call->ranks, slices = call->method->slices;
+    fc_span share = fc_channel_share(call, fc_everything(call), own.channel);
+    int64_t steps = 2 * (int64_t)(ranks - 1), loops = count_loops(call, share.bytes / ranks);
+    if (step >= steps * loops)
+        return false;
+    int64_t turn = step % steps;
+    fc_span data = fc_part(call, share, step / steps * slices + own.slice, loops * slices);
+    fc_step_send(out, own.next, fc_part(call, data, fc_wrap(own.position - turn, ranks), ranks));
+    fc_step_add(out, turn < ranks - 1 ? FC_RECV_AND_REDUCE : FC_RECV, own.previous,
+                fc_part(call, data, fc_wrap(own.position - turn - 1, ranks), ranks));
+    out->alike = steps * loops - step - 1;
+    return true;
+}
+
+/* A reduce-scatter starts each block one rank after its owner, so that it ends there. */
+static bool blocks_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    ring own = enter(call, rank, out);
+    bool reduces = call->method->algorithm->collective == FC_REDUCE_SCATTER;
+    int slices = call->method->slices;
+    int64_t steps = call->ranks - 1,
+            loops =
+                count_loops(call, fc_everything(call).bytes / call->ranks / call->method->channels);
+    if (step >= steps * loops)
+        return false;
+    for (int receives = 0; receives < 2; receives++) {
+        int owner = fc_ring_rank(call->layout, own.channel,
+                                 own.position - step % steps - reduces - receives);
+        fc_span share = fc_channel_share(call, fc_block(call, owner), own.channel);
+        fc_step_add(out,
+                    !receives ? FC_SEND
+                    : reduces ? FC_RECV_AND_REDUCE
+                              : FC_RECV,
+                    receives ? own.previous : own.next,
+                    fc_part(call, share, step / steps * slices + own.slice, loops * slices));
+    }
+    out->alike = call->starts ? 0 : steps * loops - step - 1;
+    return true;
+}
+
+/* A broadcast starts at the root, and a reduce ends there. */
+static bool rooted_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    ring own = enter(call, rank, out);
+    bool reduces = call->method->algorithm->collective == FC_REDUCE;
+    fc_pipe pipe = fc_pipe_at(call, fc_channel_share(call, fc_everything(call), own.channel), step);
+    if (pipe.receives && (reduces ? own.previous : rank) != call->root)
+        fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, own.previous, pipe.incoming);
+    if (pipe.sends && (reduces ? rank : own.next) != call->root)
+        fc_step_send(out, own.next, pipe.outgoing);
+    out->alike = pipe.alike;
+    return pipe.receives || pipe.sends;
+}
+
+const fc_algorithm fc_allreduce_nccl_ring = {
+    .collective = FC_ALLREDUCE,
+    .name = "nccl-ring",
+    .summary = "NCCL's ring on each channel",
+    .cost = "2(P-1)(alpha + n/P beta)",
+    .step = allreduce_step,
+    .by_node = true,
+    .nccl = "ring",
+};
+
+const fc_algorithm fc_allgather_nccl_ring = {
+    .collective = FC_ALLGATHER,
+    .name = "nccl-ring",
+    .summary = "NCCL's ring on each channel",
+    .cost = "(P-1)(alpha + n beta)",
+    .step = blocks_step,
+    .by_node = true,
+    .nccl = "ring",
+};
+
+const fc_algorithm fc_allgatherv_nccl_ring = {
+    .collective = FC_ALLGATHERV,
+    .name = "nccl-ring",
+    .summary = "NCCL's ring on each channel, with uneven blocks",
+    .cost = "(P-1)(alpha + n beta)",
+    .step = blocks_step,
+    .by_node = true,
+    .nccl = "ring",
+};
+
+const fc_algorithm fc_reduce_scatter_nccl_ring = {
+    .collective = FC_REDUCE_SCATTER,
+    .name = "nccl-ring",
+    .summary = "NCCL's ring on each channel",
+    .cost = "(P-1)(alpha + n beta)",
+    .step = blocks_step,
+    .by_node = true,
+    .nccl = "ring",
+};
+
+const fc_algorithm fc_bcast_nccl_ring = {
+    .collective = FC_BCAST,
+    .name = "nccl-ring",
+    .summary = "chunks flow round NCCL's rings from the root",
+    .cost = "(P-1)(alpha + s beta) + n beta",
+    .step = rooted_step,
+    .by_node = true,
+    .nccl = "ring",
+};
+
+const fc_algorithm fc_reduce_nccl_ring = {
+    .collective = FC_REDUCE,
+    .name = "nccl-ring",
+    .summary = "chunks flow round NCCL's rings to the root",
+    .cost = "(P-1)(alpha + s beta) + n beta",
+    .step = rooted_step,
+    .by_node = true,
+    .nccl = "ring",
+};

@@ -1,0 +1,28 @@
+/* Sendrecv: every rank sends to the next and receives from the one before, as in IMB's Sendrecv
+ * and nccl-tests' sendrecv_perf. */
+#include "models/collective/patterns.h"
+
+static bool shift_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    fc_step_send(out, fc_wrap(rank + 1, call->ranks), fc_everything(call));
+    fc_step_recv(out, fc_wrap(rank - 1, call->ranks), fc_everything(call));
+    return step == 0 && call->ranks > 1;
+}
+
+const fc_algorithm fc_sendrecv_shift = {
+    .collective = FC_SENDRECV,
+    .name = "shift",
+    .summary = "everyone sends to the next rank",
+    .cost = "alpha + n beta",
+    .exact = "P > 1",
+    .step = shift_step,
+};
+
+const fc_algorithm fc_sendrecv_nccl_p2p = {
+    .collective = FC_SENDRECV,
+    .name = "nccl-p2p",
+    .summary = "NCCL's grouped sends",
+    .cost = "alpha + n beta",
+    .step = shift_step,
+    .nccl = "p2p",
+};

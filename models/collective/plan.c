@@ -1,0 +1,200 @@
+/* One call of a collective, ready to run. */
+#include "models/collective/plan.h"
+
+#include "base/names.h"
+#include "models/collective/patterns.h"
+#include "models/collective/registry.h"
+
+const fc_layout *fc_plan_layout(fc_plan *plan)
+{
+    if (!plan->layout)
+        plan->call.layout = plan->layout = fc_layout_new(plan->platform, plan->seats, plan->members,
+                                                         plan->call.ranks, plan->call.root);
+    return plan->layout;
+}
+
+void fc_plan_define(const fc_plan *plan, fc_terms *terms)
+{
+    const fc_method *method = &plan->method;
+    double segment =
+        (double)(method->segment_bytes ? MIN(method->segment_bytes, plan->bytes) : plan->bytes);
+    const struct {
+        const char *name;
+        double value;
+    } given[] = {
+        {"P", plan->call.ranks},
+        {"N", plan->nodes},
+        {"k", plan->ranks_per_node},
+        {"root", plan->call.root},
+        {"n", (double)plan->bytes},
+        {"total", (double)fc_everything(&plan->call).bytes},
+        {"count", (double)plan->call.count},
+        {"s", segment},
+        {"S", segment > 0 ? ceil((double)plan->bytes / segment) : 1},
+        {"r", method->radix},
+        {"w", method->window},
+        {"sharp", plan->platform->sharp},
+        {"nvls", plan->platform->node.nvls},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(given); i++)
+        fc_terms_set(terms, given[i].name, given[i].value);
+}
+
+bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm)
+{
+    if (!algorithm->needs)
+        return true;
+    fc_plan trial = *plan;
+    if (algorithm != plan->method.algorithm)
+        trial.method = algorithm->usual;
+    g_auto(fc_reader) reader = {0};
+    g_auto(fc_terms) terms = {.reader = &reader};
+    fc_plan_define(&trial, &terms);
+    return fc_formula(&terms, algorithm->needs, FC_NOWHERE) != 0;
+}
+
+static void check_precondition(fc_reader *reader, const fc_value *request, const fc_plan *plan)
+{
+    const fc_algorithm *algorithm = plan->method.algorithm;
+    const fc_value *name = fc_value_get(request, "algorithm");
+    if (!fc_plan_allows(plan, algorithm))
+        fc_reader_fail(reader, name ? name->at : request->at,
+                       "%s %s needs '%s', and here P is %d ranks on N = %d nodes, with at most k = "
+                       "%d on one%s",
+                       fc_collectives[algorithm->collective].name, algorithm->name,
+                       algorithm->needs, plan->call.ranks, plan->nodes, plan->ranks_per_node,
+                       algorithm->in_nvswitch
+                           ? "; set nodes.nvls and network.sharp where the machine has them"
+                       : algorithm->in_network ? "; set network.sharp if the machine has it"
+                                               : "");
+}
+
+static void choose(fc_reader *reader, const fc_value *request, fc_collective_id collective,
+                   fc_plan *plan)
+{
+    bool under_nccl = plan->platform->library.kind == FC_NCCL;
+    const fc_value *name = fc_read_scalar(reader, request, "algorithm");
+    const fc_algorithm *named = name && !fc_name_equal(name->text, "auto")
+                                    ? fc_algorithm_read(reader, collective, name, under_nccl)
+                                    : NULL;
+    if (!fc_reader_ok(reader))
+        return;
+    bool wants_nccl = named ? named->nccl != NULL : under_nccl;
+    if (!wants_nccl || !fc_plan_choose_nccl(reader, request, collective, named, plan))
+        fc_plan_choose_mpi(reader, request, collective, named, plan);
+    if (fc_reader_ok(reader))
+        check_precondition(reader, request, plan);
+}
+
+fc_plan *fc_plan_new(fc_reader *reader, const fc_value *request, const fc_platform *platform,
+                     const fc_seat *seats, int *members, int ranks, uint64_t seed)
+{
+    g_autoptr(fc_plan) plan = g_new(fc_plan, 1);
+    *plan = (fc_plan){.call = {.method = &plan->method, .ranks = ranks},
+                      .platform = platform,
+                      .seats = seats,
+                      .members = members,
+                      .nodes = ranks,
+                      .ranks_per_node = 1,
+                      .fallbacks = g_string_new(NULL)};
+    const fc_value *name = fc_read_required(reader, request, "collective", "allreduce");
+    const fc_collective *collective = name ? fc_collective_read(reader, name) : NULL;
+    if (!collective)
+        return NULL;
+    if (collective->rooted)
+        plan->call.root = fc_read_int(reader, request, "root", 0, ranks - 1, 0);
+    else
+        fc_read_unused(reader, request, "root", "on a collective that has none");
+    if (collective->paired && ranks % 2)
+        fc_reader_fail(reader, name->at, "%s runs on pairs; give an even number of ranks, not %d",
+                       collective->name, ranks);
+    if (platform->node.ranks > 1) {
+        plan->nodes = fc_plan_layout(plan)->nodes;
+        plan->ranks_per_node = plan->layout->most;
+    }
+    fc_plan_read_data(reader, request, collective, seed, plan);
+    if (fc_reader_ok(reader))
+        choose(reader, request, fc_collective_id_of(collective), plan);
+    return fc_reader_ok(reader) ? g_steal_pointer(&plan) : NULL;
+}
+
+static void free_parts(fc_method *method)
+{
+    for (int i = 0; i < FC_MOST_PHASES && method->parts[i]; i++) {
+        free_parts(method->parts[i]);
+        g_free(method->parts[i]);
+    }
+}
+
+void fc_plan_free(void *memory)
+{
+    fc_plan *plan = memory;
+    if (!plan)
+        return;
+    free_parts(&plan->method);
+    g_clear_pointer(&plan->layout, fc_layout_free);
+    g_string_free(plan->fallbacks, TRUE);
+    fc_link_free(plan->style.network);
+    fc_link_free(plan->style.internal);
+    g_free(plan->members);
+    g_free(plan->starts);
+    g_free(plan);
+}
+
+int fc_plan_network_switches(const fc_plan *plan)
+{
+    for (int i = 0; i < FC_MOST_PHASES && plan->method.parts[i]; i++)
+        if (plan->method.parts[i]->algorithm->in_network)
+            return plan->layout->width;
+    return plan->method.algorithm->in_network;
+}
+
+int fc_plan_switches(const fc_plan *plan)
+{
+    return fc_plan_network_switches(plan) + (plan->method.algorithm->in_nvswitch ? plan->nodes : 0);
+}
+
+/* Phases among single ranks do nothing, and are left out. */
+static json_t *name_parts(const fc_plan *plan)
+{
+    static const char *const levels[] = {[FC_AMONG_ALL] = "",
+                                         [FC_IN_TEAM] = " in the node",
+                                         [FC_IN_NODE] = " in the node",
+                                         [FC_IN_ROOT_NODE] = " in the root's node",
+                                         [FC_ON_RAIL] = " between nodes"};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; i < FC_MOST_PHASES && plan->method.parts[i]; i++) {
+        const fc_algorithm *part = plan->method.parts[i]->algorithm;
+        fc_level level = plan->method.algorithm->phases[i].level;
+        if (fc_level_size(plan->layout, level, plan->call.ranks) > 1)
+            g_string_append_printf(text, "%s%s %s%s", text->len ? ", " : "", part->name,
+                                   fc_collectives[part->collective].name, levels[level]);
+    }
+    return text->len ? json_string(text->str) : NULL;
+}
+
+static json_t *optional_count(bool wanted, uint64_t count)
+{
+    return wanted ? json_integer((json_int_t)count) : NULL;
+}
+
+void fc_plan_describe(const fc_plan *plan, json_t *result)
+{
+    const fc_method *method = &plan->method;
+    const fc_algorithm *algorithm = method->algorithm;
+    bool has_window =
+        algorithm->uses & FC_USES_WINDOW && method->window && method->window != FC_ALL_AT_ONCE;
+    json_object_update_new(
+        result,
+        json_pack("{sssssososo*ss*so*so*so*so*so*so*}", "collective",
+                  fc_collectives[algorithm->collective].name, "algorithm", algorithm->name, "bytes",
+                  optional_count(true, plan->bytes), "total_bytes",
+                  optional_count(true, fc_everything(&plan->call).bytes), "library",
+                  plan->library ? fc_json_text(plan->library) : NULL, "protocol", plan->protocol,
+                  "channels",
+                  optional_count(algorithm->nccl && algorithm->by_node, method->channels),
+                  "segment_bytes", optional_count(method->segment_bytes, method->segment_bytes),
+                  "radix", optional_count(algorithm->uses & FC_USES_RADIX, method->radix), "window",
+                  optional_count(has_window, method->window), "parts", name_parts(plan), "fallback",
+                  plan->fallbacks->len ? json_string(plan->fallbacks->str) : NULL));
+}

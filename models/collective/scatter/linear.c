@@ -1,0 +1,51 @@
+/* Linear scatter: every block goes straight from the root, which serves a window of ranks at a
+ * time. No block travels twice, so it suits large ones. */
+#include "models/collective/patterns.h"
+
+static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    if (rank != call->root) {
+        fc_step_add(out, FC_RECV, call->root, fc_block(call, rank));
+        return step == 0;
+    }
+    int64_t window = call->method->window, first = step * window;
+    for (int64_t other = first; other < MIN(first + window, call->ranks - 1); other++) {
+        int peer = (int)other + (other >= rank);
+        fc_step_add(out, FC_SEND, peer, fc_block(call, peer));
+    }
+    return first < call->ranks - 1;
+}
+
+const fc_algorithm fc_scatter_linear = {
+    .collective = FC_SCATTER,
+    .name = "linear",
+    .aliases = "linear-nb",
+    .openmpi_number = 3,
+    .summary = "the root sends every block at once",
+    .cost = "alpha + (P-1) n beta",
+    .exact = "P > 1",
+    .step = linear_step,
+    .uses = FC_USES_WINDOW,
+    .usual = {.window = FC_ALL_AT_ONCE},
+};
+
+const fc_algorithm fc_scatter_basic_linear = {
+    .collective = FC_SCATTER,
+    .name = "basic-linear",
+    .openmpi_number = 1,
+    .summary = "the root sends one block after another",
+    .cost = "alpha + (P-1) n beta",
+    .exact = "P > 1",
+    .step = linear_step,
+    .usual = {.window = 1},
+};
+
+const fc_algorithm fc_scatter_nccl_p2p = {
+    .collective = FC_SCATTER,
+    .name = "nccl-p2p",
+    .summary = "NCCL's grouped sends",
+    .cost = "alpha + (P-1) n beta",
+    .step = linear_step,
+    .usual = {.window = FC_ALL_AT_ONCE},
+    .nccl = "p2p",
+};

@@ -1,0 +1,207 @@
+/* Finds the rules of a platform's library, and the parameters that belong to it. */
+#include "models/platform/library.h"
+
+#include <string.h>
+
+#include "base/catalogue.h"
+#include "base/names.h"
+
+#define LIBRARY_KEYS                                                                               \
+    "preset rules_file family defaults rules fallbacks terms description source version"
+#define USUAL_MPI "openmpi-4.1"
+#define USUAL_NCCL "nccl-2.23"
+
+typedef struct {
+    const char *family; /* NULL when the text names no release */
+    int major, minor;   /* -1 where it gives none */
+} release;
+
+static release release_of(const char *text)
+{
+    g_autoptr(GRegex) pattern =
+        g_regex_new("^(open[-_ ]?mpi|ompi|mpich|mpi|[nr]ccl)(?:[-_ "
+                    "/]?v?(\\d{1,4})(?:\\.(\\d{1,4})(?:\\.\\d[-+.\\w]*)?)?)?$",
+                    G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!text || !g_utf8_validate(text, -1, NULL) || !g_regex_match(pattern, text, 0, &match))
+        return (release){NULL, -1, -1};
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    guint count = g_strv_length(parts);
+    const char *family = strcasestr(text, "ccl")     ? "nccl"
+                         : strcasestr(text, "mpich") ? "mpich"
+                         : strlen(parts[1]) == 3     ? "mpi"
+                                                     : "openmpi";
+    return (release){family, count > 2 ? (int)g_ascii_strtoll(parts[2], NULL, 10) : -1,
+                     count > 3 ? (int)g_ascii_strtoll(parts[3], NULL, 10) : -1};
+}
+
+/* Orders releases. One that is not given in full counts as the latest that it could be. */
+static int age_of(release one)
+{
+    return one.major < 0 ? INT_MAX : one.major * 10000 + (one.minor < 0 ? 9999 : one.minor);
+}
+
+/* The catalogue's rules for a release are those of the latest one that is not after it. */
+static fc_value *find_release(fc_reader *reader, const fc_value *name, char **label)
+{
+    release asked = release_of(name->text), best = {0}, latest = {0};
+    g_auto(GStrv) files = fc_catalogue_names(FC_LIBRARY_FOLDER);
+    const char *family = strcmp(asked.family, "mpi") ? asked.family : "openmpi", *file = NULL;
+    for (char **candidate = files; *candidate; candidate++) {
+        release known = release_of(*candidate);
+        if (g_strcmp0(known.family, family))
+            continue;
+        latest = age_of(known) > age_of(latest) ? known : latest;
+        if (age_of(known) <= age_of(asked) && age_of(known) > age_of(best)) {
+            best = known;
+            file = *candidate;
+        }
+    }
+    if (!file) {
+        fc_reader_fail(reader, name->at,
+                       "%s is older than any release whose rules are known; 'fabricast list "
+                       "libraries' has them",
+                       name->text);
+        return NULL;
+    }
+    bool later =
+        asked.major > latest.major || (asked.major == latest.major && asked.minor > latest.minor);
+    if (later)
+        fc_reader_warn(reader, name->at, "the rules of %s are not known, so those of %s are used",
+                       name->text, file);
+    *label = asked.minor < 0 || later
+                 ? g_strdup(file)
+                 : g_strdup_printf("%s-%d.%d", family, asked.major, asked.minor);
+    return fc_value_scalar(file, name->at);
+}
+
+static bool is_rules_file(const fc_value *name)
+{
+    g_autofree char *path = fc_value_path(name);
+    return !g_regex_match_simple("\\.ya?ml$", path, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+           g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static fc_value *read_rules(fc_reader *reader, const fc_value *value, char **label)
+{
+    const fc_value *name = fc_read_named(reader, value, "library", LIBRARY_KEYS);
+    g_autoptr(fc_value) given = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
+    fc_value_set(&given, FC_BASE_KEY, NULL);
+    g_autoptr(fc_value) usual = fc_value_scalar(USUAL_MPI, value->at);
+    bool is_file = name && !release_of(name->text).family && is_rules_file(name);
+    if (is_file)
+        fc_value_set(&given, "rules_file", name);
+    name = is_file || !name ? usual : name;
+    g_autoptr(fc_value) preset =
+        release_of(name->text).family ? find_release(reader, name, label) : fc_value_ref(name);
+    fc_value_set(&given, "preset", preset);
+    fc_value *rules = fc_reader_ok(reader) ? fc_catalogue_expand(reader, FC_LIBRARY_FOLDER, given,
+                                                                 "library", LIBRARY_KEYS)
+                                           : NULL;
+    fc_read_version(reader, rules);
+    const fc_value *file = fc_read_scalar(reader, rules, "rules_file");
+    if (file || !*label) {
+        g_free(*label);
+        *label = g_path_get_basename((file ? file : name)->text);
+    }
+    if (file)
+        fc_rules_file_apply(reader, file, &rules);
+    return rules;
+}
+
+static bool is_none(const fc_value *value)
+{
+    return !value || (value->text && fc_name_equal(value->text, "none"));
+}
+
+void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library)
+{
+    const fc_value *value = fc_value_get(platform, "library");
+    if (!is_none(value)) {
+        char *name = NULL;
+        fc_value *rules = read_rules(reader, value, &name);
+        bool is_nccl = fc_read_choice(reader, rules, "family", "mpi nccl", 0);
+        library->kind = is_nccl ? FC_NCCL : FC_MPI;
+        *(is_nccl ? &library->nccl : &library->mpi) = rules;
+        *(is_nccl ? &library->nccl_name : &library->mpi_name) = name;
+    }
+    g_autoptr(fc_value) mpi = fc_value_scalar(USUAL_MPI, FC_NOWHERE);
+    g_autoptr(fc_value) nccl = fc_value_scalar(USUAL_NCCL, FC_NOWHERE);
+    if (!library->mpi_name)
+        library->mpi = read_rules(reader, mpi, &library->mpi_name);
+    if (!library->nccl_name)
+        library->nccl = read_rules(reader, nccl, &library->nccl_name);
+    library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
+    fc_read_keys(reader, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS);
+}
+
+void fc_library_clear(fc_library *library)
+{
+    fc_value_unref(library->mpi);
+    fc_value_unref(library->nccl);
+    fc_value_unref(library->nccl_costs);
+    g_free(library->mpi_name);
+    g_free(library->nccl_name);
+}
+
+static release release_of_value(const fc_value *value)
+{
+    const fc_value *name = value && value->keys ? fc_value_get(value, "preset") : value;
+    name = name ? name : fc_value_get(value, FC_BASE_KEY);
+    release found = release_of(name ? name->text : NULL);
+    found.family = found.family || is_none(value) ? found.family : "openmpi";
+    return found;
+}
+
+/* Whether all that `general` says of a library is true of `special`. */
+static bool covers(release general, release special)
+{
+    if (!general.family || !special.family)
+        return false;
+    bool same_family = !strcmp(general.family, special.family) ||
+                       (!strcmp(general.family, "mpi") && strcmp(special.family, "nccl") != 0);
+    return same_family && (general.major < 0 || general.major == special.major) &&
+           (general.minor < 0 || general.minor == special.minor);
+}
+
+/* NCCL cannot use host buffers, so those are left to MPI. */
+static fc_value *settle(const fc_value *platform, const fc_value *own)
+{
+    const fc_value *asked = fc_value_get(platform, "library"),
+                   *buffers = fc_value_get(platform, "buffers"),
+                   *entries = fc_value_get(platform, "libraries");
+    g_autoptr(fc_value) mpi = fc_value_scalar("mpi", platform->at);
+    if (buffers && buffers->text && fc_name_equal(buffers->text, "host") &&
+        !g_strcmp0(release_of_value(asked).family, "nccl"))
+        asked = mpi;
+    release wanted = release_of(asked ? asked->text : NULL);
+    if (!wanted.family || wanted.major >= 0)
+        return fc_value_ref(asked);
+    if (covers(wanted, release_of_value(own)))
+        return fc_value_ref(own);
+    for (guint i = 0; entries && entries->keys && i < fc_value_count(entries); i++)
+        if (covers(wanted, release_of(fc_value_key(entries, i)->text)))
+            return fc_value_ref(fc_value_key(entries, i));
+    return fc_value_ref(asked);
+}
+
+fc_value *fc_library_overlay(fc_reader *reader, fc_value **platform, const fc_value *own)
+{
+    fc_value *library = settle(*platform, own);
+    g_autoptr(fc_value) entries = fc_value_ref(fc_value_get(*platform, "libraries"));
+    if (entries && !entries->keys)
+        fc_reader_fail(reader, entries->at,
+                       "libraries maps names to settings, as in 'nccl: {buffers: device}'");
+    for (guint i = 0; i < fc_value_count(entries) && fc_reader_ok(reader); i++) {
+        const fc_value *name = fc_value_key(entries, i), *entry = fc_value_item(entries, i);
+        if (!release_of(name->text).family)
+            fc_reader_unknown(reader, name, "library", "mpi openmpi mpich nccl");
+        if (!fc_read_keys(reader, entry, "a library's settings", "nodes network nccl buffers") ||
+            !covers(release_of(name->text), release_of_value(library)))
+            continue;
+        fc_value *merged = fc_value_merge(*platform, entry);
+        fc_value_unref(*platform);
+        *platform = merged;
+    }
+    return library;
+}

@@ -21,6 +21,7 @@ libfabricast_a_SOURCES = \
 	base/formula.c \
 	base/formula.h \
 	base/hash.h \
+	base/heap.h \
 	base/hostlist.c \
 	base/hostlist.h \
 	base/json.h \
@@ -97,6 +98,7 @@ libfabricast_a_SOURCES = \
 	models/collective/patterns.h \
 	models/collective/plan.c \
 	models/collective/plan.h \
+	models/collective/progress.c \
 	models/collective/reduce/binary.c \
 	models/collective/reduce/binomial.c \
 	models/collective/reduce/chain.c \
@@ -120,13 +122,18 @@ libfabricast_a_SOURCES = \
 	models/collective/scatter/binomial.c \
 	models/collective/scatter/hierarchical.c \
 	models/collective/scatter/linear.c \
+	models/collective/steady.c \
+	models/collective/steady.h \
 	models/collective/trees.c \
 	models/collective/trees.h \
 	models/events.c \
 	models/events.h \
+	models/link/incremental.c \
 	models/link/link.c \
 	models/link/link.h \
 	models/link/route.h \
+	models/link/sharing.c \
+	models/link/sharing.h \
 	models/link/solver.h \
 	models/link/transport.c \
 	models/link/transport.h \

@@ -21,7 +21,9 @@ const fc_flag fc_platform_flags[] = {
 
 const fc_flag fc_simulation_flags[] = {
     {"link-model", "M", "flow (the default) or loggp", "link_model"},
-    {"solver", "S", "What shares the links under flow: simgrid", "solver"},
+    {"solver", "S", "What shares the links under flow: incremental (the default) or simgrid",
+     "solver"},
+    {"tolerance", "0.5%", "The error that shortcuts may add; 0 for none", "tolerance"},
     {"placement", "P", "block (the default), cyclic, random or a host file", "placement"},
     {"seed", "N", "For hashed routes, random placement and noise (default 1)", "seed"},
     {"repeat", "N", "Run N seeds, and give the median and the range", "repeat"},

@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-typedef struct fc_heap_entry {
-    fc_ticks time;
-    fc_instant *instant;
-} entry;
-
 void fc_events_init(fc_events *events)
 {
     *events = (fc_events){.instants.record_bytes = sizeof(fc_instant)};
@@ -15,36 +10,8 @@ void fc_events_init(fc_events *events)
 
 void fc_events_clear(fc_events *events)
 {
-    g_free(events->heap);
+    fc_heap_clear(&events->heap);
     fc_pool_clear(&events->instants);
-}
-
-static void heap_push(fc_events *events, entry added)
-{
-    if (events->count == events->capacity) {
-        events->capacity = 2 * events->capacity + 64;
-        events->heap = g_renew(entry, events->heap, events->capacity);
-    }
-    size_t at = events->count++;
-    for (; at > 0 && events->heap[(at - 1) / 2].time > added.time; at = (at - 1) / 2)
-        events->heap[at] = events->heap[(at - 1) / 2];
-    events->heap[at] = added;
-}
-
-static fc_instant *heap_pop(fc_events *events)
-{
-    entry *heap = events->heap;
-    fc_instant *first = heap[0].instant;
-    entry moved = heap[--events->count];
-    size_t at = 0;
-    for (size_t child = 1; child < events->count; at = child, child = 2 * at + 1) {
-        child += heap[child + 1].time < heap[child].time;
-        if (heap[child].time >= moved.time)
-            break;
-        heap[at] = heap[child];
-    }
-    heap[at] = moved;
-    return first;
 }
 
 static void append(fc_instant *list, fc_event *first, fc_event *last)
@@ -86,7 +53,7 @@ void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
     if (!*recent || (*recent)->time != time) {
         *recent = fc_pool_take(&events->instants);
         **recent = (fc_instant){.time = time, .ordered = true};
-        heap_push(events, (entry){time, *recent});
+        fc_heap_push(&events->heap, time, *recent);
     }
     event->next = NULL;
     append(*recent, event, event);
@@ -96,7 +63,7 @@ fc_ticks fc_events_next_time(const fc_events *events)
 {
     if (events->current.first)
         return events->current.time;
-    return events->count ? events->heap[0].time : FC_NEVER;
+    return events->heap.count ? events->heap.entries[0].key : FC_NEVER;
 }
 
 static fc_event *merge(fc_event *a, fc_event *b)
@@ -139,8 +106,8 @@ void fc_events_move_to(fc_events *events, fc_ticks time)
     fc_instant *current = &events->current;
     current->time = time;
     current->ordered = true;
-    while (events->count && events->heap[0].time == time) {
-        fc_instant *due = heap_pop(events);
+    while (events->heap.count && events->heap.entries[0].key <= time) {
+        fc_instant *due = fc_heap_pop(&events->heap).item;
         current->ordered &= due->ordered;
         append(current, due->first, due->last);
         fc_pool_release(&events->instants, due);

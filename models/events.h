@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "base/heap.h"
 #include "base/pool.h"
 #include "models/ticks.h"
 
@@ -26,8 +27,7 @@ enum { FC_RECENT_INSTANT_BITS = 8 };
 
 typedef struct {
     fc_instant current;
-    struct fc_heap_entry *heap;
-    size_t count, capacity;
+    fc_heap heap;
     fc_pool instants;
     fc_instant *recent[1 << FC_RECENT_INSTANT_BITS];
 } fc_events;
@@ -41,7 +41,7 @@ void fc_events_add(fc_events *events, fc_event *event, fc_ticks time);
 /* The time of the first event, or FC_NEVER. */
 fc_ticks fc_events_next_time(const fc_events *events);
 
-/* Makes `time`, which must not be after the first event, the current instant. */
+/* Makes `time` the current instant, with any earlier events that are left. */
 void fc_events_move_to(fc_events *events, fc_ticks time);
 
 /* The next event of the current instant, or NULL. */

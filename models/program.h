@@ -78,10 +78,20 @@ struct fc_program {
     const fc_style *styles;
     int cpus, nics;  /* the most that a rank uses */
     bool any_source; /* whether a receive may take it */
+    /* The share by which its time may be off. Set before it starts. */
+    double tolerance;
+    bool may_skip; /* nothing random is at work, so that a steady state repeats */
+    struct {
+        fc_ticks time; /* to be added to that of everything that finishes from now on */
+        uint64_t messages;
+        double network_bytes;
+    } skipped;
     void (*start)(fc_program *program, int rank, fc_ops *ready);
     fc_program_listener *started, *finished;
     /* Where an operation stands in the program, for a message. The caller frees it. */
     char *(*locate)(const fc_program *program, const fc_op *op);
+    /* The share of its work that is done, roughly. */
+    double (*progress)(const fc_program *program);
     void (*free)(fc_program *program);
 };
 

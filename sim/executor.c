@@ -13,7 +13,8 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
     executor->fabric = fabric;
     executor->reader = reader;
     executor->jitter = fc_jitter_new(fabric->platform, program->ranks, fabric->seed);
-    executor->requests.record_bytes = model->request_bytes;
+    executor->sends.record_bytes = model->request_bytes;
+    executor->requests.record_bytes = sizeof(fc_request);
     executor->cpu_free = g_new0(fc_ticks, (size_t)endpoints * program->cpus);
     executor->rank_end = g_new0(fc_ticks, endpoints);
     fc_events_init(&executor->events);
@@ -40,6 +41,7 @@ void fc_executor_free(fc_executor *executor)
     g_clear_pointer(&executor->jitter, fc_jitter_free);
     fc_events_clear(&executor->events);
     fc_matcher_clear(&executor->matcher);
+    fc_pool_clear(&executor->sends);
     fc_pool_clear(&executor->requests);
     fc_route_clear(&executor->route);
     g_free(executor->ready.items);
@@ -69,7 +71,8 @@ static void post(fc_executor *executor, const fc_op *op)
             fc_reader_fail(executor->reader, FC_NOWHERE,
                            "rank %d would send a message above the limit of 2^50 bytes", op->rank);
     }
-    fc_request *request = fc_pool_take(&executor->requests);
+    fc_request *request =
+        fc_pool_take(op->kind == FC_OP_SEND ? &executor->sends : &executor->requests);
     request->op = *op;
     executor->unfinished++;
     executor->model->post(executor, request);

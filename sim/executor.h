@@ -13,7 +13,7 @@ typedef struct {
     const char *name;
     bool shares_links;
     size_t state_bytes;   /* of a structure that starts with the executor */
-    size_t request_bytes; /* of one that starts with a request */
+    size_t request_bytes; /* of a send, which starts with a request */
     void (*init)(fc_executor *executor, fc_solver_new *new_solver);
     void (*clear)(fc_executor *executor);
     void (*post)(fc_executor *executor, fc_request *request);
@@ -35,7 +35,7 @@ struct fc_executor {
     uint64_t order;
     fc_events events;
     fc_matcher matcher;
-    fc_pool requests;
+    fc_pool sends, requests; /* the second for all other operations */
     fc_ops ready;
     fc_route route;
     fc_ticks *cpu_free; /* when each CPU of each rank has done all that it was given */
@@ -77,7 +77,8 @@ static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
 static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, fc_ticks end)
 {
     executor->unfinished--;
-    executor->rank_end[op->rank] = MAX(executor->rank_end[op->rank], end);
+    executor->rank_end[op->rank] =
+        MAX(executor->rank_end[op->rank], end + executor->program->skipped.time);
     executor->program->finished(executor->program, op, end, &executor->ready);
 }
 
@@ -114,6 +115,12 @@ static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, dou
 static inline fc_ticks fc_executor_latency(fc_executor *executor, double seconds)
 {
     return fc_to_ticks(executor->jitter ? fc_jitter_latency_s(executor->jitter, seconds) : seconds);
+}
+
+/* A link's latency is from NIC to NIC, and a switch that reduces lies half way. */
+static inline double fc_executor_reach(const fc_executor *executor, const fc_op *send)
+{
+    return !send->style && fc_executor_is_switch(executor, MAX(send->rank, send->peer)) ? 0.5 : 1;
 }
 
 /* The CPU time of an operation that is neither a send nor a receive. */

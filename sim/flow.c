@@ -25,7 +25,7 @@ static bool is_read(const fc_transfer *send)
 static void retire(fc_executor *executor, fc_transfer *send)
 {
     fc_matcher_drop(&executor->matcher, send->request.op.peer, send->request.pair);
-    fc_pool_release(&executor->requests, send);
+    fc_pool_release(&executor->sends, send);
 }
 
 static void complete_receive(fc_executor *executor, fc_transfer *send)
@@ -185,10 +185,11 @@ static void done(fc_executor *executor, fc_request *request)
         fc_pool_release(&executor->requests, request);
 }
 
-static void handle(fc_flow_state *self, fc_transfer *transfer)
+/* The stages from FC_ISSUED on are those of sends. */
+static void handle(fc_flow_state *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
-    fc_request *request = &transfer->request;
+    fc_transfer *transfer = (fc_transfer *)request;
     switch ((fc_stage)request->event.stage) {
     case FC_POSTED:
         fc_executor_started(executor, &request->op);
@@ -240,7 +241,7 @@ static fc_ticks run_instant(fc_executor *executor)
         self->solver->advance(self->solver, executor->now);
     do {
         for (fc_event *event; (event = fc_events_take(&executor->events));) {
-            handle(self, (fc_transfer *)event);
+            handle(self, (fc_request *)event);
             if (executor->ready.count)
                 fc_executor_post_ready(executor);
         }

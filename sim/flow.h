@@ -19,7 +19,7 @@ typedef enum {
     FC_READ_CONFIRMED, /* the sender hears that its buffer has been read */
 } fc_stage;
 
-/* Any operation; all but the request itself is for sends. */
+/* A send. */
 typedef struct fc_transfer {
     fc_request request;
     struct fc_transfer *next_on_connection;

@@ -5,17 +5,26 @@
 #include "base/names.h"
 #include "sim/deadlock.h"
 
+static const double USUAL_TOLERANCE = 0.005, MOST_TOLERANCE = 0.2;
+
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
 {
     static const fc_link_model *const models[] = {&fc_flow_model, &fc_loggp_model};
-    static const char *const solvers[] = {"simgrid"};
+    static const char *const solvers[] = {"incremental", "simgrid"};
     g_autofree char *solver_names = FC_NAMES_OF(solvers);
     fc_job_options options = {
         .link_model = models[fc_read_choice(reader, scenario, "link_model", "flow loggp", 0)],
-        .solver = fc_read_choice(reader, scenario, "solver", solver_names, FC_SOLVER_SIMGRID),
+        .solver = fc_read_choice(reader, scenario, "solver", solver_names, FC_SOLVER_INCREMENTAL),
         .seed = fc_read_int(reader, scenario, "seed", 0, INT_MAX - FC_MAX_POINTS, 1),
         .repeat = fc_read_int(reader, scenario, "repeat", 1, FC_MAX_POINTS, 1)};
     options.solver_name = solvers[options.solver];
+    /* The reference takes no shortcut unless it is asked to. */
+    options.tolerance = fc_read_quantity(reader, scenario, "tolerance", fc_parse_fraction,
+                                         options.solver == FC_SOLVER_SIMGRID ? 0 : USUAL_TOLERANCE);
+    if (options.tolerance > MOST_TOLERANCE)
+        fc_reader_fail(reader, fc_value_get(scenario, "tolerance")->at,
+                       "a tolerance of %g%% is above the limit of %g%%; write one such as 0.5%%",
+                       100 * options.tolerance, 100 * MOST_TOLERANCE);
     if (!options.link_model->shares_links)
         fc_read_unused(reader, scenario, "solver", "under loggp, which shares no links");
     return options;
@@ -35,10 +44,14 @@ static json_t *measure(const fc_executor *executor, bool reports_ranks)
     json_t *congestion = executor->model->shares_links
                              ? json_real(MAX(round(executor->congestion * 1000) / 1000, 1))
                              : NULL;
-    return json_pack("{sfsfsIsoso*so*}", "time_s", fc_to_seconds(last), "mean_rank_time_s",
-                     fc_to_seconds(sum / ranks), "messages", (json_int_t)executor->messages,
-                     "network_bytes", fc_json_count(executor->network_bytes), "congestion",
-                     congestion, "rank_time_s", rank_times);
+    return json_pack(
+        "{sfsfsIsosIso*so*}", "time_s", fc_to_seconds(last), "mean_rank_time_s",
+        fc_to_seconds(sum / ranks), "messages",
+        (json_int_t)executor->messages + (json_int_t)executor->program->skipped.messages,
+        "network_bytes",
+        fc_json_count(executor->network_bytes + executor->program->skipped.network_bytes),
+        "skipped_messages", (json_int_t)executor->program->skipped.messages, "congestion",
+        congestion, "rank_time_s", rank_times);
 }
 
 fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
@@ -58,6 +71,31 @@ fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const f
     return fc_reader_ok(reader) ? g_steal_pointer(&program) : NULL;
 }
 
+typedef struct {
+    const fc_kernel *kernel;
+    fc_executor *executor;
+    uint64_t instants, next_look;
+    gint64 next_report_us;
+} watched_run;
+
+static fc_ticks step_and_report(void *model, fc_ticks now)
+{
+    enum { WORK_BETWEEN_LOOKS = 512, REPORT_US = 250000 };
+    watched_run *self = model;
+    uint64_t work = ++self->instants + self->executor->messages;
+    if (work >= self->next_look) {
+        self->next_look = work + WORK_BETWEEN_LOOKS;
+        if (self->next_report_us && g_get_monotonic_time() >= self->next_report_us) {
+            self->kernel->report(self->kernel->listener,
+                                 self->executor->program->progress(self->executor->program));
+            self->next_report_us = 0;
+        }
+        self->next_report_us =
+            self->next_report_us ? self->next_report_us : g_get_monotonic_time() + REPORT_US;
+    }
+    return fc_executor_step(self->executor, now);
+}
+
 json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
                    const fc_value *scenario)
 {
@@ -70,9 +108,15 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
         return NULL;
     g_autoptr(fc_fabric) fabric = fc_fabric_new(platform, placement, options.seed);
     fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
+    program->tolerance = options.tolerance;
+    program->may_skip = options.tolerance > 0 && !fc_noise_is_on(&platform->noise);
+    fc_solver_new *new_solver = options.solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
+                                                                    : fc_incremental_solver_new;
     g_autoptr(fc_executor) executor =
-        fc_executor_new(options.link_model, kernel->new_simgrid_solver, program, fabric, reader);
-    kernel->run(fc_executor_step, executor);
+        fc_executor_new(options.link_model, new_solver, program, fabric, reader);
+    watched_run run = {
+        .kernel = kernel, .executor = executor, .next_look = kernel->report ? 0 : UINT64_MAX};
+    kernel->run(step_and_report, &run);
     if (fc_reader_ok(reader))
         fc_deadlock_check(executor);
     return fc_reader_ok(reader) ? measure(executor, kind->reports_ranks) : NULL;

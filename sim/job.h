@@ -4,7 +4,7 @@
 #include "models/workload/workload.h"
 #include "sim/executor.h"
 
-typedef enum { FC_SOLVER_SIMGRID } fc_solver_id;
+typedef enum { FC_SOLVER_INCREMENTAL, FC_SOLVER_SIMGRID } fc_solver_id;
 
 /* How a scenario is to be simulated. */
 typedef struct {
@@ -12,6 +12,7 @@ typedef struct {
     fc_solver_id solver;
     const char *solver_name;
     int seed, repeat;
+    double tolerance;
 } fc_job_options;
 
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
@@ -20,6 +21,9 @@ fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
 typedef struct {
     void (*run)(fc_ticks (*step)(void *model, fc_ticks now), void *model);
     fc_solver_new *new_simgrid_solver;
+    /* Optional: told a few times a second what share of the run is done. */
+    void (*report)(void *listener, double share);
+    void *listener;
 } fc_kernel;
 
 /* The scenario's program, or NULL after an error. The caller frees the placement after it. */

@@ -252,7 +252,7 @@ static void match(loggp *self, message *sent, fc_request *receive, bool just_pos
         release_sender(self, sent);
     fc_matcher_drop(&executor->matcher, op->peer, sent->request.pair);
     fc_pool_release(&executor->requests, receive);
-    fc_pool_release(&executor->requests, sent);
+    fc_pool_release(&executor->sends, sent);
 }
 
 static void receive(loggp *self, fc_request *request)

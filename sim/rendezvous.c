@@ -12,7 +12,9 @@ static fc_ticks signal_latency(fc_executor *executor, const fc_transfer *send)
 {
     fc_stream stream = fc_executor_stream(executor, &send->request.op, send->link);
     double delay_s = fc_executor_route(executor, &stream, 0) ? executor->route.delay_s : 0;
-    return fc_executor_latency(executor, send->link->ranges[0].latency_s + delay_s);
+    return fc_executor_latency(
+        executor,
+        send->link->ranges[0].latency_s * fc_executor_reach(executor, &send->request.op) + delay_s);
 }
 
 /* When the rank of `op` has answered a signal that arrives now. Without asynchronous progress

@@ -9,7 +9,8 @@
 #include "models/workload/workload.h"
 
 #define SETTABLE_KEYS                                                                              \
-    "platform ranks node_count ranks_per_node placement workload link_model solver seed repeat"
+    "platform ranks node_count ranks_per_node placement workload link_model solver tolerance "     \
+    "seed repeat"
 #define SCENARIO_KEYS "version name description " SETTABLE_KEYS " buffers library vary variants"
 
 struct fc_cases {

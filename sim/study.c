@@ -43,11 +43,12 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
     fc_value_set(&point.scenario, "workload", workload);
     self->kind->describe(self->reader, workload, setting, point.result);
     const fc_link_model *model = self->options.link_model;
-    json_object_update_new(point.result,
-                           json_pack("{sisissss*sisO}", "ranks", setting->placement->ranks, "nodes",
-                                     setting->placement->nodes, "link_model", model->name, "solver",
-                                     model->shares_links ? self->options.solver_name : NULL, "seed",
-                                     point.seed, "parameters", self->one->parameters));
+    json_object_update_new(
+        point.result, json_pack("{sisissss*sfsisO}", "ranks", setting->placement->ranks, "nodes",
+                                setting->placement->nodes, "link_model", model->name, "solver",
+                                model->shares_links ? self->options.solver_name : NULL, "tolerance",
+                                self->options.tolerance, "seed", point.seed, "parameters",
+                                self->one->parameters));
     g_array_append_val(self->study, point);
 }
 

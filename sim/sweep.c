@@ -13,6 +13,7 @@ typedef struct {
     int seed;
     bool is_baseline;
     json_t *reply;
+    double progress;
 } run;
 
 static GArray *list_runs(const fc_study *study)
@@ -22,7 +23,7 @@ static GArray *list_runs(const fc_study *study)
         const fc_point *point = fc_study_point(study, i);
         for (int pass = 0; pass < (point->kind->baseline ? 2 : 1); pass++)
             for (int repeat = 0; repeat < point->repeat; repeat++) {
-                run one = {i, point->seed + repeat, pass == 1, NULL};
+                run one = {i, point->seed + repeat, pass == 1, NULL, 0};
                 g_array_append_val(runs, one);
             }
     }
@@ -47,18 +48,26 @@ static void exchange(const fc_study *study, GArray *runs, const fc_sweep_options
 {
     g_autoptr(fc_client) client = fc_client_start(error);
     size_t requested = 0, answered = 0, wanted = runs->len;
+    double done = 0;
     while (client && answered < wanted && !*error) {
         for (; requested < wanted && requested - answered < (size_t)options->jobs; requested++)
             request(client, study, &g_array_index(runs, run, requested), requested);
         json_t *reply = fc_client_reply(client, PROGRESS_MS, error);
-        if (reply) {
-            g_array_index(runs, run, (size_t)fc_json_get_number(reply, "id")).reply = reply;
+        run *one = &g_array_index(runs, run, (size_t)fc_json_get_number(reply, "id"));
+        bool is_final = reply && !json_object_get(reply, "progress");
+        double progress = MAX(is_final ? 1 : fc_json_get_number(reply, "progress"), one->progress);
+        done += progress - one->progress;
+        one->progress = progress;
+        if (!is_final) {
+            json_decref(reply);
+        } else {
+            one->reply = reply;
             answered++;
             if (json_object_get(reply, "error") &&
                 fc_json_get_number(reply, "status") != FC_ERROR_STUCK)
                 wanted = requested;
         }
-        if (options->progress && !options->progress(options->watcher, (double)answered, runs->len))
+        if (options->progress && !options->progress(options->watcher, done, runs->len))
             break;
     }
 }

@@ -26,8 +26,9 @@ void fc_wire_init(fc_flow_state *self, fc_solver_new *new_solver)
 {
     fc_executor *executor = &self->executor;
     const fc_fabric *fabric = executor->fabric;
-    fc_solver_setup setup = {fabric->link_count, fabric->units, fabric,
-                             capacity,           executor,      stream_ended};
+    fc_solver_setup setup = {
+        fabric->link_count,          fabric->units, fabric, capacity, executor, stream_ended,
+        executor->program->tolerance};
     self->solver = new_solver(&setup);
     self->solver_due = FC_NEVER;
     self->ports = g_new0(port_use, (size_t)fabric->platform->topology->port_count +
@@ -205,7 +206,10 @@ static void start(fc_flow_state *self, fc_transfer *send)
             delay_s = MAX(delay_s, executor->route.delay_s);
         }
     send->latency =
-        op->rank == op->peer ? 0 : fc_executor_latency(executor, costs->latency_s + delay_s);
+        op->rank == op->peer
+            ? 0
+            : fc_executor_latency(executor,
+                                  costs->latency_s * fc_executor_reach(executor, op) + delay_s);
     op->ready = executor->now;
     port_use *port = &self->ports[send->port];
     if (port->transfers++ == 0)

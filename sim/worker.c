@@ -3,7 +3,8 @@
  *
  * Requests come on standard input and replies go to standard output, a line of JSON each:
  *   {"id", "scenario", "platform" when it differs from the last}
- *   {"id", "warnings", "result"} or {"id", "warnings", "status", "error"} */
+ *   {"id", "warnings", "result"} or {"id", "warnings", "status", "error"}, and before that
+ *   {"progress", "id"} now and then */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -57,6 +58,13 @@ static void reply_failure(json_int_t id, const char *what, const char *cause)
     reply(id, NULL, &reader);
 }
 
+static void report(void *id, double share)
+{
+    g_autoptr(json_t) message = json_pack("{sfsI}", "progress", share, "id", *(json_int_t *)id);
+    g_autofree char *line = fc_channel_encode(message);
+    send_line(line);
+}
+
 G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t *request,
                                 int output)
 {
@@ -64,7 +72,7 @@ G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t 
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     fc_reader reader = {0};
-    fc_kernel kernel = {fc_simgrid_run, fc_simgrid_solver_new};
+    fc_kernel kernel = {fc_simgrid_run, fc_simgrid_solver_new, report, &id};
     fc_value *scenario = fc_value_unpack(json_object_get(request, "scenario"));
     reply(id, fc_job_run(&reader, &kernel, self->platform, scenario), &reader);
     _exit(0);
@@ -105,6 +113,8 @@ static bool follow(run *child)
         if (g_str_has_prefix(line, "{\"id\":")) {
             send_line(line);
             child->replied = true;
+        } else if (g_str_has_prefix(line, "{\"progress\":")) {
+            send_line(line);
         } else if (!child->complaint && *g_strstrip(line)) {
             child->complaint = g_strdup(line);
         }

@@ -53,8 +53,8 @@ FC_TEST(a_small_nccl_call_costs_its_launch_and_its_hops)
 
 FC_TEST(nvls_moves_the_vector_and_one_share_more_over_each_link)
 {
-    assert_near(fc_test_time_us(
-                    GPUS("nvls: true", "") ", ranks: 4" ALLREDUCE("algorithm: nvls, size: 1GB")),
+    assert_near(fc_test_time_us(GPUS("nvls: true", "") ", ranks: 4" ALLREDUCE(
+                    "algorithm: nvls, segment: 16KiB, size: 1GB")),
                 12500, 0.01);
 }
 

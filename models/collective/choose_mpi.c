@@ -166,6 +166,7 @@ static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *pha
         return fc_algorithm_find(phase->collective, "in-network", false);
     const fc_algorithm *found =
         name ? fc_algorithm_find(phase->collective, name->text, false) : NULL;
+    found = found && !found->nccl ? found : NULL;
     *used |= found != NULL;
     return found;
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "models/collective/running.h"
+#include "models/collective/steady.h"
 
 /* The token of an entry that only computes. */
 #define COMPUTING UINT32_MAX
@@ -68,12 +68,19 @@ static bool advance(fc_running *self, uint32_t token, int rank, fc_ticks time, f
         lane->unfinished = 1;
         return true;
     }
+    int64_t step = 0;
     do {
-        if (!fc_call_step(call, position, lane->next_step, &self->step))
+        step = lane->next_step;
+        if (!fc_call_step(call, position, step, &self->step)) {
+            *lane = (fc_lane){.next_step = FC_LANE_FINISHED, .instance = lane->instance};
+            self->working--;
             return false;
+        }
         lane->next_step = self->step.next;
     } while (self->step.count == 0);
     issue(self, instance, op, ready);
+    if (self->steady || (self->step.alike && self->program.may_skip))
+        fc_steady_note(self, token, step, time);
     return true;
 }
 
@@ -82,6 +89,8 @@ static int launch(fc_running *self, int index, int position, fc_ticks time, fc_o
 {
     const fc_instance *instance = fc_running_instance(self, index);
     int rank = fc_instance_endpoint(instance, position), busy = 0;
+    self->working += instance->lanes;
+    g_array_index(self->instances, fc_instance, index).entered |= rank < self->program.ranks;
     for (int own = 0; own < instance->lanes; own++) {
         uint32_t token = instance->first_lane + (uint32_t)position * instance->lanes + own;
         self->lanes[token] = (fc_lane){.unfinished = 1, .instance = index};
@@ -101,6 +110,7 @@ static int enter(fc_running *self, int index, int rank, fc_ticks time, fc_ops *r
     const fc_entry *entry = entry_at(self, index);
     const fc_roster *roster = &self->rosters[index];
     if (!entry->plans) {
+        self->computing++;
         fc_ops_add(ready, (fc_op){.kind = FC_OP_COMPUTE,
                                   .seconds = entry->compute_s,
                                   .ready = time,
@@ -143,6 +153,7 @@ static void start(fc_program *program, int rank, fc_ops *ready)
 static void finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
 {
     fc_running *self = (fc_running *)program;
+    self->computing -= op->token == COMPUTING;
     if (op->token != COMPUTING &&
         (--self->lanes[op->token].unfinished || advance(self, op->token, op->rank, time, ready)))
         return;
@@ -171,6 +182,7 @@ static void free_running(fc_program *program)
                         self->styles};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    g_clear_pointer(&self->steady, fc_steady_free);
     g_free(self->rosters);
     g_free(self->turns);
     g_free(self->lanes);
@@ -208,7 +220,8 @@ static void add_instance(fc_running *self, int entry, const fc_plan *plan)
                             fc_plan_lanes(plan),
                             self->lane_count,
                             fc_program_endpoints(program),
-                            (uint8_t)find_style(self->styles, &plan->style)};
+                            (uint8_t)find_style(self->styles, &plan->style),
+                            false};
     g_array_append_val(self->instances, instance);
     for (int i = 0; i < fc_plan_switches(plan); i++, program->switches++) {
         int node = i < in_network ? -1 : plan->layout->platform_node[i - in_network];
@@ -250,6 +263,7 @@ fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_plat
                                      .start = start,
                                      .finished = finished,
                                      .locate = locate,
+                                     .progress = fc_running_progress,
                                      .free = free_running},
                          .entries = entries,
                          .instances = g_array_new(FALSE, FALSE, sizeof(fc_instance)),

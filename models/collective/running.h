@@ -11,7 +11,10 @@ typedef struct {
     uint32_t first_lane; /* they go rank by rank, and an operation's token is its lane */
     int first_switch;    /* among the program's endpoints */
     uint8_t style;
+    bool entered; /* by a rank */
 } fc_instance;
+
+enum { FC_LANE_FINISHED = -1 };
 
 typedef struct {
     int64_t next_step;
@@ -37,7 +40,9 @@ typedef struct {
     fc_roster *rosters;
     fc_turn *turns; /* of each rank; NULL when there is one entry */
     fc_lane *lanes;
-    uint32_t lane_count;
+    uint32_t lane_count, working; /* all lanes, and those under way */
+    int computing;                /* the ranks in an entry that computes */
+    struct fc_steady *steady;
     bool timed_reductions;
     fc_step step;
 } fc_running;
@@ -55,3 +60,14 @@ static inline int fc_instance_endpoint(const fc_instance *instance, int position
         return instance->first_switch + position - plan->call.ranks;
     return plan->members ? plan->members[position] : position;
 }
+
+/* The platform's node of an endpoint, or -1 for the network's switches. */
+static inline int fc_running_node(const fc_running *self, const fc_instance *instance, int endpoint)
+{
+    int ranks = self->program.ranks;
+    return endpoint < ranks ? instance->plan->seats[endpoint].node
+                            : self->program.switch_nodes[endpoint - ranks];
+}
+
+/* The share of their steps that a sample of the lanes have issued. */
+double fc_running_progress(const fc_program *program);

@@ -14,6 +14,7 @@ typedef struct {
     double (*capacity_Bps)(const void *links, int link);
     void *listener;
     void (*ended)(void *listener, void *owner, fc_ticks time);
+    double tolerance; /* the share by which a time may be off */
 } fc_solver_setup;
 
 typedef struct {
@@ -34,3 +35,5 @@ struct fc_solver {
 };
 
 typedef fc_solver *fc_solver_new(const fc_solver_setup *setup);
+
+fc_solver_new fc_incremental_solver_new;

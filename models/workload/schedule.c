@@ -9,6 +9,7 @@ typedef struct {
     uint32_t *first_dependency;  /* of each task */
     uint32_t *waiting;           /* how many each task still waits for */
     uint32_t *first_task;        /* of each rank */
+    uint32_t finished;
 } replay;
 
 fc_schedule *fc_schedule_new(const char *source)
@@ -67,7 +68,14 @@ static void started(fc_program *program, const fc_op *op, fc_ticks time, fc_ops 
 
 static void finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
 {
+    ((replay *)program)->finished++;
     release((replay *)program, op->token, false, time, ready);
+}
+
+static double progress(const fc_program *program)
+{
+    const replay *self = (const replay *)program;
+    return self->finished / (self->schedule->tasks->len + 1.0);
 }
 
 static char *locate(const fc_program *program, const fc_op *op)
@@ -176,6 +184,7 @@ fc_program *fc_schedule_program(fc_schedule *schedule, GError **error)
                                  .started = started,
                                  .finished = finished,
                                  .locate = locate,
+                                 .progress = progress,
                                  .free = free_replay};
     self->schedule = schedule;
     index_schedule(self);

@@ -1,0 +1,45 @@
+/* A binary heap of items by a number, least first. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    double key;
+    void *item;
+} fc_heap_entry;
+
+typedef struct {
+    fc_heap_entry *entries;
+    size_t count, capacity;
+} fc_heap;
+
+static inline void fc_heap_push(fc_heap *heap, double key, void *item)
+{
+    if (heap->count == heap->capacity) {
+        heap->capacity = 2 * heap->capacity + 64;
+        heap->entries = g_renew(fc_heap_entry, heap->entries, heap->capacity);
+    }
+    size_t at = heap->count++;
+    for (; at > 0 && heap->entries[(at - 1) / 2].key > key; at = (at - 1) / 2)
+        heap->entries[at] = heap->entries[(at - 1) / 2];
+    heap->entries[at] = (fc_heap_entry){key, item};
+}
+
+static inline fc_heap_entry fc_heap_pop(fc_heap *heap)
+{
+    fc_heap_entry *entries = heap->entries, first = entries[0], moved = entries[--heap->count];
+    size_t at = 0;
+    for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
+        child += entries[child + 1].key < entries[child].key;
+        if (entries[child].key >= moved.key)
+            break;
+        entries[at] = entries[child];
+    }
+    entries[at] = moved;
+    return first;
+}
+
+static inline void fc_heap_clear(fc_heap *heap)
+{
+    g_clear_pointer(&heap->entries, g_free);
+}

@@ -80,6 +80,7 @@ libfabricast_a_SOURCES = \
 	models/collective/collective.h \
 	models/collective/composed.c \
 	models/collective/data.c \
+	models/collective/folding.c \
 	models/collective/gather/binomial.c \
 	models/collective/gather/hierarchical.c \
 	models/collective/gather/linear.c \

@@ -65,6 +65,7 @@ static inline void fc_ops_add(fc_ops *ops, fc_op op)
 }
 
 typedef struct fc_program fc_program;
+struct fc_fabric;
 
 /* Adds to `ready` the operations of op's rank that waited only for this. */
 typedef void fc_program_listener(fc_program *program, const fc_op *op, fc_ticks time,
@@ -86,6 +87,10 @@ struct fc_program {
         uint64_t messages;
         double network_bytes;
     } skipped;
+    /* Optional. Where the ranks of each node do the same in turn, it may choose to run one of these
+     * `copies` on links that stand for all. Each rank then ends with the last of its node. */
+    void (*fold)(fc_program *program, struct fc_fabric *fabric);
+    int copies; /* 0 unless it is folded */
     void (*start)(fc_program *program, int rank, fc_ops *ready);
     fc_program_listener *started, *finished;
     /* Where an operation stands in the program, for a message. The caller frees it. */

@@ -30,9 +30,25 @@ fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
     return options;
 }
 
+/* The ranks of a node take turns in the copies of a folded program. */
+static void unfold_ends(const fc_executor *executor)
+{
+    const fc_seat *seats = executor->fabric->seats;
+    g_autofree fc_ticks *node_end = g_new0(fc_ticks, executor->fabric->platform->nodes);
+    for (int rank = 0; rank < executor->program->ranks; rank++)
+        node_end[seats[rank].node] = MAX(node_end[seats[rank].node], executor->rank_end[rank]);
+    for (int rank = 0; rank < executor->program->ranks; rank++)
+        executor->rank_end[rank] = node_end[seats[rank].node];
+}
+
 static json_t *measure(const fc_executor *executor, bool reports_ranks)
 {
-    int ranks = executor->program->ranks;
+    const fc_program *program = executor->program;
+    int ranks = program->ranks, copies = MAX(program->copies, 1);
+    if (copies > 1)
+        unfold_ends(executor);
+    json_int_t messages = (json_int_t)(executor->messages + program->skipped.messages) * copies;
+    double network_bytes = (executor->network_bytes + program->skipped.network_bytes) * copies;
     fc_ticks last = 0, sum = 0;
     json_t *rank_times = reports_ranks ? json_array() : NULL;
     for (int rank = 0; rank < ranks; rank++) {
@@ -44,14 +60,11 @@ static json_t *measure(const fc_executor *executor, bool reports_ranks)
     json_t *congestion = executor->model->shares_links
                              ? json_real(MAX(round(executor->congestion * 1000) / 1000, 1))
                              : NULL;
-    return json_pack(
-        "{sfsfsIsosIso*so*}", "time_s", fc_to_seconds(last), "mean_rank_time_s",
-        fc_to_seconds(sum / ranks), "messages",
-        (json_int_t)executor->messages + (json_int_t)executor->program->skipped.messages,
-        "network_bytes",
-        fc_json_count(executor->network_bytes + executor->program->skipped.network_bytes),
-        "skipped_messages", (json_int_t)executor->program->skipped.messages, "congestion",
-        congestion, "rank_time_s", rank_times);
+    return json_pack("{sfsfsIsosIso*so*}", "time_s", fc_to_seconds(last), "mean_rank_time_s",
+                     fc_to_seconds(sum / ranks), "messages", messages, "network_bytes",
+                     fc_json_count(network_bytes), "skipped_messages",
+                     messages - (json_int_t)executor->messages, "congestion", congestion,
+                     "rank_time_s", rank_times);
 }
 
 fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
@@ -110,6 +123,8 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
     fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
     program->tolerance = options.tolerance;
     program->may_skip = options.tolerance > 0 && !fc_noise_is_on(&platform->noise);
+    if (program->may_skip && program->fold && options.link_model->shares_links)
+        program->fold(program, fabric);
     fc_solver_new *new_solver = options.solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
                                                                     : fc_incremental_solver_new;
     g_autoptr(fc_executor) executor =

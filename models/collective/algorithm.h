@@ -108,8 +108,9 @@ struct fc_algorithm {
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */
     bool by_node, leaders_only;
     bool in_network, in_nvswitch; /* these switches take part */
-    const char *nccl;             /* its name in NCCL's rules, if it is one of NCCL's */
-    int lanes;                    /* on each of NCCL's channels and slices; 0 counts as 1 */
+    bool rotates;     /* its channels are copies of one another, as folding.c describes */
+    const char *nccl; /* its name in NCCL's rules, if it is one of NCCL's */
+    int lanes;        /* on each of NCCL's channels and slices; 0 counts as 1 */
 };
 
 fc_step_function fc_composed_step;

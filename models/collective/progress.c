@@ -39,7 +39,11 @@ double fc_running_progress(const fc_program *program)
                fc_running_instance(self, (int)index + 1)->first_lane <= token)
             index++;
         const fc_instance *instance = fc_running_instance(self, (int)index);
-        count_messages(self, instance, token - instance->first_lane, &done, &all);
+        uint32_t own = token - instance->first_lane;
+        int lane = (int)(own % instance->lanes);
+        if (program->copies)
+            own -= lane - fc_running_simulated_lane(self, instance, lane);
+        count_messages(self, instance, own, &done, &all);
     }
     return all > 0 ? done / all : 0;
 }

@@ -89,9 +89,12 @@ static int launch(fc_running *self, int index, int position, fc_ticks time, fc_o
 {
     const fc_instance *instance = fc_running_instance(self, index);
     int rank = fc_instance_endpoint(instance, position), busy = 0;
-    self->working += instance->lanes;
+
     g_array_index(self->instances, fc_instance, index).entered |= rank < self->program.ranks;
     for (int own = 0; own < instance->lanes; own++) {
+        if (self->program.copies && fc_running_simulated_lane(self, instance, own) != own)
+            continue;
+        self->working++;
         uint32_t token = instance->first_lane + (uint32_t)position * instance->lanes + own;
         self->lanes[token] = (fc_lane){.unfinished = 1, .instance = index};
         fc_op op = operation(self, token, rank, own, time);
@@ -260,6 +263,7 @@ fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_plat
     *self = (fc_running){.program = {.ranks = ranks,
                                      .cpus = 1,
                                      .nics = 1,
+                                     .fold = fc_running_fold,
                                      .start = start,
                                      .finished = finished,
                                      .locate = locate,

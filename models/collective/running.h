@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/collective/run.h"
+#include "models/platform/fabric.h"
 
 /* One plan within one entry. */
 typedef struct {
@@ -71,3 +72,9 @@ static inline int fc_running_node(const fc_running *self, const fc_instance *ins
 
 /* The share of their steps that a sample of the lanes have issued. */
 double fc_running_progress(const fc_program *program);
+
+/* The program's `fold`. */
+void fc_running_fold(fc_program *program, fc_fabric *fabric);
+
+/* Of a rank's lanes in a folded program, the one that is simulated in place of `lane`. */
+int fc_running_simulated_lane(const fc_running *self, const fc_instance *instance, int lane);

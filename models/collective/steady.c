@@ -179,7 +179,7 @@ static void skip(fc_running *running, fc_ticks stretch)
 static void look(fc_running *running)
 {
     struct fc_steady *self = running->steady;
-    self->next_look = self->notes + running->lane_count;
+    self->next_look = self->notes + running->lane_count / MAX(running->program.copies, 1);
     if (!muster(running))
         return;
     fc_ticks stretch = find_stretch(running);

@@ -57,6 +57,7 @@ void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
 void fc_fabric_free(fc_fabric *fabric)
 {
     g_free(fabric->own_seats);
+    g_free(fabric->stand_ins);
     fc_router_free(fabric->router);
     g_free(fabric);
 }
@@ -172,8 +173,8 @@ static double staging_delay(const fc_node *node, uint64_t bytes)
                 fc_link_wire_bytes(node->pcie, chunk) / costs->bandwidth_Bps);
 }
 
-bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
-                     GError **error)
+static bool find_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+                       GError **error)
 {
     const fc_platform *platform = fabric->platform;
     route->count = route->switches = 0;
@@ -215,6 +216,17 @@ bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes,
     route->delay_s +=
         route->switches * platform->link->hop_latency_s + staging_delay(&platform->node, bytes);
     return true;
+}
+
+bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+                     GError **error)
+{
+    bool found = find_route(fabric, stream, bytes, route, error);
+    for (int i = 0; fabric->stand_ins && i < route->count; i++) {
+        fc_hop stand_in = fabric->stand_ins[route->hops[i].link];
+        route->hops[i] = (fc_hop){stand_in.link, route->hops[i].units * stand_in.units};
+    }
+    return found;
 }
 
 double fc_fabric_capacity(const fc_fabric *fabric, int link)

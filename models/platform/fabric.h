@@ -4,7 +4,7 @@
 
 #include "models/platform/placement.h"
 
-typedef struct {
+typedef struct fc_fabric {
     const fc_platform *platform;
     const fc_seat *seats; /* of the ranks, and then of any switches that reduce */
     fc_seat *own_seats;
@@ -17,6 +17,7 @@ typedef struct {
     /* The arcs between switches come first, and then each of these runs of links. */
     int first_port_link, first_internal_link, first_pcie_link, first_memory_link, link_count;
     bool internal_uses_memory;
+    fc_hop *stand_ins; /* for a folded program: what replaces each link, and how many times over */
 } fc_fabric;
 
 /* One stream of bytes between two ranks. */

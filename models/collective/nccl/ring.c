@@ -86,6 +86,7 @@ const fc_algorithm fc_allreduce_nccl_ring = {
     .cost = "2(P-1)(alpha + n/P beta)",
     .step = allreduce_step,
     .by_node = true,
+    .rotates = true,
     .nccl = "ring",
 };
 
@@ -96,6 +97,7 @@ const fc_algorithm fc_allgather_nccl_ring = {
     .cost = "(P-1)(alpha + n beta)",
     .step = blocks_step,
     .by_node = true,
+    .rotates = true,
     .nccl = "ring",
 };
 
@@ -116,6 +118,7 @@ const fc_algorithm fc_reduce_scatter_nccl_ring = {
     .cost = "(P-1)(alpha + n beta)",
     .step = blocks_step,
     .by_node = true,
+    .rotates = true,
     .nccl = "ring",
 };
 

@@ -54,6 +54,7 @@ const fc_algorithm fc_allreduce_nccl_tree = {
     .cost = "2(k - 1 + ceil(log2(N)))(alpha + s beta) + 2 n beta",
     .step = tree_step,
     .by_node = true,
+    .rotates = true,
     .nccl = "tree",
     .lanes = 2,
 };
@@ -67,6 +68,7 @@ const fc_algorithm fc_allreduce_nccl_collnet = {
     .cost = "(2k - 1)(alpha + s beta) + n beta",
     .step = tree_step,
     .by_node = true,
+    .rotates = true,
     .nccl = "collnet",
     .lanes = 2,
     .in_network = true,

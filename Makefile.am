@@ -270,6 +270,7 @@ fabricast_tests_SOURCES = \
 	tests/random_fabric.h \
 	tests/replay.c \
 	tests/selection.c \
+	tests/shortcuts.c \
 	tests/support.c \
 	tests/support.h \
 	tests/topologies.c \

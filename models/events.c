@@ -25,6 +25,13 @@ static void append(fc_instant *list, fc_event *first, fc_event *last)
     list->last = last;
 }
 
+void fc_instant_append(fc_instant *list, fc_event *event)
+{
+    list->ordered |= !list->first;
+    event->next = NULL;
+    append(list, event, event);
+}
+
 void fc_instant_insert(fc_instant *list, fc_event *event)
 {
     if (!list->first || list->last->order < event->order) {
@@ -79,8 +86,11 @@ static fc_event *merge(fc_event *a, fc_event *b)
 }
 
 /* A merge sort of the runs that are already in order, of which there are usually few. */
-static void sort(fc_instant *list)
+void fc_instant_sort(fc_instant *list)
 {
+    if (list->ordered)
+        return;
+
     fc_event *levels[64];
     int height = 0;
     for (fc_event *rest = list->first; rest;) {
@@ -112,6 +122,5 @@ void fc_events_move_to(fc_events *events, fc_ticks time)
         append(current, due->first, due->last);
         fc_pool_release(&events->instants, due);
     }
-    if (!current->ordered)
-        sort(current);
+    fc_instant_sort(current);
 }

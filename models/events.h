@@ -57,3 +57,7 @@ static inline fc_event *fc_events_take(fc_events *events)
 
 /* Puts an event in its place in a list that is in order. */
 void fc_instant_insert(fc_instant *list, fc_event *event);
+
+/* These are for many events in any order: append them all, and then sort. */
+void fc_instant_append(fc_instant *list, fc_event *event);
+void fc_instant_sort(fc_instant *list);

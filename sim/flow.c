@@ -239,6 +239,8 @@ static fc_ticks run_instant(fc_executor *executor)
     fc_flow_state *self = (fc_flow_state *)executor;
     if (self->solver_due <= executor->now)
         self->solver->advance(self->solver, executor->now);
+    if (self->ended.first)
+        fc_wire_schedule_ended(self);
     do {
         for (fc_event *event; (event = fc_events_take(&executor->events));) {
             handle(self, (fc_request *)event);

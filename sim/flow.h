@@ -38,6 +38,7 @@ typedef struct {
     fc_executor executor;
     fc_solver *solver;
     fc_ticks solver_due;
+    fc_instant ended;    /* in this instant, by the solver */
     fc_instant admitted; /* the transfers that go on the wire at the end of this instant */
     struct fc_port_use *ports;
     fc_ticks busy, busy_alone; /* summed over NICs */
@@ -69,4 +70,5 @@ void fc_wire_send(fc_flow_state *self, fc_transfer *send);
 void fc_wire_free_slot(fc_flow_state *self, const fc_transfer *send);
 void fc_wire_admit(fc_flow_state *self, fc_transfer *send);
 void fc_wire_start_admitted(fc_flow_state *self);
+void fc_wire_schedule_ended(fc_flow_state *self);
 void fc_wire_left(fc_flow_state *self, fc_transfer *send);

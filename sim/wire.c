@@ -9,12 +9,22 @@ typedef struct fc_port_use {
     int transfers;
 } port_use;
 
-static void stream_ended(void *listener, void *owner, fc_ticks time)
+static void stream_ended(void *listener, void *owner, fc_ticks time G_GNUC_UNUSED)
 {
-    fc_executor *executor = listener;
+    fc_flow_state *self = listener;
     fc_transfer *send = owner;
     if (--send->streams == 0)
-        fc_executor_schedule(executor, &send->request, FC_LEFT, MAX(time, executor->now));
+        fc_instant_append(&self->ended, &send->request.event);
+}
+
+/* Transfers that end together do so in the order in which they began, whatever the solver. */
+void fc_wire_schedule_ended(fc_flow_state *self)
+{
+    fc_instant_sort(&self->ended);
+    for (fc_event *event = g_steal_pointer(&self->ended.first), *next; event; event = next) {
+        next = event->next;
+        fc_executor_schedule(&self->executor, (fc_request *)event, FC_LEFT, self->executor.now);
+    }
 }
 
 static double capacity(const void *fabric, int link)

@@ -85,3 +85,27 @@ FC_TEST(the_gravel_scenario_shows_what_each_protocol_hides)
         g_assert_true(hides[i] ? hidden > 0.9 : hidden < 0.1);
     }
 }
+
+/* Its first point is done at once, and the second takes minutes. */
+#define LONG_RUN                                                                                   \
+    "fabricast run --platform ideal --set nodes.count=32768 --collective allgather --algorithm "   \
+    "ring --size 8 --ranks 2,32768 --tolerance 0"
+
+FC_TEST(ctrl_c_prints_what_had_finished)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("timeout --preserve-status --signal INT 3 " LONG_RUN " --format json");
+    g_autoptr(json_t) document = json_loads(outcome.out, 0, NULL);
+    g_assert_cmpint(outcome.status, ==, 130);
+    assert_contains(outcome.err, "interrupted");
+    g_assert_cmpuint(json_array_size(fc_test_at(document, "results")), ==, 1);
+    assert_exact(fc_test_number(document, "results.0.ranks"), 2);
+}
+
+FC_TEST(a_terminal_shows_progress)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("script -qc 'timeout --signal INT 3 " LONG_RUN "' /dev/null </dev/null");
+    assert_contains(outcome.out, "% of 2 runs in ");
+    assert_contains(outcome.out, " s left");
+}

@@ -92,6 +92,7 @@ typedef struct {
 
 static struct {
     fc_solver solver, *real;
+    fc_solver_new *new_real;
     fc_solver_setup setup;
     GPtrArray *flows;
     double *capacity_Bps;
@@ -139,7 +140,7 @@ static fc_solver *spy_new(const fc_solver_setup *setup)
         spy.capacity_Bps[link] = setup->capacity_Bps(setup->links, link);
     fc_solver_setup passed = *setup;
     passed.ended = spy_ended;
-    spy.real = fc_simgrid_solver_new(&passed);
+    spy.real = spy.new_real(&passed);
     spy.solver = (fc_solver){spy_start, spy_settle, spy_advance, spy_free};
     return &spy.solver;
 }
@@ -170,7 +171,8 @@ static void check_span(fc_ticks start, fc_ticks end)
 
 FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
 {
-    for (int trial = 0; trial < FC_RANDOM_FABRIC_KINDS * 3; trial++) {
+    for (int trial = 0; trial < FC_RANDOM_FABRIC_KINDS * 3 * 2; trial++) {
+        spy.new_real = trial % 2 ? fc_incremental_solver_new : fc_simgrid_solver_new;
         g_autoptr(GRand) random = g_rand_new_with_seed(trial);
         g_autofree char *yaml = fc_random_fabric(random, trial % FC_RANDOM_FABRIC_KINDS, trial % 3);
         double sent_bytes = fc_random_traffic(random, 12, 50), carried_bytes = 0;
@@ -178,8 +180,8 @@ FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
             "platform: %s, solver: simgrid, workload: {kind: replay, trace: random.goal}", yaml);
         g_auto(fc_reader) reader = {0};
         g_autoptr(GPtrArray) flows = spy.flows = g_ptr_array_new_with_free_func(free_noted);
-        g_autoptr(json_t) result =
-            fc_test_simulate_with(&reader, &(fc_kernel){fc_simgrid_run, spy_new}, scenario);
+        g_autoptr(json_t) result = fc_test_simulate_with(
+            &reader, &(fc_kernel){fc_simgrid_run, spy_new, NULL, NULL}, scenario);
         g_assert_no_error(reader.error);
         for (guint i = 0; i < flows->len; i++) {
             const noted_flow *flow = flows->pdata[i];

@@ -44,6 +44,7 @@ static void compare(const char *collective, int ranks, int count, const char *mp
     g_test_fail();
 }
 
+/* Open MPI's linear all-to-all is absent: its monitoring reports no messages for that one. */
 FC_TEST(forced_algorithms_send_what_open_mpi_sends)
 {
     static const struct {
@@ -53,7 +54,7 @@ FC_TEST(forced_algorithms_send_what_open_mpi_sends)
         {"allreduce", "12346", 7, 1003, 0},    {"allreduce", "5", 5, 3000, 1024},
         {"bcast", "1234567", 10, 1000, 1024},  {"bcast", "89", 8, 1000, 0},
         {"allgather", "12345", 6, 100, 0},     {"allgather", "3", 8, 100, 0},
-        {"allgather", "6", 2, 100, 0},         {"alltoall", "1234", 7, 100, 0},
+        {"allgather", "6", 2, 100, 0},         {"alltoall", "234", 7, 100, 0},
         {"alltoall", "5", 2, 100, 0},          {"reduce", "1234567", 7, 1000, 2048},
         {"reduce-scatter", "1234", 6, 100, 0}, {"gather", "123", 6, 1000, 1024},
         {"scatter", "123", 6, 100, 0},

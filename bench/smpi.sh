@@ -1,0 +1,46 @@
+# shellcheck shell=bash disable=SC2154 # bench/run sets the variables
+# The comparison with SMPI's replay of a time-independent trace. Part of bench/run.
+
+# The fabric of fat-tree.yaml as one of SimGrid's own clusters, which has no table of routes.
+write_smpi_platform() {
+    cat >platform.xml <<END
+<?xml version="1.0"?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="tree" prefix="n" suffix="" radical="0-$(($1 - 1))" speed="1Gf" bw="400Gbps"
+           lat="250ns" topology="FAT_TREE" topo_parameters="2;32,$(($1 / 32));1,16;1,1"/>
+</platform>
+END
+    seq -f 'n%.0f' 0 $(($1 - 1)) >hosts
+}
+
+# Arguments: a name, the ranks, SMPI's algorithm and trace line, and Fabricast's flags.
+against_smpi() {
+    local name=$1 ranks=$2 algorithm=$3 action=$4 rank
+    shift 4
+    write_smpi_platform "$ranks"
+    for ((rank = 0; rank < ranks; rank++)); do
+        printf '%s\n' "$rank init" "$rank $action" "$rank finalize" >"$rank.trace"
+        echo "$rank.trace"
+    done >traces
+    measure smpirun -np "$ranks" -platform platform.xml -hostfile hosts -replay traces \
+        "--cfg=smpi/$algorithm" --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \
+        --cfg=network/crosstraffic:0 --cfg=network/weight-S:0 --cfg=network/TCP-gamma:0
+    local peer=("$seconds" "$megabytes" "$(awk '/Simulation time/ { print $NF }' err)")
+    measure_own "${tree[@]}" --set "nodes.count=$ranks" --ranks "$ranks" "$@"
+    compare "$name" "${peer[@]}"
+}
+
+section_smpi() {
+    if ! command -v smpirun >/dev/null; then
+        printf '\nsmpirun is not installed, so there is no comparison with SMPI.\n'
+        return
+    fi
+    heading "Against SMPI's replay"
+    against_smpi 'ring allreduce, 512 ranks, 1 MiB' 512 allreduce:lr 'allreduce 1048576 0' \
+        --collective allreduce --algorithm ring --size 1MiB
+    against_smpi 'pairwise all-to-all, 512 ranks, 64 KiB' 512 alltoall:ring 'alltoall 65536 65536' \
+        --collective alltoall --algorithm pairwise --size 64KiB
+    against_smpi 'recursive doubling, 4,096 ranks, 1 MiB' 4096 allreduce:rdb 'allreduce 1048576 0' \
+        --collective allreduce --algorithm recursive-doubling --size 1MiB
+}

@@ -29,12 +29,14 @@ static inline fc_heap_entry fc_heap_pop(fc_heap *heap)
 {
     fc_heap_entry *entries = heap->entries, first = entries[0], moved = entries[--heap->count];
     size_t at = 0;
+    /* The last entry nearly always belongs near the bottom, so the hole goes all the way down, with
+     * no branch to mispredict, and then rises. */
     for (size_t child = 1; child < heap->count; at = child, child = 2 * at + 1) {
         child += entries[child + 1].key < entries[child].key;
-        if (entries[child].key >= moved.key)
-            break;
         entries[at] = entries[child];
     }
+    for (; at > 0 && entries[(at - 1) / 2].key > moved.key; at = (at - 1) / 2)
+        entries[at] = entries[(at - 1) / 2];
     entries[at] = moved;
     return first;
 }

@@ -36,9 +36,12 @@ fc_client *fc_client_start(GError **error)
                     g_strerror(errno));
         return NULL;
     }
+    /* A large run is bound by address translation, which huge pages relieve. */
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", FALSE);
     GPid pid = 0;
-    g_spawn_async_with_fds(NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD, leave_process_group,
-                           NULL, &pid, ends[1], ends[1], -1, &cause);
+    g_spawn_async_with_fds(NULL, arguments, environment, G_SPAWN_DO_NOT_REAP_CHILD,
+                           leave_process_group, NULL, &pid, ends[1], ends[1], -1, &cause);
     close(ends[1]);
     if (cause) {
         close(ends[0]);

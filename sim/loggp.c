@@ -286,10 +286,37 @@ static void arrive(loggp *self, fc_request *request)
         match(self, (message *)request, posted, false);
 }
 
+/* With a million ranks, each of a rank's clocks and lists is a cache miss. So the next event's are
+ * fetched ahead, and what leads to those of the one after it. Unless it is inlined, GCC drops the
+ * call as having no effect. */
+__attribute__((always_inline)) static inline void look_ahead(const fc_executor *executor,
+                                                             const fc_request *next)
+{
+    if (next->event.stage == ARRIVAL)
+        __builtin_prefetch(next->pair->last_receive);
+    else if (next->op.kind == FC_OP_SEND)
+        __builtin_prefetch(executor->matcher.mailboxes[next->op.peer].chain);
+    const fc_request *later = (const fc_request *)next->event.next;
+    if (!later)
+        return;
+    int rank = later->event.stage == ARRIVAL ? later->op.peer : later->op.rank;
+    __builtin_prefetch(later->event.next);
+    __builtin_prefetch((const char *)later->event.next + sizeof *later - 1);
+    __builtin_prefetch(&executor->cpu_free[(size_t)rank * executor->program->cpus]);
+    __builtin_prefetch(&executor->rank_end[rank]);
+    __builtin_prefetch(&executor->fabric->seats[rank]);
+    __builtin_prefetch(&((const loggp *)executor)->nic_free[2 * (size_t)rank]);
+    __builtin_prefetch(&executor->matcher.mailboxes[later->op.peer]);
+    if (later->event.stage == ARRIVAL)
+        __builtin_prefetch(later->pair);
+}
+
 static fc_ticks run_instant(fc_executor *executor)
 {
     loggp *self = (loggp *)executor;
     for (fc_request *request; (request = (fc_request *)fc_events_take(&executor->events));) {
+        if (request->event.next)
+            look_ahead(executor, (fc_request *)request->event.next);
         if (request->event.stage == ARRIVAL)
             arrive(self, request);
         else if (request->op.kind == FC_OP_SEND)

@@ -1,15 +1,7 @@
 /* Matches messages with receives by MPI's rules. */
 #include "sim/matching.h"
 
-/* A hash table of the pairs that end at one rank. Most ranks hear from few others at a time, and
- * keep them in one chain with no table. */
-typedef struct fc_mailbox {
-    union {
-        fc_pair *chain;
-        fc_pair **buckets;
-    };
-    uint32_t count, mask;
-} mailbox;
+typedef struct fc_mailbox mailbox;
 
 /* What a receive from any source needs: all of a rank's messages in order of arrival. */
 typedef struct fc_wildcards {

@@ -29,6 +29,16 @@ typedef struct fc_pair {
     }; /* for the link model, and zero at first */
 } fc_pair;
 
+/* A hash table of the pairs that end at one rank. Most ranks hear from few others at a time, and
+ * keep them in one chain with no table. */
+struct fc_mailbox {
+    union {
+        fc_pair *chain;
+        fc_pair **buckets;
+    };
+    uint32_t count, mask;
+};
+
 typedef struct {
     int ranks;
     struct fc_mailbox *mailboxes;

@@ -16,7 +16,7 @@ namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
 namespace versions = fabricast::versions;
 
-/* Lets the kernel drive the link model, one instant a call. */
+/* Lets the kernel drive the link model. */
 class LinkModel : public simgrid::kernel::resource::Model
 {
 public:
@@ -25,6 +25,7 @@ public:
     double origin_s = 0; /* the kernel's clock when this run began */
     fc_ticks current = 0, next = FC_NEVER;
     bool has_transfers = false;
+    bool alone = true; /* no other model of the kernel takes part in this run */
 
     LinkModel() : Model("fabricast")
     {
@@ -42,7 +43,12 @@ public:
 
     void update_actions_state(double /*now_s*/, double elapsed_s) override
     {
-        if (delay_s >= 0 && elapsed_s >= delay_s) {
+        if (delay_s < 0 || elapsed_s < delay_s)
+            return;
+        /* A round of the kernel costs as much as a message, and with no other model it has nothing
+         * to interleave. */
+        constexpr int instants_alone = 1024;
+        for (int left = alone ? instants_alone : 1; left > 0 && next != FC_NEVER; left--) {
             current = next;
             next = step(model, current);
         }
@@ -166,6 +172,7 @@ fc_ticks settle(fc_solver *solver, fc_ticks /*now*/)
 void free_solver(fc_solver *solver)
 {
     delete static_cast<Solver *>(solver);
+    bridge->model->alone = true;
 }
 
 } // namespace
@@ -207,5 +214,6 @@ fc_solver *fc_simgrid_solver_new(const fc_solver_setup *setup)
     solver->settle = settle;
     solver->free = free_solver;
     solver->setup = *setup;
+    bridge->model->alone = false;
     return bridge->solver = solver;
 }

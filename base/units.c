@@ -75,7 +75,10 @@ bool fc_parse_size(const char *text, double *value, GError **error)
         return fc_refuse(error, "'%s' is above the limit of 2^50 bytes (1024 TiB)", text);
     *value = round(bytes);
     if (fabs(bytes - *value) > 1e-15 * bytes)
-        return fc_refuse(error, "'%s' is not a whole number of bytes; write %.0f", text, *value);
+        return fc_refuse(error,
+                         "'%s' is not a whole number of bytes; write one such as %.0f, with no "
+                         "mark for thousands",
+                         text, *value);
     return true;
 }
 

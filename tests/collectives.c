@@ -105,6 +105,9 @@ FC_TEST(uneven_sizes_read_the_same_however_they_were_saved)
     }
     fc_test_refused(2, "9 sizes are given and 16 are needed",
                     "run --platform ideal --collective alltoallv --ranks 4 --sizes sizes.csv");
+    fc_test_write("sizes.csv", "n/a,1\n2,3\n");
+    fc_test_refused(2, "line 1 starts with no figure",
+                    "run --platform ideal --collective alltoallv --ranks 2 --sizes sizes.csv");
 }
 
 /* With skew 1 the hottest of 4 ranks gets 12/25 of what each sender has. */

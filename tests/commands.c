@@ -15,6 +15,14 @@ FC_TEST(the_table_has_fitting_units_and_marks_the_fastest)
     assert_contains(outcome.out, "64 MiB recursive-doubling 4.030 ms 16.65 GB/s 29.14 GB/s\n");
 }
 
+FC_TEST(the_table_tells_a_fallback_from_the_algorithm_itself)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("fabricast run --platform edr-64 --collective allreduce --size 1KiB "
+                      "--algorithm ring,segmented-ring | grep -c 'KiB  ring (fallback)'");
+    g_assert_cmpstr(outcome.out, ==, "1\n");
+}
+
 FC_TEST(bandwidths_are_those_of_nccl_tests)
 {
     g_autoptr(json_t) document = fc_test_json(

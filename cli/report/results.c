@@ -29,7 +29,7 @@ static const struct {
 
 static const fc_column findings[] = {
     {"bytes", "size", FC_SHOW_SIZE},
-    {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"label", "algorithm", FC_SHOW_TEXT},
     {"protocol", "protocol", FC_SHOW_TEXT},
     {"channels", "channels", FC_SHOW_COUNT},
     {"segment", "segment", FC_SHOW_SIZE},
@@ -101,6 +101,19 @@ static void mark_fastest(json_t *rows)
         for (size_t i = 0; i < json_array_size(rivals) && contested; i++)
             if (fc_json_get_number(json_array_get(rivals, i), "time_s") <= best_s * (1 + 1e-9))
                 json_object_set_new(json_array_get(rivals, i), "mark", json_string("* fastest"));
+    }
+}
+
+/* Otherwise an algorithm would seem to have run twice, or for no reason. */
+static void mark_fallbacks(json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        const char *algorithm = fc_json_get_text(row, "algorithm");
+        json_object_set_new(row, "label",
+                            json_object_get(row, "fallback")
+                                ? json_sprintf("%s (fallback)", algorithm)
+                                : json_string(algorithm));
     }
 }
 
@@ -225,6 +238,7 @@ void fc_results_write(GString *out, const json_t *document)
         json_array_append_new(rows, row);
     }
     mark_fastest(rows);
+    mark_fallbacks(rows);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(fc_column));
     write_heading(out, rows, columns);
     add_parameters(rows, varied, columns);

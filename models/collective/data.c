@@ -65,24 +65,27 @@ static void read_size_line(fc_reader *reader, const char *line, fc_position at, 
     }
 }
 
-/* Lines above the first that starts with a figure are a title or a header. */
-static void read_size_file(fc_reader *reader, const fc_value *name, GArray *sizes, guint most)
+/* Lines above the first that starts with a figure are a title or a header. Returns how many. */
+static int read_size_file(fc_reader *reader, const fc_value *name, GArray *sizes, guint most)
 {
     g_autofree char *path = fc_value_path(name);
     g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error);
     fc_position at = {g_intern_string(path), 1, 1};
+    int title_lines = 0;
     for (char *cursor = text, *line; text && fc_reader_ok(reader) && (line = fc_text_line(&cursor));
          at.line++) {
         line[strcspn(line, "#")] = '\0';
         if (sizes->len || g_ascii_isdigit(line[strspn(line, "\"-")]))
             read_size_line(reader, line, at, sizes, most);
+        else if (*line)
+            title_lines = (int)at.line;
     }
+    return title_lines;
 }
 
 static void read_sizes(fc_reader *reader, const fc_value *given, GArray *sizes, guint wanted)
 {
-    if (given->text)
-        read_size_file(reader, given, sizes, wanted);
+    int title_lines = given->text ? read_size_file(reader, given, sizes, wanted) : 0;
     for (guint row = 0; !given->text && row < fc_value_count(given); row++) {
         const fc_value *items = fc_value_item(given, row);
         for (guint i = 0; i < fc_value_count(items); i++) {
@@ -90,11 +93,15 @@ static void read_sizes(fc_reader *reader, const fc_value *given, GArray *sizes, 
             g_array_append_val(sizes, bytes);
         }
     }
-    if (sizes->len != wanted)
-        fc_reader_fail(reader, given->at,
-                       "%s%u sizes are given and %u are needed: one for each rank or, for "
-                       "alltoallv, a row of them for each sender",
-                       sizes->len > wanted ? "at least " : "", sizes->len, wanted);
+    if (sizes->len == wanted)
+        return;
+    g_autofree char *title = g_strdup_printf(
+        "; line %d starts with no figure, so it was taken for a header", title_lines);
+    fc_reader_fail(reader, given->at,
+                   "%s%u sizes are given and %u are needed: one for each rank or, for "
+                   "alltoallv, a row of them for each sender%s",
+                   sizes->len > wanted ? "at least " : "", sizes->len, wanted,
+                   title_lines && sizes->len < wanted ? title : "");
 }
 
 static int compare_lots(const void *left, const void *right, void *seed)

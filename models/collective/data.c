@@ -47,8 +47,10 @@ static uint64_t read_bytes(fc_reader *reader, const fc_value *request,
     if (fc_value_get(request, "size"))
         fc_reader_fail(reader, total->at, "both size and total_size are given; keep one");
     uint64_t bytes = fc_read_size(reader, total, NULL, 0),
-             element = MAX(read_element_bytes(reader, request), 1);
-    return collective->size == FC_SIZE_BLOCK ? bytes / ranks / element * element : bytes;
+             element = read_element_bytes(reader, request);
+    if (collective->size != FC_SIZE_BLOCK)
+        return bytes;
+    return element ? bytes / ranks / element * element : bytes / ranks;
 }
 
 static void read_size_line(fc_reader *reader, const char *line, fc_position at, GArray *sizes,

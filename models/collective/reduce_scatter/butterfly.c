@@ -18,7 +18,7 @@ static void hand_over(const fc_call *call, fc_fold fold, int rank, fc_step *out)
         int image = mirror(fold, position), last = fc_fold_rank(fold, image);
         for (int owner = last - (image < fold.spare); owner <= last; owner++)
             if (owner != rank)
-                fc_step_send(out, owner, fc_block(call, owner));
+                fc_step_send(out, owner, fc_blocks(call, owner, owner + 1));
     }
     int holder = fc_fold_rank(fold, mirror(fold, position >= 0 ? position : rank / 2));
     if (holder != rank)

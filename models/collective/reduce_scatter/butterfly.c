@@ -22,7 +22,7 @@ static void hand_over(const fc_call *call, fc_fold fold, int rank, fc_step *out)
     }
     int holder = fc_fold_rank(fold, mirror(fold, position >= 0 ? position : rank / 2));
     if (holder != rank)
-        fc_step_recv(out, holder, fc_block(call, rank));
+        fc_step_recv(out, holder, fc_blocks(call, rank, rank + 1));
 }
 
 static bool butterfly_step(const fc_call *call, int rank, int64_t step, fc_step *out)

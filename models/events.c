@@ -35,8 +35,7 @@ void fc_instant_append(fc_instant *list, fc_event *event)
 void fc_instant_insert(fc_instant *list, fc_event *event)
 {
     if (!list->first || list->last->order < event->order) {
-        event->next = NULL;
-        append(list, event, event);
+        fc_instant_append(list, event);
         return;
     }
     fc_event **link = &list->first;
@@ -59,11 +58,10 @@ void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
     /* A released instant keeps its time, which is past, so it is never taken for a live one. */
     if (!*recent || (*recent)->time != time) {
         *recent = fc_pool_take(&events->instants);
-        **recent = (fc_instant){.time = time, .ordered = true};
+        **recent = (fc_instant){.time = time};
         fc_heap_push(&events->heap, time, *recent);
     }
-    event->next = NULL;
-    append(*recent, event, event);
+    fc_instant_append(*recent, event);
 }
 
 fc_ticks fc_events_next_time(const fc_events *events)

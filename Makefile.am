@@ -189,6 +189,10 @@ libfabricast_a_SOURCES = \
 	models/workload/replay.c \
 	models/workload/schedule.c \
 	models/workload/schedule.h \
+	models/workload/sequence.c \
+	models/workload/sequence.h \
+	models/workload/timing.c \
+	models/workload/timing.h \
 	models/workload/workload.c \
 	models/workload/workload.h \
 	sim/channel.c \

@@ -16,7 +16,8 @@ fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
         .link_model = models[fc_read_choice(reader, scenario, "link_model", "flow loggp", 0)],
         .solver = fc_read_choice(reader, scenario, "solver", solver_names, FC_SOLVER_INCREMENTAL),
         .seed = fc_read_int(reader, scenario, "seed", 0, INT_MAX - FC_MAX_POINTS, 1),
-        .repeat = fc_read_int(reader, scenario, "repeat", 1, FC_MAX_POINTS, 1)};
+        .repeat = fc_read_int(reader, scenario, "repeat", 1, FC_MAX_POINTS, 1),
+        .timing = fc_timing_read(reader, scenario)};
     options.solver_name = solvers[options.solver];
     /* The reference takes no shortcut unless it is asked to. */
     options.tolerance = fc_read_quantity(reader, scenario, "tolerance", fc_parse_fraction,
@@ -68,7 +69,7 @@ static json_t *measure(const fc_executor *executor, bool reports_ranks)
 }
 
 fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
-                         fc_placement **placement)
+                         fc_timing *timing, fc_placement **placement)
 {
     const fc_value *workload = fc_value_get(scenario, "workload");
     const fc_workload_kind *kind = fc_workload_read_kind(reader, workload);
@@ -78,7 +79,9 @@ fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const f
     if (!*placement)
         return NULL;
     fc_setting setting = {platform, *placement, seed};
-    g_autoptr(fc_program) program = kind->build(reader, workload, &setting);
+    g_autoptr(fc_program) program = timing
+                                        ? fc_timing_build(reader, timing, kind, workload, &setting)
+                                        : kind->build(reader, workload, &setting);
     if (program && program->ranks != ranks)
         fc_reader_fail(reader, workload->at, "the workload's file changed during the run");
     return fc_reader_ok(reader) ? g_steal_pointer(&program) : NULL;
@@ -116,7 +119,8 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
         fc_workload_read_kind(reader, fc_value_get(scenario, "workload"));
     fc_job_options options = fc_job_options_read(reader, scenario);
     g_autoptr(fc_placement) placement = NULL;
-    g_autoptr(fc_program) program = fc_job_build(reader, platform, scenario, &placement);
+    g_autoptr(fc_program) program =
+        fc_job_build(reader, platform, scenario, &options.timing, &placement);
     if (!program)
         return NULL;
     g_autoptr(fc_fabric) fabric = fc_fabric_new(platform, placement, options.seed);
@@ -134,5 +138,9 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
     kernel->run(step_and_report, &run);
     if (fc_reader_ok(reader))
         fc_deadlock_check(executor);
-    return fc_reader_ok(reader) ? measure(executor, kind->reports_ranks) : NULL;
+    if (!fc_reader_ok(reader))
+        return NULL;
+    json_t *result = measure(executor, kind->reports_ranks);
+    fc_timing_conclude(options.timing, program, result);
+    return result;
 }

@@ -1,7 +1,7 @@
 /* One simulation: a scenario without lists, on a platform. */
 #pragma once
 
-#include "models/workload/workload.h"
+#include "models/workload/timing.h"
 #include "sim/executor.h"
 
 typedef enum { FC_SOLVER_INCREMENTAL, FC_SOLVER_SIMGRID } fc_solver_id;
@@ -13,6 +13,7 @@ typedef struct {
     const char *solver_name;
     int seed, repeat;
     double tolerance;
+    fc_timing timing;
 } fc_job_options;
 
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
@@ -26,9 +27,10 @@ typedef struct {
     void *listener;
 } fc_kernel;
 
-/* The scenario's program, or NULL after an error. The caller frees the placement after it. */
+/* The scenario's program, or NULL after an error. The caller frees the placement after it.
+ * With `timing`, it includes what that method runs. */
 fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
-                         fc_placement **placement);
+                         fc_timing *timing, fc_placement **placement);
 
 /* The measured keys of the result, or NULL after an error. */
 json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,

@@ -201,7 +201,7 @@ static void send(loggp *self, fc_request *request)
     *nic = executor->now + fc_to_ticks(costs->gap_s + transfer_s(executor, op, link, costs));
     call_next(self, request, op->rank, nic);
 
-    double latency_s = costs->latency_s;
+    double latency_s = fc_link_latency_s(costs, op->bytes);
     fc_stream stream = fc_executor_stream(executor, op, link);
     if (self->routed && fc_executor_route(executor, &stream, op->bytes))
         latency_s += executor->route.delay_s;

@@ -10,7 +10,7 @@
 
 #define SETTABLE_KEYS                                                                              \
     "platform ranks node_count ranks_per_node placement workload link_model solver tolerance "     \
-    "seed repeat"
+    "seed repeat method iterations"
 #define SCENARIO_KEYS "version name description " SETTABLE_KEYS " buffers library vary variants"
 
 struct fc_cases {
@@ -99,6 +99,18 @@ static fc_value *read_variants(fc_reader *reader, const fc_value *given)
     return variants;
 }
 
+/* Several methods, in a flag or in the file, are varied like any other key. */
+static void add_methods(fc_reader *reader, fc_cases *cases, const fc_value *varied)
+{
+    const fc_value *given = fc_value_get(cases->settings, "method");
+    given = given ? given : fc_value_get(cases->scenario, "method");
+    g_autoptr(fc_value) methods = fc_series_read(reader, given, NULL);
+    if (!methods || (given->text && fc_value_count(methods) == 1) || fc_value_get(varied, "method"))
+        return;
+    g_autoptr(fc_value) key = fc_value_scalar("method", given->at);
+    add_axis(reader, cases, key, methods);
+}
+
 fc_cases *fc_cases_new(fc_reader *reader, const fc_value *scenario, const fc_value *settings,
                        const fc_value *varied)
 {
@@ -118,6 +130,7 @@ fc_cases *fc_cases_new(fc_reader *reader, const fc_value *scenario, const fc_val
     if (platforms && platforms->kind == FC_LIST && !has_key(reader, settings, platform_key) &&
         !has_key(reader, varied, platform_key))
         add_axis(reader, cases, platform_key, platforms);
+    add_methods(reader, cases, varied);
     if (vary && vary->kind != FC_MAP)
         fc_reader_fail(reader, vary->at,
                        "vary maps keys to lists, as in 'network.link: [edr, hdr]'");
@@ -219,18 +232,23 @@ static void apply(fc_value **tree, const fc_value *settings, bool of_platform)
     }
 }
 
-/* The settings may choose the library, and they also count over what that library changes. */
-static void settle_platform(fc_reader *reader, fc_case *one, const fc_value *settings)
+static void override_platform(fc_case *one, const fc_value *settings)
 {
     static const char *const shared_keys[] = {"buffers", "library"};
-    g_autoptr(fc_value) own_library = fc_value_ref(fc_value_get(one->platform, "library"));
     for (size_t i = 0; i < G_N_ELEMENTS(shared_keys); i++)
         if (fc_value_get(one->scenario, shared_keys[i]))
             fc_value_set(&one->platform, shared_keys[i],
                          fc_value_get(one->scenario, shared_keys[i]));
     apply(&one->platform, settings, true);
+}
+
+/* The settings may choose the library, and they also count over what that library changes. */
+static void settle_platform(fc_reader *reader, fc_case *one, const fc_value *settings)
+{
+    g_autoptr(fc_value) own_library = fc_value_ref(fc_value_get(one->platform, "library"));
+    override_platform(one, settings);
     g_autoptr(fc_value) library = fc_library_overlay(reader, &one->platform, own_library);
-    apply(&one->platform, settings, true);
+    override_platform(one, settings);
     fc_value_set(&one->platform, "library", library);
 }
 

@@ -44,11 +44,11 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
     self->kind->describe(self->reader, workload, setting, point.result);
     const fc_link_model *model = self->options.link_model;
     json_object_update_new(
-        point.result, json_pack("{sisissss*sfsisO}", "ranks", setting->placement->ranks, "nodes",
+        point.result, json_pack("{sisissss*sfsisssO}", "ranks", setting->placement->ranks, "nodes",
                                 setting->placement->nodes, "link_model", model->name, "solver",
                                 model->shares_links ? self->options.solver_name : NULL, "tolerance",
-                                self->options.tolerance, "seed", point.seed, "parameters",
-                                self->one->parameters));
+                                self->options.tolerance, "seed", point.seed, "method",
+                                self->options.timing.name, "parameters", self->one->parameters));
     g_array_append_val(self->study, point);
 }
 
@@ -74,6 +74,14 @@ static void add_ranks(const expansion *self, const fc_value *ranks)
         fc_reader_fail(reader, scenario->at, "the sweep is above the limit of a million points");
     for (guint i = 0; i < workloads->len && fc_reader_ok(reader); i++)
         add_point(self, scenario, workloads->pdata[i], &setting);
+}
+
+static void warn_of_needless_iterations(const expansion *self)
+{
+    if (self->options.timing.pacing != FC_BACK_TO_BACK &&
+        !json_object_get(self->one->parameters, "method"))
+        fc_read_unused(self->reader, self->one->scenario, "iterations",
+                       "unless the method is a loop");
 }
 
 static void warn_of_needless_repeats(const expansion *self)
@@ -107,6 +115,7 @@ static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t ca
     if (!platform || !self.kind || !fc_reader_ok(reader))
         return;
     warn_of_needless_repeats(&self);
+    warn_of_needless_iterations(&self);
     if (self.kind->imply)
         self.kind->imply(reader, platform, &one->scenario);
     if (!fc_value_get(one->scenario, "ranks"))

@@ -120,6 +120,38 @@ static void conclude(fc_point *point, const run *runs)
         point->kind->conclude(result, baseline_s);
 }
 
+/* What a point ran, whatever the method. The caller frees it. */
+static char *subject_of(const fc_point *point)
+{
+    g_autoptr(fc_value) scenario = fc_value_ref(point->scenario);
+    fc_value_set(&scenario, "method", NULL);
+    g_autoptr(json_t) choices = json_copy(json_object_get(point->result, "parameters"));
+    json_object_del(choices, "method");
+    g_autofree char *own = fc_value_text(scenario);
+    json_object_set_new(choices, "", fc_json_text(own));
+    return json_dumps(choices, JSON_COMPACT);
+}
+
+/* Where the methods are varied and `completion` is among them, each is set against it. */
+static void add_biases(const fc_study *study)
+{
+    g_autoptr(json_t) true_times = json_object();
+    for (int pass = 0; pass < 2; pass++)
+        for (guint i = 0; i < study->len; i++) {
+            const fc_point *point = fc_study_point(study, i);
+            json_t *time = json_object_get(point->result, "time_s");
+            if (!time || !json_object_get(json_object_get(point->result, "parameters"), "method"))
+                continue;
+            g_autofree char *subject = subject_of(point);
+            double true_s = fc_json_get_number(true_times, subject);
+            if (pass == 0 && !strcmp(fc_json_get_text(point->result, "method"), "completion"))
+                json_object_set(true_times, subject, time);
+            else if (pass == 1 && true_s > 0)
+                json_object_set_new(point->result, "bias",
+                                    json_real(json_number_value(time) / true_s - 1));
+        }
+}
+
 void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *options)
 {
     g_autoptr(GArray) list = list_runs(study);
@@ -132,6 +164,7 @@ void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *op
         if (whole)
             conclude(fc_study_point(study, runs[first].point), &runs[first]);
     }
+    add_biases(study);
     for (size_t i = 0; i < list->len; i++)
         json_decref(runs[i].reply);
 }

@@ -215,11 +215,11 @@ static void start(fc_flow_state *self, fc_transfer *send)
             alone_s = MAX(alone_s, limit_Bps < INFINITY ? stream_s : stream_s * connections);
             delay_s = MAX(delay_s, executor->route.delay_s);
         }
-    send->latency =
-        op->rank == op->peer
-            ? 0
-            : fc_executor_latency(executor,
-                                  costs->latency_s * fc_executor_reach(executor, op) + delay_s);
+    send->latency = op->rank == op->peer
+                        ? 0
+                        : fc_executor_latency(executor, fc_link_latency_s(costs, op->bytes) *
+                                                                fc_executor_reach(executor, op) +
+                                                            delay_s);
     op->ready = executor->now;
     port_use *port = &self->ports[send->port];
     if (port->transfers++ == 0)

@@ -24,6 +24,7 @@ static const struct {
     {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
     {{"group_ranks", "in a group", FC_SHOW_COUNT}, "in groups of ", "", ""},
     {{"link_model", "model", FC_SHOW_TEXT}, "", " model", ""},
+    {{"method", "method", FC_SHOW_TEXT}, "timed as ", "", ""},
     {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
 };
 
@@ -34,6 +35,7 @@ static const fc_column findings[] = {
     {"channels", "channels", FC_SHOW_COUNT},
     {"segment", "segment", FC_SHOW_SIZE},
     {"time_s", "time", FC_SHOW_TIME},
+    {"bias", "bias", FC_SHOW_ERROR},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
     {"compute_s", "compute", FC_SHOW_TIME},
@@ -69,8 +71,8 @@ static double largest(const json_t *rows, const char *key)
 /* Results compete when they differ in nothing but the algorithm and protocol. */
 static char *contest_of(const json_t *row)
 {
-    static const char *const keys[] = {"platform", "collective", "ranks",
-                                       "nodes",    "bytes",      "link_model"};
+    static const char *const keys[] = {"platform", "collective", "ranks", "nodes",
+                                       "bytes",    "link_model", "method"};
     g_autoptr(json_t) identity = json_copy(json_object_get(row, "parameters"));
     json_object_del(identity, "algorithm");
     json_object_del(identity, "workload.algorithm");
@@ -145,10 +147,11 @@ static void add_parameters(json_t *rows, json_t *keys, GArray *columns)
         json_object_foreach(json_object_get(row, "parameters"), key, value)
         {
             const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
-            bool shown = g_strv_contains(
-                (const char *const[]){"platform", "ranks", "size", "collective", "algorithm",
-                                      "link_model", "library", "protocol", "channels", NULL},
-                last);
+            bool shown =
+                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
+                                                      "algorithm", "link_model", "library",
+                                                      "protocol", "channels", "method", NULL},
+                                last);
             g_autofree char *own = g_strconcat(" ", key, NULL);
             if (!shown && json_object_set(row, own, value) == 0)
                 json_object_set(keys, own, value);
@@ -229,6 +232,9 @@ void fc_results_write(GString *out, const json_t *document)
     bool congested = largest(results, "congestion") >= 1.05;
     for (size_t i = 0; i < json_array_size(results); i++) {
         json_t *row = json_copy(json_array_get(results, i));
+        if (!differs(results, "method") &&
+            !g_strcmp0(fc_json_get_text(row, "method"), "completion"))
+            json_object_del(row, "method");
         if (!congested)
             json_object_del(row, "congestion");
         if (!json_object_get(row, "protocol"))

@@ -6,7 +6,8 @@
 #include "base/names.h"
 
 #define COST_KEYS                                                                                  \
-    "bandwidth latency overhead send_overhead receive_overhead overhead_per_byte gap loggp"
+    "bandwidth latency latency_per_byte overhead send_overhead receive_overhead "                  \
+    "overhead_per_byte gap loggp"
 #define NOT_BANDWIDTH_KEYS                                                                         \
     "hop_latency mtu packet_overhead rdma_headers eager_limit protocol async_progress "            \
     "registration ranges transport"
@@ -57,6 +58,8 @@ static fc_link_range read_costs(fc_reader *reader, const fc_value *map, fc_link_
 {
     costs.bandwidth_Bps = read_bandwidth(reader, map, costs.bandwidth_Bps);
     costs.latency_s = read_either(reader, map, "latency", "L", fc_parse_time, costs.latency_s);
+    costs.latency_s_per_byte = fc_read_quantity(reader, map, "latency_per_byte",
+                                                fc_parse_time_per_byte, costs.latency_s_per_byte);
     costs.gap_s = read_either(reader, map, "gap", "g", fc_parse_time, costs.gap_s);
     costs.overhead_s_per_byte = read_either(reader, map, "overhead_per_byte", "O",
                                             fc_parse_time_per_byte, costs.overhead_s_per_byte);
@@ -173,7 +176,8 @@ double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double f
     g_autoptr(fc_value) map = expand(reader, value);
     if (!map)
         return fallback;
-    fc_read_unused(reader, value, "latency overhead gap overhead_per_byte " NOT_BANDWIDTH_KEYS,
+    fc_read_unused(reader, value,
+                   "latency latency_per_byte overhead gap overhead_per_byte " NOT_BANDWIDTH_KEYS,
                    "here: a cable gives only its bandwidth, and network.link gives the rest");
     bandwidth_Bps = read_bandwidth(reader, map, 0);
     if (bandwidth_Bps == 0)

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     uint64_t from_bytes;
     double latency_s;
+    double latency_s_per_byte; /* of stages that a message passes in turn, and others overlap */
     double send_overhead_s, receive_overhead_s;
     double overhead_s_per_byte;
     double gap_s;
@@ -65,6 +66,11 @@ static inline const fc_link_range *fc_link_range_of(const fc_link *link, uint64_
     while (range->from_bytes > bytes)
         range--;
     return range;
+}
+
+static inline double fc_link_latency_s(const fc_link_range *range, uint64_t bytes)
+{
+    return range->latency_s + (double)bytes * range->latency_s_per_byte;
 }
 
 /* The payload with its packets' headers. An empty message is still one packet. */

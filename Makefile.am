@@ -40,6 +40,8 @@ libfabricast_a_SOURCES = \
 	base/value.h \
 	base/yaml.c \
 	base/yaml.h \
+	base/yaml_write.c \
+	base/yaml_write.h \
 	models/collective/algorithm.h \
 	models/collective/allgather/bruck.c \
 	models/collective/allgather/gather_bcast.c \
@@ -222,6 +224,27 @@ libfabricast_a_SOURCES = \
 	sim/sweep.c \
 	sim/sweep.h \
 	sim/wire.c \
+	validate/calibrate/calibration.c \
+	validate/calibrate/calibration.h \
+	validate/calibrate/draft.c \
+	validate/calibrate/draft.h \
+	validate/calibrate/fit.c \
+	validate/calibrate/fit.h \
+	validate/calibrate/link.c \
+	validate/calibrate/mpi.c \
+	validate/calibrate/nccl.c \
+	validate/calibrate/objective.c \
+	validate/calibrate/objective.h \
+	validate/calibrate/record.c \
+	validate/calibrate/record.h \
+	validate/calibrate/segments.c \
+	validate/calibrate/segments.h \
+	validate/calibrate/stage.c \
+	validate/calibrate/stage.h \
+	validate/causes.c \
+	validate/causes.h \
+	validate/ceiling.c \
+	validate/ceiling.h \
 	validate/comparison.c \
 	validate/comparison.h \
 	validate/curve.c \
@@ -229,21 +252,43 @@ libfabricast_a_SOURCES = \
 	validate/logs.c \
 	validate/logs.h \
 	validate/readers/csv.c \
-	validate/readers/osu.c
+	validate/readers/imb.c \
+	validate/readers/lines.c \
+	validate/readers/lines.h \
+	validate/readers/nccl_json.c \
+	validate/readers/nccl_tests.c \
+	validate/readers/nccl_tests.h \
+	validate/readers/nccl_text.c \
+	validate/readers/netgauge.c \
+	validate/readers/osu.c \
+	validate/readers/perftest.c \
+	validate/summary.c \
+	validate/summary.h \
+	validate/trial.c \
+	validate/trial.h \
+	validate/verdict.c \
+	validate/verdict.h
 
 libbridge_a_SOURCES = sim/simgrid/bridge.cpp sim/simgrid/bridge.h sim/simgrid/versions.hpp
 
 fabricast_SOURCES = \
+	cli/calibrate.c \
 	cli/check.c \
 	cli/command.c \
 	cli/command.h \
 	cli/list.c \
+	cli/logs.c \
+	cli/logs.h \
 	cli/main.c \
 	cli/platform.c \
 	cli/progress.c \
 	cli/progress.h \
 	cli/report/algorithms.c \
 	cli/report/algorithms.h \
+	cli/report/calibration.c \
+	cli/report/calibration.h \
+	cli/report/comparison.c \
+	cli/report/comparison.h \
 	cli/report/platform.c \
 	cli/report/platform.h \
 	cli/report/results.c \

@@ -35,6 +35,12 @@ void fc_reader_fail(fc_reader *reader, fc_position at, const char *format, ...)
     reader->error = g_error_new_literal(FC_ERROR, FC_ERROR_INPUT, message);
 }
 
+void fc_reader_take_error(fc_reader *reader, fc_reader *other)
+{
+    if (!reader->error)
+        reader->error = g_steal_pointer(&other->error);
+}
+
 void fc_reader_warn(fc_reader *reader, fc_position at, const char *format, ...)
 {
     enum { MOST_WARNINGS = 50 };

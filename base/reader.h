@@ -30,6 +30,9 @@ static inline bool fc_reader_ok(const fc_reader *reader)
 void fc_reader_fail(fc_reader *reader, fc_position at, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void fc_reader_warn(fc_reader *reader, fc_position at, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Takes over the error of another reader, if it has one, and leaves it its warnings. */
+void fc_reader_take_error(fc_reader *reader, fc_reader *other);
+
 /* Fails with "unknown `what` 'name'" and the nearest of the space-separated `known` names. */
 void fc_reader_unknown(fc_reader *reader, const fc_value *name, const char *what,
                        const char *known);

@@ -5,11 +5,11 @@
 #include "base/names.h"
 #include "cli/command.h"
 
-extern const fc_command fc_command_run, fc_command_validate, fc_command_check, fc_command_platform,
-    fc_command_list;
-static const fc_command *const commands[] = {&fc_command_run, &fc_command_validate,
-                                             &fc_command_check, &fc_command_platform,
-                                             &fc_command_list};
+extern const fc_command fc_command_run, fc_command_calibrate, fc_command_validate, fc_command_check,
+    fc_command_platform, fc_command_list;
+static const fc_command *const commands[] = {&fc_command_run,      &fc_command_calibrate,
+                                             &fc_command_validate, &fc_command_check,
+                                             &fc_command_platform, &fc_command_list};
 
 static void print_usage(FILE *stream)
 {

@@ -30,6 +30,16 @@ fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name)
                                                                        : NULL;
 }
 
+void fc_settings_add(fc_value **settings, const char *key, const char *text)
+{
+    g_autoptr(fc_value) old = *settings;
+    *settings = fc_value_new(FC_MAP, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(old); i++)
+        fc_value_append(*settings, fc_value_ref(fc_value_key(old, i)),
+                        fc_value_ref(fc_value_item(old, i)));
+    fc_value_append(*settings, fc_value_scalar(key, FC_NOWHERE), fc_value_scalar(text, FC_NOWHERE));
+}
+
 /* A key in full: under "platform." or "workload." where its first word belongs to one of those. */
 static char *full_key(fc_reader *reader, const fc_value *key)
 {

@@ -9,6 +9,9 @@
 /* Loads a scenario by its path or catalogue name. */
 fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name);
 
+/* Replaces `*settings`, which may be NULL, by a tree in which this setting comes last. */
+void fc_settings_add(fc_value **settings, const char *key, const char *text);
+
 /* One choice from `variants` and from each list of `vary`. */
 typedef struct {
     fc_value *scenario, *platform; /* with all the settings applied */

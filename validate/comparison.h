@@ -4,7 +4,8 @@
 #include "sim/sweep.h"
 #include "validate/logs.h"
 
-/* Returns {"version", "points", "summary"}, or NULL after an error. `settings` are laid over each
- * curve's scenario, and name the platform unless a manifest does. */
+/* Returns {"version", "points", "curves", "summary"}, or NULL after an error. `settings` are laid
+ * over each curve's scenario, and name the platform unless a manifest does. With `judges`, each
+ * curve has a verdict. */
 json_t *fc_comparison_run(fc_reader *reader, const fc_logs *logs, const fc_value *settings,
-                          const fc_sweep_options *options);
+                          const fc_sweep_options *options, bool judges);

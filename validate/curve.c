@@ -5,6 +5,7 @@ static void free_curve(void *memory)
 {
     fc_curve *curve = memory;
     g_free(curve->log);
+    g_free(curve->device);
     fc_value_unref(curve->facts);
     g_array_unref(curve->samples);
     g_free(curve);
@@ -25,10 +26,31 @@ fc_curve *fc_curve_add(GPtrArray *curves, fc_position at)
     return curve;
 }
 
-void fc_curve_add_sample(fc_reader *reader, fc_curve *curve, fc_sample sample, fc_position at)
+bool fc_curve_add_sample(fc_curve *curve, fc_sample sample)
 {
-    if (sample.time_s >= 1e-15 && sample.time_s <= 1e12)
+    bool usable = sample.time_s >= 1e-15 && sample.time_s <= 1e12;
+    if (usable)
         g_array_append_val(curve->samples, sample);
-    else
-        fc_reader_warn(reader, at, "skipped a row whose time is zero or beyond measure");
+    return usable;
+}
+
+const char *fc_curve_fact(const fc_curve *curve, const char *key)
+{
+    const fc_value *fact = fc_value_get(curve->facts, key);
+    return fact ? fact->text : NULL;
+}
+
+fc_label fc_curve_digest(const fc_curve *curve)
+{
+    enum { DIGITS = 12 };
+    g_autoptr(GString) figures = g_string_new(NULL);
+    for (guint i = 0; i < curve->samples->len; i++) {
+        fc_sample sample = fc_curve_sample(curve, i);
+        g_string_append_printf(figures, "%" G_GUINT64_FORMAT " %.0f\n", sample.bytes,
+                               sample.time_s * 1e12);
+    }
+    g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, figures->str, -1);
+    fc_label digest;
+    g_strlcpy(digest.text, sum, DIGITS + 1);
+    return digest;
 }

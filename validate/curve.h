@@ -14,13 +14,20 @@ typedef struct {
     fc_position at;
     fc_value *facts; /* a mapping of those FC_FACT_KEYS that are known */
     GArray *samples;
+    char *device;          /* the GPU, as the log names it; may be NULL */
+    int job_ranks;         /* those of the job, where some only waited; otherwise 0 */
     bool assumes_one_pair; /* unless the ranks are given */
+    bool sizes_are_totals; /* of all P blocks */
+    bool below_mpi;        /* it drove the network itself, so that there was no rendezvous */
 } fc_curve;
 
-#define FC_FACT_KEYS "collective nodes ranks algorithm library buffers method use"
+#define FC_FACT_KEYS                                                                               \
+    "collective nodes ranks algorithm library buffers method use iterations window datatype "      \
+    "protocol group schedule"
 
 typedef struct {
     const char *name;
+    bool is_printed; /* by a job, so that launchers' marks are taken out first */
     bool (*recognise)(const char *text);
     /* May cut up `text`. Appends to `curves`. */
     void (*read)(fc_reader *reader, const char *path, char *text, GPtrArray *curves);
@@ -30,5 +37,17 @@ typedef struct {
 fc_curve *fc_curve_add(GPtrArray *curves, fc_position at);
 GPtrArray *fc_curves_new(void);
 
-/* Skips, with a warning, a time that no error can be taken against. */
-void fc_curve_add_sample(fc_reader *reader, fc_curve *curve, fc_sample sample, fc_position at);
+/* False for a time that no error can be taken against. */
+bool fc_curve_add_sample(fc_curve *curve, fc_sample sample);
+#define FC_TIMELESS_ROW "whose time is not above zero, or is beyond measure"
+
+static inline fc_sample fc_curve_sample(const fc_curve *curve, guint index)
+{
+    return g_array_index(curve->samples, fc_sample, index);
+}
+
+/* The text of a fact, or NULL. */
+const char *fc_curve_fact(const fc_curve *curve, const char *key);
+
+/* Names the measurement by its figures, whatever its file is called and however it was saved. */
+fc_label fc_curve_digest(const fc_curve *curve);

@@ -10,9 +10,13 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "models/collective/collective.h"
+#include "validate/readers/lines.h"
 
-extern const fc_log_format fc_log_osu, fc_log_csv;
-static const fc_log_format *const formats[] = {&fc_log_osu, &fc_log_csv};
+extern const fc_log_format fc_log_nccl_json, fc_log_osu, fc_log_imb, fc_log_nccl_text,
+    fc_log_perftest, fc_log_netgauge, fc_log_csv;
+static const fc_log_format *const formats[] = {
+    &fc_log_nccl_json, &fc_log_osu,      &fc_log_imb, &fc_log_nccl_text,
+    &fc_log_perftest,  &fc_log_netgauge, &fc_log_csv};
 
 void fc_logs_clear(fc_logs *logs)
 {
@@ -44,12 +48,23 @@ static void add_facts(fc_reader *reader, fc_curve *curve, const fc_value *facts)
     }
 }
 
-static const fc_log_format *recognise(const char *text)
+/* One job may print the output of several benchmarks. Returns whether any format was found. */
+static bool read_formats(fc_reader *reader, const char *path, const char *text, GPtrArray *curves)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-        if (formats[i]->recognise(text))
-            return formats[i];
-    return NULL;
+    g_autofree char *printed = fc_log_unmark(text);
+    bool found = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const fc_log_format *format = formats[i];
+        if ((found && !format->is_printed) ||
+            !format->recognise(format->is_printed ? printed : text))
+            continue;
+        g_autofree char *copy = g_strdup(format->is_printed ? printed : text);
+        format->read(reader, path, copy, curves);
+        found = true;
+        if (!format->is_printed)
+            break;
+    }
+    return found;
 }
 
 /* Returns false when the error is that the file is no usable log at all. */
@@ -59,9 +74,9 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
     g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error);
     if (!text)
         return false;
-    const fc_log_format *format = recognise(text);
     fc_position at = {g_intern_string(path), 0, 0};
-    if (!format) {
+    guint first = logs->curves->len;
+    if (!read_formats(reader, path, text, logs->curves)) {
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
             g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
@@ -71,8 +86,6 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
                        known->str);
         return false;
     }
-    guint first = logs->curves->len;
-    format->read(reader, path, text, logs->curves);
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);

@@ -52,35 +52,49 @@ bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm)
     return term(&terms, "released") != 0;
 }
 
+static const fc_value *given_cost(const fc_terms *terms, const fc_plan *plan, const char *name)
+{
+    return fc_terms_select(terms, fc_value_get(plan->platform->library.nccl_costs, name));
+}
+
 /* A cost that the platform gives, or else the library's estimate, which is in `unit`. */
 static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_parser *parse,
                    double unit)
 {
-    const fc_value *given =
-        fc_terms_select(terms, fc_value_get(plan->platform->library.nccl_costs, name));
+    const fc_value *given = given_cost(terms, plan, name);
     if (given)
         return fc_read_quantity(terms->reader, given, NULL, parse, 0);
     return unit > 0 ? term(terms, name) * unit : 1;
 }
 
-static fc_link *derive(fc_terms *terms, const fc_plan *plan, const fc_link *base, bool networked)
+static fc_nccl_hop read_hop(fc_terms *terms, const fc_plan *plan, bool networked)
 {
-    const fc_link_range *small = &base->ranges[0];
-    double efficiency = cost(terms, plan, networked ? "network_efficiency" : "internal_efficiency",
-                             fc_parse_fraction, 0);
-    if (!(efficiency > 0 && efficiency <= 1))
+    fc_nccl_hop hop = {
+        cost(terms, plan, networked ? "network_latency" : "internal_latency", fc_parse_time, 1e-6),
+        cost(terms, plan, "channel_bandwidth", fc_parse_bandwidth, 1e9),
+        cost(terms, plan, networked ? "network_efficiency" : "internal_efficiency",
+             fc_parse_fraction, 0)};
+    if (networked)
+        hop.channel_Bps =
+            fc_read_quantity(terms->reader, given_cost(terms, plan, "network_channel_bandwidth"),
+                             NULL, fc_parse_bandwidth, hop.channel_Bps);
+    if (!(hop.efficiency > 0 && hop.efficiency <= 1))
         fc_reader_fail(terms->reader, plan->platform->library.nccl_costs->at,
                        "an efficiency lies above 0%% and up to 100%%");
-    fc_link_range costs = {.latency_s =
-                               cost(terms, plan, networked ? "network_latency" : "internal_latency",
-                                    fc_parse_time, 1e-6)};
+    return hop;
+}
+
+static fc_link *derive(fc_terms *terms, fc_nccl_hop hop, const fc_link *base, bool networked)
+{
+    const fc_link_range *small = &base->ranges[0];
+    fc_link_range costs = {.latency_s = hop.latency_s};
     if (networked)
         costs.latency_s += small->latency_s + small->send_overhead_s + small->receive_overhead_s;
     fc_link *link = fc_link_derive(base, costs);
-    link->padding = 1 / (term(terms, "payload_share") * efficiency) - 1;
+    link->padding = 1 / (term(terms, "payload_share") * hop.efficiency) - 1;
     link->slots = (int)CLAMP(term(terms, "slots"), 2, 1024);
     /* Sockets are limited by the thread that copies, as much as NCCL's blocks by their own work. */
-    double payload_Bps = cost(terms, plan, "channel_bandwidth", fc_parse_bandwidth, 1e9);
+    double payload_Bps = hop.channel_Bps;
     if (networked && small->overhead_s_per_byte > 0)
         payload_Bps = MIN(payload_Bps, 1 / small->overhead_s_per_byte);
     if (!networked && term(terms, "cut_through"))
@@ -122,9 +136,12 @@ static void adopt(fc_reader *reader, const fc_value *request, const fc_algorithm
     plan->library = platform->library.nccl_name;
     plan->protocol = protocol_labels[protocol];
     plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) : 0;
-    plan->style.network = derive(&terms, plan, platform->link, true);
-    plan->style.internal = derive(
-        &terms, plan, platform->node.internal ? platform->node.internal : platform->link, false);
+    plan->inside = read_hop(&terms, plan, false);
+    plan->between = read_hop(&terms, plan, true);
+    plan->style.network = derive(&terms, plan->between, platform->link, true);
+    plan->style.internal =
+        derive(&terms, plan->inside,
+               platform->node.internal ? platform->node.internal : platform->link, false);
 }
 
 static bool has_protocol(const fc_algorithm *algorithm, int protocol)

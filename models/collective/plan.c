@@ -178,6 +178,20 @@ static json_t *optional_count(bool wanted, uint64_t count)
     return wanted ? json_integer((json_int_t)count) : NULL;
 }
 
+/* LogGP's o at this size. Above the eager limit a call also waits, which is no overhead. */
+static void describe_overheads(const fc_plan *plan, json_t *result)
+{
+    const fc_platform *platform = plan->platform;
+    const fc_link *link =
+        plan->nodes == 1 && platform->node.internal ? platform->node.internal : platform->link;
+    const fc_link_range *costs = fc_link_range_of(link, plan->bytes);
+    double copy_s = (double)plan->bytes * costs->overhead_s_per_byte;
+    if (fc_link_is_eager(link, plan->bytes))
+        json_object_update_new(
+            result, json_pack("{sfsf}", "send_overhead_s", costs->send_overhead_s + copy_s,
+                              "receive_overhead_s", costs->receive_overhead_s + copy_s));
+}
+
 void fc_plan_describe(const fc_plan *plan, json_t *result)
 {
     const fc_method *method = &plan->method;
@@ -197,4 +211,6 @@ void fc_plan_describe(const fc_plan *plan, json_t *result)
                   "radix", optional_count(algorithm->uses & FC_USES_RADIX, method->radix), "window",
                   optional_count(has_window, method->window), "parts", name_parts(plan), "fallback",
                   plan->fallbacks->len ? json_string(plan->fallbacks->str) : NULL));
+    if (algorithm->collective == FC_PINGPONG)
+        describe_overheads(plan, result);
 }

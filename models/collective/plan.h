@@ -6,6 +6,11 @@
 #include "models/collective/algorithm.h"
 #include "models/program.h"
 
+/* What NCCL's choice pays on one kind of link. */
+typedef struct {
+    double latency_s, channel_Bps, efficiency;
+} fc_nccl_hop;
+
 typedef struct {
     fc_call call;
     const fc_platform *platform;
@@ -18,6 +23,7 @@ typedef struct {
     GString *fallbacks;
     fc_style style;
     double launch_s;
+    fc_nccl_hop inside, between;
     fc_method method;
     fc_layout *layout;
     uint64_t *starts;

@@ -164,6 +164,11 @@ static bool covers(release general, release special)
            (general.minor < 0 || general.minor == special.minor);
 }
 
+bool fc_library_covers(const char *entry, const char *name)
+{
+    return covers(release_of(entry), release_of(name));
+}
+
 /* NCCL cannot use host buffers, so those are left to MPI. */
 static fc_value *settle(const fc_value *platform, const fc_value *own)
 {

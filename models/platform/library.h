@@ -17,7 +17,7 @@ typedef struct {
 #define FC_LIBRARY_FOLDER "platforms/libraries"
 #define FC_NCCL_COST_KEYS                                                                          \
     "launch internal_latency network_latency channel_bandwidth internal_efficiency "               \
-    "network_efficiency"
+    "network_efficiency network_channel_bandwidth"
 
 /* Reads the keys `library` and `nccl` of a platform. */
 void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library);
@@ -27,6 +27,9 @@ void fc_library_clear(fc_library *library);
  * NULL. "mpi" and "nccl" stand for the platform's own of that kind; `own` is the one that its file
  * named. */
 fc_value *fc_library_overlay(fc_reader *reader, fc_value **platform, const fc_value *own);
+
+/* Whether an entry of `libraries` holds for the library of that name. */
+bool fc_library_covers(const char *entry, const char *name);
 
 /* Puts the rules of an Open MPI dynamic rules file before those of `*rules`. */
 void fc_rules_file_apply(fc_reader *reader, const fc_value *file, fc_value **rules);

@@ -14,7 +14,7 @@ void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
     g_autoptr(fc_value) map = fc_catalogue_expand(
         reader, FC_DEVICE_FOLDER, value, "device",
         "preset type compute_capability fp32_tflops fp16_tflops memory memory_bandwidth "
-        "reduction_rate description source version");
+        "reduction_rate link description source version");
     fc_read_version(reader, map);
     *device = (fc_device){
         .name = g_strdup(fc_read_text(reader, map, "preset", map ? "custom" : NULL)),

@@ -3,6 +3,7 @@
 
 #include "base/catalogue.h"
 #include "base/limits.h"
+#include "base/names.h"
 #include "models/link/transport.h"
 
 enum { LONGEST_CHAIN = 16, MOST_CONNECTIONS = 128 };
@@ -37,6 +38,33 @@ static fc_value *resolve(fc_reader *reader, const fc_value *value, int depth)
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value)
 {
     return resolve(reader, value, 0);
+}
+
+static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
+{
+    if (value->text) {
+        g_autofree char *path = fc_value_path(value);
+        bool is_file = fc_name_index(key, "preset link uplink global_link transport internal pcie "
+                                          "device library rules_file") >= 0 &&
+                       strpbrk(value->text, "./") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
+        g_autofree char *whole = is_file ? g_canonicalize_filename(path, NULL) : NULL;
+        return fc_value_scalar(whole ? whole : value->text, FC_NOWHERE);
+    }
+    fc_value *copy = fc_value_new(value->kind, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(value); i++) {
+        const char *own = value->keys ? fc_value_key(value, i)->text : key;
+        if (!*own)
+            own = in_costs ? "else" : fc_name_equal(key, "topology") ? "kind" : "preset";
+        fc_value_append(copy, value->keys ? fc_value_scalar(own, FC_NOWHERE) : NULL,
+                        detach(fc_value_item(value, i), own,
+                               in_costs || fc_name_index(own, FC_NCCL_COST_KEYS) >= 0));
+    }
+    return copy;
+}
+
+fc_value *fc_platform_detach(const fc_value *tree)
+{
+    return detach(tree, "", false);
 }
 
 static void read_routing(fc_reader *reader, const fc_value *network, fc_platform *platform)
@@ -80,6 +108,8 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
     const fc_value *nodes = fc_value_get(tree, "nodes");
     fc_read_version(reader, tree);
     fc_read_keys(reader, tree, "a platform", FC_PLATFORM_KEYS);
+    fc_read_keys(reader, fc_value_get(tree, "calibration"), "calibration",
+                 "sources shortfalls intervals measure_next");
     fc_read_keys(reader, nodes, "nodes", FC_NODE_KEYS);
     const fc_value *network = fc_read_required(reader, tree, "network", "{link: ndr}");
     g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);

@@ -23,10 +23,14 @@ typedef struct {
 #define FC_PLATFORM_FOLDER "platforms"
 #define FC_PLATFORM_KEYS                                                                           \
     "version name description source extends nodes network buffers library libraries nccl faults " \
-    "noise"
+    "noise calibration"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);
+
+/* A resolved tree as a file of its own would have it, wherever that is saved: with whole paths, and
+ * with a key for each name that a mapping was laid over. */
+fc_value *fc_platform_detach(const fc_value *tree);
 
 /* Reads a resolved tree. NULL after an error. */
 fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree);

@@ -7,3 +7,4 @@ fp32_tflops: 19.5
 fp16_tflops: 312
 memory: 80GiB
 memory_bandwidth: 2039GB/s
+link: nvlink3

@@ -7,3 +7,4 @@ fp32_tflops: 75
 fp16_tflops: 2250
 memory: 180GiB
 memory_bandwidth: 7700GB/s
+link: nvlink5

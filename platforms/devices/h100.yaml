@@ -7,3 +7,4 @@ fp32_tflops: 67
 fp16_tflops: 989
 memory: 80GiB
 memory_bandwidth: 3350GB/s
+link: nvlink4

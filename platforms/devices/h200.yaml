@@ -7,3 +7,4 @@ fp32_tflops: 67
 fp16_tflops: 989
 memory: 141GiB
 memory_bandwidth: 4800GB/s
+link: nvlink4

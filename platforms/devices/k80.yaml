@@ -7,3 +7,4 @@ fp32_tflops: 4.37
 fp16_tflops: 4.37
 memory: 12GiB
 memory_bandwidth: 240GB/s
+link: pcie3

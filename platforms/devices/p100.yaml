@@ -7,3 +7,4 @@ fp32_tflops: 10.6
 fp16_tflops: 21.2
 memory: 16GiB
 memory_bandwidth: 732GB/s
+link: nvlink1

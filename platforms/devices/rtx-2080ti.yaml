@@ -7,3 +7,4 @@ fp32_tflops: 13.4
 fp16_tflops: 53.8
 memory: 11GiB
 memory_bandwidth: 616GB/s
+link: pcie3

@@ -7,3 +7,4 @@ fp32_tflops: 15.7
 fp16_tflops: 125
 memory: 16GiB
 memory_bandwidth: 900GB/s
+link: nvlink2

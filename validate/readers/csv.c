@@ -6,9 +6,25 @@
 #include "base/text.h"
 #include "validate/curve.h"
 
-enum { COLLECTIVE, ALGORITHM, LIBRARY, NODES, RANKS, METHOD, BUFFERS, BYTES, TIME, COLUMN_COUNT };
-static const char *const columns[] = {"collective", "algorithm", "library", "nodes",  "ranks",
-                                      "method",     "buffers",   "bytes",   "time_us"};
+enum {
+    COLLECTIVE,
+    ALGORITHM,
+    LIBRARY,
+    NODES,
+    RANKS,
+    METHOD,
+    BUFFERS,
+    WINDOW,
+    ITERATIONS,
+    DATATYPE,
+    SCHEDULE,
+    BYTES,
+    TIME,
+    COLUMN_COUNT
+};
+static const char *const columns[] = {
+    "collective", "algorithm",  "library",  "nodes",    "ranks", "method", "buffers",
+    "window",     "iterations", "datatype", "schedule", "bytes", "time_us"};
 
 typedef struct {
     fc_reader *reader;
@@ -148,7 +164,8 @@ static void read_row(table *self)
         for (int column = 0; column < BYTES; column++)
             fc_value_set(&self->curve->facts, columns[column], fc_value_get(row, columns[column]));
     }
-    fc_curve_add_sample(reader, self->curve, sample, self->at);
+    if (!fc_curve_add_sample(self->curve, sample))
+        fc_reader_warn(reader, self->at, "skipped a row " FC_TIMELESS_ROW);
 }
 
 static void end_cell(void *bytes, size_t length, void *context)
@@ -201,4 +218,4 @@ static void read_table(fc_reader *reader, const char *path, char *text, GPtrArra
     csv_free(&parser);
 }
 
-const fc_log_format fc_log_csv = {"Fabricast's CSV", recognise, read_table};
+const fc_log_format fc_log_csv = {"Fabricast's CSV", false, recognise, read_table};

@@ -1,108 +1,158 @@
 /* Reads the output of the OSU micro-benchmarks: a title, a line of column names, and rows. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/names.h"
-#include "base/text.h"
-#include "validate/curve.h"
+#include "validate/readers/lines.h"
 
 #define TITLE_START "# OSU "
 
-static const struct {
-    const char *title; /* in lower case */
-    const char *collective;
-    bool one_pair;
-} tests[] = {
-    {"mpi latency test", "pingpong", true},
-    {"multi latency test", "pingpong", false},
-    {"allreduce latency test", "allreduce", false},
-    {"broadcast latency test", "bcast", false},
-    {"allgather latency test", "allgather", false},
-    {"all-to-all personalized exchange latency test", "alltoall", false},
-    {"mpi gather latency test", "gather", false},
-    {"barrier latency test", "barrier", false},
+typedef struct {
+    const char *title; /* between the library's name and "Test" */
+    const char *collective, *algorithm;
+    int streams; /* that a pair's bandwidth is the sum of; 0 where a time is given */
+    bool one_pair, reduces, sizes_are_totals;
+} osu_test;
+
+static const osu_test tests[] = {
+    {"latency", "pingpong", .one_pair = true},
+    {"multi latency", .collective = "pingpong"},
+    {"bandwidth", "stream", "one-way", 1, .one_pair = true},
+    {"bi-directional bandwidth", "stream", "two-way", 2, .one_pair = true},
+    {"multiple bandwidth / message rate", "stream", "one-way", .streams = 1},
+    {"allreduce latency", "allreduce", .reduces = true},
+    {"reduce latency", "reduce", .reduces = true},
+    {"reduce_scatter latency", "reduce-scatter", .reduces = true, .sizes_are_totals = true},
+    {"reduce_scatter_block latency", "reduce-scatter", .reduces = true, .sizes_are_totals = true},
+    {"broadcast latency", .collective = "bcast"},
+    {"allgather latency", .collective = "allgather"},
+    {"allgatherv latency", .collective = "allgatherv"},
+    {"all-to-all personalized exchange latency", .collective = "alltoall"},
+    {"all-to-allv personalized exchange latency", .collective = "alltoallv"},
+    {"gather latency", .collective = "gather"},
+    {"scatter latency", .collective = "scatter"},
+    {"barrier latency", .collective = "barrier"},
 };
 
 typedef struct {
-    fc_reader *reader;
-    GPtrArray *curves;
-    fc_position at;
-    fc_curve *curve; /* NULL outside a test that can be read */
-    bool has_sizes;
-    guint columns; /* of the first row */
-} log_state;
+    fc_log log;
+    const osu_test *test;
+    double pairs;
+    int columns; /* of the first row */
+} osu_log;
 
 static bool recognise(const char *text)
 {
     return strcasestr(text, TITLE_START);
 }
 
-static void set_fact(const log_state *log, const char *key, const char *text)
+static void begin(osu_log *self, const osu_test *test, const char *library, bool on_device)
 {
-    fc_value_set_text(&log->curve->facts, key, text, log->at);
+    fc_log *log = &self->log;
+    *self = (osu_log){*log, test, 1, 0};
+    fc_log_begin(log, test->collective, "osu");
+    fc_log_set(log, "algorithm", test->algorithm);
+    fc_log_set(log, "library", fc_name_equal(library, "mpi") ? "mpi" : "nccl");
+    fc_log_set(log, "buffers", on_device || !fc_name_equal(library, "mpi") ? "device" : "host");
+    if (!test->reduces && strcmp(test->collective, "barrier") != 0)
+        fc_log_set(log, "datatype", "char");
+    fc_log_set(log, "ranks", test->one_pair ? "2" : NULL);
+    fc_log_set_hosts(log);
+    log->curve->assumes_one_pair = strcmp(test->collective, "pingpong") == 0;
+    log->curve->sizes_are_totals = test->sizes_are_totals;
 }
 
-static void read_title(log_state *log, const char *title)
+static void read_title(osu_log *self, const char *title)
 {
-    g_autofree char *lower = g_ascii_strdown(title, -1);
-    g_autoptr(GRegex) accelerator = g_regex_new("mpi-\\w+", 0, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(accelerator, lower, -1, 0, "mpi", 0, NULL);
-    log->curve = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(tests) && !strstr(plain, "non-blocking"); i++) {
-        if (!strstr(plain, tests[i].title))
-            continue;
+    g_auto(GStrv) parts = fc_log_match("^# OSU (MPI|[NR]CCL)(-\\w+)? +(.*?) +Test", title);
+    self->log.curve = NULL;
+    for (size_t i = 0; parts && i < G_N_ELEMENTS(tests); i++)
+        if (fc_name_equal(parts[3], tests[i].title)) {
+            begin(self, &tests[i], parts[1], *parts[2]);
+            return;
+        }
+    const char *end = strcasestr(title, " Test");
+    fc_reader_warn(self->log.reader, self->log.at,
+                   "skipped '%.*s', a test that Fabricast does not simulate",
+                   end ? (int)MIN(end - title - 2, 80) : 3, title + 2);
+}
+
+/* With several datatypes, each has its table under the one title. */
+static void read_datatype(osu_log *self, const char *name)
+{
+    fc_log *log = &self->log;
+    if (log->curve->samples->len) {
+        const fc_curve *last = log->curve;
         log->curve = fc_curve_add(log->curves, log->at);
-        log->has_sizes = strcmp(tests[i].collective, "barrier") != 0;
-        log->columns = 0;
-        set_fact(log, "collective", tests[i].collective);
-        set_fact(log, "method", "osu");
-        if (strcmp(lower, plain) == 0)
-            set_fact(log, "buffers", "host");
-        if (tests[i].one_pair)
-            set_fact(log, "ranks", "2");
-        log->curve->assumes_one_pair = strcmp(tests[i].collective, "pingpong") == 0;
-        return;
+        fc_value_unref(log->curve->facts);
+        log->curve->facts = fc_value_ref(last->facts);
+        log->curve->assumes_one_pair = last->assumes_one_pair;
+        log->curve->sizes_are_totals = last->sizes_are_totals;
     }
-    fc_reader_warn(log->reader, log->at, "skipped '%.80s', a test that Fabricast does not simulate",
-                   title + 2);
+    fc_log_set(log, "datatype", name);
 }
 
-/* A row is a size and a time, and perhaps more figures and a verdict. Other lines are the job's. */
-static void read_row(log_state *log, const char *line)
+static void read_remark(osu_log *self, const char *line)
 {
-    g_auto(GStrv) words = fc_text_words(line, " \t");
-    guint count = g_strv_length(words), figures = 0;
-    double values[2] = {0}, value = 0;
-    for (; figures < count && fc_parse_number(words[figures], &value, NULL); figures++)
-        if (figures < G_N_ELEMENTS(values))
-            values[figures] = value;
-    int verdict = figures + 1 == count ? fc_name_index(words[figures], "pass fail") : -1;
-    if (figures == 0 || !g_ascii_isdigit(*line))
+    g_auto(GStrv) pairs = fc_log_match("pairs: *(\\d+) *\\] *\\[ *window size: *(\\d+)", line);
+    g_auto(GStrv) datatype = fc_log_match("Datatype: MPI_(CHAR|INT|FLOAT)\\b", line);
+    if (pairs) {
+        self->pairs = g_ascii_strtod(pairs[1], NULL);
+        fc_log_set_number(&self->log, "ranks", 2 * self->pairs);
+        fc_log_set(&self->log, "window", pairs[2]);
+    }
+    if (datatype && strcmp(self->test->collective, "barrier") != 0)
+        read_datatype(self, datatype[1]);
+    if (strcasestr(line, "Buffer on "))
+        fc_log_set(&self->log, "buffers", strcasestr(line, "on DEVICE") ? "device" : "host");
+}
+
+/* A row is a size and a figure, and perhaps more figures and a verdict. MB is 10^6 bytes. */
+static void read_row(osu_log *self, const char *line)
+{
+    g_auto(fc_row) row = fc_row_read(line);
+    int sizes = strcmp(self->test->collective, "barrier") != 0,
+        verdict =
+            row.count + 1 == row.word_count ? fc_name_index(row.words[row.count], "pass fail") : -1;
+    if (row.count == 0)
         return;
-    if (log->columns == 0 && figures + (verdict >= 0) == count && figures > log->has_sizes)
-        log->columns = count;
-    double bytes = 0;
-    if (count != log->columns || figures + (verdict >= 0) != count ||
-        (log->has_sizes && !fc_parse_size(words[0], &bytes, NULL)))
-        fc_reader_warn(log->reader, log->at, "skipped a line that is not a whole row of figures");
+    bool is_whole = row.count + (verdict >= 0) == row.word_count && row.count > sizes;
+    if (self->columns == 0 && is_whole)
+        self->columns = row.word_count;
+    double bytes = sizes ? row.figures[0] : 0, figure = row.figures[sizes];
+    if (!is_whole || row.word_count != self->columns)
+        fc_log_skip(&self->log, FC_BROKEN_ROW);
     else if (verdict == 1)
-        fc_reader_warn(log->reader, log->at, "skipped a row that failed OSU's validation");
+        fc_log_skip(&self->log, "that failed OSU's validation");
     else
-        fc_curve_add_sample(log->reader, log->curve,
-                            (fc_sample){(uint64_t)bytes, values[log->has_sizes] / 1e6}, log->at);
+        fc_log_add(&self->log, bytes,
+                   1e-6 * (self->test->streams ? self->test->streams * self->pairs * bytes / figure
+                                               : figure));
+}
+
+/* Intel MPI lists the ranks' hosts when it is asked for debugging output. */
+static void read_startup(fc_log *log, const char *line)
+{
+    g_auto(GStrv) rank = fc_log_match("^MPI startup\\(\\): +(\\d{1,8}) +\\d+ +(\\S+)", line);
+    if (rank)
+        fc_log_name_host(log, (int)strtol(rank[1], NULL, 10), rank[2]);
 }
 
 static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
 {
-    log_state log = {reader, curves, {g_intern_string(path), 1, 1}, NULL, false, 0};
-    for (char *line; (line = fc_text_line(&text)); log.at.line++) {
+    osu_log self = {.log = fc_log_open(reader, path, text, curves)};
+    for (char *line; (line = fc_log_line(&self.log));) {
         const char *title = strcasestr(line, TITLE_START);
         if (title)
-            read_title(&log, title);
-        else if (log.curve && strcasestr(line, "Buffer on DEVICE"))
-            set_fact(&log, "buffers", "device");
-        else if (log.curve && *line)
-            read_row(&log, line);
+            read_title(&self, title);
+        else if (g_str_has_prefix(line, "MPI startup"))
+            read_startup(&self.log, line);
+        else if (self.log.curve && *line == '#')
+            read_remark(&self, line);
+        else if (self.log.curve && g_ascii_isdigit(*line))
+            read_row(&self, line);
     }
+    fc_log_close(&self.log);
 }
 
-const fc_log_format fc_log_osu = {"OSU micro-benchmarks", recognise, read_log};
+const fc_log_format fc_log_osu = {"OSU micro-benchmarks", true, recognise, read_log};

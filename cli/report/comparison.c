@@ -1,0 +1,106 @@
+/* The results of `validate`, for people: each curve with its verdict, and then the summary. */
+#include "cli/report/comparison.h"
+
+#include "base/units.h"
+#include "cli/report/results.h"
+#include "cli/report/table.h"
+
+static const fc_column point_columns[] = {
+    {"bytes", "size", FC_SHOW_SIZE},
+    {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"protocol", "protocol", FC_SHOW_TEXT},
+    {"measured_s", "measured", FC_SHOW_TIME},
+    {"predicted_s", "predicted", FC_SHOW_TIME},
+    {"error", "error", FC_SHOW_ERROR},
+};
+
+static const fc_column summary_columns[] = {
+    {"part", "absolute error", FC_SHOW_TEXT},      {"points", "points", FC_SHOW_COUNT},
+    {"median_abs_error", "median", FC_SHOW_SHARE}, {"mean_abs_error", "mean", FC_SHOW_SHARE},
+    {"max_abs_error", "worst", FC_SHOW_SHARE},
+};
+
+static void write_heading(GString *out, const json_t *point)
+{
+    int ranks = (int)fc_json_get_number(point, "ranks"),
+        nodes = (int)fc_json_get_number(point, "nodes");
+    g_autofree char *heading = g_strdup_printf(
+        "%s: %s, %d rank%s on %d node%s of %s%s", fc_json_get_text(point, "log"),
+        fc_json_get_text(point, "collective"), ranks, ranks == 1 ? "" : "s", nodes,
+        nodes == 1 ? "" : "s", fc_json_get_text(point, "platform"),
+        json_is_true(json_object_get(point, "fitted")) ? " (for fitting, so not in the summary)"
+                                                       : "");
+    fc_append_printable(out, heading);
+    g_string_append(out, "\n\n");
+}
+
+static void write_paragraph(GString *out, const char *text)
+{
+    enum { WIDTH = 100 };
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    size_t line_start = out->len;
+    for (char **word = words; *word; word++) {
+        bool breaks = out->len - line_start + strlen(*word) >= WIDTH;
+        g_string_append(out, word == words ? "" : breaks ? "\n" : " ");
+        line_start = breaks ? out->len : line_start;
+        fc_append_printable(out, *word);
+    }
+    g_string_append(out, "\n\n");
+}
+
+/* A single part says no more than the whole. */
+static void add_parts(json_t *rows, const json_t *parts)
+{
+    for (size_t i = 0; json_array_size(parts) > 1 && i < json_array_size(parts); i++) {
+        json_t *row = json_copy(json_array_get(parts, i));
+        int nodes = (int)fc_json_get_number(row, "nodes");
+        uint64_t from = (uint64_t)fc_json_get_number(row, "from_bytes"),
+                 below = (uint64_t)fc_json_get_number(row, "below_bytes");
+        json_object_set_new(row, "part",
+                            nodes   ? json_sprintf("%d node%s", nodes, nodes == 1 ? "" : "s")
+                            : !from ? json_sprintf("below %s", fc_format_size(below).text)
+                            : below ? json_sprintf("%s to below %s", fc_format_size(from).text,
+                                                   fc_format_size(below).text)
+                                    : json_sprintf("from %s", fc_format_size(from).text));
+        json_array_append_new(rows, row);
+    }
+}
+
+static void write_summary(GString *out, const json_t *summary)
+{
+    int count = (int)fc_json_get_number(summary, "points");
+    g_autoptr(json_t) rows = json_array();
+    add_parts(rows, json_object_get(summary, "by_size"));
+    add_parts(rows, json_object_get(summary, "by_nodes"));
+    if (json_array_size(rows)) {
+        fc_table_write(out, rows, summary_columns, G_N_ELEMENTS(summary_columns));
+        g_string_append_c(out, '\n');
+    }
+    if (count)
+        g_string_append_printf(
+            out, "Absolute error over %d point%s: median %.1f%%, mean %.1f%%, worst %.1f%%\n",
+            count, count == 1 ? "" : "s", 100 * fc_json_get_number(summary, "median_abs_error"),
+            100 * fc_json_get_number(summary, "mean_abs_error"),
+            100 * fc_json_get_number(summary, "max_abs_error"));
+    else
+        g_string_append(out, "No point is left to test on, so there is no summary.\n");
+}
+
+void fc_comparison_write(GString *out, const json_t *document)
+{
+    const json_t *points = json_object_get(document, "points"),
+                 *curves = json_object_get(document, "curves");
+    for (size_t i = 0, next = 0; i < json_array_size(curves); i++) {
+        const json_t *curve = json_array_get(curves, i);
+        g_autoptr(json_t) rows = json_array();
+        while ((double)json_array_size(rows) < fc_json_get_number(curve, "points"))
+            json_array_append(rows, json_array_get(points, next++));
+        write_heading(out, json_array_get(rows, 0));
+        fc_table_write(out, rows, point_columns, G_N_ELEMENTS(point_columns));
+        g_string_append_c(out, '\n');
+        if (fc_json_get_text(curve, "text"))
+            write_paragraph(out, fc_json_get_text(curve, "text"));
+    }
+    write_summary(out, json_object_get(document, "summary"));
+    fc_results_note_congestion(out, points);
+}

@@ -1,0 +1,202 @@
+/* Chooses the curves to fit on, and takes them through the stages. */
+#include "validate/calibrate/calibration.h"
+
+#include "base/names.h"
+#include "sim/scenario.h"
+#include "validate/calibrate/draft.h"
+#include "validate/calibrate/record.h"
+
+/* The curves of one library, by the stage that they serve. */
+enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, GROUP_COUNT };
+
+static bool is_marked(const fc_curve *curve, const char *use)
+{
+    return fc_curve_fact(curve, "use") && fc_name_equal(fc_curve_fact(curve, "use"), use);
+}
+
+static bool is_paired(const fc_curve *curve)
+{
+    return fc_curve_collective(curve) && fc_curve_collective(curve)->paired;
+}
+
+static bool is_on_device(const fc_curve *curve)
+{
+    return fc_curve_fact(curve, "buffers") &&
+           fc_name_equal(fc_curve_fact(curve, "buffers"), "device");
+}
+
+/* A manifest says which logs are for fitting. Otherwise those of more than two nodes are kept for
+ * testing, unless there are no others. */
+static GPtrArray *choose(fc_reader *reader, const GPtrArray *curves)
+{
+    bool any_marked = false, any_small = false;
+    for (guint i = 0; i < curves->len; i++) {
+        const fc_curve *curve = curves->pdata[i];
+        fc_read_choice(reader, curve->facts, "use", "test fit", 0);
+        any_marked |= is_marked(curve, "fit");
+        any_small |= !is_marked(curve, "test") && fc_curve_nodes(curve) <= 2;
+    }
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < curves->len; i++) {
+        fc_curve *curve = curves->pdata[i];
+        if (any_marked ? !is_marked(curve, "fit") : is_marked(curve, "test"))
+            continue;
+        if (!any_marked && any_small && fc_curve_nodes(curve) > 2)
+            fc_reader_warn(reader, curve->at,
+                           "left for 'validate' to test on, since it ran on more than two nodes; "
+                           "'use: fit' in a manifest fits on it");
+        else
+            g_ptr_array_add(chosen, curve);
+    }
+    return chosen;
+}
+
+/* Why a curve would mislead a fit that has the others; NULL when it would not. */
+static const char *objection_to(const fc_curve *curve, const GPtrArray *all, const bool *under_nccl,
+                                bool is_nccl)
+{
+    const char *window = fc_curve_fact(curve, "window");
+    bool goes_in_turn =
+        is_paired(curve) &&
+        (fc_collective_id_of(fc_curve_collective(curve)) == FC_PINGPONG || !g_strcmp0(window, "1"));
+    if (goes_in_turn && fc_curve_ranks(curve) > 2)
+        return "the time of several pairs' ping-pongs depends on whether they drift apart";
+    for (guint i = 0; !is_nccl && i < all->len; i++) {
+        const fc_curve *other = all->pdata[i];
+        if (!under_nccl[i] && is_on_device(curve) && !is_on_device(other))
+            return "MPI has one set of costs, and these are fitted to the logs on host buffers";
+        if (curve->below_mpi && !other->below_mpi && is_paired(other) &&
+            fc_curve_nodes(other) == fc_curve_nodes(curve))
+            return "it ran below MPI, and other logs measure the same link through MPI";
+    }
+    return NULL;
+}
+
+/* Checks every curve against the platform on the way. */
+static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPtrArray **groups)
+{
+    g_autofree bool *under_nccl = g_new0(bool, curves->len);
+    for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
+        g_auto(fc_trials) trials = fc_trials_new();
+        fc_trials_add(self->reader, &trials, curves->pdata[i], self->platform, self->settings,
+                      INFINITY);
+        under_nccl[i] = trials.study->len &&
+                        json_object_get(fc_study_point(trials.study, 0)->result, "protocol");
+    }
+    for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
+        fc_curve *curve = curves->pdata[i];
+        const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
+        int group = under_nccl[i]                ? NCCL_COLLECTIVES
+                    : !is_paired(curve)          ? MPI_COLLECTIVES
+                    : fc_curve_nodes(curve) == 1 ? INSIDE_PAIRS
+                                                 : BETWEEN_PAIRS;
+        if (objection)
+            fc_reader_warn(self->reader, curve->at, "left out of the fit: %s", objection);
+        else
+            g_ptr_array_add(groups[group], curve);
+    }
+}
+
+/* The values go where the platform keeps those of the curve's library. MPI's go apart from NCCL's
+ * on a machine with GPUs. The library that was measured becomes the platform's own of its kind. */
+static void enter_library(fc_calibration *self, const fc_curve *curve, bool is_nccl)
+{
+    g_autoptr(fc_platform) met = fc_calibration_platform(self, curve);
+    g_auto(fc_reader) quiet = {0};
+    g_autoptr(fc_platform) plain = fc_platform_read(&quiet, self->platform);
+    g_clear_pointer(&self->library, g_free);
+    if (!met || !plain)
+        return;
+    const char *name = is_nccl ? met->library.nccl_name : met->library.mpi_name,
+               *given = fc_curve_fact(curve, "library");
+    bool is_own = plain->library.kind == (is_nccl ? FC_NCCL : FC_MPI) ||
+                  !fc_value_get(self->platform, "library");
+    if (is_own && given &&
+        (strpbrk(given, "0123456789") || !fc_value_get(self->platform, "library")))
+        fc_value_set_text(&self->platform, "library", name, FC_NOWHERE);
+    const fc_value *entries = fc_value_get(self->platform, "libraries");
+    const char *entry = !is_own || (!is_nccl && plain->node.device.is_gpu) ? name : NULL;
+    for (guint i = 0; i < fc_value_count(entries); i++)
+        if (fc_library_covers(fc_value_key(entries, i)->text, name))
+            entry = fc_value_key(entries, i)->text;
+    self->library = g_strdup(entry);
+    if (!is_nccl && plain->node.device.is_gpu)
+        fc_calibration_set_text(self, "buffers", met->node.device_buffers ? "device" : "host");
+}
+
+static void run_stages(fc_calibration *self, GPtrArray **groups)
+{
+    int first = 0;
+    while (first < NCCL_COLLECTIVES && groups[first]->len == 0)
+        first++;
+    if (first < NCCL_COLLECTIVES) {
+        enter_library(self, groups[first]->pdata[0], false);
+        fc_calibrate_link(self, groups[BETWEEN_PAIRS], false);
+        fc_calibrate_link(self, groups[INSIDE_PAIRS], true);
+        fc_calibrate_mpi(self, groups[MPI_COLLECTIVES], groups[INSIDE_PAIRS]->len == 0,
+                         groups[BETWEEN_PAIRS]->len == 0);
+    }
+    if (groups[NCCL_COLLECTIVES]->len) {
+        enter_library(self, groups[NCCL_COLLECTIVES]->pdata[0], true);
+        fc_calibrate_nccl(self, groups[NCCL_COLLECTIVES]);
+    }
+    g_clear_pointer(&self->library, g_free);
+}
+
+/* Returns the platform with the flags' settings applied, and leaves the simulation's in `one`. The
+ * `libraries` stay apart from the rest. */
+static fc_value *start_from(fc_reader *reader, const fc_value *named, const fc_value *settings,
+                            fc_case *one)
+{
+    g_autoptr(fc_value) platform = fc_platform_resolve(reader, named);
+    g_autoptr(fc_value) libraries = fc_value_ref(fc_value_get(platform, "libraries"));
+    g_autoptr(fc_value) scenario = NULL;
+    g_autoptr(fc_value) others = fc_value_ref(settings);
+    if (!platform)
+        return NULL;
+    fc_value_set(&platform, "libraries", NULL);
+    fc_value_set(&others, "platform", NULL);
+    fc_value_set(&scenario, "platform", platform);
+    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, others, NULL);
+    if (cases)
+        *one = fc_cases_get(reader, cases, 0);
+    fc_value *start = fc_value_ref(one->platform);
+    g_autoptr(fc_value) merged = fc_value_merge(libraries, fc_value_get(start, "libraries"));
+    if (start)
+        fc_value_set(&start, "libraries", merged);
+    return start;
+}
+
+json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *settings,
+                     fc_value **fitted)
+{
+    g_autoptr(GPtrArray) curves = choose(reader, logs->curves);
+    if (curves->len == 0)
+        fc_reader_fail(reader, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
+    const fc_value *named =
+        fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
+    g_autoptr(fc_value) draft =
+        named || !fc_reader_ok(reader) ? NULL : fc_draft_platform(reader, logs->curves, curves);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    g_auto(fc_case) one = {0};
+    g_autoptr(json_t) parameters = json_array();
+    fc_calibration self = {reader, start_from(reader, named ? named : draft, settings, &one), NULL,
+                           NULL, parameters};
+    self.settings = one.scenario;
+    GPtrArray *groups[GROUP_COUNT];
+    for (int i = 0; i < GROUP_COUNT; i++)
+        groups[i] = g_ptr_array_new();
+    sort_curves(&self, curves, groups);
+    if (fc_reader_ok(reader))
+        run_stages(&self, groups);
+    g_ptr_array_set_size(curves, 0);
+    for (int i = 0; i < GROUP_COUNT; i++)
+        g_ptr_array_extend_and_steal(curves, groups[i]);
+    if (curves->len == 0)
+        fc_reader_fail(reader, FC_NOWHERE, "no log is left to fit on; the warnings say why");
+    json_t *report = fc_reader_ok(reader) ? fc_calibration_record(&self, curves) : NULL;
+    *fitted = report ? fc_platform_detach(self.platform) : NULL;
+    fc_value_unref(self.platform);
+    return report;
+}

@@ -1,0 +1,166 @@
+/* Drafts a platform from what logs show of their machine: the slowest presets that could have
+ * carried the measured traffic, on one switch. */
+#include "validate/calibrate/draft.h"
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "validate/ceiling.h"
+
+enum { LEAST_NODES = 64 };
+static const double SLOWEST_RDMA_S = 8e-6;    /* of a small message; sockets take longer */
+static const double LEAST_GPU_NIC_Bps = 12e9; /* GPUs do not each get a NIC slower than EDR */
+
+typedef struct {
+    int nodes, ranks_per_node;
+    const char *device;
+    bool on_device;
+    double node_Bps, inside_Bps; /* the most that left a node, and a rank on one node */
+    double latency_s;            /* between nodes; 0 when unknown */
+} evidence;
+
+static void note_shape(fc_reader *reader, evidence *seen, const fc_curve *curve)
+{
+    int nodes = fc_curve_nodes(curve), ranks = fc_curve_ranks(curve);
+    if (!nodes || !ranks) {
+        fc_reader_fail(reader, curve->at,
+                       "without --platform, a log must say how many nodes and ranks ran it; give "
+                       "--nodes and --ranks, or list the log in a manifest");
+        return;
+    }
+    const char *buffers = fc_curve_fact(curve, "buffers"),
+               *library = fc_curve_fact(curve, "library");
+    seen->nodes = MAX(seen->nodes, nodes);
+    seen->ranks_per_node = MAX(seen->ranks_per_node, (ranks - 1) / nodes + 1);
+    seen->device = curve->device ? curve->device : seen->device;
+    seen->on_device |=
+        (buffers && fc_name_equal(buffers, "device")) || (library && strcasestr(library, "ccl"));
+}
+
+static void note_rates(evidence *seen, const fc_curve *curve)
+{
+    const fc_collective *collective = fc_curve_collective(curve);
+    int nodes = fc_curve_nodes(curve), ranks = fc_curve_ranks(curve);
+    for (guint i = 0; collective && !fc_curve_is_overhead(curve) && i < curve->samples->len; i++) {
+        fc_sample sample = fc_curve_sample(curve, i);
+        double bytes = (double)sample.bytes /
+                       (curve->sizes_are_totals && collective->size == FC_SIZE_BLOCK ? ranks : 1);
+        double *rate_Bps = nodes > 1 ? &seen->node_Bps : &seen->inside_Bps;
+        *rate_Bps =
+            MAX(*rate_Bps, fc_ceiling_bytes(collective, ranks, nodes, bytes) / sample.time_s);
+        if (nodes > 1 && fc_collective_id_of(collective) == FC_PINGPONG &&
+            (seen->latency_s == 0 || sample.time_s < seen->latency_s))
+            seen->latency_s = sample.time_s;
+    }
+}
+
+/* The slowest preset of those families and that transport that carries a rate, or else the fastest.
+ */
+static fc_link *find_link(fc_reader *reader, const char *families, const char *transport,
+                          double rate_Bps)
+{
+    g_auto(GStrv) names = fc_catalogue_names(FC_LINK_FOLDER);
+    fc_link *best = NULL;
+    for (char **name = names; *name; name++) {
+        g_autoptr(fc_link) link = fc_ceiling_preset(reader, *name);
+        if (!link || fc_name_index(link->family, families) < 0 ||
+            strcmp(link->transport, transport) != 0)
+            continue;
+        if (best &&
+            (best->bandwidth_Bps < rate_Bps
+                 ? link->bandwidth_Bps <= best->bandwidth_Bps
+                 : link->bandwidth_Bps < rate_Bps || link->bandwidth_Bps >= best->bandwidth_Bps))
+            continue;
+        fc_link_free(best);
+        best = g_steal_pointer(&link);
+    }
+    return best;
+}
+
+/* GPUs get as many NICs as their traffic can fill, up to one each. */
+static void draft_network(fc_reader *reader, const evidence *seen, fc_value **platform)
+{
+    int nics = 1;
+    while (seen->on_device && seen->ranks_per_node % (2 * nics) == 0 &&
+           seen->node_Bps / (2 * nics) > 0.6 * LEAST_GPU_NIC_Bps)
+        nics *= 2;
+    bool is_slow = seen->latency_s > SLOWEST_RDMA_S;
+    g_autoptr(fc_link) link =
+        find_link(reader, is_slow ? "ethernet" : "infiniband", is_slow ? "tcp" : "rdma",
+                  seen->node_Bps > 0 ? 0.98 * seen->node_Bps / nics : LEAST_GPU_NIC_Bps);
+    if (!link)
+        return;
+    fc_value_set_text(platform, "nodes.nics", fc_format_exact(nics).text, FC_NOWHERE);
+    fc_value_set_text(platform, "network.link.preset", link->name, FC_NOWHERE);
+    fc_reader_warn(reader, FC_NOWHERE,
+                   "no platform was given, so one was drafted: %d x %s a node, on one switch. %s; "
+                   "put the real "
+                   "link, NICs and topology into it, and calibrate again with --platform",
+                   nics, link->name,
+                   seen->node_Bps > 0 ? "That is the least that carries what was measured, and a "
+                                        "sick machine would look like a slower sound one"
+                                      : "No log ran between nodes, so that is a placeholder");
+}
+
+/* The preset whose name is a word of the GPU's, with or without spaces: "rtx-2080ti". */
+static char *find_device(const char *gpu)
+{
+    g_auto(GStrv) names = fc_catalogue_names(FC_DEVICE_FOLDER);
+    for (char **name = names; gpu && *name; name++) {
+        g_autoptr(GString) pattern = g_string_new("\\b");
+        for (const char *letter = *name; *letter; letter++)
+            if (g_ascii_isalnum(*letter))
+                g_string_append_printf(pattern, "%c ?", *letter);
+        if (g_regex_match_simple(g_string_append(pattern, "\\b")->str, gpu,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            return g_strdup(*name);
+    }
+    return NULL;
+}
+
+static void draft_gpus(fc_reader *reader, const evidence *seen, fc_value **platform)
+{
+    g_autofree char *name = find_device(seen->device);
+    g_autoptr(fc_value) preset = name ? fc_value_scalar(name, FC_NOWHERE) : NULL;
+    g_autoptr(fc_value) device =
+        name ? fc_catalogue_load(reader, FC_DEVICE_FOLDER, preset, "device") : NULL;
+    fc_value_set_text(platform, name ? "nodes.device" : "nodes.device.type", name ? name : "gpu",
+                      FC_NOWHERE);
+    if (!name)
+        fc_reader_warn(reader, FC_NOWHERE,
+                       "the logs name no GPU that 'fabricast list devices' has; set nodes.device, "
+                       "since NCCL chooses by it");
+    bool is_card = seen->device && strcasestr(seen->device, "PCI");
+    const char *usual = is_card ? NULL : fc_read_text(reader, device, "link", NULL);
+    g_autoptr(fc_link) found =
+        find_link(reader, is_card ? "pcie" : "nvlink pcie", "rdma", 1.5 * seen->inside_Bps);
+    if (seen->ranks_per_node > 1 && (usual || found))
+        fc_value_set_text(platform, "nodes.internal", usual ? usual : found->name, FC_NOWHERE);
+}
+
+fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrArray *fitted)
+{
+    evidence seen = {.nodes = LEAST_NODES};
+    for (guint i = 0; i < all->len; i++)
+        if (!fc_curve_fact(all->pdata[i], "schedule"))
+            note_shape(reader, &seen, all->pdata[i]);
+    for (guint i = 0; i < fitted->len && fc_reader_ok(reader); i++)
+        note_rates(&seen, fitted->pdata[i]);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    fc_value *platform = NULL;
+    fc_value_set_text(&platform, "version", "1", FC_NOWHERE);
+    fc_value_set_text(&platform, "name", "drafted", FC_NOWHERE);
+    fc_value_set_text(&platform, "description",
+                      "Drafted from logs; the node count, NICs, link and single switch are guesses",
+                      FC_NOWHERE);
+    fc_value_set_text(&platform, "nodes.count", fc_format_exact(seen.nodes).text, FC_NOWHERE);
+    fc_value_set_text(&platform, "nodes.ranks_per_node",
+                      fc_format_exact(MAX(seen.ranks_per_node, 1)).text, FC_NOWHERE);
+    if (seen.on_device)
+        draft_gpus(reader, &seen, &platform);
+    else if (seen.ranks_per_node > 1)
+        fc_value_set_text(&platform, "nodes.internal", "shm", FC_NOWHERE);
+    draft_network(reader, &seen, &platform);
+    return platform;
+}

@@ -1,0 +1,220 @@
+/* Fits parameters by GSL's Levenberg-Marquardt method. docs/calibration.md gives the reasoning.
+ *
+ * The unknowns are logarithms, so no value can turn negative, and so are the errors, so every size
+ * counts alike. Points are weighed by Cauchy's function, and the weights renewed in a few rounds. A
+ * weak prior holds each unknown near its start where the data say nothing. */
+#include <gsl/gsl_blas.h>
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_multifit_nlinear.h>
+#include <gsl/gsl_statistics_double.h>
+
+#include "validate/calibrate/objective.h"
+
+enum { ROUNDS = 3, MOST_STEPS = 12 };
+static const double STEP = 0.02;        /* of a difference quotient, which spans small kinks */
+static const double PRIOR_SPREAD = 1.2; /* in the logarithm: a factor of ten either way */
+static const double FARTHEST = 12;      /* that a logarithm may move */
+static const double FIRST_NOISE = 0.1, LEAST_NOISE = 0.01;
+static const double CAUCHY_WIDTH = 2.385; /* deviations: 95% efficient on normal noise */
+static const double MAD_TO_DEVIATION = 1.4826;
+static const double WIDEST_DETERMINED = 3; /* the ratio of an interval's ends */
+
+typedef struct {
+    fc_objective *objective;
+    fc_parameter *parameters;
+    size_t count, points;
+    double *start, *at; /* logarithms */
+    double *errors;     /* there */
+    double *roots;      /* of the points' weights */
+    double noise;
+} fitting;
+
+fc_label fc_parameter_text(fc_unit unit, double value)
+{
+    static const struct {
+        double factor;
+        const char *name;
+    } units[] = {{1e6, "us"}, {1e9, "ns"}, {1e-9, "GB/s"}, {100, "%"}};
+    if (unit == FC_IN_BYTES)
+        return fc_format_exact(value);
+    fc_label label;
+    g_ascii_formatd(label.text, sizeof label.text, "%.4g", value * units[unit].factor);
+    g_strlcat(label.text, units[unit].name, sizeof label.text);
+    return label;
+}
+
+static double ceiling_of(const fitting *self, size_t index)
+{
+    double most = self->parameters[index].most;
+    return most > 0 ? log(most) : self->start[index] + FARTHEST;
+}
+
+static void move_to(fitting *self, const gsl_vector *place)
+{
+    bool has_moved = false;
+    for (size_t j = 0; j < self->count; j++) {
+        double wanted =
+            CLAMP(gsl_vector_get(place, j), self->start[j] - FARTHEST, ceiling_of(self, j));
+        has_moved |= wanted != self->at[j];
+        self->at[j] = wanted;
+    }
+    if (has_moved)
+        fc_objective_errors(self->objective, self->at, NULL, self->errors);
+}
+
+/* The errors with one unknown moved. The caller frees them. */
+static double *errors_beside(const fitting *self, size_t index, double shift)
+{
+    g_autofree double *moved = g_memdup2(self->at, self->count * sizeof *moved);
+    double *errors = g_memdup2(self->errors, self->points * sizeof *errors);
+    moved[index] += shift;
+    fc_objective_errors(self->objective, moved, &self->parameters[index], errors);
+    return errors;
+}
+
+static int residuals(const gsl_vector *place, void *context, gsl_vector *out)
+{
+    fitting *self = context;
+    move_to(self, place);
+    for (size_t i = 0; i < self->points; i++)
+        gsl_vector_set(out, i, self->roots[i] * self->errors[i] / self->noise);
+    for (size_t j = 0; j < self->count; j++)
+        gsl_vector_set(out, self->points + j,
+                       (gsl_vector_get(place, j) - self->start[j]) / PRIOR_SPREAD);
+    return GSL_SUCCESS;
+}
+
+static int jacobian(const gsl_vector *place, void *context, gsl_matrix *out)
+{
+    fitting *self = context;
+    move_to(self, place);
+    gsl_matrix_set_zero(out);
+    for (size_t j = 0; j < self->count; j++) {
+        double step = self->at[j] + STEP > ceiling_of(self, j) ? -STEP : STEP;
+        g_autofree double *beside = errors_beside(self, j, step);
+        for (size_t i = 0; i < self->points; i++)
+            gsl_matrix_set(out, i, j,
+                           self->roots[i] * (beside[i] - self->errors[i]) / step / self->noise);
+        gsl_matrix_set(out, self->points + j, j, 1 / PRIOR_SPREAD);
+    }
+    return GSL_SUCCESS;
+}
+
+static double loss_of(const fitting *self, const double *errors, double noise)
+{
+    double sum = 0;
+    for (size_t i = 0; i < self->points; i++)
+        sum += CAUCHY_WIDTH * CAUCHY_WIDTH * log1p(pow(errors[i] / noise / CAUCHY_WIDTH, 2));
+    return sum;
+}
+
+/* A rate that is not the bottleneck has no slope to follow, so each unknown first tries far steps.
+ */
+static void look_around(fitting *self)
+{
+    static const double shifts[] = {-2.8, -1.4, -0.5, 0.5, 1.4};
+    for (size_t j = 0; j < self->count; j++) {
+        double from = self->at[j], best = loss_of(self, self->errors, self->noise) +
+                                          pow((from - self->start[j]) / PRIOR_SPREAD, 2);
+        for (size_t k = 0; k < G_N_ELEMENTS(shifts); k++) {
+            double to = MIN(from + shifts[k], ceiling_of(self, j));
+            g_autofree double *errors = errors_beside(self, j, to - self->at[j]);
+            double loss =
+                loss_of(self, errors, self->noise) + pow((to - self->start[j]) / PRIOR_SPREAD, 2);
+            if (loss < best) {
+                best = loss;
+                self->at[j] = to;
+                memcpy(self->errors, errors, self->points * sizeof *errors);
+            }
+        }
+    }
+}
+
+static double freedom_of(const fitting *self)
+{
+    return MAX((double)self->points - (double)self->count, 1);
+}
+
+static void estimate_noise(fitting *self)
+{
+    g_autofree double *sizes = g_new(double, self->points);
+    for (size_t i = 0; i < self->points; i++)
+        sizes[i] = fabs(self->errors[i]);
+    double deviation = MAD_TO_DEVIATION * gsl_stats_median(sizes, 1, self->points);
+    self->noise = MAX(deviation * sqrt((double)self->points / freedom_of(self)), LEAST_NOISE);
+}
+
+static void descend(fitting *self, gsl_multifit_nlinear_workspace *space,
+                    gsl_multifit_nlinear_fdf *problem)
+{
+    for (size_t i = 0; i < self->points; i++)
+        self->roots[i] = 1 / hypot(1, self->errors[i] / self->noise / CAUCHY_WIDTH);
+    g_autofree double *from = g_memdup2(self->at, self->count * sizeof *from);
+    gsl_vector_view place = gsl_vector_view_array(from, self->count);
+    gsl_multifit_nlinear_init(&place.vector, problem, space);
+    /* A gain of a tenth in chi-squared moves no estimate by a visible share of its interval. */
+    double gain = INFINITY;
+    for (int step = 0; step < MOST_STEPS && gain > 0.1; step++) {
+        gain = pow(gsl_blas_dnrm2(space->f), 2);
+        gsl_multifit_nlinear_iterate(space);
+        gain -= pow(gsl_blas_dnrm2(space->f), 2);
+    }
+    move_to(self, space->x);
+}
+
+static void set_intervals(fitting *self, gsl_multifit_nlinear_workspace *space)
+{
+    gsl_matrix *covariance = gsl_matrix_alloc(self->count, self->count);
+    jacobian(space->x, self, space->J);
+    gsl_multifit_nlinear_covar(space->J, 0, covariance);
+    double quantile = gsl_cdf_tdist_Pinv(0.975, MAX(freedom_of(self), 2));
+    for (size_t j = 0; j < self->count; j++) {
+        fc_parameter *parameter = &self->parameters[j];
+        double reach = quantile * sqrt(gsl_matrix_get(covariance, j, j));
+        parameter->value = exp(self->at[j]);
+        parameter->low = exp(self->at[j] - reach);
+        parameter->high = exp(MIN(self->at[j] + reach, ceiling_of(self, j)));
+        parameter->is_determined = exp(2 * reach) < WIDEST_DETERMINED;
+    }
+    gsl_matrix_free(covariance);
+}
+
+double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters)
+{
+    size_t count = parameters->len, points = trials->trials->len;
+    if (count == 0 || points == 0 || !fc_reader_ok(reader))
+        return INFINITY;
+    g_autoptr(fc_objective) objective = fc_objective_new(reader, trials, parameters);
+    g_autofree double *memory = g_new0(double, 2 * (count + points));
+    fitting self = {objective,
+                    (fc_parameter *)(void *)parameters->data,
+                    count,
+                    points,
+                    memory,
+                    memory + count,
+                    memory + 2 * count,
+                    memory + 2 * count + points,
+                    FIRST_NOISE};
+    for (size_t j = 0; j < count; j++) {
+        double most = self.parameters[j].most;
+        self.start[j] = self.at[j] = log(MIN(self.parameters[j].value, most > 0 ? most : INFINITY));
+    }
+    fc_objective_errors(objective, self.at, NULL, self.errors);
+    gsl_multifit_nlinear_fdf problem = {
+        .f = residuals, .df = jacobian, .n = points + count, .p = count, .params = &self};
+    gsl_multifit_nlinear_parameters method = gsl_multifit_nlinear_default_parameters();
+    method.scale = gsl_multifit_nlinear_scale_levenberg;
+    method.factor_up = 8;
+    gsl_multifit_nlinear_workspace *space =
+        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method, problem.n, count);
+    for (int round = 0; round < ROUNDS; round++) {
+        if (round < ROUNDS - 1)
+            look_around(&self);
+        descend(&self, space, &problem);
+        if (round < ROUNDS - 1)
+            estimate_noise(&self);
+    }
+    set_intervals(&self, space);
+    gsl_multifit_nlinear_free(space);
+    return loss_of(&self, self.errors, FIRST_NOISE / 2);
+}

@@ -1,0 +1,262 @@
+/* Fits a link's LogGP parameters, by size range, to ping-pongs, streams and overheads.
+ *
+ * The ping-pong gives the ranges and, for each, a line. A stream tells which part of that line a
+ * message occupies the sender for, and several pairs which part the NIC. */
+#include "base/limits.h"
+#include "validate/calibrate/segments.h"
+#include "validate/calibrate/stage.h"
+
+#define ASK_PINGPONG "a ping-pong at more sizes (osu_latency, or fabricast-measure pingpong)"
+#define ASK_STREAM "a stream of messages (osu_bw, or fabricast-measure loggp)"
+#define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
+
+/* A term below this share of a time cannot be told from noise. */
+static const double VISIBLE = 0.05;
+/* One stream that gets this share of the wire shows that several would fill it. */
+static const double FILLS_WIRE = 0.8;
+
+typedef struct {
+    fc_calibration *calibration;
+    const fc_link *link;
+    const char *key;
+    bool is_internal;
+    bool is_copied; /* by the CPU, at every size */
+    int stripes, nics;
+    double route_s;           /* of the switch between the nodes */
+    GArray *trips, *streamed; /* the samples of one pair */
+    bool has_overheads, has_pairs, below_mpi;
+    double fastest_Bps; /* on a NIC */
+    GArray *parameters;
+    uint64_t eager_limit_bytes;
+} link_fit;
+
+static void survey(link_fit *self, const fc_curve *curve)
+{
+    const char *algorithm = fc_curve_fact(curve, "algorithm");
+    bool is_stream = fc_collective_id_of(fc_curve_collective(curve)) == FC_STREAM;
+    int pairs = MAX(fc_curve_ranks(curve) / 2, 1);
+    self->has_overheads |= fc_curve_is_overhead(curve);
+    self->has_pairs |= pairs > 1;
+    self->below_mpi |= curve->below_mpi;
+    if (fc_curve_is_overhead(curve))
+        return;
+    if (pairs == 1 && !(is_stream && algorithm && strcmp(algorithm, "one-way") != 0))
+        g_array_append_vals(is_stream ? self->streamed : self->trips, curve->samples->data,
+                            curve->samples->len);
+    for (guint i = 0; i < curve->samples->len; i++) {
+        fc_sample sample = fc_curve_sample(curve, i);
+        double rate_Bps = pairs * fc_link_wire_bytes(self->link, sample.bytes) / sample.time_s;
+        self->fastest_Bps =
+            MAX(self->fastest_Bps, rate_Bps / MIN(pairs * self->stripes, self->nics));
+    }
+}
+
+/* Without a ping-pong the ranges are the link's eager and rendezvous ones, at its own latency. */
+static GArray *find_ranges(const link_fit *self)
+{
+    if (self->trips->len)
+        return fc_segments_find(self->trips);
+    GArray *segments = g_array_new(FALSE, FALSE, sizeof(fc_segment));
+    const fc_link_range *costs = &self->link->ranges[0];
+    fc_segment whole = {0, FC_MAX_MESSAGE_BYTES,
+                        costs->latency_s + costs->send_overhead_s + costs->receive_overhead_s +
+                            self->route_s,
+                        1 / self->fastest_Bps};
+    return g_array_append_val(segments, whole);
+}
+
+/* A handshake is two small messages, so a rendezvous shows as a fixed cost of nearly three. */
+static void find_eager_limit(link_fit *self, const GArray *segments)
+{
+    const fc_segment *all = (const fc_segment *)(void *)segments->data;
+    g_autofree char *key = g_strconcat(self->key, ".eager_limit", NULL);
+    self->eager_limit_bytes = self->link->eager_limit_bytes;
+    if (self->trips->len == 0 || self->below_mpi || self->eager_limit_bytes == UINT64_MAX)
+        return;
+    guint first = 1;
+    while (first < segments->len && all[first].fixed_s < 2.5 * all[0].fixed_s)
+        first++;
+    uint64_t least = all[first - 1].last_bytes,
+             most = first < segments->len ? all[first].first_bytes - 1 : UINT64_MAX;
+    self->eager_limit_bytes = CLAMP(self->eager_limit_bytes, least, most);
+    fc_calibration_note(self->calibration, &(fc_parameter){.key = key,
+                                                           .unit = FC_IN_BYTES,
+                                                           .value = (double)self->eager_limit_bytes,
+                                                           .advice = ASK_PINGPONG,
+                                                           .low = (double)least,
+                                                           .high = (double)most,
+                                                           .is_determined = first < segments->len});
+}
+
+/* The least time of a stream's message in a range, and the least for a byte; infinite if none. */
+static fc_segment stream_in(const link_fit *self, fc_scope range)
+{
+    fc_segment least = {.fixed_s = INFINITY, .s_per_byte = INFINITY};
+    for (guint i = 0; i < self->streamed->len; i++) {
+        fc_sample sample = g_array_index(self->streamed, fc_sample, i);
+        if (sample.bytes < range.from_bytes ||
+            (range.below_bytes && sample.bytes >= range.below_bytes))
+            continue;
+        least.fixed_s = MIN(least.fixed_s, sample.time_s);
+        least.s_per_byte = MIN(least.s_per_byte, sample.time_s / (double)MAX(sample.bytes, 1));
+    }
+    return least;
+}
+
+static void add(const link_fit *self, guint range, const char *name, fc_parameter parameter)
+{
+    parameter.from_bytes = parameter.scope.from_bytes;
+    fc_parameters_add(self->parameters, parameter, "%s.ranges.%u.%s", self->key, range, name);
+}
+
+/* What a stream shows of an eager message is the CPU's copying. The rest of the ping-pong's slope
+ * is that of stages which other messages overlap. */
+static void add_rates(const link_fit *self, guint index, fc_segment line, fc_scope range,
+                      double wire_Bps)
+{
+    fc_segment stream = stream_in(self, range);
+    bool is_eager = line.first_bytes <= self->eager_limit_bytes,
+         has_stream = isfinite(stream.fixed_s);
+    double last_bytes = (double)line.last_bytes,
+           slope = MAX(line.s_per_byte, 1 / wire_Bps / self->stripes);
+    if (range.below_bytes && slope * last_bytes < VISIBLE * line.fixed_s)
+        return;
+    double occupied = MIN(slope, 0.9 * stream.s_per_byte);
+    if (self->is_copied || (is_eager && has_stream && range.below_bytes))
+        add(self, index, "overhead_per_byte",
+            (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
+                           .value = occupied,
+                           .scope = range,
+                           .advice = ASK_STREAM});
+    else
+        add(self, index, "bandwidth",
+            (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                           .value = 1 / occupied / (is_eager ? 1 : self->stripes),
+                           .most = wire_Bps,
+                           .scope = range,
+                           .advice = ASK_PINGPONG});
+    if (has_stream && self->trips->len && slope > (1 + 4 * VISIBLE) * occupied && range.below_bytes)
+        add(self, index, "latency_per_byte",
+            (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
+                           .value = slope - occupied,
+                           .scope = range,
+                           .advice = ASK_PINGPONG});
+}
+
+/* Returns the overhead at each end that it starts from. The first range's also times handshakes. */
+static double add_overheads(const link_fit *self, guint index, fc_segment line, fc_scope range,
+                            fc_value **item)
+{
+    fc_segment stream = stream_in(self, range);
+    bool is_eager = line.first_bytes <= self->eager_limit_bytes,
+         has_stream = isfinite(stream.fixed_s);
+    double usual_s = MIN(self->link->ranges[0].send_overhead_s, line.fixed_s / 4);
+    fc_parameter overhead = {.value =
+                                 has_stream ? MIN(0.7 * stream.fixed_s, line.fixed_s / 3) : usual_s,
+                             .scope = index ? range : (fc_scope){0},
+                             .advice = ASK_STREAM};
+    if (!is_eager || !has_stream || overhead.value <= 0) {
+        fc_value_set_text(item, "overhead", fc_parameter_text(FC_IN_SECONDS, usual_s).text,
+                          FC_NOWHERE);
+        return usual_s;
+    }
+    add(self, index, self->has_overheads ? "send_overhead" : "overhead", overhead);
+    if (self->has_overheads)
+        add(self, index, "receive_overhead", overhead);
+    if (self->has_pairs && !self->is_copied)
+        add(self, index, "gap",
+            (fc_parameter){.value = MIN(overhead.value / 8, MAX(self->link->ranges[0].gap_s, 1e-9)),
+                           .scope = range,
+                           .advice = ASK_PAIRS});
+    return overhead.value;
+}
+
+static void add_ranges(const link_fit *self, const GArray *segments, double wire_Bps)
+{
+    const fc_segment *all = (const fc_segment *)(void *)segments->data;
+    g_autoptr(fc_value) list = fc_value_new(FC_LIST, FC_NOWHERE);
+    uint64_t from = 0;
+    for (guint i = 0; i < segments->len; i++) {
+        bool is_last = i + 1 == segments->len,
+             is_eager = all[i].first_bytes <= self->eager_limit_bytes;
+        fc_scope range = {.from_bytes = from, .below_bytes = is_last ? 0 : all[i + 1].first_bytes};
+        if (is_eager && !is_last && !self->below_mpi)
+            range.below_bytes = MIN(range.below_bytes - 1, self->eager_limit_bytes) + 1;
+        fc_value *item = NULL;
+        fc_value_set_text(&item, "from", fc_format_exact((double)from).text, FC_NOWHERE);
+        double rest_s =
+            all[i].fixed_s - 2 * add_overheads(self, i, all[i], range, &item) - self->route_s;
+        if (!is_eager && !self->below_mpi && self->link->protocol != FC_PROTOCOL_FREE)
+            rest_s -= 1.5 * all[0].fixed_s;
+        add(self, i, "latency",
+            (fc_parameter){.value = MAX(rest_s, all[0].fixed_s / 10) + 1 / FC_TICKS_PER_S,
+                           .scope = i ? range : (fc_scope){0},
+                           .advice = ASK_PINGPONG});
+        add_rates(self, i, all[i], range, wire_Bps);
+        fc_value_append(list, NULL, item);
+        from = range.below_bytes;
+    }
+    g_autofree char *key = g_strconcat(self->key, ".ranges", NULL);
+    g_autofree char *copying = g_strconcat(self->key, ".overhead_per_byte", NULL);
+    fc_calibration_set(self->calibration, key, list);
+    if (self->link->ranges[0].overhead_s_per_byte > 0)
+        fc_calibration_set_text(self->calibration, copying, "0ns");
+}
+
+/* The wire keeps its rate unless the logs contradict it. Where the CPU copies, it is no limit. */
+static double settle_wire(const link_fit *self, const GArray *segments)
+{
+    const fc_segment *last = &g_array_index(segments, fc_segment, segments->len - 1);
+    double wire_Bps = self->link->bandwidth_Bps, fastest_Bps = self->fastest_Bps;
+    bool is_saturated = !self->trips->len ||
+                        last->s_per_byte * (double)last->last_bytes > last->fixed_s / VISIBLE / 4;
+    if (self->trips->len && is_saturated)
+        fastest_Bps = MAX(fastest_Bps, 1 / last->s_per_byte / self->stripes);
+    if (self->is_internal && self->is_copied && fastest_Bps > FILLS_WIRE * wire_Bps)
+        wire_Bps = 2 * fastest_Bps;
+    else if (fastest_Bps > (1 + VISIBLE) * wire_Bps ||
+             (!self->is_copied && is_saturated && fastest_Bps < FILLS_WIRE * wire_Bps))
+        wire_Bps = (1 + VISIBLE / 2) * fastest_Bps;
+    else
+        return wire_Bps;
+    g_autofree char *key = g_strconcat(self->key, ".bandwidth", NULL);
+    fc_calibration_set_text(self->calibration, key,
+                            fc_parameter_text(FC_IN_BYTES_PER_S, wire_Bps).text);
+    return 0.999 * wire_Bps;
+}
+
+void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, bool is_internal)
+{
+    g_autoptr(fc_platform) platform =
+        curves->len ? fc_calibration_platform(calibration, curves->pdata[0]) : NULL;
+    if (!platform)
+        return;
+    const fc_link *link = is_internal ? platform->node.internal : platform->link;
+    g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    g_autoptr(GArray) streamed = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    g_autoptr(GArray) parameters = fc_parameters_new();
+    link_fit self = {.calibration = calibration,
+                     .link = link,
+                     .key = fc_calibration_open_link(calibration, platform, is_internal),
+                     .is_internal = is_internal,
+                     .is_copied = is_internal ? !platform->node.device_buffers
+                                              : strcmp(link->transport, "rdma") != 0,
+                     .stripes = is_internal ? 1 : platform->node.stripes,
+                     .nics = is_internal ? INT_MAX : platform->node.nics,
+                     .route_s = is_internal ? 0 : link->hop_latency_s,
+                     .trips = trips,
+                     .streamed = streamed,
+                     .fastest_Bps = 1,
+                     .parameters = parameters};
+    for (guint i = 0; i < curves->len; i++)
+        survey(&self, curves->pdata[i]);
+    g_autoptr(GArray) segments = find_ranges(&self);
+    find_eager_limit(&self, segments);
+    add_ranges(&self, segments, settle_wire(&self, segments));
+    g_auto(fc_trials) trials = fc_calibration_trials(calibration, curves);
+    fc_fit(calibration->reader, &trials, parameters);
+    fc_calibration_adopt(calibration, parameters);
+    g_autofree char *overhead = g_strconcat(self.key, ".overhead", NULL);
+    if (streamed->len == 0)
+        fc_calibration_note(calibration, &(fc_parameter){.key = overhead, .advice = ASK_STREAM});
+}

@@ -1,0 +1,105 @@
+/* Simulates trials with given values of parameters. */
+#include "validate/calibrate/objective.h"
+
+struct fc_objective {
+    fc_reader *reader;
+    const fc_trials *trials;
+    const GArray *parameters;
+    guint *first_alike; /* for each trial, the first that has the same platform */
+};
+
+static const char *const units[] = {"s", "s", "B/s", ""};
+
+fc_objective *fc_objective_new(fc_reader *reader, const fc_trials *trials, const GArray *parameters)
+{
+    fc_objective *self = g_new(fc_objective, 1);
+    *self = (fc_objective){reader, trials, parameters, g_new0(guint, trials->trials->len)};
+    g_autofree char *last = NULL;
+    for (guint i = 0; i < trials->trials->len; i++) {
+        const fc_value *platform = fc_trials_point(trials, i)->platform;
+        self->first_alike[i] = i ? self->first_alike[i - 1] : 0;
+        if (i && platform == fc_trials_point(trials, i - 1)->platform)
+            continue;
+        char *text = fc_value_text(platform);
+        if (g_strcmp0(text, last))
+            self->first_alike[i] = i;
+        g_free(last);
+        last = text;
+    }
+    return self;
+}
+
+void fc_objective_free(fc_objective *self)
+{
+    g_free(self->first_alike);
+    g_free(self);
+}
+
+static bool is_in_scope(fc_scope scope, const json_t *result)
+{
+    uint64_t bytes = (uint64_t)fc_json_get_number(result, "bytes");
+    return bytes >= scope.from_bytes && (!scope.below_bytes || bytes < scope.below_bytes) &&
+           (!scope.algorithm ||
+            !g_strcmp0(scope.algorithm, fc_json_get_text(result, "algorithm"))) &&
+           (!scope.protocol || !g_strcmp0(scope.protocol, fc_json_get_text(result, "protocol")));
+}
+
+static fc_platform *platform_with(const fc_objective *self, fc_reader *reader, const fc_value *base,
+                                  const double *logarithms)
+{
+    g_autoptr(fc_value) tree = fc_value_ref(base);
+    for (guint i = 0; i < self->parameters->len; i++) {
+        const fc_parameter *parameter = &g_array_index(self->parameters, fc_parameter, i);
+        double value = MIN(exp(logarithms[i]), parameter->most > 0 ? parameter->most : INFINITY);
+        g_autofree char *text =
+            g_strconcat(fc_format_exact(value).text, units[parameter->unit], NULL);
+        fc_value_set_text(&tree, parameter->key, text, FC_NOWHERE);
+    }
+    return fc_platform_read(reader, tree);
+}
+
+static void run_alone(fc_ticks (*step)(void *model, fc_ticks now), void *model)
+{
+    for (fc_ticks now = 0; now < FC_NEVER;)
+        now = step(model, now);
+}
+
+static double predict(fc_reader *reader, const fc_platform *platform, const fc_point *point,
+                      const char *key)
+{
+    static const fc_kernel kernel = {.run = run_alone,
+                                     .new_simgrid_solver = fc_incremental_solver_new};
+    g_autoptr(json_t) result = json_copy(point->result);
+    if (strcmp(key, "time_s") != 0) {
+        int ranks = (int)fc_json_get_number(result, "ranks");
+        g_autoptr(fc_placement) placement =
+            fc_placement_read(reader, point->scenario, platform, ranks, point->seed);
+        point->kind->describe(reader, fc_value_get(point->scenario, "workload"),
+                              &(fc_setting){platform, placement, point->seed}, result);
+        return fc_json_get_number(result, key);
+    }
+    g_autoptr(json_t) measured = fc_job_run(reader, &kernel, platform, point->scenario);
+    if (measured && json_object_update(result, measured) == 0 && point->kind->conclude)
+        point->kind->conclude(result, 0);
+    return fc_json_get_number(result, key);
+}
+
+void fc_objective_errors(const fc_objective *self, const double *logarithms,
+                         const fc_parameter *changed, double *errors)
+{
+    g_auto(fc_reader) quiet = {0};
+    g_autoptr(fc_platform) platform = NULL;
+    for (guint i = 0;
+         i < self->trials->trials->len && fc_reader_ok(&quiet) && fc_reader_ok(self->reader); i++) {
+        const fc_trial *trial = fc_trials_at(self->trials, i);
+        const fc_point *point = fc_trials_point(self->trials, i);
+        if (self->first_alike[i] == i)
+            g_clear_pointer(&platform, fc_platform_free);
+        if (changed && !is_in_scope(changed->scope, point->result))
+            continue;
+        platform = platform ? platform : platform_with(self, &quiet, point->platform, logarithms);
+        double predicted_s = platform ? predict(&quiet, platform, point, trial->key) : 0;
+        errors[i] = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
+    }
+    fc_reader_take_error(self->reader, &quiet);
+}

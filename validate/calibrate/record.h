@@ -1,0 +1,9 @@
+/* Says what a calibration rests on: its sources, its intervals, what is left to measure, and where
+ * the machine fell short of its presets. */
+#pragma once
+
+#include "validate/calibrate/stage.h"
+
+/* Puts that into the platform's `calibration`, and returns it as a report, or NULL after an error.
+ */
+json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves);

@@ -1,0 +1,125 @@
+/* What the stages of a calibration share. */
+#include "validate/calibrate/stage.h"
+
+/* At most four sizes of an octave, so that a log with evenly spaced sizes does not drown the rest.
+ */
+static const double SPACING = 1.18;
+
+void fc_calibration_set(fc_calibration *self, const char *key, const fc_value *value)
+{
+    if (!self->library) {
+        fc_value_set(&self->platform, key, value);
+        return;
+    }
+    /* A library's name may have a dot, so it cannot be part of a path. */
+    const fc_value *old = fc_value_get(self->platform, "libraries");
+    g_autoptr(fc_value) entry = fc_value_ref(fc_value_get(old, self->library));
+    g_autoptr(fc_value) entries = fc_value_new(FC_MAP, FC_NOWHERE);
+    fc_value_set(&entry, key, value);
+    for (guint i = 0; i < fc_value_count(old); i++)
+        if (fc_value_item(old, i) != fc_value_get(old, self->library))
+            fc_value_append(entries, fc_value_ref(fc_value_key(old, i)),
+                            fc_value_ref(fc_value_item(old, i)));
+    if (entry)
+        fc_value_append(entries, fc_value_scalar(self->library, FC_NOWHERE), fc_value_ref(entry));
+    fc_value_set(&self->platform, "libraries", entries);
+}
+
+void fc_calibration_set_text(fc_calibration *self, const char *key, const char *text)
+{
+    g_autoptr(fc_value) value = fc_value_scalar(text, FC_NOWHERE);
+    fc_calibration_set(self, key, value);
+}
+
+void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
+{
+    g_autofree char *key = self->library
+                               ? g_strdup_printf("libraries.%s.%s", self->library, one->key)
+                               : g_strdup(one->key);
+    json_t *note = json_pack("{sosbss}", "key", fc_json_text(key), "determined", one->is_determined,
+                             "interval", "undetermined");
+    if (strstr(one->key, ".ranges."))
+        json_object_set_new(note, "from_bytes", fc_json_count((double)one->from_bytes));
+    if (one->value > 0) {
+        fc_label text = fc_parameter_text(one->unit, one->value);
+        fc_calibration_set_text(self, one->key, text.text);
+        json_object_update_new(note, json_pack("{sfss}", "value", one->value, "text", text.text));
+    }
+    if (one->is_determined)
+        json_object_update_new(
+            note, json_pack("{sfsfso}", "low", one->low, "high", one->high, "interval",
+                            json_sprintf("%s to %s", fc_parameter_text(one->unit, one->low).text,
+                                         fc_parameter_text(one->unit, one->high).text)));
+    else
+        json_object_set_new(note, "advice", json_string(one->advice));
+    json_array_append_new(self->parameters, note);
+}
+
+fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves)
+{
+    fc_trials trials = fc_trials_new();
+    g_auto(fc_reader) quiet = {0};
+    for (guint i = 0; i < curves->len; i++)
+        fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings, SPACING);
+    fc_reader_take_error(self->reader, &quiet);
+    return trials;
+}
+
+fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve)
+{
+    g_auto(fc_trials) trials = fc_trials_new();
+    fc_curve over_mpi = *curve;
+    over_mpi.below_mpi = false;
+    g_auto(fc_reader) quiet = {0};
+    fc_trials_add(&quiet, &trials, &over_mpi, self->platform, self->settings, INFINITY);
+    fc_platform *platform =
+        quiet.error ? NULL : fc_platform_read(&quiet, fc_study_point(trials.study, 0)->platform);
+    fc_reader_take_error(self->reader, &quiet);
+    return platform;
+}
+
+GArray *fc_parameters_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(fc_parameter));
+}
+
+/* A key that is there already keeps its first start. */
+void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
+{
+    va_list arguments;
+    va_start(arguments, key_format);
+    g_autofree char *key = g_strdup_vprintf(key_format, arguments);
+    va_end(arguments);
+    parameter.key = g_intern_string(key);
+    for (guint i = 0; i < parameters->len; i++)
+        if (g_array_index(parameters, fc_parameter, i).key == parameter.key)
+            return;
+    g_array_append_val(parameters, parameter);
+}
+
+void fc_calibration_adopt(fc_calibration *self, const GArray *parameters)
+{
+    for (guint i = 0; i < parameters->len; i++)
+        fc_calibration_note(self, &g_array_index(parameters, fc_parameter, i));
+}
+
+/* The ranges will hold all the software's costs, so the transport adds none. */
+const char *fc_calibration_open_link(fc_calibration *self, const fc_platform *platform,
+                                     bool is_internal)
+{
+    if (is_internal) {
+        const char *preset = platform->node.internal->name;
+        if (strcmp(preset, "custom") != 0 &&
+            (self->library || !fc_value_get(fc_value_get(self->platform, "nodes"), "internal")))
+            fc_calibration_set_text(self, "nodes.internal.preset", preset);
+        if (self->library && !platform->node.internal_mesh)
+            fc_calibration_set_text(self, "nodes.internal_topology", "switch");
+        return "nodes.internal";
+    }
+    if (strcmp(platform->link->transport, "rdma") != 0) {
+        fc_calibration_set_text(self, "network.transport.latency", "0us");
+        fc_calibration_set_text(self, "network.transport.overhead", "0us");
+        fc_calibration_set_text(self, "network.transport.overhead_per_byte", "0ns");
+    }
+    return "network.link";
+}

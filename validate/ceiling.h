@@ -1,0 +1,22 @@
+/* The physical limit on a measured time: the bytes that must pass a node's NICs, or a GPU's link,
+ * over the rate that the link's preset gives. Calibration does not move it. */
+#pragma once
+
+#include "validate/trial.h"
+
+typedef struct {
+    fc_label name; /* "2 x edr"; empty where there is no such limit */
+    double rate_Bps;
+    double bytes;
+    bool is_internal;
+} fc_ceiling;
+
+/* The bytes that must leave the busiest node or, on one node, the busiest rank. `bytes` is the size
+ * as MPI counts it. */
+double fc_ceiling_bytes(const fc_collective *collective, int ranks, int nodes, double bytes);
+
+/* The ceiling on a finished point. */
+fc_ceiling fc_ceiling_of(const fc_point *point);
+
+/* A link as its preset has it, with the transport that goes with it. NULL after an error. */
+fc_link *fc_ceiling_preset(fc_reader *reader, const char *name);

@@ -1,0 +1,36 @@
+/* What the text and the JSON of nccl-tests share: a run, and how its rows become curves. */
+#pragma once
+
+#include "validate/readers/lines.h"
+
+typedef struct {
+    fc_log log;
+    const char *collective; /* NULL unless the program is named */
+    bool is_unknown;        /* the named program, or the way that it ran, is not simulated */
+    fc_label library, algorithm, protocol;
+    char *device;
+    double iterations;
+    bool blocks;        /* a barrier follows each call */
+    bool is_first_form; /* of 2017: milliseconds, and the size of one block */
+    bool has_redop_column, has_root_column;
+    fc_label signature; /* the type, operation and root of the current curve */
+} fc_nccl_run;
+
+typedef struct {
+    double size, count;
+    const char *type, *redop; /* the second may be NULL */
+    double root;              /* negative when there is none */
+    double time_s, algbw, busbw;
+    bool is_wrong;
+    bool is_checked, is_checked_in_place;
+} fc_nccl_row;
+
+/* Takes the collective from a name such as "build/all_reduce_perf". */
+void fc_nccl_run_name(fc_nccl_run *run, const char *program);
+
+/* Takes the release from NCCL's code for it, such as 22304. */
+void fc_nccl_run_release(fc_nccl_run *run, double code);
+
+void fc_nccl_run_add(fc_nccl_run *run, const fc_nccl_row *row);
+void fc_nccl_run_clear(fc_nccl_run *run);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_nccl_run, fc_nccl_run_clear)

@@ -1,0 +1,185 @@
+/* Says whether a log is what its platform should give. */
+#include "validate/verdict.h"
+
+#include <gsl/gsl_statistics_double.h>
+
+#include "validate/ceiling.h"
+
+/* The factor by which a time may differ and still be as expected. Presets' software costs are
+ * estimates, so on a platform that is not calibrated only a time near its ceiling is held closely.
+ */
+static const double CLOSE = 1.3, LOOSE = 2.5;
+static const double NEAR_CEILING = 0.5;
+
+typedef struct {
+    const fc_trials *trials;
+    guint first, count;
+    const fc_value *calibration;
+    json_t *verdict;
+    GString *text;
+} judgement;
+
+static double factor_at(const judgement *self, guint index)
+{
+    return 1 / (1 + fc_trials_error(self->trials, self->first + index));
+}
+
+static double allowance_at(const judgement *self, guint index)
+{
+    double factor = factor_at(self, index);
+    if (self->calibration || MAX(factor, 1 / factor) <= CLOSE)
+        return CLOSE;
+    const fc_point *point = fc_trials_point(self->trials, self->first + index);
+    fc_ceiling ceiling = fc_ceiling_of(point);
+    return *ceiling.name.text && ceiling.bytes / ceiling.rate_Bps >
+                                     NEAR_CEILING * fc_json_get_number(point->result, "time_s")
+               ? CLOSE
+               : LOOSE;
+}
+
+/* Marks the trials that are slower, or faster, and returns how many. One odd size among sound
+ * neighbours is noise. */
+static guint mark(const judgement *self, bool slower, bool *is_marked)
+{
+    enum { FEW = 3 };
+    for (guint i = 0; i < self->count; i++)
+        is_marked[i] = pow(factor_at(self, i), slower ? 1 : -1) > allowance_at(self, i);
+    guint marked = 0;
+    for (guint i = 0; i < self->count; i++) {
+        is_marked[i] &= self->count <= FEW || (i > 0 && is_marked[i - 1]) ||
+                        (i + 1 < self->count && is_marked[i + 1]);
+        marked += is_marked[i];
+    }
+    return marked;
+}
+
+static uint64_t bytes_at(const judgement *self, guint index)
+{
+    return (uint64_t)fc_trials_bytes(self->trials, self->first + index);
+}
+
+static void say_where(const judgement *self, bool slower, const bool *is_marked)
+{
+    g_autofree double *factors = g_new(double, self->count);
+    guint count = 0;
+    json_t *sizes = json_array();
+    g_autoptr(GString) where = g_string_new(NULL);
+    for (guint i = 0, from = 0; i < self->count; i++) {
+        if (!is_marked[i]) {
+            from = i + 1;
+            continue;
+        }
+        factors[count++] = factor_at(self, i);
+        if (i + 1 < self->count && is_marked[i + 1])
+            continue;
+        json_array_append_new(sizes, json_pack("[II]", (json_int_t)bytes_at(self, from),
+                                               (json_int_t)bytes_at(self, i)));
+        g_string_append_printf(where, "%s%s %s", where->len ? " and " : "",
+                               from < i ? "from" : "at", fc_format_size(bytes_at(self, from)).text);
+        if (from < i)
+            g_string_append_printf(where, " to %s", fc_format_size(bytes_at(self, i)).text);
+    }
+    double factor = gsl_stats_median(factors, 1, count);
+    json_object_update_new(self->verdict,
+                           json_pack("{sssosf}", "verdict", slower ? "slower" : "faster", "sizes",
+                                     sizes, "factor", factor));
+    g_string_append_printf(self->text, "%s than predicted %s: it takes %.2f times as long.",
+                           slower ? "Slower" : "Faster", where->str, factor);
+}
+
+/* Of the marked trials, or of all, the one that comes nearest to its ceiling is among the last. */
+static void say_ceiling(const judgement *self, const bool *is_marked)
+{
+    guint index = self->count - 1;
+    while (is_marked && !is_marked[index])
+        index--;
+    fc_ceiling ceiling = fc_ceiling_of(fc_trials_point(self->trials, self->first + index));
+    if (!*ceiling.name.text || fc_curve_is_overhead(fc_trials_at(self->trials, self->first)->curve))
+        return;
+    double rate_Bps =
+               ceiling.bytes / fc_trials_at(self->trials, self->first + index)->sample.time_s,
+           share = rate_Bps / ceiling.rate_Bps;
+    json_object_set_new(self->verdict, "ceiling",
+                        json_pack("{sosIsfsfsf}", "name", fc_json_text(ceiling.name.text), "bytes",
+                                  (json_int_t)bytes_at(self, index), "rate_Bps", ceiling.rate_Bps,
+                                  "attained_Bps", rate_Bps, "share", share));
+    g_string_append_printf(self->text, " At %s it moves %s a %s, %.0f%% of the %s ceiling of %s%s.",
+                           fc_format_size(bytes_at(self, index)).text,
+                           fc_format_bandwidth(rate_Bps).text, ceiling.is_internal ? "GPU" : "node",
+                           100 * share, fc_format_bandwidth(ceiling.rate_Bps).text,
+                           ceiling.name.text,
+                           is_marked && share * MAX(factor_at(self, index), 1) < NEAR_CEILING
+                               ? ", so latency and software set the time here"
+                               : "");
+}
+
+static void say_causes(const judgement *self, json_t *causes)
+{
+    size_t count = json_array_size(causes);
+    json_object_set_new(self->verdict, "causes", causes);
+    g_string_append(self->text,
+                    count == 0
+                        ? " No single change that was tried explains it, so the log cannot tell why"
+                    : count == 1 ? " The single change that explains it best is "
+                                 : " The log cannot tell which of these explains it: ");
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(self->text, "%s%s",
+                               i == 0          ? ""
+                               : i + 1 < count ? ", "
+                                               : " or ",
+                               json_string_value(json_array_get(causes, i)));
+    g_string_append_c(self->text, '.');
+}
+
+/* A platform that was fitted to a sick machine predicts its sickness. */
+static bool say_shortfalls(const judgement *self)
+{
+    const json_t *result = fc_trials_point(self->trials, self->first)->result;
+    const fc_value *shortfalls = fc_value_get(self->calibration, "shortfalls");
+    g_autofree char *part =
+        g_strconcat(json_object_get(result, "protocol") ? "nccl " : "mpi ",
+                    fc_json_get_number(result, "nodes") > 1 ? "network" : "internal", NULL);
+    bool any = false;
+    for (guint i = 0; shortfalls && shortfalls->keys && i < fc_value_count(shortfalls); i++)
+        if (g_str_has_prefix(fc_value_key(shortfalls, i)->text, part) &&
+            fc_value_item(shortfalls, i)->text) {
+            g_string_append_printf(self->text,
+                                   " But the platform was calibrated on a slow machine: %s.",
+                                   fc_value_item(shortfalls, i)->text);
+            any = true;
+        }
+    return any;
+}
+
+json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint first, guint end)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    judgement self = {trials,
+                      first,
+                      end - first,
+                      fc_value_get(fc_trials_point(trials, first)->platform, "calibration"),
+                      json_pack("{ss}", "verdict", "as expected"),
+                      text};
+    g_autofree bool *is_marked = g_new(bool, self.count);
+    guint faster = mark(&self, false, is_marked), slower = mark(&self, true, is_marked);
+    if (slower && slower >= faster) {
+        say_where(&self, true, is_marked);
+        say_ceiling(&self, is_marked);
+        if (!fc_curve_is_overhead(fc_trials_at(trials, first)->curve))
+            say_causes(&self, fc_causes_find(inquiry, trials, first, end, is_marked));
+    } else if (mark(&self, false, is_marked)) {
+        say_where(&self, false, is_marked);
+        say_ceiling(&self, is_marked);
+        g_string_append(text, " The platform, or a fact of the log, understates this machine.");
+    } else {
+        g_string_append(text,
+                        self.calibration
+                            ? "As expected."
+                            : "As expected, as far as a platform that is not calibrated can tell.");
+        say_ceiling(&self, NULL);
+    }
+    if (say_shortfalls(&self) && !json_object_get(self.verdict, "sizes"))
+        json_object_set_new(self.verdict, "verdict", json_string("slow as calibrated"));
+    json_object_set_new(self.verdict, "text", fc_json_text(text->str));
+    return self.verdict;
+}

@@ -15,7 +15,7 @@ static void clear(void *memory)
 
 fc_value *fc_value_new(fc_value_kind kind, fc_position at)
 {
-    fc_value *value = g_rc_box_new0(fc_value);
+    fc_value *value = g_atomic_rc_box_new0(fc_value);
     value->kind = kind;
     value->at = at;
     if (kind != FC_SCALAR)
@@ -34,13 +34,13 @@ fc_value *fc_value_scalar(const char *text, fc_position at)
 
 fc_value *fc_value_ref(const fc_value *value)
 {
-    return value ? g_rc_box_acquire((fc_value *)value) : NULL;
+    return value ? g_atomic_rc_box_acquire((fc_value *)value) : NULL;
 }
 
 void fc_value_unref(void *value)
 {
     if (value)
-        g_rc_box_release_full(value, clear);
+        g_atomic_rc_box_release_full(value, clear);
 }
 
 void fc_value_append(fc_value *parent, fc_value *key, fc_value *item)
@@ -200,7 +200,8 @@ static json_t *pack_string(const char *text)
     return json_string(escaped);
 }
 
-/* A node is [kind, source, line, column, text or children]; a child of the same source has null. */
+/* A node is [kind, source, line, column, text or children]; the source is null for that of the
+ * parent, and false for none. */
 static json_t *pack(const fc_value *value, const char *parent_source)
 {
     const char *source = value->at.source;
@@ -211,8 +212,10 @@ static json_t *pack(const fc_value *value, const char *parent_source)
         json_array_append_new(content, pack(fc_value_item(value, i), source));
     }
     return json_pack("[ioiio]", value->kind,
-                     source == parent_source ? json_null() : pack_string(source), value->at.line,
-                     value->at.column, content);
+                     source == parent_source ? json_null()
+                     : source                ? pack_string(source)
+                                             : json_false(),
+                     value->at.line, value->at.column, content);
 }
 
 json_t *fc_value_pack(const fc_value *value)
@@ -222,7 +225,8 @@ json_t *fc_value_pack(const fc_value *value)
 
 static fc_value *unpack(const json_t *packed, const char *parent_source)
 {
-    fc_position at = {parent_source, (int)json_integer_value(json_array_get(packed, 2)),
+    fc_position at = {json_is_null(json_array_get(packed, 1)) ? parent_source : NULL,
+                      (int)json_integer_value(json_array_get(packed, 2)),
                       (int)json_integer_value(json_array_get(packed, 3))};
     const char *escaped_source = json_string_value(json_array_get(packed, 1));
     if (escaped_source) {

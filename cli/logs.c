@@ -10,6 +10,7 @@ const fc_flag fc_log_flags[] = {
     {"buffers", "B", "Where its data was: host or device", NULL},
     {"method", "M", "How it took its times: completion, osu, imb, nccl-tests, barrier, loop, ...",
      NULL},
+    {"sizes", "A..B", "Take only the sizes in this range", NULL},
     {0},
 };
 

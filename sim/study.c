@@ -78,10 +78,10 @@ static void add_ranks(const expansion *self, const fc_value *ranks)
 
 static void warn_of_needless_iterations(const expansion *self)
 {
-    if (self->options.timing.pacing != FC_BACK_TO_BACK &&
+    if (self->options.timing.pacing == FC_COMMON_START &&
         !json_object_get(self->one->parameters, "method"))
         fc_read_unused(self->reader, self->one->scenario, "iterations",
-                       "unless the method is a loop");
+                       "unless the method is that of a benchmark");
 }
 
 static void warn_of_needless_repeats(const expansion *self)

@@ -23,7 +23,7 @@ typedef struct {
 
 #define FC_FACT_KEYS                                                                               \
     "collective nodes ranks algorithm library buffers method use iterations window datatype "      \
-    "protocol group schedule"
+    "protocol group schedule sizes"
 
 typedef struct {
     const char *name;

@@ -48,6 +48,28 @@ static void add_facts(fc_reader *reader, fc_curve *curve, const fc_value *facts)
     }
 }
 
+/* The fact `sizes` is a range, in which the log's own sizes are kept. */
+static void select_sizes(fc_reader *reader, fc_curve *curve)
+{
+    const fc_value *range = fc_value_get(curve->facts, "sizes");
+    if (!range)
+        return;
+    g_auto(GStrv) ends = g_strsplit(range->text, "..", 2);
+    if (g_strv_length(ends) != 2) {
+        fc_reader_fail(reader, range->at,
+                       "'%s' is no range of sizes; write one such as 64KiB..1MiB", range->text);
+        return;
+    }
+    g_autoptr(fc_value) low = fc_value_scalar(g_strstrip(ends[0]), range->at);
+    g_autoptr(fc_value) high = fc_value_scalar(g_strstrip(ends[1]), range->at);
+    uint64_t least = fc_read_size(reader, low, NULL, 0), most = fc_read_size(reader, high, NULL, 0);
+    guint kept = 0;
+    for (guint i = 0; i < curve->samples->len; i++)
+        if (fc_curve_sample(curve, i).bytes >= least && fc_curve_sample(curve, i).bytes <= most)
+            g_array_index(curve->samples, fc_sample, kept++) = fc_curve_sample(curve, i);
+    g_array_set_size(curve->samples, kept);
+}
+
 /* One job may print the output of several benchmarks. Returns whether any format was found. */
 static bool read_formats(fc_reader *reader, const char *path, const char *text, GPtrArray *curves)
 {
@@ -89,10 +111,11 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
+        if (curve->samples->len)
+            add_facts(reader, curve, facts);
+        select_sizes(reader, curve);
         if (curve->samples->len == 0)
             g_ptr_array_remove_index(logs->curves, i);
-        else
-            add_facts(reader, curve, facts);
     }
     if (logs->curves->len > first || !fc_reader_ok(reader))
         return true;

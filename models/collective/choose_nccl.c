@@ -8,7 +8,7 @@
 
 static const char *const protocols[] = {"ll", "ll128", "simple"};
 static const char *const protocol_labels[] = {"LL", "LL128", "Simple"};
-enum { SIMPLE = 2, PROTOCOL_COUNT };
+enum { LL128 = 1, SIMPLE, PROTOCOL_COUNT };
 
 /* What PCIe 5 carries; a link of no known family that is faster counts as NVLink. */
 static const double FASTEST_PCIE_Bps = 64e9;
@@ -171,6 +171,9 @@ bool fc_plan_choose_nccl(fc_reader *reader, const fc_value *request, fc_collecti
         best_protocol = 0;
     const fc_algorithm *best = NULL, *any = NULL;
     double best_us = INFINITY;
+    bool may_use_ll128 =
+        fc_read_bool(reader, plan->platform->library.nccl_costs, "network_ll128", true) ||
+        plan->nodes == 1;
     fc_plan_layout(plan);
     check_costs(reader, plan->platform->library.nccl_costs, 0);
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
@@ -182,9 +185,12 @@ bool fc_plan_choose_nccl(fc_reader *reader, const fc_value *request, fc_collecti
                 continue;
             g_auto(fc_terms) terms = terms_for(reader, plan, *row, protocol);
             bool eligible =
-                (forced >= 0 || term(&terms, "has_protocol")) &&
+                (forced >= 0 ||
+                 (term(&terms, "has_protocol") && (protocol != LL128 || may_use_ll128))) &&
                 (named || (term(&terms, "has_algorithm") && fc_plan_allows(plan, *row)));
-            double time_us = eligible && plan->call.ranks > 1 ? term(&terms, "time") : 0;
+            double time_us = eligible && plan->call.ranks > 1 && !(named && forced >= 0)
+                                 ? term(&terms, "time")
+                                 : 0;
             if (eligible && (!best || time_us < best_us)) {
                 best = *row;
                 best_protocol = protocol;

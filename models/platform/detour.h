@@ -1,4 +1,5 @@
-/* Decides how much of a transfer between two groups of a dragonfly goes through other groups. */
+/* Decides how much of a transfer on a dragonfly goes the long way: between two groups through other
+ * groups, and between two switches of a group through its other switches. */
 #pragma once
 
 #include "models/platform/topology.h"
@@ -6,7 +7,8 @@
 typedef struct fc_detours fc_detours;
 
 typedef struct {
-    int group, units;
+    int first, switches; /* through any of these */
+    int units;
 } fc_detour;
 
 fc_detours *fc_detours_new(const fc_topology *topology);

@@ -17,7 +17,7 @@ typedef struct {
 #define FC_LIBRARY_FOLDER "platforms/libraries"
 #define FC_NCCL_COST_KEYS                                                                          \
     "launch internal_latency network_latency channel_bandwidth internal_efficiency "               \
-    "network_efficiency network_channel_bandwidth"
+    "network_efficiency network_channel_bandwidth network_ll128"
 
 /* Reads the keys `library` and `nccl` of a platform. */
 void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library);

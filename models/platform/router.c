@@ -131,23 +131,22 @@ static int divide(fc_router *router, const journey *trip, parcel whole, int goal
     return next_count;
 }
 
-/* Spreads `units` over all shortest paths, through group `via` first unless it is negative. */
-static bool spray(fc_router *router, const journey *trip, int units, int via)
+/* Spreads units over all shortest paths, through the switches of `way` first if it has any. */
+static bool spray(fc_router *router, const journey *trip, fc_detour way)
 {
     parcel waves[2][SPRAY_UNITS];
-    waves[0][0] = (parcel){trip->from, units, 0};
-    int group_size = router->topology->group_size;
+    waves[0][0] = (parcel){trip->from, way.units, 0};
     for (int count = 1, wave = 0; count > 0; wave++) {
         const parcel *parcels = waves[wave % 2];
-        if (via >= 0 && parcels[0].at / group_size == via)
-            via = -1;
+        if (parcels[0].at >= way.first && parcels[0].at < way.first + way.switches)
+            way.switches = 0;
         int next_count = 0;
         for (int i = 0; i < count && next_count >= 0; i++)
             if (parcels[i].at == trip->to) {
                 trip->route->switches = MAX(trip->route->switches, wave + 1);
                 trip->route->delay_s = MAX(trip->route->delay_s, parcels[i].delay_s);
             } else {
-                next_count = divide(router, trip, parcels[i], via < 0 ? trip->to : via * group_size,
+                next_count = divide(router, trip, parcels[i], way.switches ? way.first : trip->to,
                                     waves[(wave + 1) % 2], next_count);
             }
         if (next_count < 0)
@@ -173,16 +172,16 @@ static bool spray_with_detours(fc_router *router, journey *trip)
         rehearsal.route = &trial;
         rehearsal.first_hop = 0;
         if (router->topology->irregular) {
-            if (!spray(router, &rehearsal, detours[i].units, detours[i].group))
+            if (!spray(router, &rehearsal, detours[i]))
                 continue;
             for (int hop = trip->first_hop; hop < trip->route->count; hop++)
                 router->hop_of[trip->route->hops[hop].link] = hop;
         }
-        spray(router, trip, detours[i].units, detours[i].group);
+        spray(router, trip, detours[i]);
         direct_units -= detours[i].units;
     }
     trip->searched = searched;
-    return direct_units == 0 || spray(router, trip, direct_units, -1);
+    return direct_units == 0 || spray(router, trip, (fc_detour){.units = direct_units});
 }
 
 void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t connection,
@@ -249,7 +248,7 @@ fc_router *fc_router_new(const fc_topology *topology, fc_routing routing)
         router->graph = router->pooled = fc_graph_pool(topology->graph, pool_of);
         router->units = topology->single_pooled_path ? 1 : SPRAY_UNITS;
         router->hop_of = g_new0(int, router->graph->arc_count);
-        if (topology->group_size && switch_count > 2 * topology->group_size)
+        if (topology->group_size)
             router->detours = fc_detours_new(topology);
     }
     if (topology->irregular)

@@ -151,15 +151,15 @@ GPtrArray *fc_parts_new(void)
 
 fc_program *fc_sequence_new(GPtrArray *parts, const fc_placement *placement)
 {
-    const fc_program *first = parts->pdata[0];
+    const fc_program *last = parts->pdata[parts->len - 1];
     fc_sequence *self = g_new(fc_sequence, 1);
-    *self = (fc_sequence){.program = {.ranks = first->ranks,
-                                      .switches = first->switches,
-                                      .switch_nodes = first->switch_nodes,
-                                      .styles = first->styles,
-                                      .cpus = first->cpus,
-                                      .nics = first->nics,
-                                      .any_source = first->any_source,
+    *self = (fc_sequence){.program = {.ranks = last->ranks,
+                                      .switches = last->switches,
+                                      .switch_nodes = last->switch_nodes,
+                                      .styles = last->styles,
+                                      .cpus = last->cpus,
+                                      .nics = last->nics,
+                                      .any_source = last->any_source,
                                       .start = start,
                                       .started = started,
                                       .finished = finished,
@@ -168,8 +168,8 @@ fc_program *fc_sequence_new(GPtrArray *parts, const fc_placement *placement)
                                       .free = free_sequence},
                           .parts = parts,
                           .seats = placement->seats,
-                          .ranks = g_new0(rank_state, fc_program_endpoints(first)),
-                          .ends = g_new0(fc_ticks, (size_t)first->ranks * parts->len)};
+                          .ranks = g_new0(rank_state, fc_program_endpoints(last)),
+                          .ends = g_new0(fc_ticks, (size_t)last->ranks * parts->len)};
     return &self->program;
 }
 

@@ -12,7 +12,7 @@ typedef struct fc_sequence fc_sequence;
 GPtrArray *fc_parts_new(void);
 
 /* Takes at most 255 parts, which have the same ranks. Those that have styles or switches have the
- * same as the first. */
+ * same as the last. */
 fc_program *fc_sequence_new(GPtrArray *parts, const fc_placement *placement);
 
 /* NULL when the program is of another kind. */

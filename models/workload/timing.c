@@ -8,9 +8,9 @@
 static const fc_timing methods[] = {
     {"completion", FC_COMMON_START, FC_SLOWEST_RANK, 1},
     {"window", FC_COMMON_START, FC_SLOWEST_RANK, 1},
-    {"barrier", FC_AFTER_BARRIER, FC_SLOWEST_RANK, 1},
-    {"osu", FC_AFTER_BARRIER, FC_MEAN_OF_RANKS, 1},
-    {"imb", FC_AFTER_BARRIER, FC_MEAN_OF_RANKS, 1},
+    {"barrier", FC_AFTER_BARRIER, FC_SLOWEST_RANK, 100},
+    {"osu", FC_AFTER_BARRIER, FC_MEAN_OF_RANKS, 100},
+    {"imb", FC_AFTER_BARRIER, FC_MEAN_OF_RANKS, 100},
     {"loop", FC_BACK_TO_BACK, FC_MEAN_OF_RANKS, 100},
     {"root-loop", FC_BACK_TO_BACK, FC_FIRST_RANK, 100},
     {"nccl-tests", FC_BACK_TO_BACK, FC_MEAN_OF_RANKS, 20},
@@ -45,16 +45,17 @@ static fc_timing adapt(fc_timing timing, const fc_collective *collective)
     if (collective && collective->paired)
         return methods[0];
     if (collective && collective->size == FC_SIZE_NONE && timing.pacing == FC_AFTER_BARRIER)
-        return (fc_timing){timing.name, FC_BACK_TO_BACK, timing.statistic, 100};
+        return (fc_timing){timing.name, FC_BACK_TO_BACK, timing.statistic, timing.iterations};
     return timing;
 }
 
+/* 0 where one call from a common start stands for them all. */
 static int calls_to_simulate(fc_timing *timing, const fc_collective *collective,
                              const json_t *about, int ranks)
 {
     bool is_long = fc_json_get_number(about, "total_bytes") > LONG_CALL_BYTES;
     if (timing->pacing != FC_BACK_TO_BACK)
-        return timing->pacing == FC_COMMON_START || is_long ? 1 : 2;
+        return timing->pacing == FC_COMMON_START || is_long ? 0 : MIN(timing->iterations, 2);
     const int *most = keeps_in_step(collective)            ? CALLS_IN_STEP
                       : json_object_get(about, "protocol") ? CALLS_OF_NCCL
                                                            : FREE_CALLS;
@@ -62,7 +63,7 @@ static int calls_to_simulate(fc_timing *timing, const fc_collective *collective,
     /* Messages that come early are paid for early, so the last calls would seem to be free. */
     if (most == FREE_CALLS)
         timing->iterations = calls;
-    return calls;
+    return calls > 1 ? calls : 0;
 }
 
 static fc_program *build_barrier(fc_reader *reader, const fc_setting *setting)
@@ -73,7 +74,7 @@ static fc_program *build_barrier(fc_reader *reader, const fc_setting *setting)
 }
 
 /* The order in which ranks leave a barrier depends on that in which they came to it, so an untimed
- * call goes first. */
+ * call goes first, unless there is only one. */
 fc_program *fc_timing_build(fc_reader *reader, fc_timing *timing, const fc_workload_kind *kind,
                             const fc_value *workload, const fc_setting *setting)
 {
@@ -85,11 +86,11 @@ fc_program *fc_timing_build(fc_reader *reader, fc_timing *timing, const fc_workl
     const fc_collective *collective = name ? fc_collective_find(name) : NULL;
     *timing = adapt(*timing, collective);
     int calls = calls_to_simulate(timing, collective, about, setting->placement->ranks);
-    if (calls == 1)
+    if (calls == 0)
         return kind->build(reader, workload, setting);
     g_autoptr(GPtrArray) parts = fc_parts_new();
     for (int call = 0; call < calls && fc_reader_ok(reader); call++) {
-        if (call > 0 && timing->pacing == FC_AFTER_BARRIER)
+        if (call == calls - 1 && timing->pacing == FC_AFTER_BARRIER)
             g_ptr_array_add(parts, build_barrier(reader, setting));
         g_ptr_array_add(parts, kind->build(reader, workload, setting));
     }

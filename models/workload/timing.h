@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     fc_pacing pacing;
     fc_statistic statistic;
-    int iterations; /* of a loop */
+    int iterations;
 } fc_timing;
 
 /* The `method` and `iterations` of a scenario. */

@@ -8,81 +8,178 @@
 #define ASK_TWO_NODES                                                                              \
     "nccl-tests on two nodes from 8 B up, once with NCCL_ALGO=Ring and once with Tree"
 
-static void add_inside(const fc_plan *plan, const char *protocol, GArray *parameters)
+/* The gain in chi-squared that shows NCCL to have gone without LL128 between nodes. */
+static const double CLEAR_GAIN = 10;
+
+/* What a trial's call would pay. */
+typedef struct {
+    const fc_algorithm *algorithm; /* NULL where NCCL does not run it */
+    const char *label, *protocol;  /* the second in lower case */
+    double launch_s;
+    fc_nccl_hop inside, between;
+    double inside_Bps, nic_Bps; /* the most that the links give a channel */
+} call_costs;
+
+/* With `algorithm` and `protocol`, of an allreduce that is forced to them. */
+static call_costs costs_of(const fc_point *point, const char *algorithm, const char *protocol)
 {
-    const fc_algorithm *algorithm = plan->method.algorithm;
-    fc_scope any = {.protocol = plan->protocol},
-             own = {.protocol = plan->protocol, .algorithm = algorithm->name};
-    double share_Bps = fc_link_payload_rate(plan->style.internal) / plan->method.channels;
-    fc_parameters_add(parameters,
-                      (fc_parameter){.value = plan->launch_s, .scope = any, .advice = ASK_ONE_NODE},
-                      "nccl.launch.%s", protocol);
-    fc_parameters_add(
-        parameters,
-        (fc_parameter){.value = plan->inside.latency_s, .scope = any, .advice = ASK_ONE_NODE},
-        "nccl.internal_latency.%s", protocol);
-    fc_parameters_add(parameters,
-                      (fc_parameter){.unit = FC_IN_BYTES_PER_S,
-                                     .value = MIN(plan->inside.channel_Bps, 2 * share_Bps),
-                                     .scope = own,
-                                     .advice = ASK_ONE_NODE},
-                      "nccl.channel_bandwidth.%s.%s", protocol, algorithm->nccl);
-    fc_parameters_add(parameters,
-                      (fc_parameter){.unit = FC_AS_SHARE,
-                                     .value = plan->inside.efficiency,
-                                     .most = 1,
-                                     .scope = own,
-                                     .advice = ASK_ONE_NODE},
-                      "nccl.internal_efficiency.%s.%s", protocol, algorithm->nccl);
+    g_auto(fc_reader) quiet = {0};
+    g_autoptr(fc_value) workload = fc_value_ref(fc_value_get(point->scenario, "workload"));
+    if (algorithm) {
+        fc_value_set_text(&workload, "collective", "allreduce", FC_NOWHERE);
+        fc_value_set_text(&workload, "algorithm", algorithm, FC_NOWHERE);
+        fc_value_set_text(&workload, "protocol", protocol, FC_NOWHERE);
+    }
+    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
+    g_autoptr(fc_placement) placement =
+        fc_placement_read(&quiet, point->scenario, platform,
+                          (int)fc_json_get_number(point->result, "ranks"), point->seed);
+    g_autoptr(GPtrArray) plans =
+        fc_groups_plan(&quiet, workload, &(fc_setting){platform, placement, point->seed}, true);
+    const fc_plan *plan = plans ? plans->pdata[0] : NULL;
+    if (!plan || !plan->protocol || plan->call.ranks == 1)
+        return (call_costs){0};
+    g_autofree char *folded = fc_name_fold(plan->protocol);
+    return (call_costs){plan->method.algorithm,
+                        plan->protocol,
+                        g_intern_string(folded),
+                        plan->launch_s,
+                        plan->inside,
+                        plan->between,
+                        fc_link_payload_rate(plan->style.internal) / plan->method.channels,
+                        fc_link_payload_rate(platform->link)};
 }
 
-static void add_between(const fc_plan *plan, const char *protocol, GArray *parameters)
+static void add(GArray *parameters, const call_costs *call, const char *name,
+                fc_parameter parameter)
 {
-    const fc_algorithm *algorithm = plan->method.algorithm;
-    fc_scope own = {.protocol = plan->protocol, .algorithm = algorithm->name};
-    fc_parameters_add(
-        parameters,
-        (fc_parameter){.value = plan->between.latency_s, .scope = own, .advice = ASK_TWO_NODES},
-        "nccl.network_latency.%s.%s", protocol, algorithm->nccl);
-    fc_parameters_add(parameters,
-                      (fc_parameter){.unit = FC_IN_BYTES_PER_S,
-                                     .value = MIN(plan->between.channel_Bps,
-                                                  fc_link_payload_rate(plan->platform->link)),
-                                     .scope = own,
-                                     .advice = ASK_TWO_NODES},
-                      "nccl.network_channel_bandwidth.%s.%s", protocol, algorithm->nccl);
-    fc_parameters_add(parameters,
-                      (fc_parameter){.unit = FC_AS_SHARE,
-                                     .value = plan->between.efficiency,
-                                     .most = 1,
-                                     .scope = own,
-                                     .advice = ASK_TWO_NODES},
-                      "nccl.network_efficiency.%s.%s", protocol, algorithm->nccl);
+    parameter.scope = (fc_scope){.protocol = call->label, .algorithm = call->algorithm->name};
+    fc_parameters_add(parameters, parameter, "nccl.%s.%s.%s", name, call->protocol,
+                      call->algorithm->nccl);
 }
 
-static void fit_some(fc_calibration *self, const GPtrArray *curves,
-                     void (*add)(const fc_plan *plan, const char *protocol, GArray *parameters))
+/* Rings and trees start the same kernel, and pass data between GPUs in the same way. */
+static bool is_ring_or_tree(const call_costs *call)
+{
+    return fc_name_index(call->algorithm->nccl, "ring tree") >= 0;
+}
+
+static void add_inside(GArray *parameters, const call_costs *call)
+{
+    add(parameters, call, "launch",
+        (fc_parameter){.value = call->launch_s, .advice = ASK_ONE_NODE});
+    add(parameters, call, "internal_latency",
+        (fc_parameter){.value = call->inside.latency_s, .advice = ASK_ONE_NODE});
+    add(parameters, call, "channel_bandwidth",
+        (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                       .value = MIN(call->inside.channel_Bps,
+                                    (is_ring_or_tree(call) ? 2 : 1) * call->inside_Bps),
+                       .advice = ASK_ONE_NODE});
+    add(parameters, call, "internal_efficiency",
+        (fc_parameter){.unit = FC_AS_SHARE,
+                       .value = call->inside.efficiency,
+                       .most = 1,
+                       .advice = ASK_ONE_NODE});
+}
+
+static void add_between(GArray *parameters, const call_costs *call)
+{
+    add(parameters, call, "network_latency",
+        (fc_parameter){.value = call->between.latency_s, .advice = ASK_TWO_NODES});
+    add(parameters, call, "network_channel_bandwidth",
+        (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                       .value = MIN(call->between.channel_Bps, call->nic_Bps),
+                       .advice = ASK_TWO_NODES});
+    add(parameters, call, "network_efficiency",
+        (fc_parameter){.unit = FC_AS_SHARE,
+                       .value = call->between.efficiency,
+                       .most = 1,
+                       .advice = ASK_TWO_NODES});
+}
+
+typedef void parameter_adder(GArray *parameters, const call_costs *call);
+
+static bool has_key(const GArray *parameters, const char *key)
+{
+    for (guint i = 0; i < parameters->len; i++)
+        if (g_array_index(parameters, fc_parameter, i).key == key)
+            return true;
+    return false;
+}
+
+/* A small job may show only rings and a large one run trees, or the reverse. The one that was not
+ * seen takes the other's rates, and its times move by as much as the other's did. */
+static void carry_over(const fc_point *point, parameter_adder *add_some, GArray *parameters)
+{
+    static const char *const protocols[] = {"ll", "ll128", "simple"}, *const algorithms[] = {
+                                                                          "nccl-ring", "nccl-tree"};
+    guint fitted = parameters->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(protocols) * G_N_ELEMENTS(algorithms); i++) {
+        call_costs from = costs_of(point, algorithms[i % 2], protocols[i / 2]),
+                   to = costs_of(point, algorithms[1 - i % 2], protocols[i / 2]);
+        if (!from.algorithm || !to.algorithm)
+            continue;
+        g_autoptr(GArray) seen = fc_parameters_new();
+        g_autoptr(GArray) unseen = fc_parameters_new();
+        add_some(seen, &from);
+        add_some(unseen, &to);
+        for (guint j = 0; j < seen->len * fitted; j++) {
+            fc_parameter start = g_array_index(seen, fc_parameter, j / fitted),
+                         other = g_array_index(unseen, fc_parameter, j / fitted),
+                         found = g_array_index(parameters, fc_parameter, j % fitted);
+            if (found.key != start.key || has_key(parameters, other.key))
+                continue;
+            other.value = found.unit == FC_IN_SECONDS ? MAX(other.value + found.value - start.value,
+                                                            MIN(other.value, found.value))
+                                                      : found.value;
+            g_array_append_val(parameters, other);
+        }
+    }
+}
+
+/* Returns the misfit. The largest sizes come first, since they use all the channels. */
+static double fit_some(const fc_calibration *self, const GPtrArray *curves,
+                       parameter_adder *add_some, GArray *parameters)
 {
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    g_autoptr(fc_platform) platform =
-        curves->len ? fc_calibration_platform(self, curves->pdata[0]) : NULL;
-    g_autoptr(GArray) parameters = fc_parameters_new();
-    for (guint i = trials.trials->len; platform && i-- > 0;) {
-        const fc_point *point = fc_trials_point(&trials, i);
-        g_autoptr(fc_platform) own = fc_platform_read(self->reader, point->platform);
-        g_autoptr(fc_placement) placement =
-            fc_placement_read(self->reader, point->scenario, own,
-                              (int)fc_json_get_number(point->result, "ranks"), point->seed);
-        g_autoptr(GPtrArray) plans =
-            fc_groups_plan(self->reader, fc_value_get(point->scenario, "workload"),
-                           &(fc_setting){own, placement, point->seed}, true);
-        const fc_plan *plan = plans ? plans->pdata[0] : NULL;
-        g_autofree char *protocol = plan && plan->protocol ? fc_name_fold(plan->protocol) : NULL;
-        if (protocol && plan->call.ranks > 1)
-            add(plan, protocol, parameters);
+    for (guint i = trials.trials->len; i-- > 0;) {
+        call_costs call = costs_of(fc_trials_point(&trials, i), NULL, NULL);
+        if (call.algorithm)
+            add_some(parameters, &call);
     }
-    fc_fit(self->reader, &trials, parameters);
-    fc_calibration_adopt(self, parameters);
+    double misfit = fc_fit(self->reader, &trials, parameters);
+    if (parameters->len && fc_reader_ok(self->reader))
+        carry_over(fc_trials_point(&trials, trials.trials->len - 1), add_some, parameters);
+    return misfit;
+}
+
+/* NCCL uses LL128 between nodes only where a GPU and its NIC are under one PCIe switch, which no
+ * log says. Without it the protocols change at other sizes, and that the times do show. */
+static void fit_between(fc_calibration *self, const GPtrArray *curves)
+{
+    g_autoptr(GArray) with = fc_parameters_new();
+    g_autoptr(GArray) without = fc_parameters_new();
+    g_autoptr(fc_platform) platform = fc_calibration_platform(self, curves->pdata[0]);
+    double misfit = fit_some(self, curves, add_between, with);
+    bool is_open = false;
+    for (guint i = 0; platform && i < with->len; i++)
+        is_open |= strstr(g_array_index(with, fc_parameter, i).key, ".ll128.") &&
+                   !fc_value_get(platform->library.nccl_costs, "network_ll128");
+    g_autoptr(fc_value) before = fc_value_ref(self->platform);
+    if (is_open) {
+        fc_calibration_set_text(self, "nccl.network_ll128", "false");
+        double other = fit_some(self, curves, add_between, without);
+        if (other < misfit - CLEAR_GAIN) {
+            fc_reader_warn(
+                self->reader, FC_NOWHERE,
+                "NCCL seems not to use LL128 between these nodes, so nccl.network_ll128 is false");
+            fc_calibration_adopt(self, without);
+            return;
+        }
+    }
+    fc_value_unref(self->platform);
+    self->platform = g_steal_pointer(&before);
+    fc_calibration_adopt(self, with);
 }
 
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
@@ -91,6 +188,9 @@ void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
     g_autoptr(GPtrArray) between = g_ptr_array_new();
     for (guint i = 0; i < curves->len; i++)
         g_ptr_array_add(fc_curve_nodes(curves->pdata[i]) == 1 ? inside : between, curves->pdata[i]);
-    fit_some(self, inside, add_inside);
-    fit_some(self, between, add_between);
+    g_autoptr(GArray) parameters = fc_parameters_new();
+    fit_some(self, inside, add_inside, parameters);
+    fc_calibration_adopt(self, parameters);
+    if (between->len)
+        fit_between(self, between);
 }

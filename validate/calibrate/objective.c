@@ -5,18 +5,32 @@ struct fc_objective {
     fc_reader *reader;
     const fc_trials *trials;
     const GArray *parameters;
+    int jobs;
     guint *first_alike; /* for each trial, the first that has the same platform */
 };
 
 static const char *const units[] = {"s", "s", "B/s", ""};
 
+/* NCCL's choice does not depend on what is fitted, and takes longer than most of these runs. */
+static void pin_choice(fc_point *point)
+{
+    const char *protocol = fc_json_get_text(point->result, "protocol");
+    if (!protocol)
+        return;
+    fc_value_set_text(&point->scenario, "workload.algorithm",
+                      fc_json_get_text(point->result, "algorithm"), FC_NOWHERE);
+    fc_value_set_text(&point->scenario, "workload.protocol", protocol, FC_NOWHERE);
+}
+
 fc_objective *fc_objective_new(fc_reader *reader, const fc_trials *trials, const GArray *parameters)
 {
     fc_objective *self = g_new(fc_objective, 1);
-    *self = (fc_objective){reader, trials, parameters, g_new0(guint, trials->trials->len)};
+    *self = (fc_objective){reader, trials, parameters, (int)g_get_num_processors(),
+                           g_new0(guint, trials->trials->len)};
     g_autofree char *last = NULL;
     for (guint i = 0; i < trials->trials->len; i++) {
         const fc_value *platform = fc_trials_point(trials, i)->platform;
+        pin_choice(fc_trials_point(trials, i));
         self->first_alike[i] = i ? self->first_alike[i - 1] : 0;
         if (i && platform == fc_trials_point(trials, i - 1)->platform)
             continue;
@@ -44,7 +58,7 @@ static bool is_in_scope(fc_scope scope, const json_t *result)
            (!scope.protocol || !g_strcmp0(scope.protocol, fc_json_get_text(result, "protocol")));
 }
 
-static fc_platform *platform_with(const fc_objective *self, fc_reader *reader, const fc_value *base,
+static fc_platform *platform_with(const fc_objective *self, const fc_value *base,
                                   const double *logarithms)
 {
     g_autoptr(fc_value) tree = fc_value_ref(base);
@@ -55,7 +69,10 @@ static fc_platform *platform_with(const fc_objective *self, fc_reader *reader, c
             g_strconcat(fc_format_exact(value).text, units[parameter->unit], NULL);
         fc_value_set_text(&tree, parameter->key, text, FC_NOWHERE);
     }
-    return fc_platform_read(reader, tree);
+    g_auto(fc_reader) quiet = {0};
+    fc_platform *platform = fc_platform_read(&quiet, tree);
+    fc_reader_take_error(self->reader, &quiet);
+    return platform;
 }
 
 static void run_alone(fc_ticks (*step)(void *model, fc_ticks now), void *model)
@@ -84,22 +101,51 @@ static double predict(fc_reader *reader, const fc_platform *platform, const fc_p
     return fc_json_get_number(result, key);
 }
 
+/* One trial, for any thread to run. */
+typedef struct {
+    const fc_objective *objective;
+    const fc_platform *platform;
+    guint index;
+    double *error;
+    fc_reader reader;
+} task;
+
+static void run_task(void *data, void *unused G_GNUC_UNUSED)
+{
+    task *self = data;
+    const fc_trial *trial = fc_trials_at(self->objective->trials, self->index);
+    double predicted_s = predict(&self->reader, self->platform,
+                                 fc_trials_point(self->objective->trials, self->index), trial->key);
+    *self->error = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
+}
+
+static void free_platform(void *platform)
+{
+    fc_platform_free(platform);
+}
+
 void fc_objective_errors(const fc_objective *self, const double *logarithms,
                          const fc_parameter *changed, double *errors)
 {
-    g_auto(fc_reader) quiet = {0};
-    g_autoptr(fc_platform) platform = NULL;
-    for (guint i = 0;
-         i < self->trials->trials->len && fc_reader_ok(&quiet) && fc_reader_ok(self->reader); i++) {
-        const fc_trial *trial = fc_trials_at(self->trials, i);
+    guint count = self->trials->trials->len;
+    g_autofree task *tasks = g_new0(task, count);
+    g_autoptr(GPtrArray) platforms = g_ptr_array_new_full(count, free_platform);
+    g_ptr_array_set_size(platforms, (int)count);
+    GThreadPool *pool = g_thread_pool_new(run_task, NULL, self->jobs, FALSE, NULL);
+    /* The largest sizes take longest, so they go first. */
+    for (guint i = count; i-- > 0 && fc_reader_ok(self->reader);) {
         const fc_point *point = fc_trials_point(self->trials, i);
-        if (self->first_alike[i] == i)
-            g_clear_pointer(&platform, fc_platform_free);
         if (changed && !is_in_scope(changed->scope, point->result))
             continue;
-        platform = platform ? platform : platform_with(self, &quiet, point->platform, logarithms);
-        double predicted_s = platform ? predict(&quiet, platform, point, trial->key) : 0;
-        errors[i] = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
+        void **platform = &platforms->pdata[self->first_alike[i]];
+        *platform = *platform ? *platform : platform_with(self, point->platform, logarithms);
+        tasks[i] = (task){self, *platform, i, &errors[i], {0}};
+        if (*platform)
+            g_thread_pool_push(pool, &tasks[i], NULL);
     }
-    fc_reader_take_error(self->reader, &quiet);
+    g_thread_pool_free(pool, FALSE, TRUE);
+    for (guint i = 0; i < count; i++) {
+        fc_reader_take_error(self->reader, &tasks[i].reader);
+        fc_reader_clear(&tasks[i].reader);
+    }
 }

@@ -2,6 +2,7 @@
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE \
 	-DFC_DATA_DIR='"$(pkgdatadir)"' -DFC_LIBEXEC_DIR='"$(pkglibexecdir)"' \
+	-DFC_PAGE_DIR='"$(abs_srcdir)/cli/report/page"' -DFC_CHART_JS='"$(CHART_JS)"' \
 	$(GLIB_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(GSL_CFLAGS) $(SIMGRID_CFLAGS)
 AM_CFLAGS = -std=c11 -ffp-contract=off $(WARNINGS) -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -ffp-contract=off $(WARNINGS)
@@ -289,6 +290,8 @@ fabricast_SOURCES = \
 	cli/report/calibration.h \
 	cli/report/comparison.c \
 	cli/report/comparison.h \
+	cli/report/page.c \
+	cli/report/page.h \
 	cli/report/platform.c \
 	cli/report/platform.h \
 	cli/report/results.c \
@@ -298,10 +301,29 @@ fabricast_SOURCES = \
 	cli/run.c \
 	cli/validate.c
 
+PAGE_FILES = $(srcdir)/cli/report/page/common.js $(srcdir)/cli/report/page/page.css \
+	$(srcdir)/cli/report/page/page.html $(srcdir)/cli/report/page/validation.js
+cli/report/page.$(OBJEXT): $(PAGE_FILES)
+
 ## Naming a C++ source makes Automake link these two as C++.
 fabricast_worker_SOURCES = sim/worker.c
 nodist_EXTRA_fabricast_worker_SOURCES = link.cpp
 fabricast_worker_LDADD = libbridge.a $(LDADD) $(SIMGRID_LIBS)
+
+if HAVE_MPI
+bin_PROGRAMS += fabricast-measure
+endif
+fabricast_measure_SOURCES = \
+	validate/measure/clock.c \
+	validate/measure/main.c \
+	validate/measure/measure.h \
+	validate/measure/operations.c \
+	validate/measure/options.c \
+	validate/measure/pairs.c \
+	validate/measure/schemes.c \
+	validate/measure/table.c
+fabricast_measure_CPPFLAGS = $(MPI_CFLAGS)
+fabricast_measure_LDADD = $(MPI_LIBS)
 
 fabricast_tests_SOURCES = \
 	tests/algorithms.c \
@@ -333,7 +355,8 @@ all-local:
 CLEANFILES = fabricast-catalogue
 
 CATALOGUE = platforms scenarios validate/measured
-EXTRA_DIST = $(CATALOGUE) README.md docs bench quickstart.sh build-tools tests/run tests/cases tests/mpi
+EXTRA_DIST = $(CATALOGUE) README.md docs bench quickstart.sh build-tools tests/run tests/cases tests/mpi \
+	tests/browser cli/report/page validate/accuracy
 
 install-data-local:
 	cd '$(srcdir)' && find $(CATALOGUE) -type f \
@@ -345,7 +368,14 @@ uninstall-local:
 check-local: all
 	'$(srcdir)/tests/run' ./fabricast-tests
 
-.PHONY: bench tidy
+.PHONY: bench tidy validate
+MEASURED = $(abs_srcdir)/../shared/measured
+validate: all
+	'$(srcdir)/validate/accuracy/run' ./fabricast '$(MEASURED)' accuracy
+
+clean-local:
+	rm -rf accuracy
+
 bench: all
 	'$(srcdir)/bench/run' ./fabricast
 

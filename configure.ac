@@ -21,5 +21,13 @@ FC_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
   [AC_MSG_ERROR([libcsv is missing (Debian package libcsv-dev)])])
 
+AC_ARG_VAR([CHART_JS], [the path of Chart.js 3 as one file, chart.min.js])
+: "${CHART_JS:=/usr/share/javascript/chart.js/chart.min.js}"
+AS_IF([test -f "$CHART_JS"], [], [AC_MSG_ERROR([Chart.js is missing (Debian package libjs-chart.js); or set CHART_JS])])
+
+PKG_CHECK_MODULES([MPI], [mpi-c], [have_mpi=yes],
+  [AC_MSG_WARN([MPI is missing (Debian package libopenmpi-dev), so fabricast-measure is not built; or set MPI_CFLAGS and MPI_LIBS])])
+AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -5,7 +5,12 @@ set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 packages='gcc g++ make autoconf automake pkg-config libsimgrid-dev libboost-dev libgsl-dev
-libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev'
+libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev libjs-chart.js'
+
+# MPI may have been installed since, and fabricast-measure needs it.
+is_configured() {
+    [ -f Makefile ] && { grep -q '^MPI_LIBS = .' Makefile || ! pkg-config --exists mpi-c; }
+}
 
 build() {
     # shellcheck disable=SC2086 # the list is meant to split
@@ -15,7 +20,7 @@ build() {
     [ -x "$root/build/fabricast" ] || echo "Building Fabricast in $root/build (about a minute)"
     if ! (
         cd "$root" && { [ -x configure ] || autoreconf --install; } &&
-            cd build && { [ -f Makefile ] || ../configure; } &&
+            cd build && { is_configured || ../configure; } &&
             make -j "$(getconf _NPROCESSORS_ONLN)" "$@"
     ) >"$log" 2>&1; then
         tail -n 30 "$log"

@@ -1,13 +1,16 @@
 /* fabricast validate: sets predictions beside measurements. */
+#include "base/text.h"
 #include "cli/logs.h"
 #include "cli/progress.h"
 #include "cli/report/comparison.h"
+#include "cli/report/page.h"
 #include "validate/comparison.h"
 
 static const fc_flag flags[] = {
     {"max-error", "10%", "Exit with status 1 when the median absolute error is above this", NULL},
     {"verdicts", "BOOL",
      "Whether to judge each log, which simulates the slow ones again (default true)", NULL},
+    {"report", "FILE.html", "Also write a page with the measured and predicted curves", NULL},
     {0},
 };
 
@@ -39,6 +42,12 @@ static void validate(fc_invocation *invocation)
     fc_progress_end(&progress);
     if (document)
         fc_command_print(invocation, document, "points", fc_comparison_write);
+    const char *report = fc_read_text(reader, invocation->flags, "report", NULL);
+    g_autoptr(GString) page = document && report && fc_reader_ok(reader)
+                                  ? fc_page_write(fc_page_validation, document)
+                                  : NULL;
+    if (page)
+        fc_text_write(report, page, &reader->error);
     if (most >= 0 && fc_reader_ok(reader) && invocation->status == 0)
         check_error(invocation, json_object_get(document, "summary"), most);
 }

@@ -15,7 +15,7 @@ typedef enum {
     FC_OP_SEND,
     FC_OP_RECV,
     FC_OP_COMPUTE,  /* for `seconds` */
-    FC_OP_REDUCE,   /* computes for as long as the platform takes to add up `bytes` */
+    FC_OP_REDUCE,   /* the same, to add up what it has received */
     FC_OP_REGISTER, /* pins `bytes` of memory for a later transfer with `peer` */
 } fc_op_kind;
 

@@ -110,10 +110,8 @@ double fc_executor_registration_s(fc_executor *executor, const fc_op *op, const 
 
 double fc_executor_work_s(fc_executor *executor, const fc_op *op)
 {
-    if (op->kind == FC_OP_COMPUTE)
+    if (op->kind == FC_OP_COMPUTE || op->kind == FC_OP_REDUCE)
         return op->seconds;
-    if (op->kind == FC_OP_REDUCE)
-        return (double)op->bytes / executor->fabric->platform->node.reduction_Bps;
     const fc_link *link = fc_executor_link(executor, op);
     return fc_link_is_eager(link, op->bytes)
                ? 0

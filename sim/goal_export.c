@@ -14,7 +14,6 @@ typedef struct {
 
 typedef struct {
     fc_program *program;
-    double reduction_Bps;
     GString *out;
     fc_ops ops;      /* of the present rank; each one's label is its position */
     GArray *batches; /* the batch of each */
@@ -30,8 +29,7 @@ static void write_operation(exporter *self, const fc_op *op, guint label)
                                op->kind == FC_OP_SEND ? "to" : "from", op->peer, op->context);
         return;
     }
-    self->owed_ns +=
-        1e9 * (op->kind == FC_OP_REDUCE ? (double)op->bytes / self->reduction_Bps : op->seconds);
+    self->owed_ns += 1e9 * op->seconds;
     double whole_ns = MAX(round(self->owed_ns), 0);
     self->owed_ns -= whole_ns;
     g_string_append_printf(self->out, "calc %.0f\n", whole_ns);
@@ -93,7 +91,7 @@ GString *fc_goal_export(fc_reader *reader, const fc_point *point)
         return NULL;
     g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(batch));
     g_autoptr(GString) out = g_string_new(NULL);
-    exporter self = {program, platform->node.reduction_Bps, out, {0}, batches, 0};
+    exporter self = {program, out, {0}, batches, 0};
     g_string_printf(out, "num_ranks %d\n", program->ranks);
     for (int rank = 0; rank < program->ranks && out->len <= FC_MAX_TEXT_BYTES; rank++)
         write_rank(&self, rank);

@@ -172,8 +172,10 @@ FC_TEST(an_exported_algorithm_replays_in_the_same_time)
             continue;
         int ranks = g_str_has_prefix((*row)->name, "two") ? 2 : 12;
         const char *model = (row - fc_algorithms) % 3 ? "flow" : "loggp";
+        /* GOAL has whole nanoseconds, which a copy takes at this rate. */
         g_autoptr(json_t) run = fc_test_json(
-            "run --platform edr-64 --library none --link-model %s --collective %s --algorithm %s "
+            "run --platform edr-64 --set nodes.copy_rate=1GB/s --set nodes.cache.speedup=1 "
+            "--library none --link-model %s --collective %s --algorithm %s "
             "--ranks %d --size %d --export-goal out.goal",
             model, collective->name, (*row)->name, ranks, (row - fc_algorithms) % 2 ? 200 : 200000);
         fc_test_near(

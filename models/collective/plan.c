@@ -69,6 +69,18 @@ static void check_precondition(fc_reader *reader, const fc_value *request, const
                                                : "");
 }
 
+/* MPI first copies what a rank contributes to its own result. NCCL's costs include such work. */
+static void price_work(fc_collective_id id, fc_plan *plan)
+{
+    const fc_work_rates *rates = &plan->platform->node.work;
+    const fc_collective *collective = &fc_collectives[id];
+    double speedup = fc_work_speedup(rates, fc_everything(&plan->call).bytes);
+    bool copies = id == FC_ALLREDUCE || (collective->before == FC_ITS_OWNER && !collective->rooted);
+    plan->reduction_Bps = speedup * rates->reduction_Bps;
+    if (copies && rates->copy_Bps > 0 && !plan->method.algorithm->in_network)
+        plan->launch_s = (double)plan->bytes / (speedup * rates->copy_Bps);
+}
+
 static void choose(fc_reader *reader, const fc_value *request, fc_collective_id collective,
                    fc_plan *plan)
 {
@@ -84,6 +96,8 @@ static void choose(fc_reader *reader, const fc_value *request, fc_collective_id 
         fc_plan_choose_mpi(reader, request, collective, named, plan);
     if (fc_reader_ok(reader))
         check_precondition(reader, request, plan);
+    if (fc_reader_ok(reader) && !plan->protocol)
+        price_work(collective, plan);
 }
 
 fc_plan *fc_plan_new(fc_reader *reader, const fc_value *request, const fc_platform *platform,

@@ -22,7 +22,8 @@ typedef struct {
     const char *protocol; /* NCCL's */
     GString *fallbacks;
     fc_style style;
-    double launch_s;
+    double launch_s;      /* before its first message */
+    double reduction_Bps; /* 0 where adding up costs nothing of its own */
     fc_nccl_hop inside, between;
     fc_method method;
     fc_layout *layout;

@@ -15,7 +15,7 @@ static const fc_entry *entry_at(const fc_running *self, int index)
 static void issue(fc_running *self, const fc_instance *instance, fc_op op, fc_ops *ready)
 {
     fc_lane *lane = &self->lanes[op.token];
-    bool timed = self->timed_reductions && !instance->style && op.rank < self->program.ranks;
+    bool timed = instance->plan->reduction_Bps > 0 && op.rank < self->program.ranks;
     op.nic = self->step.nic;
     for (int i = 0; i < self->step.count; i++) {
         const fc_message *message = &self->step.messages[i];
@@ -62,7 +62,7 @@ static bool advance(fc_running *self, uint32_t token, int rank, fc_ticks time, f
     fc_op op = operation(self, token, rank, call->lane, time);
     if (lane->unreduced_bytes) {
         op.kind = FC_OP_REDUCE;
-        op.bytes = lane->unreduced_bytes;
+        op.seconds = (double)lane->unreduced_bytes / instance->plan->reduction_Bps;
         fc_ops_add(ready, op);
         lane->unreduced_bytes = 0;
         lane->unfinished = 1;
@@ -256,8 +256,7 @@ static bool fits(const fc_running *self, const fc_plan *plan)
            fc_program_endpoints(&self->program) + fc_plan_switches(plan) <= FC_MAX_RANKS;
 }
 
-fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_platform *platform,
-                               int ranks)
+fc_program *fc_entries_program(fc_reader *reader, GArray *entries, int ranks)
 {
     fc_running *self = g_new(fc_running, 1);
     *self = (fc_running){.program = {.ranks = ranks,
@@ -275,8 +274,7 @@ fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_plat
                          .switch_instances = g_array_new(FALSE, FALSE, sizeof(int)),
                          .styles = g_array_new(FALSE, FALSE, sizeof(fc_style)),
                          .rosters = g_new0(fc_roster, entries->len),
-                         .turns = entries->len > 1 ? g_new0(fc_turn, ranks) : NULL,
-                         .timed_reductions = platform->node.reduction_Bps > 0};
+                         .turns = entries->len > 1 ? g_new0(fc_turn, ranks) : NULL};
     for (guint i = 0; i < entries->len; i++) {
         const GPtrArray *plans = entry_at(self, (int)i)->plans;
         self->rosters[i].first_instance = (int)self->instances->len;

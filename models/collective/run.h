@@ -17,5 +17,4 @@ enum { FC_MOST_ENTRIES = 255 };
 GArray *fc_entries_new(void);
 
 /* Takes the entries. NULL after an error. */
-fc_program *fc_entries_program(fc_reader *reader, GArray *entries, const fc_platform *platform,
-                               int ranks);
+fc_program *fc_entries_program(fc_reader *reader, GArray *entries, int ranks);

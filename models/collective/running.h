@@ -44,7 +44,6 @@ typedef struct {
     uint32_t lane_count, working; /* all lanes, and those under way */
     int computing;                /* the ranks in an entry that computes */
     struct fc_steady *steady;
-    bool timed_reductions;
     fc_step step;
 } fc_running;
 

@@ -10,7 +10,7 @@
     "overhead_per_byte gap loggp"
 #define NOT_BANDWIDTH_KEYS                                                                         \
     "hop_latency mtu packet_overhead rdma_headers eager_limit protocol async_progress "            \
-    "registration ranges transport"
+    "registration ranges transport duplex_bandwidth"
 #define LINK_KEYS "preset " COST_KEYS " " NOT_BANDWIDTH_KEYS " family description source version"
 
 /* What LogGP's G = 0 stands for; no message takes a picosecond at this rate. */
@@ -161,6 +161,7 @@ fc_link *fc_link_read(fc_reader *reader, const fc_value *value)
     link->description = g_strdup(fc_read_text(reader, map, "description", ""));
     link->transport = g_strdup(fc_read_text(reader, map, "transport", "rdma"));
     link->hop_latency_s = fc_read_quantity(reader, map, "hop_latency", fc_parse_time, 0);
+    link->duplex_Bps = fc_read_quantity(reader, map, "duplex_bandwidth", fc_parse_bandwidth, 0);
     read_ranges(reader, map, link);
     require_costs(reader, map, link);
     read_packets(reader, map, link);

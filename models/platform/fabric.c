@@ -31,7 +31,10 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     fabric->first_internal_link = fabric->first_port_link + 2 * platform->topology->port_count;
     fabric->first_pcie_link = fabric->first_internal_link + slots * internal_links_per_slot(node);
     fabric->first_memory_link = fabric->first_pcie_link + (node->pcie ? 2 * slots : 0);
-    fabric->link_count = fabric->first_memory_link + (node->memory_Bps > 0 ? platform->nodes : 0);
+    fabric->first_duplex_link =
+        fabric->first_memory_link + (node->memory_Bps > 0 ? platform->nodes : 0);
+    fabric->link_count = fabric->first_duplex_link +
+                         (platform->link->duplex_Bps > 0 ? platform->topology->port_count : 0);
     /* GPUs copy to each other directly, past the host's memory. */
     fabric->internal_uses_memory = node->memory_Bps > 0 && node->internal &&
                                    fc_name_index(node->internal->family, "nvlink pcie") < 0;
@@ -152,6 +155,13 @@ static void route_to_nic(const fc_fabric *fabric, fc_seat seat, int direction, f
         fc_route_add(route, fabric->first_memory_link + seat.node, fabric->units);
 }
 
+static void route_through_nic(const fc_fabric *fabric, int port, int direction, fc_route *route)
+{
+    fc_route_add(route, fabric->first_port_link + 2 * port + direction, fabric->units);
+    if (fabric->platform->link->duplex_Bps > 0)
+        fc_route_add(route, fabric->first_duplex_link + port, fabric->units);
+}
+
 /* The sum streams back while the data goes up, so the way up holds the rank's links in both
  * directions, and the way down none. One sum on each cable between switches is never the limit. */
 static void route_to_network(fc_fabric *fabric, const fc_stream *stream, int port, fc_route *route)
@@ -209,9 +219,9 @@ static bool find_route(fc_fabric *fabric, const fc_stream *stream, uint64_t byte
     fc_seat door = door_of(fabric, stream->from, stream);
     route_inside(fabric, from, door, route);
     route_to_nic(fabric, door, OUT, route);
-    fc_route_add(route, fabric->first_port_link + 2 * ports.from + OUT, fabric->units);
+    route_through_nic(fabric, ports.from, OUT, route);
     fc_router_route(fabric->router, ports.from, ports.to, connection, route);
-    fc_route_add(route, fabric->first_port_link + 2 * ports.to + IN, fabric->units);
+    route_through_nic(fabric, ports.to, IN, route);
     route_to_nic(fabric, to, IN, route);
     route->delay_s +=
         route->switches * platform->link->hop_latency_s + staging_delay(&platform->node, bytes);
@@ -239,6 +249,8 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link)
                                     (link - fabric->first_port_link) / 2);
     if (link < fabric->first_pcie_link)
         return node->internal->bandwidth_Bps / (node->internal_mesh ? MAX(node->ranks - 1, 1) : 1);
+    if (link >= fabric->first_duplex_link)
+        return fabric->platform->link->duplex_Bps;
     return link < fabric->first_memory_link ? fc_link_payload_rate(node->pcie) : node->memory_Bps;
 }
 
@@ -310,6 +322,10 @@ char *fc_fabric_link_name(const fc_fabric *fabric, int link)
     if (link < fabric->first_memory_link) {
         int index = link - fabric->first_pcie_link;
         return slot_link_name(platform, index / 2, platform->node.pcie->name, index % 2);
+    }
+    if (link >= fabric->first_duplex_link) {
+        g_autofree char *nic = port_name(platform->topology, link - fabric->first_duplex_link);
+        return g_strdup_printf("%s, both ways", nic);
     }
     g_autofree char *node =
         fc_topology_node_name(platform->topology, link - fabric->first_memory_link);

@@ -15,7 +15,8 @@ typedef struct fc_fabric {
     uint64_t seed;
     int units; /* of a whole transfer */
     /* The arcs between switches come first, and then each of these runs of links. */
-    int first_port_link, first_internal_link, first_pcie_link, first_memory_link, link_count;
+    int first_port_link, first_internal_link, first_pcie_link, first_memory_link, first_duplex_link,
+        link_count;
     bool internal_uses_memory;
     fc_hop *stand_ins; /* for a folded program: what replaces each link, and how many times over */
 } fc_fabric;

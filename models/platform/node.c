@@ -9,12 +9,28 @@
 
 enum { LARGEST_MESH = 64, FIRST_WITH_NVLS = 90, USUAL_STAGING_CHUNK = 256 << 10 };
 
+/* A reduction rate that is given holds as it stands, unless a cache is given with it. */
+static fc_work_rates read_work(fc_reader *reader, const fc_value *map, fc_work_rates usual)
+{
+    const fc_value *cache = fc_value_get(map, "cache");
+    fc_read_keys(reader, cache, "cache", "size speedup");
+    fc_work_rates work = {
+        fc_read_quantity(reader, map, "reduction_rate", fc_parse_bandwidth, usual.reduction_Bps),
+        fc_read_quantity(reader, map, "copy_rate", fc_parse_bandwidth, usual.copy_Bps),
+        fc_read_size(reader, cache, "size", usual.cache_bytes),
+        fc_read_quantity(reader, cache, "speedup", fc_parse_number,
+                         !cache && fc_value_get(map, "reduction_rate") ? 1 : usual.cache_speedup)};
+    if (cache && work.cache_speedup <= 0)
+        fc_reader_fail(reader, cache->at, "a cache's speedup is above 0; write one such as 2");
+    return work;
+}
+
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
 {
     g_autoptr(fc_value) map = fc_catalogue_expand(
         reader, FC_DEVICE_FOLDER, value, "device",
         "preset type compute_capability fp32_tflops fp16_tflops memory memory_bandwidth "
-        "reduction_rate link description source version");
+        "reduction_rate copy_rate cache link description source version");
     fc_read_version(reader, map);
     *device = (fc_device){
         .name = g_strdup(fc_read_text(reader, map, "preset", map ? "custom" : NULL)),
@@ -26,8 +42,8 @@ void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
         .memory_bytes = fc_read_size(reader, map, "memory", 0),
         .memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0)};
     /* Adding two vectors reads both and writes one. */
-    device->reduction_Bps =
-        fc_read_quantity(reader, map, "reduction_rate", fc_parse_bandwidth, device->memory_Bps / 3);
+    device->work = read_work(reader, map,
+                             (fc_work_rates){device->memory_Bps / 3, device->memory_Bps / 2, 0, 1});
 }
 
 void fc_device_clear(fc_device *device)
@@ -120,16 +136,13 @@ static void read_way_out(fc_reader *reader, const fc_value *map, fc_node *node)
     }
 }
 
-/* Buffers in the host memory of a GPU node are added up by its CPU. */
-static double usual_reduction_rate(fc_reader *reader, const fc_node *node)
+fc_work_rates fc_work_of_cpu(fc_reader *reader)
 {
-    if (node->device_buffers || !node->device.is_gpu)
-        return node->device.reduction_Bps;
     g_autoptr(fc_value) name = fc_value_scalar("cpu", FC_NOWHERE);
     fc_device cpu;
     fc_device_read(reader, name, &cpu);
     fc_device_clear(&cpu);
-    return cpu.reduction_Bps;
+    return cpu.work;
 }
 
 void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_value *buffers,
@@ -144,8 +157,10 @@ void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_val
     read_internal(reader, map, node);
     read_way_out(reader, map, node);
     node->memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0);
-    node->reduction_Bps = fc_read_quantity(reader, map, "reduction_rate", fc_parse_bandwidth,
-                                           usual_reduction_rate(reader, node));
+    /* Buffers in the host memory of a GPU node are added up by its CPU. */
+    node->work = read_work(reader, map,
+                           node->device.is_gpu && !node->device_buffers ? fc_work_of_cpu(reader)
+                                                                        : node->device.work);
 }
 
 void fc_node_clear(fc_node *node)

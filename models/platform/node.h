@@ -3,13 +3,26 @@
 
 #include "models/link/link.h"
 
+/* How fast a rank works through a call's data. A rate of 0 makes that work free. */
+typedef struct {
+    double reduction_Bps, copy_Bps;
+    uint64_t cache_bytes; /* a call with no more data than this goes faster */
+    double cache_speedup;
+} fc_work_rates;
+
+static inline double fc_work_speedup(const fc_work_rates *rates, uint64_t total_bytes)
+{
+    return total_bytes <= rates->cache_bytes ? rates->cache_speedup : 1;
+}
+
 typedef struct {
     char *name, *description;
     bool is_gpu;
     int compute_capability; /* NVIDIA's, times ten; 0 for others */
     double fp32_flops, fp16_flops;
     uint64_t memory_bytes;
-    double memory_Bps, reduction_Bps;
+    double memory_Bps;
+    fc_work_rates work;
 } fc_device;
 
 typedef struct {
@@ -24,17 +37,20 @@ typedef struct {
     fc_link *pcie; /* between a GPU and the NICs; NULL when it is no limit */
     bool staged;   /* GPU data is copied through the host's memory */
     uint64_t staging_chunk_bytes;
-    double memory_Bps;    /* shared by the whole node; 0 when it is no limit */
-    double reduction_Bps; /* 0 when reduction is free */
+    double memory_Bps; /* shared by the whole node; 0 when it is no limit */
+    fc_work_rates work;
 } fc_node;
 
 #define FC_DEVICE_FOLDER "platforms/devices"
 #define FC_NODE_KEYS                                                                               \
     "count ranks_per_node nics nic_binding striping internal internal_topology "                   \
-    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate device nvls"
+    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate copy_rate cache device nvls"
 
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device);
 void fc_device_clear(fc_device *device);
+
+/* The rates of the preset cpu. */
+fc_work_rates fc_work_of_cpu(fc_reader *reader);
 
 /* `map` is the platform's `nodes`, and `buffers` its choice of host or device, or NULL. */
 void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_value *buffers,

@@ -47,7 +47,7 @@ static void describe(fc_reader *reader, const fc_value *workload, const fc_setti
 static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_setting *setting)
 {
     return fc_entries_program(reader, read_entries(reader, workload, setting, false),
-                              setting->platform, setting->placement->ranks);
+                              setting->placement->ranks);
 }
 
 const fc_workload_kind fc_workload_calls = {

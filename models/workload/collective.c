@@ -110,7 +110,7 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
 {
     fc_entry entry = {.plans = fc_groups_plan(reader, workload, setting, false), .blocking = true};
     return fc_entries_program(reader, g_array_append_val(fc_entries_new(), entry),
-                              setting->platform, setting->placement->ranks);
+                              setting->placement->ranks);
 }
 
 /* A ping-pong's time is that of one way, and a stream's that of one message. */

@@ -9,7 +9,7 @@ platform:
 logs:
   - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_latency_job.out, use: fit}
   - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_IMB_PingPong_job.out, use: fit}
-  - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_bw_job.out, use: fit}
+  - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_*bw_job.out, use: fit}
   - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_mbw_mr__*_job.out, use: fit}
   - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_allgather_job.out, nodes: 2, ranks: 64, use: fit}
   - {file: measured/alaska/ib-gcc9-openmpi4-ucx/rfm_Osu_alltoall_job.out, nodes: 2, ranks: 64, sizes: 64KiB..1MiB}

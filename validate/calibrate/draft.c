@@ -159,7 +159,9 @@ fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrA
                       fc_format_exact(MAX(seen.ranks_per_node, 1)).text, FC_NOWHERE);
     if (seen.on_device)
         draft_gpus(reader, &seen, &platform);
-    else if (seen.ranks_per_node > 1)
+    else
+        fc_value_set_text(&platform, "nodes.device", "cpu", FC_NOWHERE);
+    if (!seen.on_device && seen.ranks_per_node > 1)
         fc_value_set_text(&platform, "nodes.internal", "shm", FC_NOWHERE);
     draft_network(reader, &seen, &platform);
     return platform;

@@ -34,7 +34,7 @@ fc_label fc_parameter_text(fc_unit unit, double value)
     static const struct {
         double factor;
         const char *name;
-    } units[] = {{1e6, "us"}, {1e9, "ns"}, {1e-9, "GB/s"}, {100, "%"}};
+    } units[] = {{1e6, "us"}, {1e9, "ns"}, {1e-9, "GB/s"}, {100, "%"}, {1, ""}};
     if (unit == FC_IN_BYTES)
         return fc_format_exact(value);
     fc_label label;

@@ -8,6 +8,7 @@ typedef enum {
     FC_IN_SECONDS_PER_BYTE,
     FC_IN_BYTES_PER_S,
     FC_AS_SHARE,
+    FC_AS_FACTOR,
     FC_IN_BYTES
 } fc_unit;
 

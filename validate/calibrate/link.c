@@ -3,15 +3,18 @@
  * The ping-pong gives the ranges and, for each, a line. A stream tells which part of that line a
  * message occupies the sender for, and several pairs which part the NIC. */
 #include "base/limits.h"
+#include "base/names.h"
 #include "validate/calibrate/segments.h"
 #include "validate/calibrate/stage.h"
 
 #define ASK_PINGPONG "a ping-pong at more sizes (osu_latency, or fabricast-measure pingpong)"
 #define ASK_STREAM "a stream of messages (osu_bw, or fabricast-measure loggp)"
+#define ASK_TWO_WAY "a stream in both directions at once (osu_bibw)"
 #define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
 
 /* A term below this share of a time cannot be told from noise. */
 static const double VISIBLE = 0.05;
+enum { LONG_MESSAGE_BYTES = 1 << 20 };
 /* One stream that gets this share of the wire shows that several would fill it. */
 static const double FILLS_WIRE = 0.8;
 
@@ -25,7 +28,8 @@ typedef struct {
     double route_s;           /* of the switch between the nodes */
     GArray *trips, *streamed; /* the samples of one pair */
     bool has_overheads, has_pairs, below_mpi;
-    double fastest_Bps; /* on a NIC */
+    double fastest_Bps,
+        two_way_Bps; /* on a NIC, in one direction; the second while both are busy */
     GArray *parameters;
     uint64_t eager_limit_bytes;
 } link_fit;
@@ -40,14 +44,18 @@ static void survey(link_fit *self, const fc_curve *curve)
     self->below_mpi |= curve->below_mpi;
     if (fc_curve_is_overhead(curve))
         return;
-    if (pairs == 1 && !(is_stream && algorithm && strcmp(algorithm, "one-way") != 0))
+    bool is_two_way =
+        is_stream && algorithm && fc_name_index(algorithm, "two-way bidirectional") >= 0;
+    if (pairs == 1 && !is_two_way)
         g_array_append_vals(is_stream ? self->streamed : self->trips, curve->samples->data,
                             curve->samples->len);
     for (guint i = 0; i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
         double rate_Bps = pairs * fc_link_wire_bytes(self->link, sample.bytes) / sample.time_s;
-        self->fastest_Bps =
-            MAX(self->fastest_Bps, rate_Bps / MIN(pairs * self->stripes, self->nics));
+        rate_Bps /= MIN(pairs * self->stripes, self->nics);
+        self->fastest_Bps = MAX(self->fastest_Bps, rate_Bps);
+        if (is_two_way && sample.bytes >= LONG_MESSAGE_BYTES)
+            self->two_way_Bps = MAX(self->two_way_Bps, rate_Bps);
     }
 }
 
@@ -155,15 +163,19 @@ static double add_overheads(const link_fit *self, guint index, fc_segment line, 
                                  has_stream ? MIN(0.7 * stream.fixed_s, line.fixed_s / 3) : usual_s,
                              .scope = index ? range : (fc_scope){0},
                              .advice = ASK_STREAM};
-    if (!is_eager || !has_stream || overhead.value <= 0) {
+    /* A rendezvous pays it twice, and it shows only where the bytes take little time. */
+    if (!is_eager && has_stream)
+        overhead.value = (stream.fixed_s - stream.s_per_byte * (double)line.first_bytes) / 2;
+    if (!has_stream || overhead.value <= (is_eager ? 0 : 2 * VISIBLE * stream.fixed_s)) {
         fc_value_set_text(item, "overhead", fc_parameter_text(FC_IN_SECONDS, usual_s).text,
                           FC_NOWHERE);
         return usual_s;
     }
-    add(self, index, self->has_overheads ? "send_overhead" : "overhead", overhead);
-    if (self->has_overheads)
+    bool has_both_ends = self->has_overheads && is_eager;
+    add(self, index, has_both_ends ? "send_overhead" : "overhead", overhead);
+    if (has_both_ends)
         add(self, index, "receive_overhead", overhead);
-    if (self->has_pairs && !self->is_copied)
+    if (self->has_pairs && is_eager && !self->is_copied)
         add(self, index, "gap",
             (fc_parameter){.value = MIN(overhead.value / 8, MAX(self->link->ranges[0].gap_s, 1e-9)),
                            .scope = range,
@@ -253,6 +265,13 @@ void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, boo
     g_autoptr(GArray) segments = find_ranges(&self);
     find_eager_limit(&self, segments);
     add_ranges(&self, segments, settle_wire(&self, segments));
+    if (!is_internal && !self.is_copied && self.two_way_Bps > 0 &&
+        self.two_way_Bps < (1 - VISIBLE) * self.fastest_Bps)
+        fc_parameters_add(parameters,
+                          (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                                         .value = 2 * self.two_way_Bps,
+                                         .advice = ASK_TWO_WAY},
+                          "network.link.duplex_bandwidth");
     g_auto(fc_trials) trials = fc_calibration_trials(calibration, curves);
     fc_fit(calibration->reader, &trials, parameters);
     fc_calibration_adopt(calibration, parameters);

@@ -4,11 +4,11 @@
 
 #define ASK_INSIDE "a ping-pong and a stream inside one node (mpirun -np 2 fabricast-measure)"
 #define ASK_BETWEEN "a ping-pong and a stream between two nodes (osu_latency and osu_bw)"
-#define ASK_REDUCTION "a large allreduce on one node, beside a large bcast or allgather"
+#define ASK_REDUCTION "an allreduce and an allgather on one node, up to 64 MiB"
 #define ASK_MEMORY "a large allgather on all the ranks of one node"
 
-/* Where the platform gives none, the fit starts from these estimates for a two-socket server. */
-static const double USUAL_MEMORY_Bps = 50e9, USUAL_REDUCTION_Bps = 4e9;
+/* Where the platform gives none, the fit starts from this estimate for a two-socket server. */
+static const double USUAL_MEMORY_Bps = 50e9;
 static const double SOME_TIME_S = 50e-9; /* in place of a cost of zero, which has no logarithm */
 
 static void add_link(fc_calibration *self, const fc_platform *platform, bool is_internal,
@@ -54,6 +54,36 @@ static void add_link(fc_calibration *self, const fc_platform *platform, bool is_
     fc_calibration_set(self, ranges, list);
 }
 
+/* A node that names no device starts from the preset cpu. An allreduce copies as much as it adds
+ * up, so the rate of copying is left alone unless another collective shows it. */
+static void add_work(fc_calibration *self, const fc_node *node, bool reduces, bool copies,
+                     GArray *parameters)
+{
+    fc_work_rates work = node->work.reduction_Bps > 0 ? node->work : fc_work_of_cpu(self->reader);
+    if (reduces)
+        fc_parameters_add(parameters,
+                          (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                                         .value = work.reduction_Bps,
+                                         .advice = ASK_REDUCTION},
+                          "nodes.reduction_rate");
+    else
+        fc_calibration_note(
+            self, &(fc_parameter){.key = "nodes.reduction_rate", .advice = ASK_REDUCTION});
+    if (copies && work.copy_Bps > 0)
+        fc_parameters_add(
+            parameters,
+            (fc_parameter){.unit = FC_IN_BYTES_PER_S, .value = work.copy_Bps, .advice = ASK_MEMORY},
+            "nodes.copy_rate");
+    if (!reduces || work.cache_bytes == 0)
+        return;
+    fc_calibration_set_text(self, "nodes.cache.size",
+                            fc_format_exact((double)work.cache_bytes).text);
+    fc_parameters_add(
+        parameters,
+        (fc_parameter){.unit = FC_AS_FACTOR, .value = work.cache_speedup, .advice = ASK_REDUCTION},
+        "nodes.cache.speedup");
+}
+
 void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_internal,
                       bool fits_network)
 {
@@ -61,18 +91,22 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
         curves->len ? fc_calibration_platform(self, curves->pdata[0]) : NULL;
     if (!platform)
         return;
-    bool reduces = false, shares_nodes = false, spans_nodes = false;
+    bool reduces = false, copies = false, spans_nodes = false;
+    double most_on_node = 1;
     g_auto(fc_trials) before = fc_calibration_trials(self, curves);
     for (guint i = 0; i < before.trials->len; i++) {
         const json_t *result = fc_trials_point(&before, i)->result;
         const fc_collective *collective = fc_curve_collective(fc_trials_at(&before, i)->curve);
         reduces |=
             collective && collective->before == FC_EVERYONE && collective->size != FC_SIZE_NONE;
-        shares_nodes |= fc_json_get_number(result, "ranks") > fc_json_get_number(result, "nodes");
+        copies |= collective && collective->before == FC_ITS_OWNER && !collective->rooted;
+        most_on_node = MAX(most_on_node, fc_json_get_number(result, "ranks") /
+                                             fc_json_get_number(result, "nodes"));
         spans_nodes |= fc_json_get_number(result, "nodes") > 1;
     }
     const fc_node *node = &platform->node;
-    bool uses_memory = shares_nodes && !node->device_buffers;
+    /* What limits two ranks cannot be told from their link. */
+    bool uses_memory = most_on_node > 2 && !node->device_buffers;
     g_autoptr(GArray) parameters = fc_parameters_new();
     if (uses_memory)
         fc_parameters_add(
@@ -81,14 +115,8 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
                            .value = node->memory_Bps > 0 ? node->memory_Bps : USUAL_MEMORY_Bps,
                            .advice = ASK_MEMORY},
             "nodes.memory_bandwidth");
-    if (reduces)
-        fc_parameters_add(parameters,
-                          (fc_parameter){.unit = FC_IN_BYTES_PER_S,
-                                         .value = node->reduction_Bps > 0 ? node->reduction_Bps
-                                                                          : USUAL_REDUCTION_Bps,
-                                         .advice = ASK_REDUCTION},
-                          "nodes.reduction_rate");
-    if (fits_internal && shares_nodes)
+    add_work(self, node, reduces, copies, parameters);
+    if (fits_internal && most_on_node > 1)
         add_link(self, platform, true, parameters);
     if (fits_network && spans_nodes)
         add_link(self, platform, false, parameters);

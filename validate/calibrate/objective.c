@@ -9,7 +9,7 @@ struct fc_objective {
     guint *first_alike; /* for each trial, the first that has the same platform */
 };
 
-static const char *const units[] = {"s", "s", "B/s", ""};
+static const char *const units[] = {"s", "s", "B/s", "", ""};
 
 /* NCCL's choice does not depend on what is fitted, and takes longer than most of these runs. */
 static void pin_choice(fc_point *point)

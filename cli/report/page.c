@@ -1,0 +1,39 @@
+/* Writes results as one HTML page that needs nothing else. */
+#include "cli/report/page.h"
+
+#include <string.h>
+
+#define EMBED(name, path)                                                                          \
+    __asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"" path                   \
+            "\"\n.byte 0\n.popsection");                                                           \
+    extern const char name[] // NOLINT(bugprone-macro-parentheses): it is a declaration
+
+EMBED(fc_page_frame, FC_PAGE_DIR "/page.html");
+EMBED(fc_page_style, FC_PAGE_DIR "/page.css");
+EMBED(fc_page_common, FC_PAGE_DIR "/common.js");
+EMBED(fc_page_chart, FC_CHART_JS);
+EMBED(fc_page_validation,
+      FC_PAGE_DIR "/validation.js"); // NOLINT(readability-redundant-declaration)
+
+GString *fc_page_write(const char *script, const json_t *data)
+{
+    g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(8));
+    /* Users' text in the data must not end its element. */
+    g_auto(GStrv) pieces = g_strsplit(json, "<", -1);
+    g_autofree char *safe = g_strjoinv("\\u003c", pieces);
+    const struct {
+        const char *mark, *text;
+    } parts[] = {{"@STYLE@", fc_page_style},
+                 {"@DATA@", safe},
+                 {"@CHART@", fc_page_chart},
+                 {"@COMMON@", fc_page_common},
+                 {"@SCRIPT@", script}};
+    GString *page = g_string_new(NULL);
+    const char *rest = fc_page_frame;
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
+        const char *mark = strstr(rest, parts[i].mark);
+        g_string_append(g_string_append_len(page, rest, mark - rest), parts[i].text);
+        rest = mark + strlen(parts[i].mark);
+    }
+    return g_string_append(page, rest);
+}

@@ -169,6 +169,13 @@ void fc_trials_add(fc_reader *reader, fc_trials *self, const fc_curve *curve,
     guint first = self->study->len;
     if (fc_reader_ok(reader))
         fc_study_add(reader, self->study, scenario, all_settings, NULL);
+    const json_t *ran =
+        self->study->len > first ? fc_study_point(self->study, first)->result : NULL;
+    if (!fc_curve_nodes(curve) &&
+        fc_json_get_number(ran, "ranks") > fc_json_get_number(ran, "nodes"))
+        fc_reader_warn(reader, (fc_position){curve->at.source, 0, 0},
+                       "the log does not say how many nodes ran it, so they are taken to be full; "
+                       "give --nodes if they were not");
     /* A barrier or a schedule has one point however often it was measured. */
     bool is_sized = fc_value_get(workload, "size") || fc_value_get(workload, "total_size");
     if (self->study->len - first != (is_sized ? samples->len : 1))

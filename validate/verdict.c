@@ -87,7 +87,7 @@ static void say_where(const judgement *self, bool slower, const bool *is_marked)
                            slower ? "Slower" : "Faster", where->str, factor);
 }
 
-/* Of the marked trials, or of all, the one that comes nearest to its ceiling is among the last. */
+/* For the last of the marked trials, or of all, since sizes mostly ascend. */
 static void say_ceiling(const judgement *self, const bool *is_marked)
 {
     guint index = self->count - 1;
@@ -108,8 +108,8 @@ static void say_ceiling(const judgement *self, const bool *is_marked)
                            fc_format_bandwidth(rate_Bps).text, ceiling.is_internal ? "GPU" : "node",
                            100 * share, fc_format_bandwidth(ceiling.rate_Bps).text,
                            ceiling.name.text,
-                           is_marked && share * MAX(factor_at(self, index), 1) < NEAR_CEILING
-                               ? ", so latency and software set the time here"
+                           is_marked && share * factor_at(self, index) < NEAR_CEILING
+                               ? ", but latency and software should set the time there"
                                : "");
 }
 
@@ -161,15 +161,16 @@ json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint fir
                       json_pack("{ss}", "verdict", "as expected"),
                       text};
     g_autofree bool *is_marked = g_new(bool, self.count);
-    guint faster = mark(&self, false, is_marked), slower = mark(&self, true, is_marked);
-    if (slower && slower >= faster) {
+    if (mark(&self, true, is_marked)) {
         say_where(&self, true, is_marked);
         say_ceiling(&self, is_marked);
         if (!fc_curve_is_overhead(fc_trials_at(trials, first)->curve))
             say_causes(&self, fc_causes_find(inquiry, trials, first, end, is_marked));
+        if (mark(&self, false, is_marked))
+            g_string_append(text, " At other sizes it is faster than predicted.");
     } else if (mark(&self, false, is_marked)) {
         say_where(&self, false, is_marked);
-        say_ceiling(&self, is_marked);
+        say_ceiling(&self, NULL);
         g_string_append(text, " The platform, or a fact of the log, understates this machine.");
     } else {
         g_string_append(text,

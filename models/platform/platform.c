@@ -64,7 +64,10 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
 
 fc_value *fc_platform_detach(const fc_value *tree)
 {
-    return detach(tree, "", false);
+    g_autoptr(fc_value) version = NULL;
+    fc_value_set_text(&version, "version", "1", FC_NOWHERE);
+    g_autoptr(fc_value) versioned = fc_value_merge(version, tree);
+    return detach(versioned, "", false);
 }
 
 static void read_routing(fc_reader *reader, const fc_value *network, fc_platform *platform)

@@ -16,7 +16,8 @@ static const fc_timing methods[] = {
     {"nccl-tests", FC_BACK_TO_BACK, FC_MEAN_OF_RANKS, 20},
 };
 
-/* Above this size a call lasts hundreds of latencies, and the ranks' skew is lost in it. */
+/* Above this size, or in an all-to-all of more ranks, the ranks' skew is lost in a call's time. */
+enum { LONG_CALL_PEERS = 256 };
 static const double LONG_CALL_BYTES = 1 << 20;
 
 /* The most calls of a loop that are simulated, by whether a call is long. Where a rank cannot get
@@ -53,7 +54,8 @@ static fc_timing adapt(fc_timing timing, const fc_collective *collective)
 static int calls_to_simulate(fc_timing *timing, const fc_collective *collective,
                              const json_t *about, int ranks)
 {
-    bool is_long = fc_json_get_number(about, "total_bytes") > LONG_CALL_BYTES;
+    bool is_long = fc_json_get_number(about, "total_bytes") > LONG_CALL_BYTES ||
+                   (collective && collective->personal && ranks > LONG_CALL_PEERS);
     if (timing->pacing != FC_BACK_TO_BACK)
         return timing->pacing == FC_COMMON_START || is_long ? 0 : MIN(timing->iterations, 2);
     const int *most = keeps_in_step(collective)            ? CALLS_IN_STEP

@@ -149,7 +149,6 @@ fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrA
     if (!fc_reader_ok(reader))
         return NULL;
     fc_value *platform = NULL;
-    fc_value_set_text(&platform, "version", "1", FC_NOWHERE);
     fc_value_set_text(&platform, "name", "drafted", FC_NOWHERE);
     fc_value_set_text(&platform, "description",
                       "Drafted from logs; the node count, NICs, link and single switch are guesses",

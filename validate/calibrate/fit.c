@@ -27,6 +27,8 @@ typedef struct {
     double *errors;     /* there */
     double *roots;      /* of the points' weights */
     double noise;
+    gsl_multifit_nlinear_fdf problem;
+    gsl_multifit_nlinear_workspace *space;
 } fitting;
 
 fc_label fc_parameter_text(fc_unit unit, double value)
@@ -144,14 +146,14 @@ static void estimate_noise(fitting *self)
     self->noise = MAX(deviation * sqrt((double)self->points / freedom_of(self)), LEAST_NOISE);
 }
 
-static void descend(fitting *self, gsl_multifit_nlinear_workspace *space,
-                    gsl_multifit_nlinear_fdf *problem)
+static void descend(fitting *self)
 {
+    gsl_multifit_nlinear_workspace *space = self->space;
     for (size_t i = 0; i < self->points; i++)
         self->roots[i] = 1 / hypot(1, self->errors[i] / self->noise / CAUCHY_WIDTH);
     g_autofree double *from = g_memdup2(self->at, self->count * sizeof *from);
     gsl_vector_view place = gsl_vector_view_array(from, self->count);
-    gsl_multifit_nlinear_init(&place.vector, problem, space);
+    gsl_multifit_nlinear_init(&place.vector, &self->problem, space);
     /* A gain of a tenth in chi-squared moves no estimate by a visible share of its interval. */
     double gain = INFINITY;
     for (int step = 0; step < MOST_STEPS && gain > 0.1; step++) {
@@ -162,59 +164,105 @@ static void descend(fitting *self, gsl_multifit_nlinear_workspace *space,
     move_to(self, space->x);
 }
 
-static void set_intervals(fitting *self, gsl_multifit_nlinear_workspace *space)
+static double quantile_of(const fitting *self)
+{
+    return gsl_cdf_tdist_Pinv(0.975, MAX(freedom_of(self), 2));
+}
+
+/* Chi-squared, with the prior's part. */
+static double total_loss(const fitting *self, double noise)
+{
+    double sum = loss_of(self, self->errors, noise);
+    for (size_t j = 0; j < self->count; j++)
+        sum += pow((self->at[j] - self->start[j]) / PRIOR_SPREAD, 2);
+    return sum;
+}
+
+/* An interval comes from the slopes at the best fit, and also takes in a rival that fits as well.
+ */
+static void set_intervals(fitting *self, const fitting *rival)
 {
     gsl_matrix *covariance = gsl_matrix_alloc(self->count, self->count);
-    jacobian(space->x, self, space->J);
-    gsl_multifit_nlinear_covar(space->J, 0, covariance);
-    double quantile = gsl_cdf_tdist_Pinv(0.975, MAX(freedom_of(self), 2));
+    jacobian(self->space->x, self, self->space->J);
+    gsl_multifit_nlinear_covar(self->space->J, 0, covariance);
+    double quantile = quantile_of(self);
+    bool has_rival =
+        total_loss(rival, self->noise) < total_loss(self, self->noise) + quantile * quantile;
     for (size_t j = 0; j < self->count; j++) {
         fc_parameter *parameter = &self->parameters[j];
-        double reach = quantile * sqrt(gsl_matrix_get(covariance, j, j));
+        double reach = quantile * sqrt(gsl_matrix_get(covariance, j, j)),
+               other = has_rival ? rival->at[j] : self->at[j];
+        double low = MIN(self->at[j], other) - reach, high = MAX(self->at[j], other) + reach;
         parameter->value = exp(self->at[j]);
-        parameter->low = exp(self->at[j] - reach);
-        parameter->high = exp(MIN(self->at[j] + reach, ceiling_of(self, j)));
-        parameter->is_determined = exp(2 * reach) < WIDEST_DETERMINED;
+        parameter->low = exp(low);
+        parameter->high = exp(MIN(high, ceiling_of(self, j)));
+        parameter->is_determined = exp(high - low) < WIDEST_DETERMINED;
     }
     gsl_matrix_free(covariance);
 }
 
-double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters)
+static void begin(fitting *self, fc_objective *objective, GArray *parameters, size_t points)
 {
-    size_t count = parameters->len, points = trials->trials->len;
-    if (count == 0 || points == 0 || !fc_reader_ok(reader))
-        return INFINITY;
-    g_autoptr(fc_objective) objective = fc_objective_new(reader, trials, parameters);
-    g_autofree double *memory = g_new0(double, 2 * (count + points));
-    fitting self = {objective,
-                    (fc_parameter *)(void *)parameters->data,
-                    count,
-                    points,
-                    memory,
-                    memory + count,
-                    memory + 2 * count,
-                    memory + 2 * count + points,
-                    FIRST_NOISE};
-    for (size_t j = 0; j < count; j++) {
-        double most = self.parameters[j].most;
-        self.start[j] = self.at[j] = log(MIN(self.parameters[j].value, most > 0 ? most : INFINITY));
-    }
-    fc_objective_errors(objective, self.at, NULL, self.errors);
-    gsl_multifit_nlinear_fdf problem = {
-        .f = residuals, .df = jacobian, .n = points + count, .p = count, .params = &self};
+    size_t count = parameters->len;
     gsl_multifit_nlinear_parameters method = gsl_multifit_nlinear_default_parameters();
     method.scale = gsl_multifit_nlinear_scale_levenberg;
     method.factor_up = 8;
-    gsl_multifit_nlinear_workspace *space =
-        gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method, problem.n, count);
-    for (int round = 0; round < ROUNDS; round++) {
-        if (round < ROUNDS - 1)
-            look_around(&self);
-        descend(&self, space, &problem);
-        if (round < ROUNDS - 1)
-            estimate_noise(&self);
+    *self = (fitting){.objective = objective,
+                      .parameters = (fc_parameter *)(void *)parameters->data,
+                      .count = count,
+                      .points = points,
+                      .start = g_new(double, count),
+                      .at = g_new(double, count),
+                      .errors = g_new0(double, points),
+                      .roots = g_new(double, points),
+                      .noise = FIRST_NOISE,
+                      .problem = {.f = residuals,
+                                  .df = jacobian,
+                                  .n = points + count,
+                                  .p = count,
+                                  .params = self},
+                      .space = gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method,
+                                                          points + count, count)};
+    for (size_t j = 0; j < count; j++) {
+        double most = self->parameters[j].most;
+        self->start[j] = self->at[j] =
+            log(MIN(self->parameters[j].value, most > 0 ? most : INFINITY));
     }
-    set_intervals(&self, space);
-    gsl_multifit_nlinear_free(space);
-    return loss_of(&self, self.errors, FIRST_NOISE / 2);
+    fc_objective_errors(objective, self->at, NULL, self->errors);
+}
+
+static void end(fitting *self)
+{
+    gsl_multifit_nlinear_free(self->space);
+    g_free(self->start);
+    g_free(self->at);
+    g_free(self->errors);
+    g_free(self->roots);
+}
+
+/* Times are the larger of several bottlenecks, so there can be several minima. One search keeps
+ * near the start, and the other looks around first. */
+double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters)
+{
+    if (parameters->len == 0 || trials->trials->len == 0 || !fc_reader_ok(reader))
+        return INFINITY;
+    g_autoptr(fc_objective) objective = fc_objective_new(reader, trials, parameters);
+    fitting searches[2];
+    for (int i = 0; i < 2; i++) {
+        begin(&searches[i], objective, parameters, trials->trials->len);
+        for (int round = 0; round < ROUNDS; round++) {
+            if (i == 1 && round < ROUNDS - 1)
+                look_around(&searches[i]);
+            descend(&searches[i]);
+            if (round < ROUNDS - 1)
+                estimate_noise(&searches[i]);
+        }
+    }
+    double noise = MIN(searches[0].noise, searches[1].noise);
+    int best = total_loss(&searches[1], noise) < total_loss(&searches[0], noise);
+    set_intervals(&searches[best], &searches[1 - best]);
+    double misfit = loss_of(&searches[best], searches[best].errors, FIRST_NOISE / 2);
+    end(&searches[0]);
+    end(&searches[1]);
+    return misfit;
 }

@@ -28,6 +28,7 @@ typedef struct {
     const char *advice;  /* what would determine it */
     double low, high;    /* the 95% interval */
     bool is_determined;
+    const char *origin; /* of a value that was not fitted, but taken from another */
 } fc_parameter;
 
 /* A value as a platform file has it, to four digits. */

@@ -132,6 +132,8 @@ static void carry_over(const fc_point *point, parameter_adder *add_some, GArray 
             other.value = found.unit == FC_IN_SECONDS ? MAX(other.value + found.value - start.value,
                                                             MIN(other.value, found.value))
                                                       : found.value;
+            other.origin =
+                i % 2 ? "undetermined; after the tree's" : "undetermined; after the ring's";
             g_array_append_val(parameters, other);
         }
     }

@@ -37,7 +37,7 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
                                ? g_strdup_printf("libraries.%s.%s", self->library, one->key)
                                : g_strdup(one->key);
     json_t *note = json_pack("{sosbss}", "key", fc_json_text(key), "determined", one->is_determined,
-                             "interval", "undetermined");
+                             "interval", one->origin ? one->origin : "undetermined");
     if (strstr(one->key, ".ranges."))
         json_object_set_new(note, "from_bytes", fc_json_count((double)one->from_bytes));
     if (one->value > 0) {

@@ -76,7 +76,9 @@ static void begin(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype
     run->signature = signature;
     fc_log_begin(log, run->collective, run->blocks ? "osu" : "nccl-tests");
     fc_log_set_hosts(log);
-    fc_log_set(log, "library", *run->library.text ? run->library.text : "nccl");
+    fc_value_set_text(&log->curve->facts, "library",
+                      *run->library.text ? run->library.text : "nccl",
+                      (fc_position){log->at.source, 0, 0});
     fc_log_set(log, "algorithm", *run->algorithm.text ? run->algorithm.text : NULL);
     fc_log_set(log, "protocol", *run->protocol.text ? run->protocol.text : NULL);
     fc_log_set(log, "buffers", "device");

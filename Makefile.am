@@ -327,6 +327,7 @@ fabricast_measure_LDADD = $(MPI_LIBS)
 
 fabricast_tests_SOURCES = \
 	tests/algorithms.c \
+	tests/calibration.c \
 	tests/collectives.c \
 	tests/commands.c \
 	tests/conversion.c \
@@ -334,18 +335,25 @@ fabricast_tests_SOURCES = \
 	tests/flow_rules.c \
 	tests/input.c \
 	tests/known_answers.c \
+	tests/logs.c \
+	tests/logs.h \
 	tests/main.c \
+	tests/measuring.c \
 	tests/nodes.c \
 	tests/open_mpi.c \
 	tests/random_fabric.c \
 	tests/random_fabric.h \
+	tests/readers.c \
+	tests/real_logs.c \
 	tests/replay.c \
 	tests/selection.c \
 	tests/shortcuts.c \
 	tests/support.c \
 	tests/support.h \
+	tests/timing.c \
 	tests/topologies.c \
-	tests/validation.c
+	tests/validation.c \
+	tests/verdicts.c
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp
 fabricast_tests_LDADD = $(fabricast_worker_LDADD)
 

@@ -6,9 +6,9 @@
 #include "sim/scenario.h"
 
 enum { MOST_SLOW = 4, MOST_OTHERS = 2 };
-/* Mean errors in the logarithm: the most that an explanation leaves, and the least that parts two.
- */
-static const double EXPLAINS = 0.22, TELLS_APART = 0.04;
+/* An explanation leaves at most this mean error in the logarithm, and half of what there was. Two
+ * are told apart by a share of that. */
+static const double EXPLAINS = 0.22, TELLS_APART = 0.2;
 
 typedef struct {
     char *name;
@@ -21,7 +21,7 @@ typedef struct {
     const fc_inquiry *inquiry;
     fc_curve curve; /* with the chosen samples, the slow ones first */
     guint slow_count;
-    double others_misfit; /* their sum, with no change */
+    double slow_misfit, others_misfit; /* their sums, with no change */
     fc_trials trials;
     GArray *changes;
 } search;
@@ -93,7 +93,8 @@ static void choose_samples(search *self, const fc_trials *trials, guint first, g
     for (guint i = end, seen = 0; i-- > first;)
         if (is_slow[i - first] == wanted && (seen++ % stride == 0 || seen == count)) {
             g_array_append_val(self->curve.samples, fc_trials_at(trials, i)->sample);
-            self->others_misfit += wanted ? 0 : fabs(log1p(fc_trials_error(trials, i)));
+            *(wanted ? &self->slow_misfit : &self->others_misfit) +=
+                fabs(log1p(fc_trials_error(trials, i)));
         }
 }
 
@@ -128,7 +129,7 @@ json_t *fc_causes_find(const fc_inquiry *inquiry, const fc_trials *trials, guint
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(fc_sample));
     g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(change));
     g_array_set_clear_func(changes, clear_change);
-    search self = {inquiry, *fc_trials_at(trials, first)->curve, 0, 0, fc_trials_new(), changes};
+    search self = {inquiry, *fc_trials_at(trials, first)->curve, 0, 0, 0, fc_trials_new(), changes};
     self.curve.samples = samples;
     choose_samples(&self, trials, first, end, is_slow, true);
     self.slow_count = samples->len;
@@ -151,9 +152,10 @@ json_t *fc_causes_find(const fc_inquiry *inquiry, const fc_trials *trials, guint
         all[i].misfit = misfit_of(&self, &all[i]);
     fc_trials_clear(&self.trials);
     g_array_sort(changes, compare_misfits);
+    double most = MIN(EXPLAINS, self.slow_misfit / self.slow_count / 2);
     json_t *names = json_array();
-    for (guint i = 0; i < changes->len && all[0].misfit < EXPLAINS &&
-                      all[i].misfit < all[0].misfit + TELLS_APART;
+    for (guint i = 0; i < changes->len && all[0].misfit < most &&
+                      all[i].misfit < all[0].misfit + TELLS_APART * most;
          i++)
         json_array_append_new(names, json_string(all[i].name));
     return names;

@@ -139,7 +139,7 @@ static GArray *thin_out(const fc_curve *curve, double spacing)
     for (guint i = curve->samples->len; i-- > 0;) {
         fc_sample sample = fc_curve_sample(curve, i);
         double bytes = (double)sample.bytes;
-        if (bytes * spacing <= last || bytes > last) {
+        if (kept->len == 0 || bytes * spacing <= last || bytes > last) {
             g_array_prepend_val(kept, sample);
             last = bytes;
         }

@@ -5,11 +5,11 @@
 
 #include "validate/ceiling.h"
 
-/* The factor by which a time may differ and still be as expected. Presets' software costs are
- * estimates, so on a platform that is not calibrated only a time near its ceiling is held closely.
- */
-static const double CLOSE = 1.3, LOOSE = 2.5;
-static const double NEAR_CEILING = 0.5;
+/* The factors by which a time may differ and still be as expected. A time near its ceiling is held
+ * more closely, and so is one on a calibrated platform, since presets' software costs are
+ * estimates. */
+static const double ALLOWANCES[] = {2.5, 1.3, 1.1};
+static const double NEAR_CEILING = 0.7;
 
 typedef struct {
     const fc_trials *trials;
@@ -24,17 +24,15 @@ static double factor_at(const judgement *self, guint index)
     return 1 / (1 + fc_trials_error(self->trials, self->first + index));
 }
 
-static double allowance_at(const judgement *self, guint index)
+static bool is_beyond_allowance(const judgement *self, guint index, double factor)
 {
-    double factor = factor_at(self, index);
-    if (self->calibration || MAX(factor, 1 / factor) <= CLOSE)
-        return CLOSE;
+    const double *allowance = &ALLOWANCES[self->calibration != NULL];
+    if (factor > allowance[0] || factor <= allowance[1])
+        return factor > allowance[0];
     const fc_point *point = fc_trials_point(self->trials, self->first + index);
     fc_ceiling ceiling = fc_ceiling_of(point);
     return *ceiling.name.text && ceiling.bytes / ceiling.rate_Bps >
-                                     NEAR_CEILING * fc_json_get_number(point->result, "time_s")
-               ? CLOSE
-               : LOOSE;
+                                     NEAR_CEILING * fc_json_get_number(point->result, "time_s");
 }
 
 /* Marks the trials that are slower, or faster, and returns how many. One odd size among sound
@@ -43,7 +41,7 @@ static guint mark(const judgement *self, bool slower, bool *is_marked)
 {
     enum { FEW = 3 };
     for (guint i = 0; i < self->count; i++)
-        is_marked[i] = pow(factor_at(self, i), slower ? 1 : -1) > allowance_at(self, i);
+        is_marked[i] = is_beyond_allowance(self, i, pow(factor_at(self, i), slower ? 1 : -1));
     guint marked = 0;
     for (guint i = 0; i < self->count; i++) {
         is_marked[i] &= self->count <= FEW || (i > 0 && is_marked[i - 1]) ||
@@ -108,7 +106,7 @@ static void say_ceiling(const judgement *self, const bool *is_marked)
                            fc_format_bandwidth(rate_Bps).text, ceiling.is_internal ? "GPU" : "node",
                            100 * share, fc_format_bandwidth(ceiling.rate_Bps).text,
                            ceiling.name.text,
-                           is_marked && share * factor_at(self, index) < NEAR_CEILING
+                           is_marked && share * factor_at(self, index) < NEAR_CEILING / 2
                                ? ", but latency and software should set the time there"
                                : "");
 }

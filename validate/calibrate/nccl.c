@@ -184,6 +184,20 @@ static void fit_between(fc_calibration *self, const GPtrArray *curves)
     fc_calibration_adopt(self, with);
 }
 
+/* Only calls of different lengths in hops part the launch from a hop. Without them the two are a
+ * sum, and a narrow interval for either is a kink that happens to fit the noise. */
+static void doubt_sums(const GPtrArray *curves, GArray *parameters)
+{
+    for (guint i = 1; i < curves->len; i++)
+        if (fc_curve_ranks(curves->pdata[i]) != fc_curve_ranks(curves->pdata[0]) ||
+            fc_curve_collective(curves->pdata[i]) != fc_curve_collective(curves->pdata[0]))
+            return;
+    for (guint i = 0; i < parameters->len; i++) {
+        fc_parameter *one = &g_array_index(parameters, fc_parameter, i);
+        one->is_determined &= one->unit != FC_IN_SECONDS;
+    }
+}
+
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
 {
     g_autoptr(GPtrArray) inside = g_ptr_array_new();
@@ -192,6 +206,7 @@ void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
         g_ptr_array_add(fc_curve_nodes(curves->pdata[i]) == 1 ? inside : between, curves->pdata[i]);
     g_autoptr(GArray) parameters = fc_parameters_new();
     fit_some(self, inside, add_inside, parameters);
+    doubt_sums(inside, parameters);
     fc_calibration_adopt(self, parameters);
     if (between->len)
         fit_between(self, between);

@@ -1,7 +1,8 @@
 /* Finds the size ranges in which a time is a straight line of the size.
  *
  * Dynamic programming picks the division with the least loss, where each line costs the Bayesian
- * information criterion's price for three parameters, and no point more than that of an outlier. */
+ * information criterion's price, and no point as much. A line has two parameters, and its start
+ * counts twice, since it is picked from among all the sizes. */
 #include "validate/calibrate/segments.h"
 
 #include <gsl/gsl_fit.h>
@@ -11,6 +12,8 @@
 enum { MOST_POINTS = 160, REWEIGHTINGS = 4 };
 static const double LEAST_NOISE = 0.02; /* a smaller kink is not worth a range */
 static const double OUTLIER = 3.5;      /* deviations */
+static const double OUTLIER_SHARE =
+    0.8; /* of a line's price, so that one point never buys a line */
 
 typedef struct {
     double bytes[MOST_POINTS], time_s[MOST_POINTS];
@@ -77,6 +80,11 @@ static void fit_line(const double *bytes, const double *weights, const double *t
     }
 }
 
+static double price_of_line(const series *all)
+{
+    return 4 * log(all->count);
+}
+
 static double fit_segment(const series *all, int first, int end, fc_segment *line)
 {
     double weights[MOST_POINTS], errors[MOST_POINTS] = {0}, loss = 0;
@@ -90,7 +98,7 @@ static double fit_segment(const series *all, int first, int end, fc_segment *lin
         for (int i = 0; i < end - first; i++) {
             errors[i] =
                 ((line->fixed_s + line->s_per_byte * bytes[i]) / time_s[i] - 1) / all->noise;
-            loss += MIN(pow(errors[i], 2), OUTLIER * OUTLIER);
+            loss += MIN(pow(errors[i], 2), OUTLIER_SHARE * price_of_line(all));
         }
     }
     return loss;
@@ -108,7 +116,7 @@ GArray *fc_segments_find(const GArray *samples)
         least_loss[end] = INFINITY;
         for (int first = 0; first + 2 <= end; first++) {
             double loss =
-                least_loss[first] + fit_segment(&all, first, end, &line) + 3 * log(all.count);
+                least_loss[first] + fit_segment(&all, first, end, &line) + price_of_line(&all);
             if (loss < least_loss[end]) {
                 least_loss[end] = loss;
                 first_of[end] = first;

@@ -118,6 +118,16 @@ static void run_tests(fc_team *job)
         measure_synchronisation(job);
 }
 
+static size_t capacity_for(const fc_team *job)
+{
+    size_t most = job->options->tests == 1U << FC_TEST_SYNC ? 1 : job->options->most_bytes,
+           blocks = most * job->ranks < MOST_BLOCK_BUFFER ? most * job->ranks : MOST_BLOCK_BUFFER;
+    for (int i = 0; fc_operations[i].name; i++)
+        if (fc_operations[i].has_blocks && wants(job, FC_FIRST_OPERATION + i) && blocks > most)
+            return blocks;
+    return most;
+}
+
 static int fail(const char *path)
 {
     (void)fprintf(stderr, "fabricast-measure: cannot write %s: %s\n", path, strerror(errno));
@@ -162,10 +172,7 @@ int main(int count, char **arguments)
         status = BAD_USAGE;
     }
     if (status < 0) {
-        size_t blocks = options.most_bytes * job.ranks < MOST_BLOCK_BUFFER
-                            ? options.most_bytes * job.ranks
-                            : MOST_BLOCK_BUFFER;
-        job.capacity = blocks > options.most_bytes ? blocks : options.most_bytes;
+        job.capacity = capacity_for(&job);
         /* Pages that were never written all stand for one, which would stay in the cache. */
         job.sent = memset(fc_allocate(job.capacity, 1), 0x3f, job.capacity);
         job.received = memset(fc_allocate(job.capacity, 1), 0x3f, job.capacity);

@@ -150,6 +150,28 @@ FC_TEST(a_platform_is_drafted_when_none_is_given_and_larger_runs_are_kept_for_te
     assert_exact(fc_test_number(document, "summary.points"), 20);
 }
 
+FC_TEST(points_that_were_fitted_on_stay_out_of_the_summary_however_they_are_selected)
+{
+    fc_test_write("base.yaml", TWO_NODES("edr"));
+    fc_test_measure("fit.csv", 0, 1, "--platform base.yaml --collective pingpong --size 1..1MiB");
+    g_autoptr(json_t) report =
+        fc_test_json("calibrate --platform base.yaml fit.csv --sizes 1..256KiB -o fitted.yaml");
+    g_auto(fc_outcome) saved = fc_test_shell("sed 's/$/\\r/' fit.csv >renamed.csv");
+    g_autoptr(json_t) document =
+        fc_test_json("validate --platform fitted.yaml renamed.csv --sizes 1KiB..1GiB");
+    assert_exact(fc_test_number(document, "summary.points"), 2);
+}
+
+FC_TEST(the_calibrated_platform_of_the_catalogue_is_what_its_measurements_give)
+{
+    g_autoptr(json_t) report = fc_test_json("calibrate abci-two-nodes -o again.yaml");
+    g_autoptr(json_t) shipped = fc_test_json("validate abci-allreduce --verdicts false");
+    g_autoptr(json_t) again =
+        fc_test_json("validate abci-allreduce --verdicts false --platform again.yaml");
+    assert_near(fc_test_number(shipped, "summary.mean_abs_error"),
+                fc_test_number(again, "summary.mean_abs_error"), 0.05);
+}
+
 FC_TEST(a_transport_is_not_charged_on_top_of_what_was_fitted)
 {
     g_autoptr(json_t) report = calibrate(TWO_NODES("eth-25"),

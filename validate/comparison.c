@@ -5,14 +5,16 @@
 #include "validate/verdict.h"
 
 /* A calibrated platform lists the curves that it was fitted on, and a manifest may mark others. */
-static bool is_fitted(fc_reader *reader, const fc_curve *curve, const fc_value *platform)
+static bool is_fitted(fc_reader *reader, const fc_trial *trial, const fc_value *platform)
 {
     const fc_value *sources = fc_value_get(fc_value_get(platform, "calibration"), "sources");
-    fc_label digest = fc_curve_digest(curve);
     for (guint i = 0; i < fc_value_count(sources); i++)
-        if (!strcmp(fc_read_text(reader, fc_value_item(sources, i), "digest", ""), digest.text))
+        if (!strcmp(fc_read_text(reader, fc_value_item(sources, i), "digest", ""),
+                    trial->curve->digest.text) &&
+            fc_size_range_holds(fc_size_range_read(reader, fc_value_item(sources, i)),
+                                trial->sample.bytes))
             return true;
-    return fc_read_choice(reader, curve->facts, "use", "test fit", 0);
+    return fc_read_choice(reader, trial->curve->facts, "use", "test fit", 0);
 }
 
 static json_t *describe_point(const fc_trials *trials, guint index, bool fitted, size_t curve_index)
@@ -64,11 +66,13 @@ json_t *fc_comparison_run(fc_reader *reader, const fc_logs *logs, const fc_value
     for (guint first = 0, end = 0; first < trials.trials->len && fc_reader_ok(reader);
          first = end) {
         end = fc_trials_end_of_curve(&trials, first);
-        bool fitted = is_fitted(reader, fc_trials_at(&trials, first)->curve,
-                                fc_trials_point(&trials, first)->platform);
-        for (guint i = first; i < end; i++)
-            json_array_append_new(points,
-                                  describe_point(&trials, i, fitted, json_array_size(curves)));
+        bool fitted = true;
+        for (guint i = first; i < end; i++) {
+            bool own =
+                is_fitted(reader, fc_trials_at(&trials, i), fc_trials_point(&trials, i)->platform);
+            json_array_append_new(points, describe_point(&trials, i, own, json_array_size(curves)));
+            fitted &= own;
+        }
         json_t *curve = fc_summary_of_log(&trials, first, end);
         json_object_set_new(curve, "fitted", json_boolean(fitted));
         if (judges && trials.trials->len == wanted)

@@ -54,3 +54,17 @@ fc_label fc_curve_digest(const fc_curve *curve)
     g_strlcpy(digest.text, sum, DIGITS + 1);
     return digest;
 }
+
+fc_size_range fc_size_range_read(fc_reader *reader, const fc_value *map)
+{
+    const fc_value *range = fc_read_scalar(reader, map, "sizes");
+    g_auto(GStrv) ends = range ? g_strsplit(range->text, "..", 2) : NULL;
+    if (range && g_strv_length(ends) != 2)
+        fc_reader_fail(reader, range->at,
+                       "'%s' is no range of sizes; write one such as 64KiB..1MiB", range->text);
+    if (!range || !fc_reader_ok(reader))
+        return (fc_size_range){0, UINT64_MAX};
+    g_autoptr(fc_value) low = fc_value_scalar(g_strstrip(ends[0]), range->at);
+    g_autoptr(fc_value) high = fc_value_scalar(g_strstrip(ends[1]), range->at);
+    return (fc_size_range){fc_read_size(reader, low, NULL, 0), fc_read_size(reader, high, NULL, 0)};
+}

@@ -14,6 +14,7 @@ typedef struct {
     fc_position at;
     fc_value *facts; /* a mapping of those FC_FACT_KEYS that are known */
     GArray *samples;
+    fc_label digest;       /* of all that the log has, whichever sizes are taken */
     char *device;          /* the GPU, as the log names it; may be NULL */
     int job_ranks;         /* those of the job, where some only waited; otherwise 0 */
     bool assumes_one_pair; /* unless the ranks are given */
@@ -51,3 +52,15 @@ const char *fc_curve_fact(const fc_curve *curve, const char *key);
 
 /* Names the measurement by its figures, whatever its file is called and however it was saved. */
 fc_label fc_curve_digest(const fc_curve *curve);
+
+typedef struct {
+    uint64_t least, most;
+} fc_size_range;
+
+/* The key `sizes` of a mapping; without it, all sizes. */
+fc_size_range fc_size_range_read(fc_reader *reader, const fc_value *map);
+
+static inline bool fc_size_range_holds(fc_size_range range, uint64_t bytes)
+{
+    return range.least <= bytes && bytes <= range.most;
+}

@@ -51,21 +51,10 @@ static void add_facts(fc_reader *reader, fc_curve *curve, const fc_value *facts)
 /* The fact `sizes` is a range, in which the log's own sizes are kept. */
 static void select_sizes(fc_reader *reader, fc_curve *curve)
 {
-    const fc_value *range = fc_value_get(curve->facts, "sizes");
-    if (!range)
-        return;
-    g_auto(GStrv) ends = g_strsplit(range->text, "..", 2);
-    if (g_strv_length(ends) != 2) {
-        fc_reader_fail(reader, range->at,
-                       "'%s' is no range of sizes; write one such as 64KiB..1MiB", range->text);
-        return;
-    }
-    g_autoptr(fc_value) low = fc_value_scalar(g_strstrip(ends[0]), range->at);
-    g_autoptr(fc_value) high = fc_value_scalar(g_strstrip(ends[1]), range->at);
-    uint64_t least = fc_read_size(reader, low, NULL, 0), most = fc_read_size(reader, high, NULL, 0);
+    fc_size_range range = fc_size_range_read(reader, curve->facts);
     guint kept = 0;
     for (guint i = 0; i < curve->samples->len; i++)
-        if (fc_curve_sample(curve, i).bytes >= least && fc_curve_sample(curve, i).bytes <= most)
+        if (fc_size_range_holds(range, fc_curve_sample(curve, i).bytes))
             g_array_index(curve->samples, fc_sample, kept++) = fc_curve_sample(curve, i);
     g_array_set_size(curve->samples, kept);
 }
@@ -113,6 +102,7 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
         curve->log = g_strdup(label);
         if (curve->samples->len)
             add_facts(reader, curve, facts);
+        curve->digest = fc_curve_digest(curve);
         select_sizes(reader, curve);
         if (curve->samples->len == 0)
             g_ptr_array_remove_index(logs->curves, i);

@@ -107,7 +107,7 @@ static void say_ceiling(const judgement *self, const bool *is_marked)
                            100 * share, fc_format_bandwidth(ceiling.rate_Bps).text,
                            ceiling.name.text,
                            is_marked && share * factor_at(self, index) < NEAR_CEILING / 2
-                               ? ", but latency and software should set the time there"
+                               ? ", which is not what should limit it there"
                                : "");
 }
 

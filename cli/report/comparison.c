@@ -12,6 +12,7 @@ static const fc_column point_columns[] = {
     {"measured_s", "measured", FC_SHOW_TIME},
     {"predicted_s", "predicted", FC_SHOW_TIME},
     {"error", "error", FC_SHOW_ERROR},
+    {"mark", "", FC_SHOW_TEXT},
 };
 
 static const fc_column summary_columns[] = {
@@ -20,16 +21,15 @@ static const fc_column summary_columns[] = {
     {"max_abs_error", "worst", FC_SHOW_SHARE},
 };
 
-static void write_heading(GString *out, const json_t *point)
+static void write_heading(GString *out, const json_t *point, bool fitted)
 {
     int ranks = (int)fc_json_get_number(point, "ranks"),
         nodes = (int)fc_json_get_number(point, "nodes");
-    g_autofree char *heading = g_strdup_printf(
-        "%s: %s, %d rank%s on %d node%s of %s%s", fc_json_get_text(point, "log"),
-        fc_json_get_text(point, "collective"), ranks, ranks == 1 ? "" : "s", nodes,
-        nodes == 1 ? "" : "s", fc_json_get_text(point, "platform"),
-        json_is_true(json_object_get(point, "fitted")) ? " (for fitting, so not in the summary)"
-                                                       : "");
+    g_autofree char *heading =
+        g_strdup_printf("%s: %s, %d rank%s on %d node%s of %s%s", fc_json_get_text(point, "log"),
+                        fc_json_get_text(point, "collective"), ranks, ranks == 1 ? "" : "s", nodes,
+                        nodes == 1 ? "" : "s", fc_json_get_text(point, "platform"),
+                        fitted ? " (for fitting, so not in the summary)" : "");
     fc_append_printable(out, heading);
     g_string_append(out, "\n\n");
 }
@@ -93,9 +93,14 @@ void fc_comparison_write(GString *out, const json_t *document)
     for (size_t i = 0, next = 0; i < json_array_size(curves); i++) {
         const json_t *curve = json_array_get(curves, i);
         g_autoptr(json_t) rows = json_array();
-        while ((double)json_array_size(rows) < fc_json_get_number(curve, "points"))
-            json_array_append(rows, json_array_get(points, next++));
-        write_heading(out, json_array_get(rows, 0));
+        bool fitted = json_is_true(json_object_get(curve, "fitted"));
+        while ((double)json_array_size(rows) < fc_json_get_number(curve, "points")) {
+            json_t *row = json_copy(json_array_get(points, next++));
+            if (!fitted && json_is_true(json_object_get(row, "fitted")))
+                json_object_set_new(row, "mark", json_string("fitted on"));
+            json_array_append_new(rows, row);
+        }
+        write_heading(out, json_array_get(rows, 0), fitted);
         fc_table_write(out, rows, point_columns, G_N_ELEMENTS(point_columns));
         g_string_append_c(out, '\n');
         if (fc_json_get_text(curve, "text"))

@@ -183,6 +183,18 @@ static double add_overheads(const link_fit *self, guint index, fc_segment line, 
     return overhead.value;
 }
 
+/* Between two measured sizes the lower line holds, but not past where it rises above the next. */
+static uint64_t find_boundary(const link_fit *self, fc_segment low, fc_segment high)
+{
+    if (low.last_bytes <= self->eager_limit_bytes && self->eager_limit_bytes < high.first_bytes &&
+        !self->below_mpi)
+        return self->eager_limit_bytes + 1;
+    double crossing = low.s_per_byte > high.s_per_byte
+                          ? (high.fixed_s - low.fixed_s) / (low.s_per_byte - high.s_per_byte)
+                          : INFINITY;
+    return (uint64_t)CLAMP(crossing, (double)low.last_bytes + 1, (double)high.first_bytes);
+}
+
 static void add_ranges(const link_fit *self, const GArray *segments, double wire_Bps)
 {
     const fc_segment *all = (const fc_segment *)(void *)segments->data;
@@ -191,9 +203,8 @@ static void add_ranges(const link_fit *self, const GArray *segments, double wire
     for (guint i = 0; i < segments->len; i++) {
         bool is_last = i + 1 == segments->len,
              is_eager = all[i].first_bytes <= self->eager_limit_bytes;
-        fc_scope range = {.from_bytes = from, .below_bytes = is_last ? 0 : all[i + 1].first_bytes};
-        if (is_eager && !is_last && !self->below_mpi)
-            range.below_bytes = MIN(range.below_bytes - 1, self->eager_limit_bytes) + 1;
+        fc_scope range = {.from_bytes = from,
+                          .below_bytes = is_last ? 0 : find_boundary(self, all[i], all[i + 1])};
         fc_value *item = NULL;
         fc_value_set_text(&item, "from", fc_format_exact((double)from).text, FC_NOWHERE);
         double rest_s =

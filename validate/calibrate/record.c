@@ -99,8 +99,10 @@ static fc_value *source_of(const json_t *log, const fc_curve *curve)
     append_text(source, "collective", fc_json_get_text(log, "collective"));
     append_text(source, "nodes", fc_format_exact(fc_json_get_number(log, "nodes")).text);
     append_text(source, "ranks", fc_format_exact(fc_json_get_number(log, "ranks")).text);
+    if (fc_curve_fact(curve, "sizes"))
+        append_text(source, "sizes", fc_curve_fact(curve, "sizes"));
     append_text(source, "median_error", error);
-    append_text(source, "digest", fc_curve_digest(curve).text);
+    append_text(source, "digest", curve->digest.text);
     return source;
 }
 
@@ -121,7 +123,7 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
                            "the platform's NICs, links and library",
                            100 * fc_json_get_number(log, "median_abs_error"));
         fc_value_append(sources, NULL, source_of(log, curve));
-        json_object_set_new(digests, fc_curve_digest(curve).text, json_true());
+        json_object_set_new(digests, curve->digest.text, json_true());
         json_array_append_new(logs, log);
     }
     for (guint i = 0; i < fc_value_count(earlier); i++)

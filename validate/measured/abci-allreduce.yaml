@@ -3,6 +3,6 @@ description: MPI allreduce on 2, 8 and 32 nodes of ABCI, over InfiniBand EDR
 source: >-
   Measured by the National Institute of Advanced Industrial Science and Technology (AIST) in 2021
   with Open MPI 4.0.5: github.com/aistabci/abci2.0benchmark, commit f0aa27f2, MIT licence.
-platform: abci
+platform: abci-calibrated
 logs:
   - {file: abci-allreduce.csv, buffers: host}

@@ -42,7 +42,8 @@ FC_TEST(launchers_marks_change_nothing)
                                         "[prterun-a-7@1,0]<stdout>: ",
                                         "[0] ",
                                         "2026-01-02T03:04:05.678Z ",
-                                        "\033[32m"};
+                                        "\033[32m",
+                                        "\xc2\xa0"};
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         g_autofree char *log = g_strdup_printf("\xef\xbb\xbf%s# OSU MPI Latency Test v5.7\r\n%s# "
                                                "Size Latency (us)\r\n\r\n%s8    1.25\r\n",

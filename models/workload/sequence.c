@@ -192,8 +192,8 @@ void fc_sequence_count_last(const fc_sequence *self, json_t *result)
 {
     const fc_program *last = self->parts->pdata[self->parts->len - 1];
     json_object_update_new(
-        result,
-        json_pack("{sIsIso}", "messages", (json_int_t)(self->messages + last->skipped.messages),
-                  "skipped_messages", (json_int_t)last->skipped.messages, "network_bytes",
-                  fc_json_count(self->network_bytes + last->skipped.network_bytes)));
+        result, json_pack("{sIsIso}", "messages",
+                          (json_int_t)self->messages + (json_int_t)last->skipped.messages,
+                          "skipped_messages", (json_int_t)last->skipped.messages, "network_bytes",
+                          fc_json_count(self->network_bytes + last->skipped.network_bytes)));
 }

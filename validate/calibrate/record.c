@@ -138,10 +138,12 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
 static bool is_outdated(const char *key, const json_t *parameters)
 {
     const char *ranges = strstr(key, ".ranges.");
-    size_t length = ranges ? (size_t)(ranges - key) + 1 : strlen(key) + 1;
-    for (size_t i = 0; i < json_array_size(parameters); i++)
-        if (!strncmp(key, fc_json_get_text(json_array_get(parameters, i), "key"), length))
+    g_autofree char *link = ranges ? g_strndup(key, ranges - key + strlen(".ranges.")) : NULL;
+    for (size_t i = 0; i < json_array_size(parameters); i++) {
+        const char *fitted = fc_json_get_text(json_array_get(parameters, i), "key");
+        if (link ? g_str_has_prefix(fitted, link) : !strcmp(fitted, key))
             return true;
+    }
     return false;
 }
 

@@ -44,6 +44,7 @@ static double stream(const fc_team *team, int bytes, bool both_ways)
                   &requests[count++]);
     for (int i = 0; i < WINDOW && (both_ways || team->rank == 0); i++)
         MPI_Isend(team->sent, bytes, MPI_BYTE, 1 - team->rank, 0, team->comm, &requests[count++]);
+    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it ignores the count
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     if (!both_ways)
         (team->rank ? put : get)(team, 0);

@@ -322,7 +322,7 @@ fabricast_measure_SOURCES = \
 	validate/measure/pairs.c \
 	validate/measure/schemes.c \
 	validate/measure/table.c
-fabricast_measure_CPPFLAGS = $(MPI_CFLAGS)
+fabricast_measure_CPPFLAGS = -D_GNU_SOURCE $(MPI_CFLAGS)
 fabricast_measure_LDADD = $(MPI_LIBS)
 
 fabricast_tests_SOURCES = \

@@ -1,5 +1,6 @@
 /* fabricast calibrate: fits a platform to measurements. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "base/yaml_write.h"
@@ -50,6 +51,8 @@ static void calibrate(fc_invocation *invocation)
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
+    if (isatty(STDERR_FILENO))
+        (void)fputs("Fitting, which takes from seconds to a few minutes.\n", stderr);
     g_autoptr(fc_value) platform = NULL;
     g_autoptr(json_t) report =
         fc_calibrate(&invocation->reader, &logs, invocation->settings, &platform);

@@ -26,9 +26,9 @@ network:
 library: openmpi-4.0
 calibration:
   sources:
-  - {log: abci-two-nodes.csv, collective: pingpong, nodes: 2, ranks: 2, median_error: 1.4%, digest: fa01f83eed4f}
-  - {log: abci-two-nodes.csv, collective: stream, nodes: 2, ranks: 2, median_error: 2.1%, digest: 22ed278869a9}
-  - {log: abci-two-nodes.csv, collective: allreduce, nodes: 1, ranks: 4, median_error: 9.3%, digest: 2e57fa771ad8}
+  - {log: abci-two-nodes.csv, collective: pingpong, nodes: 2, ranks: 2, part: mpi network, median_error: 1.4%, digest: fa01f83eed4f}
+  - {log: abci-two-nodes.csv, collective: stream, nodes: 2, ranks: 2, part: mpi network, median_error: 2.1%, digest: 22ed278869a9}
+  - {log: abci-two-nodes.csv, collective: allreduce, nodes: 1, ranks: 4, part: mpi internal, median_error: 9.3%, digest: 2e57fa771ad8}
   intervals:
     network.link.eager_limit: 16384 to 65535
     network.link.ranges.0.overhead: 0.1496us to 0.1714us
@@ -51,7 +51,7 @@ calibration:
     nodes.internal.ranges.1.overhead: undetermined
     nodes.internal.ranges.1.overhead_per_byte: undetermined
   measure_next:
-  - a stream of messages (osu_bw, or fabricast-measure loggp)
+  - the ping-pong and the stream again, with more repetitions
   - a large allgather on all the ranks of one node
   - an allreduce and an allgather on one node, up to 64 MiB
   - a ping-pong and a stream inside one node (mpirun -np 2 fabricast-measure)

@@ -172,6 +172,67 @@ FC_TEST(the_calibrated_platform_of_the_catalogue_is_what_its_measurements_give)
                 fc_test_number(again, "summary.mean_abs_error"), 0.05);
 }
 
+FC_TEST(a_slow_wire_under_tcp_is_shared_by_the_ranks_of_a_node)
+{
+    g_autoptr(json_t) report =
+        calibrate("nodes: {count: 2, ranks_per_node: 8, internal: shm}\nnetwork: {link: eth-25}",
+                  TWO_NODES("eth-1"), 0, 1, "--collective pingpong --size 1..4MiB");
+    g_autoptr(json_t) run =
+        fc_test_json("run --platform fitted.yaml --collective stream --ranks 16 --size 1MB");
+    assert_near(8e6 / fc_test_number(run, "results.0.time_s"), 125e6 * 1448 / 1538, 0.05);
+}
+
+FC_TEST(sizes_beyond_the_logs_keep_the_rate_of_the_link)
+{
+    g_autoptr(json_t) report =
+        calibrate(TWO_NODES("edr"), TWO_NODES("{preset: edr, latency_per_byte: 0.5ns}"), 0, 1,
+                  "--collective pingpong --size 1..1KiB");
+    g_autoptr(json_t) run =
+        fc_test_json("run --platform fitted.yaml --collective pingpong --size 64MiB");
+    assert_near(fc_test_number(run, "results.0.algbw_Bps"), 12.5e9 * 4096 / 4122, 0.01);
+    assert_contains(json_string_value(fc_test_at(report, "measure_next.1")), "up to 16 MiB");
+}
+
+FC_TEST(a_log_whose_fit_was_replaced_counts_as_a_test_again)
+{
+    g_autoptr(json_t) first =
+        calibrate(TWO_NODES("edr"), TWO_NODES("qdr"), 0, 1, "--collective pingpong --size 1..4MiB");
+    fc_test_measure("sound.csv", 0, 1, "--platform base.yaml --collective pingpong --size 1..4MiB");
+    g_autoptr(json_t) second =
+        fc_test_json("calibrate --platform fitted.yaml sound.csv -o healed.yaml");
+    g_autoptr(json_t) document = fc_test_json("validate --platform healed.yaml fit.csv sound.csv");
+    assert_exact(fc_test_number(document, "summary.points"), 23);
+    g_assert_cmpstr(json_string_value(fc_test_at(document, "curves.0.verdict")), ==, "slower");
+    g_assert_cmpstr(json_string_value(fc_test_at(document, "curves.1.verdict")), ==, "as expected");
+}
+
+FC_TEST(mpi_on_a_gpu_machine_is_fitted_apart_and_for_every_release)
+{
+    fc_test_write("base.yaml", GPUS);
+    fc_test_write("osu.txt", "# OSU MPI Latency Test v5.7\n1 3.0\n8 3.0\n64 3.0\n");
+    g_autoptr(json_t) report =
+        fc_test_json("calibrate --platform base.yaml --library openmpi-4.0 osu.txt -o fitted.yaml");
+    g_autoptr(json_t) run = fc_test_json("run --platform fitted.yaml --collective bcast --ranks 2 "
+                                         "--nodes 2 --size 8 --vary library=mpi,mpich-4.1");
+    g_assert_cmpstr(json_string_value(fc_test_at(run, "results.0.library")), ==, "openmpi-4.0");
+    assert_near(fc_test_number(run, "results.1.time_s"), 3e-6, 0.01);
+    g_autoptr(json_t) before =
+        fc_test_json("run --platform base.yaml --collective allreduce --size 8");
+    g_autoptr(json_t) after =
+        fc_test_json("run --platform fitted.yaml --collective allreduce --size 8");
+    assert_exact(fc_test_number(after, "results.0.time_s"),
+                 fc_test_number(before, "results.0.time_s"));
+}
+
+FC_TEST(what_would_give_a_wrong_platform_or_lose_a_log_is_refused)
+{
+    fc_test_write("m.csv",
+                  "collective,library,nodes,ranks,bytes,time_us\nallreduce,nccl,1,4,8,9\n");
+    fc_test_refused(2, "the platform has none", "calibrate --platform abci m.csv");
+    fc_test_refused(2, "is one of the logs", "calibrate m.csv -o ./m.csv");
+    fc_test_refused(2, "is one of the logs", "validate --platform abci m.csv --report m.csv");
+}
+
 FC_TEST(a_transport_is_not_charged_on_top_of_what_was_fitted)
 {
     g_autoptr(json_t) report = calibrate(TWO_NODES("eth-25"),

@@ -55,6 +55,9 @@ FC_TEST(bad_usage_and_a_file_that_cannot_be_written_are_refused)
     g_auto(fc_outcome) file = fc_test_shell(MEASURE("") "-o missing/out.csv");
     g_assert_cmpint(file.status, ==, 4);
     assert_contains(file.err, "cannot write missing/out.csv");
+    g_auto(fc_outcome) link = fc_test_shell("ln -s target.csv link.csv && " MEASURE(
+        "") "barrier --scheme loop -o link.csv && test -L link.csv && cat target.csv");
+    assert_contains(link.out, "barrier,");
 }
 
 /* Every message between two of these hosts takes 10 us, and computing takes no time. */

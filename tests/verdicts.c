@@ -41,6 +41,18 @@ FC_TEST(causes_that_give_the_same_times_are_not_told_apart)
     assert_exact(fc_test_number(document, "curves.0.sizes.0.1"), 4 << 20);
 }
 
+FC_TEST(one_size_that_is_far_off_is_named)
+{
+    fc_test_write("m.csv", "collective,bytes,time_us,ranks\npingpong,0,1,2\npingpong,8,9,"
+                           "2\npingpong,16,1,2\npingpong,32,1,2\n");
+    g_autoptr(json_t) amid = fc_test_json("validate --platform ideal m.csv");
+    assert_verdict(amid, "as expected", "8 B alone takes 9.0 times as long");
+    fc_test_write("m.csv", "collective,bytes,time_us,ranks\npingpong,0,1,2\npingpong,8,1,"
+                           "2\npingpong,16,1,2\npingpong,1000000,210,2\n");
+    g_autoptr(json_t) last = fc_test_json("validate --platform ideal m.csv");
+    assert_verdict(last, "slower", "at 1 MB");
+}
+
 FC_TEST(tcp_in_place_of_rdma_is_named)
 {
     g_autoptr(json_t) document = judge(
@@ -57,9 +69,8 @@ FC_TEST(another_algorithm_is_named)
 
 FC_TEST(one_rail_of_eight_is_missed_on_a_calibrated_platform)
 {
-    fc_test_write(
-        "known.yaml",
-        "extends: a100-hdr\nnetwork: {topology: {kind: switch}}\ncalibration: {sources: []}");
+    fc_test_write("known.yaml", "extends: a100-hdr\nnetwork: {topology: {kind: "
+                                "switch}}\ncalibration: {sources: [{part: nccl network}]}");
     g_autoptr(json_t) document =
         judge("known.yaml", "--platform known.yaml --set nodes.nics=7 --ranks 32 --collective "
                             "allreduce --size 1K,32K,1M,256M,512M,1G");

@@ -109,7 +109,8 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
     }
     if (logs->curves->len > first || !fc_reader_ok(reader))
         return true;
-    fc_reader_fail(reader, at, "this file holds no times that Fabricast can compare with");
+    fc_reader_fail(reader, at, "this file holds no times that Fabricast can compare with%s",
+                   fc_value_get(facts, "sizes") ? " in that range of sizes" : "");
     return false;
 }
 
@@ -132,7 +133,9 @@ static void add_directory(fc_reader *reader, fc_logs *logs, const char *path, co
     g_list_free_full(names, g_free);
     if (logs->curves->len == first)
         fc_reader_fail(reader, FC_NOWHERE,
-                       "%s: this directory holds no logs that can be compared with", path);
+                       "%s: this directory holds no logs that can be compared with; its "
+                       "subdirectories are not searched",
+                       path);
 }
 
 static void add_path(fc_reader *reader, fc_logs *logs, const char *path, const char *label,

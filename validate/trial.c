@@ -113,8 +113,10 @@ static fc_value *workload_of(fc_reader *reader, const fc_curve *curve, const GAr
     if (!name)
         fc_reader_fail(reader, curve->at,
                        "the log does not say what it measured; give --collective");
-    if (!collective && !fc_collective_read(reader, name))
+    if (!name || !collective) {
+        fc_collective_read(reader, name);
         return workload;
+    }
     if (algorithm && (fc_name_equal(algorithm->text, "all") || strchr(algorithm->text, ',')))
         fc_reader_fail(reader, algorithm->at, "a measurement ran one algorithm; name that one");
     fc_value_set_text(&workload, "collective", collective->name, name->at);
@@ -214,4 +216,12 @@ double fc_trials_error(const fc_trials *self, guint index)
     return fc_json_get_number(fc_trials_point(self, index)->result, trial->key) /
                trial->sample.time_s -
            1;
+}
+
+const char *fc_result_part(const json_t *result)
+{
+    static const char *const parts[2][2] = {{"mpi internal", "mpi network"},
+                                            {"nccl internal", "nccl network"}};
+    return parts[json_object_get(result, "protocol") != NULL]
+                [fc_json_get_number(result, "nodes") > 1];
 }

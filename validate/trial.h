@@ -46,6 +46,9 @@ double fc_trials_bytes(const fc_trials *trials, guint index);
 /* Predicted / measured - 1, once the point has finished. */
 double fc_trials_error(const fc_trials *trials, guint index);
 
+/* The part of a machine that a result shows: "mpi network", "nccl internal" and so on. */
+const char *fc_result_part(const json_t *result);
+
 /* What a curve measured, by the name that results give it. */
 const char *fc_curve_label(const fc_curve *curve);
 

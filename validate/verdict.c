@@ -14,10 +14,22 @@ static const double NEAR_CEILING = 0.7;
 typedef struct {
     const fc_trials *trials;
     guint first, count;
-    const fc_value *calibration;
+    const fc_value *calibration; /* NULL unless it covers this part of the machine */
     json_t *verdict;
     GString *text;
 } judgement;
+
+static const fc_value *calibration_of(const fc_point *point)
+{
+    const fc_value *calibration = fc_value_get(point->platform, "calibration"),
+                   *sources = fc_value_get(calibration, "sources");
+    for (guint i = 0; i < fc_value_count(sources); i++) {
+        const fc_value *part = fc_value_get(fc_value_item(sources, i), "part");
+        if (part && !g_strcmp0(part->text, fc_result_part(point->result)))
+            return calibration;
+    }
+    return NULL;
+}
 
 static double factor_at(const judgement *self, guint index)
 {
@@ -36,7 +48,7 @@ static bool is_beyond_allowance(const judgement *self, guint index, double facto
 }
 
 /* Marks the trials that are slower, or faster, and returns how many. One odd size among sound
- * neighbours is noise. */
+ * neighbours is noise, unless it is the last and far off. */
 static guint mark(const judgement *self, bool slower, bool *is_marked)
 {
     enum { FEW = 3 };
@@ -44,8 +56,9 @@ static guint mark(const judgement *self, bool slower, bool *is_marked)
         is_marked[i] = is_beyond_allowance(self, i, pow(factor_at(self, i), slower ? 1 : -1));
     guint marked = 0;
     for (guint i = 0; i < self->count; i++) {
-        is_marked[i] &= self->count <= FEW || (i > 0 && is_marked[i - 1]) ||
-                        (i + 1 < self->count && is_marked[i + 1]);
+        is_marked[i] &= self->count <= FEW ||
+                        (i + 1 == self->count && pow(factor_at(self, i), slower ? 1 : -1) > 2) ||
+                        (i > 0 && is_marked[i - 1]) || (i + 1 < self->count && is_marked[i + 1]);
         marked += is_marked[i];
     }
     return marked;
@@ -129,23 +142,34 @@ static void say_causes(const judgement *self, json_t *causes)
     g_string_append_c(self->text, '.');
 }
 
+static void say_outlier(const judgement *self)
+{
+    guint worst = 0;
+    for (guint i = 1; i < self->count; i++)
+        worst = factor_at(self, i) > factor_at(self, worst) ? i : worst;
+    if (factor_at(self, worst) > ALLOWANCES[0])
+        g_string_append_printf(self->text,
+                               " But %s alone takes %.1f times as long; measure it again.",
+                               fc_format_size(bytes_at(self, worst)).text, factor_at(self, worst));
+}
+
 /* A platform that was fitted to a sick machine predicts its sickness. */
 static bool say_shortfalls(const judgement *self)
 {
     const json_t *result = fc_trials_point(self->trials, self->first)->result;
     const fc_value *shortfalls = fc_value_get(self->calibration, "shortfalls");
-    g_autofree char *part =
-        g_strconcat(json_object_get(result, "protocol") ? "nccl " : "mpi ",
-                    fc_json_get_number(result, "nodes") > 1 ? "network" : "internal", NULL);
+    const char *part = fc_result_part(result);
     bool any = false;
     for (guint i = 0; shortfalls && shortfalls->keys && i < fc_value_count(shortfalls); i++)
         if (g_str_has_prefix(fc_value_key(shortfalls, i)->text, part) &&
             fc_value_item(shortfalls, i)->text) {
-            g_string_append_printf(self->text,
-                                   " But the platform was calibrated on a slow machine: %s.",
+            g_string_append_printf(self->text, "%s%s",
+                                   any ? ", and "
+                                       : " But the platform was calibrated on a slow machine: ",
                                    fc_value_item(shortfalls, i)->text);
             any = true;
         }
+    g_string_append(self->text, any ? "." : "");
     return any;
 }
 
@@ -155,7 +179,7 @@ json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint fir
     judgement self = {trials,
                       first,
                       end - first,
-                      fc_value_get(fc_trials_point(trials, first)->platform, "calibration"),
+                      calibration_of(fc_trials_point(trials, first)),
                       json_pack("{ss}", "verdict", "as expected"),
                       text};
     g_autofree bool *is_marked = g_new(bool, self.count);
@@ -171,11 +195,11 @@ json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint fir
         say_ceiling(&self, NULL);
         g_string_append(text, " The platform, or a fact of the log, understates this machine.");
     } else {
-        g_string_append(text,
-                        self.calibration
-                            ? "As expected."
-                            : "As expected, as far as a platform that is not calibrated can tell.");
+        g_string_append(text, self.calibration ? "As expected."
+                                               : "As expected, as far as presets can tell; this "
+                                                 "part of the platform is not calibrated.");
         say_ceiling(&self, NULL);
+        say_outlier(&self);
     }
     if (say_shortfalls(&self) && !json_object_get(self.verdict, "sizes"))
         json_object_set_new(self.verdict, "verdict", json_string("slow as calibrated"));

@@ -107,9 +107,10 @@ fc_placement *fc_placement_read(fc_reader *reader, const fc_value *scenario,
                        "%d ranks do not fit: %s has room for %d%s; ask for fewer or %s", ranks,
                        hostfile ? hostfile->text : platform->name, room,
                        hostfile || room == fc_platform_ranks(platform) ? "" : " as they are placed",
-                       hostfile                              ? "list more hosts"
-                       : room == fc_platform_ranks(platform) ? "raise nodes.count"
-                                                             : "use more nodes");
+                       hostfile ? "list more hosts"
+                       : room == fc_platform_ranks(platform)
+                           ? "raise nodes.count"
+                           : "use more nodes, or raise nodes.ranks_per_node");
     if (!fc_reader_ok(reader))
         return NULL;
     g_autoptr(fc_placement) placement = g_new(fc_placement, 1);

@@ -115,13 +115,21 @@ static void enter_library(fc_calibration *self, const fc_curve *curve, bool is_n
         (strpbrk(given, "0123456789") || !fc_value_get(self->platform, "library")))
         fc_value_set_text(&self->platform, "library", name, FC_NOWHERE);
     const fc_value *entries = fc_value_get(self->platform, "libraries");
-    const char *entry = !is_own || (!is_nccl && plain->node.device.is_gpu) ? name : NULL;
+    const char *entry = NULL, *buffers = met->node.device_buffers ? "device" : "host";
     for (guint i = 0; i < fc_value_count(entries); i++)
         if (fc_library_covers(fc_value_key(entries, i)->text, name))
             entry = fc_value_key(entries, i)->text;
+    if (!entry && !is_own) {
+        /* The first entry of a kind names the release that "mpi" or "nccl" stands for. */
+        self->library = g_strdup(name);
+        fc_calibration_set_text(self, "buffers", buffers);
+        g_free(self->library);
+    }
+    if (!entry && (!is_own || (!is_nccl && plain->node.device.is_gpu)))
+        entry = is_nccl ? "nccl" : "mpi";
     self->library = g_strdup(entry);
     if (!is_nccl && plain->node.device.is_gpu)
-        fc_calibration_set_text(self, "buffers", met->node.device_buffers ? "device" : "host");
+        fc_calibration_set_text(self, "buffers", buffers);
 }
 
 static void run_stages(fc_calibration *self, GPtrArray **groups)
@@ -181,8 +189,9 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
         return NULL;
     g_auto(fc_case) one = {0};
     g_autoptr(json_t) parameters = json_array();
-    fc_calibration self = {reader, start_from(reader, named ? named : draft, settings, &one), NULL,
-                           NULL, parameters};
+    fc_calibration self = {reader,     start_from(reader, named ? named : draft, settings, &one),
+                           NULL,       NULL,
+                           parameters, draft != NULL};
     self.settings = one.scenario;
     GPtrArray *groups[GROUP_COUNT];
     for (int i = 0; i < GROUP_COUNT; i++)

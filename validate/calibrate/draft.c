@@ -9,13 +9,14 @@
 
 enum { LEAST_NODES = 64 };
 static const double SLOWEST_RDMA_S = 8e-6;    /* of a small message; sockets take longer */
+static const double SLOWEST_RDMA_Bps = 2e9;   /* where no ping-pong tells */
 static const double LEAST_GPU_NIC_Bps = 12e9; /* GPUs do not each get a NIC slower than EDR */
 
 typedef struct {
     int nodes, ranks_per_node;
     const char *device;
     bool on_device;
-    double node_Bps, inside_Bps; /* the most that left a node, and a rank on one node */
+    double node_Bps, inside_Bps; /* the most that left a node, and passed a rank in one */
     double latency_s;            /* between nodes; 0 when unknown */
 } evidence;
 
@@ -45,9 +46,15 @@ static void note_rates(evidence *seen, const fc_curve *curve)
         fc_sample sample = fc_curve_sample(curve, i);
         double bytes = (double)sample.bytes /
                        (curve->sizes_are_totals && collective->size == FC_SIZE_BLOCK ? ranks : 1);
-        double *rate_Bps = nodes > 1 ? &seen->node_Bps : &seen->inside_Bps;
-        *rate_Bps =
-            MAX(*rate_Bps, fc_ceiling_bytes(collective, ranks, nodes, bytes) / sample.time_s);
+        /* A ring passes the bus bandwidth through every link. On two nodes a tree needs less of the
+         * NICs. */
+        double least_Bps = fc_ceiling_bytes(collective, ranks, nodes, bytes) / sample.time_s,
+               bus_Bps = bytes * (collective->size == FC_SIZE_BLOCK ? ranks : 1) *
+                         fc_collective_bus_factor(collective, ranks) / sample.time_s;
+        if (nodes > 1)
+            seen->node_Bps = MAX(seen->node_Bps, MAX(least_Bps, nodes > 2 ? bus_Bps : 0));
+        if (ranks > nodes && !collective->paired)
+            seen->inside_Bps = MAX(seen->inside_Bps, bus_Bps);
         if (nodes > 1 && fc_collective_id_of(collective) == FC_PINGPONG &&
             (seen->latency_s == 0 || sample.time_s < seen->latency_s))
             seen->latency_s = sample.time_s;
@@ -84,7 +91,8 @@ static void draft_network(fc_reader *reader, const evidence *seen, fc_value **pl
     while (seen->on_device && seen->ranks_per_node % (2 * nics) == 0 &&
            seen->node_Bps / (2 * nics) > 0.6 * LEAST_GPU_NIC_Bps)
         nics *= 2;
-    bool is_slow = seen->latency_s > SLOWEST_RDMA_S;
+    bool is_slow = seen->latency_s > 0 ? seen->latency_s > SLOWEST_RDMA_S
+                                       : seen->node_Bps > 0 && seen->node_Bps < SLOWEST_RDMA_Bps;
     g_autoptr(fc_link) link =
         find_link(reader, is_slow ? "ethernet" : "infiniband", is_slow ? "tcp" : "rdma",
                   seen->node_Bps > 0 ? 0.98 * seen->node_Bps / nics : LEAST_GPU_NIC_Bps);
@@ -133,7 +141,7 @@ static void draft_gpus(fc_reader *reader, const evidence *seen, fc_value **platf
     bool is_card = seen->device && strcasestr(seen->device, "PCI");
     const char *usual = is_card ? NULL : fc_read_text(reader, device, "link", NULL);
     g_autoptr(fc_link) found =
-        find_link(reader, is_card ? "pcie" : "nvlink pcie", "rdma", 1.5 * seen->inside_Bps);
+        find_link(reader, is_card ? "pcie" : "nvlink pcie", "rdma", 1.25 * seen->inside_Bps);
     if (seen->ranks_per_node > 1 && (usual || found))
         fc_value_set_text(platform, "nodes.internal", usual ? usual : found->name, FC_NOWHERE);
 }

@@ -9,12 +9,16 @@
 
 #define ASK_PINGPONG "a ping-pong at more sizes (osu_latency, or fabricast-measure pingpong)"
 #define ASK_STREAM "a stream of messages (osu_bw, or fabricast-measure loggp)"
+#define ASK_MORE "the ping-pong and the stream again, with more repetitions"
+#define ASK_LARGER "a ping-pong up to 16 MiB"
 #define ASK_TWO_WAY "a stream in both directions at once (osu_bibw)"
 #define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
 
 /* A term below this share of a time cannot be told from noise. */
 static const double VISIBLE = 0.05;
 enum { LONG_MESSAGE_BYTES = 1 << 20 };
+/* A core copies faster than this, so a slower socket is held back by the wire. */
+static const double SLOWEST_COPY_Bps = 1e9;
 /* One stream that gets this share of the wire shows that several would fill it. */
 static const double FILLS_WIRE = 0.8;
 
@@ -31,7 +35,7 @@ typedef struct {
     double fastest_Bps,
         two_way_Bps; /* on a NIC, in one direction; the second while both are busy */
     GArray *parameters;
-    uint64_t eager_limit_bytes;
+    uint64_t largest_bytes, eager_limit_bytes;
 } link_fit;
 
 static void survey(link_fit *self, const fc_curve *curve)
@@ -53,6 +57,7 @@ static void survey(link_fit *self, const fc_curve *curve)
         fc_sample sample = fc_curve_sample(curve, i);
         double rate_Bps = pairs * fc_link_wire_bytes(self->link, sample.bytes) / sample.time_s;
         rate_Bps /= MIN(pairs * self->stripes, self->nics);
+        self->largest_bytes = MAX(self->largest_bytes, sample.bytes);
         self->fastest_Bps = MAX(self->fastest_Bps, rate_Bps);
         if (is_two_way && sample.bytes >= LONG_MESSAGE_BYTES)
             self->two_way_Bps = MAX(self->two_way_Bps, rate_Bps);
@@ -135,7 +140,7 @@ static void add_rates(const link_fit *self, guint index, fc_segment line, fc_sco
             (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
                            .value = occupied,
                            .scope = range,
-                           .advice = ASK_STREAM});
+                           .advice = has_stream ? ASK_MORE : ASK_STREAM});
     else
         add(self, index, "bandwidth",
             (fc_parameter){.unit = FC_IN_BYTES_PER_S,
@@ -162,7 +167,7 @@ static double add_overheads(const link_fit *self, guint index, fc_segment line, 
     fc_parameter overhead = {.value =
                                  has_stream ? MIN(0.7 * stream.fixed_s, line.fixed_s / 3) : usual_s,
                              .scope = index ? range : (fc_scope){0},
-                             .advice = ASK_STREAM};
+                             .advice = ASK_MORE};
     /* A rendezvous pays it twice, and it shows only where the bytes take little time. */
     if (!is_eager && has_stream)
         overhead.value = (stream.fixed_s - stream.s_per_byte * (double)line.first_bytes) / 2;
@@ -195,6 +200,41 @@ static uint64_t find_boundary(const link_fit *self, fc_segment low, fc_segment h
     return (uint64_t)CLAMP(crossing, (double)low.last_bytes + 1, (double)high.first_bytes);
 }
 
+static bool is_bound_by_rate(const link_fit *self, fc_segment line)
+{
+    return self->trips->len ? line.s_per_byte * (double)line.last_bytes > 5 * line.fixed_s
+                            : self->largest_bytes >= LONG_MESSAGE_BYTES;
+}
+
+/* Sizes that stop short of the link's rate say nothing of it, so larger ones go on at the old rate.
+ */
+static void add_unmeasured_range(const link_fit *self, fc_segment first, fc_segment last,
+                                 fc_value *list)
+{
+    const fc_link_range *old = fc_link_range_of(self->link, FC_MAX_MESSAGE_BYTES);
+    double bytes = (double)self->largest_bytes,
+           fixed_s = last.fixed_s +
+                     MAX(last.s_per_byte - 1 / fc_link_payload_rate(self->link), 0) * bytes;
+    fc_value *item = NULL;
+    fc_value_set_text(&item, "from", fc_format_exact(2 * bytes + 1).text, FC_NOWHERE);
+    fc_value_set_text(&item, "latency",
+                      fc_parameter_text(FC_IN_SECONDS, self->largest_bytes > self->eager_limit_bytes
+                                                           ? MAX(fixed_s - 2 * first.fixed_s, 0)
+                                                           : fixed_s)
+                          .text,
+                      FC_NOWHERE);
+    fc_value_set_text(&item, "overhead_per_byte",
+                      fc_parameter_text(FC_IN_SECONDS_PER_BYTE, old->overhead_s_per_byte).text,
+                      FC_NOWHERE);
+    g_autofree char *key =
+        g_strdup_printf("%s.ranges.%u.bandwidth", self->key, fc_value_count(list));
+    fc_calibration_note(self->calibration,
+                        &(fc_parameter){.key = key,
+                                        .from_bytes = 2 * self->largest_bytes + 1,
+                                        .advice = ASK_LARGER});
+    fc_value_append(list, NULL, item);
+}
+
 static void add_ranges(const link_fit *self, const GArray *segments, double wire_Bps)
 {
     const fc_segment *all = (const fc_segment *)(void *)segments->data;
@@ -219,6 +259,8 @@ static void add_ranges(const link_fit *self, const GArray *segments, double wire
         fc_value_append(list, NULL, item);
         from = range.below_bytes;
     }
+    if (self->largest_bytes < LONG_MESSAGE_BYTES && !is_bound_by_rate(self, all[segments->len - 1]))
+        add_unmeasured_range(self, all[0], all[segments->len - 1], list);
     g_autofree char *key = g_strconcat(self->key, ".ranges", NULL);
     g_autofree char *copying = g_strconcat(self->key, ".overhead_per_byte", NULL);
     fc_calibration_set(self->calibration, key, list);
@@ -227,22 +269,33 @@ static void add_ranges(const link_fit *self, const GArray *segments, double wire
 }
 
 /* The wire keeps its rate unless the logs contradict it. Where the CPU copies, it is no limit. */
-static double settle_wire(const link_fit *self, const GArray *segments)
+static double settle_wire(link_fit *self, const GArray *segments)
 {
     const fc_segment *last = &g_array_index(segments, fc_segment, segments->len - 1);
     double wire_Bps = self->link->bandwidth_Bps, fastest_Bps = self->fastest_Bps;
-    bool is_saturated = !self->trips->len ||
-                        last->s_per_byte * (double)last->last_bytes > last->fixed_s / VISIBLE / 4;
+    bool is_saturated = is_bound_by_rate(self, *last);
     if (self->trips->len && is_saturated)
         fastest_Bps = MAX(fastest_Bps, 1 / last->s_per_byte / self->stripes);
-    if (self->is_internal && self->is_copied && fastest_Bps > FILLS_WIRE * wire_Bps)
+    g_autofree char *key = g_strconcat(self->key, ".bandwidth", NULL);
+    bool is_short = is_saturated && fastest_Bps < FILLS_WIRE * wire_Bps;
+    if (!self->is_internal && is_short && !self->has_pairs)
+        fc_calibration_note(self->calibration, &(fc_parameter){.key = key, .advice = ASK_PAIRS});
+    if (!self->is_internal && is_saturated && fastest_Bps < SLOWEST_COPY_Bps)
+        self->is_copied = false;
+    bool is_memory = self->is_internal && self->is_copied,
+         is_beyond = fastest_Bps > (1 + VISIBLE) * wire_Bps;
+    if (is_beyond && !is_memory)
+        fc_reader_warn(self->calibration->reader, FC_NOWHERE,
+                       "the logs show %s, and the link %s carries %s, so its rate is raised; check "
+                       "the link, the NICs and the logs' units",
+                       fc_format_bandwidth(fastest_Bps).text, self->link->name,
+                       fc_format_bandwidth(wire_Bps).text);
+    if (is_memory && fastest_Bps > FILLS_WIRE * wire_Bps)
         wire_Bps = 2 * fastest_Bps;
-    else if (fastest_Bps > (1 + VISIBLE) * wire_Bps ||
-             (!self->is_copied && is_saturated && fastest_Bps < FILLS_WIRE * wire_Bps))
+    else if (is_beyond || (is_short && !self->is_copied))
         wire_Bps = (1 + VISIBLE / 2) * fastest_Bps;
     else
         return wire_Bps;
-    g_autofree char *key = g_strconcat(self->key, ".bandwidth", NULL);
     fc_calibration_set_text(self->calibration, key,
                             fc_parameter_text(FC_IN_BYTES_PER_S, wire_Bps).text);
     return 0.999 * wire_Bps;

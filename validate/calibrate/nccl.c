@@ -11,6 +11,8 @@
 /* The gain in chi-squared that shows NCCL to have gone without LL128 between nodes. */
 static const double CLEAR_GAIN = 10;
 
+static const char *const protocols[] = {"ll", "ll128", "simple"};
+
 /* What a trial's call would pay. */
 typedef struct {
     const fc_algorithm *algorithm; /* NULL where NCCL does not run it */
@@ -111,8 +113,7 @@ static bool has_key(const GArray *parameters, const char *key)
  * seen takes the other's rates, and its times move by as much as the other's did. */
 static void carry_over(const fc_point *point, parameter_adder *add_some, GArray *parameters)
 {
-    static const char *const protocols[] = {"ll", "ll128", "simple"}, *const algorithms[] = {
-                                                                          "nccl-ring", "nccl-tree"};
+    static const char *const algorithms[] = {"nccl-ring", "nccl-tree"};
     guint fitted = parameters->len;
     for (size_t i = 0; i < G_N_ELEMENTS(protocols) * G_N_ELEMENTS(algorithms); i++) {
         call_costs from = costs_of(point, algorithms[i % 2], protocols[i / 2]),
@@ -139,19 +140,38 @@ static void carry_over(const fc_point *point, parameter_adder *add_some, GArray 
     }
 }
 
+/* A protocol that the logs never ran keeps its estimates, and the report says so. */
+static void note_unseen(const fc_point *point, parameter_adder *add_some, GArray *parameters)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(protocols); i++) {
+        call_costs call = costs_of(point, "nccl-ring", protocols[i]);
+        guint known = parameters->len;
+        if (call.algorithm)
+            add_some(parameters, &call);
+        g_array_set_size(parameters, MIN(parameters->len, known + 1));
+        if (parameters->len > known) {
+            g_array_index(parameters, fc_parameter, known).value = 0;
+            g_array_index(parameters, fc_parameter, known).origin =
+                "undetermined; no log ran this ring or tree";
+        }
+    }
+}
+
 /* Returns the misfit. The largest sizes come first, since they use all the channels. */
 static double fit_some(const fc_calibration *self, const GPtrArray *curves,
                        parameter_adder *add_some, GArray *parameters)
 {
-    g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
+    g_auto(fc_trials) trials = fc_calibration_quick_trials(self, curves);
     for (guint i = trials.trials->len; i-- > 0;) {
         call_costs call = costs_of(fc_trials_point(&trials, i), NULL, NULL);
         if (call.algorithm)
             add_some(parameters, &call);
     }
     double misfit = fc_fit(self->reader, &trials, parameters);
-    if (parameters->len && fc_reader_ok(self->reader))
+    if (parameters->len && fc_reader_ok(self->reader)) {
         carry_over(fc_trials_point(&trials, trials.trials->len - 1), add_some, parameters);
+        note_unseen(fc_trials_point(&trials, trials.trials->len - 1), add_some, parameters);
+    }
     return misfit;
 }
 
@@ -165,7 +185,8 @@ static void fit_between(fc_calibration *self, const GPtrArray *curves)
     double misfit = fit_some(self, curves, add_between, with);
     bool is_open = false;
     for (guint i = 0; platform && i < with->len; i++)
-        is_open |= strstr(g_array_index(with, fc_parameter, i).key, ".ll128.") &&
+        is_open |= g_array_index(with, fc_parameter, i).value > 0 &&
+                   strstr(g_array_index(with, fc_parameter, i).key, ".ll128.") &&
                    !fc_value_get(platform->library.nccl_costs, "network_ll128");
     g_autoptr(fc_value) before = fc_value_ref(self->platform);
     if (is_open) {
@@ -200,6 +221,13 @@ static void doubt_sums(const GPtrArray *curves, GArray *parameters)
 
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
 {
+    g_autoptr(fc_platform) platform = fc_calibration_platform(self, curves->pdata[0]);
+    const fc_link *internal = platform ? platform->node.internal : NULL;
+    if (internal && fc_name_equal(internal->family, "memory") && !platform->node.device.is_gpu)
+        fc_reader_fail(self->reader, ((const fc_curve *)curves->pdata[0])->at,
+                       "NCCL ran on GPUs, and the platform has none; give it nodes.device and "
+                       "nodes.internal, or "
+                       "calibrate on all the logs at once without --platform");
     g_autoptr(GPtrArray) inside = g_ptr_array_new();
     g_autoptr(GPtrArray) between = g_ptr_array_new();
     for (guint i = 0; i < curves->len; i++)

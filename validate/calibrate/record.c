@@ -5,15 +5,17 @@
 #include "validate/ceiling.h"
 #include "validate/summary.h"
 
-/* A sound link gives a long transfer more than this share of its rate. */
-static const double SOUND_SHARE = 0.7;
+/* A sound link gives a long transfer more than this share of its rate. NCCL has limits of its own,
+ * and a drafted link may be a class too fast. */
+static const double PAIR_SHARE = 0.7, NCCL_SHARE = 0.55, DRAFTED_SHARE = 0.3;
 /* Transfers that last this long at the ceiling are bound by it: between two ranks, and of NCCL. */
 static const double LONG_PAIR_S = 40e-6, LONG_NCCL_S = 100e-6;
 static const double SOUND_LATENCY = 4; /* times the preset's estimate */
-static const double POOR_FIT = 0.25;
+static const double MISS = 1.5;
 
 /* Keeps, for each part of the machine, the measurement that came nearest to its ceiling. */
-static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *point)
+static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *point,
+                         bool is_drafted)
 {
     bool is_nccl = json_object_get(point->result, "protocol");
     const fc_collective *collective = fc_curve_collective(trial->curve);
@@ -24,14 +26,18 @@ static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *po
         ceiling.bytes / ceiling.rate_Bps < (is_nccl ? LONG_NCCL_S : LONG_PAIR_S))
         return;
     double rate_Bps = ceiling.bytes / trial->sample.time_s, share = rate_Bps / ceiling.rate_Bps;
-    g_autofree char *part =
-        g_strconcat(is_nccl ? "nccl " : "mpi ", ceiling.is_internal ? "internal" : "network", NULL);
+    const char *part = fc_result_part(point->result);
     if (share > fc_json_get_number(json_object_get(best, part), "share"))
         json_object_set_new(
             best, part,
-            json_pack("{sfsbso}", "share", share, "is_short", share < SOUND_SHARE, "text",
+            json_pack("{sfsbso}", "share", share, "is_short",
+                      share < (is_drafted ? DRAFTED_SHARE
+                               : is_nccl  ? NCCL_SHARE
+                                          : PAIR_SHARE),
+                      "text",
                       json_sprintf("%s reached %s %s, which is %.0f%% of the %s of %s",
-                                   is_nccl ? "NCCL" : "MPI", fc_format_bandwidth(rate_Bps).text,
+                                   is_nccl ? "NCCL" : "point-to-point traffic",
+                                   fc_format_bandwidth(rate_Bps).text,
                                    ceiling.is_internal ? "inside a node" : "between nodes",
                                    100 * share, fc_format_bandwidth(ceiling.rate_Bps).text,
                                    ceiling.name.text)));
@@ -72,7 +78,7 @@ static json_t *record_shortfalls(fc_calibration *self, const fc_trials *trials)
 {
     g_autoptr(json_t) best = json_object();
     for (guint i = 0; i < trials->trials->len; i++) {
-        note_ceiling(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
+        note_ceiling(best, fc_trials_at(trials, i), fc_trials_point(trials, i), self->is_drafted);
         note_latency(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
     }
     json_t *shortfalls = json_array(), *finding = NULL;
@@ -90,7 +96,7 @@ static json_t *record_shortfalls(fc_calibration *self, const fc_trials *trials)
     return shortfalls;
 }
 
-static fc_value *source_of(const json_t *log, const fc_curve *curve)
+static fc_value *source_of(const json_t *log, const fc_curve *curve, const char *part)
 {
     fc_value *source = fc_value_new(FC_MAP, FC_NOWHERE);
     g_autofree char *error =
@@ -101,35 +107,61 @@ static fc_value *source_of(const json_t *log, const fc_curve *curve)
     append_text(source, "ranks", fc_format_exact(fc_json_get_number(log, "ranks")).text);
     if (fc_curve_fact(curve, "sizes"))
         append_text(source, "sizes", fc_curve_fact(curve, "sizes"));
+    append_text(source, "part", part);
     append_text(source, "median_error", error);
     append_text(source, "digest", curve->digest.text);
     return source;
 }
 
-/* The sources of an earlier calibration stay, since some of its values do. */
+/* Which stage took a source. The caller frees it. */
+static char *stage_of(fc_reader *reader, const fc_value *source)
+{
+    const char *name = fc_read_text(reader, source, "collective", "");
+    const fc_collective *collective = fc_collective_find(name);
+    bool is_paired = collective ? collective->paired : g_str_has_suffix(name, "-overhead");
+    return g_strconcat(fc_read_text(reader, source, "part", ""), is_paired ? " pairs" : "", NULL);
+}
+
+/* A median can hide a whole range of sizes. */
+static void warn_of_misses(fc_reader *reader, const fc_trials *trials, guint first, guint end)
+{
+    guint missed = 0;
+    double worst = 0;
+    for (guint i = first; i < end; i++) {
+        double error = fabs(log1p(fc_trials_error(trials, i)));
+        missed += error > log(MISS);
+        worst = MAX(worst, error);
+    }
+    if (4 * missed >= end - first || fabs(log1p(fc_trials_error(trials, end - 1))) > log(2))
+        fc_reader_warn(reader, fc_trials_at(trials, first)->curve->at,
+                       "the fit misses %u of this log's %u sizes by a factor of %.1f to %.1f; "
+                       "check its facts, and the platform's NICs, links and library",
+                       missed, end - first, MISS, exp(worst));
+}
+
+/* The sources of an earlier calibration stay while their stage's values do. */
 static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
 {
     const fc_value *earlier = fc_value_get(fc_value_get(self->platform, "calibration"), "sources");
     g_autoptr(fc_value) sources = fc_value_new(FC_LIST, FC_NOWHERE);
-    g_autoptr(json_t) digests = json_object();
+    g_autoptr(json_t) stages = json_object();
     json_t *logs = json_array();
     for (guint first = 0, end = 0; first < trials->trials->len; first = end) {
-        const fc_curve *curve = fc_trials_at(trials, first)->curve;
         end = fc_trials_end_of_curve(trials, first);
         json_t *log = fc_summary_of_log(trials, first, end);
-        if (fc_json_get_number(log, "median_abs_error") > POOR_FIT)
-            fc_reader_warn(self->reader, curve->at,
-                           "the fit misses this log by a median of %.0f%%; check its facts, and "
-                           "the platform's NICs, links and library",
-                           100 * fc_json_get_number(log, "median_abs_error"));
-        fc_value_append(sources, NULL, source_of(log, curve));
-        json_object_set_new(digests, curve->digest.text, json_true());
+        fc_value *source = source_of(log, fc_trials_at(trials, first)->curve,
+                                     fc_result_part(fc_trials_point(trials, first)->result));
+        g_autofree char *stage = stage_of(self->reader, source);
+        warn_of_misses(self->reader, trials, first, end);
+        fc_value_append(sources, NULL, source);
+        json_object_set_new(stages, stage, json_true());
         json_array_append_new(logs, log);
     }
-    for (guint i = 0; i < fc_value_count(earlier); i++)
-        if (!json_object_get(digests,
-                             fc_read_text(self->reader, fc_value_item(earlier, i), "digest", "")))
+    for (guint i = 0; i < fc_value_count(earlier); i++) {
+        g_autofree char *stage = stage_of(self->reader, fc_value_item(earlier, i));
+        if (!json_object_get(stages, stage))
             fc_value_append(sources, NULL, fc_value_ref(fc_value_item(earlier, i)));
+    }
     fc_value_set(&self->platform, "calibration.sources", sources);
     return logs;
 }

@@ -65,6 +65,28 @@ fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *cur
     return trials;
 }
 
+/* A run's cost grows with its size, and these show the rates as well as any larger. */
+fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArray *curves)
+{
+    static const double MOST_BYTES = 1 << 30, MOST_ROOTED_BYTES = 1 << 27;
+    enum { LEAST_KEPT = 4 };
+    fc_trials trials = fc_calibration_trials(self, curves);
+    GArray *all = trials.trials;
+    guint kept = 0, of_curve = 0;
+    for (guint i = 0; i < all->len; i++) {
+        const fc_trial *trial = fc_trials_at(&trials, i);
+        const fc_collective *collective = fc_curve_collective(trial->curve);
+        of_curve =
+            kept && fc_trials_at(&trials, kept - 1)->curve == trial->curve ? of_curve + 1 : 0;
+        if (of_curve < LEAST_KEPT ||
+            fc_json_get_number(fc_trials_point(&trials, i)->result, "total_bytes") <=
+                (collective && collective->rooted ? MOST_ROOTED_BYTES : MOST_BYTES))
+            g_array_index(all, fc_trial, kept++) = *trial;
+    }
+    g_array_set_size(all, kept);
+    return trials;
+}
+
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve)
 {
     g_auto(fc_trials) trials = fc_trials_new();

@@ -10,6 +10,7 @@ typedef struct {
     const fc_value *settings; /* of the simulation */
     char *library;            /* the entry of `libraries` that takes the values; NULL for none */
     json_t *parameters;       /* what is known of each, for the report */
+    bool is_drafted;
 } fc_calibration;
 
 /* Sets a key of the platform, for the library in hand. */
@@ -21,6 +22,9 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *parameter);
 
 /* The trials of curves on the platform as it stands. */
 fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves);
+
+/* The same without the very largest sizes. */
+fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArray *curves);
 
 /* The platform as a curve meets it, under its library and buffers. NULL after an error. */
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);

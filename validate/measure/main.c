@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "measure.h"
 
@@ -134,12 +135,14 @@ static int fail(const char *path)
     return SYSTEM_FAILED;
 }
 
-/* A file gets its name only when it is whole. */
+/* A file gets its name only when it is whole. A device, a pipe or a link is written to as it is. */
 static int measure(fc_team *job)
 {
     const char *path = job->rank == 0 ? job->options->output : NULL;
+    struct stat old;
+    bool is_replaced = path && (lstat(path, &old) || S_ISREG(old.st_mode));
     char part[FILENAME_MAX];
-    (void)snprintf(part, sizeof part, "%s.part", path ? path : "");
+    (void)snprintf(part, sizeof part, "%s%s", path ? path : "", is_replaced ? ".part" : "");
     job->table = path ? fopen(part, "w") : stdout;
     int status = job->table ? 0 : fail(path);
     MPI_Bcast(&status, 1, MPI_INT, 0, job->comm);
@@ -148,12 +151,11 @@ static int measure(fc_team *job)
     if (job->rank == 0)
         fc_table_begin(job->table);
     run_tests(job);
-    if (fflush(job->table) || ferror(job->table))
+    if (fflush(job->table) || ferror(job->table) || (path && fclose(job->table)) ||
+        (is_replaced && rename(part, path)))
         status = fail(path ? path : "the output");
-    if (path && (fclose(job->table) || status || rename(part, path))) {
-        status = status ? status : fail(path);
+    if (status && is_replaced)
         (void)remove(part);
-    }
     return status;
 }
 

@@ -34,12 +34,12 @@ FC_TEST(calls_in_a_loop_overlap)
 
 FC_TEST(a_loop_of_calls_that_keep_in_step_gains_nothing)
 {
-    for (int size = 1000; size <= 10000000; size *= 10000)
+    for (long size = 1000; size <= 10000000; size *= 10000)
         assert_exact(
             fc_test_time_us(PLAIN("") ", ranks: 8, method: nccl-tests, workload: {collective: "
-                                      "allreduce, algorithm: recursive-doubling, size: %d}",
+                                      "allreduce, algorithm: recursive-doubling, size: %ld}",
                             size),
-            3 * (10 + size / 1e3));
+            3 * (10 + (double)size / 1e3));
 }
 
 FC_TEST(a_root_that_receives_pays_for_every_call_of_a_loop)

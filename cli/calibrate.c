@@ -14,7 +14,7 @@ static const fc_flag flags[] = {
     {0},
 };
 
-/* A drafted platform takes the name of its file. */
+/* The calibrated platform takes the name of its file. */
 static void name_after_file(const char *path, fc_value **platform)
 {
     g_autofree char *name = g_path_get_basename(path);

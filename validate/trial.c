@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "base/names.h"
+#include "models/platform/topology.h"
 #include "sim/scenario.h"
 
 #define OVERHEADS "send-overhead receive-overhead"
@@ -64,7 +65,7 @@ int fc_curve_nodes(const fc_curve *curve)
     const fc_collective *collective = fc_curve_collective(curve);
     int nodes = count_of(curve, "nodes"), ranks = fc_curve_ranks(curve);
     if (nodes && ranks && curve->job_ranks > ranks)
-        return (ranks - 1) / ((curve->job_ranks - 1) / nodes + 1) + 1;
+        return fc_divide_up(ranks, fc_divide_up(curve->job_ranks, nodes));
     if (nodes || !collective)
         return nodes;
     return collective->paired || (fc_collective_id_of(collective) == FC_SENDRECV && ranks == 2) ? 2

@@ -28,7 +28,7 @@ static void append_all(fc_reader *reader, const fc_value *workload, const fc_set
     g_auto(fc_reader) quiet = {0};
     g_autoptr(GPtrArray) plans = fc_groups_plan(&quiet, automatic, setting, true);
     if (!plans) {
-        g_propagate_error(&reader->error, g_steal_pointer(&quiet.error));
+        fc_reader_take_error(reader, &quiet);
         return;
     }
     const fc_plan *plan = plans->pdata[0];

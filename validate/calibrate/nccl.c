@@ -60,7 +60,6 @@ static void add(GArray *parameters, const call_costs *call, const char *name,
                       call->algorithm->nccl);
 }
 
-/* Rings and trees start the same kernel, and pass data between GPUs in the same way. */
 static bool is_ring_or_tree(const call_costs *call)
 {
     return fc_name_index(call->algorithm->nccl, "ring tree") >= 0;
@@ -101,14 +100,6 @@ static void add_between(GArray *parameters, const call_costs *call)
 
 typedef void parameter_adder(GArray *parameters, const call_costs *call);
 
-static bool has_key(const GArray *parameters, const char *key)
-{
-    for (guint i = 0; i < parameters->len; i++)
-        if (g_array_index(parameters, fc_parameter, i).key == key)
-            return true;
-    return false;
-}
-
 /* A small job may show only rings and a large one run trees, or the reverse. The one that was not
  * seen takes the other's rates, and its times move by as much as the other's did. */
 static void carry_over(const fc_point *point, parameter_adder *add_some, GArray *parameters)
@@ -128,7 +119,7 @@ static void carry_over(const fc_point *point, parameter_adder *add_some, GArray 
             fc_parameter start = g_array_index(seen, fc_parameter, j / fitted),
                          other = g_array_index(unseen, fc_parameter, j / fitted),
                          found = g_array_index(parameters, fc_parameter, j % fitted);
-            if (found.key != start.key || has_key(parameters, other.key))
+            if (found.key != start.key || fc_parameters_have(parameters, other.key))
                 continue;
             other.value = found.unit == FC_IN_SECONDS ? MAX(other.value + found.value - start.value,
                                                             MIN(other.value, found.value))
@@ -226,8 +217,7 @@ void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
     if (internal && fc_name_equal(internal->family, "memory") && !platform->node.device.is_gpu)
         fc_reader_fail(self->reader, ((const fc_curve *)curves->pdata[0])->at,
                        "NCCL ran on GPUs, and the platform has none; give it nodes.device and "
-                       "nodes.internal, or "
-                       "calibrate on all the logs at once without --platform");
+                       "nodes.internal, or calibrate on all the logs at once without --platform");
     g_autoptr(GPtrArray) inside = g_ptr_array_new();
     g_autoptr(GPtrArray) between = g_ptr_array_new();
     for (guint i = 0; i < curves->len; i++)

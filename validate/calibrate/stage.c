@@ -105,6 +105,14 @@ GArray *fc_parameters_new(void)
     return g_array_new(FALSE, FALSE, sizeof(fc_parameter));
 }
 
+bool fc_parameters_have(const GArray *parameters, const char *interned_key)
+{
+    for (guint i = 0; i < parameters->len; i++)
+        if (g_array_index(parameters, fc_parameter, i).key == interned_key)
+            return true;
+    return false;
+}
+
 /* A key that is there already keeps its first start. */
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
 {
@@ -113,10 +121,8 @@ void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *k
     g_autofree char *key = g_strdup_vprintf(key_format, arguments);
     va_end(arguments);
     parameter.key = g_intern_string(key);
-    for (guint i = 0; i < parameters->len; i++)
-        if (g_array_index(parameters, fc_parameter, i).key == parameter.key)
-            return;
-    g_array_append_val(parameters, parameter);
+    if (!fc_parameters_have(parameters, parameter.key))
+        g_array_append_val(parameters, parameter);
 }
 
 void fc_calibration_adopt(fc_calibration *self, const GArray *parameters)

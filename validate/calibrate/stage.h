@@ -30,6 +30,7 @@ fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArra
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);
 
 GArray *fc_parameters_new(void);
+bool fc_parameters_have(const GArray *parameters, const char *interned_key);
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
     G_GNUC_PRINTF(3, 4);
 

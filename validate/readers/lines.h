@@ -19,7 +19,6 @@ fc_log fc_log_open(fc_reader *reader, const char *path, char *text, GPtrArray *c
 
 /* Warns of what was skipped, once for each reason. */
 void fc_log_close(fc_log *log);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_log, fc_log_close)
 
 /* The text without what launchers, terminals and CI systems add to lines. The caller frees it. */
 char *fc_log_unmark(const char *text);

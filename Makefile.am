@@ -181,7 +181,43 @@ libfabricast_a_SOURCES = \
 	models/platform/topology/one_switch.c \
 	models/platform/topology/torus.c \
 	models/program.h \
+	models/routine/call.c \
+	models/routine/call.h \
+	models/routine/condensed.c \
+	models/routine/condensed.h \
+	models/routine/grouping.c \
+	models/routine/grouping.h \
+	models/routine/meetings.c \
+	models/routine/program.c \
+	models/routine/routine.c \
+	models/routine/routine.h \
+	models/routine/running.h \
+	models/routine/steps.c \
+	models/routine/tracks.c \
+	models/setting.h \
+	models/styles.c \
+	models/styles.h \
 	models/ticks.h \
+	models/training/allreduce.c \
+	models/training/direct.c \
+	models/training/input.c \
+	models/training/job.c \
+	models/training/job.h \
+	models/training/model.c \
+	models/training/model.h \
+	models/training/parallelism.c \
+	models/training/passes.c \
+	models/training/passes.h \
+	models/training/pipeline.c \
+	models/training/profiles.c \
+	models/training/profiles.h \
+	models/training/pulled.c \
+	models/training/servers.c \
+	models/training/stages.c \
+	models/training/step.c \
+	models/training/step.h \
+	models/training/transformer.c \
+	models/training/transformer.h \
 	models/workload/calls.c \
 	models/workload/collective.c \
 	models/workload/goal.c \
@@ -196,6 +232,7 @@ libfabricast_a_SOURCES = \
 	models/workload/sequence.h \
 	models/workload/timing.c \
 	models/workload/timing.h \
+	models/workload/training.c \
 	models/workload/workload.c \
 	models/workload/workload.h \
 	sim/channel.c \
@@ -204,6 +241,7 @@ libfabricast_a_SOURCES = \
 	sim/client.h \
 	sim/deadlock.c \
 	sim/deadlock.h \
+	sim/disks.h \
 	sim/executor.c \
 	sim/executor.h \
 	sim/flow.c \
@@ -214,6 +252,8 @@ libfabricast_a_SOURCES = \
 	sim/jitter.h \
 	sim/job.c \
 	sim/job.h \
+	sim/kernel.c \
+	sim/kernel.h \
 	sim/loggp.c \
 	sim/matching.c \
 	sim/matching.h \
@@ -224,6 +264,8 @@ libfabricast_a_SOURCES = \
 	sim/study.h \
 	sim/sweep.c \
 	sim/sweep.h \
+	sim/waits.c \
+	sim/waits.h \
 	sim/wire.c \
 	validate/calibrate/calibration.c \
 	validate/calibrate/calibration.h \
@@ -296,8 +338,12 @@ fabricast_SOURCES = \
 	cli/report/platform.h \
 	cli/report/results.c \
 	cli/report/results.h \
+	cli/report/subjects.c \
+	cli/report/subjects.h \
 	cli/report/table.c \
 	cli/report/table.h \
+	cli/report/training.c \
+	cli/report/training.h \
 	cli/run.c \
 	cli/validate.c
 

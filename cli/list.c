@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/report/algorithms.h"
 #include "cli/report/table.h"
+#include "models/training/job.h"
 #include "sim/scenario.h"
 #include "validate/logs.h"
 
@@ -40,6 +41,16 @@ static json_t *describe_device(fc_reader *reader, const fc_value *file)
                      device.memory_Bps);
 }
 
+static json_t *describe_model(fc_reader *reader, const fc_value *file)
+{
+    fc_model model;
+    fc_model_read(reader, file, &model);
+    json_t *row = json_pack("{soso*}", "parameters", fc_json_count(model.parameters), "tensors",
+                            model.tensors ? json_integer(model.tensors->len) : NULL);
+    fc_model_clear(&model);
+    return row;
+}
+
 static json_t *list_workloads(void)
 {
     json_t *rows = json_array();
@@ -64,6 +75,8 @@ static const topic topics[] = {
     {"libraries", NULL, FC_LIBRARY_FOLDER, NULL},
     {"algorithms", fc_algorithms_list, NULL, NULL},
     {"workloads", list_workloads, NULL, NULL},
+    {"models", NULL, FC_MODEL_FOLDER, describe_model},
+    {"exchanges", NULL, FC_EXCHANGE_FOLDER, NULL},
     {"scenarios", NULL, FC_SCENARIO_FOLDER, NULL},
     {"measurements", NULL, FC_MEASURED_FOLDER, NULL},
 };
@@ -84,6 +97,8 @@ static const fc_column columns[] = {
     {"fp16_tflops", "fp16 TFLOP/s", FC_SHOW_TEXT},
     {"memory_bytes", "memory", FC_SHOW_SIZE},
     {"memory_Bps", "bandwidth", FC_SHOW_BANDWIDTH},
+    {"parameters", "parameters", FC_SHOW_COUNT},
+    {"tensors", "tensors", FC_SHOW_COUNT},
     {"description", "description", FC_SHOW_TEXT},
 };
 
@@ -137,8 +152,8 @@ static void list(fc_invocation *invocation)
 
 const fc_command fc_command_list = {
     .name = "list",
-    .operands =
-        "platforms|links|transports|devices|libraries|algorithms|workloads|scenarios|measurements",
+    .operands = "platforms|links|transports|devices|libraries|algorithms|workloads|models|"
+                "exchanges|scenarios|measurements",
     .summary = "List what is built in",
     .flags = (const fc_flag *const[]){fc_output_flags, NULL},
     .has_own_formats = true,

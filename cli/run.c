@@ -32,6 +32,12 @@ static const fc_flag flags[] = {
      "Time it as a benchmark does: osu, imb, nccl-tests, barrier, loop, ...; several with commas",
      "method"},
     {"iterations", "N", "The calls in such a method's loop", "iterations"},
+    {"model", "M", "Train a model ('fabricast list models'), or several with commas",
+     "workload.model"},
+    {"exchange", "E", "How its gradients travel ('fabricast list exchanges')", "workload.exchange"},
+    {"batch", "N", "The samples of each replica in a step", "workload.batch"},
+    {"step-time", "T", "The measured step of one rank alone (default: from the device)",
+     "workload.step_time"},
     {"replay", "TRACE", "Replay a GOAL schedule", "workload.trace"},
     {"export-goal", "FILE", "Also write the run as a GOAL schedule", NULL},
     {"vary", "KEY=A,B", "Run once for each value of a key; may be repeated", NULL},
@@ -42,20 +48,29 @@ static const fc_flag flags[] = {
  * counted the other way. */
 static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
 {
+    static const struct {
+        const char *flag, *kind;
+    } kinds[] = {{"collective", "collective"}, {"model", "training"}, {"replay", "replay"}};
     const fc_value *given = invocation->flags, *replay = fc_value_get(given, "replay");
     const char *kind = fc_read_text(&invocation->reader, fc_value_get(*scenario, "workload"),
                                     "kind", "collective");
-    const char *wanted = replay                              ? "replay"
-                         : fc_value_get(given, "collective") ? "collective"
-                                                             : kind;
-    if (replay && fc_value_get(given, "collective"))
-        fc_reader_fail(&invocation->reader, replay->at,
-                       "a run is a replay or a collective; keep one of the two flags");
+    const char *wanted = kind, *chosen_by = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        const fc_value *flag = fc_value_get(given, kinds[i].flag);
+        if (flag && chosen_by)
+            fc_reader_fail(&invocation->reader, flag->at,
+                           "--%s and --%s name different workloads; keep one of the two flags",
+                           chosen_by, kinds[i].flag);
+        wanted = flag ? kinds[i].kind : wanted;
+        chosen_by = flag ? kinds[i].flag : chosen_by;
+    }
     if (!fc_name_equal(kind, wanted)) {
         fc_value_set(scenario, "workload", NULL);
         fc_value_set(scenario, "ranks", replay ? NULL : fc_value_get(*scenario, "ranks"));
         fc_value_set_text(scenario, "workload.kind", wanted, FC_NOWHERE);
     }
+    if (fc_value_get(given, "batch"))
+        fc_value_set(scenario, "workload.global_batch", NULL);
     if (fc_value_get(given, "size"))
         fc_value_set(scenario, "workload.total_size", NULL);
     if (fc_value_get(given, "total-size"))
@@ -116,6 +131,7 @@ const fc_command fc_command_run = {
         "Examples:\n"
         "  fabricast run --platform edr-64 --collective allreduce --algorithm all --size 8..64MiB\n"
         "  fabricast run allreduce-algorithms --vary network.link=edr,ndr\n"
+        "  fabricast run --platform a100-hdr --model resnet50 --batch 128 --ranks 8..512\n"
         "  fabricast run --platform loggops --link-model loggp --replay schedule.goal\n",
     .flags = (const fc_flag *const[]){fc_platform_flags, flags, fc_simulation_flags,
                                       fc_output_flags, NULL},

@@ -7,7 +7,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "base/json.h"
 #include "models/link/link.h"
+#include "models/platform/placement.h"
 #include "models/ticks.h"
 
 /* Operations that become ready together are issued in this order. */
@@ -17,6 +19,9 @@ typedef enum {
     FC_OP_COMPUTE,  /* for `seconds` */
     FC_OP_REDUCE,   /* the same, to add up what it has received */
     FC_OP_REGISTER, /* pins `bytes` of memory for a later transfer with `peer` */
+    /* These two take no CPU, and are for a program that is `punctual`. */
+    FC_OP_PAUSE, /* for `seconds`, however slow or noisy the rank */
+    FC_OP_READ,  /* `bytes` from its node's disk */
 } fc_op_kind;
 
 enum { FC_ANY_SOURCE = -1 };
@@ -67,18 +72,22 @@ static inline void fc_ops_add(fc_ops *ops, fc_op op)
 typedef struct fc_program fc_program;
 struct fc_fabric;
 
-/* Adds to `ready` the operations of op's rank that waited only for this. */
+/* Adds to `ready` the operations that waited only for this. Those of other ranks than op's may be
+ * among them if the program is `punctual`. */
 typedef void fc_program_listener(fc_program *program, const fc_op *op, fc_ticks time,
                                  fc_ops *ready);
 
 struct fc_program {
     int ranks;
+    const fc_seat *seats; /* of all of them, if it adds ranks to those that were placed */
     /* Switches that reduce take part as further ranks. Each is in a node or in the network. */
     int switches;
     const int *switch_nodes; /* -1 for the latter */
     const fc_style *styles;
     int cpus, nics;  /* the most that a rank uses */
     bool any_source; /* whether a receive may take it */
+    bool punctual;   /* it hears of each end when that comes, and never ahead */
+    bool reads;      /* from disks */
     /* The share by which its time may be off. Set before it starts. */
     double tolerance;
     bool may_skip; /* nothing random is at work, so that a steady state repeats */
@@ -97,6 +106,8 @@ struct fc_program {
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */
     double (*progress)(const fc_program *program);
+    /* Optional: sets the keys of the result that it has measured itself. */
+    void (*report)(const fc_program *program, json_t *result);
     void (*free)(fc_program *program);
 };
 

@@ -4,7 +4,8 @@
 #include "base/limits.h"
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_program *program, fc_fabric *fabric, fc_reader *reader)
+                             fc_disks_new *new_disks, fc_program *program, fc_fabric *fabric,
+                             fc_reader *reader)
 {
     fc_executor *executor = g_malloc0(model->state_bytes);
     int endpoints = fc_program_endpoints(program);
@@ -20,6 +21,7 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
     fc_events_init(&executor->events);
     fc_matcher_init(&executor->matcher, endpoints, program->any_source);
     model->init(executor, new_solver);
+    executor->waits = program->punctual ? fc_waits_new(executor, new_disks) : NULL;
 
     for (int rank = 0; rank < endpoints && fc_reader_ok(reader); rank++) {
         fc_ticks start = executor->jitter && rank < program->ranks
@@ -38,6 +40,7 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
 void fc_executor_free(fc_executor *executor)
 {
     executor->model->clear(executor);
+    g_clear_pointer(&executor->waits, fc_waits_free);
     g_clear_pointer(&executor->jitter, fc_jitter_free);
     fc_events_clear(&executor->events);
     fc_matcher_clear(&executor->matcher);
@@ -58,7 +61,11 @@ fc_ticks fc_executor_step(void *executor, fc_ticks now)
         return FC_NEVER;
     self->now = now;
     fc_events_move_to(&self->events, now);
-    return self->model->run_instant(self);
+    if (!self->waits)
+        return self->model->run_instant(self);
+    fc_waits_run(self->waits);
+    fc_ticks next = self->model->run_instant(self);
+    return MIN(next, fc_waits_next_time(self->waits));
 }
 
 static void post(fc_executor *executor, const fc_op *op)
@@ -71,10 +78,14 @@ static void post(fc_executor *executor, const fc_op *op)
             fc_reader_fail(executor->reader, FC_NOWHERE,
                            "rank %d would send a message above the limit of 2^50 bytes", op->rank);
     }
+    executor->unfinished++;
+    if (op->kind >= FC_OP_PAUSE) {
+        fc_waits_post(executor->waits, op);
+        return;
+    }
     fc_request *request =
         fc_pool_take(op->kind == FC_OP_SEND ? &executor->sends : &executor->requests);
     request->op = *op;
-    executor->unfinished++;
     executor->model->post(executor, request);
 }
 

@@ -6,6 +6,7 @@
 #include "models/platform/fabric.h"
 #include "sim/jitter.h"
 #include "sim/matching.h"
+#include "sim/waits.h"
 
 typedef struct fc_executor fc_executor;
 
@@ -31,6 +32,7 @@ struct fc_executor {
     fc_fabric *fabric;
     fc_reader *reader; /* for the error that ends the run, and warnings */
     fc_jitter *jitter;
+    fc_waits *waits; /* NULL unless the program is punctual */
     fc_ticks now;
     uint64_t order;
     fc_events events;
@@ -48,7 +50,8 @@ struct fc_executor {
 };
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_program *program, fc_fabric *fabric, fc_reader *reader);
+                             fc_disks_new *new_disks, fc_program *program, fc_fabric *fabric,
+                             fc_reader *reader);
 void fc_executor_free(fc_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)
 
@@ -76,6 +79,10 @@ static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
 
 static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, fc_ticks end)
 {
+    if (executor->waits && end > executor->now) {
+        fc_waits_defer(executor->waits, op, end);
+        return;
+    }
     executor->unfinished--;
     executor->rank_end[op->rank] =
         MAX(executor->rank_end[op->rank], end + executor->program->skipped.time);

@@ -68,25 +68,6 @@ static json_t *measure(const fc_executor *executor, bool reports_ranks)
                      "rank_time_s", rank_times);
 }
 
-fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
-                         fc_timing *timing, fc_placement **placement)
-{
-    const fc_value *workload = fc_value_get(scenario, "workload");
-    const fc_workload_kind *kind = fc_workload_read_kind(reader, workload);
-    int seed = fc_job_options_read(reader, scenario).seed,
-        ranks = fc_read_int(reader, scenario, "ranks", 1, FC_MAX_RANKS, 1);
-    *placement = fc_placement_read(reader, scenario, platform, ranks, seed);
-    if (!*placement)
-        return NULL;
-    fc_setting setting = {platform, *placement, seed};
-    g_autoptr(fc_program) program = timing
-                                        ? fc_timing_build(reader, timing, kind, workload, &setting)
-                                        : kind->build(reader, workload, &setting);
-    if (program && program->ranks != ranks)
-        fc_reader_fail(reader, workload->at, "the workload's file changed during the run");
-    return fc_reader_ok(reader) ? g_steal_pointer(&program) : NULL;
-}
-
 typedef struct {
     const fc_kernel *kernel;
     fc_executor *executor;
@@ -112,6 +93,71 @@ static fc_ticks step_and_report(void *model, fc_ticks now)
     return fc_executor_step(self->executor, now);
 }
 
+/* The measured keys, or NULL after an error. */
+static json_t *simulate(fc_reader *reader, const fc_kernel *kernel, const fc_setting *setting,
+                        fc_program *program, bool reports_ranks)
+{
+    const fc_job_options *options = setting->simulator;
+    fc_placement placement = *setting->placement;
+    if (program->seats)
+        placement = (fc_placement){program->ranks, placement.nodes, (fc_seat *)program->seats};
+    g_autoptr(fc_fabric) fabric = fc_fabric_new(setting->platform, &placement, setting->seed);
+    fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
+    program->tolerance = options->tolerance;
+    program->may_skip = options->tolerance > 0 && !fc_noise_is_on(&setting->platform->noise);
+    if (program->may_skip && program->fold && options->link_model->shares_links)
+        program->fold(program, fabric);
+    fc_solver_new *new_solver = options->solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
+                                                                     : fc_incremental_solver_new;
+    g_autoptr(fc_executor) executor = fc_executor_new(options->link_model, new_solver,
+                                                      kernel->new_disks, program, fabric, reader);
+    watched_run run = {
+        .kernel = kernel, .executor = executor, .next_look = kernel->report ? 0 : UINT64_MAX};
+    kernel->run(step_and_report, &run);
+    if (fc_reader_ok(reader))
+        fc_deadlock_check(executor);
+    return fc_reader_ok(reader) ? measure(executor, reports_ranks) : NULL;
+}
+
+static double rehearse(fc_reader *reader, const fc_setting *setting, fc_program *program,
+                       const fc_placement *placement)
+{
+    g_autoptr(GArray) nobody = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
+    fc_platform calm = *setting->platform;
+    calm.noise = (fc_noise){0};
+    calm.slow_ranks = nobody;
+    fc_setting stage = *setting;
+    stage.platform = &calm;
+    stage.placement = placement;
+    g_autoptr(json_t) result = simulate(reader, &fc_plain_kernel, &stage, program, false);
+    return fc_json_get_number(result, "time_s");
+}
+
+static fc_setting setting_of(const fc_platform *platform, const fc_placement *placement,
+                             const fc_job_options *options)
+{
+    return (fc_setting){platform, placement, options->seed, options->tolerance, rehearse, options};
+}
+
+fc_program *fc_job_build(fc_reader *reader, const fc_platform *platform, const fc_value *scenario,
+                         fc_timing *timing, fc_placement **placement)
+{
+    const fc_value *workload = fc_value_get(scenario, "workload");
+    const fc_workload_kind *kind = fc_workload_read_kind(reader, workload);
+    fc_job_options options = fc_job_options_read(reader, scenario);
+    int ranks = fc_read_int(reader, scenario, "ranks", 1, FC_MAX_RANKS, 1);
+    *placement = fc_placement_read(reader, scenario, platform, ranks, options.seed);
+    if (!*placement)
+        return NULL;
+    fc_setting setting = setting_of(platform, *placement, &options);
+    g_autoptr(fc_program) program = timing
+                                        ? fc_timing_build(reader, timing, kind, workload, &setting)
+                                        : kind->build(reader, workload, &setting);
+    if (program && !program->seats && program->ranks != ranks)
+        fc_reader_fail(reader, workload->at, "the workload's file changed during the run");
+    return fc_reader_ok(reader) ? g_steal_pointer(&program) : NULL;
+}
+
 json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform *platform,
                    const fc_value *scenario)
 {
@@ -121,26 +167,13 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
     g_autoptr(fc_placement) placement = NULL;
     g_autoptr(fc_program) program =
         fc_job_build(reader, platform, scenario, &options.timing, &placement);
-    if (!program)
+    fc_setting setting = setting_of(platform, placement, &options);
+    json_t *result =
+        program ? simulate(reader, kernel, &setting, program, kind->reports_ranks) : NULL;
+    if (!result)
         return NULL;
-    g_autoptr(fc_fabric) fabric = fc_fabric_new(platform, placement, options.seed);
-    fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
-    program->tolerance = options.tolerance;
-    program->may_skip = options.tolerance > 0 && !fc_noise_is_on(&platform->noise);
-    if (program->may_skip && program->fold && options.link_model->shares_links)
-        program->fold(program, fabric);
-    fc_solver_new *new_solver = options.solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
-                                                                    : fc_incremental_solver_new;
-    g_autoptr(fc_executor) executor =
-        fc_executor_new(options.link_model, new_solver, program, fabric, reader);
-    watched_run run = {
-        .kernel = kernel, .executor = executor, .next_look = kernel->report ? 0 : UINT64_MAX};
-    kernel->run(step_and_report, &run);
-    if (fc_reader_ok(reader))
-        fc_deadlock_check(executor);
-    if (!fc_reader_ok(reader))
-        return NULL;
-    json_t *result = measure(executor, kind->reports_ranks);
     fc_timing_conclude(options.timing, program, result);
+    if (program->report)
+        program->report(program, result);
     return result;
 }

@@ -3,6 +3,7 @@
 
 #include "models/workload/timing.h"
 #include "sim/executor.h"
+#include "sim/kernel.h"
 
 typedef enum { FC_SOLVER_INCREMENTAL, FC_SOLVER_SIMGRID } fc_solver_id;
 
@@ -17,15 +18,6 @@ typedef struct {
 } fc_job_options;
 
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
-
-/* What only a program that links SimGrid can supply. */
-typedef struct {
-    void (*run)(fc_ticks (*step)(void *model, fc_ticks now), void *model);
-    fc_solver_new *new_simgrid_solver;
-    /* Optional: told a few times a second what share of the run is done. */
-    void (*report)(void *listener, double share);
-    void *listener;
-} fc_kernel;
 
 /* The scenario's program, or NULL after an error. The caller frees the placement after it.
  * With `timing`, it includes what that method runs. */

@@ -62,7 +62,8 @@ static void add_ranks(const expansion *self, const fc_value *ranks)
         fc_placement_read(reader, scenario, self->platform, count, self->options.seed);
     if (!placement)
         return;
-    fc_setting setting = {self->platform, placement, self->options.seed};
+    fc_setting setting = {
+        .platform = self->platform, .placement = placement, .seed = self->options.seed};
     const fc_value *workload = fc_value_get(scenario, "workload");
     g_autoptr(GPtrArray) workloads = g_ptr_array_new_with_free_func(fc_value_unref);
     if (self->kind->expand)
@@ -104,7 +105,7 @@ static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t ca
     if (!workload)
         fc_reader_fail(reader, one->scenario->at,
                        "nothing to run; give a scenario with a workload, "
-                       "--collective or --replay");
+                       "--collective, --model or --replay");
     expansion self = {reader,
                       study,
                       one,
@@ -114,6 +115,10 @@ static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t ca
                       0};
     if (!platform || !self.kind || !fc_reader_ok(reader))
         return;
+    if (self.kind->times_itself && self.options.timing.pacing != FC_COMMON_START)
+        fc_reader_fail(reader, fc_value_get(one->scenario, "method")->at,
+                       "a benchmark's method cannot time a workload of kind %s; leave it out",
+                       self.kind->name);
     warn_of_needless_repeats(&self);
     warn_of_needless_iterations(&self);
     if (self.kind->imply)

@@ -1,5 +1,5 @@
 /* Runs a study's points on the worker, several at a time.
- * A point takes one run for each seed, and as many again when it has a baseline. */
+ * A point takes one run for each seed, and as many again for each of its baselines. */
 #include "sim/sweep.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -11,7 +11,7 @@ enum { PROGRESS_MS = 100 };
 typedef struct {
     size_t point;
     int seed;
-    bool is_baseline;
+    fc_value *baseline; /* NULL for the point's own workload */
     json_t *reply;
     double progress;
 } run;
@@ -21,11 +21,18 @@ static GArray *list_runs(const fc_study *study)
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(run));
     for (size_t i = 0; i < study->len; i++) {
         const fc_point *point = fc_study_point(study, i);
-        for (int pass = 0; pass < (point->kind->baseline ? 2 : 1); pass++)
+        fc_value *baseline = NULL;
+        for (int index = 0; index == 0 || baseline; index++) {
             for (int repeat = 0; repeat < point->repeat; repeat++) {
-                run one = {i, point->seed + repeat, pass == 1, NULL, 0};
+                run one = {i, point->seed + repeat, fc_value_ref(baseline), NULL, 0};
                 g_array_append_val(runs, one);
             }
+            fc_value_unref(baseline);
+            baseline = point->kind->baseline
+                           ? point->kind->baseline(fc_value_get(point->scenario, "workload"),
+                                                   point->result, index)
+                           : NULL;
+        }
     }
     return runs;
 }
@@ -35,10 +42,8 @@ static void request(fc_client *client, const fc_study *study, const run *one, si
     const fc_point *point = fc_study_point(study, one->point);
     g_autoptr(fc_value) scenario = fc_value_ref(point->scenario);
     fc_value_set_text(&scenario, "seed", fc_format_exact(one->seed).text, scenario->at);
-    if (one->is_baseline) {
-        g_autoptr(fc_value) baseline = point->kind->baseline(fc_value_get(scenario, "workload"));
-        fc_value_set(&scenario, "workload", baseline);
-    }
+    if (one->baseline)
+        fc_value_set(&scenario, "workload", one->baseline);
     fc_client_request(client, id, point->platform, scenario);
 }
 
@@ -88,19 +93,28 @@ typedef struct {
     double median, least, most;
 } spread;
 
-static spread spread_of(const run *runs, int count, const char *key)
+/* Of a key of the results or, from 0, of one of their jobs. */
+static spread spread_in(const run *runs, int count, int job, const char *key)
 {
     g_autofree double *values = g_new(double, count);
-    for (int i = 0; i < count; i++)
-        values[i] = fc_json_get_number(json_object_get(runs[i].reply, "result"), key);
+    for (int i = 0; i < count; i++) {
+        const json_t *result = json_object_get(runs[i].reply, "result");
+        values[i] = fc_json_get_number(
+            job < 0 ? result : json_array_get(json_object_get(result, "job_results"), job), key);
+    }
     spread found;
     gsl_stats_minmax(&found.least, &found.most, values, 1, count);
     found.median = gsl_stats_median(values, 1, count);
     return found;
 }
 
+static spread spread_of(const run *runs, int count, const char *key)
+{
+    return spread_in(runs, count, -1, key);
+}
+
 /* Times are medians over the seeds; counts and the ranks' own times are those of the first. */
-static void conclude(fc_point *point, const run *runs)
+static void conclude(fc_point *point, const run *runs, size_t count)
 {
     static const char *const medians[] = {"time_s", "mean_rank_time_s", "congestion"};
     json_t *result = point->result;
@@ -109,15 +123,20 @@ static void conclude(fc_point *point, const run *runs)
         if (json_object_get(result, medians[i]))
             json_object_set_new(result, medians[i],
                                 json_real(spread_of(runs, point->repeat, medians[i]).median));
+    const json_t *jobs = json_object_get(result, "job_results");
+    for (int i = 0; i < (int)json_array_size(jobs); i++)
+        json_object_set_new(json_array_get(jobs, i), "time_s",
+                            json_real(spread_in(runs, point->repeat, i, "time_s").median));
     if (point->repeat > 1) {
         spread times = spread_of(runs, point->repeat, "time_s");
         json_object_update_new(result, json_pack("{sisfsf}", "repeat", point->repeat, "time_min_s",
                                                  times.least, "time_max_s", times.most));
     }
-    double baseline_s =
-        point->kind->baseline ? spread_of(runs + point->repeat, point->repeat, "time_s").median : 0;
+    g_autofree double *baselines_s = g_new(double, count / point->repeat);
+    for (size_t i = 1; i < count / point->repeat; i++)
+        baselines_s[i - 1] = spread_of(runs + i * point->repeat, point->repeat, "time_s").median;
     if (point->kind->conclude)
-        point->kind->conclude(result, baseline_s);
+        point->kind->conclude(result, baselines_s);
 }
 
 /* What a point ran, whatever the method. The caller frees it. */
@@ -162,9 +181,11 @@ void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *op
         for (; end < list->len && runs[end].point == runs[first].point; end++)
             whole &= take_notes(reader, runs[end].reply);
         if (whole)
-            conclude(fc_study_point(study, runs[first].point), &runs[first]);
+            conclude(fc_study_point(study, runs[first].point), &runs[first], end - first);
     }
     add_biases(study);
-    for (size_t i = 0; i < list->len; i++)
+    for (size_t i = 0; i < list->len; i++) {
         json_decref(runs[i].reply);
+        fc_value_unref(runs[i].baseline);
+    }
 }

@@ -181,7 +181,7 @@ FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
         g_auto(fc_reader) reader = {0};
         g_autoptr(GPtrArray) flows = spy.flows = g_ptr_array_new_with_free_func(free_noted);
         g_autoptr(json_t) result = fc_test_simulate_with(
-            &reader, &(fc_kernel){fc_simgrid_run, spy_new, NULL, NULL}, scenario);
+            &reader, &(fc_kernel){.run = fc_simgrid_run, .new_simgrid_solver = spy_new}, scenario);
         g_assert_no_error(reader.error);
         for (guint i = 0; i < flows->len; i++) {
             const noted_flow *flow = flows->pdata[i];

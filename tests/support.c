@@ -16,7 +16,8 @@
     g_autofree char *(text) = g_strdup_vprintf(format, arguments);                                 \
     va_end(arguments)
 
-const fc_kernel fc_test_kernel = {fc_simgrid_run, fc_simgrid_solver_new, NULL, NULL};
+const fc_kernel fc_test_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_disks_new, NULL,
+                                  NULL};
 
 static char *program_folder(void)
 {

@@ -4,29 +4,13 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "cli/report/table.h"
+#include "cli/report/subjects.h"
+#include "cli/report/training.h"
 
 /* From here on, real switches' queues and flow control matter. */
 static const double HEAVY_CONGESTION = 1.5;
 
 enum { MOST_RANK_TIMES = 32 };
-
-/* What a result is about. Each has a column only when it differs between rows. */
-static const struct {
-    fc_column column;
-    const char *before, *after, *after_one; /* in the heading */
-} subjects[] = {
-    {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
-    {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
-    {{"platform", "platform", FC_SHOW_TEXT}, "platform ", "", ""},
-    {{"library", "library", FC_SHOW_TEXT}, "", "", ""},
-    {{"ranks", "ranks", FC_SHOW_COUNT}, "", " ranks", " rank"},
-    {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
-    {{"group_ranks", "in a group", FC_SHOW_COUNT}, "in groups of ", "", ""},
-    {{"link_model", "model", FC_SHOW_TEXT}, "", " model", ""},
-    {{"method", "method", FC_SHOW_TEXT}, "timed as ", "", ""},
-    {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
-};
 
 static const fc_column findings[] = {
     {"bytes", "size", FC_SHOW_SIZE},
@@ -48,25 +32,6 @@ static const fc_column findings[] = {
     {"congestion", "congestion", FC_SHOW_FACTOR},
     {"mark", "", FC_SHOW_TEXT},
 };
-
-static bool differs(const json_t *rows, const char *key)
-{
-    const json_t *first = json_object_get(json_array_get(rows, 0), key);
-    for (size_t i = 1; i < json_array_size(rows); i++) {
-        const json_t *value = json_object_get(json_array_get(rows, i), key);
-        if (value != first && !json_equal(value, first))
-            return true;
-    }
-    return false;
-}
-
-static double largest(const json_t *rows, const char *key)
-{
-    double most = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        most = MAX(most, fc_json_get_number(json_array_get(rows, i), key));
-    return most;
-}
 
 /* Results compete when they differ in nothing but the algorithm and protocol. */
 static char *contest_of(const json_t *row)
@@ -96,10 +61,10 @@ static void mark_fastest(json_t *rows)
     json_t *rivals = NULL;
     json_object_foreach(contests, contest, rivals)
     {
-        double best_s = largest(rivals, "time_s");
+        double best_s = fc_rows_largest(rivals, "time_s");
         for (size_t i = 0; i < json_array_size(rivals); i++)
             best_s = MIN(best_s, fc_json_get_number(json_array_get(rivals, i), "time_s"));
-        bool contested = differs(rivals, "algorithm") || differs(rivals, "protocol");
+        bool contested = fc_rows_differ(rivals, "algorithm") || fc_rows_differ(rivals, "protocol");
         for (size_t i = 0; i < json_array_size(rivals) && contested; i++)
             if (fc_json_get_number(json_array_get(rivals, i), "time_s") <= best_s * (1 + 1e-9))
                 json_object_set_new(json_array_get(rivals, i), "mark", json_string("* fastest"));
@@ -116,51 +81,6 @@ static void mark_fallbacks(json_t *rows)
                             json_object_get(row, "fallback")
                                 ? json_sprintf("%s (fallback)", algorithm)
                                 : json_string(algorithm));
-    }
-}
-
-/* Moves what the rows share into the heading, and gives the rest columns. */
-static void write_heading(GString *out, const json_t *rows, GArray *columns)
-{
-    size_t start = out->len;
-    for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
-        const fc_column *column = &subjects[i].column;
-        const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
-        if (differs(rows, column->key)) {
-            g_array_append_vals(columns, column, 1);
-        } else if (value) {
-            g_autofree char *cell = fc_table_cell(value, column->show);
-            g_string_append_printf(
-                out, "%s%s%s%s", out->len > start ? ", " : "", subjects[i].before, cell,
-                json_number_value(value) == 1 ? subjects[i].after_one : subjects[i].after);
-        }
-    }
-    g_string_append(out, "\n\n");
-}
-
-/* Gives each varied key a column, unless it has one of its own. `keys` keeps their names alive. */
-static void add_parameters(json_t *rows, json_t *keys, GArray *columns)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i), *value = NULL;
-        const char *key = NULL;
-        json_object_foreach(json_object_get(row, "parameters"), key, value)
-        {
-            const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
-            bool shown =
-                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
-                                                      "algorithm", "link_model", "library",
-                                                      "protocol", "channels", "method", NULL},
-                                last);
-            g_autofree char *own = g_strconcat(" ", key, NULL);
-            if (!shown && json_object_set(row, own, value) == 0)
-                json_object_set(keys, own, value);
-        }
-    }
-    for (void *entry = json_object_iter(keys); entry; entry = json_object_iter_next(keys, entry)) {
-        const char *key = json_object_iter_key(entry);
-        fc_column column = {key, key + 1, FC_SHOW_TEXT};
-        g_array_append_val(columns, column);
     }
 }
 
@@ -214,7 +134,7 @@ static void write_calls(GString *out, const json_t *calls)
 
 void fc_results_note_congestion(GString *out, const json_t *rows)
 {
-    double most = largest(rows, "congestion");
+    double most = fc_rows_largest(rows, "congestion");
     if (most >= HEAVY_CONGESTION)
         g_string_append_printf(
             out,
@@ -227,12 +147,18 @@ void fc_results_note_congestion(GString *out, const json_t *rows)
 void fc_results_write(GString *out, const json_t *document)
 {
     const json_t *results = json_object_get(document, "results");
+    if (!fc_rows_differ(results, "workload") &&
+        !g_strcmp0(fc_json_get_text(json_array_get(results, 0), "workload"), "training")) {
+        fc_training_write(out, results);
+        fc_results_note_congestion(out, results);
+        return;
+    }
     g_autoptr(json_t) rows = json_array();
     g_autoptr(json_t) varied = json_object();
-    bool congested = largest(results, "congestion") >= 1.05;
+    bool congested = fc_rows_largest(results, "congestion") >= 1.05;
     for (size_t i = 0; i < json_array_size(results); i++) {
         json_t *row = json_copy(json_array_get(results, i));
-        if (!differs(results, "method") &&
+        if (!fc_rows_differ(results, "method") &&
             !g_strcmp0(fc_json_get_text(row, "method"), "completion"))
             json_object_del(row, "method");
         if (!congested)
@@ -246,9 +172,9 @@ void fc_results_write(GString *out, const json_t *document)
     mark_fastest(rows);
     mark_fallbacks(rows);
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(fc_column));
-    write_heading(out, rows, columns);
-    add_parameters(rows, varied, columns);
-    bool moves_data = largest(rows, "bytes") > 0;
+    fc_subjects_write(out, rows, columns);
+    fc_subjects_add_varied(rows, varied, columns);
+    bool moves_data = fc_rows_largest(rows, "bytes") > 0;
     for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
         if (moves_data || findings[i].show != FC_SHOW_BANDWIDTH)
             g_array_append_val(columns, findings[i]);
@@ -257,7 +183,7 @@ void fc_results_write(GString *out, const json_t *document)
     if (rank_times && json_array_size(rows) == 1)
         write_rank_times(out, rank_times);
     const json_t *calls = json_object_get(json_array_get(rows, 0), "calls");
-    if (calls && !differs(rows, "calls"))
+    if (calls && !fc_rows_differ(rows, "calls"))
         write_calls(out, calls);
     write_notes(out, rows);
     fc_results_note_congestion(out, rows);

@@ -2,6 +2,7 @@
 #include "cli/report/table.h"
 
 #include <csv.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/units.h"
@@ -31,6 +32,18 @@ static char *plain_text(const json_t *value)
     return g_string_free(joined, FALSE);
 }
 
+static char *duration_text(double seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"days", 86400}, {"h", 3600}, {"min", 60}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
+        if (seconds >= 2 * units[i].seconds)
+            return g_strdup_printf("%.1f %s", seconds / units[i].seconds, units[i].name);
+    return g_strdup(fc_format_time(seconds).text);
+}
+
 char *fc_table_cell(const json_t *value, fc_show show)
 {
     double number = json_number_value(value);
@@ -51,6 +64,14 @@ char *fc_table_cell(const json_t *value, fc_show show)
         return g_strdup_printf("%+.1f%%", 100 * number);
     case FC_SHOW_FACTOR:
         return g_strdup_printf("%.2fx", number);
+    case FC_SHOW_RATE:
+        return number >= 999.5 && number < 0x1p63
+                   ? g_strdup(fc_format_count((uint64_t)llround(number)).text)
+                   : g_strdup_printf("%#.4g", number);
+    case FC_SHOW_DURATION:
+        return duration_text(number);
+    case FC_SHOW_MEMORY:
+        return g_strdup_printf("%.1f GiB", number / (1 << 30));
     case FC_SHOW_TEXT:
         break;
     }
@@ -127,8 +148,24 @@ static json_t *flatten(json_t *row)
     return flat;
 }
 
-void fc_csv_write(GString *out, const json_t *rows)
+json_t *fc_rows_of_jobs(const json_t *results)
 {
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i), *jobs = json_object_get(result, "jobs");
+        for (size_t j = 0; j < MAX(json_array_size(jobs), 1); j++) {
+            json_t *row = json_copy(result);
+            json_object_del(row, "jobs");
+            json_object_update(row, json_array_get(jobs, j));
+            json_array_append_new(rows, row);
+        }
+    }
+    return rows;
+}
+
+void fc_csv_write(GString *out, const json_t *results)
+{
+    g_autoptr(json_t) rows = fc_rows_of_jobs(results);
     g_autoptr(json_t) keys = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++)
         json_object_update_missing_new(keys, flatten(json_array_get(rows, i)));

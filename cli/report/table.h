@@ -13,6 +13,9 @@ typedef enum {
     FC_SHOW_SHARE, /* as a percentage */
     FC_SHOW_ERROR, /* the same with its sign */
     FC_SHOW_FACTOR,
+    FC_SHOW_RATE,     /* a count, with decimals when it is small */
+    FC_SHOW_DURATION, /* a time, in minutes, hours or days when it is long */
+    FC_SHOW_MEMORY,   /* in GiB */
 } fc_show;
 
 typedef struct {
@@ -26,8 +29,11 @@ void fc_table_write(GString *out, const json_t *rows, const fc_column *columns, 
 /* A value as a table shows it. The caller frees it. */
 char *fc_table_cell(const json_t *value, fc_show show);
 
+/* Copies of the results, with one for each job where a result has several. */
+json_t *fc_rows_of_jobs(const json_t *results);
+
 /* Has a column for every key; those of a nested object get their own, and arrays are joined. */
-void fc_csv_write(GString *out, const json_t *rows);
+void fc_csv_write(GString *out, const json_t *results);
 
 /* Appends text with anything that would steer a terminal made visible. */
 void fc_append_printable(GString *out, const char *text);

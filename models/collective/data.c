@@ -10,12 +10,12 @@
 /* The greatest that a call's blocks may add up to. */
 #define MOST_BYTES (UINT64_C(1) << 62)
 
-static uint64_t read_element_bytes(fc_reader *reader, const fc_value *request)
+uint64_t fc_read_element_bytes(fc_reader *reader, const fc_value *map, const char *key)
 {
     static const uint64_t element_bytes[] = {1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2,
                                              4, 4, 4, 4, 4, 4, 8, 8, 8, 8, 8};
     int type =
-        fc_read_choice(reader, request, "datatype",
+        fc_read_choice(reader, map, key,
                        "byte char int8 uint8 fp8 float16 bfloat16 half fp16 bf16 int16 float32 "
                        "float fp32 int int32 uint32 float64 double fp64 int64 uint64",
                        -1);
@@ -26,7 +26,7 @@ static uint64_t read_element_bytes(fc_reader *reader, const fc_value *request)
  * benchmarks that start from one byte. `bytes` may be several sizes, OR-ed together. */
 static uint64_t fit_element(fc_reader *reader, const fc_value *request, uint64_t bytes)
 {
-    uint64_t element = read_element_bytes(reader, request);
+    uint64_t element = fc_read_element_bytes(reader, request, "datatype");
     if (element && bytes % element)
         fc_reader_fail(reader, fc_value_get(request, "datatype")->at,
                        "a size is no whole number of %d-byte elements; change one of them",
@@ -47,7 +47,7 @@ static uint64_t read_bytes(fc_reader *reader, const fc_value *request,
     if (fc_value_get(request, "size"))
         fc_reader_fail(reader, total->at, "both size and total_size are given; keep one");
     uint64_t bytes = fc_read_size(reader, total, NULL, 0),
-             element = read_element_bytes(reader, request);
+             element = fc_read_element_bytes(reader, request, "datatype");
     if (collective->size != FC_SIZE_BLOCK)
         return bytes;
     return element ? bytes / ranks / element * element : bytes / ranks;

@@ -168,6 +168,12 @@ int fc_plan_switches(const fc_plan *plan)
     return fc_plan_network_switches(plan) + (plan->method.algorithm->in_nvswitch ? plan->nodes : 0);
 }
 
+int fc_plan_switch_node(const fc_plan *plan, int index)
+{
+    int in_network = fc_plan_network_switches(plan);
+    return index < in_network ? -1 : plan->layout->platform_node[index - in_network];
+}
+
 /* Phases among single ranks do nothing, and are left out. */
 static json_t *name_parts(const fc_plan *plan)
 {

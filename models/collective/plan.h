@@ -47,6 +47,9 @@ void fc_plan_describe(const fc_plan *plan, json_t *result);
 int fc_plan_network_switches(const fc_plan *plan);
 int fc_plan_switches(const fc_plan *plan);
 
+/* The platform's node of one of them, or -1. */
+int fc_plan_switch_node(const fc_plan *plan, int index);
+
 static inline int fc_plan_lanes(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
@@ -60,6 +63,9 @@ void fc_plan_define(const fc_plan *plan, fc_terms *terms);
 
 /* Whether the plan's ranks and platform meet the precondition of an algorithm. */
 bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm);
+
+/* The size of the datatype that a key names, or 0. */
+uint64_t fc_read_element_bytes(fc_reader *reader, const fc_value *map, const char *key);
 
 /* The parts of fc_plan_new, each in a file of its own. */
 void fc_plan_read_data(fc_reader *reader, const fc_value *request, const fc_collective *collective,

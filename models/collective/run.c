@@ -3,6 +3,7 @@
 
 #include "base/limits.h"
 #include "models/collective/steady.h"
+#include "models/styles.h"
 
 /* The token of an entry that only computes. */
 #define COMPUTING UINT32_MAX
@@ -193,41 +194,20 @@ static void free_running(fc_program *program)
     g_free(self);
 }
 
-static bool same_link(const fc_link *a, const fc_link *b)
-{
-    return a->padding == b->padding && a->pace_s_per_byte == b->pace_s_per_byte &&
-           a->slots == b->slots && a->ranges[0].latency_s == b->ranges[0].latency_s &&
-           a->ranges[0].bandwidth_Bps == b->ranges[0].bandwidth_Bps;
-}
-
-/* Returns the number of a plan's style, or 0. The groups of an entry mostly share one. */
-static guint find_style(GArray *styles, const fc_style *style)
-{
-    if (!style->network)
-        return 0;
-    for (guint i = 0; i < styles->len; i++) {
-        const fc_style *known = &g_array_index(styles, fc_style, i);
-        if (same_link(known->network, style->network) &&
-            same_link(known->internal, style->internal))
-            return i + 1;
-    }
-    return g_array_append_vals(styles, style, 1)->len;
-}
-
 static void add_instance(fc_running *self, int entry, const fc_plan *plan)
 {
     fc_program *program = &self->program;
-    int index = (int)self->instances->len, in_network = fc_plan_network_switches(plan);
+    int index = (int)self->instances->len;
     fc_instance instance = {plan,
                             entry,
                             fc_plan_lanes(plan),
                             self->lane_count,
                             fc_program_endpoints(program),
-                            (uint8_t)find_style(self->styles, &plan->style),
+                            (uint8_t)fc_styles_find(self->styles, &plan->style),
                             false};
     g_array_append_val(self->instances, instance);
     for (int i = 0; i < fc_plan_switches(plan); i++, program->switches++) {
-        int node = i < in_network ? -1 : plan->layout->platform_node[i - in_network];
+        int node = fc_plan_switch_node(plan, i);
         g_array_append_val(self->switch_nodes, node);
         g_array_append_val(self->switch_instances, index);
     }
@@ -306,4 +286,12 @@ GArray *fc_entries_new(void)
     GArray *entries = g_array_new(FALSE, FALSE, sizeof(fc_entry));
     g_array_set_clear_func(entries, clear_entry);
     return entries;
+}
+
+fc_program *fc_plan_program(fc_reader *reader, fc_plan *plan)
+{
+    fc_entry entry = {.plans = g_ptr_array_new(), .blocking = true};
+    g_ptr_array_add(entry.plans, plan);
+    return fc_entries_program(reader, g_array_append_val(fc_entries_new(), entry),
+                              plan->call.ranks);
 }

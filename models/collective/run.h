@@ -18,3 +18,6 @@ GArray *fc_entries_new(void);
 
 /* Takes the entries. NULL after an error. */
 fc_program *fc_entries_program(fc_reader *reader, GArray *entries, int ranks);
+
+/* The program of one call on all the ranks. The plan stays the caller's. */
+fc_program *fc_plan_program(fc_reader *reader, fc_plan *plan);

@@ -206,6 +206,22 @@ fc_link *fc_link_derive(const fc_link *base, fc_link_range costs)
     return link;
 }
 
+fc_link *fc_link_without_handshake(const fc_link *base, double overhead_s,
+                                   double overhead_s_per_byte)
+{
+    fc_link *link = fc_link_derive(base, base->ranges[0]);
+    link = g_realloc(link, sizeof *link + base->range_count * sizeof *link->ranges);
+    link->padding = base->padding;
+    for (link->range_count = 0; link->range_count < base->range_count; link->range_count++) {
+        fc_link_range *costs = &link->ranges[link->range_count];
+        *costs = base->ranges[link->range_count];
+        costs->send_overhead_s += overhead_s;
+        costs->receive_overhead_s += overhead_s;
+        costs->overhead_s_per_byte += overhead_s_per_byte;
+    }
+    return link;
+}
+
 void fc_link_free(fc_link *link)
 {
     if (!link)

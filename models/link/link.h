@@ -42,6 +42,7 @@ typedef struct {
     uint64_t eager_limit_bytes;
     fc_protocol protocol;
     bool async_progress;
+    bool over_sockets; /* its transport has no RDMA */
     fc_registration registration;
     int range_count;
     fc_link_range ranges[];
@@ -57,6 +58,11 @@ double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double f
 
 /* A link with the wire of `base`, on which every message goes at once and costs only `costs`. */
 fc_link *fc_link_derive(const fc_link *base, fc_link_range costs);
+
+/* `base` as software that has its buffers ready uses it: every message goes at once, and costs this
+ * much more at each end. */
+fc_link *fc_link_without_handshake(const fc_link *base, double overhead_s,
+                                   double overhead_s_per_byte);
 
 void fc_link_free(fc_link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_link, fc_link_free)

@@ -26,6 +26,7 @@ static void add_headers(fc_reader *reader, const fc_value *map, fc_link *link)
 static void remove_rdma(fc_link *link)
 {
     link->packet_overhead_bytes -= link->rdma_header_bytes;
+    link->over_sockets = true;
     link->registration = (fc_registration){0};
     if (link->protocol == FC_PROTOCOL_READ)
         link->protocol = FC_PROTOCOL_WRITE;

@@ -25,12 +25,30 @@ static fc_work_rates read_work(fc_reader *reader, const fc_value *map, fc_work_r
     return work;
 }
 
+static double read_efficiency(fc_reader *reader, const fc_value *map, const char *key, double usual)
+{
+    double share = fc_read_quantity(reader, map, key, fc_parse_fraction, usual);
+    if (share > 0 && share <= 1)
+        return share;
+    fc_reader_fail(reader, fc_value_get(map, key)->at,
+                   "an efficiency lies above 0%% and up to 100%%");
+    return usual;
+}
+
+void fc_device_read_costs(fc_reader *reader, const fc_value *map, fc_device *device)
+{
+    device->efficiency = read_efficiency(reader, map, "efficiency", device->efficiency);
+    device->memory_efficiency =
+        read_efficiency(reader, map, "memory_efficiency", device->memory_efficiency);
+    device->launch_s = fc_read_quantity(reader, map, "launch", fc_parse_time, device->launch_s);
+}
+
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
 {
     g_autoptr(fc_value) map = fc_catalogue_expand(
         reader, FC_DEVICE_FOLDER, value, "device",
         "preset type compute_capability fp32_tflops fp16_tflops memory memory_bandwidth "
-        "reduction_rate copy_rate cache link description source version");
+        "reduction_rate copy_rate cache link description source version " FC_DEVICE_COST_KEYS);
     fc_read_version(reader, map);
     *device = (fc_device){
         .name = g_strdup(fc_read_text(reader, map, "preset", map ? "custom" : NULL)),
@@ -40,7 +58,10 @@ void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device)
         .fp32_flops = 1e12 * fc_read_quantity(reader, map, "fp32_tflops", fc_parse_number, 0),
         .fp16_flops = 1e12 * fc_read_quantity(reader, map, "fp16_tflops", fc_parse_number, 0),
         .memory_bytes = fc_read_size(reader, map, "memory", 0),
-        .memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0)};
+        .memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0),
+        .efficiency = 1,
+        .memory_efficiency = 1};
+    fc_device_read_costs(reader, map, device);
     /* Adding two vectors reads both and writes one. */
     device->work = read_work(reader, map,
                              (fc_work_rates){device->memory_Bps / 3, device->memory_Bps / 2, 0, 1});
@@ -157,6 +178,7 @@ void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_val
     read_internal(reader, map, node);
     read_way_out(reader, map, node);
     node->memory_Bps = fc_read_quantity(reader, map, "memory_bandwidth", fc_parse_bandwidth, 0);
+    node->disk_Bps = fc_read_quantity(reader, map, "disk", fc_parse_bandwidth, 0);
     /* Buffers in the host memory of a GPU node are added up by its CPU. */
     node->work = read_work(reader, map,
                            node->device.is_gpu && !node->device_buffers ? fc_work_of_cpu(reader)

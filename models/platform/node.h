@@ -22,6 +22,8 @@ typedef struct {
     double fp32_flops, fp16_flops;
     uint64_t memory_bytes;
     double memory_Bps;
+    double efficiency, memory_efficiency; /* the shares of those peaks that training reaches */
+    double launch_s;                      /* the least that a kernel takes */
     fc_work_rates work;
 } fc_device;
 
@@ -38,15 +40,22 @@ typedef struct {
     bool staged;   /* GPU data is copied through the host's memory */
     uint64_t staging_chunk_bytes;
     double memory_Bps; /* shared by the whole node; 0 when it is no limit */
+    double disk_Bps;   /* the same */
     fc_work_rates work;
 } fc_node;
 
 #define FC_DEVICE_FOLDER "platforms/devices"
 #define FC_NODE_KEYS                                                                               \
     "count ranks_per_node nics nic_binding striping internal internal_topology "                   \
-    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate copy_rate cache device nvls"
+    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate copy_rate cache device nvls "    \
+    "disk"
 
 void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device);
+
+#define FC_DEVICE_COST_KEYS "efficiency memory_efficiency launch"
+
+/* Sets those of FC_DEVICE_COST_KEYS that `map` has. */
+void fc_device_read_costs(fc_reader *reader, const fc_value *map, fc_device *device);
 void fc_device_clear(fc_device *device);
 
 /* The rates of the preset cpu. */

@@ -132,6 +132,7 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
     fc_faults_read(reader, fc_read_list(reader, tree, "faults"), platform->topology,
                    fc_platform_ranks(platform), platform->slow_ranks);
     platform->noise = fc_noise_read(reader, fc_value_get(tree, "noise"));
+    platform->training = fc_value_ref(fc_read_list(reader, tree, "training"));
     fc_library_read(reader, tree, &platform->library);
     return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
 }
@@ -147,5 +148,6 @@ void fc_platform_free(fc_platform *platform)
     fc_link_free(platform->link);
     fc_topology_free(platform->topology);
     g_array_unref(platform->slow_ranks);
+    fc_value_unref(platform->training);
     g_free(platform);
 }

@@ -18,12 +18,13 @@ typedef struct {
     fc_library library;
     GArray *slow_ranks;
     fc_noise noise;
+    fc_value *training; /* its profiles; may be NULL */
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
 #define FC_PLATFORM_KEYS                                                                           \
     "version name description source extends nodes network buffers library libraries nccl faults " \
-    "noise calibration"
+    "noise training calibration"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);

@@ -114,7 +114,7 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
 }
 
 /* A ping-pong's time is that of one way, and a stream's that of one message. */
-static void conclude(json_t *result, double baseline_s G_GNUC_UNUSED)
+static void conclude(json_t *result, const double *baselines_s G_GNUC_UNUSED)
 {
     const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
     static const char *const times[] = {"time_s", "time_min_s", "time_max_s", "mean_rank_time_s"};

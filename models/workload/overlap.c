@@ -89,8 +89,11 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
 }
 
 /* The transfer alone, with nothing issued early. */
-static fc_value *baseline(const fc_value *workload)
+static fc_value *baseline(const fc_value *workload, const json_t *described G_GNUC_UNUSED,
+                          int index)
 {
+    if (index > 0)
+        return NULL;
     fc_value *alone = fc_value_ref(workload);
     static const char *const dropped[] = {"compute", "lead", "early"};
     for (size_t i = 0; i < G_N_ELEMENTS(dropped); i++)
@@ -98,8 +101,9 @@ static fc_value *baseline(const fc_value *workload)
     return alone;
 }
 
-static void conclude(json_t *result, double baseline_s)
+static void conclude(json_t *result, const double *baselines_s)
 {
+    double baseline_s = baselines_s[0];
     double busy_s = fc_json_get_number(result, "compute_s") + fc_json_get_number(result, "lead_s");
     double exposed_s =
         fc_to_seconds(fc_to_ticks(MAX(fc_json_get_number(result, "time_s") - busy_s, 0)));

@@ -8,10 +8,11 @@
 #include "base/text.h"
 
 extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_workload_overlap,
-    fc_workload_replay;
+    fc_workload_replay, fc_workload_training;
 
 const fc_workload_kind *const fc_workload_kinds[] = {
-    &fc_workload_collective, &fc_workload_calls, &fc_workload_overlap, &fc_workload_replay, NULL,
+    &fc_workload_collective, &fc_workload_calls,    &fc_workload_overlap,
+    &fc_workload_replay,     &fc_workload_training, NULL,
 };
 
 const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload)

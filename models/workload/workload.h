@@ -1,15 +1,7 @@
 /* The kinds of workload that a scenario can run. Each is one file and one row in workload.c. */
 #pragma once
 
-#include "models/platform/placement.h"
-#include "models/program.h"
-
-/* What a workload runs on. */
-typedef struct {
-    const fc_platform *platform;
-    const fc_placement *placement;
-    uint64_t seed;
-} fc_setting;
+#include "models/setting.h"
 
 typedef struct {
     const char *name;
@@ -29,13 +21,16 @@ typedef struct {
 
     fc_program *(*build)(fc_reader *reader, const fc_value *workload, const fc_setting *setting);
 
-    /* Optional: a second workload whose time `conclude` compares with. */
-    fc_value *(*baseline)(const fc_value *workload);
+    /* Optional: further workloads whose times `conclude` needs, and NULL after the last.
+     * `described` has the keys from `describe`. */
+    fc_value *(*baseline)(const fc_value *workload, const json_t *described, int index);
 
-    /* Optional: adds the keys that follow from "time_s". */
-    void (*conclude)(json_t *result, double baseline_s);
+    /* Optional: adds the keys that follow from "time_s". A fit runs no baselines, and gives NULL.
+     */
+    void (*conclude)(json_t *result, const double *baselines_s);
 
     bool reports_ranks; /* its result gives every rank's time */
+    bool times_itself;  /* so that no benchmark's method applies */
     bool runs_in_steps; /* what an operation releases waits for all those issued with it */
 } fc_workload_kind;
 

@@ -9,3 +9,4 @@ fp16_tflops: 0.08
 memory: 4GiB
 memory_bandwidth: 12GB/s
 cache: {size: 8MiB, speedup: 2.3}
+efficiency: 50%

@@ -8,3 +8,6 @@ fp16_tflops: 989
 memory: 80GiB
 memory_bandwidth: 3350GB/s
 link: nvlink4
+efficiency: 70% # estimate, as are the next two
+memory_efficiency: 80%
+launch: 10us

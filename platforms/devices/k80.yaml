@@ -8,3 +8,6 @@ fp16_tflops: 4.37
 memory: 12GiB
 memory_bandwidth: 240GB/s
 link: pcie3
+efficiency: 70% # estimate, as are the next two
+memory_efficiency: 80%
+launch: 10us

@@ -8,3 +8,6 @@ fp16_tflops: 21.2
 memory: 16GiB
 memory_bandwidth: 732GB/s
 link: nvlink1
+efficiency: 70% # estimate, as are the next two
+memory_efficiency: 80%
+launch: 10us

@@ -8,3 +8,6 @@ fp16_tflops: 53.8
 memory: 11GiB
 memory_bandwidth: 616GB/s
 link: pcie3
+efficiency: 70% # estimate, as are the next two
+memory_efficiency: 80%
+launch: 10us

@@ -1,4 +1,4 @@
-/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links. */
+/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and disks. */
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -24,8 +24,8 @@ public:
     void *model = nullptr;
     double origin_s = 0; /* the kernel's clock when this run began */
     fc_ticks current = 0, next = FC_NEVER;
-    bool has_transfers = false;
-    bool alone = true; /* no other model of the kernel takes part in this run */
+    size_t activities = 0; /* of SimGrid's own, under way */
+    int partners = 0; /* the other models of the kernel that take part in this run */
 
     LinkModel() : Model("fabricast")
     {
@@ -38,7 +38,7 @@ public:
          * Late in a run that needs the sum to be exact, which it is while the clock at most
          * doubles. */
         double longest_s = std::max(now_s, 1.0);
-        return has_transfers && (delay_s < 0 || delay_s > longest_s) ? longest_s : delay_s;
+        return activities && (delay_s < 0 || delay_s > longest_s) ? longest_s : delay_s;
     }
 
     void update_actions_state(double /*now_s*/, double elapsed_s) override
@@ -48,7 +48,7 @@ public:
         /* A round of the kernel costs as much as a message, and with no other model it has nothing
          * to interleave. */
         constexpr int instants_alone = 1024;
-        for (int left = alone ? instants_alone : 1; left > 0 && next != FC_NEVER; left--) {
+        for (int left = partners ? 1 : instants_alone; left > 0 && next != FC_NEVER; left--) {
             current = next;
             next = step(model, current);
         }
@@ -97,13 +97,26 @@ struct Solver : fc_solver {
     std::vector<s4u::CommPtr> ended; /* SimGrid still uses them during the completion signal */
 };
 
+struct Read {
+    s4u::IoPtr io;
+    void *owner;
+};
+
+struct Disks : fc_disks {
+    fc_disks_setup setup{};
+    std::unordered_map<int, s4u::Disk *> of_node;
+    std::unordered_map<const s4u::Io *, Read> reads;
+    s4u::IoPtr ended; /* SimGrid still uses it during the completion signal */
+};
+
 struct Bridge {
     std::shared_ptr<LinkModel> model = std::make_shared<LinkModel>();
     RouteZone *zone = nullptr;
     RouteZone *link_zone = nullptr; /* never sealed, so that links can be made when first used */
     s4u::Host *from = nullptr, *to = nullptr;
     Solver *solver = nullptr;
-    size_t links_made = 0;
+    Disks *disks = nullptr;
+    size_t resources_made = 0;
 };
 
 Bridge *bridge;
@@ -113,7 +126,7 @@ constexpr double work_per_byte = 1024;
 
 s4u::Link *make_link(double rate_Bps, s4u::Link::SharingPolicy policy)
 {
-    return versions::add_link(bridge->link_zone->get_iface(), std::to_string(bridge->links_made++),
+    return versions::add_link(bridge->link_zone->get_iface(), std::to_string(bridge->resources_made++),
                               rate_Bps * work_per_byte)
         ->set_sharing_policy(policy)
         ->seal();
@@ -149,7 +162,7 @@ void start_transfer(fc_solver *base, const fc_flow *flow, fc_ticks /*now*/)
     auto work = static_cast<uint64_t>(std::max(std::round(flow->bytes * work_per_byte), 1.0));
     s4u::CommPtr comm = s4u::Comm::sendto_async(bridge->from, bridge->to, work);
     solver.transfers[comm.get()] = {comm, flow->owner};
-    bridge->model->has_transfers = true;
+    bridge->model->activities++;
 }
 
 void transfer_ended(const s4u::Comm *comm)
@@ -159,7 +172,7 @@ void transfer_ended(const s4u::Comm *comm)
     if (transfer.empty())
         return;
     solver.ended.push_back(transfer.mapped().comm);
-    bridge->model->has_transfers = !solver.transfers.empty();
+    bridge->model->activities--;
     solver.setup.ended(solver.setup.listener, transfer.mapped().owner, bridge->model->wake());
 }
 
@@ -172,7 +185,36 @@ fc_ticks settle(fc_solver *solver, fc_ticks /*now*/)
 void free_solver(fc_solver *solver)
 {
     delete static_cast<Solver *>(solver);
-    bridge->model->alone = true;
+    bridge->model->partners--;
+}
+
+void start_read(fc_disks *base, int node, uint64_t bytes, void *owner)
+{
+    auto &disks = *static_cast<Disks *>(base);
+    s4u::Disk *&disk = disks.of_node[node];
+    if (!disk)
+        disk = versions::add_disk(bridge->from, std::to_string(bridge->resources_made++),
+                                  disks.setup.bandwidth_Bps * work_per_byte)->seal();
+    s4u::IoPtr io = disk->read_async(bytes * static_cast<uint64_t>(work_per_byte));
+    disks.reads[io.get()] = {io, owner};
+    bridge->model->activities++;
+}
+
+void read_ended(const s4u::Io *io)
+{
+    Disks &disks = *bridge->disks;
+    auto read = disks.reads.extract(io);
+    if (read.empty())
+        return;
+    disks.ended = read.mapped().io;
+    bridge->model->activities--;
+    disks.setup.ended(disks.setup.listener, read.mapped().owner, bridge->model->wake());
+}
+
+void free_disks(fc_disks *disks)
+{
+    delete static_cast<Disks *>(disks);
+    bridge->model->partners--;
 }
 
 } // namespace
@@ -195,7 +237,8 @@ void fc_simgrid_init(void)
     bridge->link_zone->set_network_model(bridge->zone->get_network_model());
     bridge->zone->seal();
     engine->add_model(bridge->model);
-    versions::on_transfer_end(transfer_ended);
+    versions::on_end(transfer_ended);
+    versions::on_end(read_ended);
 }
 
 void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model)
@@ -214,6 +257,16 @@ fc_solver *fc_simgrid_solver_new(const fc_solver_setup *setup)
     solver->settle = settle;
     solver->free = free_solver;
     solver->setup = *setup;
-    bridge->model->alone = false;
+    bridge->model->partners++;
     return bridge->solver = solver;
+}
+
+fc_disks *fc_simgrid_disks_new(const fc_disks_setup *setup)
+{
+    auto *disks = new Disks{};
+    disks->read = start_read;
+    disks->free = free_disks;
+    disks->setup = *setup;
+    bridge->model->partners++;
+    return bridge->disks = disks;
 }

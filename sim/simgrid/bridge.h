@@ -1,4 +1,5 @@
-/* The C face of SimGrid: its kernel, which owns the clock, and its solver for sharing links. */
+/* The C face of SimGrid: its kernel, which owns the clock, its solver for sharing links, and its
+ * disks. */
 #pragma once
 
 #include <glib.h>
@@ -6,6 +7,7 @@
 G_BEGIN_DECLS
 
 #include "models/link/solver.h"
+#include "sim/disks.h"
 
 /* Creates the process's one engine. Call it once, before forking or running. */
 void fc_simgrid_init(void);
@@ -15,5 +17,6 @@ void fc_simgrid_init(void);
 void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model);
 
 fc_solver_new fc_simgrid_solver_new;
+fc_disks_new fc_simgrid_disks_new;
 
 G_END_DECLS

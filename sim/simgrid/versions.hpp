@@ -15,15 +15,24 @@ constexpr const char *time_precision = "surf/precision";
 constexpr const char *work_precision = "maxmin/precision";
 #endif
 
-inline void on_transfer_end(void (*listener)(const simgrid::s4u::Comm *))
+template <class Activity> void on_end(void (*listener)(const Activity *))
 {
 #if SIMGRID_VERSION >= 33400
-    simgrid::s4u::Comm::on_completion_cb(
-        [listener](const simgrid::s4u::Comm &comm) { listener(&comm); });
+    Activity::on_completion_cb([listener](const Activity &activity) { listener(&activity); });
 #else
     simgrid::s4u::Activity::on_completion_cb([listener](const simgrid::s4u::Activity &activity) {
-        listener(dynamic_cast<const simgrid::s4u::Comm *>(&activity));
+        if (const auto *own = dynamic_cast<const Activity *>(&activity))
+            listener(own);
     });
+#endif
+}
+
+inline simgrid::s4u::Disk *add_disk(simgrid::s4u::Host *host, const std::string &name, double bandwidth)
+{
+#if SIMGRID_VERSION >= 40000
+    return host->add_disk(name, bandwidth, bandwidth);
+#else
+    return host->create_disk(name, bandwidth, bandwidth);
 #endif
 }
 

@@ -75,29 +75,23 @@ static fc_platform *platform_with(const fc_objective *self, const fc_value *base
     return platform;
 }
 
-static void run_alone(fc_ticks (*step)(void *model, fc_ticks now), void *model)
-{
-    for (fc_ticks now = 0; now < FC_NEVER;)
-        now = step(model, now);
-}
-
 static double predict(fc_reader *reader, const fc_platform *platform, const fc_point *point,
                       const char *key)
 {
-    static const fc_kernel kernel = {.run = run_alone,
-                                     .new_simgrid_solver = fc_incremental_solver_new};
     g_autoptr(json_t) result = json_copy(point->result);
     if (strcmp(key, "time_s") != 0) {
         int ranks = (int)fc_json_get_number(result, "ranks");
         g_autoptr(fc_placement) placement =
             fc_placement_read(reader, point->scenario, platform, ranks, point->seed);
-        point->kind->describe(reader, fc_value_get(point->scenario, "workload"),
-                              &(fc_setting){platform, placement, point->seed}, result);
+        point->kind->describe(
+            reader, fc_value_get(point->scenario, "workload"),
+            &(fc_setting){.platform = platform, .placement = placement, .seed = point->seed},
+            result);
         return fc_json_get_number(result, key);
     }
-    g_autoptr(json_t) measured = fc_job_run(reader, &kernel, platform, point->scenario);
+    g_autoptr(json_t) measured = fc_job_run(reader, &fc_plain_kernel, platform, point->scenario);
     if (measured && json_object_update(result, measured) == 0 && point->kind->conclude)
-        point->kind->conclude(result, 0);
+        point->kind->conclude(result, NULL);
     return fc_json_get_number(result, key);
 }
 

@@ -1,0 +1,90 @@
+/* What the results of `run` are about. */
+#include "cli/report/subjects.h"
+
+#include <string.h>
+
+/* What a result is about. Each has a column only when it differs between rows. */
+static const struct {
+    fc_column column;
+    const char *before, *after, *after_one; /* in the heading */
+} subjects[] = {
+    {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
+    {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
+    {{"model", "model", FC_SHOW_TEXT}, "", "", ""},
+    {{"exchange", "exchange", FC_SHOW_TEXT}, "by ", "", ""},
+    {{"layout", "layout", FC_SHOW_TEXT}, "", "", ""},
+    {{"batch", "batch", FC_SHOW_COUNT}, "batch ", "", ""},
+    {{"phase", "phase", FC_SHOW_TEXT}, "", "", ""},
+    {{"platform", "platform", FC_SHOW_TEXT}, "platform ", "", ""},
+    {{"library", "library", FC_SHOW_TEXT}, "", "", ""},
+    {{"ranks", "ranks", FC_SHOW_COUNT}, "", " ranks", " rank"},
+    {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
+    {{"group_ranks", "in a group", FC_SHOW_COUNT}, "in groups of ", "", ""},
+    {{"link_model", "link model", FC_SHOW_TEXT}, "", " model", ""},
+    {{"method", "method", FC_SHOW_TEXT}, "timed as ", "", ""},
+    {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
+};
+
+bool fc_rows_differ(const json_t *rows, const char *key)
+{
+    const json_t *first = json_object_get(json_array_get(rows, 0), key);
+    for (size_t i = 1; i < json_array_size(rows); i++) {
+        const json_t *value = json_object_get(json_array_get(rows, i), key);
+        if (value != first && !json_equal(value, first))
+            return true;
+    }
+    return false;
+}
+
+double fc_rows_largest(const json_t *rows, const char *key)
+{
+    double most = 0;
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        most = MAX(most, fc_json_get_number(json_array_get(rows, i), key));
+    return most;
+}
+
+void fc_subjects_write(GString *out, const json_t *rows, GArray *columns)
+{
+    size_t start = out->len;
+    for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
+        const fc_column *column = &subjects[i].column;
+        const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
+        if (fc_rows_differ(rows, column->key)) {
+            g_array_append_vals(columns, column, 1);
+        } else if (value) {
+            g_autofree char *cell = fc_table_cell(value, column->show);
+            g_string_append_printf(
+                out, "%s%s%s%s", out->len > start ? ", " : "", subjects[i].before, cell,
+                json_number_value(value) == 1 ? subjects[i].after_one : subjects[i].after);
+        }
+    }
+    g_string_append(out, "\n\n");
+}
+
+void fc_subjects_add_varied(json_t *rows, json_t *keys, GArray *columns)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i), *value = NULL;
+        const char *key = NULL;
+        json_object_foreach(json_object_get(row, "parameters"), key, value)
+        {
+            const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+            bool shown =
+                json_object_get(row, strcmp(last, "size") ? last : "bytes") &&
+                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
+                                                      "algorithm", "link_model", "library",
+                                                      "protocol", "channels", "method", "model",
+                                                      "exchange", "batch", NULL},
+                                last);
+            g_autofree char *own = g_strconcat(" ", key, NULL);
+            if (!shown && json_object_set(row, own, value) == 0)
+                json_object_set(keys, own, value);
+        }
+    }
+    for (void *entry = json_object_iter(keys); entry; entry = json_object_iter_next(keys, entry)) {
+        const char *key = json_object_iter_key(entry);
+        fc_column column = {key, key + 1, FC_SHOW_TEXT};
+        g_array_append_val(columns, column);
+    }
+}

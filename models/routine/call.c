@@ -1,0 +1,70 @@
+/* Plans a routine's calls. */
+#include "models/routine/call.h"
+
+fc_call_site *fc_call_site_new(fc_call_request request, int number)
+{
+    fc_call_site *self = g_new(fc_call_site, 1);
+    *self = (fc_call_site){.request = request,
+                           .number = number,
+                           .forms = g_new0(fc_call_form, request.grouping->shapes->len)};
+    self->request.choices = fc_value_ref(request.choices);
+    return self;
+}
+
+void fc_call_site_free(void *memory)
+{
+    fc_call_site *self = memory;
+    for (guint i = 0; i < self->request.grouping->shapes->len; i++) {
+        fc_plan_free(self->forms[i].plan);
+        g_clear_pointer(&self->forms[i].condensed, fc_condensed_free);
+    }
+    fc_value_unref((fc_value *)self->request.choices);
+    g_free(self->forms);
+    g_free(self);
+}
+
+/* Frameworks pad a buffer that is divided, so that the blocks are equal and of whole elements. */
+static fc_value *call_keys(const fc_call_request *request, int ranks)
+{
+    enum { ELEMENT_BYTES = 2 };
+    uint64_t bytes = request->bytes, unit = (uint64_t)ranks * ELEMENT_BYTES;
+    if (fc_collective_find(request->collective)->size == FC_SIZE_BLOCK)
+        bytes = (bytes + unit - 1) / unit * ELEMENT_BYTES;
+    fc_value *keys = fc_value_ref(request->choices);
+    fc_value_set_text(&keys, "collective", request->collective, FC_NOWHERE);
+    fc_value_set_text(&keys, "size", fc_format_exact((double)bytes).text, FC_NOWHERE);
+    return keys;
+}
+
+double fc_call_site_plan(fc_reader *reader, fc_call_site *self, const fc_setting *setting)
+{
+    const GPtrArray *shapes = self->request.grouping->shapes;
+    self->platform = *setting->platform;
+    if (self->request.over_mpi && self->platform.library.kind == FC_NCCL)
+        self->platform.library.kind = FC_MPI;
+    double most = 0;
+    for (guint i = 0;
+         self->request.collective && self->uses > 0 && i < shapes->len && fc_reader_ok(reader);
+         i++) {
+        const fc_placement *shape = shapes->pdata[i];
+        if (shape->ranks == 1)
+            continue;
+        g_autoptr(fc_value) keys = call_keys(&self->request, shape->ranks);
+        fc_call_form *form = &self->forms[i];
+        form->plan = fc_plan_new(reader, keys, &self->platform, shape->seats, NULL, shape->ranks,
+                                 setting->seed);
+        if (form->plan)
+            form->tally = fc_plan_tally(form->plan);
+        most = MAX(most, form->tally.messages / shape->ranks);
+    }
+    return most * self->uses;
+}
+
+void fc_call_site_condense(fc_reader *reader, fc_call_site *self, const fc_setting *setting)
+{
+    const GPtrArray *shapes = self->request.grouping->shapes;
+    for (guint i = 0; i < shapes->len && fc_reader_ok(reader); i++)
+        if (self->forms[i].plan)
+            self->forms[i].condensed = fc_condensed_new(reader, setting, self->forms[i].plan,
+                                                        shapes->pdata[i], self->overlaps);
+}

@@ -1,0 +1,100 @@
+/* The state of a program of routines: program.c sets it up, tracks.c advances it, meetings.c runs
+ * its calls, and steps.c decides how many steps there are and reports their times. */
+#pragma once
+
+#include "models/routine/routine.h"
+
+typedef struct fc_meeting fc_meeting;
+
+typedef struct {
+    fc_meeting *meetings; /* under way, oldest first */
+    int first_switch;     /* among the program's endpoints; 0 when it has none */
+    int network_switches; /* which come before those of its nodes */
+    uint16_t serial;
+} fc_group_state;
+
+typedef struct {
+    fc_routine *routine;
+    int *ranks;              /* the program's, for each member */
+    fc_group_state **groups; /* of each grouping */
+    uint8_t style;
+    int granted; /* the steps that it is to run, so far */
+    fc_ticks granted_at;
+    bool closed;      /* no more will be granted */
+    int lagging;      /* workers that have yet to finish the routine's own number of steps */
+    fc_tally sent;    /* in all its steps */
+    double condensed; /* the messages among those that were not simulated one by one */
+} fc_job_state;
+
+typedef struct fc_track_state {
+    const fc_task *tasks;
+    int count;
+    int next, unfinished; /* the task to start, and how many of those before it are under way */
+    int done;             /* all the tasks before this one have finished */
+    int wanted;           /* the least `done` that a waiter waits for */
+    int rank;
+    int steps; /* finished, if it runs free */
+    struct fc_track_state *waiters, *next_waiter;
+    fc_meeting *meeting;
+    int position; /* in the meeting */
+    bool waits, has_ended, runs_free;
+} fc_track_state;
+
+typedef struct {
+    fc_ticks spent[FC_ACTIVITY_COUNT];
+    fc_ticks clock; /* up to which its time is accounted for */
+    int steps;
+} fc_account;
+
+typedef struct {
+    fc_job_state *job; /* NULL for a rank that is in none */
+    int member;
+    fc_track_state *tracks;
+    int track_count, busy_tracks;
+    fc_ticks began;
+    fc_account account, counted; /* now, and after the last step that counts */
+} fc_member_state;
+
+typedef struct {
+    fc_program program;
+    GPtrArray *routines;
+    fc_job_state *jobs;
+    int lagging_jobs;
+    fc_member_state *members;
+    fc_track_state *tracks;
+    GPtrArray *stirred; /* tracks that may be able to go on */
+    GArray *seats, *styles, *switch_nodes;
+    GPtrArray *switch_groups;
+    int first_cpu[FC_CALL_TRACKS]; /* for the calls of each track */
+    fc_reader *reader;
+    fc_ticks now;
+    fc_ops *ready;
+} fc_routines;
+
+/* -1 for the network's switches. */
+static inline int fc_routines_node(const fc_routines *self, int endpoint)
+{
+    const fc_program *program = &self->program;
+    return endpoint < program->ranks ? program->seats[endpoint].node
+                                     : program->switch_nodes[endpoint - program->ranks];
+}
+
+void fc_routines_start(fc_program *program, int rank, fc_ops *ready);
+fc_program_listener fc_routines_finished;
+
+/* One of a track's tasks has finished. */
+void fc_track_release(fc_routines *self, fc_track_state *track, fc_activity activity);
+
+/* Enters a track into a call, from which it is released later. False when it has no part in it. */
+bool fc_meeting_enter(fc_routines *self, fc_track_state *track, const fc_call_site *site);
+void fc_meeting_finished(fc_routines *self, const fc_op *op);
+void fc_meetings_free(fc_meeting *first);
+
+/* Whether a job has a step after so many. */
+bool fc_steps_go_on(fc_routines *self, fc_job_state *job, int steps);
+
+/* The same for a member that has just finished one, which this counts. */
+bool fc_steps_count(fc_routines *self, fc_member_state *member);
+
+double fc_steps_progress(const fc_program *program);
+void fc_steps_report(const fc_program *program, json_t *result);

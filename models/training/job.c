@@ -1,0 +1,266 @@
+/* Reads a training job. */
+#include "models/training/job.h"
+
+#include "base/catalogue.h"
+#include "base/limits.h"
+#include "base/names.h"
+#include "models/training/profiles.h"
+
+extern const fc_pattern fc_pattern_allreduce, fc_pattern_direct, fc_pattern_pulled,
+    fc_pattern_servers;
+static const fc_pattern *const patterns[] = {&fc_pattern_allreduce, &fc_pattern_direct,
+                                             &fc_pattern_pulled, &fc_pattern_servers};
+
+#define PROFILE_KEYS                                                                               \
+    "step_time step_overhead step_spread over_sockets over_rdma threads "                          \
+    "spark " FC_DEVICE_COST_KEYS
+
+enum { MOST_STEPS = 100000 };
+
+fc_value *fc_training_with_exchange(fc_reader *reader, const fc_value *keys)
+{
+    g_autoptr(fc_value) usual = fc_value_scalar("allreduce", keys->at);
+    const fc_value *name = fc_read_scalar(reader, keys, "exchange");
+    g_autoptr(fc_value) exchange = fc_catalogue_expand(
+        reader, FC_EXCHANGE_FOLDER, name ? name : usual, "exchange",
+        "preset version description source pattern gradient_precision spark " FC_PATTERN_KEYS);
+    fc_read_version(reader, exchange);
+    return fc_reader_ok(reader) ? fc_value_merge(exchange, keys) : NULL;
+}
+
+double fc_training_peak_flops(const fc_training *job)
+{
+    const fc_device *device = &job->device;
+    return job->value_bytes == 2 && device->fp16_flops > 0 ? device->fp16_flops
+                                                           : device->fp32_flops;
+}
+
+/* Without a device, only the proportions count, and only when a step time is given. */
+double fc_training_kernel_s(const fc_training *job, double flops, double bytes)
+{
+    const fc_device *device = &job->device;
+    double peak = fc_training_peak_flops(job);
+    if (peak == 0)
+        return job->step_time_s > 0 ? flops : 0;
+    return flops / (peak * device->efficiency) +
+           (device->memory_Bps > 0 ? bytes / (device->memory_Bps * device->memory_efficiency) : 0);
+}
+
+static void read_pattern(fc_reader *reader, fc_training *job)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
+        g_string_append_printf(names, "%s%s", i ? " " : "", patterns[i]->name);
+    job->pattern = patterns[fc_read_choice(reader, job->keys, "pattern", names->str, 0)];
+    job->exchange = fc_name_fold(fc_read_text(reader, job->keys, "preset", ""));
+    if (!job->model.layers && job->pattern != &fc_pattern_allreduce)
+        fc_reader_fail(reader, fc_value_get(job->keys, "preset")->at,
+                       "%s needs a model that lists its tensors, and %s is given by its shape; use "
+                       "the exchange allreduce",
+                       job->exchange, job->model.name);
+    if (!job->model.layers)
+        job->pattern = &fc_pattern_transformer;
+    g_autofree char *why =
+        job->model.layers
+            ? g_strdup_printf("on %s with the exchange %s", job->model.name, job->exchange)
+            : g_strdup("on a transformer that is given by its shape");
+    g_auto(GStrv) keys = g_strsplit(FC_PATTERN_KEYS, " ", -1);
+    for (char **key = keys; *key; key++)
+        if (fc_name_index(*key, job->pattern->keys) < 0)
+            fc_read_unused(reader, job->own, *key, why);
+    job->overlap = fc_name_index("overlap", job->pattern->keys) >= 0 &&
+                   fc_read_bool(reader, job->keys, "overlap", false);
+}
+
+static void read_batch(fc_reader *reader, fc_training *job)
+{
+    const fc_value *global = fc_value_get(job->keys, "global_batch");
+    int all = fc_read_int(reader, global, NULL, 1, INT_MAX, job->replicas);
+    job->batch = fc_read_int(reader, job->keys, "batch", 1, INT_MAX, MAX(all / job->replicas, 1));
+    if (!global && !fc_value_get(job->keys, "batch"))
+        fc_reader_fail(reader, job->own->at,
+                       "the samples of a step are not given; add 'batch: 64' for each replica of "
+                       "the model, or 'global_batch' for all");
+    else if (global && all != (int64_t)job->batch * job->replicas)
+        fc_reader_fail(reader, global->at,
+                       "a global batch of %d is not %d replicas times %s; change it or the ranks",
+                       all, job->replicas,
+                       fc_value_get(job->keys, "batch") ? "the batch" : "a whole number");
+}
+
+static void read_precisions(fc_reader *reader, fc_training *job)
+{
+    int bytes = (int)fc_read_element_bytes(reader, job->keys, "precision");
+    if (bytes && bytes != 2 && bytes != 4)
+        fc_reader_fail(reader, fc_value_get(job->keys, "precision")->at,
+                       "a device has rates for fp32, and for fp16 or bf16; name one of those");
+    job->value_bytes = bytes ? bytes : job->model.layers ? 4 : 2;
+    bytes = (int)fc_read_element_bytes(reader, job->keys, "gradient_precision");
+    job->gradient_bytes = bytes ? bytes : job->model.layers ? 4 : job->value_bytes;
+}
+
+/* These keys select the platform's profiles. */
+static void identify(fc_reader *reader, const fc_training *job, json_t *result)
+{
+    const char *framework = fc_read_text(reader, job->keys, "framework", NULL);
+    json_object_update_new(
+        result,
+        json_pack("{so*soso*sisssosb}", "framework", framework ? fc_json_text(framework) : NULL,
+                  "model", fc_json_text(job->model.name), "sequence",
+                  job->model.sequence ? json_integer(job->model.sequence) : NULL, "batch",
+                  job->batch, "precision", job->value_bytes == 2 ? "fp16" : "fp32", "exchange",
+                  fc_json_text(job->exchange), "overlap", job->overlap));
+}
+
+static void read_costs(fc_reader *reader, fc_training *job)
+{
+    const fc_value *keys = job->keys, *step_time = fc_value_get(keys, "step_time");
+    fc_device_read_costs(reader, keys, &job->device);
+    job->step_time_s = fc_read_quantity(reader, step_time, NULL, fc_parse_time, 0);
+    if (step_time && job->step_time_s == 0)
+        job->device = (fc_device){0};
+    else if (!step_time && fc_training_peak_flops(job) == 0)
+        fc_reader_warn(reader, job->own->at,
+                       "computation takes no time; give the workload a step_time, or the platform "
+                       "a nodes.device");
+    job->overhead_s = fc_read_quantity(reader, keys, "step_overhead", fc_parse_time, 0);
+    job->spread = fc_read_quantity(reader, keys, "step_spread", fc_parse_fraction, 0);
+    job->threads = fc_read_int(reader, keys, "threads", 1, (FC_MOST_THREADS - 1) / 2, 1);
+    for (int sockets = 0; sockets < 2; sockets++) {
+        const fc_value *costs = fc_value_get(keys, sockets ? "over_sockets" : "over_rdma");
+        fc_read_keys(reader, costs, "the costs of a stack", "overhead overhead_per_byte");
+        double each_s = fc_read_quantity(reader, costs, "overhead", fc_parse_time, 0),
+               per_byte =
+                   fc_read_quantity(reader, costs, "overhead_per_byte", fc_parse_time_per_byte, 0);
+        if (sockets == job->setting->platform->link->over_sockets &&
+            fc_name_index("over_rdma", job->pattern->keys) >= 0) {
+            job->message_s = each_s;
+            job->message_s_per_byte = per_byte;
+        }
+    }
+}
+
+static void read_big_data(fc_reader *reader, fc_training *job)
+{
+    const fc_value *input = fc_value_get(job->keys, "input"),
+                   *spark = fc_value_get(job->keys, "spark");
+    fc_read_keys(reader, spark, "spark", "stage task broadcast");
+    job->spark = (fc_spark){fc_read_quantity(reader, spark, "stage", fc_parse_time, 0),
+                            fc_read_quantity(reader, spark, "task", fc_parse_time, 0),
+                            spark != NULL, fc_read_bool(reader, spark, "broadcast", true)};
+    if (!input || !fc_read_keys(reader, input, "input", "sample_size locality prefetch"))
+        return;
+    if (job->model.sample_bytes == 0)
+        fc_read_required(reader, input, "sample_size", "110kB");
+    double bytes = (double)fc_read_size(reader, input, "sample_size", job->model.sample_bytes) *
+                   job->batch * job->replicas / job->workers;
+    if (bytes > (double)FC_MAX_MESSAGE_BYTES)
+        fc_reader_fail(reader, input->at, "a batch is above the limit of 2^50 bytes");
+    job->input = (fc_input){(uint64_t)MIN(bytes, (double)FC_MAX_MESSAGE_BYTES),
+                            fc_read_quantity(reader, input, "locality", fc_parse_fraction, 1),
+                            fc_read_bool(reader, input, "prefetch", true)};
+    if (job->input.locality > 1)
+        fc_reader_fail(reader, fc_value_get(input, "locality")->at,
+                       "the locality is the share of reads that are local; give at most 100%%");
+    if (job->setting->platform->node.disk_Bps == 0)
+        fc_reader_warn(reader, input->at,
+                       "reading takes no time but the network's; give the platform a nodes.disk, "
+                       "such as 150MB/s");
+}
+
+static void read_model(fc_reader *reader, fc_training *job)
+{
+    g_autoptr(fc_value) model =
+        fc_value_ref(fc_read_required(reader, job->own, "model", "resnet50"));
+    static const char *const shortcuts[] = {"sequence", "samples"};
+    for (size_t i = 0; model && i < G_N_ELEMENTS(shortcuts); i++)
+        if (fc_value_get(job->own, shortcuts[i]))
+            fc_value_set(&model, shortcuts[i], fc_value_get(job->own, shortcuts[i]));
+    fc_model_read(reader, model, &job->model);
+}
+
+static int count_nodes(const fc_training *job)
+{
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    for (int i = 0; i < job->workers; i++)
+        g_hash_table_add(nodes,
+                         GINT_TO_POINTER(job->setting->placement->seats[job->ranks[i]].node));
+    return (int)g_hash_table_size(nodes);
+}
+
+static void describe(const fc_training *job, json_t *result)
+{
+    const char *basis = fc_value_get(job->own, "step_time")    ? "step_time"
+                        : fc_value_get(job->keys, "step_time") ? "platform"
+                                                               : "device";
+    json_object_update_new(
+        result,
+        json_pack("{sisisosososo*sssfsb}", "ranks", job->workers, "nodes", job->nodes,
+                  "global_batch", fc_json_count((double)job->batch * job->replicas),
+                  "model_parameters", fc_json_count(job->model.parameters), "gradient_bytes",
+                  fc_json_count(job->model.parameters * job->gradient_bytes), "epoch_samples",
+                  job->model.samples > 0 ? fc_json_count(job->model.samples) : NULL, "compute_from",
+                  basis, "alone_s", job->alone_s, "spark", job->spark.given));
+}
+
+fc_training *fc_training_read(fc_reader *reader, const fc_value *keys, const fc_setting *setting,
+                              int *ranks, int workers, json_t *result)
+{
+    g_autoptr(fc_training) job = g_new(fc_training, 1);
+    *job = (fc_training){.setting = setting,
+                         .own = fc_value_ref(keys),
+                         .keys = fc_training_with_exchange(reader, keys),
+                         .workers = workers,
+                         .ranks = ranks,
+                         .replicas = workers,
+                         .device = setting->platform->node.device};
+    job->nodes = count_nodes(job);
+    read_model(reader, job);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    read_pattern(reader, job);
+    if (!job->model.layers)
+        fc_parallelism_read(reader, job);
+    read_batch(reader, job);
+    read_precisions(reader, job);
+    identify(reader, job, result);
+    g_autoptr(fc_value) profile =
+        fc_profiles_select(reader, setting->platform->training, result, PROFILE_KEYS);
+    g_autoptr(fc_value) settings = fc_value_merge(profile, keys);
+    g_autoptr(fc_value) plain = job->keys;
+    job->keys = fc_value_merge(plain, settings);
+    read_costs(reader, job);
+    read_big_data(reader, job);
+    job->local_sum = fc_read_bool(reader, job->keys, "local_sum", true);
+    job->steps = fc_read_int(reader, job->keys, "steps", 1, MOST_STEPS, 0);
+    job->start_s = fc_read_quantity(reader, job->keys, "start", fc_parse_time, 0);
+    if (fc_read_scalar(reader, job->keys, "algorithm"))
+        fc_value_set(&job->choices, "algorithm", fc_value_get(job->keys, "algorithm"));
+    if (fc_reader_ok(reader))
+        job->pattern->prepare(reader, job, result);
+    if (job->tasks > FC_MAX_TASKS)
+        fc_reader_fail(reader, keys->at,
+                       "a step of this job has about %.0f million tasks, above the limit of 2^25; "
+                       "use fewer ranks, partitions or micro-batches",
+                       job->tasks / 1e6);
+    if (!(job->alone_s <= 1e9))
+        fc_reader_fail(reader, keys->at, "a step of this job is above the limit of 10^9 seconds");
+    if (!fc_reader_ok(reader))
+        return NULL;
+    describe(job, result);
+    return g_steal_pointer(&job);
+}
+
+void fc_training_free(void *memory)
+{
+    fc_training *job = memory;
+    if (!job)
+        return;
+    fc_value_unref(job->own);
+    fc_value_unref(job->keys);
+    fc_value_unref(job->choices);
+    fc_model_clear(&job->model);
+    g_free(job->exchange);
+    g_free(job->ranks);
+    g_free(job);
+}

@@ -1,0 +1,47 @@
+/* Finds the platform's settings for a training job. */
+#include "models/training/profiles.h"
+
+#include "base/names.h"
+
+fc_value *fc_profile_condition(const json_t *described, const char *selectors)
+{
+    fc_value *condition = fc_value_new(FC_MAP, FC_NOWHERE);
+    g_auto(GStrv) keys = g_strsplit(selectors, " ", -1);
+    for (char **key = keys; *key; key++) {
+        const json_t *value = json_object_get(described, *key);
+        g_autofree char *plain = value ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+        if (value)
+            fc_value_set_text(&condition, *key,
+                              json_is_string(value) ? json_string_value(value) : plain, FC_NOWHERE);
+    }
+    return condition;
+}
+
+static bool holds(fc_reader *reader, const fc_value *condition, const fc_value *own)
+{
+    bool all = fc_read_keys(reader, condition, "a profile's condition", FC_PROFILE_SELECTORS);
+    for (guint i = 0; all && i < fc_value_count(condition); i++) {
+        const char *key = fc_value_key(condition, i)->text;
+        all = fc_name_equal(fc_read_text(reader, condition, key, ""),
+                            fc_read_text(reader, own, key, ""));
+    }
+    return all;
+}
+
+fc_value *fc_profiles_select(fc_reader *reader, const fc_value *profiles, const json_t *described,
+                             const char *keys)
+{
+    g_autoptr(fc_value) own = fc_profile_condition(described, FC_PROFILE_SELECTORS);
+    fc_value *all = NULL;
+    for (guint i = 0; i < fc_value_count(profiles) && fc_reader_ok(reader); i++) {
+        const fc_value *profile = fc_value_item(profiles, i),
+                       *settings = fc_value_get(profile, "set");
+        if (!fc_read_keys(reader, profile, "a training profile", "when set") ||
+            !fc_read_keys(reader, settings, "a profile's settings", keys) ||
+            !holds(reader, fc_value_get(profile, "when"), own))
+            continue;
+        g_autoptr(fc_value) earlier = all;
+        all = fc_value_merge(earlier, settings);
+    }
+    return all;
+}

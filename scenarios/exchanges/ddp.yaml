@@ -1,0 +1,5 @@
+version: 1
+description: PyTorch's DistributedDataParallel
+source: >-
+  As allreduce.
+preset: allreduce

@@ -1,0 +1,106 @@
+version: 1
+description: Inception-v3, with its auxiliary head
+source: >-
+  The layers of torchvision's inception_v3, named block/branch.step. Each convolution has the scale
+  and shift of its batch norm.
+samples: 1281167 # ImageNet
+sample_size: 110kB # estimate: a JPEG of ImageNet
+layers:
+  - {name: 1a, tensors: [32x3x3x3, 32, 32], uses: 22201}
+  - {name: 2a, tensors: [32x32x3x3, 32, 32], uses: 21609}
+  - {name: 2b, tensors: [64x32x3x3, 64, 64], uses: 21609}
+  - {name: 3b, tensors: [80x64x1x1, 80, 80], uses: 5329}
+  - {name: 4a, tensors: [192x80x3x3, 192, 192], uses: 5041}
+  - {name: 5b/1.1, tensors: [64x192x1x1, 64, 64], uses: 1225}
+  - {name: 5b/2.1, tensors: [48x192x1x1, 48, 48], uses: 1225}
+  - {name: 5b/2.2, tensors: [64x48x5x5, 64, 64], uses: 1225}
+  - {name: 5b/3.1, tensors: [64x192x1x1, 64, 64], uses: 1225}
+  - {name: 5b/3.2, tensors: [96x64x3x3, 96, 96], uses: 1225}
+  - {name: 5b/3.3, tensors: [96x96x3x3, 96, 96], uses: 1225}
+  - {name: 5b/4.1, tensors: [32x192x1x1, 32, 32], uses: 1225}
+  - {name: 5c/1.1, tensors: [64x256x1x1, 64, 64], uses: 1225}
+  - {name: 5c/2.1, tensors: [48x256x1x1, 48, 48], uses: 1225}
+  - {name: 5c/2.2, tensors: [64x48x5x5, 64, 64], uses: 1225}
+  - {name: 5c/3.1, tensors: [64x256x1x1, 64, 64], uses: 1225}
+  - {name: 5c/3.2, tensors: [96x64x3x3, 96, 96], uses: 1225}
+  - {name: 5c/3.3, tensors: [96x96x3x3, 96, 96], uses: 1225}
+  - {name: 5c/4.1, tensors: [64x256x1x1, 64, 64], uses: 1225}
+  - {name: 5d/1.1, tensors: [64x288x1x1, 64, 64], uses: 1225}
+  - {name: 5d/2.1, tensors: [48x288x1x1, 48, 48], uses: 1225}
+  - {name: 5d/2.2, tensors: [64x48x5x5, 64, 64], uses: 1225}
+  - {name: 5d/3.1, tensors: [64x288x1x1, 64, 64], uses: 1225}
+  - {name: 5d/3.2, tensors: [96x64x3x3, 96, 96], uses: 1225}
+  - {name: 5d/3.3, tensors: [96x96x3x3, 96, 96], uses: 1225}
+  - {name: 5d/4.1, tensors: [64x288x1x1, 64, 64], uses: 1225}
+  - {name: 6a/1.1, tensors: [384x288x3x3, 384, 384], uses: 289}
+  - {name: 6a/2.1, tensors: [64x288x1x1, 64, 64], uses: 1225}
+  - {name: 6a/2.2, tensors: [96x64x3x3, 96, 96], uses: 1225}
+  - {name: 6a/2.3, tensors: [96x96x3x3, 96, 96], uses: 289}
+  - {name: 6b/1.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6b/2.1, tensors: [128x768x1x1, 128, 128], uses: 289}
+  - {name: 6b/2.2, tensors: [128x128x1x7, 128, 128], uses: 289}
+  - {name: 6b/2.3, tensors: [192x128x7x1, 192, 192], uses: 289}
+  - {name: 6b/3.1, tensors: [128x768x1x1, 128, 128], uses: 289}
+  - {name: 6b/3.2, tensors: [128x128x7x1, 128, 128], uses: 289}
+  - {name: 6b/3.3, tensors: [128x128x1x7, 128, 128], uses: 289}
+  - {name: 6b/3.4, tensors: [128x128x7x1, 128, 128], uses: 289}
+  - {name: 6b/3.5, tensors: [192x128x1x7, 192, 192], uses: 289}
+  - {name: 6b/4.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6c/1.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6c/2.1, tensors: [160x768x1x1, 160, 160], uses: 289}
+  - {name: 6c/2.2, tensors: [160x160x1x7, 160, 160], uses: 289}
+  - {name: 6c/2.3, tensors: [192x160x7x1, 192, 192], uses: 289}
+  - {name: 6c/3.1, tensors: [160x768x1x1, 160, 160], uses: 289}
+  - {name: 6c/3.2, tensors: [160x160x7x1, 160, 160], uses: 289}
+  - {name: 6c/3.3, tensors: [160x160x1x7, 160, 160], uses: 289}
+  - {name: 6c/3.4, tensors: [160x160x7x1, 160, 160], uses: 289}
+  - {name: 6c/3.5, tensors: [192x160x1x7, 192, 192], uses: 289}
+  - {name: 6c/4.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6d/1.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6d/2.1, tensors: [160x768x1x1, 160, 160], uses: 289}
+  - {name: 6d/2.2, tensors: [160x160x1x7, 160, 160], uses: 289}
+  - {name: 6d/2.3, tensors: [192x160x7x1, 192, 192], uses: 289}
+  - {name: 6d/3.1, tensors: [160x768x1x1, 160, 160], uses: 289}
+  - {name: 6d/3.2, tensors: [160x160x7x1, 160, 160], uses: 289}
+  - {name: 6d/3.3, tensors: [160x160x1x7, 160, 160], uses: 289}
+  - {name: 6d/3.4, tensors: [160x160x7x1, 160, 160], uses: 289}
+  - {name: 6d/3.5, tensors: [192x160x1x7, 192, 192], uses: 289}
+  - {name: 6d/4.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6e/1.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6e/2.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6e/2.2, tensors: [192x192x1x7, 192, 192], uses: 289}
+  - {name: 6e/2.3, tensors: [192x192x7x1, 192, 192], uses: 289}
+  - {name: 6e/3.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 6e/3.2, tensors: [192x192x7x1, 192, 192], uses: 289}
+  - {name: 6e/3.3, tensors: [192x192x1x7, 192, 192], uses: 289}
+  - {name: 6e/3.4, tensors: [192x192x7x1, 192, 192], uses: 289}
+  - {name: 6e/3.5, tensors: [192x192x1x7, 192, 192], uses: 289}
+  - {name: 6e/4.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: aux/conv0, tensors: [128x768x1x1, 128, 128], uses: 25}
+  - {name: aux/conv1, tensors: [768x128x5x5, 768, 768], uses: 1}
+  - {name: aux/fc, tensors: [1000x768, 1000]}
+  - {name: 7a/1.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 7a/1.2, tensors: [320x192x3x3, 320, 320], uses: 64}
+  - {name: 7a/2.1, tensors: [192x768x1x1, 192, 192], uses: 289}
+  - {name: 7a/2.2, tensors: [192x192x1x7, 192, 192], uses: 289}
+  - {name: 7a/2.3, tensors: [192x192x7x1, 192, 192], uses: 289}
+  - {name: 7a/2.4, tensors: [192x192x3x3, 192, 192], uses: 64}
+  - {name: 7b/1.1, tensors: [320x1280x1x1, 320, 320], uses: 64}
+  - {name: 7b/2.1, tensors: [384x1280x1x1, 384, 384], uses: 64}
+  - {name: 7b/2.2, tensors: [384x384x1x3, 384, 384], uses: 64}
+  - {name: 7b/2.3, tensors: [384x384x3x1, 384, 384], uses: 64}
+  - {name: 7b/3.1, tensors: [448x1280x1x1, 448, 448], uses: 64}
+  - {name: 7b/3.2, tensors: [384x448x3x3, 384, 384], uses: 64}
+  - {name: 7b/3.3, tensors: [384x384x1x3, 384, 384], uses: 64}
+  - {name: 7b/3.4, tensors: [384x384x3x1, 384, 384], uses: 64}
+  - {name: 7b/4.1, tensors: [192x1280x1x1, 192, 192], uses: 64}
+  - {name: 7c/1.1, tensors: [320x2048x1x1, 320, 320], uses: 64}
+  - {name: 7c/2.1, tensors: [384x2048x1x1, 384, 384], uses: 64}
+  - {name: 7c/2.2, tensors: [384x384x1x3, 384, 384], uses: 64}
+  - {name: 7c/2.3, tensors: [384x384x3x1, 384, 384], uses: 64}
+  - {name: 7c/3.1, tensors: [448x2048x1x1, 448, 448], uses: 64}
+  - {name: 7c/3.2, tensors: [384x448x3x3, 384, 384], uses: 64}
+  - {name: 7c/3.3, tensors: [384x384x1x3, 384, 384], uses: 64}
+  - {name: 7c/3.4, tensors: [384x384x3x1, 384, 384], uses: 64}
+  - {name: 7c/4.1, tensors: [192x2048x1x1, 192, 192], uses: 64}
+  - {name: fc, tensors: [1000x2048, 1000]}

@@ -282,8 +282,10 @@ libfabricast_a_SOURCES = \
 	validate/calibrate/record.h \
 	validate/calibrate/segments.c \
 	validate/calibrate/segments.h \
+	validate/calibrate/solve.c \
 	validate/calibrate/stage.c \
 	validate/calibrate/stage.h \
+	validate/calibrate/training.c \
 	validate/causes.c \
 	validate/causes.h \
 	validate/ceiling.c \
@@ -305,6 +307,9 @@ libfabricast_a_SOURCES = \
 	validate/readers/netgauge.c \
 	validate/readers/osu.c \
 	validate/readers/perftest.c \
+	validate/readers/sheet.c \
+	validate/readers/sheet.h \
+	validate/readers/throughput.c \
 	validate/summary.c \
 	validate/summary.h \
 	validate/trial.c \
@@ -385,6 +390,7 @@ fabricast_tests_SOURCES = \
 	tests/logs.h \
 	tests/main.c \
 	tests/measuring.c \
+	tests/models.c \
 	tests/nodes.c \
 	tests/open_mpi.c \
 	tests/random_fabric.c \
@@ -396,8 +402,11 @@ fabricast_tests_SOURCES = \
 	tests/shortcuts.c \
 	tests/support.c \
 	tests/support.h \
+	tests/throughput.c \
 	tests/timing.c \
 	tests/topologies.c \
+	tests/training.c \
+	tests/transformers.c \
 	tests/validation.c \
 	tests/verdicts.c
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp

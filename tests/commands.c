@@ -60,14 +60,15 @@ FC_TEST(a_failed_run_leaves_the_output_file_alone)
 FC_TEST(all_of_the_catalogue_loads_without_a_warning)
 {
     static const char *const topics[] = {"platforms",  "links",     "transports", "devices",
-                                         "algorithms", "workloads", "scenarios",  "measurements"};
+                                         "algorithms", "workloads", "scenarios",  "measurements",
+                                         "models",     "exchanges"};
     for (size_t i = 0; i < G_N_ELEMENTS(topics); i++) {
         g_auto(fc_outcome) outcome = fc_test_shell("fabricast list %s --format json", topics[i]);
         g_autoptr(json_t) document = json_loads(outcome.out, 0, NULL);
         const json_t *rows = json_object_get(document, topics[i]);
         g_assert_cmpstr(outcome.err, ==, "");
         g_assert_cmpuint(json_array_size(rows), >=, 1);
-        for (size_t row = 0; i >= 1 && i <= 3 && row < json_array_size(rows); row++)
+        for (size_t row = 0; ((i >= 1 && i <= 3) || i >= 8) && row < json_array_size(rows); row++)
             g_assert_nonnull(fc_json_get_text(json_array_get(rows, row), "source"));
     }
 }

@@ -17,6 +17,18 @@ static bool is_fitted(fc_reader *reader, const fc_trial *trial, const fc_value *
     return fc_read_choice(reader, trial->curve->facts, "use", "test fit", 0);
 }
 
+static void describe_run(const fc_trial *trial, const json_t *result, json_t *point)
+{
+    static const char *const keys[] = {"framework", "model",  "precision", "exchange",
+                                       "overlap",   "layout", "batch",     "micro_batch"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_object_set(point, keys[i], json_object_get(result, keys[i]));
+    json_object_update_new(
+        point, json_pack("{sfsf}", "measured_samples_per_s",
+                         fc_json_get_number(result, "global_batch") / trial->sample.time_s,
+                         "predicted_samples_per_s", fc_json_get_number(result, "samples_per_s")));
+}
+
 static json_t *describe_point(const fc_trials *trials, guint index, bool fitted, size_t curve_index)
 {
     const fc_trial *trial = fc_trials_at(trials, index);
@@ -34,6 +46,8 @@ static json_t *describe_point(const fc_trials *trials, guint index, bool fitted,
                                             json_object_get(result, "method"), "log",
                                             fc_json_text(trial->curve->log), "curve",
                                             (json_int_t)curve_index, "fitted", fitted));
+    if (trial->curve->workload)
+        describe_run(trial, result, point);
     return point;
 }
 
@@ -75,7 +89,8 @@ json_t *fc_comparison_run(fc_reader *reader, const fc_logs *logs, const fc_value
         }
         json_t *curve = fc_summary_of_log(&trials, first, end);
         json_object_set_new(curve, "fitted", json_boolean(fitted));
-        if (judges && trials.trials->len == wanted)
+        if (judges && trials.trials->len == wanted &&
+            !fc_trials_at(&trials, first)->curve->workload)
             json_object_update_new(curve, fc_verdict(&inquiry, &trials, first, end));
         json_array_append_new(curves, curve);
     }

@@ -7,6 +7,7 @@ static void free_curve(void *memory)
     g_free(curve->log);
     g_free(curve->device);
     fc_value_unref(curve->facts);
+    fc_value_unref(curve->workload);
     g_array_unref(curve->samples);
     g_free(curve);
 }
@@ -43,7 +44,8 @@ const char *fc_curve_fact(const fc_curve *curve, const char *key)
 fc_label fc_curve_digest(const fc_curve *curve)
 {
     enum { DIGITS = 12 };
-    g_autoptr(GString) figures = g_string_new(NULL);
+    g_autoptr(GString) figures =
+        g_string_new(curve->workload ? fc_curve_fact(curve, "ranks") : NULL);
     for (guint i = 0; i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
         g_string_append_printf(figures, "%" G_GUINT64_FORMAT " %.0f\n", sample.bytes,

@@ -9,10 +9,16 @@ typedef struct {
     double time_s;
 } fc_sample;
 
+/* What a sample gives the time of: the whole workload, or one of a training step's samples or
+ * tokens. */
+typedef enum { FC_TIMES_ALL, FC_TIMES_SAMPLE, FC_TIMES_TOKEN } fc_timed_unit;
+
 typedef struct {
     char *log;
     fc_position at;
-    fc_value *facts; /* a mapping of those FC_FACT_KEYS that are known */
+    fc_value *facts;    /* a mapping of those FC_FACT_KEYS that are known */
+    fc_value *workload; /* of a training run; otherwise NULL */
+    fc_timed_unit unit;
     GArray *samples;
     fc_label digest;       /* of all that the log has, whichever sizes are taken */
     char *device;          /* the GPU, as the log names it; may be NULL */

@@ -13,10 +13,10 @@
 #include "validate/readers/lines.h"
 
 extern const fc_log_format fc_log_nccl_json, fc_log_osu, fc_log_imb, fc_log_nccl_text,
-    fc_log_perftest, fc_log_netgauge, fc_log_csv;
+    fc_log_perftest, fc_log_netgauge, fc_log_csv, fc_log_throughput;
 static const fc_log_format *const formats[] = {
     &fc_log_nccl_json, &fc_log_osu,      &fc_log_imb, &fc_log_nccl_text,
-    &fc_log_perftest,  &fc_log_netgauge, &fc_log_csv};
+    &fc_log_perftest,  &fc_log_netgauge, &fc_log_csv, &fc_log_throughput};
 
 void fc_logs_clear(fc_logs *logs)
 {
@@ -92,8 +92,9 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
             g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
         fc_reader_fail(reader, at,
-                       "no known title or header is in this file; the formats are %s "
-                       "(with the header collective,nodes,ranks,bytes,time_us)",
+                       "no known title or header is in this file; the formats are %s. The last two "
+                       "have headers such as collective,nodes,ranks,bytes,time_us and "
+                       "model,batch,nodes,ranks,samples_per_s",
                        known->str);
         return false;
     }

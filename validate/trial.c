@@ -102,6 +102,8 @@ static void copy_facts(const fc_curve *curve, const char *const *names, fc_value
 
 static fc_value *workload_of(fc_reader *reader, const fc_curve *curve, const GArray *samples)
 {
+    if (curve->workload)
+        return fc_value_ref(curve->workload);
     fc_value *workload = fc_value_new(FC_MAP, curve->at);
     if (fc_curve_fact(curve, "schedule")) {
         fc_value_set_text(&workload, "kind", "replay", curve->at);
@@ -150,6 +152,18 @@ static GArray *thin_out(const fc_curve *curve, double spacing)
     return kept;
 }
 
+/* How many of the units that a curve timed are in its workload. */
+static double units_of(fc_reader *reader, const fc_curve *curve, const json_t *result)
+{
+    double tokens = fc_json_get_number(result, "sequence");
+    if (curve->unit == FC_TIMES_TOKEN && tokens == 0)
+        fc_reader_fail(reader, curve->at,
+                       "this model's samples have no tokens; give samples_per_s");
+    return curve->unit == FC_TIMES_ALL ? 1
+                                       : fc_json_get_number(result, "global_batch") *
+                                             (curve->unit == FC_TIMES_TOKEN ? tokens : 1);
+}
+
 void fc_trials_add(fc_reader *reader, fc_trials *self, const fc_curve *curve,
                    const fc_value *platform, const fc_value *settings, double spacing)
 {
@@ -187,6 +201,7 @@ void fc_trials_add(fc_reader *reader, fc_trials *self, const fc_curve *curve,
     for (guint i = 0; i < samples->len && fc_reader_ok(reader); i++) {
         fc_trial trial = {curve, g_array_index(samples, fc_sample, i), first + (is_sized ? i : 0),
                           keys[overhead_of(curve) + 1]};
+        trial.sample.time_s *= units_of(reader, curve, ran);
         if (!fc_curve_is_overhead(curve) ||
             json_object_get(fc_study_point(self->study, trial.point)->result, trial.key))
             g_array_append_val(self->trials, trial);
@@ -207,7 +222,9 @@ guint fc_trials_end_of_curve(const fc_trials *self, guint first)
 
 double fc_trials_bytes(const fc_trials *self, guint index)
 {
-    const json_t *bytes = json_object_get(fc_trials_point(self, index)->result, "bytes");
+    const json_t *bytes =
+        json_object_get(fc_trials_point(self, index)->result,
+                        fc_trials_at(self, index)->curve->workload ? "gradient_bytes" : "bytes");
     return bytes ? json_number_value(bytes) : (double)fc_trials_at(self, index)->sample.bytes;
 }
 
@@ -223,6 +240,8 @@ const char *fc_result_part(const json_t *result)
 {
     static const char *const parts[2][2] = {{"mpi internal", "mpi network"},
                                             {"nccl internal", "nccl network"}};
+    if (json_object_get(result, "model"))
+        return "training";
     return parts[json_object_get(result, "protocol") != NULL]
                 [fc_json_get_number(result, "nodes") > 1];
 }

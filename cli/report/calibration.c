@@ -1,6 +1,9 @@
 /* The report of `calibrate`, for people. */
 #include "cli/report/calibration.h"
 
+#include <gsl/gsl_statistics_double.h>
+#include <stdbool.h>
+
 #include "cli/report/table.h"
 
 static const fc_column log_columns[] = {
@@ -25,9 +28,47 @@ static void write_list(GString *out, const char *heading, const json_t *items)
     }
 }
 
+/* `runs` has a row, and then the error of each run that it stands for. */
+static void sum_up_runs(const json_t *runs)
+{
+    size_t count = json_array_size(runs) - 1;
+    g_autofree double *errors = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        errors[i] = json_number_value(json_array_get(runs, i + 1));
+    json_object_update_new(json_array_get(runs, 0),
+                           json_pack("{snsIsf}", "ranks", "points", (json_int_t)count,
+                                     "median_abs_error", gsl_stats_median(errors, 1, count)));
+}
+
+/* The training runs of one file on so many nodes share a row. */
+static json_t *gather_runs(const json_t *logs)
+{
+    json_t *rows = json_array();
+    g_autoptr(json_t) gathered = json_object();
+    for (size_t i = 0; i < json_array_size(logs); i++) {
+        g_autoptr(json_t) log = json_copy(json_array_get(logs, i));
+        g_autofree char *name = g_strdup_printf("%g %s", fc_json_get_number(log, "nodes"),
+                                                fc_json_get_text(log, "log"));
+        bool is_run = !g_strcmp0(fc_json_get_text(log, "collective"), "training");
+        if (!is_run || !json_object_get(gathered, name))
+            json_array_append(rows, log);
+        if (!is_run)
+            continue;
+        if (!json_object_get(gathered, name))
+            json_object_set_new(gathered, name, json_pack("[O]", log));
+        json_array_append(json_object_get(gathered, name),
+                          json_object_get(log, "median_abs_error"));
+    }
+    for (void *entry = json_object_iter(gathered); entry;
+         entry = json_object_iter_next(gathered, entry))
+        sum_up_runs(json_object_iter_value(entry));
+    return rows;
+}
+
 void fc_calibration_write(GString *out, const json_t *report)
 {
-    fc_table_write(out, json_object_get(report, "logs"), log_columns, G_N_ELEMENTS(log_columns));
+    g_autoptr(json_t) logs = gather_runs(json_object_get(report, "logs"));
+    fc_table_write(out, logs, log_columns, G_N_ELEMENTS(log_columns));
     fc_table_write(g_string_append_c(out, '\n'), json_object_get(report, "parameters"),
                    parameter_columns, G_N_ELEMENTS(parameter_columns));
     write_list(out, "\nTo determine the rest, measure:\n", json_object_get(report, "measure_next"));

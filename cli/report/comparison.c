@@ -15,6 +15,23 @@ static const fc_column point_columns[] = {
     {"mark", "", FC_SHOW_TEXT},
 };
 
+static const fc_column run_columns[] = {
+    {"framework", "framework", FC_SHOW_TEXT},
+    {"model", "model", FC_SHOW_TEXT},
+    {"precision", "precision", FC_SHOW_TEXT},
+    {"exchange", "exchange", FC_SHOW_TEXT},
+    {"overlap", "overlap", FC_SHOW_TEXT},
+    {"layout", "layout", FC_SHOW_TEXT},
+    {"batch", "batch", FC_SHOW_COUNT},
+    {"micro_batch", "micro", FC_SHOW_COUNT},
+    {"nodes", "nodes", FC_SHOW_COUNT},
+    {"ranks", "ranks", FC_SHOW_COUNT},
+    {"measured_samples_per_s", "measured", FC_SHOW_RATE},
+    {"predicted_samples_per_s", "predicted", FC_SHOW_RATE},
+    {"error", "error", FC_SHOW_ERROR},
+    {"mark", "", FC_SHOW_TEXT},
+};
+
 static const fc_column summary_columns[] = {
     {"part", "absolute error", FC_SHOW_TEXT},      {"points", "points", FC_SHOW_COUNT},
     {"median_abs_error", "median", FC_SHOW_SHARE}, {"mean_abs_error", "mean", FC_SHOW_SHARE},
@@ -86,11 +103,41 @@ static void write_summary(GString *out, const json_t *summary)
         g_string_append(out, "No point is left to test on, so there is no summary.\n");
 }
 
+/* The training runs of one file, from the point `first` on, share a table. Returns how many they
+ * are. */
+static size_t write_runs(GString *out, const json_t *points, size_t first)
+{
+    const json_t *head = json_array_get(points, first);
+    g_autoptr(json_t) rows = json_array();
+    for (json_t *point;
+         json_object_get(point = json_array_get(points, first + json_array_size(rows)), "model") &&
+         json_equal(json_object_get(point, "log"), json_object_get(head, "log"));) {
+        json_t *row = json_copy(point);
+        json_object_set_new(row, "mark",
+                            json_is_true(json_object_get(row, "fitted")) ? json_string("fitted on")
+                                                                         : NULL);
+        json_array_append_new(rows, row);
+    }
+    g_autofree char *heading = g_strdup_printf(
+        "%s: training on %s, in samples a second; the error is that of the step's time",
+        fc_json_get_text(head, "log"), fc_json_get_text(head, "platform"));
+    fc_append_printable(out, heading);
+    fc_table_write(g_string_append(out, "\n\n"), rows, run_columns, G_N_ELEMENTS(run_columns));
+    g_string_append_c(out, '\n');
+    return json_array_size(rows);
+}
+
 void fc_comparison_write(GString *out, const json_t *document)
 {
     const json_t *points = json_object_get(document, "points"),
                  *curves = json_object_get(document, "curves");
     for (size_t i = 0, next = 0; i < json_array_size(curves); i++) {
+        if (json_object_get(json_array_get(points, next), "model")) {
+            size_t runs = write_runs(out, points, next);
+            next += runs;
+            i += runs - 1;
+            continue;
+        }
         const json_t *curve = json_array_get(curves, i);
         g_autoptr(json_t) rows = json_array();
         bool fitted = json_is_true(json_object_get(curve, "fitted"));

@@ -10,6 +10,7 @@ static const struct {
 } subjects[] = {
     {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
     {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
+    {{"name", "job", FC_SHOW_TEXT}, "job ", "", ""},
     {{"model", "model", FC_SHOW_TEXT}, "", "", ""},
     {{"exchange", "exchange", FC_SHOW_TEXT}, "by ", "", ""},
     {{"layout", "layout", FC_SHOW_TEXT}, "", "", ""},

@@ -11,7 +11,6 @@ enum { MOST_LISTED = 40, MOST_SCALES = 8 };
 
 /* Each is left out when it is 0 in every row. */
 static const fc_column findings[] = {
-    {"name", "job", FC_SHOW_TEXT},
     {"time_s", "step", FC_SHOW_TIME},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},

@@ -105,8 +105,9 @@ static void identify(fc_reader *reader, const fc_training *job, json_t *result)
     const char *framework = fc_read_text(reader, job->keys, "framework", NULL);
     json_object_update_new(
         result,
-        json_pack("{so*soso*sisssosb}", "framework", framework ? fc_json_text(framework) : NULL,
-                  "model", fc_json_text(job->model.name), "sequence",
+        json_pack("{so*sssoso*sisssosb}", "framework", framework ? fc_json_text(framework) : NULL,
+                  "model_kind", job->model.layers ? "layers" : "transformer", "model",
+                  fc_json_text(job->model.name), "sequence",
                   job->model.sequence ? json_integer(job->model.sequence) : NULL, "batch",
                   job->batch, "precision", job->value_bytes == 2 ? "fp16" : "fp32", "exchange",
                   fc_json_text(job->exchange), "overlap", job->overlap));
@@ -195,9 +196,10 @@ static void describe(const fc_training *job, json_t *result)
                                                                : "device";
     json_object_update_new(
         result,
-        json_pack("{sisisosososo*sssfsb}", "ranks", job->workers, "nodes", job->nodes,
-                  "global_batch", fc_json_count((double)job->batch * job->replicas),
-                  "model_parameters", fc_json_count(job->model.parameters), "gradient_bytes",
+        json_pack("{sssisisosososo*sssfsb}", "pattern", job->pattern->name, "ranks", job->workers,
+                  "nodes", job->nodes, "global_batch",
+                  fc_json_count((double)job->batch * job->replicas), "model_parameters",
+                  fc_json_count(job->model.parameters), "gradient_bytes",
                   fc_json_count(job->model.parameters * job->gradient_bytes), "epoch_samples",
                   job->model.samples > 0 ? fc_json_count(job->model.samples) : NULL, "compute_from",
                   basis, "alone_s", job->alone_s, "spark", job->spark.given));

@@ -175,6 +175,11 @@ void fc_model_read(fc_reader *reader, const fc_value *value, fc_model *model)
     } else {
         fc_read_required(reader, map, "sequence", "2048");
         read_shape(reader, map, model);
+        if (!fc_value_get(map, "preset") && !fc_value_get(map, "name")) {
+            g_free(model->name);
+            model->name =
+                g_strdup_printf("transformer-%dx%d", model->shape.layers, model->shape.hidden);
+        }
     }
     if (!(model->parameters > 0 && model->parameters <= MOST_PARAMETERS))
         fc_reader_fail(reader, value->at,

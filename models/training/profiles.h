@@ -4,7 +4,7 @@
 
 #include "base/reader.h"
 
-#define FC_PROFILE_SELECTORS "framework model sequence batch precision exchange overlap"
+#define FC_PROFILE_SELECTORS "framework model_kind model sequence batch precision exchange overlap"
 
 /* What the profiles set for the job that `described` is the result of, later ones over earlier. Of
  * FC_PROFILE_SELECTORS, `when` may have any. `keys` are those that can be set. NULL when none

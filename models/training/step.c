@@ -1,12 +1,12 @@
 /* What the steps of all patterns share. */
 #include "models/training/step.h"
 
-#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sf_psi.h>
 
-/* The expected largest of so many standard normal deviates, by Blom's approximation. */
-static double expected_maximum(int count)
+/* That is the harmonic number, less 1. */
+double fc_expected_maximum(int count)
 {
-    return gsl_cdf_ugaussian_Pinv((count - 0.375) / (count + 0.25));
+    return gsl_sf_psi_int(count + 1) - gsl_sf_psi_int(2);
 }
 
 void fc_training_begin(const fc_training *job, fc_track *main)
@@ -14,7 +14,7 @@ void fc_training_begin(const fc_training *job, fc_track *main)
     if (job->input.bytes && !job->input.prefetch)
         fc_track_await_number(main, FC_FETCH_TRACK, FC_AT_ONCE, FC_READING);
     if (!job->servers.asynchronous)
-        fc_track_pause(main, job->alone_s * job->spread * expected_maximum(job->workers),
+        fc_track_pause(main, job->alone_s * job->spread * fc_expected_maximum(job->workers),
                        FC_COMMUNICATING);
 }
 

@@ -19,6 +19,10 @@ enum { FC_REQUEST_CONNECTION = 1, FC_INPUT_CONNECTION };
 /* The routine of the job's step, or of what Spark does before the first. */
 fc_routine *fc_training_routine(const fc_training *job, bool starts_up);
 
+/* How many deviations the longest of so many exponential delays lies above their mean. A step's
+ * delays are one-sided, which the normal distribution's are not. */
+double fc_expected_maximum(int count);
+
 /* A worker's main track has these before its passes, and at its end. */
 void fc_training_begin(const fc_training *job, fc_track *main);
 void fc_training_end(const fc_training *job, fc_track *main);

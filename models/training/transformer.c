@@ -89,8 +89,8 @@ static fc_transformer_costs estimate(const fc_training *job, int tensor, int exp
     return costs;
 }
 
-/* Of one rank that trains the whole model on the batch. */
-static double estimate_whole_s(const fc_training *job)
+/* Of one rank that trains the whole model on the batch, and updates one of so many shards. */
+static double estimate_whole_s(const fc_training *job, int shards)
 {
     fc_transformer_costs costs = estimate(job, 1, 1, 1);
     const fc_shape *shape = &job->model.shape;
@@ -104,14 +104,14 @@ static double estimate_whole_s(const fc_training *job)
                       (forwards * part->forward_s[i] + part->backward_s[i]);
     }
     return job->parallelism.micro_batches * pass_s +
-           job->model.parameters * costs.update_s_per_parameter;
+           job->model.parameters * costs.update_s_per_parameter / shards;
 }
 
 fc_transformer_costs fc_transformer_costs_of(const fc_training *job)
 {
     const fc_parallelism *layout = &job->parallelism;
     fc_transformer_costs costs = estimate(job, layout->tensor, layout->expert, layout->pipeline);
-    double scale = fc_training_scale(job, estimate_whole_s(job));
+    double scale = fc_training_scale(job, estimate_whole_s(job, 1));
     costs.update_s_per_parameter *= scale;
     for (fc_part_costs *part = costs.parts; part < costs.parts + FC_PART_COUNT; part++)
         for (int i = 0; i < part->blocks; i++) {
@@ -123,8 +123,8 @@ fc_transformer_costs fc_transformer_costs_of(const fc_training *job)
 
 double fc_transformer_alone_s(const fc_training *job)
 {
-    double whole_s = estimate_whole_s(job);
-    return whole_s * fc_training_scale(job, whole_s) * job->replicas / job->workers;
+    return estimate_whole_s(job, job->parallelism.zero ? job->replicas : 1) *
+           fc_training_scale(job, estimate_whole_s(job, 1)) * job->replicas / job->workers;
 }
 
 double fc_transformer_flops(const fc_training *job)

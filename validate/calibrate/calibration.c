@@ -7,7 +7,7 @@
 #include "validate/calibrate/record.h"
 
 /* The curves of one library, by the stage that they serve. */
-enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, GROUP_COUNT };
+enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, GROUP_COUNT };
 
 static bool is_marked(const fc_curve *curve, const char *use)
 {
@@ -34,14 +34,14 @@ static GPtrArray *choose(fc_reader *reader, const GPtrArray *curves)
         const fc_curve *curve = curves->pdata[i];
         fc_read_choice(reader, curve->facts, "use", "test fit", 0);
         any_marked |= is_marked(curve, "fit");
-        any_small |= !is_marked(curve, "test") && fc_curve_nodes(curve) <= 2;
+        any_small |= !is_marked(curve, "test") && !curve->workload && fc_curve_nodes(curve) <= 2;
     }
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = 0; i < curves->len; i++) {
         fc_curve *curve = curves->pdata[i];
         if (any_marked ? !is_marked(curve, "fit") : is_marked(curve, "test"))
             continue;
-        if (!any_marked && any_small && fc_curve_nodes(curve) > 2)
+        if (!any_marked && any_small && !curve->workload && fc_curve_nodes(curve) > 2)
             fc_reader_warn(reader, curve->at,
                            "left for 'validate' to test on, since it ran on more than two nodes; "
                            "'use: fit' in a manifest fits on it");
@@ -63,7 +63,7 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
         return "the time of several pairs' ping-pongs depends on whether they drift apart";
     for (guint i = 0; !is_nccl && i < all->len; i++) {
         const fc_curve *other = all->pdata[i];
-        if (!under_nccl[i] && is_on_device(curve) && !is_on_device(other))
+        if (!under_nccl[i] && !other->workload && is_on_device(curve) && !is_on_device(other))
             return "MPI has one set of costs, and these are fitted to the logs on host buffers";
         if (curve->below_mpi && !other->below_mpi && is_paired(other) &&
             fc_curve_nodes(other) == fc_curve_nodes(curve))
@@ -86,7 +86,8 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
     for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
         fc_curve *curve = curves->pdata[i];
         const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
-        int group = under_nccl[i]                ? NCCL_COLLECTIVES
+        int group = curve->workload              ? TRAINING
+                    : under_nccl[i]              ? NCCL_COLLECTIVES
                     : !is_paired(curve)          ? MPI_COLLECTIVES
                     : fc_curve_nodes(curve) == 1 ? INSIDE_PAIRS
                                                  : BETWEEN_PAIRS;
@@ -149,6 +150,8 @@ static void run_stages(fc_calibration *self, GPtrArray **groups)
         fc_calibrate_nccl(self, groups[NCCL_COLLECTIVES]);
     }
     g_clear_pointer(&self->library, g_free);
+    if (groups[TRAINING]->len)
+        fc_calibrate_training(self, groups[TRAINING], groups[NCCL_COLLECTIVES]);
 }
 
 /* Returns the platform with the flags' settings applied, and leaves the simulation's in `one`. The
@@ -183,6 +186,11 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
         fc_reader_fail(reader, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
     const fc_value *named =
         fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
+    for (guint i = 0; !named && i < logs->curves->len; i++)
+        if (((const fc_curve *)logs->curves->pdata[i])->workload)
+            fc_reader_fail(
+                reader, ((const fc_curve *)logs->curves->pdata[i])->at,
+                "training runs do not show the machine that they ran on; give it with --platform");
     g_autoptr(fc_value) draft =
         named || !fc_reader_ok(reader) ? NULL : fc_draft_platform(reader, logs->curves, curves);
     if (!fc_reader_ok(reader))

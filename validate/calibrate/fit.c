@@ -39,9 +39,11 @@ fc_label fc_parameter_text(fc_unit unit, double value)
     } units[] = {{1e6, "us"}, {1e9, "ns"}, {1e-9, "GB/s"}, {100, "%"}, {1, ""}};
     if (unit == FC_IN_BYTES)
         return fc_format_exact(value);
+    bool is_long = unit == FC_IN_SECONDS && value >= 1e-3;
     fc_label label;
-    g_ascii_formatd(label.text, sizeof label.text, "%.4g", value * units[unit].factor);
-    g_strlcat(label.text, units[unit].name, sizeof label.text);
+    g_ascii_formatd(label.text, sizeof label.text, is_long ? "%.5g" : "%.4g",
+                    value * (is_long ? 1e3 : units[unit].factor));
+    g_strlcat(label.text, is_long ? "ms" : units[unit].name, sizeof label.text);
     return label;
 }
 

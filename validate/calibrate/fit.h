@@ -31,9 +31,13 @@ typedef struct {
     const char *origin; /* of a value that was not fitted, but taken from another */
 } fc_parameter;
 
-/* A value as a platform file has it, to four digits. */
+/* A value as a platform file has it, to four digits, or five in milliseconds. */
 fc_label fc_parameter_text(fc_unit unit, double value);
 
 /* Improves the values in an array of fc_parameter, and gives them their intervals. Returns the
  * misfit that remains, by which two fits to the same trials can be compared. */
 double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters);
+
+/* Gives an array's only parameter the value at which the trials' errors cancel, and no interval.
+ * False when none within a factor of a thousand does. */
+bool fc_solve(fc_reader *reader, const fc_trials *trials, GArray *parameters);

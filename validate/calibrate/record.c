@@ -152,7 +152,8 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
         fc_value *source = source_of(log, fc_trials_at(trials, first)->curve,
                                      fc_result_part(fc_trials_point(trials, first)->result));
         g_autofree char *stage = stage_of(self->reader, source);
-        warn_of_misses(self->reader, trials, first, end);
+        if (!fc_trials_at(trials, first)->curve->workload)
+            warn_of_misses(self->reader, trials, first, end);
         fc_value_append(sources, NULL, source);
         json_object_set_new(stages, stage, json_true());
         json_array_append_new(logs, log);

@@ -4,7 +4,9 @@
 
 /**
  * @typedef {{platform: string, curve: number, bytes: number, algorithm?: string, protocol?: string,
- *   measured_s: number, predicted_s: number, error: number, fitted: boolean}} Point
+ *   measured_s: number, predicted_s: number, error: number, fitted: boolean, nodes: number, ranks: number,
+ *   framework?: string, model?: string, exchange?: string, overlap?: boolean, layout?: string, batch?: number,
+ *   micro_batch?: number, measured_samples_per_s?: number, predicted_samples_per_s?: number}} Point
  * @typedef {{log: string, collective: string, nodes: number, ranks: number, fitted: boolean,
  *   median_abs_error: number, verdict?: string, text?: string}} Curve
  * @typedef {{points: number, median_abs_error: number, mean_abs_error: number, max_abs_error: number}} Errors
@@ -80,6 +82,21 @@ function drawCurve(card, curve, points) {
     formatTime(point.predicted_s), (point.error > 0 ? '+' : '') + formatShare(point.error)]));
 }
 
+/**
+ * @param {Element} card
+ * @param {Point[]} runs
+ */
+function drawRuns(card, runs) {
+  /** @type {(rate?: number) => string} */
+  const formatRate = (rate = 0) => rate.toLocaleString('en', {maximumSignificantDigits: 4});
+  add(card, 'h2', `${runs[0].fitted ? 'Fitted on' : 'Predicted'}: training runs, in samples a second`);
+  addTable(card, ['job', 'ranks', 'measured', 'predicted', 'time error'], runs.map((run) => [
+    [run.framework, run.model, run.layout ?? run.exchange, run.overlap && 'overlapped',
+      `batch ${run.batch}${run.micro_batch ? ` by ${run.micro_batch}` : ''}`].filter(Boolean).join(', '),
+    String(run.ranks), formatRate(run.measured_samples_per_s), formatRate(run.predicted_samples_per_s),
+    (run.error > 0 ? '+' : '') + formatShare(run.error)]));
+}
+
 function drawPage() {
   const {points, curves, summary} = /** @type {{points: Point[], curves: Curve[], summary: Summary}} */ (pageData());
   const main = /** @type {HTMLElement} */ (document.getElementById('main'));
@@ -93,9 +110,14 @@ function drawPage() {
   const card = () => add(cards, 'section', '', 'card');
   if (summary.points) drawSummary(card(), summary);
   drawOverview(card(), points);
-  [false, true].forEach((fitted) => curves.forEach((curve, index) => {
-    if (curve.fitted === fitted) drawCurve(card(), curve, points.filter((point) => point.curve === index));
-  }));
+  [false, true].forEach((fitted) => {
+    const runs = points.filter((point) => point.model && point.fitted === fitted);
+    if (runs.length) drawRuns(add(cards, 'section', '', 'card wide'), runs);
+    curves.forEach((curve, index) => {
+      if (curve.fitted !== fitted || curve.collective === 'training') return;
+      drawCurve(card(), curve, points.filter((point) => point.curve === index));
+    });
+  });
 }
 
 drawPage();

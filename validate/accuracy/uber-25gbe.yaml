@@ -1,0 +1,5 @@
+version: 1
+description: Parameter servers and Horovod on 4 nodes, from runs on one GPU
+source: github.com/horovod/horovod, commit f7eb2177
+platform: {extends: uber-pascal.yaml, network: {link: eth-25}}
+logs: [converted/uber/25gbe.csv]

@@ -1,0 +1,5 @@
+version: 1
+description: Parameter servers on 16 nodes, from runs on one GPU and Inception's on all
+source: github.com/horovod/horovod, commit f7eb2177
+platform: {extends: uber-pascal.yaml, network: {link: eth-40}}
+logs: [converted/uber/40gbe-grpc.csv]

@@ -91,7 +91,7 @@ function drawRuns(card, runs) {
   const formatRate = (rate = 0) => rate.toLocaleString('en', {maximumSignificantDigits: 4});
   add(card, 'h2', `${runs[0].fitted ? 'Fitted on' : 'Predicted'}: training runs, in samples a second`);
   addTable(card, ['job', 'ranks', 'measured', 'predicted', 'time error'], runs.map((run) => [
-    [run.framework, run.model, run.layout ?? run.exchange, run.overlap && 'overlapped',
+    [run.framework, run.model, run.layout || run.exchange, run.overlap && 'overlapped',
       `batch ${run.batch}${run.micro_batch ? ` by ${run.micro_batch}` : ''}`].filter(Boolean).join(', '),
     String(run.ranks), formatRate(run.measured_samples_per_s), formatRate(run.predicted_samples_per_s),
     (run.error > 0 ? '+' : '') + formatShare(run.error)]));

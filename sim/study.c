@@ -135,13 +135,27 @@ static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t ca
     }
 }
 
+static void review(fc_reader *reader, const fc_study *study, guint first)
+{
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
+        g_autoptr(json_t) results = json_array();
+        for (guint i = first; (*kind)->review && i < study->len; i++)
+            if (fc_study_point(study, i)->kind == *kind)
+                json_array_append(results, fc_study_point(study, i)->result);
+        if (json_array_size(results) > 1)
+            (*kind)->review(reader, results);
+    }
+}
+
 void fc_study_add(fc_reader *reader, fc_study *study, const fc_value *scenario,
                   const fc_value *settings, const fc_value *varied)
 {
     g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, settings, varied);
+    guint first = study->len;
     for (size_t i = 0; cases && i < fc_cases_count(cases) && fc_reader_ok(reader); i++) {
         g_auto(fc_case) one = fc_cases_get(reader, cases, i);
         if (one.platform)
             add_case(reader, study, &one, fc_cases_count(cases) - i);
     }
+    review(reader, study, first);
 }

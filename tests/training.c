@@ -348,3 +348,49 @@ FC_TEST(a_job_that_cannot_run_is_refused_with_the_cause)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         fc_test_refused(2, cases[i][1], "run --platform ideal %s", cases[i][0]);
 }
+
+FC_TEST(one_step_time_for_different_work_draws_a_warning)
+{
+    static const char run[] =
+        "fabricast run --platform h100-ndr --model resnet50 --step-time 100ms";
+    g_auto(fc_outcome) strong = fc_test_shell("%s --set global_batch=256 --ranks 1,8", run);
+    assert_contains(strong.err, "runs that differ in 'batch'");
+    g_auto(fc_outcome) weak = fc_test_shell("%s --batch 32 --ranks 1,8", run);
+    g_assert_cmpstr(weak.err, ==, "");
+}
+
+FC_TEST(switches_do_not_reduce_for_sockets)
+{
+    g_autoptr(json_t) both = fc_test_json(
+        "run --platform a100-hdr --model vgg16 --batch 32 --step-time 30ms --ranks 32 --set "
+        "overlap=false --set network.transport=tcp --vary network.sharp=false,true");
+    assert_exact(fc_test_number(both, "results.1.time_s"),
+                 fc_test_number(both, "results.0.time_s"));
+}
+
+FC_TEST(a_profile_holds_under_each_name_of_its_exchange)
+{
+    g_autoptr(json_t) result = fc_test_simulate(
+        "platform: {extends: ideal, training: [{when: {exchange: allreduce}, set: {step_time: "
+        "70ms}}]}, ranks: 1, workload: {kind: training, model: lenet, batch: 8, exchange: ddp}");
+    assert_exact(fc_test_number(result, "time_s"), 0.070);
+}
+
+FC_TEST(noise_does_not_slow_jobs_that_share_nothing)
+{
+    fc_test_write("apart.yaml", "{platform: {extends: ideal, noise: {compute: 20%}}, workload: "
+                                "{kind: training, model: lenet, batch: 8, step_time: 1s, jobs: "
+                                "[{ranks: 4}, {ranks: 4}]}}");
+    g_autoptr(json_t) run = fc_test_json("run apart.yaml");
+    assert_exact(fc_test_number(run, "results.0.jobs.0.slowdown"), 1);
+    assert_exact(fc_test_number(run, "results.0.jobs.1.slowdown"), 1);
+}
+
+FC_TEST(a_slow_asynchronous_worker_does_not_shorten_the_mean_computation)
+{
+    g_autoptr(json_t) run =
+        fc_test_json("run --platform a100-hdr --model vgg16 --batch 32 --step-time 30ms --exchange "
+                     "parameter-server --ranks 16 --set asynchronous=true --set 'faults=[{rank: 1, "
+                     "slowdown: 10}]'");
+    g_assert_cmpfloat(fc_test_number(run, "results.0.compute_s"), >=, 0.030);
+}

@@ -194,3 +194,12 @@ FC_TEST(a_layout_that_does_not_divide_is_refused)
         fc_test_refused(2, cases[i][1], "run --platform ideal --model mixtral-8x7b --batch 6 %s",
                         cases[i][0]);
 }
+
+FC_TEST(the_step_alone_is_the_computation_of_a_rank_that_holds_some_experts)
+{
+    g_autoptr(json_t) run = fc_test_json(
+        "run --platform h100-ndr --model mixtral-8x7b --set sequence=2048 --batch 1 --ranks 16 "
+        "--set expert_parallel=8");
+    assert_near(fc_test_number(run, "results.0.alone_s"),
+                fc_test_number(run, "results.0.compute_s"), 1e-3);
+}

@@ -31,9 +31,16 @@ static const fc_column findings[] = {
     {"mark", "", FC_SHOW_TEXT},
 };
 
+static bool is_estimated(const json_t *row)
+{
+    return !g_strcmp0(fc_json_get_text(row, "compute_from"), "device") &&
+           fc_json_get_number(row, "alone_s") > 0;
+}
+
 static json_t *tidy_rows(const json_t *results)
 {
     json_t *rows = fc_rows_of_jobs(results);
+    bool is_mixed = fc_rows_differ(rows, "compute_from");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         json_object_del(row, "method");
@@ -47,6 +54,8 @@ static json_t *tidy_rows(const json_t *results)
         }
         if (json_is_false(json_object_get(row, "fits_memory")))
             json_object_set_new(row, "mark", json_string("does not fit"));
+        else if (is_mixed && is_estimated(row))
+            json_object_set_new(row, "mark", json_string("estimated"));
     }
     return rows;
 }
@@ -102,11 +111,8 @@ static bool write_matrix(GString *out, const json_t *rows, const GArray *subject
 static void note_estimates(GString *out, const json_t *rows)
 {
     size_t estimated = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        estimated += !g_strcmp0(fc_json_get_text(row, "compute_from"), "device") &&
-                     fc_json_get_number(row, "alone_s") > 0;
-    }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        estimated += is_estimated(json_array_get(rows, i));
     if (estimated)
         g_string_append_printf(
             out,

@@ -58,15 +58,15 @@ static void check_precondition(fc_reader *reader, const fc_value *request, const
     const fc_algorithm *algorithm = plan->method.algorithm;
     const fc_value *name = fc_value_get(request, "algorithm");
     if (!fc_plan_allows(plan, algorithm))
-        fc_reader_fail(reader, name ? name->at : request->at,
-                       "%s %s needs '%s', and here P is %d ranks on N = %d nodes, with at most k = "
-                       "%d on one%s",
-                       fc_collectives[algorithm->collective].name, algorithm->name,
-                       algorithm->needs, plan->call.ranks, plan->nodes, plan->ranks_per_node,
-                       algorithm->in_nvswitch
-                           ? "; set nodes.nvls and network.sharp where the machine has them"
-                       : algorithm->in_network ? "; set network.sharp if the machine has it"
-                                               : "");
+        fc_reader_fail(
+            reader, name ? name->at : request->at,
+            "%s %s needs '%s', and here P is %d ranks on N = %d nodes, with at most k = "
+            "%d on one%s",
+            fc_collectives[algorithm->collective].name, algorithm->name, algorithm->needs,
+            plan->call.ranks, plan->nodes, plan->ranks_per_node,
+            algorithm->in_nvswitch ? "; set nodes.nvls and network.sharp where the machine has them"
+            : algorithm->in_network ? "; set network.sharp if the machine has it, and use rdma"
+                                    : "");
 }
 
 /* MPI first copies what a rank contributes to its own result. NCCL's costs include such work. */

@@ -101,7 +101,8 @@ static bool read_network(fc_reader *reader, const fc_value *network, const fc_va
     if (!platform->topology)
         return false;
     platform->nodes = platform->topology->nodes;
-    platform->sharp = fc_read_bool(reader, network, "sharp", false);
+    platform->sharp =
+        fc_read_bool(reader, network, "sharp", false) && !platform->link->over_sockets;
     read_routing(reader, network, platform);
     return fc_reader_ok(reader);
 }

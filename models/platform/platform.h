@@ -14,7 +14,7 @@ typedef struct {
     fc_topology *topology;
     fc_routing routing;
     int connections; /* that a pair of NICs divides a large message over */
-    bool sharp;      /* its switches can reduce */
+    bool sharp;      /* its switches can reduce, which they cannot for sockets */
     fc_library library;
     GArray *slow_ranks;
     fc_noise noise;

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct {
     fc_call_request request;
     int number;    /* in its routine */
-    double uses;   /* by single members, in the whole run */
+    double uses;   /* by single members, in one step */
     bool overlaps; /* with what a main track does */
     fc_platform platform;
     fc_call_form *forms;

@@ -47,7 +47,8 @@ fc_grouping *fc_grouping_new(const fc_seat *seats, const int *colours, int worke
     }
     for (int worker = 0; worker < workers; worker++)
         if (colours[worker] >= 0)
-            ((int *)self->groups[colours[worker]].members)[self->position_of[worker]] = worker;
+            self->members[self->groups[colours[worker]].members - self->members +
+                          self->position_of[worker]] = worker;
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (int i = 0; i < self->count; i++)

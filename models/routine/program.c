@@ -4,7 +4,7 @@
 #include "models/routine/running.h"
 #include "models/styles.h"
 
-/* A run with fewer messages than these has all of them simulated. */
+/* A step with fewer messages than these has all of them simulated. */
 static const double LEAST_CONDENSED = 100000;
 
 typedef struct {
@@ -44,13 +44,13 @@ static void visit_tasks(const fc_routines *self, task_visitor *visit, void *cont
     }
 }
 
-static void note_use(void *program, const fc_routine *routine, const fc_track *track,
+static void note_use(void *program, const fc_routine *routine G_GNUC_UNUSED, const fc_track *track,
                      const fc_task *task)
 {
     ((fc_program *)program)->reads |= task->kind == FC_TASK_READ;
     if (task->kind != FC_TASK_CALL)
         return;
-    task->site->uses += (double)track->members * routine->steps;
+    task->site->uses += track->members;
     task->site->overlaps |= track->number != FC_MAIN_TRACK;
 }
 

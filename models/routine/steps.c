@@ -40,7 +40,7 @@ double fc_steps_progress(const fc_program *program)
     return least;
 }
 
-/* Asynchronous workers add up their rates. The activities are means over the workers. */
+/* Asynchronous workers add up their rates. The activities are means over all the steps done. */
 static json_t *mean_step(const fc_routines *self, const fc_job_state *job)
 {
     const fc_routine *routine = job->routine;
@@ -49,12 +49,13 @@ static json_t *mean_step(const fc_routines *self, const fc_job_state *job)
         const fc_member_state *member = &self->members[job->ranks[worker]];
         const fc_account *account = &member->counted;
         slowest = MAX(slowest, (account->clock - fc_to_ticks(routine->delay_s)) / account->steps);
-        rates += account->steps / MAX(account->clock - member->began, 1);
+        double rate = account->steps / MAX(account->clock - member->began, 1);
+        rates += rate;
         for (int i = 0; i < FC_ACTIVITY_COUNT; i++)
-            spent[i] += account->spent[i] / account->steps / routine->workers;
+            spent[i] += account->spent[i] / account->steps * (routine->asynchronous ? rate : 1);
     }
     for (int i = 0; i < FC_ACTIVITY_COUNT; i++)
-        busy += spent[i];
+        busy += spent[i] /= routine->asynchronous ? rates : routine->workers;
     fc_ticks time = routine->asynchronous ? routine->workers / rates : slowest;
     spent[routine->idle] += MAX(time - busy, 0);
     json_t *step =

@@ -21,9 +21,10 @@ fc_value *fc_training_with_exchange(fc_reader *reader, const fc_value *keys)
 {
     g_autoptr(fc_value) usual = fc_value_scalar("allreduce", keys->at);
     const fc_value *name = fc_read_scalar(reader, keys, "exchange");
-    g_autoptr(fc_value) exchange = fc_catalogue_expand(
-        reader, FC_EXCHANGE_FOLDER, name ? name : usual, "exchange",
-        "preset version description source pattern gradient_precision spark " FC_PATTERN_KEYS);
+    g_autoptr(fc_value) exchange =
+        fc_catalogue_expand(reader, FC_EXCHANGE_FOLDER, name ? name : usual, "exchange",
+                            "preset same_as version description source pattern gradient_precision "
+                            "spark " FC_PATTERN_KEYS);
     fc_read_version(reader, exchange);
     return fc_reader_ok(reader) ? fc_value_merge(exchange, keys) : NULL;
 }
@@ -52,7 +53,8 @@ static void read_pattern(fc_reader *reader, fc_training *job)
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         g_string_append_printf(names, "%s%s", i ? " " : "", patterns[i]->name);
     job->pattern = patterns[fc_read_choice(reader, job->keys, "pattern", names->str, 0)];
-    job->exchange = fc_name_fold(fc_read_text(reader, job->keys, "preset", ""));
+    job->exchange = fc_name_fold(
+        fc_read_text(reader, job->keys, "same_as", fc_read_text(reader, job->keys, "preset", "")));
     if (!job->model.layers && job->pattern != &fc_pattern_allreduce)
         fc_reader_fail(reader, fc_value_get(job->keys, "preset")->at,
                        "%s needs a model that lists its tensors, and %s is given by its shape; use "
@@ -124,6 +126,11 @@ static void read_costs(fc_reader *reader, fc_training *job)
         fc_reader_warn(reader, job->own->at,
                        "computation takes no time; give the workload a step_time, or the platform "
                        "a nodes.device");
+    if (step_time && !fc_value_get(job->own, "step_time"))
+        fc_read_unused(reader, job->own, FC_DEVICE_COST_KEYS,
+                       "on the length of a step that the platform's profile gives");
+    if (fc_read_bool(reader, keys, "asynchronous", false))
+        fc_read_unused(reader, job->own, "step_spread", "on asynchronous workers");
     job->overhead_s = fc_read_quantity(reader, keys, "step_overhead", fc_parse_time, 0);
     job->spread = fc_read_quantity(reader, keys, "step_spread", fc_parse_fraction, 0);
     job->threads = fc_read_int(reader, keys, "threads", 1, (FC_MOST_THREADS - 1) / 2, 1);
@@ -173,6 +180,15 @@ static void read_model(fc_reader *reader, fc_training *job)
 {
     g_autoptr(fc_value) model =
         fc_value_ref(fc_read_required(reader, job->own, "model", "resnet50"));
+    if (model && model->text && fc_value_get(job->own, "sequence")) {
+        fc_model_read(reader, model, &job->model);
+        if (job->model.layers && !job->model.sequence)
+            fc_reader_fail(reader, fc_value_get(job->own, "sequence")->at,
+                           "the samples of %s have no tokens; leave 'sequence' out",
+                           job->model.name);
+        fc_model_clear(&job->model);
+        job->model = (fc_model){0};
+    }
     static const char *const shortcuts[] = {"sequence", "samples"};
     for (size_t i = 0; model && i < G_N_ELEMENTS(shortcuts); i++)
         if (fc_value_get(job->own, shortcuts[i]))
@@ -203,6 +219,8 @@ static void describe(const fc_training *job, json_t *result)
                   fc_json_count(job->model.parameters * job->gradient_bytes), "epoch_samples",
                   job->model.samples > 0 ? fc_json_count(job->model.samples) : NULL, "compute_from",
                   basis, "alone_s", job->alone_s, "spark", job->spark.given));
+    if (job->step_time_s > 0)
+        json_object_set_new(result, "step_time_s", json_real(job->step_time_s));
 }
 
 fc_training *fc_training_read(fc_reader *reader, const fc_value *keys, const fc_setting *setting,

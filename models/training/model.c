@@ -49,6 +49,10 @@ static void read_shape(fc_reader *reader, const fc_value *map, fc_model *model)
     shape->layers = fc_read_int(reader, map, "layers", 1, MOST_LAYERS, 1);
     shape->heads = fc_read_int(reader, map, "heads", 1, shape->hidden, 1);
     shape->kv_heads = fc_read_int(reader, map, "kv_heads", 1, shape->heads, shape->heads);
+    if (shape->heads % shape->kv_heads)
+        fc_reader_fail(reader, fc_value_get(map, "kv_heads")->at,
+                       "%d heads cannot share %d keys equally; give a divisor of the heads",
+                       shape->heads, shape->kv_heads);
     shape->ffn = fc_read_int(reader, map, "ffn", 1, 4 * MOST_WIDTH, 4 * shape->hidden);
     shape->vocabulary = fc_read_int(reader, map, "vocabulary", 0, MOST_WIDTH, GPT2_VOCABULARY);
     shape->experts = fc_read_int(reader, map, "experts", 0, MOST_LAYERS, 0);

@@ -114,10 +114,16 @@ static void prepare(fc_reader *reader, fc_training *job, json_t *result)
         return;
     job->alone_s = fc_transformer_alone_s(job);
     double peak = fc_training_peak_flops(job);
+    if (peak > 0 && job->step_time_s > 0 &&
+        fc_transformer_flops(job) / peak / job->replicas > job->step_time_s)
+        fc_reader_warn(reader, place_of(job, "step_time"),
+                       "this step_time is beyond the device's peak; give the time of one rank "
+                       "that trains the whole model on the batch");
     json_object_update_new(
         result,
-        json_pack("{sosisisisisiso*}", "layout", name_layout(self), "tensor_parallel", self->tensor,
-                  "pipeline_parallel", self->pipeline, "data_parallel", self->data,
+        json_pack("{sosssisisisisiso*}", "layout", name_layout(self), "recompute",
+                  (const char *[]){"none", "selective", "full"}[self->recompute], "tensor_parallel",
+                  self->tensor, "pipeline_parallel", self->pipeline, "data_parallel", self->data,
                   "expert_parallel", self->expert, "micro_batch", self->micro_batch, "at_peak_s",
                   peak > 0 ? json_real(fc_transformer_flops(job) / peak / job->workers) : NULL));
     check_memory(reader, job, result);

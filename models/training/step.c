@@ -30,7 +30,7 @@ void fc_training_end(const fc_training *job, fc_track *main)
 
 static fc_executors group_executors(fc_routine *routine, bool by_node)
 {
-    fc_executors self = {0, g_new(int, routine->workers), g_new(int, routine->workers), NULL};
+    fc_executors self = {0, g_new0(int, routine->workers), g_new0(int, routine->workers), NULL};
     g_autofree int *of_node = g_new0(int, routine->setting->platform->nodes); /* from 1 */
     for (int worker = 0; worker < routine->workers; worker++) {
         int *number = &of_node[fc_routine_seat(routine, worker).node];

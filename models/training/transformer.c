@@ -89,10 +89,11 @@ static fc_transformer_costs estimate(const fc_training *job, int tensor, int exp
     return costs;
 }
 
-/* Of one rank that trains the whole model on the batch, and updates one of so many shards. */
-static double estimate_whole_s(const fc_training *job, int shards)
+/* Of one rank that trains every layer on the batch. It holds one of `expert` parts of the experts,
+ * and updates `parameters`. */
+static double estimate_layers_s(const fc_training *job, int expert, double parameters)
 {
-    fc_transformer_costs costs = estimate(job, 1, 1, 1);
+    fc_transformer_costs costs = estimate(job, 1, expert, 1);
     const fc_shape *shape = &job->model.shape;
     double pass_s = 0;
     for (int kind = shape->vocabulary ? 0 : FC_LAYER;
@@ -103,15 +104,19 @@ static double estimate_whole_s(const fc_training *job, int shards)
             pass_s += (kind == FC_LAYER ? shape->layers : 1) *
                       (forwards * part->forward_s[i] + part->backward_s[i]);
     }
-    return job->parallelism.micro_batches * pass_s +
-           job->model.parameters * costs.update_s_per_parameter / shards;
+    return job->parallelism.micro_batches * pass_s + parameters * costs.update_s_per_parameter;
+}
+
+static double scale_of(const fc_training *job)
+{
+    return fc_training_scale(job, estimate_layers_s(job, 1, job->model.parameters));
 }
 
 fc_transformer_costs fc_transformer_costs_of(const fc_training *job)
 {
     const fc_parallelism *layout = &job->parallelism;
     fc_transformer_costs costs = estimate(job, layout->tensor, layout->expert, layout->pipeline);
-    double scale = fc_training_scale(job, estimate_whole_s(job, 1));
+    double scale = scale_of(job);
     costs.update_s_per_parameter *= scale;
     for (fc_part_costs *part = costs.parts; part < costs.parts + FC_PART_COUNT; part++)
         for (int i = 0; i < part->blocks; i++) {
@@ -123,8 +128,13 @@ fc_transformer_costs fc_transformer_costs_of(const fc_training *job)
 
 double fc_transformer_alone_s(const fc_training *job)
 {
-    return estimate_whole_s(job, job->parallelism.zero ? job->replicas : 1) *
-           fc_training_scale(job, estimate_whole_s(job, 1)) * job->replicas / job->workers;
+    const fc_shape *shape = &job->model.shape;
+    int expert = job->parallelism.expert;
+    double experts = shape->layers * fc_shape_expert_parameters(shape);
+    fc_part_costs held = {.parameters = job->model.parameters - experts,
+                          .expert_parameters = experts / expert};
+    return estimate_layers_s(job, expert, fc_owned_parameters(job, held)) * scale_of(job) *
+           job->replicas / job->workers;
 }
 
 double fc_transformer_flops(const fc_training *job)

@@ -101,6 +101,18 @@ static int **allocate(fc_reader *reader, const fc_value *workload, const fc_valu
     return ranks;
 }
 
+static void warn_of_overridden(fc_reader *reader, const fc_value *workload, const fc_value *jobs)
+{
+    for (guint i = 0; jobs && i < fc_value_count(workload); i++) {
+        const char *key = fc_value_key(workload, i)->text;
+        bool in_all = !fc_value_get(workload, key)->keys;
+        for (guint j = 0; j < fc_value_count(jobs); j++)
+            in_all &= fc_value_get(fc_value_item(jobs, j), key) != NULL;
+        if (in_all)
+            fc_read_unused(reader, workload, key, "where every job has its own");
+    }
+}
+
 /* Describes a single job in `result`, and several in its "jobs". */
 static GPtrArray *read_jobs(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
                             json_t *result)
@@ -115,6 +127,7 @@ static GPtrArray *read_jobs(fc_reader *reader, const fc_value *workload, const f
                        ranks_of_all(reader, list), placed);
     if (!fc_reader_ok(reader))
         return NULL;
+    warn_of_overridden(reader, workload, list);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(fc_training_free);
     g_autofree int **ranks = allocate(reader, workload, list, setting->placement);
     if (list)
@@ -157,6 +170,34 @@ static void describe(fc_reader *reader, const fc_value *workload, const fc_setti
         json_object_update(
             result,
             json_array_get(all, fc_read_int(reader, workload, "alone", 1, (int)jobs->len, 1) - 1));
+    }
+}
+
+static const json_t *key_of(const json_t *result, const char *key)
+{
+    const json_t *own = json_object_get(result, key);
+    return own ? own : json_object_get(json_object_get(result, "parameters"), key);
+}
+
+static void review(fc_reader *reader, const json_t *results)
+{
+    static const char *const work[] = {"model",     "batch",     "sequence",
+                                       "precision", "recompute", "nodes.device"};
+    g_autoptr(json_t) by_time = json_object();
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i);
+        double step_s = fc_json_get_number(result, "step_time_s");
+        const json_t *first = json_object_get(by_time, fc_format_exact(step_s).text);
+        if (!first)
+            json_object_set(by_time, fc_format_exact(step_s).text, result);
+        for (size_t j = 0; first && step_s > 0 && j < G_N_ELEMENTS(work); j++) {
+            const json_t *one = key_of(first, work[j]), *other = key_of(result, work[j]);
+            if (one && other && !json_equal(one, other))
+                fc_reader_warn(reader, FC_NOWHERE,
+                               "one step_time stands for runs that differ in '%s', so they "
+                               "compute equally long; give each its own in 'variants', or none",
+                               work[j]);
+        }
     }
 }
 
@@ -266,6 +307,7 @@ const fc_workload_kind fc_workload_training = {
     .imply = imply,
     .expand = expand,
     .describe = describe,
+    .review = review,
     .build = build,
     .baseline = baseline,
     .conclude = conclude,

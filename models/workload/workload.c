@@ -15,6 +15,12 @@ const fc_workload_kind *const fc_workload_kinds[] = {
     &fc_workload_replay,     &fc_workload_training, NULL,
 };
 
+static bool knows_keys(const fc_workload_kind *kind, const fc_value *workload)
+{
+    g_auto(fc_reader) quiet = {0};
+    return fc_read_keys(&quiet, workload, "", kind->keys);
+}
+
 const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -22,6 +28,12 @@ const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value 
         g_string_append_printf(names, "%s%s", names->len ? " " : "", (*kind)->name);
     const fc_workload_kind *kind =
         fc_workload_kinds[fc_read_choice(reader, workload, "kind", names->str, 0)];
+    for (const fc_workload_kind *const *other = fc_workload_kinds; workload && *other; other++)
+        if (kind == fc_workload_kinds[0] && !fc_value_get(workload, "collective") &&
+            !knows_keys(kind, workload) && knows_keys(*other, workload))
+            fc_reader_fail(reader, workload->at,
+                           "these are not the keys of a workload of kind %s; give 'kind: %s'",
+                           kind->name, (*other)->name);
     g_autofree char *what = g_strdup_printf("a workload of kind %s", kind->name);
     return fc_read_keys(reader, workload, what, kind->keys) ? kind : NULL;
 }

@@ -19,6 +19,9 @@ typedef struct {
     void (*describe)(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
                      json_t *result);
 
+    /* Optional: warns of what is amiss among the results of a study's points, as described. */
+    void (*review)(fc_reader *reader, const json_t *results);
+
     fc_program *(*build)(fc_reader *reader, const fc_value *workload, const fc_setting *setting);
 
     /* Optional: further workloads whose times `conclude` needs, and NULL after the last.

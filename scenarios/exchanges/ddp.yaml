@@ -3,3 +3,4 @@ description: PyTorch's DistributedDataParallel
 source: >-
   As allreduce.
 preset: allreduce
+same_as: allreduce

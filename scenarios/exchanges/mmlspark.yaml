@@ -3,3 +3,4 @@ description: The same as cntk
 source: >-
   Azure/mmlspark starts CNTK with mpirun.
 preset: cntk
+same_as: cntk

@@ -3,11 +3,13 @@ WARNINGS = -Wall -Wextra -Wshadow -Wformat=2
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE \
 	-DFC_DATA_DIR='"$(pkgdatadir)"' -DFC_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DFC_PAGE_DIR='"$(abs_srcdir)/cli/report/page"' -DFC_CHART_JS='"$(CHART_JS)"' \
-	$(GLIB_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(GSL_CFLAGS) $(SIMGRID_CFLAGS)
+	$(GLIB_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(GSL_CFLAGS) $(SIMGRID_CFLAGS) \
+	$(LUA_CFLAGS) $(OTF2_CFLAGS)
 AM_CFLAGS = -std=c11 -ffp-contract=off $(WARNINGS) -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -ffp-contract=off $(WARNINGS)
 ARFLAGS = cr
-LDADD = libfabricast.a $(GLIB_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(GSL_LIBS) $(CSV_LIBS) -lm
+LDADD = libfabricast.a $(GLIB_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(GSL_LIBS) $(CSV_LIBS) \
+	$(LUA_LIBS) $(OTF2_LIBS) -lm
 
 bin_PROGRAMS = fabricast
 pkglibexec_PROGRAMS = fabricast-worker
@@ -33,6 +35,8 @@ libfabricast_a_SOURCES = \
 	base/pool.h \
 	base/reader.c \
 	base/reader.h \
+	base/sandbox.c \
+	base/sandbox.h \
 	base/text.c \
 	base/text.h \
 	base/units.c \
@@ -43,6 +47,14 @@ libfabricast_a_SOURCES = \
 	base/yaml.h \
 	base/yaml_write.c \
 	base/yaml_write.h \
+	models/application/application.h \
+	models/application/calls.c \
+	models/application/run.c \
+	models/application/running.h \
+	models/application/script.c \
+	models/application/script.h \
+	models/application/scripting.h \
+	models/application/verbs.c \
 	models/collective/algorithm.h \
 	models/collective/allgather/bruck.c \
 	models/collective/allgather/gather_bcast.c \
@@ -141,6 +153,9 @@ libfabricast_a_SOURCES = \
 	models/link/solver.h \
 	models/link/transport.c \
 	models/link/transport.h \
+	models/md/steps.c \
+	models/md/system.c \
+	models/md/system.h \
 	models/platform/detour.c \
 	models/platform/detour.h \
 	models/platform/export.h \
@@ -168,6 +183,8 @@ libfabricast_a_SOURCES = \
 	models/platform/placement.h \
 	models/platform/platform.c \
 	models/platform/platform.h \
+	models/platform/primitives.c \
+	models/platform/primitives.h \
 	models/platform/router.c \
 	models/platform/router.h \
 	models/platform/rules_file.c \
@@ -185,6 +202,8 @@ libfabricast_a_SOURCES = \
 	models/routine/call.h \
 	models/routine/condensed.c \
 	models/routine/condensed.h \
+	models/routine/gpus.c \
+	models/routine/gpus.h \
 	models/routine/grouping.c \
 	models/routine/grouping.h \
 	models/routine/meetings.c \
@@ -198,6 +217,15 @@ libfabricast_a_SOURCES = \
 	models/styles.c \
 	models/styles.h \
 	models/ticks.h \
+	models/trace/otf2_archive.c \
+	models/trace/otf2_archive.h \
+	models/trace/otf2_events.c \
+	models/trace/simgrid_actions.c \
+	models/trace/simgrid_files.c \
+	models/trace/simgrid_lines.h \
+	models/trace/spool.c \
+	models/trace/spool.h \
+	models/trace/trace.h \
 	models/training/allreduce.c \
 	models/training/direct.c \
 	models/training/input.c \
@@ -224,10 +252,12 @@ libfabricast_a_SOURCES = \
 	models/workload/goal.h \
 	models/workload/groups.c \
 	models/workload/groups.h \
+	models/workload/md.c \
 	models/workload/overlap.c \
 	models/workload/replay.c \
 	models/workload/schedule.c \
 	models/workload/schedule.h \
+	models/workload/script.c \
 	models/workload/sequence.c \
 	models/workload/sequence.h \
 	models/workload/timing.c \
@@ -241,7 +271,6 @@ libfabricast_a_SOURCES = \
 	sim/client.h \
 	sim/deadlock.c \
 	sim/deadlock.h \
-	sim/disks.h \
 	sim/executor.c \
 	sim/executor.h \
 	sim/flow.c \
@@ -258,6 +287,7 @@ libfabricast_a_SOURCES = \
 	sim/matching.c \
 	sim/matching.h \
 	sim/rendezvous.c \
+	sim/resources.h \
 	sim/scenario.c \
 	sim/scenario.h \
 	sim/study.c \
@@ -274,10 +304,12 @@ libfabricast_a_SOURCES = \
 	validate/calibrate/fit.c \
 	validate/calibrate/fit.h \
 	validate/calibrate/link.c \
+	validate/calibrate/md.c \
 	validate/calibrate/mpi.c \
 	validate/calibrate/nccl.c \
 	validate/calibrate/objective.c \
 	validate/calibrate/objective.h \
+	validate/calibrate/primitives.c \
 	validate/calibrate/record.c \
 	validate/calibrate/record.h \
 	validate/calibrate/segments.c \
@@ -298,6 +330,7 @@ libfabricast_a_SOURCES = \
 	validate/logs.h \
 	validate/readers/csv.c \
 	validate/readers/imb.c \
+	validate/readers/lammps.c \
 	validate/readers/lines.c \
 	validate/readers/lines.h \
 	validate/readers/nccl_json.c \
@@ -310,6 +343,7 @@ libfabricast_a_SOURCES = \
 	validate/readers/sheet.c \
 	validate/readers/sheet.h \
 	validate/readers/throughput.c \
+	validate/readers/trace.c \
 	validate/summary.c \
 	validate/summary.h \
 	validate/trial.c \
@@ -363,6 +397,7 @@ fabricast_worker_LDADD = libbridge.a $(LDADD) $(SIMGRID_LIBS)
 
 if HAVE_MPI
 bin_PROGRAMS += fabricast-measure
+preloadexec_PROGRAMS = libfabricast-record.so
 endif
 fabricast_measure_SOURCES = \
 	validate/measure/clock.c \
@@ -375,6 +410,21 @@ fabricast_measure_SOURCES = \
 	validate/measure/table.c
 fabricast_measure_CPPFLAGS = -D_GNU_SOURCE $(MPI_CFLAGS)
 fabricast_measure_LDADD = $(MPI_LIBS)
+
+## It is preloaded and never linked with, so it is built as a program is.
+preloadexecdir = $(libdir)
+libfabricast_record_so_SOURCES = \
+	validate/record/archive.c \
+	validate/record/collectives.c \
+	validate/record/communicators.c \
+	validate/record/messages.c \
+	validate/record/record.h \
+	validate/record/requests.c \
+	validate/record/unrecorded.c
+libfabricast_record_so_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE $(MPI_CFLAGS) $(OTF2_CFLAGS)
+libfabricast_record_so_CFLAGS = $(AM_CFLAGS) -fPIC
+libfabricast_record_so_LDFLAGS = -shared
+libfabricast_record_so_LDADD = $(MPI_LIBS) $(OTF2_LIBS)
 
 fabricast_tests_SOURCES = \
 	tests/algorithms.c \
@@ -389,6 +439,7 @@ fabricast_tests_SOURCES = \
 	tests/logs.c \
 	tests/logs.h \
 	tests/main.c \
+	tests/md.c \
 	tests/measuring.c \
 	tests/models.c \
 	tests/nodes.c \
@@ -398,6 +449,7 @@ fabricast_tests_SOURCES = \
 	tests/readers.c \
 	tests/real_logs.c \
 	tests/replay.c \
+	tests/scripts.c \
 	tests/selection.c \
 	tests/shortcuts.c \
 	tests/support.c \
@@ -405,6 +457,7 @@ fabricast_tests_SOURCES = \
 	tests/throughput.c \
 	tests/timing.c \
 	tests/topologies.c \
+	tests/traces.c \
 	tests/training.c \
 	tests/transformers.c \
 	tests/validation.c \

@@ -5,7 +5,7 @@ set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 packages='gcc g++ make autoconf automake pkg-config libsimgrid-dev libboost-dev libgsl-dev
-libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev libjs-chart.js'
+libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev libjs-chart.js liblua5.4-dev libotf2-trace-dev'
 
 # MPI may have been installed since, and fabricast-measure needs it.
 is_configured() {
@@ -31,7 +31,7 @@ build() {
 
 # "check" with an argument is Fabricast's own command, which checks an algorithm.
 if [ "$*" = check ]; then
-    packages="$packages openmpi-bin libopenmpi-dev graphviz"
+    packages="$packages openmpi-bin libopenmpi-dev graphviz lammps"
     build all fabricast-tests >&2 </dev/null
     exec make --no-print-directory -s -C "$root/build" check
 fi

@@ -12,6 +12,8 @@ enum {
     FC_MAX_YAML_DEPTH = 64,
     FC_MAX_YAML_NODES = 1000000,
     FC_MAX_TEXT_BYTES = 256 << 20, /* logs, host files and topology dumps */
+    FC_MAX_SCRIPT_BYTES = 1 << 20,
+    FC_MAX_SCRIPT_RANKS = 1 << 20, /* and those of a trace */
     FC_MAX_CABLES = 1 << 25,
     FC_MAX_TENSORS = 100000, /* of a model */
     FC_MAX_TASKS = 1 << 25,  /* that the ranks of a job do in a step, less those that they share */

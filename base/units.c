@@ -82,6 +82,16 @@ bool fc_parse_size(const char *text, double *value, GError **error)
     return true;
 }
 
+bool fc_parse_speed(const char *text, double *value, GError **error)
+{
+    const char *unit = split(text, value, "a speed such as 2Gf", error);
+    if (!unit)
+        return false;
+    *value *= *unit && unit[1] ? take_prefix(&unit) : 1;
+    return (IS_ANY(unit, "", "f", "flops", "flop/s") && *value > 0) ||
+           fc_refuse(error, "'%s' is no speed; write flops a second, as in 2e9 or 2Gf", text);
+}
+
 bool fc_parse_time(const char *text, double *value, GError **error)
 {
     static const struct {

@@ -21,7 +21,7 @@ typedef enum {
     FC_OP_REGISTER, /* pins `bytes` of memory for a later transfer with `peer` */
     /* These two take no CPU, and are for a program that is `punctual`. */
     FC_OP_PAUSE, /* for `seconds`, however slow or noisy the rank */
-    FC_OP_READ,  /* `bytes` from its node's disk */
+    FC_OP_SHARE, /* `seconds` of work on the resource of its node that `peer` numbers */
 } fc_op_kind;
 
 enum { FC_ANY_SOURCE = -1 };
@@ -87,7 +87,8 @@ struct fc_program {
     int cpus, nics;  /* the most that a rank uses */
     bool any_source; /* whether a receive may take it */
     bool punctual;   /* it hears of each end when that comes, and never ahead */
-    bool reads;      /* from disks */
+    bool shares;     /* resources of the nodes */
+    bool extrapolated; /* a price of it lies beyond the measured primitives */
     /* The share by which its time may be off. Set before it starts. */
     double tolerance;
     bool may_skip; /* nothing random is at work, so that a steady state repeats */

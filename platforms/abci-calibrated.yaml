@@ -24,6 +24,33 @@ network:
     - {from: 317, overhead: 0.1629us, latency: 1.22us, overhead_per_byte: 0.07571ns, latency_per_byte: 0.1734ns}
     - {from: 16385, overhead: 0.15us, latency: 6.421us, bandwidth: 11.95GB/s}
 library: openmpi-4.0
+primitives:
+- collective: pingpong
+  nodes: 2
+  ranks: 2
+  library: mpi
+  up_to: 4194304
+  lines:
+  - {from: 4, time: 0.84625us, per_byte: 2.8052ns}
+  - {from: 1024, time: 1.6554us, per_byte: 0.25628ns}
+  - {from: 2049, time: 1.8359us, per_byte: 0.28421ns}
+  - {from: 8193, time: 1.6554us, per_byte: 0.25628ns}
+  - {from: 65536, time: 8.3064us, per_byte: 0.042385ns}
+- collective: allreduce
+  nodes: 1
+  ranks: 4
+  library: mpi
+  up_to: 16777216
+  lines:
+  - {from: 4, time: 1.6177us, per_byte: 9.9183ns}
+  - {from: 256, time: 2.4273us, per_byte: 0.79426ns}
+  - {from: 2049, time: 2.7903us, per_byte: 0.91302ns}
+  - {from: 8193, time: 2.8014us, per_byte: 0.91666ns}
+  - {from: 32769, time: 2.4273us, per_byte: 0.79426ns}
+  - {from: 131073, time: 2.1281us, per_byte: 0.69634ns}
+  - {from: 524289, time: 2.4273us, per_byte: 0.79426ns}
+  - {from: 2097153, time: 2.7926us, per_byte: 0.91377ns}
+  - {from: 8388609, time: 2.4273us, per_byte: 0.79426ns}
 calibration:
   sources:
   - {log: abci-two-nodes.csv, collective: pingpong, nodes: 2, ranks: 2, part: mpi network, median_error: 1.4%, digest: fa01f83eed4f}

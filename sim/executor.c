@@ -4,7 +4,7 @@
 #include "base/limits.h"
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_disks_new *new_disks, fc_program *program, fc_fabric *fabric,
+                             fc_resources_new *new_resources, fc_program *program, fc_fabric *fabric,
                              fc_reader *reader)
 {
     fc_executor *executor = g_malloc0(model->state_bytes);
@@ -21,7 +21,7 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
     fc_events_init(&executor->events);
     fc_matcher_init(&executor->matcher, endpoints, program->any_source);
     model->init(executor, new_solver);
-    executor->waits = program->punctual ? fc_waits_new(executor, new_disks) : NULL;
+    executor->waits = program->punctual ? fc_waits_new(executor, new_resources) : NULL;
 
     for (int rank = 0; rank < endpoints && fc_reader_ok(reader); rank++) {
         fc_ticks start = executor->jitter && rank < program->ranks

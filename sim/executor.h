@@ -24,7 +24,7 @@ typedef struct {
     bool (*blocks_sender)(const fc_executor *executor, const fc_request *message);
 } fc_link_model;
 
-extern const fc_link_model fc_flow_model, fc_loggp_model;
+extern const fc_link_model fc_flow_model, fc_loggp_model, fc_primitives_model;
 
 struct fc_executor {
     const fc_link_model *model;
@@ -50,7 +50,7 @@ struct fc_executor {
 };
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_disks_new *new_disks, fc_program *program, fc_fabric *fabric,
+                             fc_resources_new *new_resources, fc_program *program, fc_fabric *fabric,
                              fc_reader *reader);
 void fc_executor_free(fc_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)

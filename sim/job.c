@@ -9,15 +9,20 @@ static const double USUAL_TOLERANCE = 0.005, MOST_TOLERANCE = 0.2;
 
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
 {
-    static const fc_link_model *const models[] = {&fc_flow_model, &fc_loggp_model};
+    static const fc_link_model *const models[] = {&fc_flow_model, &fc_loggp_model,
+                                                  &fc_primitives_model};
     static const char *const solvers[] = {"incremental", "simgrid"};
     g_autofree char *solver_names = FC_NAMES_OF(solvers);
     fc_job_options options = {
-        .link_model = models[fc_read_choice(reader, scenario, "link_model", "flow loggp", 0)],
+        .link_model =
+            models[fc_read_choice(reader, scenario, "link_model", "flow loggp primitives", 0)],
         .solver = fc_read_choice(reader, scenario, "solver", solver_names, FC_SOLVER_INCREMENTAL),
         .seed = fc_read_int(reader, scenario, "seed", 0, INT_MAX - FC_MAX_POINTS, 1),
         .repeat = fc_read_int(reader, scenario, "repeat", 1, FC_MAX_POINTS, 1),
         .timing = fc_timing_read(reader, scenario)};
+    /* A measured curve already has its benchmark's bias. */
+    if (options.link_model == &fc_primitives_model)
+        options.timing = fc_timing_read(reader, NULL);
     options.solver_name = solvers[options.solver];
     /* The reference takes no shortcut unless it is asked to. */
     options.tolerance = fc_read_quantity(reader, scenario, "tolerance", fc_parse_fraction,
@@ -27,7 +32,7 @@ fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
                        "a tolerance of %g%% is above the limit of %g%%; write one such as 0.5%%",
                        100 * options.tolerance, 100 * MOST_TOLERANCE);
     if (!options.link_model->shares_links)
-        fc_read_unused(reader, scenario, "solver", "under loggp, which shares no links");
+        fc_read_unused(reader, scenario, "solver", "under a link model that shares no links");
     return options;
 }
 
@@ -109,8 +114,8 @@ static json_t *simulate(fc_reader *reader, const fc_kernel *kernel, const fc_set
         program->fold(program, fabric);
     fc_solver_new *new_solver = options->solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
                                                                      : fc_incremental_solver_new;
-    g_autoptr(fc_executor) executor = fc_executor_new(options->link_model, new_solver,
-                                                      kernel->new_disks, program, fabric, reader);
+    g_autoptr(fc_executor) executor = fc_executor_new(
+        options->link_model, new_solver, kernel->new_resources, program, fabric, reader);
     watched_run run = {
         .kernel = kernel, .executor = executor, .next_look = kernel->report ? 0 : UINT64_MAX};
     kernel->run(step_and_report, &run);
@@ -175,5 +180,9 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
     fc_timing_conclude(options.timing, program, result);
     if (program->report)
         program->report(program, result);
+    if (program->extrapolated)
+        json_object_set_new(result, "extrapolated", json_true());
+    if (!fc_reader_ok(reader))
+        g_clear_pointer(&result, json_decref);
     return result;
 }

@@ -51,6 +51,7 @@ static void init(fc_executor *executor, fc_solver_new *new_solver G_GNUC_UNUSED)
         platform->link->hop_latency_s > 0 || platform->topology->irregular || platform->node.staged;
     for (int i = 0; i < graph->arc_count; i++)
         self->routed |= graph->arcs[i].delay_s > 0;
+    self->routed &= !platform->primitives.are_used;
 }
 
 static void clear(fc_executor *executor)
@@ -331,13 +332,9 @@ static fc_ticks run_instant(fc_executor *executor)
     return fc_events_next_time(&executor->events);
 }
 
-const fc_link_model fc_loggp_model = {
-    .name = "loggp",
-    .state_bytes = sizeof(loggp),
-    .request_bytes = sizeof(message),
-    .init = init,
-    .clear = clear,
-    .post = post,
-    .run_instant = run_instant,
-    .blocks_sender = blocks_sender,
-};
+#define MODEL(its_name) {.name = (its_name), .state_bytes = sizeof(loggp), .request_bytes = sizeof(message), .init = init, .clear = clear, .post = post, .run_instant = run_instant, .blocks_sender = blocks_sender}
+
+const fc_link_model fc_loggp_model = MODEL("loggp");
+
+/* Its platform's links and calls carry the measured prices. */
+const fc_link_model fc_primitives_model = MODEL("primitives");

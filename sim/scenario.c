@@ -260,6 +260,9 @@ static void settle_platform(fc_reader *reader, fc_case *one, const fc_value *set
     g_autoptr(fc_value) library = fc_library_overlay(reader, &one->platform, own_library);
     override_platform(one, settings);
     fc_value_set(&one->platform, "library", library);
+    const fc_value *model = fc_read_scalar(reader, one->scenario, "link_model");
+    if (model && fc_name_equal(model->text, "primitives"))
+        fc_value_set_text(&one->platform, FC_PRIMITIVES_IN_USE, "true", model->at);
 }
 
 fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index)

@@ -4,7 +4,7 @@
 struct fc_waits {
     fc_executor *executor;
     fc_events events;
-    fc_disks *disks;
+    fc_resources *resources;
 };
 
 static fc_request *keep(const fc_waits *self, const fc_op *op)
@@ -15,29 +15,29 @@ static fc_request *keep(const fc_waits *self, const fc_op *op)
     return request;
 }
 
-static void read_ended(void *listener, void *request, fc_ticks time)
+static void use_ended(void *listener, void *request, fc_ticks time)
 {
     fc_events_add(&((fc_waits *)listener)->events, &((fc_request *)request)->event, time);
 }
 
-fc_waits *fc_waits_new(fc_executor *executor, fc_disks_new *new_disks)
+fc_waits *fc_waits_new(fc_executor *executor, fc_resources_new *new_resources)
 {
     fc_waits *self = g_new0(fc_waits, 1);
     self->executor = executor;
     fc_events_init(&self->events);
-    if (executor->program->reads && new_disks)
-        self->disks = new_disks(
-            &(fc_disks_setup){executor->fabric->platform->node.disk_Bps, self, read_ended});
-    else if (executor->program->reads)
+    if (executor->program->shares && new_resources)
+        self->resources = new_resources(
+            &(fc_resources_setup){self, use_ended});
+    else if (executor->program->shares)
         fc_reader_fail(executor->reader, FC_NOWHERE,
-                       "a fit cannot read from disks; fit on runs with synthetic input");
+                       "a fit cannot share disks or GPUs; fit on runs with synthetic input and a GPU for each rank");
     return self;
 }
 
 void fc_waits_free(fc_waits *self)
 {
-    if (self->disks)
-        self->disks->free(self->disks);
+    if (self->resources)
+        self->resources->free(self->resources);
     fc_events_clear(&self->events);
     g_free(self);
 }
@@ -50,9 +50,11 @@ void fc_waits_defer(fc_waits *self, const fc_op *op, fc_ticks end)
 void fc_waits_post(fc_waits *self, const fc_op *op)
 {
     const fc_executor *executor = self->executor;
-    if (op->kind == FC_OP_READ)
-        self->disks->read(self->disks, executor->fabric->seats[op->rank].node, op->bytes,
-                          keep(self, op));
+    static const double LONGEST_S = 9e6;
+    if (op->kind == FC_OP_SHARE && op->seconds > LONGEST_S)
+        fc_reader_fail(executor->reader, FC_NOWHERE, "work on a disk or a GPU is above the limit of 100 days");
+    else if (op->kind == FC_OP_SHARE)
+        self->resources->use(self->resources, (uint64_t)executor->fabric->seats[op->rank].node << 32 | op->peer, op->seconds, keep(self, op));
     else
         fc_waits_defer(self, op, MAX(executor->now, op->ready) + fc_to_ticks(op->seconds));
 }

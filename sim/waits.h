@@ -3,13 +3,13 @@
 #pragma once
 
 #include "models/program.h"
-#include "sim/disks.h"
+#include "sim/resources.h"
 
 struct fc_executor;
 typedef struct fc_waits fc_waits;
 
-/* `new_disks` may be NULL unless the program reads. */
-fc_waits *fc_waits_new(struct fc_executor *executor, fc_disks_new *new_disks);
+/* `new_resources` may be NULL unless the program reads. */
+fc_waits *fc_waits_new(struct fc_executor *executor, fc_resources_new *new_resources);
 void fc_waits_free(fc_waits *waits);
 
 /* Starts a pause or a read. */

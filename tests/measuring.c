@@ -1,15 +1,6 @@
 /* fabricast-measure on real MPI and on SimGrid's. */
 #include "tests/logs.h"
 
-static bool has_programs(const char *names)
-{
-    g_auto(fc_outcome) outcome =
-        fc_test_shell("for name in %s; do command -v $name || exit 1; done", names);
-    if (outcome.status)
-        g_test_skip_printf("it needs %s", names);
-    return outcome.status == 0;
-}
-
 /* Open MPI keeps memory to the end, which is no leak of this program. */
 #define MEASURE(options)                                                                           \
     "ASAN_OPTIONS=detect_leaks=0 " FC_TEST_MPIRUN " " options " -np 2 fabricast-measure "
@@ -37,7 +28,7 @@ static double measure_calibrate_and_validate(const char *command)
 
 FC_TEST(the_whole_loop_runs_over_shared_memory_and_over_tcp)
 {
-    if (!has_programs("mpirun fabricast-measure"))
+    if (!fc_test_has_programs("mpirun fabricast-measure"))
         return;
     double shared_s = measure_calibrate_and_validate(MEASURE("--mca pml ob1 --mca btl vader,self"));
     double tcp_s = measure_calibrate_and_validate(
@@ -47,7 +38,7 @@ FC_TEST(the_whole_loop_runs_over_shared_memory_and_over_tcp)
 
 FC_TEST(bad_usage_and_a_file_that_cannot_be_written_are_refused)
 {
-    if (!has_programs("mpirun fabricast-measure"))
+    if (!fc_test_has_programs("mpirun fabricast-measure"))
         return;
     g_auto(fc_outcome) size = fc_test_shell(MEASURE("") "--size 8..4GiB");
     g_assert_cmpint(size.status, ==, 2);
@@ -85,7 +76,7 @@ static double number_after(const char *text, const char *mark)
 
 FC_TEST(the_tree_synchronises_128_clocks_in_7_rounds_where_turns_take_127)
 {
-    if (!has_programs("smpicc smpirun"))
+    if (!fc_test_has_programs("smpicc smpirun"))
         return;
     g_autofree char *out = simulate(128, "sync");
     g_test_message("%s", out);
@@ -95,7 +86,7 @@ FC_TEST(the_tree_synchronises_128_clocks_in_7_rounds_where_turns_take_127)
 
 FC_TEST(windows_give_the_true_time_however_far_the_clocks_are_apart)
 {
-    if (!has_programs("smpicc smpirun"))
+    if (!fc_test_has_programs("smpicc smpirun"))
         return;
     static const char *const schemes[] = {"--sync tree", "--sync linear"};
     for (size_t i = 0; i < G_N_ELEMENTS(schemes); i++) {

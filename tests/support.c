@@ -16,8 +16,8 @@
     g_autofree char *(text) = g_strdup_vprintf(format, arguments);                                 \
     va_end(arguments)
 
-const fc_kernel fc_test_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_disks_new, NULL,
-                                  NULL};
+const fc_kernel fc_test_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new,
+                                  NULL, NULL};
 
 static char *program_folder(void)
 {
@@ -203,4 +203,13 @@ double fc_test_replay_us(const char *settings, const char *goal, int rank)
         fc_test_simulate("%s, workload: {kind: replay, trace: test.goal}", settings);
     const json_t *time = json_array_get(json_object_get(result, "rank_time_s"), rank);
     return time ? json_number_value(time) * 1e6 : NAN;
+}
+
+bool fc_test_has_programs(const char *names)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("for name in %s; do command -v $name || exit 1; done", names);
+    if (outcome.status)
+        g_test_skip_printf("it needs %s", names);
+    return outcome.status == 0;
 }

@@ -56,6 +56,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_outcome, fc_outcome_clear)
 /* Runs a shell command, in which `fabricast` is the program under test. */
 fc_outcome fc_test_shell(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
+/* False after marking the test as skipped. The names are parted by spaces. */
+bool fc_test_has_programs(const char *names);
+
 /* Runs `fabricast ARGUMENTS --format json`, which must succeed. */
 json_t *fc_test_json(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -1,6 +1,7 @@
 /* Simulates what each measured curve ran, and sets the two side by side. */
 #include "validate/comparison.h"
 
+#include "models/trace/trace.h"
 #include "validate/summary.h"
 #include "validate/verdict.h"
 
@@ -29,6 +30,20 @@ static void describe_run(const fc_trial *trial, const json_t *result, json_t *po
                          "predicted_samples_per_s", fc_json_get_number(result, "samples_per_s")));
 }
 
+static void describe_trace(const fc_trial *trial, const json_t *result, json_t *point)
+{
+    bool is_total = !strcmp(trial->key, "time_s");
+    const json_t *predicted = json_object_get(result, is_total ? "rank_time_s" : "rank_mpi_time_s");
+    json_t *ranks = json_array();
+    for (guint rank = 0; rank < trial->curve->recorded->len; rank++) {
+        fc_recorded own = g_array_index(trial->curve->recorded, fc_recorded, rank);
+        double measured_s = is_total ? own.time_s : own.mpi_time_s,
+               predicted_s = json_number_value(json_array_get(predicted, rank));
+        json_array_append_new(ranks, json_pack("{sisfsfso*}", "rank", (int)rank, "measured_s", measured_s, "predicted_s", predicted_s, "error", measured_s > 0 ? json_real(predicted_s / measured_s - 1) : NULL));
+    }
+    json_object_update_new(point, json_pack("{ssso}", "time", is_total ? "total" : "inside MPI", "by_rank", ranks));
+}
+
 static json_t *describe_point(const fc_trials *trials, guint index, bool fitted, size_t curve_index)
 {
     const fc_trial *trial = fc_trials_at(trials, index);
@@ -46,7 +61,10 @@ static json_t *describe_point(const fc_trials *trials, guint index, bool fitted,
                                             json_object_get(result, "method"), "log",
                                             fc_json_text(trial->curve->log), "curve",
                                             (json_int_t)curve_index, "fitted", fitted));
-    if (trial->curve->workload)
+    json_object_set(point, "atoms", json_object_get(result, "atoms"));
+    if (trial->curve->recorded)
+        describe_trace(trial, result, point);
+    else if (json_object_get(result, "model"))
         describe_run(trial, result, point);
     return point;
 }

@@ -8,6 +8,8 @@ static void free_curve(void *memory)
     g_free(curve->device);
     fc_value_unref(curve->facts);
     fc_value_unref(curve->workload);
+    fc_value_unref(curve->costs);
+    g_clear_pointer(&curve->recorded, g_array_unref);
     g_array_unref(curve->samples);
     g_free(curve);
 }

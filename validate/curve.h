@@ -17,7 +17,10 @@ typedef struct {
     char *log;
     fc_position at;
     fc_value *facts;    /* a mapping of those FC_FACT_KEYS that are known */
-    fc_value *workload; /* of a training run; otherwise NULL */
+    fc_value *workload; /* of an application's run; NULL of a benchmark */
+    fc_value *costs; /* as such a run found them itself; may be NULL */
+    GArray *recorded; /* by rank, of a trace, whose samples are its total and its time in MPI */
+    int usual_nodes; /* unless the facts give others; 0 when unknown */
     fc_timed_unit unit;
     GArray *samples;
     fc_label digest;       /* of all that the log has, whichever sizes are taken */
@@ -43,6 +46,9 @@ typedef struct {
 /* Appends a curve without facts or samples to an array from fc_curves_new. */
 fc_curve *fc_curve_add(GPtrArray *curves, fc_position at);
 GPtrArray *fc_curves_new(void);
+
+/* Appends the curve of an OTF2 archive. */
+void fc_curve_add_trace(fc_reader *reader, const char *anchor, GPtrArray *curves);
 
 /* False for a time that no error can be taken against. */
 bool fc_curve_add_sample(fc_curve *curve, fc_sample sample);

@@ -10,13 +10,14 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "models/collective/collective.h"
+#include "models/trace/trace.h"
 #include "validate/readers/lines.h"
 
 extern const fc_log_format fc_log_nccl_json, fc_log_osu, fc_log_imb, fc_log_nccl_text,
-    fc_log_perftest, fc_log_netgauge, fc_log_csv, fc_log_throughput;
+    fc_log_perftest, fc_log_netgauge, fc_log_lammps, fc_log_csv, fc_log_throughput;
 static const fc_log_format *const formats[] = {
     &fc_log_nccl_json, &fc_log_osu,      &fc_log_imb, &fc_log_nccl_text,
-    &fc_log_perftest,  &fc_log_netgauge, &fc_log_csv, &fc_log_throughput};
+    &fc_log_perftest,  &fc_log_netgauge, &fc_log_lammps, &fc_log_csv, &fc_log_throughput};
 
 void fc_logs_clear(fc_logs *logs)
 {
@@ -78,16 +79,19 @@ static bool read_formats(fc_reader *reader, const char *path, const char *text, 
     return found;
 }
 
-/* Returns false when the error is that the file is no usable log at all. */
-static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const char *label,
-                     const fc_value *facts)
+/* This and the next return false when the error is that the file is no usable log at all. */
+static bool read_file(fc_reader *reader, const char *path, GPtrArray *curves)
 {
+    g_autofree char *anchor = fc_otf2_anchor(path);
+    if (anchor) {
+        fc_curve_add_trace(reader, anchor, curves);
+        return true;
+    }
     g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error);
     if (!text)
         return false;
     fc_position at = {g_intern_string(path), 0, 0};
-    guint first = logs->curves->len;
-    if (!read_formats(reader, path, text, logs->curves)) {
+    if (!read_formats(reader, path, text, curves)) {
         g_autoptr(GString) known = g_string_new(NULL);
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
             g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
@@ -98,6 +102,16 @@ static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const c
                        known->str);
         return false;
     }
+    return true;
+}
+
+static bool add_file(fc_reader *reader, fc_logs *logs, const char *path, const char *label,
+                     const fc_value *facts)
+{
+    fc_position at = {g_intern_string(path), 0, 0};
+    guint first = logs->curves->len;
+    if (!read_file(reader, path, logs->curves))
+        return false;
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
@@ -142,7 +156,8 @@ static void add_directory(fc_reader *reader, fc_logs *logs, const char *path, co
 static void add_path(fc_reader *reader, fc_logs *logs, const char *path, const char *label,
                      const fc_value *facts)
 {
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    g_autofree char *anchor = fc_otf2_anchor(path);
+    if (!anchor && g_file_test(path, G_FILE_TEST_IS_DIR))
         add_directory(reader, logs, path, facts);
     else
         add_file(reader, logs, path, label, facts);

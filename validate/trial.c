@@ -64,6 +64,7 @@ int fc_curve_nodes(const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
     int nodes = count_of(curve, "nodes"), ranks = fc_curve_ranks(curve);
+    nodes = nodes ? nodes : curve->usual_nodes;
     if (nodes && ranks && curve->job_ranks > ranks)
         return fc_divide_up(ranks, fc_divide_up(curve->job_ranks, nodes));
     if (nodes || !collective)
@@ -102,7 +103,7 @@ static void copy_facts(const fc_curve *curve, const char *const *names, fc_value
 
 static fc_value *workload_of(fc_reader *reader, const fc_curve *curve, const GArray *samples)
 {
-    if (curve->workload)
+    if (curve->workload && !(curve->recorded && fc_curve_fact(curve, "schedule")))
         return fc_value_ref(curve->workload);
     fc_value *workload = fc_value_new(FC_MAP, curve->at);
     if (fc_curve_fact(curve, "schedule")) {
@@ -200,7 +201,7 @@ void fc_trials_add(fc_reader *reader, fc_trials *self, const fc_curve *curve,
                        "the settings change what this log ran; set only the platform's keys");
     for (guint i = 0; i < samples->len && fc_reader_ok(reader); i++) {
         fc_trial trial = {curve, g_array_index(samples, fc_sample, i), first + (is_sized ? i : 0),
-                          keys[overhead_of(curve) + 1]};
+                          curve->recorded && i ? "mpi_time_s" : keys[overhead_of(curve) + 1]};
         trial.sample.time_s *= units_of(reader, curve, ran);
         if (!fc_curve_is_overhead(curve) ||
             json_object_get(fc_study_point(self->study, trial.point)->result, trial.key))
@@ -242,6 +243,8 @@ const char *fc_result_part(const json_t *result)
                                             {"nccl internal", "nccl network"}};
     if (json_object_get(result, "model"))
         return "training";
+    if (json_object_get(result, "atoms"))
+        return "md";
     return parts[json_object_get(result, "protocol") != NULL]
                 [fc_json_get_number(result, "nodes") > 1];
 }

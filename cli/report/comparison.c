@@ -6,6 +6,9 @@
 #include "cli/report/table.h"
 
 static const fc_column point_columns[] = {
+    {"time", "time", FC_SHOW_TEXT},
+    {"rank", "rank", FC_SHOW_COUNT},
+    {"atoms", "atoms", FC_SHOW_COUNT},
     {"bytes", "size", FC_SHOW_SIZE},
     {"algorithm", "algorithm", FC_SHOW_TEXT},
     {"protocol", "protocol", FC_SHOW_TEXT},
@@ -127,6 +130,20 @@ static size_t write_runs(GString *out, const json_t *points, size_t first)
     return json_array_size(rows);
 }
 
+/* Follows each time of a trace with those of its ranks, unless they are many. */
+static json_t *with_ranks(const json_t *rows)
+{
+    enum { MOST_RANKS = 16 };
+    json_t *all = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *ranks = json_object_get(json_array_get(rows, i), "by_rank");
+        json_array_append(all, json_array_get(rows, i));
+        if (json_array_size(ranks) <= MOST_RANKS)
+            json_array_extend(all, ranks);
+    }
+    return all;
+}
+
 void fc_comparison_write(GString *out, const json_t *document)
 {
     const json_t *points = json_object_get(document, "points"),
@@ -145,10 +162,13 @@ void fc_comparison_write(GString *out, const json_t *document)
             json_t *row = json_copy(json_array_get(points, next++));
             if (!fitted && json_is_true(json_object_get(row, "fitted")))
                 json_object_set_new(row, "mark", json_string("fitted on"));
+            if (json_object_get(row, "time") || json_object_get(row, "atoms"))
+                json_object_del(row, "bytes");
             json_array_append_new(rows, row);
         }
+        g_autoptr(json_t) all = with_ranks(rows);
         write_heading(out, json_array_get(rows, 0), fitted);
-        fc_table_write(out, rows, point_columns, G_N_ELEMENTS(point_columns));
+        fc_table_write(out, all, point_columns, G_N_ELEMENTS(point_columns));
         g_string_append_c(out, '\n');
         if (fc_json_get_text(curve, "text"))
             write_paragraph(out, fc_json_get_text(curve, "text"));

@@ -22,7 +22,12 @@ static const fc_column findings[] = {
     {"bias", "bias", FC_SHOW_ERROR},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
+    {"slowdown", "slowdown", FC_SHOW_FACTOR},
+    {"steps_per_s", "steps/s", FC_SHOW_RATE},
     {"compute_s", "compute", FC_SHOW_TIME},
+    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
+    {"communication_s", "communication", FC_SHOW_TIME},
+    {"gpu_access_s", "GPU access", FC_SHOW_TIME},
     {"transfer_s", "transfer alone", FC_SHOW_TIME},
     {"exposed_s", "exposed", FC_SHOW_TIME},
     {"hidden", "hidden", FC_SHOW_SHARE},
@@ -31,6 +36,7 @@ static const fc_column findings[] = {
     {"replayed_messages", "messages", FC_SHOW_COUNT},
     {"congestion", "congestion", FC_SHOW_FACTOR},
     {"mark", "", FC_SHOW_TEXT},
+    {"beyond", "", FC_SHOW_TEXT},
 };
 
 /* Results compete when they differ in nothing but the algorithm and protocol. */
@@ -165,8 +171,15 @@ void fc_results_write(GString *out, const json_t *document)
             json_object_del(row, "congestion");
         if (!json_object_get(row, "protocol"))
             json_object_set(row, "segment", json_object_get(row, "segment_bytes"));
-        if (json_object_get(row, "trace") || json_object_get(row, "calls"))
+        if (!json_object_get(row, "gpu_location"))
+            json_object_del(row, "gpu_access_s");
+        if (json_object_get(row, "extrapolated"))
+            json_object_set_new(row, "beyond", json_string("extrapolated"));
+        if (json_object_get(row, "trace") || json_object_get(row, "script") ||
+            json_object_get(row, "calls"))
             json_object_set(row, "replayed_messages", json_object_get(row, "messages"));
+        if (!g_strcmp0(fc_json_get_text(row, "link_model"), "primitives"))
+            json_object_del(row, "replayed_messages");
         json_array_append_new(rows, row);
     }
     mark_fastest(rows);
@@ -186,5 +199,9 @@ void fc_results_write(GString *out, const json_t *document)
     if (calls && !fc_rows_differ(rows, "calls"))
         write_calls(out, calls);
     write_notes(out, rows);
+    if (!g_strcmp0(fc_json_get_text(json_array_get(rows, 0), "compute_from"), "example"))
+        g_string_append(out,
+                        "\nComputation is timed as the Lennard-Jones benchmark on one Xeon core. "
+                        "Give your own pair_time,\nor calibrate the platform on a LAMMPS log.\n");
     fc_results_note_congestion(out, rows);
 }

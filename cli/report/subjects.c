@@ -10,6 +10,10 @@ static const struct {
 } subjects[] = {
     {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
     {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
+    {{"script", "script", FC_SHOW_TEXT}, "", "", ""},
+    {{"atoms", "atoms", FC_SHOW_COUNT}, "molecular dynamics of ", " atoms", " atom"},
+    {{"steps", "steps", FC_SHOW_COUNT}, "", " steps", " step"},
+    {{"grid", "grid", FC_SHOW_TEXT}, "grid ", "", ""},
     {{"name", "job", FC_SHOW_TEXT}, "job ", "", ""},
     {{"model", "model", FC_SHOW_TEXT}, "", "", ""},
     {{"exchange", "exchange", FC_SHOW_TEXT}, "by ", "", ""},
@@ -76,7 +80,7 @@ void fc_subjects_add_varied(json_t *rows, json_t *keys, GArray *columns)
                 g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
                                                       "algorithm", "link_model", "library",
                                                       "protocol", "channels", "method", "model",
-                                                      "exchange", "batch", NULL},
+                                                      "exchange", "batch", "script", "atoms", NULL},
                                 last);
             g_autofree char *own = g_strconcat(" ", key, NULL);
             if (!shown && json_object_set(row, own, value) == 0)

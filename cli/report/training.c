@@ -25,6 +25,7 @@ static const fc_column findings[] = {
     {"input_s", "input", FC_SHOW_TIME},
     {"bubble_s", "bubble", FC_SHOW_TIME},
     {"scheduling_s", "scheduling", FC_SHOW_TIME},
+    {"gpu_access_s", "GPU access", FC_SHOW_TIME},
     {"epoch_s", "epoch", FC_SHOW_DURATION},
     {"startup_s", "start-up", FC_SHOW_DURATION},
     {"memory_bytes", "memory", FC_SHOW_MEMORY},
@@ -54,6 +55,8 @@ static json_t *tidy_rows(const json_t *results)
         }
         if (json_is_false(json_object_get(row, "fits_memory")))
             json_object_set_new(row, "mark", json_string("does not fit"));
+        else if (json_object_get(row, "extrapolated"))
+            json_object_set_new(row, "mark", json_string("extrapolated"));
         else if (is_mixed && is_estimated(row))
             json_object_set_new(row, "mark", json_string("estimated"));
     }

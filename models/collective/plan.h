@@ -28,6 +28,8 @@ typedef struct {
     fc_method method;
     fc_layout *layout;
     uint64_t *starts;
+    bool is_priced, is_extrapolated; /* from the platform's primitives */
+    fc_algorithm priced;
 } fc_plan;
 
 #define FC_CALL_KEYS                                                                               \

@@ -111,7 +111,7 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
 {
     const fc_value *nodes = fc_value_get(tree, "nodes");
     fc_read_version(reader, tree);
-    fc_read_keys(reader, tree, "a platform", FC_PLATFORM_KEYS);
+    fc_read_keys(reader, tree, "a platform", fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? FC_PLATFORM_KEYS " " FC_PRIMITIVES_IN_USE : FC_PLATFORM_KEYS);
     fc_read_keys(reader, fc_value_get(tree, "calibration"), "calibration",
                  "sources shortfalls intervals measure_next");
     fc_read_keys(reader, nodes, "nodes", FC_NODE_KEYS);
@@ -134,6 +134,8 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
                    fc_platform_ranks(platform), platform->slow_ranks);
     platform->noise = fc_noise_read(reader, fc_value_get(tree, "noise"));
     platform->training = fc_value_ref(fc_read_list(reader, tree, "training"));
+    platform->md = fc_value_ref(fc_value_get(tree, "md"));
+    fc_primitives_read(reader, tree, platform);
     fc_library_read(reader, tree, &platform->library);
     return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
 }
@@ -150,5 +152,7 @@ void fc_platform_free(fc_platform *platform)
     fc_topology_free(platform->topology);
     g_array_unref(platform->slow_ranks);
     fc_value_unref(platform->training);
+    fc_value_unref(platform->md);
+    fc_primitives_clear(&platform->primitives);
     g_free(platform);
 }

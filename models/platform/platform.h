@@ -4,9 +4,10 @@
 #include "models/platform/faults.h"
 #include "models/platform/library.h"
 #include "models/platform/node.h"
+#include "models/platform/primitives.h"
 #include "models/platform/router.h"
 
-typedef struct {
+typedef struct fc_platform {
     char *name, *description;
     int nodes;
     fc_node node;
@@ -19,12 +20,14 @@ typedef struct {
     GArray *slow_ranks;
     fc_noise noise;
     fc_value *training; /* its profiles; may be NULL */
+    fc_value *md; /* the system that was calibrated; may be NULL */
+    fc_primitives primitives;
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
 #define FC_PLATFORM_KEYS                                                                           \
     "version name description source extends nodes network buffers library libraries nccl faults " \
-    "noise training calibration"
+    "noise training md primitives calibration"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);

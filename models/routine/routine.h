@@ -14,6 +14,7 @@ typedef enum {
     FC_READING,
     FC_IN_BUBBLE,
     FC_SCHEDULING,
+    FC_REACHING_GPU,
     FC_ACTIVITY_COUNT
 } fc_activity;
 
@@ -25,10 +26,13 @@ typedef enum {
     FC_TASK_PAUSE,
     FC_TASK_SEND,
     FC_TASK_RECV,
-    FC_TASK_READ,
+    FC_TASK_SHARE, /* work on the fc_resource in `peer` */
     FC_TASK_CALL,
     FC_TASK_AWAIT,
 } fc_task_kind;
+
+/* The bus is that of one GPU, and the adapter leads to all those of a node. */
+typedef enum { FC_DISK, FC_ADAPTER, FC_GPU, FC_BUS } fc_resource;
 
 enum {
     FC_MAIN_TRACK = 0,
@@ -50,6 +54,7 @@ typedef struct {
     uint8_t thread; /* whose time it takes */
     uint8_t connection : 4;
     bool relative : 1; /* `peer` counts on from the member itself */
+    bool to_partner : 1; /* between a worker and the member that stands for its remote GPU */
 } fc_task;
 
 typedef struct {
@@ -69,6 +74,7 @@ typedef struct {
     GHashTable *sites;
     fc_style style; /* of its sends */
     bool relayed;
+    int ranks_per_gpu, first_partner;
     int steps;
     double delay_s,
         stagger_s;     /* a worker starts after the first, and the second for each before it */

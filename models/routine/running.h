@@ -17,6 +17,7 @@ typedef struct {
     fc_routine *routine;
     int *ranks;              /* the program's, for each member */
     fc_group_state **groups; /* of each grouping */
+    const fc_primitives *primitives;
     uint8_t style;
     int granted; /* the steps that it is to run, so far */
     fc_ticks granted_at;

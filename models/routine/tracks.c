@@ -50,13 +50,20 @@ static void end_track(fc_routines *self, fc_track_state *track)
         begin_step(self, member);
 }
 
+static int peer_of(const fc_routine *routine, int member, const fc_task *task)
+{
+    if (task->to_partner)
+        return member + (member < routine->workers ? routine->first_partner : -routine->first_partner);
+    return task->relative ? (member + task->peer + routine->workers) % routine->workers : task->peer;
+}
+
 static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
 {
     static const uint8_t kinds[] = {[FC_TASK_COMPUTE] = FC_OP_COMPUTE,
                                     [FC_TASK_PAUSE] = FC_OP_PAUSE,
                                     [FC_TASK_SEND] = FC_OP_SEND,
                                     [FC_TASK_RECV] = FC_OP_RECV,
-                                    [FC_TASK_READ] = FC_OP_READ};
+                                    [FC_TASK_SHARE] = FC_OP_SHARE};
     const fc_member_state *member = &self->members[track->rank];
     fc_job_state *job = member->job;
     fc_op op = {.bytes = task->bytes,
@@ -65,19 +72,20 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
                 .token = (uint32_t)(track - self->tracks) << ACTIVITY_BITS | task->activity,
                 .kind = kinds[task->kind],
                 .cpu = task->thread};
+    if (op.kind == FC_OP_SHARE)
+        op.peer = task->peer + (task->peer < FC_GPU ? 0 : 2 * (self->program.seats[op.rank].slot / job->routine->ranks_per_gpu));
     if (op.kind == FC_OP_SEND || op.kind == FC_OP_RECV) {
-        int workers = job->routine->workers;
-        op.peer = job->ranks[task->relative ? (member->member + task->peer + workers) % workers
-                                            : task->peer];
+        op.peer = job->ranks[peer_of(job->routine, member->member, task)];
         op.tag = task->tag;
         op.channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
         op.style = job->style;
         op.flags = job->routine->relayed ? FC_OP_RELAYED : 0;
     }
     if (op.kind == FC_OP_SEND) {
+        bool is_local = fc_routines_node(self, op.rank) == fc_routines_node(self, op.peer);
         job->sent.messages++;
-        if (fc_routines_node(self, op.rank) != fc_routines_node(self, op.peer))
-            job->sent.network_bytes += (double)op.bytes;
+        job->sent.network_bytes += is_local ? 0 : (double)op.bytes;
+        fc_primitives_check_message(self->reader, job->primitives, is_local, op.bytes, &self->program.extrapolated);
     }
     track->unfinished++;
     fc_ops_add(self->ready, op);

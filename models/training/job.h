@@ -2,7 +2,7 @@
  * A pattern is one file and one row of the table in job.c. docs/training.md has the keys. */
 #pragma once
 
-#include "models/routine/routine.h"
+#include "models/routine/gpus.h"
 #include "models/training/model.h"
 
 #define FC_EXCHANGE_FOLDER "scenarios/exchanges"
@@ -18,7 +18,7 @@
     " " FC_LAYOUT_KEYS
 #define FC_JOB_KEYS                                                                                \
     "model sequence batch global_batch samples step_time precision gradient_precision framework "  \
-    "exchange input spark step_overhead step_spread steps start " FC_DEVICE_COST_KEYS              \
+    "exchange input spark step_overhead step_spread steps start " FC_GPU_KEYS " " FC_DEVICE_COST_KEYS              \
     " " FC_PATTERN_KEYS
 
 typedef struct fc_training fc_training;
@@ -85,6 +85,7 @@ struct fc_training {
     fc_servers servers;
     fc_input input;
     fc_spark spark;
+    fc_gpus gpus;
     int steps; /* 0 for the usual number */
     double start_s;
     bool *taken_nodes; /* of the platform, while it is built */

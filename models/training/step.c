@@ -13,6 +13,7 @@ void fc_training_begin(const fc_training *job, fc_track *main)
 {
     if (job->input.bytes && !job->input.prefetch)
         fc_track_await_number(main, FC_FETCH_TRACK, FC_AT_ONCE, FC_READING);
+    fc_gpus_visit(&job->gpus, main);
     if (!job->servers.asynchronous)
         fc_track_pause(main, job->alone_s * job->spread * fc_expected_maximum(job->workers),
                        FC_COMMUNICATING);
@@ -139,6 +140,21 @@ static void start_up(const fc_training *job, fc_routine *routine)
             FC_COMMUNICATING);
 }
 
+/* What a worker's main track computes runs on its GPU. */
+static void share_gpus(const fc_training *job, const fc_routine *routine)
+{
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    for (int worker = 0; worker < routine->workers; worker++) {
+        const fc_track *main = ((GPtrArray *)routine->tracks->pdata[worker])->pdata[FC_MAIN_TRACK];
+        guint count = g_hash_table_add(done, main->tasks) ? main->tasks->len : 0;
+        for (guint i = 0; i < count; i++) {
+            fc_task *task = &g_array_index(main->tasks, fc_task, i);
+            if (task->kind == FC_TASK_COMPUTE && task->activity == FC_COMPUTING)
+                *task = fc_gpus_kernel(&job->gpus, task->seconds);
+        }
+    }
+}
+
 fc_routine *fc_training_routine(const fc_training *job, bool starts_up)
 {
     const fc_platform *platform = job->setting->platform;
@@ -157,5 +173,8 @@ fc_routine *fc_training_routine(const fc_training *job, bool starts_up)
     job->pattern->build(job, routine);
     if (job->input.bytes)
         fc_input_build(job, routine);
+    if (job->gpus.ranks_per_gpu > 1)
+        share_gpus(job, routine);
+    fc_gpus_attach(&job->gpus, routine, 1, job->taken_nodes);
     return routine;
 }

@@ -118,7 +118,7 @@ static GPtrArray *read_jobs(fc_reader *reader, const fc_value *workload, const f
                             json_t *result)
 {
     const fc_value *list = read_job_list(reader, workload);
-    int placed = setting->placement->ranks, servers = 0;
+    int placed = setting->placement->ranks, servers = 0, gpu_nodes = 0;
     if (!list)
         fc_read_unused(reader, workload, "allocation alone", "on one job");
     else if (ranks_of_all(reader, list) != placed)
@@ -144,7 +144,10 @@ static GPtrArray *read_jobs(fc_reader *reader, const fc_value *workload, const f
         json_array_append(json_object_get(result, "jobs"), own);
         g_ptr_array_add(jobs, job);
         servers += job && job->servers.dedicated ? job->servers.count : 0;
+        gpu_nodes += job && job->gpus.location == FC_ON_THE_FABRIC ? job->nodes : 0;
     }
+    if (gpu_nodes && servers + gpu_nodes > setting->platform->nodes - setting->placement->nodes)
+        fc_reader_fail(reader, workload->at, FC_NO_NODES_FOR_GPUS);
     if (servers > setting->platform->nodes - setting->placement->nodes)
         fc_reader_fail(reader, workload->at,
                        "%d parameter servers need nodes of their own, and the workers leave %d; "
@@ -231,13 +234,24 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
     return fc_routines_program(reader, routines);
 }
 
-/* Each of several jobs alone, on the same nodes; or what Spark does before a single job's steps. */
+static bool has_startup(const json_t *result)
+{
+    return json_is_true(json_object_get(result, "spark")) && !json_object_get(result, "phase");
+}
+
+static bool has_gpus(const json_t *result)
+{
+    return json_object_get(result, "gpu_location") && !json_object_get(result, "phase");
+}
+
+/* Each of several jobs alone, on the same nodes. Of a single one, what Spark does before its steps,
+ * and then the job with GPUs at hand. */
 static fc_value *baseline(const fc_value *workload, const json_t *described, int index)
 {
     size_t jobs = json_array_size(json_object_get(described, "jobs"));
-    bool has_startup =
-        json_is_true(json_object_get(described, "spark")) && !json_object_get(described, "phase");
-    if ((size_t)index >= (jobs ? jobs : has_startup))
+    if (!jobs && index == has_startup(described) && has_gpus(described))
+        return fc_gpus_at_hand(workload);
+    if ((size_t)index >= (jobs ? jobs : has_startup(described)))
         return NULL;
     fc_value *other = fc_value_ref(workload);
     fc_value_set_text(&other, jobs ? "alone" : "phase",
@@ -279,9 +293,10 @@ static void conclude(json_t *result, const double *baselines_s)
     json_t *jobs = json_object_get(result, "jobs");
     if (!jobs) {
         conclude_job(result);
-        if (baselines_s && json_is_true(json_object_get(result, "spark")) &&
-            !json_object_get(result, "phase"))
+        if (baselines_s && has_startup(result))
             json_object_set_new(result, "startup_s", json_real(baselines_s[0]));
+        double at_hand_s = baselines_s && has_gpus(result) ? baselines_s[has_startup(result)] : 0;
+        set_if_given(result, "slowdown", at_hand_s, fc_json_get_number(result, "time_s") / at_hand_s);
         return;
     }
     double samples_per_s = 0;

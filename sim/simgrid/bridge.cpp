@@ -1,4 +1,4 @@
-/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and disks. */
+/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and devices. */
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -97,15 +97,15 @@ struct Solver : fc_solver {
     std::vector<s4u::CommPtr> ended; /* SimGrid still uses them during the completion signal */
 };
 
-struct Read {
+struct Use {
     s4u::IoPtr io;
     void *owner;
 };
 
-struct Disks : fc_disks {
-    fc_disks_setup setup{};
-    std::unordered_map<int, s4u::Disk *> of_node;
-    std::unordered_map<const s4u::Io *, Read> reads;
+struct Resources : fc_resources {
+    fc_resources_setup setup{};
+    std::unordered_map<uint64_t, s4u::Disk *> made;
+    std::unordered_map<const s4u::Io *, Use> uses;
     s4u::IoPtr ended; /* SimGrid still uses it during the completion signal */
 };
 
@@ -115,7 +115,7 @@ struct Bridge {
     RouteZone *link_zone = nullptr; /* never sealed, so that links can be made when first used */
     s4u::Host *from = nullptr, *to = nullptr;
     Solver *solver = nullptr;
-    Disks *disks = nullptr;
+    Resources *resources = nullptr;
     size_t resources_made = 0;
 };
 
@@ -188,32 +188,35 @@ void free_solver(fc_solver *solver)
     bridge->model->partners--;
 }
 
-void start_read(fc_disks *base, int node, uint64_t bytes, void *owner)
+/* SimGrid's disk is the one kind of resource that needs neither a host of its own nor an actor. It
+ * counts whole units of work, which here are picoseconds. */
+void start_use(fc_resources *base, uint64_t resource, double seconds, void *owner)
 {
-    auto &disks = *static_cast<Disks *>(base);
-    s4u::Disk *&disk = disks.of_node[node];
+    constexpr double work_per_s = 1e12, most_work = 0x1p63;
+    auto &resources = *static_cast<Resources *>(base);
+    s4u::Disk *&disk = resources.made[resource];
     if (!disk)
-        disk = versions::add_disk(bridge->from, std::to_string(bridge->resources_made++),
-                                  disks.setup.bandwidth_Bps * work_per_byte)->seal();
-    s4u::IoPtr io = disk->read_async(bytes * static_cast<uint64_t>(work_per_byte));
-    disks.reads[io.get()] = {io, owner};
+        disk = versions::add_disk(bridge->from, std::to_string(bridge->resources_made++), work_per_s)->seal();
+    s4u::IoPtr io = disk->read_async(
+        static_cast<uint64_t>(std::clamp(std::round(seconds * work_per_s), 1.0, most_work)));
+    resources.uses[io.get()] = {io, owner};
     bridge->model->activities++;
 }
 
-void read_ended(const s4u::Io *io)
+void use_ended(const s4u::Io *io)
 {
-    Disks &disks = *bridge->disks;
-    auto read = disks.reads.extract(io);
+    Resources &resources = *bridge->resources;
+    auto read = resources.uses.extract(io);
     if (read.empty())
         return;
-    disks.ended = read.mapped().io;
+    resources.ended = read.mapped().io;
     bridge->model->activities--;
-    disks.setup.ended(disks.setup.listener, read.mapped().owner, bridge->model->wake());
+    resources.setup.ended(resources.setup.listener, read.mapped().owner, bridge->model->wake());
 }
 
-void free_disks(fc_disks *disks)
+void free_resources(fc_resources *resources)
 {
-    delete static_cast<Disks *>(disks);
+    delete static_cast<Resources *>(resources);
     bridge->model->partners--;
 }
 
@@ -238,7 +241,7 @@ void fc_simgrid_init(void)
     bridge->zone->seal();
     engine->add_model(bridge->model);
     versions::on_end(transfer_ended);
-    versions::on_end(read_ended);
+    versions::on_end(use_ended);
 }
 
 void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model)
@@ -261,12 +264,12 @@ fc_solver *fc_simgrid_solver_new(const fc_solver_setup *setup)
     return bridge->solver = solver;
 }
 
-fc_disks *fc_simgrid_disks_new(const fc_disks_setup *setup)
+fc_resources *fc_simgrid_resources_new(const fc_resources_setup *setup)
 {
-    auto *disks = new Disks{};
-    disks->read = start_read;
-    disks->free = free_disks;
-    disks->setup = *setup;
+    auto *resources = new Resources{};
+    resources->use = start_use;
+    resources->free = free_resources;
+    resources->setup = *setup;
     bridge->model->partners++;
-    return bridge->disks = disks;
+    return bridge->resources = resources;
 }

@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 #include "models/link/solver.h"
-#include "sim/disks.h"
+#include "sim/resources.h"
 
 /* Creates the process's one engine. Call it once, before forking or running. */
 void fc_simgrid_init(void);
@@ -17,6 +17,6 @@ void fc_simgrid_init(void);
 void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model);
 
 fc_solver_new fc_simgrid_solver_new;
-fc_disks_new fc_simgrid_disks_new;
+fc_resources_new fc_simgrid_resources_new;
 
 G_END_DECLS

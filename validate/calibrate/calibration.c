@@ -7,7 +7,7 @@
 #include "validate/calibrate/record.h"
 
 /* The curves of one library, by the stage that they serve. */
-enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, GROUP_COUNT };
+enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, MD, GROUP_COUNT };
 
 static bool is_marked(const fc_curve *curve, const char *use)
 {
@@ -59,6 +59,8 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
     bool goes_in_turn =
         is_paired(curve) &&
         (fc_collective_id_of(fc_curve_collective(curve)) == FC_PINGPONG || !g_strcmp0(window, "1"));
+    if (curve->recorded)
+        return "a trace tests a platform, through 'validate'";
     if (goes_in_turn && fc_curve_ranks(curve) > 2)
         return "the time of several pairs' ping-pongs depends on whether they drift apart";
     for (guint i = 0; !is_nccl && i < all->len; i++) {
@@ -86,7 +88,7 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
     for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
         fc_curve *curve = curves->pdata[i];
         const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
-        int group = curve->workload              ? TRAINING
+        int group = !g_strcmp0(fc_curve_fact(curve, "collective"), "md") ? MD : curve->workload ? TRAINING
                     : under_nccl[i]              ? NCCL_COLLECTIVES
                     : !is_paired(curve)          ? MPI_COLLECTIVES
                     : fc_curve_nodes(curve) == 1 ? INSIDE_PAIRS
@@ -152,6 +154,8 @@ static void run_stages(fc_calibration *self, GPtrArray **groups)
     g_clear_pointer(&self->library, g_free);
     if (groups[TRAINING]->len)
         fc_calibrate_training(self, groups[TRAINING], groups[NCCL_COLLECTIVES]);
+    if (groups[MD]->len)
+        fc_calibrate_md(self, groups[MD]);
 }
 
 /* Returns the platform with the flags' settings applied, and leaves the simulation's in `one`. The
@@ -182,6 +186,8 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
                      fc_value **fitted)
 {
     g_autoptr(GPtrArray) curves = choose(reader, logs->curves);
+    if (fc_name_equal(fc_read_text(reader, settings, "link_model", ""), "primitives"))
+        fc_reader_fail(reader, fc_value_get(settings, "link_model")->at, "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)
         fc_reader_fail(reader, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
     const fc_value *named =
@@ -190,7 +196,7 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
         if (((const fc_curve *)logs->curves->pdata[i])->workload)
             fc_reader_fail(
                 reader, ((const fc_curve *)logs->curves->pdata[i])->at,
-                "training runs do not show the machine that they ran on; give it with --platform");
+                "an application's runs do not show the machine that they ran on; give it with --platform");
     g_autoptr(fc_value) draft =
         named || !fc_reader_ok(reader) ? NULL : fc_draft_platform(reader, logs->curves, curves);
     if (!fc_reader_ok(reader))
@@ -212,6 +218,8 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
         g_ptr_array_extend_and_steal(curves, groups[i]);
     if (curves->len == 0)
         fc_reader_fail(reader, FC_NOWHERE, "no log is left to fit on; the warnings say why");
+    if (fc_reader_ok(reader))
+        fc_calibrate_primitives(&self, curves);
     json_t *report = fc_reader_ok(reader) ? fc_calibration_record(&self, curves) : NULL;
     *fitted = report ? fc_platform_detach(self.platform) : NULL;
     fc_value_unref(self.platform);

@@ -130,3 +130,13 @@ GArray *fc_segments_find(const GArray *samples)
     }
     return segments;
 }
+
+GArray *fc_segments_medians(const GArray *samples)
+{
+    series all = {0};
+    gather(samples, &all);
+    GArray *medians = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    for (int i = 0; i < all.count; i++)
+        g_array_append_vals(medians, &(fc_sample){(uint64_t)all.bytes[i], all.time_s[i]}, 1);
+    return medians;
+}

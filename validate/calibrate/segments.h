@@ -10,3 +10,6 @@ typedef struct {
 
 /* An array of fc_segment in order of size, for samples in any order. */
 GArray *fc_segments_find(const GArray *samples);
+
+/* The points that those are fitted to, as an array of fc_sample: the median time of each size. */
+GArray *fc_segments_medians(const GArray *samples);

@@ -43,8 +43,13 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
                       bool fits_network);
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves);
 
-/* Takes out of `runs` those that it does not fit on. */
+/* These take out of `runs` those that they do not fit on. */
 void fc_calibrate_training(fc_calibration *self, GPtrArray *runs, const GPtrArray *nccl_curves);
+
+void fc_calibrate_md(fc_calibration *self, GPtrArray *runs);
+
+/* Stores those of the curves that time a collective as the library runs it. */
+void fc_calibrate_primitives(fc_calibration *self, const GPtrArray *curves);
 
 /* Readies a link for values by size range, and returns its key. */
 const char *fc_calibration_open_link(fc_calibration *self, const fc_platform *platform,

@@ -1,0 +1,39 @@
+/* Runs users' Lua. It can reach no file, process or network, gives the same results in every run,
+ * and is stopped when it has used up its instructions or its memory. */
+#pragma once
+
+#include <lauxlib.h>
+
+#include "base/reader.h"
+
+typedef struct {
+    lua_State *lua;
+    fc_reader *reader;
+    const char *path;  /* interned */
+    int64_t allowance; /* the instructions that are left; set it before a resumption */
+    size_t used_bytes, most_bytes;
+    bool is_running;
+    int printed;
+} fc_sandbox;
+
+/* The file's text is compiled once. NULL after an error. */
+fc_sandbox *fc_sandbox_open(fc_reader *reader, const char *path, size_t most_bytes, uint64_t seed);
+void fc_sandbox_free(fc_sandbox *sandbox);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_sandbox, fc_sandbox_free)
+
+/* Pushes the table of what all runs of the file see, to add to it. */
+void fc_sandbox_push_library(lua_State *lua);
+
+/* A coroutine that will run the file with globals of its own. Their table is on top of its stack,
+ * as the one argument to resume it with. It lives as long as the sandbox. */
+lua_State *fc_sandbox_thread(fc_sandbox *sandbox);
+
+/* Returns LUA_OK, LUA_YIELD or an error, which goes to the reader with its line and then `whose`.
+ */
+int fc_sandbox_resume(fc_sandbox *sandbox, lua_State *thread, int arguments, const char *whose);
+
+/* The line of the file at which a coroutine stands, or 0. */
+int fc_sandbox_line(lua_State *thread);
+
+/* An argument that is a number, or a text with a unit such as "1MiB". It is not negative. */
+double fc_sandbox_quantity(lua_State *lua, int index, fc_parser *parse);

@@ -1,0 +1,186 @@
+/* Reads curves of measured collectives, and finds a call's time between or beyond them. */
+#include "models/platform/primitives.h"
+
+#include <math.h>
+
+#include "base/limits.h"
+#include "models/platform/platform.h"
+
+/* Below this size, a time hardly depends on it. */
+enum { SMALL_BYTES = 64 };
+
+typedef struct {
+    fc_primitive of;
+    uint64_t least_bytes, most_bytes;
+    GArray *lines; /* fc_link_range, of which the latency and its part for each byte are used */
+} curve;
+
+static void clear_curve(void *one)
+{
+    g_array_unref(((curve *)one)->lines);
+}
+
+static curve read_curve(fc_reader *reader, const fc_value *map)
+{
+    fc_read_keys(reader, map, "a primitive", "collective nodes ranks library up_to lines");
+    const fc_value *name = fc_read_required(reader, map, "collective", "allreduce"),
+                   *lines = fc_read_list(reader, map, "lines");
+    const fc_collective *collective = name ? fc_collective_read(reader, name) : NULL;
+    fc_read_required(reader, map, "nodes", "2");
+    fc_read_required(reader, map, "ranks", "16");
+    curve self = {{collective ? fc_collective_id_of(collective) : 0,
+                   fc_read_int(reader, map, "nodes", 1, FC_MAX_RANKS, 1),
+                   fc_read_int(reader, map, "ranks", 2, FC_MAX_RANKS, 2),
+                   fc_read_choice(reader, map, "library", "mpi nccl", 0)},
+                  0, fc_read_size(reader, map, "up_to", FC_MAX_MESSAGE_BYTES),
+                  g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
+    if (fc_value_count(lines) == 0)
+        fc_reader_fail(reader, map->at, "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
+    for (guint i = 0; i < fc_value_count(lines); i++) {
+        const fc_value *item = fc_value_item(lines, i);
+        fc_read_keys(reader, item, "a line", "from time per_byte");
+        fc_link_range line = {
+            .from_bytes = fc_read_size(reader, item, "from", 0),
+            .latency_s = fc_read_quantity(reader, item, "time", fc_parse_time, 0),
+            .latency_s_per_byte = fc_read_quantity(reader, item, "per_byte", fc_parse_time_per_byte, 0)};
+        if (i && line.from_bytes <= g_array_index(self.lines, fc_link_range, i - 1).from_bytes)
+            fc_reader_fail(reader, item->at, "give the lines in order of 'from'");
+        if (i == 0) {
+            self.least_bytes = line.from_bytes;
+            line.from_bytes = 0;
+        }
+        g_array_append_val(self.lines, line);
+    }
+    return self;
+}
+
+static double time_on(const curve *self, uint64_t bytes)
+{
+    const fc_link_range *line = &g_array_index(self->lines, fc_link_range, self->lines->len - 1);
+    while (line->from_bytes > bytes)
+        line--;
+    return fc_link_latency_s(line, bytes);
+}
+
+/* How unlike two calls are in anything but their scale. A ping-pong inside a node says nothing of
+ * one between nodes. */
+static double unlikeness(fc_primitive a, fc_primitive b)
+{
+    enum { APART = 100 };
+    bool same_links = (a.nodes == 1) == (b.nodes == 1);
+    if (a.collective != b.collective || a.under_nccl != b.under_nccl || (!same_links && a.collective == FC_PINGPONG))
+        return INFINITY;
+    return !same_links ? APART : a.nodes == 1 ? 0 : fabs(log((double)a.ranks * b.nodes / ((double)b.ranks * a.nodes)));
+}
+
+/* Of the curves most like a call, the nearest with no more ranks and with no fewer. */
+static double find_around(const fc_primitives *self, fc_primitive call, const curve **below, const curve **above)
+{
+    double least = INFINITY;
+    for (guint i = 0; i < self->curves->len; i++)
+        least = MIN(least, unlikeness(g_array_index(self->curves, curve, i).of, call));
+    for (guint i = 0; isfinite(least) && i < self->curves->len; i++) {
+        const curve *one = &g_array_index(self->curves, curve, i);
+        if (unlikeness(one->of, call) != least)
+            continue;
+        if (one->of.ranks <= call.ranks && (!*below || one->of.ranks >= (*below)->of.ranks))
+            *below = one;
+        if (one->of.ranks >= call.ranks && (!*above || one->of.ranks <= (*above)->of.ranks))
+            *above = one;
+    }
+    return least;
+}
+
+/* As the best algorithms grow: the time of an empty call with log P, and the rest with the data
+ * that a rank moves. */
+static double time_beyond(const curve *known, int ranks, uint64_t bytes)
+{
+    double time_s = time_on(known, bytes), empty_s = MIN(time_on(known, 0), time_s),
+           growth = (ranks - 1.0) / (known->of.ranks - 1.0);
+    if (fc_collectives[known->of.collective].size != FC_SIZE_BLOCK)
+        growth *= (double)known->of.ranks / ranks;
+    return empty_s * log(ranks) / log(known->of.ranks) + (time_s - empty_s) * growth;
+}
+
+static bool covers(const curve *self, uint64_t bytes)
+{
+    return bytes <= self->most_bytes && MAX(bytes, SMALL_BYTES) >= self->least_bytes;
+}
+
+double fc_primitives_time_s(fc_reader *reader, const fc_primitives *self, fc_primitive call,
+                            uint64_t bytes, bool *extrapolated)
+{
+    const curve *below = NULL, *above = NULL;
+    double unlike = find_around(self, call, &below, &above);
+    if (!below && !above && fc_collectives[call.collective].uneven) {
+        call.collective = call.collective == FC_ALLGATHERV ? FC_ALLGATHER : FC_ALLTOALL;
+        unlike = find_around(self, call, &below, &above);
+    }
+    const char *name = fc_collectives[call.collective].name;
+    const curve *nearest = below ? below : above;
+    if (!nearest) {
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "the platform has no measured curve of %s%s under %s; calibrate it on a log of that, or use the link model flow",
+                       name, call.collective != FC_PINGPONG ? "" : call.nodes == 1 ? " inside a node" : " between nodes",
+                       call.under_nccl ? "NCCL" : "MPI");
+        return 0;
+    }
+    const char *beyond = !below || !above ? "numbers of ranks"
+                         : unlike > 0 ? "ranks on a node"
+                         : !covers(below, bytes) || !covers(above, bytes) ? "sizes" : NULL;
+    if (beyond) {
+        *extrapolated = true;
+        fc_reader_warn(reader, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name, beyond);
+    }
+    if (!below || !above || below->of.ranks == above->of.ranks)
+        return time_beyond(nearest, call.ranks, bytes);
+    double share = log((double)call.ranks / below->of.ranks) / log((double)above->of.ranks / below->of.ranks);
+    return pow(time_on(below, bytes), 1 - share) * pow(time_on(above, bytes), share);
+}
+
+/* The part for each byte becomes a bandwidth, so that the messages of one NIC go in turn. */
+static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc_link **replaced)
+{
+    const curve *below = NULL, *above = NULL;
+    find_around(self, (fc_primitive){FC_PINGPONG, nodes, 2, false}, &below, &above);
+    if (!base || !below)
+        return;
+    fc_link *link = g_realloc(base, sizeof *link + below->lines->len * sizeof *link->ranges);
+    *link = (fc_link){.name = link->name, .family = link->family, .description = link->description,
+                      .transport = link->transport, .bandwidth_Bps = link->bandwidth_Bps,
+                      .eager_limit_bytes = UINT64_MAX, .protocol = FC_PROTOCOL_EAGER,
+                      .over_sockets = link->over_sockets, .range_count = (int)below->lines->len};
+    for (int i = 0; i < link->range_count; i++) {
+        fc_link_range line = g_array_index(below->lines, fc_link_range, i);
+        link->ranges[i] = (fc_link_range){.from_bytes = line.from_bytes,
+                                          .latency_s = line.latency_s + line.latency_s_per_byte,
+                                          .bandwidth_Bps = 1 / line.latency_s_per_byte};
+    }
+    *replaced = link;
+}
+
+void fc_primitives_read(fc_reader *reader, const fc_value *tree, fc_platform *platform)
+{
+    const fc_value *list = fc_read_list(reader, tree, "primitives");
+    fc_primitives *self = &platform->primitives;
+    self->curves = g_array_new(FALSE, FALSE, sizeof(curve));
+    g_array_set_clear_func(self->curves, clear_curve);
+    for (guint i = 0; i < fc_value_count(list) && fc_reader_ok(reader); i++) {
+        curve one = read_curve(reader, fc_value_item(list, i));
+        g_array_append_val(self->curves, one);
+    }
+    self->are_used = fc_read_bool(reader, tree, FC_PRIMITIVES_IN_USE, false);
+    if (self->are_used && self->curves->len == 0)
+        fc_reader_fail(reader, fc_value_get(tree, FC_PRIMITIVES_IN_USE)->at,
+                       "the platform %s has no measured curves; 'fabricast calibrate' stores them", platform->name);
+    if (!self->are_used || !fc_reader_ok(reader))
+        return;
+    replace_link(self, platform->link, 2, &platform->link);
+    replace_link(self, platform->node.internal, 1, &platform->node.internal);
+    platform->node.stripes = 1;
+}
+
+void fc_primitives_clear(fc_primitives *self)
+{
+    g_clear_pointer(&self->curves, g_array_unref);
+}

@@ -1,0 +1,122 @@
+/* Numbers the communicators. The first rank of each keeps its members, and names it to the others. */
+#include <stdlib.h>
+
+#include "validate/record/record.h"
+
+typedef struct known {
+    struct known *earlier;
+    OTF2_CommRef number; /* on this rank */
+    int name[2];         /* its first rank, and how many that had led before */
+    int size;            /* 0 unless this rank leads it */
+    int members[];
+} known;
+
+static known *latest;
+static int key, led;
+
+/* A communicator between two groups, or one that is made in another way, stays without a number. */
+static void adopt(MPI_Comm communicator)
+{
+    int joins_two = 0, rank = 0, size = 0;
+    if (communicator == MPI_COMM_NULL || PMPI_Comm_test_inter(communicator, &joins_two) || joins_two)
+        return;
+    PMPI_Comm_rank(communicator, &rank);
+    PMPI_Comm_size(communicator, &size);
+    known *own = fc_record_allocate(1, sizeof *own + (rank ? 0 : size) * sizeof(int));
+    *own = (known){latest, latest ? latest->number + 1 : 0, {0, led}, rank ? 0 : size};
+    led += rank == 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, own->name);
+    PMPI_Gather(own->name, 1, MPI_INT, own->members, 1, MPI_INT, 0, communicator);
+    PMPI_Bcast(own->name, 2, MPI_INT, 0, communicator);
+    PMPI_Comm_set_attr(communicator, key, latest = own);
+}
+
+void fc_communicators_start(void)
+{
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
+    adopt(MPI_COMM_WORLD);
+    adopt(MPI_COMM_SELF);
+}
+
+OTF2_CommRef fc_communicator_number(MPI_Comm communicator)
+{
+    known *own = NULL;
+    int found = 0;
+    if (latest && communicator != MPI_COMM_NULL)
+        PMPI_Comm_get_attr(communicator, key, (void *)&own, &found);
+    return found ? own->number : OTF2_UNDEFINED_COMM;
+}
+
+/* Gives each rank's sum of the `own` of those before it, and then that of all. */
+static int *starts_of(int own, int ranks, int *each)
+{
+    int *starts = fc_record_allocate(ranks + 1, sizeof *starts);
+    PMPI_Allgather(&own, 1, MPI_INT, each, 1, MPI_INT, MPI_COMM_WORLD);
+    for (int rank = 0; rank < ranks; rank++)
+        starts[rank + 1] = starts[rank] + each[rank];
+    return starts;
+}
+
+int fc_communicators_gather(OTF2_DefWriter *own, int **members)
+{
+    int rank = 0, ranks = 0, length = 0;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    int *each = fc_record_allocate(ranks, sizeof *each), *first_led = starts_of(led, ranks, each);
+    OTF2_IdMap *map = OTF2_IdMap_Create(OTF2_ID_MAP_SPARSE, latest->number + 1);
+    for (const known *one = latest; one; one = one->earlier) {
+        OTF2_IdMap_AddIdPair(map, one->number, first_led[one->name[0]] + one->name[1]);
+        length += one->size + (one->size > 0);
+    }
+    OTF2_DefWriter_WriteMappingTable(own, OTF2_MAPPING_COMM, map);
+    OTF2_IdMap_Free(map);
+    int *list = fc_record_allocate(length, sizeof *list), *end = list + length;
+    for (const known *one = latest; one; one = one->earlier)
+        for (int i = one->size; one->size && i >= 0; i--)
+            *--end = i ? one->members[i - 1] : one->size;
+    int *starts = starts_of(length, ranks, each), total = starts[ranks];
+    *members = fc_record_allocate(rank ? 0 : total, sizeof **members);
+    PMPI_Gatherv(list, length, MPI_INT, *members, each, starts, MPI_INT, 0, MPI_COMM_WORLD);
+    free(starts);
+    free(list);
+    free(first_led);
+    free(each);
+    return total;
+}
+
+/* `among` is the communicator whose ranks all make the call. */
+#define MAKES(name, among, parameters, ...)                                                        \
+    int name parameters                                                                            \
+    {                                                                                              \
+        FC_RECORD;                                                                                 \
+        int status = P##name(__VA_ARGS__, made);                                                   \
+        if (status == MPI_SUCCESS && call.writer)                                                  \
+            note_made(&call, among, *made);                                                        \
+        return status;                                                                             \
+    }
+
+static void note_made(fc_call *call, MPI_Comm among, MPI_Comm made)
+{
+    adopt(made);
+    if (among != MPI_COMM_NULL)
+        fc_record_collective(call, (fc_transfer){FC_MEETS, fc_communicator_number(among), .peer = -1, .tag = OTF2_COLLECTIVE_OP_CREATE_HANDLE});
+}
+
+// clang-format off
+MAKES(MPI_Comm_dup, old, (MPI_Comm old, MPI_Comm *made), old)
+MAKES(MPI_Comm_dup_with_info, old, (MPI_Comm old, MPI_Info info, MPI_Comm *made), old, info)
+MAKES(MPI_Comm_create, old, (MPI_Comm old, MPI_Group group, MPI_Comm *made), old, group)
+MAKES(MPI_Comm_create_group, *made, (MPI_Comm old, MPI_Group group, int tag, MPI_Comm *made),
+      old, group, tag)
+MAKES(MPI_Comm_split, old, (MPI_Comm old, int colour, int order, MPI_Comm *made),
+      old, colour, order)
+MAKES(MPI_Comm_split_type, old, (MPI_Comm old, int type, int order, MPI_Info info, MPI_Comm *made),
+      old, type, order, info)
+MAKES(MPI_Cart_create, old,
+      (MPI_Comm old, int axes, const int *lengths, const int *wraps, int reorders, MPI_Comm *made),
+      old, axes, lengths, wraps, reorders)
+MAKES(MPI_Cart_sub, old, (MPI_Comm old, const int *kept, MPI_Comm *made), old, kept)
+MAKES(MPI_Graph_create, old,
+      (MPI_Comm old, int nodes, const int *ends, const int *edges, int reorders, MPI_Comm *made),
+      old, nodes, ends, edges, reorders)
+// clang-format on

@@ -28,9 +28,10 @@ enum { FC_ANY_SOURCE = -1 };
 #define FC_ANY_TAG UINT32_MAX
 
 enum {
-    FC_OP_TELL_START = 1, /* the program wants to hear when it starts */
-    FC_OP_REGISTERED = 2, /* its buffer was registered by an operation of its own */
-    FC_OP_RELAYED = 4,    /* it leaves through the NIC on its receiver's rail */
+    FC_OP_TELL_START = 1,  /* the program wants to hear when it starts */
+    FC_OP_REGISTERED = 2,  /* its buffer was registered by an operation of its own */
+    FC_OP_RELAYED = 4,     /* it leaves through the NIC on its receiver's rail */
+    FC_OP_SYNCHRONOUS = 8, /* a send that waits for its receive, however small */
 };
 
 typedef struct {
@@ -49,6 +50,11 @@ typedef struct {
     uint8_t channel; /* each is a connection of its own between two ranks */
     uint8_t style;   /* from 1, the program's own costs for it in place of the platform's */
 } fc_op;
+
+static inline bool fc_op_is_eager(const fc_op *send, const fc_link *link)
+{
+    return fc_link_is_eager(link, send->bytes) && !(send->flags & FC_OP_SYNCHRONOUS);
+}
 
 /* What a library that drives the links itself, as NCCL does, makes of them. */
 typedef struct {
@@ -84,10 +90,10 @@ struct fc_program {
     int switches;
     const int *switch_nodes; /* -1 for the latter */
     const fc_style *styles;
-    int cpus, nics;  /* the most that a rank uses */
-    bool any_source; /* whether a receive may take it */
-    bool punctual;   /* it hears of each end when that comes, and never ahead */
-    bool shares;     /* resources of the nodes */
+    int cpus, nics;    /* the most that a rank uses */
+    bool any_source;   /* whether a receive may take it */
+    bool punctual;     /* it hears of each end when that comes, and never ahead */
+    bool shares;       /* resources of the nodes */
     bool extrapolated; /* a price of it lies beyond the measured primitives */
     /* The share by which its time may be off. Set before it starts. */
     double tolerance;

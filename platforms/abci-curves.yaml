@@ -36,6 +36,7 @@ primitives:
   - {from: 128, time: 1.136us, per_byte: 0.74705ns}
   - {from: 524288, time: 1.28us, per_byte: 0.35152ns}
   - {from: 2097152, time: 0us, per_byte: 0.43204ns}
+  - {from: 23726567, time: 0us, per_byte: 0.48755ns}
 - collective: allreduce
   nodes: 2
   ranks: 8
@@ -45,6 +46,7 @@ primitives:
   - {from: 4, time: 3.2159us, per_byte: 8.5713ns}
   - {from: 64, time: 3.9779us, per_byte: 1.5934ns}
   - {from: 16384, time: 14.207us, per_byte: 0.84985ns}
+  - {from: 23726567, time: 15.705us, per_byte: 0.93944ns}
 - collective: bcast
   nodes: 2
   ranks: 8
@@ -56,3 +58,5 @@ primitives:
   - {from: 256, time: 2.452us, per_byte: 0.82422ns}
   - {from: 16384, time: 4.4954us, per_byte: 0.72344ns}
   - {from: 524288, time: 35.416us, per_byte: 0.48049ns}
+  - {from: 2965821, time: 30.864us, per_byte: 0.41873ns}
+  - {from: 5931642, time: 35.416us, per_byte: 0.48049ns}

@@ -27,3 +27,6 @@ primitives:
   - {from: 4, time: 5.2452us, per_byte: 40.91ns}
   - {from: 64, time: 8.1427us, per_byte: 6.7032ns}
   - {from: 16384, time: 126.43us, per_byte: 1.9435ns}
+  - {from: 92682, time: 114.91us, per_byte: 1.7664ns}
+  - {from: 185364, time: 126.43us, per_byte: 1.9435ns}
+  - {from: 741456, time: 217.92us, per_byte: 3.35ns}

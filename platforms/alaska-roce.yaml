@@ -25,4 +25,6 @@ primitives:
   lines:
   - {from: 4, time: 6.0952us, per_byte: 32.574ns}
   - {from: 128, time: 8.5634us, per_byte: 11.168ns}
-  - {from: 8192, time: 120.13us, per_byte: 2.0107ns}
+  - {from: 2897, time: 9.6564us, per_byte: 12.594ns}
+  - {from: 5793, time: 120.13us, per_byte: 2.0107ns}
+  - {from: 741456, time: 198.22us, per_byte: 3.3179ns}

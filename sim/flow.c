@@ -14,7 +14,7 @@ static void clear(fc_executor *executor)
 
 static bool is_eager(const fc_transfer *send)
 {
-    return fc_link_is_eager(send->link, send->request.op.bytes);
+    return fc_op_is_eager(&send->request.op, send->link);
 }
 
 static bool is_read(const fc_transfer *send)

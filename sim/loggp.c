@@ -215,13 +215,13 @@ static void send(loggp *self, fc_request *request)
     if (link->pace_s_per_byte > 0)
         end = occupy(executor, op->rank, op->cpu, (double)op->bytes * link->pace_s_per_byte, 0);
     fc_executor_started(executor, op);
-    if (fc_link_is_eager(link, op->bytes))
+    if (fc_op_is_eager(op, link))
         fc_executor_finished(executor, op, end);
 }
 
 static bool blocks_sender(const fc_executor *executor, const fc_request *sent)
 {
-    return !fc_link_is_eager(fc_executor_link(executor, &sent->op), sent->op.bytes);
+    return !fc_op_is_eager(&sent->op, fc_executor_link(executor, &sent->op));
 }
 
 /* The sender of a large message stands still until it is matched; there is no handshake. */
@@ -332,7 +332,12 @@ static fc_ticks run_instant(fc_executor *executor)
     return fc_events_next_time(&executor->events);
 }
 
-#define MODEL(its_name) {.name = (its_name), .state_bytes = sizeof(loggp), .request_bytes = sizeof(message), .init = init, .clear = clear, .post = post, .run_instant = run_instant, .blocks_sender = blocks_sender}
+#define MODEL(its_name)                                                                            \
+    {                                                                                              \
+        .name = (its_name), .state_bytes = sizeof(loggp), .request_bytes = sizeof(message),        \
+        .init = init, .clear = clear, .post = post, .run_instant = run_instant,                    \
+        .blocks_sender = blocks_sender                                                             \
+    }
 
 const fc_link_model fc_loggp_model = MODEL("loggp");
 

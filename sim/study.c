@@ -142,7 +142,7 @@ static void review(fc_reader *reader, const fc_study *study, guint first)
         for (guint i = first; (*kind)->review && i < study->len; i++)
             if (fc_study_point(study, i)->kind == *kind)
                 json_array_append(results, fc_study_point(study, i)->result);
-        if (json_array_size(results) > 1)
+        if ((*kind)->review && json_array_size(results) > 1)
             (*kind)->review(reader, results);
     }
 }

@@ -37,6 +37,21 @@ FC_TEST(computation_hides_a_transfer_until_it_is_waited_for)
                  60 + 1);
 }
 
+FC_TEST(wait_takes_the_requests_of_any_table)
+{
+    assert_exact(
+        time_us(2, "wait({left = isend(1 - rank, '1MB'), [0] = irecv(1 - rank)}) compute('1us')"),
+        1010 + 1);
+}
+
+FC_TEST(an_algorithm_that_no_call_has_draws_a_warning)
+{
+    fc_test_write("p.lua", "allreduce(8)");
+    g_auto(fc_outcome) run =
+        fc_test_shell("fabricast run --platform ideal --ranks 4 --script p.lua --algorithm bruck");
+    assert_contains(run.err, "'bruck' has no effect");
+}
+
 FC_TEST(groups_run_their_collectives_side_by_side)
 {
     /* 2(P-1)(alpha + n beta / P) on each group of 4. */

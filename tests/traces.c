@@ -79,6 +79,20 @@ FC_TEST(communicators_wildcards_and_persistent_requests_are_recorded)
     assert_exact(fc_test_number(run, "results.0.compute_s"), 0);
 }
 
+FC_TEST(buffered_sends_never_wait_and_synchronous_ones_and_probes_do)
+{
+    if (!record_application("modes"))
+        return;
+    g_autoptr(json_t) runs =
+        fc_test_json("run --platform ideal --replay modes --vary link_model=flow,loggp --vary "
+                     "network.link.protocol=eager,write,read,receiver-write");
+    for (size_t i = 0; i < json_array_size(fc_test_at(runs, "results")); i++) {
+        const json_t *run = json_array_get(fc_test_at(runs, "results"), i);
+        g_assert_cmpfloat(fc_test_number(run, "rank_time_s.0"), >=, 0.1);
+        g_assert_cmpfloat(fc_test_number(run, "rank_time_s.3"), >=, 0.1);
+    }
+}
+
 FC_TEST(a_trace_with_one_sided_calls_is_refused)
 {
     if (record_application("window"))

@@ -370,10 +370,15 @@ FC_TEST(switches_do_not_reduce_for_sockets)
 
 FC_TEST(a_profile_holds_under_each_name_of_its_exchange)
 {
-    g_autoptr(json_t) result = fc_test_simulate(
-        "platform: {extends: ideal, training: [{when: {exchange: allreduce}, set: {step_time: "
-        "70ms}}]}, ranks: 1, workload: {kind: training, model: lenet, batch: 8, exchange: ddp}");
-    assert_exact(fc_test_number(result, "time_s"), 0.070);
+    static const char *const names[] = {"allreduce", "ddp"};
+    for (int i = 0; i < 4; i++)
+        assert_exact(
+            fc_test_time_us(
+                "platform: {extends: ideal, training: [{when: {exchange: %s}, set: {step_time: "
+                "70ms}}]}, "
+                "ranks: 1, workload: {kind: training, model: lenet, batch: 8, exchange: %s}",
+                names[i / 2], names[i % 2]),
+            70000);
 }
 
 FC_TEST(noise_does_not_slow_jobs_that_share_nothing)

@@ -21,6 +21,7 @@ enum {
     FC_ACT_BLOCKING = 1, /* it is waited for at once */
     FC_ACT_UNEVEN =
         2, /* a gather, scatter or alltoallv in which each rank knows only what it sends */
+    FC_ACT_SYNCHRONOUS = 4, /* a send that ends only once its receive is posted */
 };
 
 typedef struct {

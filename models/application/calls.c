@@ -36,6 +36,7 @@ struct fc_calls {
     GHashTable *gatherings, *plans;
     GPtrArray *rosters; /* for each communicator, a table of memberships by rank */
     size_t kept_ranks;
+    bool is_called[FC_COLLECTIVE_COUNT];
     GArray *styles, *switch_nodes;
     int network_switches;
 };
@@ -109,6 +110,10 @@ void fc_application_check(fc_reader *reader, const fc_value *workload)
     if (!algorithms || algorithms->keys || !fc_read_scalar(reader, algorithms, NULL) ||
         fc_name_equal(algorithms->text, "auto"))
         return;
+    if (fc_name_equal(algorithms->text, "all") || strchr(algorithms->text, ','))
+        fc_reader_fail(
+            reader, algorithms->at,
+            "a program takes one algorithm; compare several with --vary algorithm=ring,binomial");
     for (int id = 0; id < FC_COLLECTIVE_COUNT; id++)
         if (algorithm_for(algorithms, id, false))
             return;
@@ -178,10 +183,11 @@ static kept_plan *plan_call(fc_application *self, int rank, const fc_act *act,
 static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
 {
     struct fc_calls *calls = self->calls;
-    g_autoptr(fc_value) linear =
-        act->flags & FC_ACT_UNEVEN && fc_collectives[act->collective].rooted && !self->setting.platform->primitives.are_used
-            ? fc_value_scalar("linear", FC_NOWHERE)
-            : NULL;
+    g_autoptr(fc_value) linear = act->flags & FC_ACT_UNEVEN &&
+                                         fc_collectives[act->collective].rooted &&
+                                         !self->setting.platform->primitives.are_used
+                                     ? fc_value_scalar("linear", FC_NOWHERE)
+                                     : NULL;
     const fc_value *algorithm =
         linear                    ? linear
         : self->source->algorithm ? self->source->algorithm
@@ -190,6 +196,7 @@ static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
     g_autofree char *name =
         g_strdup_printf("%u %d %d %d %" G_GUINT64_FORMAT " %s", act->communicator, act->collective,
                         act->peer, act->flags, act->bytes, algorithm ? algorithm->text : "");
+    calls->is_called[act->collective] = true;
     kept_plan *kept = g_hash_table_lookup(calls->plans, name);
     if (kept)
         return g_rc_box_acquire(kept);
@@ -301,7 +308,7 @@ void fc_calls_enter(fc_application *self, fc_pending *request, const fc_act *act
     gathering *call = g_hash_table_lookup(self->calls->gatherings, &key);
     call = call ? call : open_gathering(self, request->rank, act, key);
     check_agreement(self, call, request->rank, act);
-    if (!fc_reader_ok(self->reader))
+    if (!call->inner || !fc_reader_ok(self->reader))
         return;
     request->is_uneven = act->flags & FC_ACT_UNEVEN;
     request->bytes = act->bytes;
@@ -326,8 +333,24 @@ void fc_calls_finished(fc_application *self, fc_slot slot, const fc_op *op)
     close_if_over(self, slot.call);
 }
 
+static void warn_if_unused(const fc_application *self, const fc_value *name)
+{
+    bool is_used = !name || fc_name_equal(name->text, "auto");
+    for (int id = 0; id < FC_COLLECTIVE_COUNT; id++)
+        is_used |= self->calls->is_called[id] &&
+                   algorithm_for(self->algorithms, id,
+                                 self->setting.platform->library.kind == FC_NCCL) == name;
+    if (!is_used)
+        fc_reader_warn(self->reader, name->at,
+                       "'%s' has no effect on the collectives that the program calls", name->text);
+}
+
 void fc_calls_check(fc_application *self)
 {
+    if (self->algorithms && self->algorithms->text)
+        warn_if_unused(self, self->algorithms);
+    for (guint i = 0; i < fc_value_count(self->algorithms); i++)
+        warn_if_unused(self, fc_value_item(self->algorithms, i));
     const gathering *first = NULL;
     GHashTableIter entries;
     g_hash_table_iter_init(&entries, self->calls->gatherings);

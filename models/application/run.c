@@ -66,6 +66,7 @@ static void post_message(fc_application *self, fc_pending *request, const fc_act
                        .peer = peer,
                        .tag = act->tag,
                        .context = communicator->context,
+                       .flags = act->flags & FC_ACT_SYNCHRONOUS ? FC_OP_SYNCHRONOUS : 0,
                        .token = fc_application_slot(self, (fc_slot){.request = request})});
     request->unfinished = 1;
     if (act->kind == FC_ACT_RECV)
@@ -73,7 +74,9 @@ static void post_message(fc_application *self, fc_pending *request, const fc_act
     self->messages++;
     self->bytes += (double)act->bytes;
     const fc_seat *seats = self->setting.placement->seats;
-    fc_primitives_check_message(self->reader, &self->setting.platform->primitives, seats[peer].node == seats[request->rank].node, act->bytes, &self->program.extrapolated);
+    fc_primitives_check_message(self->reader, &self->setting.platform->primitives,
+                                seats[peer].node == seats[request->rank].node, act->bytes,
+                                &self->program.extrapolated);
 }
 
 static void retire(fc_application *self, fc_pending *request)

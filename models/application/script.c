@@ -125,6 +125,12 @@ static double progress(const fc_source *source)
 static void report(const fc_source *source, json_t *result G_GNUC_UNUSED)
 {
     const fc_script *self = (const fc_script *)source;
+    bool has_calls = false;
+    for (int i = 0; i < self->rank_count; i++)
+        has_calls |= self->ranks[i].calls > 0;
+    if (!has_calls)
+        fc_reader_warn(self->sandbox->reader, (fc_position){self->sandbox->path, 0, 0},
+                       "the script neither computes nor communicates");
     for (guint i = 0; i < fc_value_count(self->params); i++)
         if (!g_hash_table_contains(self->params_read, fc_value_item(self->params, i)))
             fc_reader_warn(self->sandbox->reader, fc_value_key(self->params, i)->at,

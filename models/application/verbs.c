@@ -156,9 +156,9 @@ static int wait_for_all(lua_State *lua)
     for (int i = 1; i <= count; i++) {
         if (!lua_istable(lua, i))
             wait_for(lua, &self, i);
-        for (int j = 1; lua_istable(lua, i) && lua_rawgeti(lua, i, j) != LUA_TNIL;
-             j++, lua_pop(lua, 1))
-            wait_for(lua, &self, -1);
+        else
+            for (lua_pushnil(lua); lua_next(lua, i); lua_pop(lua, 1))
+                wait_for(lua, &self, -1);
     }
     return lua_yield(lua, 0);
 }

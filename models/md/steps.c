@@ -19,7 +19,11 @@ typedef struct {
 
 static void swap(const builder *self, int axis, int side, double bytes)
 {
-    fc_task task = {.kind = FC_TASK_RECV, .bytes = (uint64_t)round(bytes), .peer = self->neighbours[axis][!side], .relative = true, .activity = FC_COMMUNICATING};
+    fc_task task = {.kind = FC_TASK_RECV,
+                    .bytes = (uint64_t)round(bytes),
+                    .peer = self->neighbours[axis][!side],
+                    .relative = true,
+                    .activity = FC_COMMUNICATING};
     if (self->md->grid[axis] == 1)
         return;
     fc_track_add(self->track, task);
@@ -43,7 +47,8 @@ static void return_forces(const builder *self)
 {
     for (int axis = 3; self->md->newton && axis-- > 0;)
         for (int i = 2 * fc_md_hops(self->md, axis); i-- > 0;)
-            swap(self, axis, !(i % 2), VECTOR_BYTES * round(fc_md_slab_atoms(self->md, axis, i / 2)));
+            swap(self, axis, !(i % 2),
+                 VECTOR_BYTES * round(fc_md_slab_atoms(self->md, axis, i / 2)));
 }
 
 /* No atom moves further than half the skin between rebuilds; those within a quarter of it from a
@@ -52,7 +57,8 @@ static void move_atoms(const builder *self)
 {
     const fc_md *md = self->md;
     for (int axis = 0; axis < 3; axis++) {
-        double atoms = md->density * md->brick[(axis + 1) % 3] * md->brick[(axis + 2) % 3] * MIN(md->skin / 4, md->brick[axis]);
+        double atoms = md->density * md->brick[(axis + 1) % 3] * md->brick[(axis + 2) % 3] *
+                       MIN(md->skin / 4, md->brick[axis]);
         int sides = md->grid[axis] > 2 ? 2 : 1;
         for (int i = 0; i < 2 * sides; i++)
             swap(self, axis, i % sides, i < sides ? COUNT_BYTES : MOVING_BYTES * round(atoms));
@@ -75,7 +81,8 @@ static void add_step(const builder *self, int step)
     pass_ghosts(self, rebuilds ? BORDER_BYTES : VECTOR_BYTES, rebuilds);
     if (step) {
         fc_gpus_visit(&md->gpus, self->track);
-        fc_track_add(self->track, fc_gpus_kernel(&md->gpus, md->pair_s + rebuilds * md->neighbour_s));
+        fc_track_add(self->track,
+                     fc_gpus_kernel(&md->gpus, md->pair_s + rebuilds * md->neighbour_s));
     }
     return_forces(self);
     bool prints = step == 0 || step == md->steps || (md->thermo && step % md->thermo == 0);
@@ -107,7 +114,8 @@ static void count_sends(const fc_track *track, int ranks, double *messages, doub
     }
 }
 
-fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *messages, double *bytes)
+fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *messages,
+                          double *bytes)
 {
     int count = setting->placement->ranks, *ranks = g_new(int, count);
     g_autofree bool *taken = g_new0(bool, setting->platform->nodes);
@@ -115,9 +123,11 @@ fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *me
         taken[setting->placement->seats[ranks[rank] = rank].node] = true;
     fc_routine *routine = fc_routine_new(setting, ranks, count);
     const fc_grouping *all = fc_routine_split_evenly(routine, count, 1);
-    builder self = {.md = md,
-                    .sum = fc_routine_site(routine, (fc_call_request){all, "allreduce", SUM_BYTES, NULL, true}),
-                    .check = fc_routine_site(routine, (fc_call_request){all, "allreduce", COUNT_BYTES, NULL, true})};
+    builder self = {
+        .md = md,
+        .sum = fc_routine_site(routine, (fc_call_request){all, "allreduce", SUM_BYTES, NULL, true}),
+        .check =
+            fc_routine_site(routine, (fc_call_request){all, "allreduce", COUNT_BYTES, NULL, true})};
     fc_track *tracks[27] = {0};
     for (int rank = 0; rank < count; rank++) {
         fc_track **track = &tracks[find_neighbours(&self, rank)];
@@ -128,7 +138,8 @@ fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *me
         }
         fc_routine_give(routine, rank, *track);
     }
-    count_sends(self.track, count, messages, bytes);
+    if (self.track)
+        count_sends(self.track, count, messages, bytes);
     fc_gpus_attach(&md->gpus, routine, md->simulated_steps, taken);
     return routine;
 }

@@ -8,7 +8,8 @@ static const char *const locations[] = {"node", "chassis", "fabric"};
 static double round_trip_s(const fc_link *link)
 {
     const fc_link_range *costs = link->ranges;
-    return 2 * (costs->latency_s + costs->send_overhead_s + costs->receive_overhead_s + link->hop_latency_s);
+    return 2 * (costs->latency_s + costs->send_overhead_s + costs->receive_overhead_s +
+                link->hop_latency_s);
 }
 
 fc_gpus fc_gpus_read(fc_reader *reader, const fc_value *keys, const fc_platform *platform,
@@ -25,18 +26,26 @@ fc_gpus fc_gpus_read(fc_reader *reader, const fc_value *keys, const fc_platform 
     double slack_s = fc_read_quantity(reader, keys, "slack", fc_parse_time, 0);
     if (slack_s > 0 || self.location != FC_IN_THE_NODE)
         fc_read_required(reader, keys, "gpu_calls", "10");
-    int calls = fc_read_int(reader, keys, "gpu_calls", 0, INT_MAX, 0);
+    int calls = fc_read_int(reader, keys, "gpu_calls", slack_s > 0, INT_MAX, 0);
     g_autoptr(fc_value) usual = fc_value_scalar("pcie4", FC_NOWHERE);
     const fc_value *named = fc_value_get(keys, "gpu_link");
-    g_autoptr(fc_link) own = named || !platform->node.pcie ? fc_link_read(reader, named ? named : usual) : NULL;
+    g_autoptr(fc_link) own =
+        named || !platform->node.pcie ? fc_link_read(reader, named ? named : usual) : NULL;
     const fc_link *bus = own ? own : platform->node.pcie;
-    if (!fc_reader_ok(reader))
+    if (!bus || !fc_reader_ok(reader))
         return self;
     self.link_Bps = fc_link_payload_rate(bus);
-    self.calls_s = calls * (slack_s + (self.location == FC_IN_THE_NODE ? 0 : round_trip_s(self.location == FC_IN_A_CHASSIS ? bus : platform->link)));
+    self.calls_s =
+        calls *
+        (slack_s + (self.location == FC_IN_THE_NODE
+                        ? 0
+                        : round_trip_s(self.location == FC_IN_A_CHASSIS ? bus : platform->link)));
     if (self.calls_s > 1e9)
         fc_reader_fail(reader, keys->at, "the calls of a step are above the limit of 10^9 seconds");
-    json_object_update_new(result, json_pack("{sssfsisosi}", "gpu_location", locations[self.location], "slack_s", slack_s, "gpu_calls", calls, "gpu_bytes", fc_json_count((double)self.bytes), "ranks_per_gpu", self.ranks_per_gpu));
+    json_object_update_new(
+        result, json_pack("{sssfsisosi}", "gpu_location", locations[self.location], "slack_s",
+                          slack_s, "gpu_calls", calls, "gpu_bytes",
+                          fc_json_count((double)self.bytes), "ranks_per_gpu", self.ranks_per_gpu));
     return self;
 }
 
@@ -51,7 +60,8 @@ fc_value *fc_gpus_at_hand(const fc_value *workload)
 
 static fc_task transfer(const fc_gpus *self, fc_task_kind kind)
 {
-    return (fc_task){.kind = kind, .bytes = self->bytes / 2, .activity = FC_REACHING_GPU, .to_partner = true};
+    return (fc_task){
+        .kind = kind, .bytes = self->bytes / 2, .activity = FC_REACHING_GPU, .to_partner = true};
 }
 
 void fc_gpus_visit(const fc_gpus *self, fc_track *track)
@@ -73,7 +83,9 @@ void fc_gpus_visit(const fc_gpus *self, fc_track *track)
 fc_task fc_gpus_kernel(const fc_gpus *self, double seconds)
 {
     return (fc_task){.kind = self->ranks_per_gpu > 1 ? FC_TASK_SHARE : FC_TASK_COMPUTE,
-                     .seconds = seconds, .peer = FC_GPU, .activity = FC_COMPUTING};
+                     .seconds = seconds,
+                     .peer = FC_GPU,
+                     .activity = FC_COMPUTING};
 }
 
 /* The ranks of one GPU reach it through one NIC. */

@@ -54,12 +54,15 @@ static OTF2_CallbackCode on_string(void *self, OTF2_StringRef reference, const c
 static fc_region_kind kind_of(const char *name)
 {
     static const char *const patterns[] = {
-        [FC_REGION_WAITS] = "^MPI_(Wait|Test|Probe|Iprobe|Mprobe|Improbe)",
+        [FC_REGION_BUFFERS] = "^MPI_(B|Ib)send$",
+        [FC_REGION_SYNCHRONISES] = "^MPI_(S|Is)send$",
+        [FC_REGION_PROBES] = "^MPI_(P|Mp)robe$",
+        [FC_REGION_WAITS] = "^MPI_(Wait|Test|Iprobe|Improbe)",
         [FC_REGION_INIT] = "^MPI_Init(_thread)?$",
         [FC_REGION_FINALIZE] = "^MPI_Finalize$",
-        [FC_REGION_UNSUPPORTED] = "^MPI(_Win_(create|allocate|create_dynamic)$|_R?(Put|Get|"
-                                  "Accumulate)$|_I?[Nn]eighbor_| call that is not recorded)"};
-    for (int kind = FC_REGION_WAITS; kind <= FC_REGION_UNSUPPORTED; kind++)
+        [FC_REGION_UNSUPPORTED] = ("^MPI(_Win_(create|allocate|create_dynamic)$|_R?(Put|Get|"
+                                   "Accumulate)$|_I?[Nn]eighbor_| call that is not recorded)")};
+    for (int kind = FC_REGION_BUFFERS; kind <= FC_REGION_UNSUPPORTED; kind++)
         if (g_regex_match_simple(patterns[kind], name, G_REGEX_RAW, 0))
             return kind;
     return g_str_has_prefix(name, "MPI_") ? FC_REGION_MPI : FC_REGION_USER;

@@ -7,7 +7,10 @@
 
 typedef enum {
     FC_REGION_USER,
-    FC_REGION_MPI,   /* whose time is computation, unless it communicates */
+    FC_REGION_MPI,     /* whose time is computation, unless it communicates */
+    FC_REGION_BUFFERS, /* a send that is never waited for */
+    FC_REGION_SYNCHRONISES,
+    FC_REGION_PROBES,
     FC_REGION_WAITS, /* whose time never is */
     FC_REGION_INIT,
     FC_REGION_FINALIZE,

@@ -37,8 +37,10 @@ typedef struct {
     int rank; /* -1 for another thread */
     uint32_t place, posted;
     GHashTable *open;
-    GArray *blocking; /* the requests that the present call waits for */
-    int depth;        /* of MPI's regions */
+    GArray *blocking;    /* the requests that the present call waits for */
+    int depth;           /* of MPI's regions */
+    fc_region_kind call; /* that it is in */
+    uint64_t probe;      /* from 1, where the act of a probe lies, if that was its last call */
     bool has_begun, is_starting, has_ended, communicates;
     OTF2_TimeStamp began, entered, resumed, last,
         inside; /* `resumed` is when it last left such a call */
@@ -110,8 +112,11 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
     self->entered = self->last = MAX(time, self->resumed);
     self->is_starting = region->kind == FC_REGION_INIT;
     self->has_ended = region->kind == FC_REGION_FINALIZE;
-    if (region->kind == FC_REGION_WAITS)
+    self->call = region->kind;
+    if (region->kind == FC_REGION_WAITS || region->kind == FC_REGION_PROBES)
         begin_communication(self);
+    if (region->kind == FC_REGION_PROBES)
+        self->probe = add(self, (fc_act){.kind = FC_ACT_NOTHING}) + 1;
     return status_of(self);
 }
 
@@ -128,6 +133,7 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
     for (guint i = 0; i < self->blocking->len; i++)
         add(self,
             (fc_act){.kind = FC_ACT_WAIT, .request = g_array_index(self->blocking, uint32_t, i)});
+    self->probe = self->communicates && self->call != FC_REGION_PROBES ? 0 : self->probe;
     self->inside += self->communicates ? self->last - self->entered : 0;
     self->resumed = self->communicates || self->is_starting ? self->last : self->resumed;
     self->began = self->is_starting ? self->last : self->began;
@@ -174,7 +180,11 @@ static const fc_communicator *address(walk *self, fc_act *act, OTF2_CommRef refe
 static fc_act message(walk *self, fc_act_kind kind, uint32_t peer, OTF2_CommRef communicator,
                       uint32_t tag, uint64_t bytes)
 {
-    fc_act act = {.kind = kind, .bytes = bytes, .tag = tag, .place = self->place};
+    fc_act act = {.kind = kind,
+                  .bytes = bytes,
+                  .tag = tag,
+                  .place = self->place,
+                  .flags = self->call == FC_REGION_SYNCHRONISES ? FC_ACT_SYNCHRONOUS : 0};
     address(self, &act, communicator, peer);
     return act;
 }
@@ -223,16 +233,28 @@ static fc_act collective(walk *self, OTF2_CollectiveOp operation, OTF2_CommRef c
     return act;
 }
 
+/* A receive that follows a probe takes place there, since that is where the rank waited. */
 static void post_blocking(walk *self, fc_act act)
 {
     act.request = ++self->posted;
-    g_array_append_val(self->blocking, act.request);
+    if (act.kind == FC_ACT_RECV && self->probe && self->spool && self->blocking->len == 0) {
+        act.flags |= FC_ACT_BLOCKING;
+        fc_spool_replace(self->spool, self->rank, self->probe - 1, act);
+        self->probe = 0;
+        return;
+    }
+    if (self->call != FC_REGION_BUFFERS)
+        g_array_append_val(self->blocking, act.request);
     add(self, act);
 }
 
 static void post_open(walk *self, fc_act act, uint64_t id)
 {
     act.request = ++self->posted;
+    if (self->call == FC_REGION_BUFFERS) {
+        add(self, act);
+        return;
+    }
     open_request *request = g_memdup2(
         &(open_request){id, add(self, act), act.request, self->place, act.kind == FC_ACT_SEND},
         sizeof *request);
@@ -439,7 +461,7 @@ static GArray *walk_all(fc_archive *archive, fc_spool *spool)
         if (self.rank >= 0)
             end_rank(&self, times);
     }
-    if (fc_reader_ok(archive->reader))
+    if (self.archive && fc_reader_ok(archive->reader))
         judge(&self);
     return times;
 }

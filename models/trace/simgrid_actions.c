@@ -76,7 +76,7 @@ static uint64_t bytes_at(fc_action_reader *self, int index, int type_index)
 {
     double count = number_at(self, index, 0, (double)FC_MAX_MESSAGE_BYTES / 32);
     int type = type_index < count_of(self)
-                   ? (int)number_at(self, type_index, -1, G_N_ELEMENTS(TYPE_BYTES) - 1)
+                   ? (int)number_at(self, type_index, -1, (double)sizeof TYPE_BYTES - 1)
                    : INT_MAX;
     if (type < 0 && count > 0)
         fc_reader_fail(self->reader, self->at,
@@ -192,7 +192,8 @@ static void read_waitall(fc_action_reader *self, fc_act act)
 static void read_waitany(fc_action_reader *self, fc_act act)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
-    act.bytes = (uint64_t)MAX((int)state->requests.length - ++state->waited_for_any, 0);
+    state->waited_for_any++;
+    act.bytes = (uint64_t)MAX((int)state->requests.length - state->waited_for_any, 0);
     (act.bytes ? add : read_waitall)(self, act);
 }
 

@@ -2,6 +2,7 @@
 #include "models/training/profiles.h"
 
 #include "base/names.h"
+#include "models/training/job.h"
 
 fc_value *fc_profile_condition(const json_t *described, const char *selectors)
 {
@@ -17,15 +18,25 @@ fc_value *fc_profile_condition(const json_t *described, const char *selectors)
     return condition;
 }
 
+static bool names_exchange(fc_reader *reader, const fc_value *condition, const char *exchange)
+{
+    if (fc_name_equal(fc_read_text(reader, condition, "exchange", exchange), exchange))
+        return true;
+    g_auto(fc_reader) quiet = {0};
+    g_autoptr(fc_value) named = fc_training_with_exchange(&quiet, condition);
+    return fc_name_equal(fc_read_text(&quiet, named, "same_as", ""), exchange);
+}
+
 static bool holds(fc_reader *reader, const fc_value *condition, const fc_value *own)
 {
     bool all = fc_read_keys(reader, condition, "a profile's condition", FC_PROFILE_SELECTORS);
     for (guint i = 0; all && i < fc_value_count(condition); i++) {
         const char *key = fc_value_key(condition, i)->text;
-        all = fc_name_equal(fc_read_text(reader, condition, key, ""),
+        all = fc_name_equal(key, "exchange") ||
+              fc_name_equal(fc_read_text(reader, condition, key, ""),
                             fc_read_text(reader, own, key, ""));
     }
-    return all;
+    return all && names_exchange(reader, condition, fc_read_text(reader, own, "exchange", ""));
 }
 
 fc_value *fc_profiles_select(fc_reader *reader, const fc_value *profiles, const json_t *described,

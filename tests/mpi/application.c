@@ -1,7 +1,8 @@
-/* A program with the calls that traces hold. Usage: application ring|all|window [ROUNDS] */
+/* A program with the calls that traces hold. Usage: application ring|all|modes|window [ROUNDS] */
 #include <mpi.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { LARGE = 100000, MOST_RANKS = 4 };
 static double out[MOST_RANKS * LARGE], in[MOST_RANKS * LARGE];
@@ -40,6 +41,24 @@ static void others(int rank, int next, int previous)
     MPI_Comm_free(&half);
 }
 
+/* Two pairs each work for 50 ms in turn, held apart by a synchronous send or by a probe. */
+static void modes(int rank, int next, int previous)
+{
+    static char buffer[sizeof out];
+    MPI_Buffer_attach(buffer, sizeof buffer);
+    MPI_Bsend(out, LARGE, MPI_DOUBLE, next, 0, MPI_COMM_WORLD);
+    MPI_Recv(in, LARGE, MPI_DOUBLE, previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank == 0)
+        MPI_Ssend(out, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
+    if (rank == 3)
+        MPI_Probe(2, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    nanosleep(&(struct timespec){.tv_nsec = 50000000}, NULL);
+    if (rank == 2)
+        MPI_Send(out, 1, MPI_DOUBLE, 3, 0, MPI_COMM_WORLD);
+    if (rank % 2)
+        MPI_Recv(in, 1, MPI_DOUBLE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 int main(int argc, char **argv)
 {
     int rank = 0, ranks = 0;
@@ -49,6 +68,8 @@ int main(int argc, char **argv)
     int next = (rank + 1) % ranks, previous = (rank + ranks - 1) % ranks;
     if (!strcmp(argv[1], "all")) {
         others(rank, next, previous);
+    } else if (!strcmp(argv[1], "modes")) {
+        modes(rank, next, previous);
     } else if (!strcmp(argv[1], "window")) {
         MPI_Win window;
         MPI_Win_create(in, sizeof in, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);

@@ -70,7 +70,8 @@ void fc_call_leave(fc_call *call)
     is_in_call = false;
 }
 
-static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location, void *caller, bool is_final)
+static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
+                                   void *caller, bool is_final)
 {
     (void)context, (void)type, (void)location, (void)caller, (void)is_final;
     return OTF2_FLUSH;
@@ -82,18 +83,23 @@ static const char *folder(void)
     return named && *named ? named : "fabricast-trace";
 }
 
-/* An earlier trace is never overwritten, and a run that could not be recorded is not worth its time. */
+/* An earlier trace is never overwritten, and a run that could not be recorded is not worth its
+ * time. */
 static void start(void)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     int rank = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (rank == 0 && mkdir(folder(), 0777)) {
-        fprintf(stderr, "fabricast-record: cannot make the folder %s: %m; set FABRICAST_TRACE to a new one\n", folder());
+        (void)fprintf(
+            stderr,
+            "fabricast-record: cannot make the folder %s: %m; set FABRICAST_TRACE to a new one\n",
+            folder());
         PMPI_Abort(MPI_COMM_WORLD, 2);
     }
     PMPI_Barrier(MPI_COMM_WORLD);
-    archive = OTF2_Archive_Open(folder(), "traces", OTF2_FILEMODE_WRITE, EVENT_CHUNK, DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    archive = OTF2_Archive_Open(folder(), "traces", OTF2_FILEMODE_WRITE, EVENT_CHUNK,
+                                DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
     OTF2_MPI_Archive_SetCollectiveCallbacks(archive, MPI_COMM_WORLD, MPI_COMM_NULL);
     OTF2_Archive_SetCreator(archive, "Fabricast");
@@ -129,12 +135,14 @@ static OTF2_StringRef define_regions(OTF2_GlobalDefWriter *out)
     OTF2_GlobalDefWriter_WriteString(out, name++, "");
     for (const char *const *region = fc_first_region; region < fc_after_regions; region++, name++) {
         OTF2_GlobalDefWriter_WriteString(out, name, *region);
-        OTF2_GlobalDefWriter_WriteRegion(out, name - 1, name, name, 0, OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_MPI, OTF2_REGION_FLAG_NONE, 0, 0, 0);
+        OTF2_GlobalDefWriter_WriteRegion(out, name - 1, name, name, 0, OTF2_REGION_ROLE_FUNCTION,
+                                         OTF2_PARADIGM_MPI, OTF2_REGION_FLAG_NONE, 0, 0, 0);
     }
     return name;
 }
 
-static void define_ranks(OTF2_GlobalDefWriter *out, OTF2_StringRef name, const summary *all, int ranks)
+static void define_ranks(OTF2_GlobalDefWriter *out, OTF2_StringRef name, const summary *all,
+                         int ranks)
 {
     int nodes = 0, *first_of = fc_record_allocate(ranks, sizeof *first_of);
     OTF2_GlobalDefWriter_WriteSystemTreeNode(out, 0, 0, 0, OTF2_UNDEFINED_SYSTEM_TREE_NODE);
@@ -148,8 +156,10 @@ static void define_ranks(OTF2_GlobalDefWriter *out, OTF2_StringRef name, const s
             OTF2_GlobalDefWriter_WriteString(out, name, all[rank].host);
             OTF2_GlobalDefWriter_WriteSystemTreeNode(out, node, name++, 0, 0);
         }
-        OTF2_GlobalDefWriter_WriteLocationGroup(out, rank, 0, OTF2_LOCATION_GROUP_TYPE_PROCESS, node, OTF2_UNDEFINED_LOCATION_GROUP);
-        OTF2_GlobalDefWriter_WriteLocation(out, rank, 0, OTF2_LOCATION_TYPE_CPU_THREAD, all[rank].events, rank);
+        OTF2_GlobalDefWriter_WriteLocationGroup(out, rank, 0, OTF2_LOCATION_GROUP_TYPE_PROCESS,
+                                                node, OTF2_UNDEFINED_LOCATION_GROUP);
+        OTF2_GlobalDefWriter_WriteLocation(out, rank, 0, OTF2_LOCATION_TYPE_CPU_THREAD,
+                                           all[rank].events, rank);
     }
     free(first_of);
 }
@@ -159,12 +169,16 @@ static void define_communicators(OTF2_GlobalDefWriter *out, const int *list, int
     uint64_t *members = fc_record_allocate(ranks, sizeof *members);
     for (int rank = 0; rank < ranks; rank++)
         members[rank] = rank;
-    OTF2_GlobalDefWriter_WriteGroup(out, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, ranks, members);
+    OTF2_GlobalDefWriter_WriteGroup(out, 0, 0, OTF2_GROUP_TYPE_COMM_LOCATIONS, OTF2_PARADIGM_MPI,
+                                    OTF2_GROUP_FLAG_NONE, ranks, members);
     for (int first = 0, number = 0; first < length; first += list[first] + 1, number++) {
         for (int i = 0; i < list[first]; i++)
             members[i] = list[first + 1 + i];
-        OTF2_GlobalDefWriter_WriteGroup(out, number + 1, 0, OTF2_GROUP_TYPE_COMM_GROUP, OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, list[first], members);
-        OTF2_GlobalDefWriter_WriteComm(out, number, 0, number + 1, OTF2_UNDEFINED_COMM, OTF2_COMM_FLAG_NONE);
+        OTF2_GlobalDefWriter_WriteGroup(out, number + 1, 0, OTF2_GROUP_TYPE_COMM_GROUP,
+                                        OTF2_PARADIGM_MPI, OTF2_GROUP_FLAG_NONE, list[first],
+                                        members);
+        OTF2_GlobalDefWriter_WriteComm(out, number, 0, number + 1, OTF2_UNDEFINED_COMM,
+                                       OTF2_COMM_FLAG_NONE);
     }
     free(members);
 }
@@ -184,7 +198,8 @@ static void define_all(summary own, int rank)
         for (int i = 0; i < ranks; i++)
             own.length = all[i].length > own.length ? all[i].length : own.length;
         OTF2_GlobalDefWriter *out = OTF2_Archive_GetGlobalDefWriter(archive);
-        OTF2_GlobalDefWriter_WriteClockProperties(out, TICKS_PER_S, 0, own.length, OTF2_UNDEFINED_TIMESTAMP);
+        OTF2_GlobalDefWriter_WriteClockProperties(out, TICKS_PER_S, 0, own.length,
+                                                  OTF2_UNDEFINED_TIMESTAMP);
         define_ranks(out, define_regions(out), all, ranks);
         define_communicators(out, communicators, length, ranks);
     }
@@ -212,6 +227,7 @@ int MPI_Finalize(void)
     OTF2_Archive_CloseEvtFiles(archive);
     define_all(own, rank);
     if (OTF2_Archive_Close(archive) != OTF2_SUCCESS || failed)
-        fprintf(stderr, "fabricast-record: rank %d could not write all of %s\n", rank, folder());
+        (void)fprintf(stderr, "fabricast-record: rank %d could not write all of %s\n", rank,
+                      folder());
     return PMPI_Finalize();
 }

@@ -6,7 +6,8 @@
  * @typedef {{platform: string, curve: number, bytes: number, algorithm?: string, protocol?: string,
  *   measured_s: number, predicted_s: number, error: number, fitted: boolean, nodes: number, ranks: number,
  *   framework?: string, model?: string, exchange?: string, overlap?: boolean, layout?: string, batch?: number,
- *   micro_batch?: number, measured_samples_per_s?: number, predicted_samples_per_s?: number}} Point
+ *   time?: string, atoms?: number, micro_batch?: number,
+ *   measured_samples_per_s?: number, predicted_samples_per_s?: number}} Point
  * @typedef {{log: string, collective: string, nodes: number, ranks: number, fitted: boolean,
  *   median_abs_error: number, verdict?: string, text?: string}} Curve
  * @typedef {{points: number, median_abs_error: number, mean_abs_error: number, max_abs_error: number}} Errors
@@ -65,7 +66,8 @@ function drawCurve(card, curve, points) {
   add(card, 'h2', `${curve.collective}, ${counted(curve.ranks, 'rank')} on ${counted(curve.nodes, 'node')}`);
   add(card, 'p', `${curve.log}: median error ${formatShare(curve.median_abs_error)}` +
       (curve.fitted ? '; fitted on, so not in the summary' : ''), 'note');
-  if (points.length > 1) {
+  const isApplication = Boolean(points[0].time || points[0].atoms);
+  if (points.length > 1 && !isApplication) {
     addChart(card, {title: 'size', format: formatSize, base: 4}, timeAxis('time'), [
       {label: 'measured', colour: COLOURS.orange, line: false, marks: true,
         data: sorted.map((point) => ({x: point.bytes, y: point.measured_s}))},
@@ -75,10 +77,14 @@ function drawCurve(card, curve, points) {
   }
   if (curve.text) add(card, 'p', curve.text, curve.verdict === 'as expected' ? 'verdict sound' : 'verdict');
   const details = /** @type {HTMLDetailsElement} */ (add(card, 'details'));
-  details.open = points.length === 1;
+  details.open = points.length === 1 || isApplication;
   add(details, 'summary', counted(points.length, 'point'));
-  addTable(details, ['size', 'algorithm', 'measured', 'predicted', 'error'], sorted.map((point) => [
-    formatSize(point.bytes), [point.algorithm, point.protocol].join(' '), formatTime(point.measured_s),
+  /** @type {(point: Point) => string[]} */
+  const subject = (point) => isApplication ? [point.time || counted(point.atoms || 0, 'atom')] :
+    [formatSize(point.bytes), [point.algorithm, point.protocol].join(' ')];
+  const headings = isApplication ? ['of'] : ['size', 'algorithm'];
+  addTable(details, [...headings, 'measured', 'predicted', 'error'], sorted.map((point) => [
+    ...subject(point), formatTime(point.measured_s),
     formatTime(point.predicted_s), (point.error > 0 ? '+' : '') + formatShare(point.error)]));
 }
 

@@ -9,7 +9,7 @@
 typedef bool fc_parser(const char *text, double *value, GError **error);
 
 fc_parser fc_parse_number;
-fc_parser fc_parse_size; /* whole bytes, up to the limit on a message */
+fc_parser fc_parse_size;  /* whole bytes, up to the limit on a message */
 fc_parser fc_parse_speed; /* flops a second */
 fc_parser fc_parse_time;
 fc_parser fc_parse_time_per_byte; /* a time, with or without "/B" after it */

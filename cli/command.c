@@ -20,7 +20,8 @@ const fc_flag fc_platform_flags[] = {
 };
 
 const fc_flag fc_simulation_flags[] = {
-    {"link-model", "M", "flow (the default), loggp, or primitives for measured curves", "link_model"},
+    {"link-model", "M", "flow (the default), loggp, or primitives for measured curves",
+     "link_model"},
     {"solver", "S", "What shares the links under flow: incremental (the default) or simgrid",
      "solver"},
     {"tolerance", "0.5%", "The error that shortcuts may add; 0 for none", "tolerance"},

@@ -39,8 +39,11 @@ static const fc_flag flags[] = {
     {"step-time", "T", "The measured step of one rank alone (default: from the device)",
      "workload.step_time"},
     {"script", "FILE", "Run a data-parallel program in Lua", "workload.script"},
-    {"atoms", "N", "Run molecular dynamics with LAMMPS's pattern on this many atoms", "workload.atoms"},
-    {"replay", "TRACE", "Replay an OTF2 archive, a SimGrid time-independent trace or a GOAL schedule", "workload.trace"},
+    {"atoms", "N", "Run molecular dynamics with LAMMPS's pattern on this many atoms",
+     "workload.atoms"},
+    {"replay", "TRACE",
+     "Replay an OTF2 archive, a SimGrid time-independent trace or a GOAL schedule",
+     "workload.trace"},
     {"export-goal", "FILE", "Also write the run as a GOAL schedule", NULL},
     {"vary", "KEY=A,B", "Run once for each value of a key; may be repeated", NULL},
     {0},
@@ -52,7 +55,11 @@ static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
 {
     static const struct {
         const char *flag, *kind;
-    } kinds[] = {{"collective", "collective"}, {"model", "training"}, {"replay", "replay"}, {"script", "script"}, {"atoms", "md"}};
+    } kinds[] = {{"collective", "collective"},
+                 {"model", "training"},
+                 {"replay", "replay"},
+                 {"script", "script"},
+                 {"atoms", "md"}};
     const fc_value *given = invocation->flags, *replay = fc_value_get(given, "replay");
     const char *kind = fc_read_text(&invocation->reader, fc_value_get(*scenario, "workload"),
                                     "kind", "collective");

@@ -4,8 +4,8 @@
 #include "base/limits.h"
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_resources_new *new_resources, fc_program *program, fc_fabric *fabric,
-                             fc_reader *reader)
+                             fc_resources_new *new_resources, fc_program *program,
+                             fc_fabric *fabric, fc_reader *reader)
 {
     fc_executor *executor = g_malloc0(model->state_bytes);
     int endpoints = fc_program_endpoints(program);

@@ -50,8 +50,8 @@ struct fc_executor {
 };
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_resources_new *new_resources, fc_program *program, fc_fabric *fabric,
-                             fc_reader *reader);
+                             fc_resources_new *new_resources, fc_program *program,
+                             fc_fabric *fabric, fc_reader *reader);
 void fc_executor_free(fc_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)
 

@@ -13,5 +13,6 @@ typedef struct {
     void *listener;
 } fc_kernel;
 
-/* Steps the executor itself, on any thread. It has the incremental solver only, and nothing shared in a node. */
+/* Steps the executor itself, on any thread. It has the incremental solver only, and nothing shared
+ * in a node. */
 extern const fc_kernel fc_plain_kernel;

@@ -26,11 +26,11 @@ fc_waits *fc_waits_new(fc_executor *executor, fc_resources_new *new_resources)
     self->executor = executor;
     fc_events_init(&self->events);
     if (executor->program->shares && new_resources)
-        self->resources = new_resources(
-            &(fc_resources_setup){self, use_ended});
+        self->resources = new_resources(&(fc_resources_setup){self, use_ended});
     else if (executor->program->shares)
         fc_reader_fail(executor->reader, FC_NOWHERE,
-                       "a fit cannot share disks or GPUs; fit on runs with synthetic input and a GPU for each rank");
+                       "a fit cannot share disks or GPUs; fit on runs with synthetic input and a "
+                       "GPU for each rank");
     return self;
 }
 
@@ -52,9 +52,12 @@ void fc_waits_post(fc_waits *self, const fc_op *op)
     const fc_executor *executor = self->executor;
     static const double LONGEST_S = 9e6;
     if (op->kind == FC_OP_SHARE && op->seconds > LONGEST_S)
-        fc_reader_fail(executor->reader, FC_NOWHERE, "work on a disk or a GPU is above the limit of 100 days");
+        fc_reader_fail(executor->reader, FC_NOWHERE,
+                       "work on a disk or a GPU is above the limit of 100 days");
     else if (op->kind == FC_OP_SHARE)
-        self->resources->use(self->resources, (uint64_t)executor->fabric->seats[op->rank].node << 32 | op->peer, op->seconds, keep(self, op));
+        self->resources->use(self->resources,
+                             (uint64_t)executor->fabric->seats[op->rank].node << 32 | op->peer,
+                             op->seconds, keep(self, op));
     else
         fc_waits_defer(self, op, MAX(executor->now, op->ready) + fc_to_ticks(op->seconds));
 }

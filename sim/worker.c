@@ -72,7 +72,8 @@ G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t 
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     fc_reader reader = {0};
-    fc_kernel kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new, report, &id};
+    fc_kernel kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new, report,
+                        &id};
     fc_value *scenario = fc_value_unpack(json_object_get(request, "scenario"));
     reply(id, fc_job_run(&reader, &kernel, self->platform, scenario), &reader);
     _exit(0);

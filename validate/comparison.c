@@ -39,9 +39,13 @@ static void describe_trace(const fc_trial *trial, const json_t *result, json_t *
         fc_recorded own = g_array_index(trial->curve->recorded, fc_recorded, rank);
         double measured_s = is_total ? own.time_s : own.mpi_time_s,
                predicted_s = json_number_value(json_array_get(predicted, rank));
-        json_array_append_new(ranks, json_pack("{sisfsfso*}", "rank", (int)rank, "measured_s", measured_s, "predicted_s", predicted_s, "error", measured_s > 0 ? json_real(predicted_s / measured_s - 1) : NULL));
+        json_array_append_new(
+            ranks, json_pack("{sisfsfso*}", "rank", (int)rank, "measured_s", measured_s,
+                             "predicted_s", predicted_s, "error",
+                             measured_s > 0 ? json_real(predicted_s / measured_s - 1) : NULL));
     }
-    json_object_update_new(point, json_pack("{ssso}", "time", is_total ? "total" : "inside MPI", "by_rank", ranks));
+    json_object_update_new(
+        point, json_pack("{ssso}", "time", is_total ? "total" : "inside MPI", "by_rank", ranks));
 }
 
 static json_t *describe_point(const fc_trials *trials, guint index, bool fitted, size_t curve_index)

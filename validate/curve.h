@@ -18,9 +18,9 @@ typedef struct {
     fc_position at;
     fc_value *facts;    /* a mapping of those FC_FACT_KEYS that are known */
     fc_value *workload; /* of an application's run; NULL of a benchmark */
-    fc_value *costs; /* as such a run found them itself; may be NULL */
-    GArray *recorded; /* by rank, of a trace, whose samples are its total and its time in MPI */
-    int usual_nodes; /* unless the facts give others; 0 when unknown */
+    fc_value *costs;    /* as such a run found them itself; may be NULL */
+    GArray *recorded;   /* by rank, of a trace, whose samples are its total and its time in MPI */
+    int usual_nodes;    /* unless the facts give others; 0 when unknown */
     fc_timed_unit unit;
     GArray *samples;
     fc_label digest;       /* of all that the log has, whichever sizes are taken */

@@ -16,8 +16,8 @@
 extern const fc_log_format fc_log_nccl_json, fc_log_osu, fc_log_imb, fc_log_nccl_text,
     fc_log_perftest, fc_log_netgauge, fc_log_lammps, fc_log_csv, fc_log_throughput;
 static const fc_log_format *const formats[] = {
-    &fc_log_nccl_json, &fc_log_osu,      &fc_log_imb, &fc_log_nccl_text,
-    &fc_log_perftest,  &fc_log_netgauge, &fc_log_lammps, &fc_log_csv, &fc_log_throughput};
+    &fc_log_nccl_json, &fc_log_osu,    &fc_log_imb, &fc_log_nccl_text, &fc_log_perftest,
+    &fc_log_netgauge,  &fc_log_lammps, &fc_log_csv, &fc_log_throughput};
 
 void fc_logs_clear(fc_logs *logs)
 {

@@ -6,16 +6,11 @@
 #include "cli/report/table.h"
 
 static const fc_column point_columns[] = {
-    {"time", "time", FC_SHOW_TEXT},
-    {"rank", "rank", FC_SHOW_COUNT},
-    {"atoms", "atoms", FC_SHOW_COUNT},
-    {"bytes", "size", FC_SHOW_SIZE},
-    {"algorithm", "algorithm", FC_SHOW_TEXT},
-    {"protocol", "protocol", FC_SHOW_TEXT},
-    {"measured_s", "measured", FC_SHOW_TIME},
-    {"predicted_s", "predicted", FC_SHOW_TIME},
-    {"error", "error", FC_SHOW_ERROR},
-    {"mark", "", FC_SHOW_TEXT},
+    {"time", "time", FC_SHOW_TEXT},           {"rank", "rank", FC_SHOW_COUNT},
+    {"atoms", "atoms", FC_SHOW_COUNT},        {"bytes", "size", FC_SHOW_SIZE},
+    {"algorithm", "algorithm", FC_SHOW_TEXT}, {"protocol", "protocol", FC_SHOW_TEXT},
+    {"measured_s", "measured", FC_SHOW_TIME}, {"predicted_s", "predicted", FC_SHOW_TIME},
+    {"error", "error", FC_SHOW_ERROR},        {"mark", "", FC_SHOW_TEXT},
 };
 
 static const fc_column run_columns[] = {

@@ -83,22 +83,30 @@ static void price_work(fc_collective_id id, fc_plan *plan)
 
 /* A barrier that costs nothing, before which each rank spends the measured time. Point-to-point
  * patterns run as they are, on links that carry the measured prices. */
-static bool price_from_curves(fc_reader *reader, const fc_value *request, fc_collective_id id, fc_plan *plan)
+static bool price_from_curves(fc_reader *reader, const fc_value *request, fc_collective_id id,
+                              fc_plan *plan)
 {
     const fc_platform *platform = plan->platform;
     if (fc_collectives[id].before == FC_NOBODY) {
-        fc_primitives_check_message(reader, &platform->primitives, plan->nodes == 1, plan->bytes, &plan->is_extrapolated);
+        fc_primitives_check_message(reader, &platform->primitives, plan->nodes == 1, plan->bytes,
+                                    &plan->is_extrapolated);
         return false;
     }
-    fc_read_unused(reader, request, "algorithm segment radix window protocol channels", "on a call that is priced from measured curves");
+    fc_read_unused(reader, request, "algorithm segment radix window protocol channels",
+                   "on a call that is priced from measured curves");
     plan->is_priced = true;
-    plan->priced = (fc_algorithm){.collective = id, .name = "measured", .step = fc_algorithm_find(FC_BARRIER, "dissemination", false)->step};
+    plan->priced =
+        (fc_algorithm){.collective = id,
+                       .name = "measured",
+                       .step = fc_algorithm_find(FC_BARRIER, "dissemination", false)->step};
     plan->method.algorithm = &plan->priced;
     fc_link_range free = {.bandwidth_Bps = INFINITY};
-    plan->style = (fc_style){fc_link_derive(platform->link, free), fc_link_derive(platform->link, free)};
+    plan->style =
+        (fc_style){fc_link_derive(platform->link, free), fc_link_derive(platform->link, free)};
     fc_primitive call = {id, plan->nodes, plan->call.ranks, platform->library.kind == FC_NCCL};
     if (call.ranks > 1)
-        plan->launch_s = fc_primitives_time_s(reader, &platform->primitives, call, plan->bytes, &plan->is_extrapolated);
+        plan->launch_s = fc_primitives_time_s(reader, &platform->primitives, call, plan->bytes,
+                                              &plan->is_extrapolated);
     return true;
 }
 
@@ -149,7 +157,8 @@ fc_plan *fc_plan_new(fc_reader *reader, const fc_value *request, const fc_platfo
     }
     fc_plan_read_data(reader, request, collective, seed, plan);
     fc_collective_id id = fc_collective_id_of(collective);
-    if (fc_reader_ok(reader) && !(platform->primitives.are_used && price_from_curves(reader, request, id, plan)))
+    if (fc_reader_ok(reader) &&
+        !(platform->primitives.are_used && price_from_curves(reader, request, id, plan)))
         choose(reader, request, id, plan);
     return fc_reader_ok(reader) ? g_steal_pointer(&plan) : NULL;
 }

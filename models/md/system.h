@@ -4,12 +4,14 @@
 
 #include "models/routine/gpus.h"
 
-#define FC_MD_SYSTEM_KEYS "density cutoff skin rebuild pair_time neighbour_time other_time pack_time"
-#define FC_MD_KEYS "atoms box grid steps thermo check newton setup " FC_MD_SYSTEM_KEYS " " FC_GPU_KEYS
+#define FC_MD_SYSTEM_KEYS                                                                          \
+    "density cutoff skin rebuild pair_time neighbour_time other_time pack_time"
+#define FC_MD_KEYS                                                                                 \
+    "atoms box grid steps thermo check newton setup " FC_MD_SYSTEM_KEYS " " FC_GPU_KEYS
 
 typedef struct {
     int grid[3];
-    double brick[3]; /* the lengths of a rank's part */
+    double brick[3];             /* the lengths of a rank's part */
     double density, reach, skin; /* `reach` is how far a rank's ghost atoms lie from its brick */
     int steps, simulated_steps, rebuild, thermo;
     bool checks, newton, sets_up;
@@ -18,7 +20,8 @@ typedef struct {
 } fc_md;
 
 /* Adds what describes the run to `result`. */
-fc_md fc_md_read(fc_reader *reader, const fc_value *workload, const fc_setting *setting, json_t *result);
+fc_md fc_md_read(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
+                 json_t *result);
 
 /* How often ghosts are passed on along an axis, to get as far as they must. */
 static inline int fc_md_hops(const fc_md *md, int axis)
@@ -31,4 +34,5 @@ double fc_md_slab_atoms(const fc_md *md, int axis, int hop);
 
 /* A routine whose one step is all the simulated ones. Gives the messages and bytes that all the
  * ranks send to one another, outside collectives. */
-fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *messages, double *bytes);
+fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *messages,
+                          double *bytes);

@@ -111,7 +111,10 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
 {
     const fc_value *nodes = fc_value_get(tree, "nodes");
     fc_read_version(reader, tree);
-    fc_read_keys(reader, tree, "a platform", fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? FC_PLATFORM_KEYS " " FC_PRIMITIVES_IN_USE : FC_PLATFORM_KEYS);
+    fc_read_keys(reader, tree, "a platform",
+                 fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? FC_PLATFORM_KEYS
+                     " " FC_PRIMITIVES_IN_USE
+                                                          : FC_PLATFORM_KEYS);
     fc_read_keys(reader, fc_value_get(tree, "calibration"), "calibration",
                  "sources shortfalls intervals measure_next");
     fc_read_keys(reader, nodes, "nodes", FC_NODE_KEYS);

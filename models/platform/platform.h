@@ -20,7 +20,7 @@ typedef struct fc_platform {
     GArray *slow_ranks;
     fc_noise noise;
     fc_value *training; /* its profiles; may be NULL */
-    fc_value *md; /* the system that was calibrated; may be NULL */
+    fc_value *md;       /* the system that was calibrated; may be NULL */
     fc_primitives primitives;
 } fc_platform;
 

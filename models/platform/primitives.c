@@ -32,17 +32,19 @@ static curve read_curve(fc_reader *reader, const fc_value *map)
                    fc_read_int(reader, map, "nodes", 1, FC_MAX_RANKS, 1),
                    fc_read_int(reader, map, "ranks", 2, FC_MAX_RANKS, 2),
                    fc_read_choice(reader, map, "library", "mpi nccl", 0)},
-                  0, fc_read_size(reader, map, "up_to", FC_MAX_MESSAGE_BYTES),
+                  0,
+                  fc_read_size(reader, map, "up_to", FC_MAX_MESSAGE_BYTES),
                   g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
     if (fc_value_count(lines) == 0)
-        fc_reader_fail(reader, map->at, "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
+        fc_reader_fail(reader, map->at,
+                       "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
     for (guint i = 0; i < fc_value_count(lines); i++) {
         const fc_value *item = fc_value_item(lines, i);
         fc_read_keys(reader, item, "a line", "from time per_byte");
-        fc_link_range line = {
-            .from_bytes = fc_read_size(reader, item, "from", 0),
-            .latency_s = fc_read_quantity(reader, item, "time", fc_parse_time, 0),
-            .latency_s_per_byte = fc_read_quantity(reader, item, "per_byte", fc_parse_time_per_byte, 0)};
+        fc_link_range line = {.from_bytes = fc_read_size(reader, item, "from", 0),
+                              .latency_s = fc_read_quantity(reader, item, "time", fc_parse_time, 0),
+                              .latency_s_per_byte = fc_read_quantity(reader, item, "per_byte",
+                                                                     fc_parse_time_per_byte, 0)};
         if (i && line.from_bytes <= g_array_index(self.lines, fc_link_range, i - 1).from_bytes)
             fc_reader_fail(reader, item->at, "give the lines in order of 'from'");
         if (i == 0) {
@@ -68,13 +70,17 @@ static double unlikeness(fc_primitive a, fc_primitive b)
 {
     enum { APART = 100 };
     bool same_links = (a.nodes == 1) == (b.nodes == 1);
-    if (a.collective != b.collective || a.under_nccl != b.under_nccl || (!same_links && a.collective == FC_PINGPONG))
+    if (a.collective != b.collective || a.under_nccl != b.under_nccl ||
+        (!same_links && a.collective == FC_PINGPONG))
         return INFINITY;
-    return !same_links ? APART : a.nodes == 1 ? 0 : fabs(log((double)a.ranks * b.nodes / ((double)b.ranks * a.nodes)));
+    return !same_links    ? APART
+           : a.nodes == 1 ? 0
+                          : fabs(log((double)a.ranks * b.nodes / ((double)b.ranks * a.nodes)));
 }
 
 /* Of the curves most like a call, the nearest with no more ranks and with no fewer. */
-static double find_around(const fc_primitives *self, fc_primitive call, const curve **below, const curve **above)
+static double find_around(const fc_primitives *self, fc_primitive call, const curve **below,
+                          const curve **above)
 {
     double least = INFINITY;
     for (guint i = 0; i < self->curves->len; i++)
@@ -120,21 +126,28 @@ double fc_primitives_time_s(fc_reader *reader, const fc_primitives *self, fc_pri
     const curve *nearest = below ? below : above;
     if (!nearest) {
         fc_reader_fail(reader, FC_NOWHERE,
-                       "the platform has no measured curve of %s%s under %s; calibrate it on a log of that, or use the link model flow",
-                       name, call.collective != FC_PINGPONG ? "" : call.nodes == 1 ? " inside a node" : " between nodes",
+                       "the platform has no measured curve of %s%s under %s; calibrate it on a log "
+                       "of that, or use the link model flow",
+                       name,
+                       call.collective != FC_PINGPONG ? ""
+                       : call.nodes == 1              ? " inside a node"
+                                                      : " between nodes",
                        call.under_nccl ? "NCCL" : "MPI");
         return 0;
     }
-    const char *beyond = !below || !above ? "numbers of ranks"
-                         : unlike > 0 ? "ranks on a node"
-                         : !covers(below, bytes) || !covers(above, bytes) ? "sizes" : NULL;
+    const char *beyond = !below || !above                                 ? "numbers of ranks"
+                         : unlike > 0                                     ? "ranks on a node"
+                         : !covers(below, bytes) || !covers(above, bytes) ? "sizes"
+                                                                          : NULL;
     if (beyond) {
         *extrapolated = true;
-        fc_reader_warn(reader, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name, beyond);
+        fc_reader_warn(reader, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name,
+                       beyond);
     }
     if (!below || !above || below->of.ranks == above->of.ranks)
         return time_beyond(nearest, call.ranks, bytes);
-    double share = log((double)call.ranks / below->of.ranks) / log((double)above->of.ranks / below->of.ranks);
+    double share =
+        log((double)call.ranks / below->of.ranks) / log((double)above->of.ranks / below->of.ranks);
     return pow(time_on(below, bytes), 1 - share) * pow(time_on(above, bytes), share);
 }
 
@@ -146,10 +159,15 @@ static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc
     if (!base || !below)
         return;
     fc_link *link = g_realloc(base, sizeof *link + below->lines->len * sizeof *link->ranges);
-    *link = (fc_link){.name = link->name, .family = link->family, .description = link->description,
-                      .transport = link->transport, .bandwidth_Bps = link->bandwidth_Bps,
-                      .eager_limit_bytes = UINT64_MAX, .protocol = FC_PROTOCOL_EAGER,
-                      .over_sockets = link->over_sockets, .range_count = (int)below->lines->len};
+    *link = (fc_link){.name = link->name,
+                      .family = link->family,
+                      .description = link->description,
+                      .transport = link->transport,
+                      .bandwidth_Bps = link->bandwidth_Bps,
+                      .eager_limit_bytes = UINT64_MAX,
+                      .protocol = FC_PROTOCOL_EAGER,
+                      .over_sockets = link->over_sockets,
+                      .range_count = (int)below->lines->len};
     for (int i = 0; i < link->range_count; i++) {
         fc_link_range line = g_array_index(below->lines, fc_link_range, i);
         link->ranges[i] = (fc_link_range){.from_bytes = line.from_bytes,
@@ -172,7 +190,8 @@ void fc_primitives_read(fc_reader *reader, const fc_value *tree, fc_platform *pl
     self->are_used = fc_read_bool(reader, tree, FC_PRIMITIVES_IN_USE, false);
     if (self->are_used && self->curves->len == 0)
         fc_reader_fail(reader, fc_value_get(tree, FC_PRIMITIVES_IN_USE)->at,
-                       "the platform %s has no measured curves; 'fabricast calibrate' stores them", platform->name);
+                       "the platform %s has no measured curves; 'fabricast calibrate' stores them",
+                       platform->name);
     if (!self->are_used || !fc_reader_ok(reader))
         return;
     replace_link(self, platform->link, 2, &platform->link);

@@ -33,5 +33,7 @@ static inline void fc_primitives_check_message(fc_reader *reader, const fc_primi
                                                bool is_local, uint64_t bytes, bool *extrapolated)
 {
     if (primitives->are_used)
-        fc_primitives_time_s(reader, primitives, (fc_primitive){FC_PINGPONG, 2 - is_local, 2, false}, bytes, extrapolated);
+        fc_primitives_time_s(reader, primitives,
+                             (fc_primitive){FC_PINGPONG, 2 - is_local, 2, false}, bytes,
+                             extrapolated);
 }

@@ -32,4 +32,6 @@ fc_task fc_gpus_kernel(const fc_gpus *gpus, double seconds);
  * platform's nodes that are not `taken` for each of the workers' nodes; there must be enough. */
 void fc_gpus_attach(const fc_gpus *gpus, fc_routine *routine, int visits, bool *taken);
 
-#define FC_NO_NODES_FOR_GPUS "GPUs on the fabric need a free node for each of the job's; use fewer ranks, or raise nodes.count"
+#define FC_NO_NODES_FOR_GPUS                                                                       \
+    "GPUs on the fabric need a free node for each of the job's; use fewer ranks, or raise "        \
+    "nodes.count"

@@ -82,8 +82,7 @@ static uint8_t number_style(fc_routines *self, const fc_style *style)
 {
     guint number = fc_styles_find(self->styles, style);
     if (number > UINT8_MAX)
-        fc_reader_fail(self->reader, FC_NOWHERE,
-                       FC_TOO_MANY_STYLES);
+        fc_reader_fail(self->reader, FC_NOWHERE, FC_TOO_MANY_STYLES);
     return (uint8_t)number;
 }
 
@@ -94,7 +93,8 @@ static void plan_calls(fc_routines *self, GPtrArray *sites, const fc_setting *se
         messages += fc_call_site_plan(self->reader, sites->pdata[i], setting);
     for (guint i = 0; i < sites->len && fc_reader_ok(self->reader); i++) {
         fc_call_site *site = sites->pdata[i];
-        if (setting->tolerance > 0 && !setting->platform->primitives.are_used && messages >= LEAST_CONDENSED)
+        if (setting->tolerance > 0 && !setting->platform->primitives.are_used &&
+            messages >= LEAST_CONDENSED)
             fc_call_site_condense(self->reader, site, setting);
         for (guint j = 0; j < site->request.grouping->shapes->len; j++)
             if (site->forms[j].plan) {
@@ -152,7 +152,8 @@ static void add_job(fc_routines *self, fc_job_state *job, fc_routine *routine)
     *job = (fc_job_state){.routine = routine,
                           .ranks = g_new(int, routine->seats->len),
                           .groups = g_new0(fc_group_state *, routine->groupings->len),
-                          .primitives = &routine->setting->platform->primitives, .granted = routine->steps,
+                          .primitives = &routine->setting->platform->primitives,
+                          .granted = routine->steps,
                           .lagging = routine->workers};
     for (int member = 0; member < (int)routine->seats->len; member++) {
         fc_seat seat = fc_routine_seat(routine, member);

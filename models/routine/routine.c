@@ -1,8 +1,8 @@
 /* Puts a routine together. */
 #include "models/routine/routine.h"
 
-const char *const fc_activity_keys[FC_ACTIVITY_COUNT] = {"compute_s", "communication_s", "input_s",
-                                                         "bubble_s", "scheduling_s", "gpu_access_s"};
+const char *const fc_activity_keys[FC_ACTIVITY_COUNT] = {
+    "compute_s", "communication_s", "input_s", "bubble_s", "scheduling_s", "gpu_access_s"};
 
 static void free_track(void *memory)
 {

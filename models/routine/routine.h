@@ -53,7 +53,7 @@ typedef struct {
     uint8_t kind, activity;
     uint8_t thread; /* whose time it takes */
     uint8_t connection : 4;
-    bool relative : 1; /* `peer` counts on from the member itself */
+    bool relative : 1;   /* `peer` counts on from the member itself */
     bool to_partner : 1; /* between a worker and the member that stands for its remote GPU */
 } fc_task;
 

@@ -53,8 +53,10 @@ static void end_track(fc_routines *self, fc_track_state *track)
 static int peer_of(const fc_routine *routine, int member, const fc_task *task)
 {
     if (task->to_partner)
-        return member + (member < routine->workers ? routine->first_partner : -routine->first_partner);
-    return task->relative ? (member + task->peer + routine->workers) % routine->workers : task->peer;
+        return member +
+               (member < routine->workers ? routine->first_partner : -routine->first_partner);
+    return task->relative ? (member + task->peer + routine->workers) % routine->workers
+                          : task->peer;
 }
 
 static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
@@ -73,7 +75,9 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
                 .kind = kinds[task->kind],
                 .cpu = task->thread};
     if (op.kind == FC_OP_SHARE)
-        op.peer = task->peer + (task->peer < FC_GPU ? 0 : 2 * (self->program.seats[op.rank].slot / job->routine->ranks_per_gpu));
+        op.peer = task->peer + (task->peer < FC_GPU ? 0
+                                                    : 2 * (self->program.seats[op.rank].slot /
+                                                           job->routine->ranks_per_gpu));
     if (op.kind == FC_OP_SEND || op.kind == FC_OP_RECV) {
         op.peer = job->ranks[peer_of(job->routine, member->member, task)];
         op.tag = task->tag;
@@ -85,7 +89,8 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
         bool is_local = fc_routines_node(self, op.rank) == fc_routines_node(self, op.peer);
         job->sent.messages++;
         job->sent.network_bytes += is_local ? 0 : (double)op.bytes;
-        fc_primitives_check_message(self->reader, job->primitives, is_local, op.bytes, &self->program.extrapolated);
+        fc_primitives_check_message(self->reader, job->primitives, is_local, op.bytes,
+                                    &self->program.extrapolated);
     }
     track->unfinished++;
     fc_ops_add(self->ready, op);

@@ -9,7 +9,11 @@ enum { MOST_SOURCES = 3, INPUT_TAG = 1 << 30 };
 static void add_read(const fc_training *job, fc_track *track, uint64_t bytes)
 {
     if (bytes && job->setting->platform->node.disk_Bps > 0)
-        fc_track_add(track, (fc_task){.kind = FC_TASK_SHARE, .seconds = (double)bytes / job->setting->platform->node.disk_Bps, .peer = FC_DISK, .beside = FC_AT_ONCE});
+        fc_track_add(track,
+                     (fc_task){.kind = FC_TASK_SHARE,
+                               .seconds = (double)bytes / job->setting->platform->node.disk_Bps,
+                               .peer = FC_DISK,
+                               .beside = FC_AT_ONCE});
 }
 
 void fc_input_build(const fc_training *job, fc_routine *routine)

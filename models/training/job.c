@@ -251,7 +251,10 @@ fc_training *fc_training_read(fc_reader *reader, const fc_value *keys, const fc_
     job->keys = fc_value_merge(plain, settings);
     read_costs(reader, job);
     read_big_data(reader, job);
-    job->gpus = fc_gpus_read(reader, keys, setting->platform, (uint64_t)MIN((double)job->model.sample_bytes * job->batch, (double)FC_MAX_MESSAGE_BYTES), result);
+    job->gpus = fc_gpus_read(
+        reader, keys, setting->platform,
+        (uint64_t)MIN((double)job->model.sample_bytes * job->batch, (double)FC_MAX_MESSAGE_BYTES),
+        result);
     job->local_sum = fc_read_bool(reader, job->keys, "local_sum", true);
     job->steps = fc_read_int(reader, job->keys, "steps", 1, MOST_STEPS, 0);
     job->start_s = fc_read_quantity(reader, job->keys, "start", fc_parse_time, 0);

@@ -18,8 +18,8 @@
     " " FC_LAYOUT_KEYS
 #define FC_JOB_KEYS                                                                                \
     "model sequence batch global_batch samples step_time precision gradient_precision framework "  \
-    "exchange input spark step_overhead step_spread steps start " FC_GPU_KEYS " " FC_DEVICE_COST_KEYS              \
-    " " FC_PATTERN_KEYS
+    "exchange input spark step_overhead step_spread steps start " FC_GPU_KEYS                      \
+    " " FC_DEVICE_COST_KEYS " " FC_PATTERN_KEYS
 
 typedef struct fc_training fc_training;
 

@@ -4,17 +4,21 @@
 #include "models/md/system.h"
 #include "models/workload/workload.h"
 
-static void describe(fc_reader *reader, const fc_value *workload, const fc_setting *setting, json_t *result)
+static void describe(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
+                     json_t *result)
 {
     fc_md md = fc_md_read(reader, workload, setting, result);
     if (!fc_reader_ok(reader))
         return;
     double messages = 0, bytes = 0, scale = (double)md.steps / md.simulated_steps;
     fc_routine_free(fc_md_routine(&md, setting, &messages, &bytes));
-    json_object_update_new(result, json_pack("{soso}", "p2p_messages", fc_json_count(round(messages * scale)), "p2p_bytes", fc_json_count(round(bytes * scale))));
+    json_object_update_new(result, json_pack("{soso}", "p2p_messages",
+                                             fc_json_count(round(messages * scale)), "p2p_bytes",
+                                             fc_json_count(round(bytes * scale))));
 }
 
-static void expand(fc_reader *reader, const fc_value *workload, const fc_setting *setting G_GNUC_UNUSED, GPtrArray *points)
+static void expand(fc_reader *reader, const fc_value *workload,
+                   const fc_setting *setting G_GNUC_UNUSED, GPtrArray *points)
 {
     const fc_value *given = fc_value_get(workload, "atoms");
     g_autoptr(fc_value) atoms = given ? fc_series_read(reader, given, fc_parse_number) : NULL;
@@ -36,26 +40,33 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
 
 static fc_value *baseline(const fc_value *workload, const json_t *described, int index)
 {
-    return index == 0 && json_object_get(described, "gpu_location") ? fc_gpus_at_hand(workload) : NULL;
+    return index == 0 && json_object_get(described, "gpu_location") ? fc_gpus_at_hand(workload)
+                                                                    : NULL;
 }
 
 static void conclude(json_t *result, const double *baselines_s)
 {
-    static const char *const times[] = {"time_s", "time_min_s", "time_max_s", "compute_s", "communication_s", "gpu_access_s"},
-                      *const counts[] = {"messages", "network_bytes", "skipped_messages"},
-                      *const others[] = {"input_s", "bubble_s", "scheduling_s"};
-    double steps = fc_json_get_number(result, "steps"), scale = steps / fc_json_get_number(result, "simulated_steps");
+    static const char *const times[] = {"time_s",    "time_min_s",      "time_max_s",
+                                        "compute_s", "communication_s", "gpu_access_s"},
+                             *const counts[] = {"messages", "network_bytes", "skipped_messages"},
+                             *const others[] = {"input_s", "bubble_s", "scheduling_s"};
+    double steps = fc_json_get_number(result, "steps"),
+           scale = steps / fc_json_get_number(result, "simulated_steps");
     if (baselines_s && json_object_get(result, "gpu_location") && baselines_s[0] > 0)
-        json_object_set_new(result, "slowdown", json_real(fc_json_get_number(result, "time_s") / baselines_s[0]));
+        json_object_set_new(result, "slowdown",
+                            json_real(fc_json_get_number(result, "time_s") / baselines_s[0]));
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         if (json_object_get(result, times[i]))
-            json_object_set_new(result, times[i], json_real(scale * fc_json_get_number(result, times[i])));
+            json_object_set_new(result, times[i],
+                                json_real(scale * fc_json_get_number(result, times[i])));
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
-        json_object_set_new(result, counts[i], fc_json_count(round(scale * fc_json_get_number(result, counts[i]))));
+        json_object_set_new(result, counts[i],
+                            fc_json_count(round(scale * fc_json_get_number(result, counts[i]))));
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         json_object_del(result, others[i]);
     if (fc_json_get_number(result, "time_s") > 0)
-        json_object_set_new(result, "steps_per_s", json_real(steps / fc_json_get_number(result, "time_s")));
+        json_object_set_new(result, "steps_per_s",
+                            json_real(steps / fc_json_get_number(result, "time_s")));
 }
 
 const fc_workload_kind fc_workload_md = {

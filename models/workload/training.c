@@ -296,7 +296,8 @@ static void conclude(json_t *result, const double *baselines_s)
         if (baselines_s && has_startup(result))
             json_object_set_new(result, "startup_s", json_real(baselines_s[0]));
         double at_hand_s = baselines_s && has_gpus(result) ? baselines_s[has_startup(result)] : 0;
-        set_if_given(result, "slowdown", at_hand_s, fc_json_get_number(result, "time_s") / at_hand_s);
+        set_if_given(result, "slowdown", at_hand_s,
+                     fc_json_get_number(result, "time_s") / at_hand_s);
         return;
     }
     double samples_per_s = 0;

@@ -11,8 +11,8 @@ extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_work
     fc_workload_replay, fc_workload_training, fc_workload_script, fc_workload_md;
 
 const fc_workload_kind *const fc_workload_kinds[] = {
-    &fc_workload_collective, &fc_workload_calls,    &fc_workload_overlap,
-    &fc_workload_replay,     &fc_workload_training, &fc_workload_script, &fc_workload_md, NULL,
+    &fc_workload_collective, &fc_workload_calls,  &fc_workload_overlap, &fc_workload_replay,
+    &fc_workload_training,   &fc_workload_script, &fc_workload_md,      NULL,
 };
 
 static bool knows_keys(const fc_workload_kind *kind, const fc_value *workload)

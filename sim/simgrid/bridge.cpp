@@ -1,4 +1,5 @@
-/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and devices. */
+/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and
+ * devices. */
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -25,7 +26,7 @@ public:
     double origin_s = 0; /* the kernel's clock when this run began */
     fc_ticks current = 0, next = FC_NEVER;
     size_t activities = 0; /* of SimGrid's own, under way */
-    int partners = 0; /* the other models of the kernel that take part in this run */
+    int partners = 0;      /* the other models of the kernel that take part in this run */
 
     LinkModel() : Model("fabricast")
     {
@@ -126,8 +127,8 @@ constexpr double work_per_byte = 1024;
 
 s4u::Link *make_link(double rate_Bps, s4u::Link::SharingPolicy policy)
 {
-    return versions::add_link(bridge->link_zone->get_iface(), std::to_string(bridge->resources_made++),
-                              rate_Bps * work_per_byte)
+    return versions::add_link(bridge->link_zone->get_iface(),
+                              std::to_string(bridge->resources_made++), rate_Bps * work_per_byte)
         ->set_sharing_policy(policy)
         ->seal();
 }
@@ -196,7 +197,9 @@ void start_use(fc_resources *base, uint64_t resource, double seconds, void *owne
     auto &resources = *static_cast<Resources *>(base);
     s4u::Disk *&disk = resources.made[resource];
     if (!disk)
-        disk = versions::add_disk(bridge->from, std::to_string(bridge->resources_made++), work_per_s)->seal();
+        disk =
+            versions::add_disk(bridge->from, std::to_string(bridge->resources_made++), work_per_s)
+                ->seal();
     s4u::IoPtr io = disk->read_async(
         static_cast<uint64_t>(std::clamp(std::round(seconds * work_per_s), 1.0, most_work)));
     resources.uses[io.get()] = {io, owner};

@@ -27,7 +27,8 @@ template <class Activity> void on_end(void (*listener)(const Activity *))
 #endif
 }
 
-inline simgrid::s4u::Disk *add_disk(simgrid::s4u::Host *host, const std::string &name, double bandwidth)
+inline simgrid::s4u::Disk *add_disk(simgrid::s4u::Host *host, const std::string &name,
+                                    double bandwidth)
 {
 #if SIMGRID_VERSION >= 40000
     return host->add_disk(name, bandwidth, bandwidth);

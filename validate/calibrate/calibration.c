@@ -88,11 +88,12 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
     for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
         fc_curve *curve = curves->pdata[i];
         const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
-        int group = !g_strcmp0(fc_curve_fact(curve, "collective"), "md") ? MD : curve->workload ? TRAINING
-                    : under_nccl[i]              ? NCCL_COLLECTIVES
-                    : !is_paired(curve)          ? MPI_COLLECTIVES
-                    : fc_curve_nodes(curve) == 1 ? INSIDE_PAIRS
-                                                 : BETWEEN_PAIRS;
+        int group = !g_strcmp0(fc_curve_fact(curve, "collective"), "md") ? MD
+                    : curve->workload                                    ? TRAINING
+                    : under_nccl[i]                                      ? NCCL_COLLECTIVES
+                    : !is_paired(curve)                                  ? MPI_COLLECTIVES
+                    : fc_curve_nodes(curve) == 1                         ? INSIDE_PAIRS
+                                                                         : BETWEEN_PAIRS;
         if (objection)
             fc_reader_warn(self->reader, curve->at, "left out of the fit: %s", objection);
         else
@@ -187,16 +188,18 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
 {
     g_autoptr(GPtrArray) curves = choose(reader, logs->curves);
     if (fc_name_equal(fc_read_text(reader, settings, "link_model", ""), "primitives"))
-        fc_reader_fail(reader, fc_value_get(settings, "link_model")->at, "every calibration stores the curves of primitives; leave the link model out");
+        fc_reader_fail(
+            reader, fc_value_get(settings, "link_model")->at,
+            "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)
         fc_reader_fail(reader, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
     const fc_value *named =
         fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
     for (guint i = 0; !named && i < logs->curves->len; i++)
         if (((const fc_curve *)logs->curves->pdata[i])->workload)
-            fc_reader_fail(
-                reader, ((const fc_curve *)logs->curves->pdata[i])->at,
-                "an application's runs do not show the machine that they ran on; give it with --platform");
+            fc_reader_fail(reader, ((const fc_curve *)logs->curves->pdata[i])->at,
+                           "an application's runs do not show the machine that they ran on; give "
+                           "it with --platform");
     g_autoptr(fc_value) draft =
         named || !fc_reader_ok(reader) ? NULL : fc_draft_platform(reader, logs->curves, curves);
     if (!fc_reader_ok(reader))

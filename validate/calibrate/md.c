@@ -25,11 +25,19 @@ static void choose(fc_reader *reader, GPtrArray *runs)
     for (guint i = runs->len; i-- > 0;) {
         const fc_curve *run = run_at(runs, i);
         if (!run->costs)
-            fc_reader_fail(reader, run->at, "this run has no whole timing breakdown; run LAMMPS with 'timer normal', to its end");
-        if (fabs(figure_of(run->workload, "cutoff", fc_parse_number) / figure_of(run_at(runs, 0)->workload, "cutoff", fc_parse_number) - 1) > 0.01)
-            fc_reader_fail(reader, run->at, "this run has another cutoff than the first; a platform holds the costs of one system");
+            fc_reader_fail(reader, run->at,
+                           "this run has no whole timing breakdown; run LAMMPS with 'timer "
+                           "normal', to its end");
+        if (fabs(figure_of(run->workload, "cutoff", fc_parse_number) /
+                     figure_of(run_at(runs, 0)->workload, "cutoff", fc_parse_number) -
+                 1) > 0.01)
+            fc_reader_fail(reader, run->at,
+                           "this run has another cutoff than the first; a platform holds the costs "
+                           "of one system");
         if (!fc_curve_fact(run, "use") && fc_curve_ranks(run) > fewest) {
-            fc_reader_warn(reader, run->at, "left for 'validate' to test on, since others ran on fewer ranks; 'use: fit' in a manifest fits on it");
+            fc_reader_warn(reader, run->at,
+                           "left for 'validate' to test on, since others ran on fewer ranks; 'use: "
+                           "fit' in a manifest fits on it");
             g_ptr_array_remove_index(runs, i);
         }
     }
@@ -39,7 +47,10 @@ static void note(fc_calibration *self, const char *name, double *times_s, size_t
 {
     g_autofree char *key = g_strconcat("md.", name, NULL);
     fc_calibration_set_text(self, key, "0ns");
-    fc_calibration_note(self, &(fc_parameter){.key = key, .unit = FC_IN_SECONDS, .value = MAX(gsl_stats_median(times_s, 1, count), 0), .origin = "the median of the runs"});
+    fc_calibration_note(self, &(fc_parameter){.key = key,
+                                              .unit = FC_IN_SECONDS,
+                                              .value = MAX(gsl_stats_median(times_s, 1, count), 0),
+                                              .origin = "the median of the runs"});
 }
 
 /* What is left of a run's time after its computation and its messages goes with its ghost atoms:
@@ -53,25 +64,28 @@ static void find_packing(fc_calibration *self, const GPtrArray *runs, double *ti
         fc_trials_add(self->reader, &trials, &own, self->platform, self->settings, 0);
     }
     if (fc_reader_ok(self->reader))
-        fc_sweep_run(self->reader, trials.study, &(fc_sweep_options){.jobs = (int)g_get_num_processors()});
+        fc_sweep_run(self->reader, trials.study,
+                     &(fc_sweep_options){.jobs = (int)g_get_num_processors()});
     for (guint i = 0; i < runs->len && fc_reader_ok(self->reader); i++) {
         const json_t *result = fc_trials_point(&trials, i)->result;
-        times_s[i] = (fc_curve_sample(run_at(runs, i), 0).time_s - fc_json_get_number(result, "time_s")) /
-                     MAX(fc_json_get_number(result, "steps") * fc_json_get_number(result, "ghost_atoms"), 1);
+        times_s[i] =
+            (fc_curve_sample(run_at(runs, i), 0).time_s - fc_json_get_number(result, "time_s")) /
+            MAX(fc_json_get_number(result, "steps") * fc_json_get_number(result, "ghost_atoms"), 1);
     }
 }
 
 void fc_calibrate_md(fc_calibration *self, GPtrArray *runs)
 {
     static const char *const system[] = {"density", "cutoff", "skin", "rebuild"},
-                      *const costs[] = {"pair_time", "neighbour_time", "other_time"};
+                             *const costs[] = {"pair_time", "neighbour_time", "other_time"};
     choose(self->reader, runs);
     if (!fc_reader_ok(self->reader))
         return;
     fc_value_set(&self->platform, "md", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(system); i++) {
         g_autofree char *key = g_strconcat("md.", system[i], NULL),
-                        *text = g_strdup_printf("%.6g", figure_of(run_at(runs, 0)->workload, system[i], fc_parse_number));
+                        *text = g_strdup_printf("%.6g", figure_of(run_at(runs, 0)->workload,
+                                                                  system[i], fc_parse_number));
         fc_calibration_set_text(self, key, text);
     }
     g_autofree double *times_s = g_new0(double, runs->len);

@@ -27,11 +27,13 @@ static void set_triple(const reading *self, const char *key, const double *tripl
 {
     g_autoptr(fc_value) list = fc_value_new(FC_LIST, self->log.at);
     for (int axis = 0; axis < 3; axis++)
-        fc_value_append(list, NULL, fc_value_scalar(fc_format_exact(triple[axis]).text, self->log.at));
+        fc_value_append(list, NULL,
+                        fc_value_scalar(fc_format_exact(triple[axis]).text, self->log.at));
     fc_value_set(&self->log.curve->workload, key, list);
 }
 
-static void set_number(const reading *self, fc_value **map, const char *key, double value, const char *unit)
+static void set_number(const reading *self, fc_value **map, const char *key, double value,
+                       const char *unit)
 {
     g_autofree char *text = g_strconcat(fc_format_exact(value).text, unit, NULL);
     fc_value_set_text(map, key, text, self->log.curve->at);
@@ -48,7 +50,9 @@ static void begin_run(reading *self, GStrv loop)
     if (self->steps == 0 || self->atoms == 0)
         return;
     if (!(volume > 0 && self->reach > 0)) {
-        fc_reader_fail(self->log.reader, self->log.at, "the log does not give the box and the ghost atom cutoff before this run; give the whole log");
+        fc_reader_fail(self->log.reader, self->log.at,
+                       "the log does not give the box and the ghost atom cutoff before this run; "
+                       "give the whole log");
         return;
     }
     fc_log_begin(&self->log, "md", NULL);
@@ -63,7 +67,8 @@ static void begin_run(reading *self, GStrv loop)
     set_number(self, workload, "density", self->atoms / volume, "");
     set_number(self, workload, "cutoff", self->reach, "");
     set_number(self, workload, "skin", 0, "");
-    set_number(self, workload, "thermo", self->thermo_rows > 2 ? floor(self->steps / (self->thermo_rows - 1)) : 0, "");
+    set_number(self, workload, "thermo",
+               self->thermo_rows > 2 ? floor(self->steps / (self->thermo_rows - 1)) : 0, "");
     set_triple(self, "box", self->box);
     if (self->grid[0] * self->grid[1] * self->grid[2] == ranks)
         set_triple(self, "grid", self->grid);
@@ -79,7 +84,9 @@ static void add_section(reading *self, const char *name, double mean_s)
     else if (fc_name_index(name, "comm sync") < 0)
         self->other_s += mean_s;
     if (fc_name_equal(name, "kspace"))
-        fc_reader_warn(self->log.reader, self->log.at, "the traffic of long-range forces is not modelled; their time counts as computation");
+        fc_reader_warn(
+            self->log.reader, self->log.at,
+            "the traffic of long-range forces is not modelled; their time counts as computation");
 }
 
 static void end_run(reading *self, double builds)
@@ -90,7 +97,8 @@ static void end_run(reading *self, double builds)
     set_number(self, &curve->workload, "rebuild", rebuild, "");
     if (self->has_breakdown) {
         set_number(self, &curve->costs, "pair_time", self->pair_s / own / self->steps, "s");
-        set_number(self, &curve->costs, "neighbour_time", self->neighbour_s / own / MAX(floor(self->steps / rebuild), 1), "s");
+        set_number(self, &curve->costs, "neighbour_time",
+                   self->neighbour_s / own / MAX(floor(self->steps / rebuild), 1), "s");
         set_number(self, &curve->costs, "other_time", self->other_s / own / self->steps, "s");
     }
     self->log.curve = NULL;
@@ -107,7 +115,9 @@ static void read_line(reading *self, const char *line)
                   reach = fc_log_match("ghost atom cutoff = " NUMBER, line),
                   update = fc_log_match("^\\s*update.* check\\W+(yes|no)", line),
                   header = fc_log_match("^\\s*Step\\s", line),
-                  loop = fc_log_match("Loop time of " NUMBER " on ([1-9]\\d*) procs for (\\d+) steps with (\\d+) atoms", line),
+                  loop = fc_log_match("Loop time of " NUMBER
+                                      " on ([1-9]\\d*) procs for (\\d+) steps with (\\d+) atoms",
+                                      line),
                   section = fc_log_match("^\\s*(\\w+)\\s*\\|[^|]*\\|\\s*" NUMBER "\\s*\\|", line),
                   builds = fc_log_match("Neighbor list builds = (\\d+)", line);
     for (int axis = 0; axis < 3; axis++) {

@@ -11,14 +11,16 @@ void fc_record_collective(fc_call *call, fc_transfer own)
     if (!call->writer)
         return;
     OTF2_EvtWriter_MpiCollectiveBegin(call->writer, NULL, call->time);
-    OTF2_EvtWriter_MpiCollectiveEnd(call->writer, NULL, fc_call_returned(call), own.tag, own.communicator, own.peer, own.sent, own.received);
+    OTF2_EvtWriter_MpiCollectiveEnd(call->writer, NULL, fc_call_returned(call), own.tag,
+                                    own.communicator, own.peer, own.sent, own.received);
 }
 
 /* False for a communicator between two groups too, whose arguments mean other things. */
 static bool find_group(fc_transfer *own, MPI_Comm among, group *its)
 {
     own->communicator = fc_communicator_number(among);
-    return own->communicator != OTF2_UNDEFINED_COMM && !PMPI_Comm_rank(among, &its->rank) && !PMPI_Comm_size(among, &its->size);
+    return own->communicator != OTF2_UNDEFINED_COMM && !PMPI_Comm_rank(among, &its->rank) &&
+           !PMPI_Comm_size(among, &its->size);
 }
 
 static uint64_t sum_of(const int *counts, int size, MPI_Datatype type)

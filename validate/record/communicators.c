@@ -1,4 +1,5 @@
-/* Numbers the communicators. The first rank of each keeps its members, and names it to the others. */
+/* Numbers the communicators. The first rank of each keeps its members, and names it to the others.
+ */
 #include <stdlib.h>
 
 #include "validate/record/record.h"
@@ -18,7 +19,8 @@ static int key, led;
 static void adopt(MPI_Comm communicator)
 {
     int joins_two = 0, rank = 0, size = 0;
-    if (communicator == MPI_COMM_NULL || PMPI_Comm_test_inter(communicator, &joins_two) || joins_two)
+    if (communicator == MPI_COMM_NULL || PMPI_Comm_test_inter(communicator, &joins_two) ||
+        joins_two)
         return;
     PMPI_Comm_rank(communicator, &rank);
     PMPI_Comm_size(communicator, &size);
@@ -99,7 +101,9 @@ static void note_made(fc_call *call, MPI_Comm among, MPI_Comm made)
 {
     adopt(made);
     if (among != MPI_COMM_NULL)
-        fc_record_collective(call, (fc_transfer){FC_MEETS, fc_communicator_number(among), .peer = -1, .tag = OTF2_COLLECTIVE_OP_CREATE_HANDLE});
+        fc_record_collective(call,
+                             (fc_transfer){FC_MEETS, fc_communicator_number(among), .peer = -1,
+                                           .tag = OTF2_COLLECTIVE_OP_CREATE_HANDLE});
 }
 
 // clang-format off

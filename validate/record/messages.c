@@ -9,13 +9,16 @@ uint64_t fc_bytes_of(int count, MPI_Datatype type)
     return (uint64_t)count * each;
 }
 
-static void record_send(const fc_call *call, MPI_Comm among, int peer, int tag, int count, MPI_Datatype type)
+static void record_send(const fc_call *call, MPI_Comm among, int peer, int tag, int count,
+                        MPI_Datatype type)
 {
     if (call->writer && peer != MPI_PROC_NULL)
-        OTF2_EvtWriter_MpiSend(call->writer, NULL, call->time, peer, fc_communicator_number(among), tag, fc_bytes_of(count, type));
+        OTF2_EvtWriter_MpiSend(call->writer, NULL, call->time, peer, fc_communicator_number(among),
+                               tag, fc_bytes_of(count, type));
 }
 
-static int open_message(fc_call *call, int status, const MPI_Request *request, fc_transfer transfer, bool persists)
+static int open_message(fc_call *call, int status, const MPI_Request *request, fc_transfer transfer,
+                        bool persists)
 {
     if (status == MPI_SUCCESS && transfer.peer != MPI_PROC_NULL)
         fc_request_open(call, *request, transfer, persists);
@@ -28,8 +31,11 @@ static int open_message(fc_call *call, int status, const MPI_Request *request, f
     int name(buffer_type buffer, MESSAGE, MPI_Request *request)                                    \
     {                                                                                              \
         FC_RECORD;                                                                                 \
-        return open_message(&call, P##name(buffer, count, type, peer, tag, among, request), request, \
-            (fc_transfer){kind, fc_communicator_number(among), peer, tag, fc_bytes_of(count, type), 0}, persists); \
+        return open_message(&call, P##name(buffer, count, type, peer, tag, among, request),        \
+                            request,                                                               \
+                            (fc_transfer){kind, fc_communicator_number(among), peer, tag,          \
+                                          fc_bytes_of(count, type), 0},                            \
+                            persists);                                                             \
     }
 
 #define SENDS(name, immediate)                                                                     \
@@ -49,7 +55,8 @@ SENDS(MPI_Ssend, MPI_Issend)
 POSTS(MPI_Irecv, void *, FC_RECEIVES, false)
 POSTS(MPI_Recv_init, void *, FC_RECEIVES, true)
 
-static int end_receive(fc_call *call, int result, MPI_Comm among, const MPI_Status *own, MPI_Status *wanted)
+static int end_receive(fc_call *call, int result, MPI_Comm among, const MPI_Status *own,
+                       MPI_Status *wanted)
 {
     if (result == MPI_SUCCESS)
         fc_record_receive(call, fc_communicator_number(among), own);
@@ -62,23 +69,31 @@ int MPI_Recv(void *buffer, MESSAGE, MPI_Status *status)
 {
     FC_RECORD;
     MPI_Status own = {0};
-    return end_receive(&call, PMPI_Recv(buffer, count, type, peer, tag, among, &own), among, &own, status);
+    return end_receive(&call, PMPI_Recv(buffer, count, type, peer, tag, among, &own), among, &own,
+                       status);
 }
 
-int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag, void *buffer, MESSAGE, MPI_Status *status)
+int MPI_Sendrecv(const void *out, int out_count, MPI_Datatype out_type, int to, int out_tag,
+                 void *buffer, MESSAGE, MPI_Status *status)
 {
     FC_RECORD;
     MPI_Status own = {0};
     record_send(&call, among, to, out_tag, out_count, out_type);
-    return end_receive(&call, PMPI_Sendrecv(out, out_count, out_type, to, out_tag, buffer, count, type, peer, tag, among, &own), among, &own, status);
+    return end_receive(&call,
+                       PMPI_Sendrecv(out, out_count, out_type, to, out_tag, buffer, count, type,
+                                     peer, tag, among, &own),
+                       among, &own, status);
 }
 
-int MPI_Sendrecv_replace(void *buffer, int count, MPI_Datatype type, int to, int out_tag, int from, int tag, MPI_Comm among, MPI_Status *status)
+int MPI_Sendrecv_replace(void *buffer, int count, MPI_Datatype type, int to, int out_tag, int from,
+                         int tag, MPI_Comm among, MPI_Status *status)
 {
     FC_RECORD;
     MPI_Status own = {0};
     record_send(&call, among, to, out_tag, count, type);
-    return end_receive(&call, PMPI_Sendrecv_replace(buffer, count, type, to, out_tag, from, tag, among, &own), among, &own, status);
+    return end_receive(
+        &call, PMPI_Sendrecv_replace(buffer, count, type, to, out_tag, from, tag, among, &own),
+        among, &own, status);
 }
 
 int MPI_Probe(int peer, int tag, MPI_Comm among, MPI_Status *status)

@@ -1,5 +1,5 @@
-/* libfabricast-record.so: stands between a program and MPI, and writes an OTF2 archive of its calls.
- * docs/traces.md has its use. Its state is global, since MPI's functions carry none. */
+/* libfabricast-record.so: stands between a program and MPI, and writes an OTF2 archive of its
+ * calls. docs/traces.md has its use. Its state is global, since MPI's functions carry none. */
 #pragma once
 
 #include <mpi.h>
@@ -16,10 +16,13 @@ typedef struct {
 } fc_call;
 
 /* The linker gathers the regions' names in one section, where the place of each is its number. */
-#define FC_REGION(variable, name) static const char *const variable __attribute__((section("fc_regions"), used)) = name
+#define FC_REGION(variable, name)                                                                  \
+    static const char *const variable __attribute__((section("fc_regions"), used)) = name
 
 /* Declares `call`, whose region lasts to the end of the block. */
-#define FC_RECORD_AS(name) FC_REGION(region_name, name); fc_call call __attribute__((cleanup(fc_call_leave))) = fc_call_enter(&region_name)
+#define FC_RECORD_AS(name)                                                                         \
+    FC_REGION(region_name, name);                                                                  \
+    fc_call call __attribute__((cleanup(fc_call_leave))) = fc_call_enter(&region_name)
 #define FC_RECORD FC_RECORD_AS(__func__)
 
 /* The name of a region that makes a replay refuse the trace. */
@@ -52,8 +55,10 @@ typedef struct {
 FC_HIDDEN uint64_t fc_bytes_of(int count, MPI_Datatype type);
 
 /* Keeps a request until it completes. A persistent one is started later. */
-FC_HIDDEN void fc_request_open(fc_call *call, MPI_Request request, fc_transfer transfer, bool persists);
+FC_HIDDEN void fc_request_open(fc_call *call, MPI_Request request, fc_transfer transfer,
+                               bool persists);
 
 /* Writes a blocking receive or collective that has just ended. */
-FC_HIDDEN void fc_record_receive(fc_call *call, OTF2_CommRef communicator, const MPI_Status *status);
+FC_HIDDEN void fc_record_receive(fc_call *call, OTF2_CommRef communicator,
+                                 const MPI_Status *status);
 FC_HIDDEN void fc_record_collective(fc_call *call, fc_transfer transfer);

@@ -42,7 +42,8 @@ static uint64_t received_bytes(const MPI_Status *status)
 void fc_record_receive(fc_call *call, OTF2_CommRef communicator, const MPI_Status *status)
 {
     if (call->writer && status->MPI_SOURCE != MPI_PROC_NULL)
-        OTF2_EvtWriter_MpiRecv(call->writer, NULL, fc_call_returned(call), status->MPI_SOURCE, communicator, status->MPI_TAG, received_bytes(status));
+        OTF2_EvtWriter_MpiRecv(call->writer, NULL, fc_call_returned(call), status->MPI_SOURCE,
+                               communicator, status->MPI_TAG, received_bytes(status));
 }
 
 static void begin(const fc_call *call, pending *request)
@@ -50,7 +51,8 @@ static void begin(const fc_call *call, pending *request)
     const fc_transfer *own = &request->transfer;
     request->id = ++last_id;
     if (own->kind == FC_SENDS)
-        OTF2_EvtWriter_MpiIsend(call->writer, NULL, call->time, own->peer, own->communicator, own->tag, own->sent, request->id);
+        OTF2_EvtWriter_MpiIsend(call->writer, NULL, call->time, own->peer, own->communicator,
+                                own->tag, own->sent, request->id);
     else if (own->kind == FC_RECEIVES)
         OTF2_EvtWriter_MpiIrecvRequest(call->writer, NULL, call->time, request->id);
     else
@@ -70,9 +72,12 @@ static void end(fc_call *call, pending *request, const MPI_Status *status)
     else if (own->kind == FC_SENDS)
         OTF2_EvtWriter_MpiIsendComplete(call->writer, NULL, time, request->id);
     else if (own->kind == FC_MEETS)
-        OTF2_EvtWriter_NonBlockingCollectiveComplete(call->writer, NULL, time, own->tag, own->communicator, own->peer, own->sent, own->received, request->id);
+        OTF2_EvtWriter_NonBlockingCollectiveComplete(call->writer, NULL, time, own->tag,
+                                                     own->communicator, own->peer, own->sent,
+                                                     own->received, request->id);
     else if (status)
-        OTF2_EvtWriter_MpiIrecv(call->writer, NULL, time, status->MPI_SOURCE, own->communicator, status->MPI_TAG, received_bytes(status), request->id);
+        OTF2_EvtWriter_MpiIrecv(call->writer, NULL, time, status->MPI_SOURCE, own->communicator,
+                                status->MPI_TAG, received_bytes(status), request->id);
     request->id = 0;
 }
 
@@ -133,7 +138,8 @@ static waiting watch(int count, const MPI_Request *requests, MPI_Status *statuse
 static void settle(fc_call *call, waiting self, int count, const int *indices)
 {
     for (int i = 0; call->writer && i < count; i++) {
-        pending *request = indices && indices[i] < 0 ? NULL : find(self.handles[indices ? indices[i] : i]);
+        pending *request =
+            indices && indices[i] < 0 ? NULL : find(self.handles[indices ? indices[i] : i]);
         if (request && request->id)
             end(call, request, &self.statuses[i]);
         if (request && !request->persists)

@@ -13,7 +13,8 @@
 
 #define BOTH(name, immediate, parameters, ...)                                                     \
     MARKED(name, (LIST parameters, MPI_Comm among), __VA_ARGS__, among)                            \
-    MARKED(immediate, (LIST parameters, MPI_Comm among, MPI_Request * request), __VA_ARGS__, among, request)
+    MARKED(immediate, (LIST parameters, MPI_Comm among, MPI_Request * request), __VA_ARGS__,       \
+           among, request)
 
 // clang-format off
 #define EVEN(end) int end##_count, MPI_Datatype end##_type

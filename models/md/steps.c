@@ -118,9 +118,9 @@ fc_routine *fc_md_routine(const fc_md *md, const fc_setting *setting, double *me
                           double *bytes)
 {
     int count = setting->placement->ranks, *ranks = g_new(int, count);
-    g_autofree bool *taken = g_new0(bool, setting->platform->nodes);
+    g_autofree bool *taken = fc_placement_taken_nodes(setting->placement, setting->platform);
     for (int rank = 0; rank < count; rank++)
-        taken[setting->placement->seats[ranks[rank] = rank].node] = true;
+        ranks[rank] = rank;
     fc_routine *routine = fc_routine_new(setting, ranks, count);
     const fc_grouping *all = fc_routine_split_evenly(routine, count, 1);
     builder self = {

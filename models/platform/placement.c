@@ -128,3 +128,18 @@ void fc_placement_free(fc_placement *placement)
         g_free(placement->seats);
     g_free(placement);
 }
+
+bool *fc_placement_taken_nodes(const fc_placement *placement, const fc_platform *platform)
+{
+    bool *taken = g_new0(bool, platform->nodes);
+    for (int rank = 0; rank < placement->ranks; rank++)
+        taken[placement->seats[rank].node] = true;
+    return taken;
+}
+
+int fc_take_free_node(bool *taken, const fc_platform *platform)
+{
+    bool *first = memchr(taken, false, platform->nodes);
+    *first = true;
+    return (int)(first - taken);
+}

@@ -22,3 +22,9 @@ int fc_placement_room(fc_reader *reader, const fc_value *scenario, const fc_plat
 
 void fc_placement_free(fc_placement *placement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_placement, fc_placement_free)
+
+/* For each of the platform's nodes, whether a rank is on it. The caller frees it. */
+bool *fc_placement_taken_nodes(const fc_placement *placement, const fc_platform *platform);
+
+/* Marks and returns the first of those that is free. There must be one. */
+int fc_take_free_node(bool *taken, const fc_platform *platform);

@@ -16,11 +16,13 @@ fc_gpus fc_gpus_read(fc_reader *reader, const fc_value *keys, const fc_platform 
                      uint64_t usual_bytes, json_t *result)
 {
     fc_gpus self = {.ranks_per_gpu = 1};
+    bool are_given = false;
     for (guint i = 0; i < fc_value_count(keys); i++)
-        self.are_given |= fc_name_index(fc_value_key(keys, i)->text, FC_GPU_KEYS) >= 0;
-    if (!self.are_given)
+        are_given |= fc_name_index(fc_value_key(keys, i)->text, FC_GPU_KEYS) >= 0;
+    if (!are_given)
         return self;
-    self.location = fc_read_choice(reader, keys, "gpu_location", "node chassis fabric", 0);
+    g_autofree char *names = FC_NAMES_OF(locations);
+    self.location = fc_read_choice(reader, keys, "gpu_location", names, 0);
     self.bytes = fc_read_size(reader, keys, "gpu_bytes", usual_bytes);
     self.ranks_per_gpu = fc_read_int(reader, keys, "ranks_per_gpu", 1, platform->node.ranks, 1);
     double slack_s = fc_read_quantity(reader, keys, "slack", fc_parse_time, 0);
@@ -101,10 +103,10 @@ void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *
     }
     g_autofree int *far_node = g_new0(int, routine->setting->platform->nodes); /* from 1 */
     routine->first_partner = (int)routine->seats->len;
-    for (int worker = 0, next = 0; worker < routine->workers; worker++) {
+    for (int worker = 0; worker < routine->workers; worker++) {
         fc_seat seat = fc_routine_seat(routine, worker);
-        for (; !far_node[seat.node]; taken[next++] = true)
-            far_node[seat.node] = taken[next] ? 0 : next + 1;
+        if (!far_node[seat.node])
+            far_node[seat.node] = fc_take_free_node(taken, routine->setting->platform) + 1;
         fc_seat far = {far_node[seat.node] - 1, seat.slot - seat.slot % self->ranks_per_gpu};
         fc_routine_give(routine, fc_routine_add_server(routine, far), track);
     }

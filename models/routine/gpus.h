@@ -7,7 +7,6 @@
 #define FC_GPU_KEYS "gpu_location slack gpu_calls gpu_bytes gpu_link ranks_per_gpu"
 
 typedef struct {
-    bool are_given;
     enum { FC_IN_THE_NODE, FC_IN_A_CHASSIS, FC_ON_THE_FABRIC } location;
     double calls_s; /* what the calls of one step wait */
     double link_Bps;

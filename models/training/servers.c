@@ -245,9 +245,7 @@ static fc_seat seat_server(const fc_training *job, const fc_executors *nodes,
     if (!job->servers.dedicated)
         return (fc_seat){fc_routine_seat(routine, nodes->leaders[server % nodes->count]).node,
                          server / nodes->count % job->setting->platform->node.ranks};
-    bool *free = memchr(job->taken_nodes, false, job->setting->platform->nodes);
-    *free = true;
-    return (fc_seat){(int)(free - job->taken_nodes), 0};
+    return (fc_seat){fc_take_free_node(job->taken_nodes, job->setting->platform), 0};
 }
 
 static void build(const fc_training *job, fc_routine *routine)

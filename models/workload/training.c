@@ -213,9 +213,7 @@ static fc_program *build(fc_reader *reader, const fc_value *workload, const fc_s
     int alone = fc_read_int(reader, workload, "alone", 1, (int)jobs->len, 0);
     bool is_startup = starts_up(reader, workload),
          varies = jobs->len > 1 || fc_noise_is_on(&setting->platform->noise);
-    g_autofree bool *taken = g_new0(bool, setting->platform->nodes);
-    for (int rank = 0; rank < setting->placement->ranks; rank++)
-        taken[setting->placement->seats[rank].node] = true;
+    g_autofree bool *taken = fc_placement_taken_nodes(setting->placement, setting->platform);
     GPtrArray *routines = g_ptr_array_new_with_free_func(fc_routine_free);
     for (int i = 0; i < (int)jobs->len; i++) {
         fc_training *job = jobs->pdata[i];

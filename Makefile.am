@@ -1,6 +1,7 @@
 ## Floating-point contraction is off so that every machine gives the same digits.
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2
 AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE \
+	-DFC_PREFIX='"$(prefix)"' -DFC_BIN_DIR='"$(bindir)"' -DFC_LIB_DIR='"$(libdir)"' \
 	-DFC_DATA_DIR='"$(pkgdatadir)"' -DFC_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DFC_PAGE_DIR='"$(abs_srcdir)/cli/report/page"' -DFC_CHART_JS='"$(CHART_JS)"' \
 	$(GLIB_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(GSL_CFLAGS) $(SIMGRID_CFLAGS) \
@@ -21,12 +22,16 @@ libfabricast_a_SOURCES = \
 	base/catalogue.h \
 	base/error.c \
 	base/error.h \
+	base/exhaustion.c \
+	base/exhaustion.h \
 	base/formula.c \
 	base/formula.h \
 	base/hash.h \
 	base/heap.h \
 	base/hostlist.c \
 	base/hostlist.h \
+	base/installation.c \
+	base/installation.h \
 	base/json.h \
 	base/limits.h \
 	base/names.c \
@@ -35,6 +40,8 @@ libfabricast_a_SOURCES = \
 	base/pool.h \
 	base/reader.c \
 	base/reader.h \
+	base/roots.c \
+	base/roots.h \
 	base/sandbox.c \
 	base/sandbox.h \
 	base/text.c \
@@ -49,12 +56,14 @@ libfabricast_a_SOURCES = \
 	base/yaml_write.h \
 	models/application/application.h \
 	models/application/calls.c \
+	models/application/choice.c \
 	models/application/run.c \
 	models/application/running.h \
 	models/application/script.c \
 	models/application/script.h \
 	models/application/scripting.h \
 	models/application/verbs.c \
+	models/causes.h \
 	models/collective/algorithm.h \
 	models/collective/allgather/bruck.c \
 	models/collective/allgather/gather_bcast.c \
@@ -87,6 +96,7 @@ libfabricast_a_SOURCES = \
 	models/collective/check/cases.c \
 	models/collective/check/checker.c \
 	models/collective/check/checker.h \
+	models/collective/check/fault.h \
 	models/collective/check/ledger.c \
 	models/collective/check/ledger.h \
 	models/collective/choose_mpi.c \
@@ -102,6 +112,11 @@ libfabricast_a_SOURCES = \
 	models/collective/gather/linear_sync.c \
 	models/collective/layout.c \
 	models/collective/layout.h \
+	models/collective/lua/advice.c \
+	models/collective/lua/recording.c \
+	models/collective/lua/recording.h \
+	models/collective/lua/written.c \
+	models/collective/lua/written.h \
 	models/collective/nccl/channels.c \
 	models/collective/nccl/channels.h \
 	models/collective/nccl/nvls.c \
@@ -156,6 +171,8 @@ libfabricast_a_SOURCES = \
 	models/md/steps.c \
 	models/md/system.c \
 	models/md/system.h \
+	models/platform/adjust.c \
+	models/platform/adjust.h \
 	models/platform/detour.c \
 	models/platform/detour.h \
 	models/platform/export.h \
@@ -183,6 +200,8 @@ libfabricast_a_SOURCES = \
 	models/platform/placement.h \
 	models/platform/platform.c \
 	models/platform/platform.h \
+	models/platform/prices.c \
+	models/platform/prices.h \
 	models/platform/primitives.c \
 	models/platform/primitives.h \
 	models/platform/router.c \
@@ -217,6 +236,7 @@ libfabricast_a_SOURCES = \
 	models/styles.c \
 	models/styles.h \
 	models/ticks.h \
+	models/trace/files.c \
 	models/trace/otf2_archive.c \
 	models/trace/otf2_archive.h \
 	models/trace/otf2_events.c \
@@ -265,6 +285,10 @@ libfabricast_a_SOURCES = \
 	models/workload/training.c \
 	models/workload/workload.c \
 	models/workload/workload.h \
+	sim/backlog.c \
+	sim/backlog.h \
+	sim/baseline.c \
+	sim/baseline.h \
 	sim/channel.c \
 	sim/channel.h \
 	sim/client.c \
@@ -273,6 +297,11 @@ libfabricast_a_SOURCES = \
 	sim/deadlock.h \
 	sim/executor.c \
 	sim/executor.h \
+	sim/explain/bound.c \
+	sim/explain/budget.c \
+	sim/explain/explain.c \
+	sim/explain/explain.h \
+	sim/explain/words.c \
 	sim/flow.c \
 	sim/flow.h \
 	sim/goal_export.c \
@@ -286,14 +315,53 @@ libfabricast_a_SOURCES = \
 	sim/loggp.c \
 	sim/matching.c \
 	sim/matching.h \
+	sim/observe/findings.c \
+	sim/observe/loads.c \
+	sim/observe/loads.h \
+	sim/observe/observer.h \
+	sim/observe/observing.h \
+	sim/observe/timeline.c \
+	sim/observe/timeline.h \
+	sim/observe/traffic.c \
+	sim/observe/trails.c \
+	sim/plan/decide.c \
+	sim/plan/plan.h \
+	sim/plan/target.c \
+	sim/plan/words.c \
 	sim/rendezvous.c \
 	sim/resources.h \
+	sim/rules_export.c \
+	sim/rules_export.h \
+	sim/runs.c \
+	sim/runs.h \
 	sim/scenario.c \
 	sim/scenario.h \
+	sim/settings.c \
+	sim/settings.h \
+	sim/store/fingerprint.c \
+	sim/store/fingerprint.h \
+	sim/store/store.c \
+	sim/store/store.h \
 	sim/study.c \
 	sim/study.h \
 	sim/sweep.c \
 	sim/sweep.h \
+	sim/teach/class.h \
+	sim/teach/clock.c \
+	sim/teach/conclusion.c \
+	sim/teach/contest.c \
+	sim/teach/contest.h \
+	sim/teach/cost.c \
+	sim/teach/cost.h \
+	sim/teach/fault.c \
+	sim/teach/grid.c \
+	sim/teach/grid.h \
+	sim/teach/lesson.c \
+	sim/teach/lesson.h \
+	sim/teach/stage.c \
+	sim/teach/story.c \
+	sim/teach/story.h \
+	sim/teach/telling.c \
 	sim/waits.c \
 	sim/waits.h \
 	sim/wire.c \
@@ -351,6 +419,19 @@ libfabricast_a_SOURCES = \
 	validate/verdict.c \
 	validate/verdict.h
 
+libfabricast_a_CFLAGS = $(AM_CFLAGS) -fPIC -fvisibility=hidden
+base/libfabricast_a-installation.$(OBJEXT): Makefile
+
+## The shared library is built as a program is, since Libtool would wrap the programs in scripts.
+## Its number rises only if fabricast.h loses or changes something.
+sharedexecdir = $(libdir)
+sharedexec_PROGRAMS = libfabricast.so.0
+PUBLIC_SOURCES = lib/call.c lib/call.h lib/platform.c lib/results.c lib/scenario.c
+libfabricast_so_0_SOURCES = $(PUBLIC_SOURCES)
+libfabricast_so_0_CFLAGS = $(libfabricast_a_CFLAGS)
+libfabricast_so_0_LDFLAGS = -shared -Wl,-soname,libfabricast.so.0
+include_HEADERS = lib/fabricast.h
+
 libbridge_a_SOURCES = sim/simgrid/bridge.cpp sim/simgrid/bridge.h sim/simgrid/versions.hpp
 
 fabricast_SOURCES = \
@@ -358,10 +439,13 @@ fabricast_SOURCES = \
 	cli/check.c \
 	cli/command.c \
 	cli/command.h \
+	cli/explain.c \
 	cli/list.c \
 	cli/logs.c \
 	cli/logs.h \
 	cli/main.c \
+	cli/output.c \
+	cli/plan.c \
 	cli/platform.c \
 	cli/progress.c \
 	cli/progress.h \
@@ -371,8 +455,15 @@ fabricast_SOURCES = \
 	cli/report/calibration.h \
 	cli/report/comparison.c \
 	cli/report/comparison.h \
+	cli/report/contest.c \
+	cli/report/explanation.c \
+	cli/report/explanation.h \
+	cli/report/lesson.c \
+	cli/report/lesson.h \
 	cli/report/page.c \
 	cli/report/page.h \
+	cli/report/plan.c \
+	cli/report/plan.h \
 	cli/report/platform.c \
 	cli/report/platform.h \
 	cli/report/results.c \
@@ -384,10 +475,26 @@ fabricast_SOURCES = \
 	cli/report/training.c \
 	cli/report/training.h \
 	cli/run.c \
+	cli/shard.c \
+	cli/shard.h \
+	cli/study.c \
+	cli/study.h \
+	cli/teach.c \
 	cli/validate.c
 
-PAGE_FILES = $(srcdir)/cli/report/page/common.js $(srcdir)/cli/report/page/page.css \
-	$(srcdir)/cli/report/page/page.html $(srcdir)/cli/report/page/validation.js
+PAGE_FILES = \
+	cli/report/page/charts.js \
+	cli/report/page/clock.js \
+	cli/report/page/common.js \
+	cli/report/page/curves.js \
+	cli/report/page/lesson.js \
+	cli/report/page/page.css \
+	cli/report/page/page.html \
+	cli/report/page/spacetime.js \
+	cli/report/page/stage.js \
+	cli/report/page/study.js \
+	cli/report/page/topology.js \
+	cli/report/page/validation.js
 cli/report/page.$(OBJEXT): $(PAGE_FILES)
 
 ## Naming a C++ source makes Automake link these two as C++.
@@ -397,7 +504,7 @@ fabricast_worker_LDADD = libbridge.a $(LDADD) $(SIMGRID_LIBS)
 
 if HAVE_MPI
 bin_PROGRAMS += fabricast-measure
-preloadexec_PROGRAMS = libfabricast-record.so
+sharedexec_PROGRAMS += libfabricast-record.so
 endif
 fabricast_measure_SOURCES = \
 	validate/measure/clock.c \
@@ -411,8 +518,6 @@ fabricast_measure_SOURCES = \
 fabricast_measure_CPPFLAGS = -D_GNU_SOURCE $(MPI_CFLAGS)
 fabricast_measure_LDADD = $(MPI_LIBS)
 
-## It is preloaded and never linked with, so it is built as a program is.
-preloadexecdir = $(libdir)
 libfabricast_record_so_SOURCES = \
 	validate/record/archive.c \
 	validate/record/collectives.c \
@@ -427,33 +532,46 @@ libfabricast_record_so_LDFLAGS = -shared
 libfabricast_record_so_LDADD = $(MPI_LIBS) $(OTF2_LIBS)
 
 fabricast_tests_SOURCES = \
+	$(PUBLIC_SOURCES) \
 	tests/algorithms.c \
 	tests/calibration.c \
 	tests/collectives.c \
 	tests/commands.c \
 	tests/conversion.c \
+	tests/explanations.c \
 	tests/fabric_properties.c \
+	tests/failures.c \
 	tests/flow_rules.c \
+	tests/fuzz/parsers.c \
+	tests/fuzz/parsers.h \
+	tests/fuzzed.c \
 	tests/input.c \
 	tests/known_answers.c \
+	tests/library.c \
 	tests/logs.c \
 	tests/logs.h \
 	tests/main.c \
+	tests/manual.c \
+	tests/matching.c \
 	tests/md.c \
 	tests/measuring.c \
 	tests/models.c \
 	tests/nodes.c \
 	tests/open_mpi.c \
+	tests/plans.c \
 	tests/random_fabric.c \
 	tests/random_fabric.h \
 	tests/readers.c \
 	tests/real_logs.c \
 	tests/replay.c \
+	tests/schemas.c \
 	tests/scripts.c \
 	tests/selection.c \
 	tests/shortcuts.c \
+	tests/stores.c \
 	tests/support.c \
 	tests/support.h \
+	tests/teaching.c \
 	tests/throughput.c \
 	tests/timing.c \
 	tests/topologies.c \
@@ -461,25 +579,58 @@ fabricast_tests_SOURCES = \
 	tests/training.c \
 	tests/transformers.c \
 	tests/validation.c \
-	tests/verdicts.c
+	tests/verdicts.c \
+	tests/written.c
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp
 fabricast_tests_LDADD = $(fabricast_worker_LDADD)
+
+## tests/fuzz/run builds this with Clang.
+EXTRA_PROGRAMS = fabricast-fuzz
+fabricast_fuzz_SOURCES = tests/fuzz/main.c tests/fuzz/parsers.c tests/fuzz/parsers.h
+fabricast_fuzz_LDFLAGS = -fsanitize=fuzzer
 
 ## The programs of a build tree find the catalogue through this link.
 all-local:
 	@test -e fabricast-catalogue || { rm -f fabricast-catalogue; $(LN_S) '$(abs_srcdir)' fabricast-catalogue; }
-CLEANFILES = fabricast-catalogue
+CLEANFILES = fabricast-catalogue fabricast.1
 
-CATALOGUE = platforms scenarios validate/measured
-EXTRA_DIST = $(CATALOGUE) README.md docs bench quickstart.sh build-tools tests/run tests/cases tests/mpi \
-	tests/browser cli/report/page validate/accuracy
+nodist_man1_MANS = fabricast.1
+fabricast.1: fabricast$(EXEEXT) cli/fabricast.1.in build-tools/man-page
+	$(AM_V_GEN)'$(srcdir)/build-tools/man-page' ./fabricast '$(srcdir)/cli/fabricast.1.in' > $@.new && mv $@.new $@
 
+CATALOGUE = platforms scenarios schemas validate/measured
+MANUAL = COPYING README.md docs
+# Named file by file: "bench" is also a target, which "make dist" would run.
+BENCH = bench/fat-tree.yaml bench/inputs.sh bench/run bench/smpi.sh
+EXTRA_DIST = $(CATALOGUE) $(MANUAL) $(BENCH) build-tools cli/completion.bash cli/fabricast.1.in \
+	$(PAGE_FILES) cli/report/page/chart.d.ts cli/report/page/tsconfig.json \
+	lib/fabricast.pc.in quickstart.sh tests/browser tests/cases tests/fuzz/findings tests/fuzz/run tests/fuzz/seeds \
+	tests/install tests/mpi tests/run validate/accuracy
+
+PKG_CONFIG_FILE = $(DESTDIR)$(libdir)/pkgconfig/fabricast.pc
+COMPLETION_FILE = $(DESTDIR)$(datadir)/bash-completion/completions/fabricast
+
+install-exec-hook:
+	cd '$(DESTDIR)$(libdir)' && rm -f libfabricast.so && $(LN_S) libfabricast.so.0 libfabricast.so
+
+## The pkg-config file is written here, since "make install" may be given another prefix.
 install-data-local:
-	cd '$(srcdir)' && find $(CATALOGUE) -type f \
-		-exec $(INSTALL_DATA) -D {} '$(DESTDIR)$(pkgdatadir)/{}' \;
+	for file in $$(cd '$(srcdir)' && find $(CATALOGUE) -type f); do \
+		$(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(pkgdatadir)/$$file" || exit; done
+	for file in $$(cd '$(srcdir)' && find $(MANUAL) -type f); do \
+		$(INSTALL_DATA) -D "$(srcdir)/$$file" "$(DESTDIR)$(docdir)/$$file" || exit; done
+	$(INSTALL_DATA) -D '$(srcdir)/cli/completion.bash' '$(COMPLETION_FILE)'
+	$(INSTALL_DATA) -D '$(srcdir)/lib/fabricast.pc.in' '$(PKG_CONFIG_FILE)'
+	sed -i -e 's|[@]prefix@|$(prefix)|; s|[@]libdir@|$(libdir)|; s|[@]includedir@|$(includedir)|' \
+		-e 's|[@]VERSION@|$(VERSION)|' '$(PKG_CONFIG_FILE)'
+	test '$(prefix)' != /usr || sed -i 's| -Wl,-rpath,[^ ]*||' '$(PKG_CONFIG_FILE)'
 
+## Files that users have added to the catalogue stay.
 uninstall-local:
-	rm -rf '$(DESTDIR)$(pkgdatadir)'
+	for file in $$(cd '$(srcdir)' && find $(CATALOGUE) -type f); do rm -f "$(DESTDIR)$(pkgdatadir)/$$file"; done
+	for file in $$(cd '$(srcdir)' && find $(MANUAL) -type f); do rm -f "$(DESTDIR)$(docdir)/$$file"; done
+	-find '$(DESTDIR)$(pkgdatadir)' '$(DESTDIR)$(docdir)' -type d -empty -delete
+	rm -f '$(DESTDIR)$(libdir)/libfabricast.so' '$(PKG_CONFIG_FILE)' '$(COMPLETION_FILE)'
 
 check-local: all
 	'$(srcdir)/tests/run' ./fabricast-tests
@@ -495,7 +646,8 @@ clean-local:
 bench: all
 	'$(srcdir)/bench/run' ./fabricast
 
+## The analyzer's usual 225,000 steps a function would take four times as long.
 tidy:
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
 		'case $$0 in *.c) std=c11 ;; *) std=c++17 ;; esac; clang-tidy --quiet "$$0" -- -fno-caret-diagnostics -std=$$std "$$@"' \
-		{} -I. $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)
+		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

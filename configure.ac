@@ -4,6 +4,12 @@ AC_CONFIG_SRCDIR([cli/main.c])
 AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror tar-ustar])
 AM_SILENT_RULES([yes])
 
+dnl All that is missing is named at once, at the end.
+AC_DEFUN([FC_MISSING], [missing="$missing
+  $1 (Debian package $2)" packages="$packages $2"])
+AC_DEFUN([FC_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [], [FC_MISSING([$2], [$3])])])
+missing= packages=
+
 AC_PROG_CC
 AC_PROG_CXX
 AM_PROG_AR
@@ -11,8 +17,8 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing (Debian package pkg-config)])])
-AC_DEFUN([FC_REQUIRE],
-  [PKG_CHECK_MODULES([$1], [$2], [], [AC_MSG_ERROR([$2 is missing (Debian package $3)])])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian package pkg-config)])])
 FC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
 FC_REQUIRE([YAML], [yaml-0.1], [libyaml-dev])
 FC_REQUIRE([JANSSON], [jansson >= 2.13], [libjansson-dev])
@@ -20,16 +26,29 @@ FC_REQUIRE([GSL], [gsl >= 2.5], [libgsl-dev])
 FC_REQUIRE([LUA], [lua5.4], [liblua5.4-dev])
 FC_REQUIRE([OTF2], [otf2 >= 3.0], [libotf2-trace-dev])
 FC_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
-AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])],
-  [AC_MSG_ERROR([libcsv is missing (Debian package libcsv-dev)])])
+AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [FC_MISSING([libcsv], [libcsv-dev])])
+
+AC_LANG_PUSH([C++])
+AC_CHECK_HEADER([cstddef],
+  [AC_CHECK_HEADER([boost/intrusive_ptr.hpp], [], [FC_MISSING([Boost, which SimGrid's headers use], [libboost-dev])], [ ])],
+  [FC_MISSING([a C++ compiler], [g++])], [ ])
+AC_LANG_POP([C++])
 
 AC_ARG_VAR([CHART_JS], [the path of Chart.js 3 as one file, chart.min.js])
 : "${CHART_JS:=/usr/share/javascript/chart.js/chart.min.js}"
-AS_IF([test -f "$CHART_JS"], [], [AC_MSG_ERROR([Chart.js is missing (Debian package libjs-chart.js); or set CHART_JS])])
+AS_IF([test -f "$CHART_JS"], [], [FC_MISSING([Chart.js 3, or its path in CHART_JS], [libjs-chart.js])])
 
-PKG_CHECK_MODULES([MPI], [mpi-c], [have_mpi=yes],
-  [AC_MSG_WARN([MPI is missing (Debian package libopenmpi-dev), so fabricast-measure and libfabricast-record.so are not built; or set MPI_CFLAGS and MPI_LIBS])])
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build neither fabricast-measure nor libfabricast-record.so])])
+AS_IF([test "$with_mpi" != no], [PKG_CHECK_MODULES([MPI], [mpi-c], [have_mpi=yes],
+  [AS_IF([test "$with_mpi" = yes], [FC_MISSING([MPI, or MPI_CFLAGS and MPI_LIBS], [libopenmpi-dev])])])])
 AM_CONDITIONAL([HAVE_MPI], [test "$have_mpi" = yes])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing:$missing
+On Debian or Ubuntu: apt-get install$packages])])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AS_IF([test "$have_mpi" != yes], [AC_MSG_WARN([without MPI (Debian package libopenmpi-dev, or MPI_CFLAGS and MPI_LIBS),
+fabricast-measure and libfabricast-record.so are not built. Fabricast then cannot measure a machine
+or record a program itself; it still reads the logs and traces of other tools.])])

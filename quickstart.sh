@@ -31,7 +31,7 @@ build() {
 
 # "check" with an argument is Fabricast's own command, which checks an algorithm.
 if [ "$*" = check ]; then
-    packages="$packages openmpi-bin libopenmpi-dev graphviz lammps"
+    packages="$packages openmpi-bin libopenmpi-dev graphviz lammps python3-jsonschema locales"
     build all fabricast-tests >&2 </dev/null
     exec make --no-print-directory -s -C "$root/build" check
 fi

@@ -1,4 +1,4 @@
-/* Finds the data files and the worker program, in a build tree or once installed. */
+/* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
 #include "base/catalogue.h"
 
 #include <string.h>
@@ -6,49 +6,41 @@
 #include "base/names.h"
 #include "base/yaml.h"
 
-/* A build tree has the worker and a link to the catalogue beside its programs. */
-static char *beside_program_or(const char *name, const char *installed)
-{
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : "/");
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : g_strdup(installed);
-}
-
-char *fc_catalogue_worker(void)
-{
-    return beside_program_or("fabricast-worker", FC_LIBEXEC_DIR "/fabricast-worker");
-}
-
-static char *folder_path(const char *folder)
-{
-    g_autofree char *root = beside_program_or("fabricast-catalogue", FC_DATA_DIR);
-    g_autofree char *target = g_file_read_link(root, NULL);
-    return g_build_filename(target ? target : root, folder, NULL);
-}
-
 /* Orders eth-25 before eth-100. */
 static int compare_names(const void *a, const void *b)
 {
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-GStrv fc_catalogue_names(const char *folder)
+/* The names in a folder that end in `suffix`, without that and after `prefix`, in order. */
+static GStrv list_folder(const char *folder, const char *prefix, const char *suffix)
 {
-    g_autofree char *path = folder_path(folder);
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
     GPtrArray *names = g_ptr_array_new();
     for (const char *file; directory && (file = g_dir_read_name(directory));)
-        if (g_str_has_suffix(file, ".yaml"))
-            g_ptr_array_add(names, g_strndup(file, strlen(file) - strlen(".yaml")));
+        if (g_str_has_suffix(file, suffix))
+            g_ptr_array_add(names, g_strdup_printf("%s%.*s", prefix,
+                                                   (int)(strlen(file) - strlen(suffix)), file));
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
+GStrv fc_folder_files(const char *folder)
+{
+    g_autofree char *prefix = g_strconcat(folder, "/", NULL);
+    return list_folder(folder, prefix, "");
+}
+
+GStrv fc_catalogue_names(const char *folder)
+{
+    g_autofree char *path = fc_catalogue_folder(folder);
+    return list_folder(path, "", ".yaml");
+}
+
 char *fc_catalogue_find(const char *folder, const char *name)
 {
-    g_autofree char *root = folder_path(folder);
+    g_autofree char *root = fc_catalogue_folder(folder);
     g_autofree char *folded = fc_name_fold(name);
     g_autofree char *path = g_strdup_printf("%s/%s.yaml", root, folded);
     bool found = !strchr(name, '/') && g_file_test(path, G_FILE_TEST_IS_REGULAR);
@@ -58,7 +50,9 @@ char *fc_catalogue_find(const char *folder, const char *name)
 fc_value *fc_catalogue_load(fc_reader *reader, const char *folder, const fc_value *name,
                             const char *what)
 {
-    if (!fc_read_scalar(reader, name, NULL))
+    if (name && g_strcmp0(name->text, "") == 0)
+        fc_reader_fail(reader, name->at, "the %s has no value; give a name or a file", what);
+    if (!name || !fc_read_scalar(reader, name, NULL))
         return NULL;
     g_autofree char *entry = fc_catalogue_find(folder, name->text);
     g_autofree char *path = fc_value_path(name);

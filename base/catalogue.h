@@ -1,10 +1,11 @@
-/* Finds the data files and the worker program, in a build tree or once installed. */
+/* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
 #pragma once
 
+#include "base/installation.h"
 #include "base/reader.h"
 
-/* The path of `fabricast-worker`. The caller frees it. */
-char *fc_catalogue_worker(void);
+/* The paths of all that is in any folder, in order. */
+GStrv fc_folder_files(const char *folder);
 
 /* The names of the YAML files in a folder of the catalogue, such as "platforms/links", in order. */
 GStrv fc_catalogue_names(const char *folder);

@@ -19,6 +19,12 @@ static inline json_t *fc_json_count(double count)
     return count < 0x1p63 ? json_integer((json_int_t)count) : json_real(count);
 }
 
+/* A document as the commands print it. The caller frees it. */
+static inline char *fc_json_print(const json_t *document)
+{
+    return json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+}
+
 /* 0 and NULL when the key is missing. */
 static inline double fc_json_get_number(const json_t *object, const char *key)
 {

@@ -14,7 +14,9 @@ enum {
     FC_MAX_TEXT_BYTES = 256 << 20, /* logs, host files and topology dumps */
     FC_MAX_SCRIPT_BYTES = 1 << 20,
     FC_MAX_SCRIPT_RANKS = 1 << 20, /* and those of a trace */
+    FC_MAX_WRITTEN_RANKS = 1024,   /* of an algorithm in Lua, which is proved before it runs */
     FC_MAX_CABLES = 1 << 25,
+    FC_MAX_TIMELINE_SLICES = 500000,
     FC_MAX_TENSORS = 100000, /* of a model */
     FC_MAX_TASKS = 1 << 25,  /* that the ranks of a job do in a step, less those that they share */
 };

@@ -69,7 +69,7 @@ char *fc_name_hint(const char *name, const char *known)
 {
     g_auto(GStrv) names = g_strsplit(known, " ", -1);
     const char *nearest = NULL;
-    int least = (int)strnlen(name, LONGEST_COMPARED) / 3 + 2;
+    int least = (int)strnlen(name, LONGEST_COMPARED) / 4 + 2;
     for (char **candidate = names; *candidate; candidate++) {
         int distance = edit_distance(name, *candidate);
         if (distance < least) {

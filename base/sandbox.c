@@ -49,7 +49,7 @@ static void *allocate(void *context, void *block, size_t old_bytes, size_t bytes
     return g_realloc(block, bytes);
 }
 
-static void charge(lua_State *lua, int64_t instructions)
+void fc_sandbox_charge(lua_State *lua, int64_t instructions)
 {
     if ((sandbox_of(lua)->allowance -= instructions) < 0)
         luaL_error(lua, "stopped here after too many instructions; does a loop never end?");
@@ -57,14 +57,14 @@ static void charge(lua_State *lua, int64_t instructions)
 
 static void count_instructions(lua_State *lua, lua_Debug *where G_GNUC_UNUSED)
 {
-    charge(lua, HOOK_INSTRUCTIONS);
+    fc_sandbox_charge(lua, HOOK_INSTRUCTIONS);
 }
 
 /* A function of the table library, which may go through all of its first argument. */
 static int call_metered(lua_State *lua)
 {
     bool appends = lua_gettop(lua) == lua_tointeger(lua, lua_upvalueindex(2));
-    charge(lua, appends ? 0 : (int64_t)MIN(lua_rawlen(lua, 1), (lua_Unsigned)1 << 60));
+    fc_sandbox_charge(lua, appends ? 0 : (int64_t)MIN(lua_rawlen(lua, 1), (lua_Unsigned)1 << 60));
     return lua_tocfunction(lua, lua_upvalueindex(1))(lua);
 }
 
@@ -183,6 +183,7 @@ static void fail(fc_sandbox *self, lua_State *thread, int status, const char *wh
         text = strstr(text, ": ") + 2;
     }
     fc_position at = {self->path, MAX(line, 1), 1};
+    self->failed_line = at.line;
     if (status == LUA_ERRMEM)
         fc_reader_fail(self->reader, at, "stopped here, above the limit of %s of memory%s",
                        fc_format_size(self->most_bytes).text, whose);

@@ -13,7 +13,7 @@ typedef struct {
     int64_t allowance; /* the instructions that are left; set it before a resumption */
     size_t used_bytes, most_bytes;
     bool is_running;
-    int printed;
+    int printed, failed_line;
 } fc_sandbox;
 
 /* The file's text is compiled once. NULL after an error. */
@@ -31,6 +31,9 @@ lua_State *fc_sandbox_thread(fc_sandbox *sandbox);
 /* Returns LUA_OK, LUA_YIELD or an error, which goes to the reader with its line and then `whose`.
  */
 int fc_sandbox_resume(fc_sandbox *sandbox, lua_State *thread, int arguments, const char *whose);
+
+/* Takes from the allowance, for work that a function does in C. */
+void fc_sandbox_charge(lua_State *lua, int64_t instructions);
 
 /* The line of the file at which a coroutine stands, or 0. */
 int fc_sandbox_line(lua_State *thread);

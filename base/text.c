@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -33,6 +34,18 @@ GString *fc_text_bytes(const char *path, size_t limit_bytes, GError **error)
     return failure || large ? NULL : g_steal_pointer(&bytes);
 }
 
+void fc_text_unpaste(GString *text)
+{
+    if (!strstr(text->str, "\xC2\xA0") && !strstr(text->str, "```"))
+        return;
+    g_autoptr(GRegex) marks =
+        g_regex_new("\\xC2\\xA0|^```\\w*(?=\\r?$)", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *plain =
+        g_regex_replace_literal(marks, text->str, (gssize)text->len, 0, " ", 0, NULL);
+    if (plain && strlen(text->str) == text->len)
+        g_string_assign(text, plain);
+}
+
 char *fc_text_read(const char *path, size_t limit_bytes, GError **error)
 {
     g_autoptr(GString) bytes = fc_text_bytes(path, limit_bytes, error);
@@ -44,6 +57,11 @@ char *fc_text_read(const char *path, size_t limit_bytes, GError **error)
                     path);
         return NULL;
     }
+    if (bytes->len == 0) {
+        g_set_error(error, FC_ERROR, FC_ERROR_INPUT, "%s: the file is empty", path);
+        return NULL;
+    }
+    fc_text_unpaste(bytes);
     char *text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
     char *to = text;
     for (const char *from = text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0); *from; from++)
@@ -84,7 +102,12 @@ bool fc_text_write(const char *path, const GString *text, GError **error)
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fc_refuse(error, "%s is not a regular file; name a file to write", path);
     g_autoptr(GError) cause = NULL;
-    if (g_file_set_contents(path, text->str, (gssize)text->len, &cause))
+    /* A link stays a link, and a file that was private stays so. */
+    g_autofree char *target = realpath(path, NULL);
+    struct stat old;
+    if (g_file_set_contents_full(target ? target : path, text->str, (gssize)text->len,
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
+                                 stat(path, &old) ? 0666 : (int)(old.st_mode & 0777), &cause))
         return true;
     g_set_error(error, FC_ERROR,
                 cause->code == G_FILE_ERROR_NOENT ? FC_ERROR_INPUT : FC_ERROR_SYSTEM,

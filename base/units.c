@@ -241,3 +241,21 @@ fc_label fc_format_exact(double number)
         g_ascii_formatd(label.text, sizeof label.text, "%.17g", number);
     return label;
 }
+
+fc_label fc_format_rate(double rate)
+{
+    if (rate >= 999.5 && rate < 0x1p63)
+        return fc_format_count((uint64_t)llround(rate));
+    fc_label label;
+    g_snprintf(label.text, sizeof label.text, "%#.4g", rate);
+    return label;
+}
+
+fc_label fc_format_money(double amount)
+{
+    if (amount >= 999.5)
+        return fc_format_rate(amount);
+    fc_label label;
+    g_snprintf(label.text, sizeof label.text, "%.*f", amount == floor(amount) ? 0 : 2, amount);
+    return label;
+}

@@ -28,3 +28,5 @@ fc_label fc_format_bandwidth(double rate); /* in bytes: "12.50 GB/s" */
 fc_label fc_format_link_rate(double rate); /* in bits: "400 Gb/s" */
 fc_label fc_format_count(uint64_t count);  /* "1,048,576" */
 fc_label fc_format_exact(double number);   /* the shortest of 15 or 17 digits that reads back */
+fc_label fc_format_rate(double rate);      /* a count, with decimals when it is small */
+fc_label fc_format_money(double amount);   /* "1,250" or "12.50" */

@@ -158,7 +158,7 @@ void fc_value_set(fc_value **tree, const char *path, const fc_value *item)
 {
     enum { DEEPEST_PATH = 16 };
     g_auto(GStrv) keys = g_strsplit(path, ".", DEEPEST_PATH);
-    fc_value *changed = with(*tree, keys, item);
+    fc_value *changed = with(*tree, *path ? keys : (char *[]){FC_BASE_KEY, NULL}, item);
     fc_value_unref(*tree);
     *tree = changed;
 }

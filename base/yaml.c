@@ -12,6 +12,7 @@
 typedef struct {
     fc_value *value;
     int nodes, height;
+    size_t bytes; /* of its scalars */
 } subtree;
 
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
     bool from_file;
     GHashTable *anchors; /* name -> subtree */
     int nodes;
+    size_t bytes;
 } loader;
 
 static fc_position position(const loader *self, yaml_mark_t mark)
@@ -36,10 +38,16 @@ static bool advance(loader *self)
     yaml_event_delete(&self->event);
     if (!fc_reader_ok(self->reader))
         return false;
-    if (yaml_parser_parse(&self->parser, &self->event))
+    /* A parser that could not start gives empty events for ever. */
+    if (yaml_parser_parse(&self->parser, &self->event) && self->event.type != YAML_NO_EVENT)
         return true;
     const yaml_parser_t *parser = &self->parser;
-    const char *problem = parser->problem ? parser->problem : "out of memory";
+    const char *problem = parser->problem;
+    if (!problem) {
+        g_set_error(&self->reader->error, FC_ERROR, FC_ERROR_SYSTEM,
+                    "out of memory while reading %s", self->source);
+        return false;
+    }
     const char *advice = "check the indentation, brackets and quotes";
     if (parser->error == YAML_READER_ERROR)
         advice = "save the file as UTF-8 text";
@@ -50,9 +58,14 @@ static bool advance(loader *self)
     return false;
 }
 
-static bool within_limits(loader *self, int added_nodes, int depth, fc_position at)
+static bool within_limits(loader *self, int added_nodes, size_t added_bytes, int depth,
+                          fc_position at)
 {
     self->nodes += added_nodes;
+    self->bytes += added_bytes;
+    if (self->bytes > FC_MAX_YAML_BYTES)
+        fc_reader_fail(self->reader, at, "the file is above the limit of %s, with aliases expanded",
+                       fc_format_size(FC_MAX_YAML_BYTES).text);
     if (self->nodes > FC_MAX_YAML_NODES)
         fc_reader_fail(self->reader, at,
                        "the file is above the limit of a million nodes, with aliases expanded");
@@ -119,9 +132,9 @@ static subtree read_alias(loader *self, int depth, fc_position at)
     if (!known)
         fc_reader_fail(self->reader, at, "'*%s' names no anchor; define '&%s' above it", name,
                        name);
-    if (!known || !within_limits(self, known->nodes, depth + known->height, at))
+    if (!known || !within_limits(self, known->nodes, known->bytes, depth + known->height, at))
         return (subtree){0};
-    return (subtree){fc_value_ref(known->value), known->nodes, known->height};
+    return (subtree){fc_value_ref(known->value), known->nodes, known->height, known->bytes};
 }
 
 /* Reads the node that starts at the current event. Its value is NULL after an error. */
@@ -132,13 +145,14 @@ static subtree read_node(loader *self, int depth)
     if (event->type == YAML_ALIAS_EVENT)
         return read_alias(self, depth, at);
     int nodes_before = self->nodes;
+    size_t bytes_before = self->bytes;
     bool scalar = event->type == YAML_SCALAR_EVENT, list = event->type == YAML_SEQUENCE_START_EVENT;
-    if (!within_limits(self, 1, depth + !scalar, at))
+    if (!within_limits(self, 1, scalar ? event->data.scalar.length : 0, depth + !scalar, at))
         return (subtree){0};
     g_autofree char *anchor = g_strdup((const char *)(scalar ? event->data.scalar.anchor
                                                       : list ? event->data.sequence_start.anchor
                                                              : event->data.mapping_start.anchor));
-    subtree node = {fc_value_new(scalar ? FC_SCALAR : list ? FC_LIST : FC_MAP, at), 0, !scalar};
+    subtree node = {fc_value_new(scalar ? FC_SCALAR : list ? FC_LIST : FC_MAP, at), 0, !scalar, 0};
     if (scalar)
         node.value->text = g_strstrip(g_strdup((const char *)event->data.scalar.value));
     else if (list)
@@ -146,6 +160,7 @@ static subtree read_node(loader *self, int depth)
     else
         read_entries(self, &node, depth + 1);
     node.nodes = self->nodes - nodes_before;
+    node.bytes = self->bytes - bytes_before;
     if (!fc_reader_ok(self->reader))
         g_clear_pointer(&node.value, fc_value_unref);
     else if (anchor && fc_value_ref(node.value))
@@ -180,8 +195,9 @@ static fc_value *read_stream(loader *self)
     return fc_reader_ok(self->reader) ? g_steal_pointer(&root) : NULL;
 }
 
-static fc_value *parse(fc_reader *reader, const GString *text, const char *source, bool from_file)
+static fc_value *parse(fc_reader *reader, GString *text, const char *source, bool from_file)
 {
+    fc_text_unpaste(text);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_subtree);
     loader self = {.reader = reader,
@@ -208,6 +224,15 @@ fc_value *fc_yaml_parse(fc_reader *reader, const char *text, const char *flag)
 {
     g_autoptr(GString) bytes = g_string_new(text);
     return parse(reader, bytes, flag, false);
+}
+
+fc_value *fc_yaml_parse_as_file(fc_reader *reader, const char *text, const char *name)
+{
+    g_autoptr(GString) bytes = g_string_new_len(text, (gssize)strnlen(text, FC_MAX_YAML_BYTES + 1));
+    if (bytes->len > FC_MAX_YAML_BYTES)
+        fc_reader_fail(reader, FC_NOWHERE, "%s: the text is above the limit of %s", name,
+                       fc_format_size(FC_MAX_YAML_BYTES).text);
+    return parse(reader, bytes, name, true);
 }
 
 char *fc_yaml_quote(const char *text)

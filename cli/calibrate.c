@@ -9,6 +9,7 @@
 #include "validate/calibrate/calibration.h"
 
 static const fc_flag flags[] = {
+    FC_JOBS_FLAG,
     {"output", "FILE", "Write the platform to a file, and the report to standard output", NULL},
     {"format", "F", "Of the report: table (the default), csv or json", NULL},
     {0},
@@ -48,6 +49,7 @@ static void deliver(fc_invocation *invocation, fc_value **platform, const json_t
 
 static void calibrate(fc_invocation *invocation)
 {
+    int jobs = fc_command_jobs(invocation);
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
@@ -55,7 +57,7 @@ static void calibrate(fc_invocation *invocation)
         (void)fputs("Fitting, which takes from seconds to a few minutes.\n", stderr);
     g_autoptr(fc_value) platform = NULL;
     g_autoptr(json_t) report =
-        fc_calibrate(&invocation->reader, &logs, invocation->settings, &platform);
+        fc_calibrate(&invocation->reader, &logs, invocation->settings, jobs, &platform);
     if (report)
         deliver(invocation, &platform, report);
 }
@@ -69,5 +71,6 @@ const fc_command fc_command_calibrate = {
     "  fabricast calibrate osu_latency.txt osu_bw.txt -o my-cluster.yaml\n"
     "  fabricast calibrate --platform h100-ndr one-node.txt two-nodes.txt -o my-cluster.yaml\n",
     .flags = (const fc_flag *const[]){fc_platform_flags, fc_log_flags, flags, NULL},
+    .updates_platform = true,
     .run = calibrate,
 };

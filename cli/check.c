@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/report/table.h"
 #include "models/collective/check/checker.h"
+#include "models/collective/lua/written.h"
 #include "models/collective/registry.h"
 
 static const fc_flag flags[] = {
@@ -28,11 +29,16 @@ static void write_table(GString *out, const json_t *document)
                                         {"cases", "cases", FC_SHOW_COUNT},
                                         {"verdict", "verdict", FC_SHOW_TEXT}};
     g_autoptr(json_t) rows = json_deep_copy(json_object_get(document, "checks"));
+    g_autoptr(GString) faults = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
         const char *fault = fc_json_get_text(row, "fault"), *needs = fc_json_get_text(row, "needs");
+        bool is_unusable = fault && !json_object_get(row, "fault_ranks");
+        if (fault && !is_unusable)
+            fc_append_sentences(g_string_append_c(faults, '\n'), "%s is wrong %s",
+                                fc_json_get_text(row, "algorithm"), fault);
         g_autofree char *verdict =
-            fault   ? g_strconcat("WRONG ", fault, NULL)
+            fault   ? g_strdup(is_unusable ? "cannot be checked" : "WRONG")
             : needs ? g_strconcat(fc_json_get_number(row, "cases") > 0 ? "correct where "
                                                                        : "not checked: it needs ",
                                   needs, NULL)
@@ -40,32 +46,60 @@ static void write_table(GString *out, const json_t *document)
         json_object_set_new(row, "verdict", json_string(verdict));
     }
     fc_table_write(out, rows, columns, G_N_ELEMENTS(columns));
+    g_string_append(out, faults->str);
 }
 
-/* The words may be a collective, an algorithm, or both, as two or as "allreduce/ring". */
-static GPtrArray *select_algorithms(fc_invocation *invocation)
+typedef struct {
+    const fc_collective *collective; /* NULL for any */
+    fc_value *name;                  /* NULL for all */
+    fc_value *files;
+} selection;
+
+static void read_word(fc_reader *reader, selection *self, const char *word, bool is_last)
+{
+    g_autoptr(fc_value) value = fc_value_scalar(word, FC_NOWHERE);
+    if (!self->collective && (!is_last || self->name || fc_collective_find(word)))
+        self->collective = fc_collective_read(reader, value);
+    else if (self->name)
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "'%s' is one argument too many; name a collective and an algorithm", word);
+    else
+        self->name = g_steal_pointer(&value);
+}
+
+/* Beside Lua files, the words may be a collective, an algorithm, or both, as two or as
+ * "allreduce/ring". */
+static selection read_selection(fc_invocation *invocation)
 {
     fc_reader *reader = &invocation->reader;
     const fc_value *given = fc_value_get(invocation->flags, "collective");
-    const fc_collective *collective = given ? fc_collective_read(reader, given) : NULL;
-    g_autoptr(fc_value) name = fc_value_ref(fc_read_scalar(reader, invocation->flags, "algorithm"));
-    g_autofree char *joined = g_strjoinv(" ", invocation->operands);
-    g_auto(GStrv) words = g_strsplit_set(joined, " /:", -1);
-    for (char **word = words; *word; word++) {
-        g_autoptr(fc_value) value = fc_value_scalar(*word, FC_NOWHERE);
-        if (!collective && (word[1] || name || fc_collective_find(*word)))
-            collective = fc_collective_read(reader, value);
-        else if (name)
-            fc_reader_fail(reader, FC_NOWHERE,
-                           "'%s' is one argument too many; name a collective and an algorithm",
-                           *word);
+    selection self = {given ? fc_collective_read(reader, given) : NULL,
+                      fc_value_ref(fc_read_scalar(reader, invocation->flags, "algorithm")),
+                      fc_value_new(FC_LIST, FC_NOWHERE)};
+    if (fc_is_lua_file(self.name))
+        fc_value_append(self.files, NULL, g_steal_pointer(&self.name));
+    g_autoptr(GString) joined = g_string_new(NULL);
+    for (guint i = 0; invocation->operands[i]; i++) {
+        g_autoptr(fc_value) operand = fc_command_operand(invocation, i);
+        if (fc_is_lua_file(operand))
+            fc_value_append(self.files, NULL, g_steal_pointer(&operand));
         else
-            name = g_steal_pointer(&value);
+            g_string_append_printf(joined, "%s%s", joined->len ? " " : "", operand->text);
     }
-    if (!collective && !name)
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "fabricast check needs an algorithm, a collective or 'all'; see 'fabricast "
-                       "check --help'");
+    g_auto(GStrv) words = g_strsplit_set(joined->str, " /:", -1);
+    for (char **word = words; *word; word++)
+        read_word(reader, &self, *word, !word[1]);
+    if (!self.collective && !self.name && !fc_value_count(self.files))
+        fc_reader_fail(
+            reader, FC_NOWHERE,
+            "fabricast check needs an algorithm, a Lua file, a collective or 'all'; see 'fabricast "
+            "check --help'");
+    return self;
+}
+
+static GPtrArray *select_built_in(fc_reader *reader, const fc_collective *collective,
+                                  const fc_value *name)
+{
     bool all = !name || fc_name_equal(name->text, "all");
     GPtrArray *chosen = g_ptr_array_new();
     g_autoptr(GString) known = g_string_new("all");
@@ -82,42 +116,83 @@ static GPtrArray *select_algorithms(fc_invocation *invocation)
     return chosen;
 }
 
+static json_t *check_one(fc_reader *reader, const fc_algorithm *algorithm, const fc_value *ranks,
+                         const fc_value *request)
+{
+    json_t *row = fc_check_algorithm(reader, algorithm, ranks, request);
+    json_object_update_new(row, json_pack("{ss*}", "needs", algorithm->needs));
+    return row;
+}
+
+/* A file that cannot be checked still has its row, so that one does not stop the marking of a
+ * class. Its error goes to `unusable`. */
+static json_t *check_file(fc_reader *reader, fc_reader *unusable, const fc_value *name,
+                          const fc_collective *collective, const fc_value *ranks,
+                          const fc_value *request)
+{
+    g_auto(fc_reader) own = {0};
+    g_autoptr(fc_written) algorithm = fc_written_load(&own, name, collective);
+    g_autoptr(json_t) row = algorithm ? check_one(reader, algorithm, ranks, request) : NULL;
+    if (row && fc_json_get_number(row, "cases") == 0)
+        fc_reader_fail(&own, FC_NOWHERE, "%s: nothing was checked, since it needs '%s'", name->text,
+                       algorithm->needs ? algorithm->needs : "P > root");
+    if (fc_reader_ok(&own))
+        return g_steal_pointer(&row);
+    json_t *failed =
+        json_pack("{ss*sosisbsoss}", "collective", collective ? collective->name : NULL,
+                  "algorithm", fc_json_text(name->text), "cases", 0, "passed", false, "fault",
+                  fc_json_text(own.error->message), "fault_kind", "unusable");
+    if (!fc_reader_ok(unusable))
+        fc_reader_warn(reader, FC_NOWHERE, "%s", own.error->message);
+    fc_reader_take_error(unusable, &own);
+    return failed;
+}
+
 static void check(fc_invocation *invocation)
 {
     static const char *const fixable[] = {"size", "root", "segment", "radix", "window", "channels"};
     fc_reader *reader = &invocation->reader;
-    g_autoptr(GPtrArray) chosen = select_algorithms(invocation);
+    selection asked = read_selection(invocation);
+    g_autoptr(fc_value) name = asked.name, files = asked.files;
+    g_autoptr(GPtrArray) built_in = name || !fc_value_count(files)
+                                        ? select_built_in(reader, asked.collective, name)
+                                        : g_ptr_array_new();
     g_autoptr(fc_value) ranks =
         fc_series_read(reader, fc_value_get(invocation->flags, "ranks"), fc_parse_number);
     g_autoptr(fc_value) request = fc_value_new(FC_MAP, FC_NOWHERE);
     for (size_t i = 0; i < G_N_ELEMENTS(fixable); i++)
         fc_value_set(&request, fixable[i], fc_value_get(invocation->flags, fixable[i]));
     g_autoptr(json_t) rows = json_array();
+    g_auto(fc_reader) unusable = {0};
+    for (guint i = 0; i < built_in->len && fc_reader_ok(reader); i++)
+        json_array_append_new(rows, check_one(reader, built_in->pdata[i], ranks, request));
+    for (guint i = 0; i < fc_value_count(files) && fc_reader_ok(reader); i++)
+        json_array_append_new(rows, check_file(reader, &unusable, fc_value_item(files, i),
+                                               asked.collective, ranks, request));
     double cases = 0;
-    for (guint i = 0; i < chosen->len && fc_reader_ok(reader); i++) {
-        const fc_algorithm *algorithm = chosen->pdata[i];
-        json_t *row = fc_check_algorithm(reader, algorithm, ranks, request);
-        json_object_update_new(row, json_pack("{ss*}", "needs", algorithm->needs));
-        cases += fc_json_get_number(row, "cases");
-        if (json_object_get(row, "fault"))
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        cases += fc_json_get_number(json_array_get(rows, i), "cases");
+        if (json_object_get(json_array_get(rows, i), "fault"))
             invocation->status = FC_EXIT_CHECK_FAILED;
-        json_array_append_new(rows, row);
     }
-    if (cases == 0 && json_array_size(rows))
+    const char *needs = fc_json_get_text(json_array_get(rows, 0), "needs");
+    if (cases == 0 && built_in->len && json_array_size(rows))
         fc_reader_fail(reader, FC_NOWHERE,
                        "nothing was checked: the algorithm needs '%s'; give other ranks",
-                       fc_json_get_text(json_array_get(rows, 0), "needs"));
+                       needs ? needs : "P > root");
     g_autoptr(json_t) document = json_pack("{sisO}", "version", 1, "checks", rows);
     if (fc_reader_ok(reader))
         fc_command_print(invocation, document, "checks", write_table);
+    fc_reader_take_error(reader, &unusable);
 }
 
 const fc_command fc_command_check = {
     .name = "check",
-    .operands = "[COLLECTIVE] ALGORITHM|all",
+    .operands = "[COLLECTIVE] ALGORITHM|FILE.lua...|all",
     .summary = "Prove that an algorithm delivers the right blocks and cannot deadlock",
-    .examples = "Examples:\n  fabricast check allreduce rabenseifner\n  fabricast check bruck "
-                "--ranks 6,7\n  fabricast check all\n",
+    .examples =
+        "Examples:\n  fabricast check allreduce rabenseifner\n  fabricast check bruck "
+        "--ranks 6,7\n  fabricast check allreduce mine.lua --format json\n  fabricast check all\n",
     .flags = (const fc_flag *const[]){flags, fc_output_flags, NULL},
     .run = check,
 };

@@ -1,17 +1,12 @@
-/* What the commands share: their flags and their output. */
+/* What the commands share: their flags, and their warnings and errors. */
 #include "cli/command.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "base/names.h"
-#include "base/text.h"
 #include "base/yaml.h"
 #include "cli/report/table.h"
-
-enum { TABLE, CSV, JSON };
-#define FORMATS "table csv json"
 
 const fc_flag fc_platform_flags[] = {
     {"platform", "P", "A platform's name or file", "platform"},
@@ -28,13 +23,7 @@ const fc_flag fc_simulation_flags[] = {
     {"placement", "P", "block (the default), cyclic, random or a host file", "placement"},
     {"seed", "N", "For hashed routes, random placement and noise (default 1)", "seed"},
     {"repeat", "N", "Run N seeds, and give the median and the range", "repeat"},
-    {"jobs", "N", "Simulations at a time (default: one a core)", NULL},
-    {0},
-};
-
-const fc_flag fc_output_flags[] = {
-    {"format", "F", "table (the default), csv or json", NULL},
-    {"output", "FILE", "Write to a file instead of standard output", NULL},
+    FC_JOBS_FLAG,
     {0},
 };
 
@@ -160,6 +149,7 @@ int fc_command_main(const fc_command *command, char **arguments)
     parse(&invocation, command, arguments);
     if (!invocation.operands)
         invocation.operands = g_new0(char *, 1);
+    fc_command_check_outputs(&invocation, command);
     if (fc_reader_ok(reader))
         command->run(&invocation);
     for (guint i = 0; reader->warnings && i < reader->warnings->len; i++)
@@ -188,47 +178,13 @@ bool fc_command_expect(fc_invocation *invocation, guint least, guint most, const
     return fc_reader_ok(&invocation->reader);
 }
 
-bool fc_command_check_format(fc_invocation *invocation)
+int fc_command_jobs(fc_invocation *invocation)
 {
-    fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
-    return fc_reader_ok(&invocation->reader);
+    return fc_read_int(&invocation->reader, invocation->flags, "jobs", 1, FC_MOST_JOBS,
+                       fc_sweep_usual_jobs());
 }
 
 fc_value *fc_command_operand(const fc_invocation *invocation, guint index)
 {
     return fc_value_scalar(invocation->operands[index], FC_NOWHERE);
-}
-
-void fc_command_emit(fc_invocation *invocation, const GString *text)
-{
-    const char *path = fc_read_text(&invocation->reader, invocation->flags, "output", "-");
-    GError *error = NULL;
-    if (strcmp(path, "-") != 0)
-        fc_text_write(path, text, &error);
-    else if (fwrite(text->str, 1, text->len, stdout) < text->len || fflush(stdout))
-        error = g_error_new(FC_ERROR, FC_ERROR_SYSTEM, "cannot write the output: %s",
-                            g_strerror(errno));
-    if (error) {
-        g_clear_error(&invocation->reader.error);
-        invocation->reader.error = error;
-    }
-}
-
-void fc_command_print(fc_invocation *invocation, const json_t *document, const char *rows,
-                      void (*write_table)(GString *out, const json_t *document))
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    int format = fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
-    if (format == TABLE) {
-        write_table(out, document);
-    } else if (format == CSV) {
-        json_t *found = json_object_get(document, rows);
-        g_autoptr(json_t) list =
-            json_is_array(found) ? json_incref(found) : json_pack("[O]", found);
-        fc_csv_write(out, list);
-    } else {
-        g_autofree char *text = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-        g_string_append_printf(out, "%s\n", text);
-    }
-    fc_command_emit(invocation, out);
 }

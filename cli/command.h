@@ -4,7 +4,7 @@
 
 #include "sim/sweep.h"
 
-enum { FC_EXIT_CHECK_FAILED = 1, FC_EXIT_INTERRUPTED = 130 };
+enum { FC_EXIT_CHECK_FAILED = 1, FC_EXIT_INTERRUPTED = 130, FC_EXIT_CLOSED_PIPE = 141 };
 
 typedef struct {
     const char *name;
@@ -26,10 +26,17 @@ typedef struct {
     const char *name, *operands, *summary, *examples;
     const fc_flag *const *flags; /* groups, each ending with an empty row; then NULL */
     bool has_own_formats;        /* so that it checks --format itself */
+    bool updates_platform;       /* so that it may write over the one that it reads */
     void (*run)(fc_invocation *invocation);
 } fc_command;
 
 extern const fc_flag fc_platform_flags[], fc_simulation_flags[], fc_output_flags[];
+
+#define FC_JOBS_FLAG                                                                               \
+    {                                                                                              \
+        "jobs", "N", "Simulations at a time (default: one a core)", NULL                           \
+    }
+int fc_command_jobs(fc_invocation *invocation);
 
 /* Parses the arguments that follow the command's name, runs it and returns the exit status. */
 int fc_command_main(const fc_command *command, char **arguments);
@@ -42,8 +49,17 @@ bool fc_command_check_format(fc_invocation *invocation);
 
 fc_value *fc_command_operand(const fc_invocation *invocation, guint index);
 
+/* Fails when an output would replace an input that the arguments name, or another output. */
+void fc_command_check_outputs(fc_invocation *invocation, const fc_command *command);
+
+/* The same for a further input. */
+void fc_command_protect(fc_invocation *invocation, const char *input);
+
 /* Sends text to the file of -o, or to standard output. */
 void fc_command_emit(fc_invocation *invocation, const GString *text);
+
+/* Writes text, unless it is NULL or there has been an error, to the file that a flag names. */
+void fc_command_save(fc_invocation *invocation, const char *flag, const GString *text);
 
 /* Prints a document in the chosen format; CSV takes the array or the object under `rows`. */
 void fc_command_print(fc_invocation *invocation, const json_t *document, const char *rows,

@@ -5,6 +5,7 @@
 #include "cli/command.h"
 #include "cli/report/algorithms.h"
 #include "cli/report/table.h"
+#include "models/platform/prices.h"
 #include "models/training/job.h"
 #include "sim/scenario.h"
 #include "validate/logs.h"
@@ -70,9 +71,10 @@ typedef struct {
 static const topic topics[] = {
     {"platforms", NULL, FC_PLATFORM_FOLDER, describe_platform},
     {"links", NULL, FC_LINK_FOLDER, describe_link},
-    {"transports", NULL, "platforms/transports", NULL},
+    {"transports", NULL, FC_TRANSPORT_FOLDER, NULL},
     {"devices", NULL, FC_DEVICE_FOLDER, describe_device},
     {"libraries", NULL, FC_LIBRARY_FOLDER, NULL},
+    {"prices", NULL, FC_PRICE_FOLDER, NULL},
     {"algorithms", fc_algorithms_list, NULL, NULL},
     {"workloads", list_workloads, NULL, NULL},
     {"models", NULL, FC_MODEL_FOLDER, describe_model},
@@ -152,9 +154,11 @@ static void list(fc_invocation *invocation)
 
 const fc_command fc_command_list = {
     .name = "list",
-    .operands = "platforms|links|transports|devices|libraries|algorithms|workloads|models|"
-                "exchanges|scenarios|measurements",
+    .operands = "TOPIC",
     .summary = "List what is built in",
+    .examples = "Topics: platforms, links, transports, devices, libraries, prices, algorithms, "
+                "workloads, models, exchanges, scenarios, measurements.\n\nExamples:\n  fabricast "
+                "list platforms\n  fabricast list algorithms --format markdown\n",
     .flags = (const fc_flag *const[]){fc_output_flags, NULL},
     .has_own_formats = true,
     .run = list,

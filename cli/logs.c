@@ -1,7 +1,8 @@
 /* The flags and operands that name logs. */
 #include "cli/logs.h"
 
-#include <sys/stat.h>
+#include "base/names.h"
+#include "sim/settings.h"
 
 const fc_flag fc_log_flags[] = {
     {"collective", "C", "What a log measured, where it does not say", NULL},
@@ -16,16 +17,16 @@ const fc_flag fc_log_flags[] = {
     {0},
 };
 
-static void refuse_to_overwrite(fc_invocation *invocation, const char *input)
+static void keep_to_what_ran(fc_invocation *invocation)
 {
-    static const char *const flags[] = {"output", "report"};
-    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
-        const fc_value *output = fc_value_get(invocation->flags, flags[i]);
-        struct stat read, written;
-        if (output && output->text && !stat(input, &read) && !stat(output->text, &written) &&
-            S_ISREG(read.st_mode) && read.st_dev == written.st_dev && read.st_ino == written.st_ino)
-            fc_reader_fail(&invocation->reader, output->at,
-                           "'%s' is one of the logs; name another file", output->text);
+    for (guint i = 0; i < fc_value_count(invocation->settings); i++) {
+        const fc_value *key = fc_value_key(invocation->settings, i);
+        g_autofree char *full = fc_settings_full_key(&invocation->reader, key);
+        if (fc_name_index(full, "ranks node_count workload workload.kind workload.collective "
+                                "workload.size workload.total_size") >= 0)
+            fc_reader_fail(&invocation->reader, key->at,
+                           "this would change what the log ran; give what a log does not say with "
+                           "--collective, --nodes or --ranks");
     }
 }
 
@@ -33,15 +34,15 @@ bool fc_command_read_logs(fc_invocation *invocation, fc_logs *logs)
 {
     if (!fc_command_expect(invocation, 1, G_MAXUINT, "a log, a directory or a manifest"))
         return false;
+    keep_to_what_ran(invocation);
     g_autoptr(fc_value) facts = fc_value_new(FC_MAP, FC_NOWHERE);
     for (const fc_flag *flag = fc_log_flags; flag->name; flag++)
         fc_value_set(&facts, flag->name, fc_value_get(invocation->flags, flag->name));
     for (guint i = 0; invocation->operands[i]; i++) {
         g_autoptr(fc_value) name = fc_command_operand(invocation, i);
         fc_logs_add(&invocation->reader, logs, name, facts);
-        refuse_to_overwrite(invocation, name->text);
     }
     for (guint i = 0; i < logs->curves->len; i++)
-        refuse_to_overwrite(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);
+        fc_command_protect(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);
     return fc_reader_ok(&invocation->reader);
 }

@@ -1,15 +1,21 @@
 /* fabricast: picks the command. */
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/exhaustion.h"
 #include "base/names.h"
 #include "cli/command.h"
 
-extern const fc_command fc_command_run, fc_command_calibrate, fc_command_validate, fc_command_check,
-    fc_command_platform, fc_command_list;
-static const fc_command *const commands[] = {&fc_command_run,      &fc_command_calibrate,
-                                             &fc_command_validate, &fc_command_check,
-                                             &fc_command_platform, &fc_command_list};
+extern const fc_command fc_command_run, fc_command_explain, fc_command_plan, fc_command_calibrate,
+    fc_command_validate, fc_command_teach, fc_command_check, fc_command_platform, fc_command_list;
+static const fc_command *const commands[] = {
+    &fc_command_run,       &fc_command_explain,  &fc_command_plan,
+    &fc_command_calibrate, &fc_command_validate, &fc_command_teach,
+    &fc_command_check,     &fc_command_platform, &fc_command_list};
 
 static void print_usage(FILE *stream)
 {
@@ -21,8 +27,25 @@ static void print_usage(FILE *stream)
     (void)fputs("\n'fabricast COMMAND --help' gives a command's flags and examples.\n", stream);
 }
 
+/* Results are flushed as they are printed. This is for help, after which GLib exits by itself. */
+static void flush_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    if (errno == EPIPE)
+        _exit(FC_EXIT_CLOSED_PIPE);
+    perror("cannot write the output");
+    _exit(FC_ERROR_SYSTEM);
+}
+
 int main(int count, char **arguments)
 {
+    /* A quota on file sizes is then an error like a full disk, and a reader that leaves early does
+     * not cost the files that are still to be written. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)atexit(flush_output);
+    fc_end_when_memory_runs_out();
     if (count < 2) {
         print_usage(stderr);
         return FC_ERROR_INPUT;

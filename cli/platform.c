@@ -44,11 +44,14 @@ static bool load(fc_invocation *invocation, machine *self)
                    "except on import; use --set");
     g_autoptr(fc_value) scenario = fc_value_new(FC_MAP, FC_NOWHERE);
     g_autoptr(fc_value) name = invocation->operands[1] ? fc_command_operand(invocation, 1) : NULL;
+    if (name && fc_value_get(invocation->flags, "platform"))
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "the platform is named twice; keep the argument or --platform");
     fc_value_set(&scenario, "platform", name);
-    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, invocation->settings, NULL);
-    g_auto(fc_case) one = cases ? fc_cases_get(reader, cases, 0) : (fc_case){0};
+    g_auto(fc_case) one = fc_case_only(reader, scenario, invocation->settings);
     if (!one.platform || !(self->platform = fc_platform_read(reader, one.platform)))
         return false;
+    fc_read_unused(reader, one.scenario, "workload", "on a platform alone");
     self->seed = fc_job_options_read(reader, one.scenario).seed;
     int ranks = fc_read_int(reader, one.scenario, "ranks", 1, FC_MAX_RANKS,
                             fc_placement_room(reader, one.scenario, self->platform));
@@ -116,6 +119,7 @@ static void show(fc_invocation *invocation)
         survey.failed_cables, "islands", survey.islands, "bisection_Bps", survey.bisection_Bps,
         "full_bisection_Bps", survey.full_bisection_Bps, "diameter", survey.diameter,
         "diameter_is_sampled", survey.diameter_is_sampled);
+    json_object_update(row, platform->cost);
     g_autoptr(json_t) document = json_pack("{siso so*}", "version", 1, "platform", row, "route",
                                            describe_route(invocation, &self));
     if (fc_reader_ok(&invocation->reader))
@@ -162,6 +166,7 @@ static void export(fc_invocation *invocation)
     bool simgrid =
         fc_read_choice(reader, invocation->flags, "format", "graphviz simgrid dot xml", xml_file) %
         2;
+    fc_read_unused(reader, invocation->flags, "route", "on export");
     g_auto(machine) self = {0};
     if (!load(invocation, &self))
         return;

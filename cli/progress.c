@@ -6,7 +6,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-enum { QUIET_US = 1000000, REDRAW_US = 200000, MOST_JOBS = 512 };
+enum { QUIET_US = 1000000, REDRAW_US = 200000 };
 #define ERASE_LINE "\r\033[K"
 
 static sigset_t interruption(void)
@@ -48,9 +48,8 @@ void fc_progress_begin(fc_progress *progress, fc_invocation *invocation)
 {
     sigset_t signals = interruption();
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    int jobs = fc_read_int(&invocation->reader, invocation->flags, "jobs", 1, MOST_JOBS,
-                           (int)MIN(g_get_num_processors(), MOST_JOBS));
-    *progress = (fc_progress){{jobs, watch, progress},
+    int jobs = fc_command_jobs(invocation);
+    *progress = (fc_progress){{.jobs = jobs, .progress = watch, .watcher = progress},
                               invocation,
                               signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC),
                               g_get_monotonic_time(),

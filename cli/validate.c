@@ -1,5 +1,4 @@
 /* fabricast validate: sets predictions beside measurements. */
-#include "base/text.h"
 #include "cli/logs.h"
 #include "cli/progress.h"
 #include "cli/report/comparison.h"
@@ -8,6 +7,7 @@
 
 static const fc_flag flags[] = {
     {"max-error", "10%", "Exit with status 1 when the median absolute error is above this", NULL},
+    {"fail-on", "slower", "Exit with status 1 when any log is slower than predicted", NULL},
     {"verdicts", "BOOL",
      "Whether to judge each log, which simulates the slow ones again (default true)", NULL},
     {"report", "FILE.html", "Also write a page with the measured and predicted curves", NULL},
@@ -27,11 +27,24 @@ static void check_error(fc_invocation *invocation, const json_t *summary, double
             : g_error_new(FC_ERROR, FC_EXIT_CHECK_FAILED, "--max-error has no point to test");
 }
 
+static void check_verdicts(fc_invocation *invocation, const json_t *curves)
+{
+    for (size_t i = 0; i < json_array_size(curves) && fc_reader_ok(&invocation->reader); i++)
+        if (g_strcmp0(fc_json_get_text(json_array_get(curves, i), "verdict"), "slower") == 0)
+            invocation->reader.error =
+                g_error_new(FC_ERROR, FC_EXIT_CHECK_FAILED, "%s is slower than predicted",
+                            fc_json_get_text(json_array_get(curves, i), "log"));
+}
+
 static void validate(fc_invocation *invocation)
 {
     fc_reader *reader = &invocation->reader;
     double most = fc_read_quantity(reader, invocation->flags, "max-error", fc_parse_fraction, -1);
     bool judges = fc_read_bool(reader, invocation->flags, "verdicts", true);
+    bool fails_on_slower = fc_read_choice(reader, invocation->flags, "fail-on", "slower", -1) == 0;
+    if (fails_on_slower && !judges)
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "--fail-on needs the verdicts; leave out --verdicts false");
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
@@ -42,14 +55,14 @@ static void validate(fc_invocation *invocation)
     fc_progress_end(&progress);
     if (document)
         fc_command_print(invocation, document, "points", fc_comparison_write);
-    const char *report = fc_read_text(reader, invocation->flags, "report", NULL);
-    g_autoptr(GString) page = document && report && fc_reader_ok(reader)
-                                  ? fc_page_write(fc_page_validation, document)
+    g_autoptr(GString) page = document && fc_value_get(invocation->flags, "report")
+                                  ? fc_page_write(FC_PAGE_VALIDATION, document)
                                   : NULL;
-    if (page)
-        fc_text_write(report, page, &reader->error);
+    fc_command_save(invocation, "report", page);
     if (most >= 0 && fc_reader_ok(reader) && invocation->status == 0)
         check_error(invocation, json_object_get(document, "summary"), most);
+    if (fails_on_slower)
+        check_verdicts(invocation, json_object_get(document, "curves"));
 }
 
 const fc_command fc_command_validate = {

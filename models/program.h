@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
+#include "models/causes.h"
 #include "models/link/link.h"
 #include "models/platform/placement.h"
 #include "models/ticks.h"
@@ -32,6 +33,7 @@ enum {
     FC_OP_REGISTERED = 2,  /* its buffer was registered by an operation of its own */
     FC_OP_RELAYED = 4,     /* it leaves through the NIC on its receiver's rail */
     FC_OP_SYNCHRONOUS = 8, /* a send that waits for its receive, however small */
+    FC_OP_OVERHEAD = 16,   /* computation that is the library's, and not the application's */
 };
 
 typedef struct {
@@ -83,6 +85,13 @@ struct fc_fabric;
 typedef void fc_program_listener(fc_program *program, const fc_op *op, fc_ticks time,
                                  fc_ops *ready);
 
+/* Hears of a steady state, and of what a program skips in it. */
+typedef struct fc_skip_listener {
+    void (*period_ended)(struct fc_skip_listener *self); /* with the operation that just finished */
+    void (*time_skipped)(struct fc_skip_listener *self, fc_ticks stretch);
+    void (*send_skipped)(struct fc_skip_listener *self, const fc_op *send, double times);
+} fc_skip_listener;
+
 struct fc_program {
     int ranks;
     const fc_seat *seats; /* of all of them, if it adds ranks to those that were placed */
@@ -102,7 +111,9 @@ struct fc_program {
         fc_ticks time; /* to be added to that of everything that finishes from now on */
         uint64_t messages;
         double network_bytes;
+        fc_skip_listener *listener; /* may be NULL */
     } skipped;
+    bool condenses; /* calls, so that not all the traffic inside its nodes is simulated */
     /* Optional. Where the ranks of each node do the same in turn, it may choose to run one of these
      * `copies` on links that stand for all. Each rank then ends with the last of its node. */
     void (*fold)(fc_program *program, struct fc_fabric *fabric);
@@ -115,6 +126,10 @@ struct fc_program {
     double (*progress)(const fc_program *program);
     /* Optional: sets the keys of the result that it has measured itself. */
     void (*report)(const fc_program *program, json_t *result);
+    /* Optional: the proportions of a computation or a wait, where not all of it is computation. */
+    fc_causes (*apportion)(const fc_program *program, const fc_op *op);
+    /* Optional: clears the marks of the ranks that its result is not about, after the run. */
+    void (*mark_timed)(const fc_program *program, bool *is_timed);
     void (*free)(fc_program *program);
 };
 

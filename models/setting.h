@@ -10,8 +10,9 @@ struct fc_setting {
     uint64_t seed;
     /* The rest is there only while a program is built. */
     double tolerance;
-    /* The seconds that a program takes with the platform to itself, and no noise or slow rank. */
+    /* The seconds that a program takes with the platform to itself, and no noise or slow rank.
+     * Their `causes` are found only for a run that is to be explained. */
     double (*rehearse)(fc_reader *reader, const fc_setting *setting, fc_program *program,
-                       const fc_placement *placement);
+                       const fc_placement *placement, fc_causes *causes);
     const void *simulator; /* for `rehearse` */
 };

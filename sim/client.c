@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/catalogue.h"
 #include "base/error.h"
+#include "base/installation.h"
 #include "sim/channel.h"
 
 struct fc_client {

@@ -5,7 +5,7 @@
 
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
                              fc_resources_new *new_resources, fc_program *program,
-                             fc_fabric *fabric, fc_reader *reader)
+                             fc_fabric *fabric, int watches, fc_reader *reader)
 {
     fc_executor *executor = g_malloc0(model->state_bytes);
     int endpoints = fc_program_endpoints(program);
@@ -20,6 +20,7 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
     executor->rank_end = g_new0(fc_ticks, endpoints);
     fc_events_init(&executor->events);
     fc_matcher_init(&executor->matcher, endpoints, program->any_source);
+    executor->observer = watches ? fc_observer_new(executor, watches) : NULL;
     model->init(executor, new_solver);
     executor->waits = program->punctual ? fc_waits_new(executor, new_resources) : NULL;
 
@@ -29,6 +30,7 @@ fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solv
                              : 0;
         for (int cpu = 0; start > 0 && cpu < program->cpus; cpu++)
             *fc_executor_cpu(executor, rank, cpu) = start;
+        FC_OBSERVE(executor, fc_observe_start, rank, start);
         program->start(program, rank, &executor->ready);
         for (int i = 0; i < executor->ready.count; i++)
             executor->ready.items[i].ready = start;
@@ -41,6 +43,7 @@ void fc_executor_free(fc_executor *executor)
 {
     executor->model->clear(executor);
     g_clear_pointer(&executor->waits, fc_waits_free);
+    g_clear_pointer(&executor->observer, fc_observer_free);
     g_clear_pointer(&executor->jitter, fc_jitter_free);
     fc_events_clear(&executor->events);
     fc_matcher_clear(&executor->matcher);
@@ -86,6 +89,7 @@ static void post(fc_executor *executor, const fc_op *op)
     fc_request *request =
         fc_pool_take(op->kind == FC_OP_SEND ? &executor->sends : &executor->requests);
     request->op = *op;
+    FC_OBSERVE(executor, fc_observe_ready, request, MAX(executor->now, op->ready));
     executor->model->post(executor, request);
 }
 

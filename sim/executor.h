@@ -6,6 +6,7 @@
 #include "models/platform/fabric.h"
 #include "sim/jitter.h"
 #include "sim/matching.h"
+#include "sim/observe/observer.h"
 #include "sim/waits.h"
 
 typedef struct fc_executor fc_executor;
@@ -32,7 +33,8 @@ struct fc_executor {
     fc_fabric *fabric;
     fc_reader *reader; /* for the error that ends the run, and warnings */
     fc_jitter *jitter;
-    fc_waits *waits; /* NULL unless the program is punctual */
+    fc_waits *waits;       /* NULL unless the program is punctual */
+    fc_observer *observer; /* NULL unless something is watched */
     fc_ticks now;
     uint64_t order;
     fc_events events;
@@ -49,9 +51,10 @@ struct fc_executor {
     double congestion; /* how many times longer the NICs took to send than they would alone */
 };
 
+/* `watches` has the FC_WATCH flags. */
 fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
                              fc_resources_new *new_resources, fc_program *program,
-                             fc_fabric *fabric, fc_reader *reader);
+                             fc_fabric *fabric, int watches, fc_reader *reader);
 void fc_executor_free(fc_executor *executor);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)
 
@@ -63,12 +66,20 @@ fc_ticks fc_executor_step(void *executor, fc_ticks now);
 /* Posts the operations that the program has made ready. */
 void fc_executor_post_ready(fc_executor *executor);
 
+/* The next stage comes `delay` after `base`, which is what some clock reads. */
+static inline void fc_executor_delay(fc_executor *executor, fc_request *request, int stage,
+                                     fc_ticks base, fc_ticks delay, fc_cause cause)
+{
+    FC_OBSERVE(executor, fc_observe_schedule, request, base, delay, cause);
+    request->event.stage = stage;
+    request->event.order = executor->order++;
+    fc_events_add(&executor->events, &request->event, base + delay);
+}
+
 static inline void fc_executor_schedule(fc_executor *executor, fc_request *request, int stage,
                                         fc_ticks time)
 {
-    request->event.stage = stage;
-    request->event.order = executor->order++;
-    fc_events_add(&executor->events, &request->event, time);
+    fc_executor_delay(executor, request, stage, time, 0, FC_CAUSE_OVERHEAD);
 }
 
 static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
@@ -83,6 +94,7 @@ static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, 
         fc_waits_defer(executor->waits, op, end);
         return;
     }
+    FC_OBSERVE(executor, fc_observe_finish, op, end);
     executor->unfinished--;
     executor->rank_end[op->rank] =
         MAX(executor->rank_end[op->rank], end + executor->program->skipped.time);
@@ -119,6 +131,15 @@ static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, dou
                                         : seconds);
 }
 
+/* The CPU of `op` on `rank` works from `start`. Returns when it will have done so. */
+static inline fc_ticks fc_executor_occupy(fc_executor *executor, const fc_op *op, int rank,
+                                          fc_ticks start, double seconds)
+{
+    fc_ticks duration = fc_executor_cpu_time(executor, rank, seconds);
+    FC_OBSERVE(executor, fc_observe_work, op, rank, start, duration);
+    return *fc_executor_cpu(executor, rank, op->cpu) = start + duration;
+}
+
 static inline fc_ticks fc_executor_latency(fc_executor *executor, double seconds)
 {
     return fc_to_ticks(executor->jitter ? fc_jitter_latency_s(executor->jitter, seconds) : seconds);
@@ -151,6 +172,18 @@ static inline fc_stream fc_executor_stream(const fc_executor *executor, const fc
                        0,
                        0,
                        send->flags & FC_OP_RELAYED};
+}
+
+/* The connections that each stripe of a send is divided over. */
+static inline int fc_executor_connections(const fc_executor *executor, const fc_op *send,
+                                          const fc_link *link)
+{
+    int most = executor->fabric->platform->connections;
+    return most > 1 && !fc_fabric_is_local(executor->fabric, send->rank, send->peer) &&
+                   !fc_executor_is_switch(executor, send->rank) &&
+                   (send->style || !fc_link_is_eager(link, send->bytes))
+               ? most
+               : 1;
 }
 
 /* Leaves the stream's route in `executor->route`, or ends the run. */

@@ -30,6 +30,7 @@ static void retire(fc_executor *executor, fc_transfer *send)
 
 static void complete_receive(fc_executor *executor, fc_transfer *send)
 {
+    FC_OBSERVE(executor, fc_observe_consider, &send->request);
     fc_executor_schedule(executor, send->receive, FC_DONE,
                          MAX(executor->now, send->request.op.ready));
     if (send->link->slots)
@@ -103,6 +104,11 @@ static void post(fc_executor *executor, fc_request *request)
                                             : fc_executor_work_s(executor, op);
     fc_ticks start = MAX(executor->now, *fc_executor_cpu(executor, op->rank, op->cpu));
     op->ready = fc_flow_occupy(executor, op, seconds);
+    FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
+    if (op->flags & FC_OP_TELL_START)
+        fc_executor_schedule(executor, request, FC_STARTED, start);
+    else
+        fc_executor_schedule(executor, request, stage_after_cpu(op), op->ready);
     /* An eager message's bytes are copied in the same turn, while the first of them leave. */
     if (op->kind == FC_OP_SEND && is_eager((fc_transfer *)request)) {
         const fc_link *link = ((fc_transfer *)request)->link;
@@ -110,11 +116,9 @@ static void post(fc_executor *executor, fc_request *request)
             fc_link_range_of(link, op->bytes)->overhead_s_per_byte + link->pace_s_per_byte;
         if (per_byte > 0)
             fc_flow_occupy(executor, op, (double)op->bytes * per_byte);
+        if (link->pace_s_per_byte > 0)
+            FC_OBSERVE(executor, fc_observe_pace, op);
     }
-    if (op->flags & FC_OP_TELL_START)
-        fc_executor_schedule(executor, request, FC_STARTED, start);
-    else
-        fc_executor_schedule(executor, request, stage_after_cpu(op), op->ready);
 }
 
 /* A large message that the CPU must copy leaves when the CPU can turn to it. */
@@ -144,8 +148,10 @@ static void finish_send(fc_executor *executor, fc_transfer *send)
 static void left(fc_flow_state *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;
+    FC_OBSERVE(executor, fc_observe_left, &send->request, send->latency);
     fc_wire_left(self, send);
-    fc_executor_schedule(executor, &send->request, FC_ARRIVED, executor->now + send->latency);
+    fc_executor_delay(executor, &send->request, FC_ARRIVED, executor->now, send->latency,
+                      FC_CAUSE_LATENCY);
     if (!is_read(send))
         finish_send(executor, send);
 }
@@ -159,19 +165,19 @@ static void arrived(fc_flow_state *self, fc_transfer *send)
     fc_flow_announce(self, send);
     const fc_link_range *costs = fc_link_range_of(send->link, op->bytes);
     const fc_op *receive = send->receive ? &send->receive->op : op;
-    fc_ticks *cpu = fc_executor_cpu(executor, op->peer, receive->cpu);
+    const fc_ticks *cpu = fc_executor_cpu(executor, op->peer, receive->cpu);
+    FC_OBSERVE(executor, fc_observe_consider, &send->request);
     if (costs->overhead_s_per_byte > 0)
-        *cpu = MAX(*cpu, op->ready + send->latency) +
-               fc_executor_cpu_time(executor, op->peer,
-                                    (double)op->bytes * costs->overhead_s_per_byte);
+        fc_executor_occupy(executor, receive, op->peer, MAX(*cpu, op->ready + send->latency),
+                           (double)op->bytes * costs->overhead_s_per_byte);
     op->ready = executor->now;
     if (costs->receive_overhead_s > 0 || costs->overhead_s_per_byte > 0)
-        op->ready = *cpu = MAX(*cpu, executor->now) +
-                           fc_executor_cpu_time(executor, op->peer, costs->receive_overhead_s);
+        op->ready = fc_executor_occupy(executor, receive, op->peer, MAX(*cpu, executor->now),
+                                       costs->receive_overhead_s);
+    FC_OBSERVE(executor, fc_observe_ready, &send->request, op->ready);
     send->delivered = true;
     if (is_read(send))
-        fc_executor_schedule(executor, &send->request, FC_READ_CONFIRMED,
-                             fc_rendezvous_confirmation(self, send));
+        fc_rendezvous_confirm(self, send);
     if (send->receive)
         complete_receive(executor, send);
 }
@@ -190,6 +196,7 @@ static void handle(fc_flow_state *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
     fc_transfer *transfer = (fc_transfer *)request;
+    FC_OBSERVE(executor, fc_observe_resume, request, request->op.rank);
     switch ((fc_stage)request->event.stage) {
     case FC_POSTED:
         fc_executor_started(executor, &request->op);

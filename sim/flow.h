@@ -47,8 +47,8 @@ typedef struct {
 /* Gives a rank's CPU more work, and returns when it will have done it. */
 static inline fc_ticks fc_flow_occupy(fc_executor *executor, const fc_op *op, double seconds)
 {
-    fc_ticks *cpu = fc_executor_cpu(executor, op->rank, op->cpu);
-    return *cpu = MAX(*cpu, executor->now) + fc_executor_cpu_time(executor, op->rank, seconds);
+    fc_ticks free_at = *fc_executor_cpu(executor, op->rank, op->cpu);
+    return fc_executor_occupy(executor, op, op->rank, MAX(free_at, executor->now), seconds);
 }
 
 /* Shows a message to matching, after those that were sent before it. */
@@ -59,8 +59,8 @@ void fc_rendezvous_request(fc_flow_state *self, fc_transfer *send);
 void fc_rendezvous_hear(fc_flow_state *self, fc_transfer *send);
 void fc_rendezvous_answer(fc_flow_state *self, fc_transfer *send);
 void fc_rendezvous_cleared(fc_flow_state *self, fc_transfer *send);
-/* When the sender of a message that has just been read will hear so. */
-fc_ticks fc_rendezvous_confirmation(fc_flow_state *self, const fc_transfer *send);
+/* Tells the sender that its message has just been read. */
+void fc_rendezvous_confirm(fc_flow_state *self, fc_transfer *send);
 
 void fc_wire_init(fc_flow_state *self, fc_solver_new *new_solver);
 void fc_wire_clear(fc_flow_state *self);

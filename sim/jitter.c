@@ -72,6 +72,11 @@ double fc_jitter_latency_s(fc_jitter *jitter, double seconds)
     return mean_s > 0 ? seconds + gsl_ran_exponential(jitter->random, mean_s) : seconds;
 }
 
+double fc_jitter_slowdown(const fc_jitter *jitter, int rank)
+{
+    return jitter->ranks[rank].slowdown;
+}
+
 double fc_jitter_start_s(const fc_jitter *jitter, int rank)
 {
     return jitter->ranks[rank].delay_s;

@@ -12,4 +12,5 @@ void fc_jitter_free(fc_jitter *jitter);
 
 double fc_jitter_cpu_s(fc_jitter *jitter, int rank, double seconds);
 double fc_jitter_latency_s(fc_jitter *jitter, double seconds);
+double fc_jitter_slowdown(const fc_jitter *jitter, int rank);
 double fc_jitter_start_s(const fc_jitter *jitter, int rank);

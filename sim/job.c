@@ -19,7 +19,8 @@ fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario)
         .solver = fc_read_choice(reader, scenario, "solver", solver_names, FC_SOLVER_INCREMENTAL),
         .seed = fc_read_int(reader, scenario, "seed", 0, INT_MAX - FC_MAX_POINTS, 1),
         .repeat = fc_read_int(reader, scenario, "repeat", 1, FC_MAX_POINTS, 1),
-        .timing = fc_timing_read(reader, scenario)};
+        .timing = fc_timing_read(reader, scenario),
+        .watches = fc_read_int(reader, scenario, FC_WATCHES_KEY, 0, INT_MAX, 0)};
     /* A measured curve already has its benchmark's bias. */
     if (options.link_model == &fc_primitives_model)
         options.timing = fc_timing_read(reader, NULL);
@@ -98,34 +99,46 @@ static fc_ticks step_and_report(void *model, fc_ticks now)
     return fc_executor_step(self->executor, now);
 }
 
-/* The measured keys, or NULL after an error. */
-static json_t *simulate(fc_reader *reader, const fc_kernel *kernel, const fc_setting *setting,
-                        fc_program *program, bool reports_ranks)
+typedef struct {
+    fc_fabric *fabric;
+    fc_executor *executor;
+} simulation;
+
+static void clear_simulation(simulation *self)
+{
+    fc_executor_free(self->executor);
+    fc_fabric_free(self->fabric);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(simulation, clear_simulation)
+
+static simulation simulate(fc_reader *reader, const fc_kernel *kernel, const fc_setting *setting,
+                           fc_program *program, int watches)
 {
     const fc_job_options *options = setting->simulator;
     fc_placement placement = *setting->placement;
     if (program->seats)
         placement = (fc_placement){program->ranks, placement.nodes, (fc_seat *)program->seats};
-    g_autoptr(fc_fabric) fabric = fc_fabric_new(setting->platform, &placement, setting->seed);
+    fc_fabric *fabric = fc_fabric_new(setting->platform, &placement, setting->seed);
     fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
     program->tolerance = options->tolerance;
-    program->may_skip = options->tolerance > 0 && !fc_noise_is_on(&setting->platform->noise);
+    program->may_skip = options->tolerance > 0 && !fc_noise_is_on(&setting->platform->noise) &&
+                        !(watches & FC_WATCH_TIMELINE);
     if (program->may_skip && program->fold && options->link_model->shares_links)
         program->fold(program, fabric);
     fc_solver_new *new_solver = options->solver == FC_SOLVER_SIMGRID ? kernel->new_simgrid_solver
                                                                      : fc_incremental_solver_new;
-    g_autoptr(fc_executor) executor = fc_executor_new(
-        options->link_model, new_solver, kernel->new_resources, program, fabric, reader);
+    fc_executor *executor = fc_executor_new(options->link_model, new_solver, kernel->new_resources,
+                                            program, fabric, watches, reader);
     watched_run run = {
         .kernel = kernel, .executor = executor, .next_look = kernel->report ? 0 : UINT64_MAX};
     kernel->run(step_and_report, &run);
     if (fc_reader_ok(reader))
         fc_deadlock_check(executor);
-    return fc_reader_ok(reader) ? measure(executor, reports_ranks) : NULL;
+    return (simulation){fabric, executor};
 }
 
 static double rehearse(fc_reader *reader, const fc_setting *setting, fc_program *program,
-                       const fc_placement *placement)
+                       const fc_placement *placement, fc_causes *causes)
 {
     g_autoptr(GArray) nobody = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
     fc_platform calm = *setting->platform;
@@ -134,7 +147,13 @@ static double rehearse(fc_reader *reader, const fc_setting *setting, fc_program 
     fc_setting stage = *setting;
     stage.platform = &calm;
     stage.placement = placement;
-    g_autoptr(json_t) result = simulate(reader, &fc_plain_kernel, &stage, program, false);
+    int watches = ((const fc_job_options *)setting->simulator)->watches & FC_WATCH_CAUSES;
+    g_auto(simulation) done = simulate(reader, &fc_plain_kernel, &stage, program, watches);
+    if (!fc_reader_ok(reader))
+        return 0;
+    if (watches)
+        *causes = fc_observer_causes(done.executor->observer);
+    g_autoptr(json_t) result = measure(done.executor, false);
     return fc_json_get_number(result, "time_s");
 }
 
@@ -173,15 +192,18 @@ json_t *fc_job_run(fc_reader *reader, const fc_kernel *kernel, const fc_platform
     g_autoptr(fc_program) program =
         fc_job_build(reader, platform, scenario, &options.timing, &placement);
     fc_setting setting = setting_of(platform, placement, &options);
-    json_t *result =
-        program ? simulate(reader, kernel, &setting, program, kind->reports_ranks) : NULL;
-    if (!result)
+    if (!program)
         return NULL;
+    g_auto(simulation) done = simulate(reader, kernel, &setting, program, options.watches);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    json_t *result = measure(done.executor, kind->reports_ranks);
     fc_timing_conclude(options.timing, program, result);
     if (program->report)
         program->report(program, result);
     if (program->extrapolated)
         json_object_set_new(result, "extrapolated", json_true());
+    FC_OBSERVE(done.executor, fc_observer_report, result);
     if (!fc_reader_ok(reader))
         g_clear_pointer(&result, json_decref);
     return result;

@@ -15,7 +15,11 @@ typedef struct {
     int seed, repeat;
     double tolerance;
     fc_timing timing;
+    int watches; /* the FC_WATCH flags */
 } fc_job_options;
+
+/* A key that only a sweep gives a scenario. */
+#define FC_WATCHES_KEY "watches"
 
 fc_job_options fc_job_options_read(fc_reader *reader, const fc_value *scenario);
 

@@ -160,18 +160,22 @@ static void post(fc_executor *executor, fc_request *request)
     const fc_op *op = &request->op;
     fc_ticks time =
         MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
-    if (op->kind == FC_OP_SEND)
-        time = MAX(time, *nic_clock((loggp *)executor, op, fc_executor_link(executor, op), ISSUE));
-    fc_executor_schedule(executor, request, ISSUE, time);
+    fc_ticks nic_free = op->kind == FC_OP_SEND ? *nic_clock((loggp *)executor, op,
+                                                            fc_executor_link(executor, op), ISSUE)
+                                               : 0;
+    fc_executor_delay(executor, request, ISSUE, time, MAX(nic_free - time, 0),
+                      FC_CAUSE_SERIALISATION);
 }
 
 /* Keeps a CPU for its own work, which a slow rank takes longer over, and then for the wire. */
-static fc_ticks occupy(fc_executor *executor, int rank, int cpu, double work_s, double waiting_s)
+static fc_ticks occupy(fc_executor *executor, const fc_op *op, int rank, double work_s,
+                       double waiting_s)
 {
     fc_ticks end =
-        executor->now + fc_executor_cpu_time(executor, rank, work_s) + fc_to_ticks(waiting_s);
+        fc_executor_occupy(executor, op, rank, executor->now, work_s) + fc_to_ticks(waiting_s);
+    FC_OBSERVE(executor, fc_observe_hold, op, rank, fc_to_ticks(waiting_s), FC_CAUSE_SERIALISATION);
     executor->rank_end[rank] = MAX(executor->rank_end[rank], end);
-    return *fc_executor_cpu(executor, rank, cpu) = end;
+    return *fc_executor_cpu(executor, rank, op->cpu) = end;
 }
 
 static void compute(loggp *self, fc_request *request)
@@ -180,7 +184,7 @@ static void compute(loggp *self, fc_request *request)
     const fc_op *op = &request->op;
     if (!may_go(self, request, op->rank, NULL))
         return;
-    fc_ticks end = occupy(executor, op->rank, op->cpu, fc_executor_work_s(executor, op), 0);
+    fc_ticks end = occupy(executor, op, op->rank, fc_executor_work_s(executor, op), 0);
     call_next(self, request, op->rank, NULL);
     fc_executor_started(executor, op);
     fc_executor_finished(executor, op, end);
@@ -196,8 +200,7 @@ static void send(loggp *self, fc_request *request)
     if (!may_go(self, request, op->rank, nic))
         return;
     const fc_link_range *costs = fc_link_range_of(link, op->bytes);
-    fc_ticks end =
-        occupy(executor, op->rank, op->cpu, costs->send_overhead_s + copying_s(op, costs), 0);
+    fc_ticks end = occupy(executor, op, op->rank, costs->send_overhead_s + copying_s(op, costs), 0);
     ((message *)request)->sender_end = end;
     *nic = executor->now + fc_to_ticks(costs->gap_s + transfer_s(executor, op, link, costs));
     call_next(self, request, op->rank, nic);
@@ -211,9 +214,13 @@ static void send(loggp *self, fc_request *request)
     fc_pair *pair = request->pair =
         fc_matcher_hold(&executor->matcher, op->rank, op->peer, op->channel);
     pair->last_arrival = MAX(pair->last_arrival, leaves + fc_executor_latency(executor, latency_s));
-    fc_executor_schedule(executor, request, ARRIVAL, pair->last_arrival);
-    if (link->pace_s_per_byte > 0)
-        end = occupy(executor, op->rank, op->cpu, (double)op->bytes * link->pace_s_per_byte, 0);
+    fc_executor_delay(executor, request, ARRIVAL, leaves, pair->last_arrival - leaves,
+                      FC_CAUSE_LATENCY);
+    FC_OBSERVE(executor, fc_observe_message, op, *nic, pair->last_arrival + *nic - executor->now);
+    if (link->pace_s_per_byte > 0) {
+        end = occupy(executor, op, op->rank, (double)op->bytes * link->pace_s_per_byte, 0);
+        FC_OBSERVE(executor, fc_observe_pace, op);
+    }
     fc_executor_started(executor, op);
     if (fc_op_is_eager(op, link))
         fc_executor_finished(executor, op, end);
@@ -245,6 +252,7 @@ static void match(loggp *self, message *sent, fc_request *receive, bool just_pos
     bool waited = blocks_sender(executor, &sent->request);
     if (waited && op->rank < op->peer)
         release_sender(self, sent);
+    FC_OBSERVE(executor, fc_observe_consider, &sent->request);
     if (just_posted)
         fc_executor_started(executor, &receive->op);
     fc_executor_finished(executor, &receive->op, MAX(executor->now, op->ready));
@@ -278,8 +286,9 @@ static void arrive(loggp *self, fc_request *request)
         return;
     const fc_link_range *costs = fc_link_range_of(link, op->bytes);
     double wire_s = transfer_s(executor, op, link, costs), cpu_s = copying_s(op, costs);
-    op->ready = occupy(executor, op->peer, op->cpu, costs->receive_overhead_s + cpu_s,
-                       MAX(wire_s - cpu_s, 0));
+    op->ready =
+        occupy(executor, op, op->peer, costs->receive_overhead_s + cpu_s, MAX(wire_s - cpu_s, 0));
+    FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
     *nic = executor->now + fc_to_ticks(costs->gap_s + wire_s);
     call_next(self, request, op->peer, nic);
     fc_request *posted = fc_matcher_deliver(&executor->matcher, request);
@@ -318,6 +327,8 @@ static fc_ticks run_instant(fc_executor *executor)
     for (fc_request *request; (request = (fc_request *)fc_events_take(&executor->events));) {
         if (request->event.next)
             look_ahead(executor, (fc_request *)request->event.next);
+        FC_OBSERVE(executor, fc_observe_resume, request,
+                   request->event.stage == ARRIVAL ? request->op.peer : request->op.rank);
         if (request->event.stage == ARRIVAL)
             arrive(self, request);
         else if (request->op.kind == FC_OP_SEND)

@@ -1,22 +1,26 @@
 /* Matches messages with receives by MPI's rules. */
 #include "sim/matching.h"
 
+#include "sim/backlog.h"
+
 typedef struct fc_mailbox mailbox;
 
 /* What a receive from any source needs: all of a rank's messages in order of arrival. */
 typedef struct fc_wildcards {
-    fc_request *last_receive;
-    GQueue messages;
+    fc_backlog *receives, *messages;
 } wildcards;
 
-enum { CHANNEL_BITS = 8, LONGEST_CHAIN = 4 };
+/* A pair's requests are in lists, whose first nearly always matches. A list that takes a longer
+ * search is moved to a backlog, so that what the list gains afterwards is younger. */
+enum { CHANNEL_BITS = 8, LONGEST_CHAIN = 4, LONGEST_SEARCH = 32 };
 
 void fc_matcher_init(fc_matcher *matcher, int ranks, bool any_source)
 {
     *matcher = (fc_matcher){ranks,
                             g_new0(mailbox, ranks),
                             any_source ? g_new0(wildcards, ranks) : NULL,
-                            {.record_bytes = sizeof(fc_pair)}};
+                            {.record_bytes = sizeof(fc_pair)},
+                            NULL};
 }
 
 void fc_matcher_clear(fc_matcher *matcher)
@@ -24,9 +28,12 @@ void fc_matcher_clear(fc_matcher *matcher)
     for (int rank = 0; rank < matcher->ranks; rank++) {
         if (matcher->mailboxes[rank].mask)
             g_free(matcher->mailboxes[rank].buckets);
-        if (matcher->wildcards)
-            g_queue_clear(&matcher->wildcards[rank].messages);
+        if (matcher->wildcards) {
+            fc_backlog_free(matcher->wildcards[rank].receives);
+            fc_backlog_free(matcher->wildcards[rank].messages);
+        }
     }
+    g_clear_pointer(&matcher->backlogs, g_hash_table_unref);
     g_free(matcher->mailboxes);
     g_free(matcher->wildcards);
     fc_pool_clear(&matcher->pairs);
@@ -95,69 +102,6 @@ static bool matches(const fc_op *a, const fc_op *b)
            (a->tag == b->tag || a->tag == FC_ANY_TAG || b->tag == FC_ANY_TAG);
 }
 
-/* The request before the first one of the list that matches `op`, or NULL. */
-static fc_request *before_match(fc_request *last, const fc_op *op)
-{
-    for (fc_request *before = last; before; before = before->next_in_pair) {
-        if (matches(&before->next_in_pair->op, op))
-            return before;
-        if (before->next_in_pair == last)
-            break;
-    }
-    return NULL;
-}
-
-static fc_request *post_wildcard(wildcards *any, fc_request *receive)
-{
-    for (GList *link = any->messages.head; link; link = link->next) {
-        fc_request *message = link->data;
-        if (matches(&message->op, &receive->op)) {
-            fc_request **last = &message->pair->last_message;
-            g_queue_delete_link(&any->messages, link);
-            return fc_requests_remove_after(last, before_match(*last, &receive->op));
-        }
-    }
-    fc_requests_append(&any->last_receive, receive);
-    return NULL;
-}
-
-fc_request *fc_matcher_post(fc_matcher *matcher, fc_request *receive)
-{
-    const fc_op *op = &receive->op;
-    if (op->peer == FC_ANY_SOURCE)
-        return post_wildcard(&matcher->wildcards[op->rank], receive);
-    fc_pair *pair = fc_matcher_hold(matcher, op->peer, op->rank, op->channel);
-    fc_request *before = before_match(pair->last_message, op);
-    if (!before) {
-        fc_requests_append(&pair->last_receive, receive);
-        return NULL;
-    }
-    pair->holders--; /* the message still holds it */
-    fc_request *message = fc_requests_remove_after(&pair->last_message, before);
-    if (matcher->wildcards)
-        g_queue_remove(&matcher->wildcards[op->rank].messages, message);
-    return message;
-}
-
-fc_request *fc_matcher_deliver(fc_matcher *matcher, fc_request *message)
-{
-    fc_pair *pair = message->pair;
-    wildcards *any = matcher->wildcards ? &matcher->wildcards[message->op.peer] : NULL;
-    fc_request *before = before_match(pair->last_receive, &message->op);
-    fc_request *before_any = any ? before_match(any->last_receive, &message->op) : NULL;
-    if (before_any &&
-        (!before || before_any->next_in_pair->event.order < before->next_in_pair->event.order))
-        return fc_requests_remove_after(&any->last_receive, before_any);
-    if (before) {
-        pair->holders--; /* the message still holds it */
-        return fc_requests_remove_after(&pair->last_receive, before);
-    }
-    fc_requests_append(&pair->last_message, message);
-    if (any)
-        g_queue_push_tail(&any->messages, message);
-    return NULL;
-}
-
 static void collect(GPtrArray *all, fc_request *last)
 {
     for (fc_request *request = last; request;) {
@@ -168,6 +112,104 @@ static void collect(GPtrArray *all, fc_request *last)
     }
 }
 
+/* A pair that is used again finds its old backlogs empty. */
+static fc_backlog *backlog_of(const fc_matcher *matcher, fc_request *const *last)
+{
+    return matcher->backlogs ? g_hash_table_lookup(matcher->backlogs, last) : NULL;
+}
+
+static fc_backlog *move_to_backlog(fc_matcher *matcher, fc_request **last)
+{
+    if (!matcher->backlogs)
+        matcher->backlogs =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fc_backlog_free);
+    fc_backlog *old = backlog_of(matcher, last), *backlog = old;
+    while (*last)
+        fc_backlog_add(&backlog, fc_requests_remove_after(last, *last));
+    if (!old)
+        g_hash_table_insert(matcher->backlogs, last, backlog);
+    return backlog;
+}
+
+/* Where a match is: after `before` in a list or, when that is NULL, in its backlog. */
+typedef struct {
+    fc_request *request, *before;
+} found;
+
+static inline found find(fc_matcher *matcher, fc_request **last, const fc_op *op)
+{
+    fc_request *older = matcher->backlogs ? fc_backlog_find(backlog_of(matcher, last), op) : NULL;
+    int searched = 0;
+    for (fc_request *before = *last; before && !older; before = before->next_in_pair) {
+        if (matches(&before->next_in_pair->op, op))
+            return (found){before->next_in_pair, before};
+        if (before->next_in_pair == *last)
+            break;
+        if (++searched == LONGEST_SEARCH)
+            return (found){fc_backlog_find(move_to_backlog(matcher, last), op), NULL};
+    }
+    return (found){older, NULL};
+}
+
+static inline fc_request *take(const fc_matcher *matcher, fc_request **last, found match)
+{
+    if (match.before)
+        fc_requests_remove_after(last, match.before);
+    else
+        fc_backlog_remove(backlog_of(matcher, last), match.request);
+    return match.request;
+}
+
+static fc_request *post_wildcard(fc_matcher *matcher, fc_request *receive)
+{
+    wildcards *any = &matcher->wildcards[receive->op.rank];
+    fc_request *message = fc_backlog_find(any->messages, &receive->op);
+    if (!message) {
+        fc_backlog_add(&any->receives, receive);
+        return NULL;
+    }
+    fc_request **last = &message->pair->last_message;
+    fc_backlog_remove(any->messages, message);
+    return take(matcher, last, find(matcher, last, &receive->op));
+}
+
+fc_request *fc_matcher_post(fc_matcher *matcher, fc_request *receive)
+{
+    const fc_op *op = &receive->op;
+    if (op->peer == FC_ANY_SOURCE)
+        return post_wildcard(matcher, receive);
+    fc_pair *pair = fc_matcher_hold(matcher, op->peer, op->rank, op->channel);
+    found message = find(matcher, &pair->last_message, op);
+    if (!message.request) {
+        fc_requests_append(&pair->last_receive, receive);
+        return NULL;
+    }
+    pair->holders--; /* the message still holds it */
+    if (matcher->wildcards)
+        fc_backlog_remove(matcher->wildcards[op->rank].messages, message.request);
+    return take(matcher, &pair->last_message, message);
+}
+
+fc_request *fc_matcher_deliver(fc_matcher *matcher, fc_request *message)
+{
+    fc_pair *pair = message->pair;
+    wildcards *any = matcher->wildcards ? &matcher->wildcards[message->op.peer] : NULL;
+    found receive = find(matcher, &pair->last_receive, &message->op);
+    fc_request *wildcard = any ? fc_backlog_find(any->receives, &message->op) : NULL;
+    if (wildcard && (!receive.request || wildcard->event.order < receive.request->event.order)) {
+        fc_backlog_remove(any->receives, wildcard);
+        return wildcard;
+    }
+    if (receive.request) {
+        pair->holders--; /* the message still holds it */
+        return take(matcher, &pair->last_receive, receive);
+    }
+    fc_requests_append(&pair->last_message, message);
+    if (any)
+        fc_backlog_add(&any->messages, message);
+    return NULL;
+}
+
 GPtrArray *fc_matcher_leftovers(const fc_matcher *matcher)
 {
     GPtrArray *all = g_ptr_array_new();
@@ -175,11 +217,13 @@ GPtrArray *fc_matcher_leftovers(const fc_matcher *matcher)
         const mailbox *box = &matcher->mailboxes[rank];
         for (uint32_t i = 0; box->count && i <= box->mask; i++)
             for (fc_pair *pair = chain_at(box, i); pair; pair = pair->next) {
+                fc_backlog_list(backlog_of(matcher, &pair->last_receive), all);
                 collect(all, pair->last_receive);
+                fc_backlog_list(backlog_of(matcher, &pair->last_message), all);
                 collect(all, pair->last_message);
             }
         if (matcher->wildcards)
-            collect(all, matcher->wildcards[rank].last_receive);
+            fc_backlog_list(matcher->wildcards[rank].receives, all);
     }
     return all;
 }

@@ -44,6 +44,7 @@ typedef struct {
     struct fc_mailbox *mailboxes;
     struct fc_wildcards *wildcards; /* NULL when no receive takes any source */
     fc_pool pairs;
+    GHashTable *backlogs; /* by the address of a pair's list; NULL until one is long */
 } fc_matcher;
 
 void fc_matcher_init(fc_matcher *matcher, int ranks, bool any_source);

@@ -1,4 +1,4 @@
-/* Scenario files, and the settings that flags, `vary` and `variants` lay over them. */
+/* Scenario files, and the cases that their `vary` and `variants` stand for. */
 #include "sim/scenario.h"
 
 #include <string.h>
@@ -8,10 +8,9 @@
 #include "base/names.h"
 #include "models/workload/workload.h"
 
-#define SETTABLE_KEYS                                                                              \
-    "platform ranks node_count ranks_per_node placement workload link_model solver tolerance "     \
-    "seed repeat method iterations"
-#define SCENARIO_KEYS "version name description " SETTABLE_KEYS " buffers library vary variants"
+#define SCENARIO_KEYS                                                                              \
+    "version name description " FC_SETTABLE_KEYS                                                   \
+    " buffers library prices vary variants baseline target"
 
 struct fc_cases {
     fc_value *scenario, *settings, *variants;
@@ -19,52 +18,26 @@ struct fc_cases {
     size_t count;
 };
 
-fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name)
+bool fc_scenario_check(fc_reader *reader, const fc_value *scenario)
 {
-    g_autoptr(fc_value) scenario = fc_catalogue_load(reader, FC_SCENARIO_FOLDER, name, "scenario");
     fc_read_version(reader, scenario);
     if (fc_value_get(scenario, "network") && !fc_value_get(scenario, "workload"))
         fc_reader_fail(reader, scenario->at,
                        "this is a platform, not a scenario; give it with --platform");
-    return fc_read_keys(reader, scenario, "a scenario", SCENARIO_KEYS) ? g_steal_pointer(&scenario)
-                                                                       : NULL;
+    return fc_read_keys(reader, scenario, "a scenario", SCENARIO_KEYS);
 }
 
-void fc_settings_add(fc_value **settings, const char *key, const char *text)
+fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name)
 {
-    g_autoptr(fc_value) old = *settings;
-    *settings = fc_value_new(FC_MAP, FC_NOWHERE);
-    for (guint i = 0; i < fc_value_count(old); i++)
-        fc_value_append(*settings, fc_value_ref(fc_value_key(old, i)),
-                        fc_value_ref(fc_value_item(old, i)));
-    fc_value_append(*settings, fc_value_scalar(key, FC_NOWHERE), fc_value_scalar(text, FC_NOWHERE));
-}
-
-/* A key in full: under "platform." or "workload." where its first word belongs to one of those. */
-static char *full_key(fc_reader *reader, const fc_value *key)
-{
-    g_autofree char *first = g_strndup(key->text, strcspn(key->text, "."));
-    if (g_str_has_suffix(key->text, ".") || strstr(key->text, "..") || !*first)
-        fc_reader_fail(reader, key->at, "'%s' is no key; write one such as network.link.latency",
-                       key->text);
-    if (fc_name_index(first, SETTABLE_KEYS) >= 0)
-        return g_strdup(key->text);
-    if (fc_name_index(first, FC_PLATFORM_KEYS) >= 0)
-        return g_strconcat("platform.", key->text, NULL);
-    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
-        if (fc_name_index(first, (*kind)->keys) >= 0)
-            return g_strconcat("workload.", key->text, NULL);
-    g_autoptr(fc_value) word = fc_value_scalar(first, key->at);
-    fc_reader_unknown(reader, word, "key",
-                      SETTABLE_KEYS " nodes network buffers library libraries nccl faults noise");
-    return g_strdup(key->text);
+    g_autoptr(fc_value) scenario = fc_catalogue_load(reader, FC_SCENARIO_FOLDER, name, "scenario");
+    return fc_scenario_check(reader, scenario) ? g_steal_pointer(&scenario) : NULL;
 }
 
 static bool has_key(fc_reader *reader, const fc_value *settings, const fc_value *key)
 {
-    g_autofree char *wanted = full_key(reader, key);
+    g_autofree char *wanted = fc_settings_full_key(reader, key);
     for (guint i = 0; i < fc_value_count(settings) && fc_reader_ok(reader); i++) {
-        g_autofree char *other = full_key(reader, fc_value_key(settings, i));
+        g_autofree char *other = fc_settings_full_key(reader, fc_value_key(settings, i));
         if (fc_name_equal(wanted, other))
             return true;
     }
@@ -121,6 +94,18 @@ static void add_methods(fc_reader *reader, fc_cases *cases, const fc_value *vari
     add_axis(reader, cases, key, methods);
 }
 
+/* So are several platforms. In a flag, commas part them, unless they are in the name of a file. */
+static void add_platforms(fc_reader *reader, fc_cases *cases, const fc_value *varied)
+{
+    g_autoptr(fc_value) key = fc_value_scalar("platform", cases->scenario->at);
+    const fc_value *given = fc_value_get(cases->settings, "platform");
+    bool has_commas = given && given->text && strchr(given->text, ',') &&
+                      !g_file_test(given->text, G_FILE_TEST_EXISTS);
+    given = given ? given : fc_value_get(cases->scenario, "platform");
+    if (given && (has_commas || given->kind == FC_LIST) && !has_key(reader, varied, key))
+        add_axis(reader, cases, key, given);
+}
+
 fc_cases *fc_cases_new(fc_reader *reader, const fc_value *scenario, const fc_value *settings,
                        const fc_value *varied)
 {
@@ -135,11 +120,7 @@ fc_cases *fc_cases_new(fc_reader *reader, const fc_value *scenario, const fc_val
     fc_value_set(&cases->scenario, "variants", NULL);
     fc_value_set(&cases->scenario, "vary", NULL);
 
-    const fc_value *platforms = fc_value_get(scenario, "platform");
-    g_autoptr(fc_value) platform_key = fc_value_scalar("platform", scenario->at);
-    if (platforms && platforms->kind == FC_LIST && !has_key(reader, settings, platform_key) &&
-        !has_key(reader, varied, platform_key))
-        add_axis(reader, cases, platform_key, platforms);
+    add_platforms(reader, cases, varied);
     add_methods(reader, cases, varied);
     if (vary && vary->kind != FC_MAP)
         fc_reader_fail(reader, vary->at,
@@ -185,7 +166,7 @@ static json_t *parameter_value(const fc_value *value)
 static void add_setting(fc_reader *reader, fc_value *all, const fc_value *key,
                         const fc_value *value)
 {
-    g_autofree char *full = full_key(reader, key);
+    g_autofree char *full = fc_settings_full_key(reader, key);
     fc_value_append(all, fc_value_scalar(full, key->at), fc_value_ref(value));
 }
 
@@ -206,17 +187,30 @@ static void add_variant(fc_reader *reader, fc_value *all, const fc_value *varian
     }
 }
 
+/* Variants that differ in such a key would all run alike, under their own names. */
+static void warn_of_overrides(fc_reader *reader, const fc_value *all, guint of_variant)
+{
+    for (guint i = 0; i < of_variant; i++)
+        for (guint j = of_variant; j < fc_value_count(all); j++)
+            if (fc_name_equal(fc_value_key(all, i)->text, fc_value_key(all, j)->text))
+                fc_reader_warn(reader, fc_value_key(all, i)->at,
+                               "this key of the variant has no effect, since it is also set or "
+                               "varied for all of them");
+}
+
 /* The last key of `vary` changes fastest, and the variant slowest. */
-static fc_value *choose(fc_reader *reader, const fc_cases *cases, size_t index, json_t *parameters)
+static fc_value *choose(fc_reader *reader, const fc_cases *cases, size_t index, fc_case *one)
 {
     fc_value *all = fc_value_new(FC_MAP, cases->scenario->at);
     size_t period = cases->count;
     if (fc_value_count(cases->variants)) {
         period /= fc_value_count(cases->variants);
-        json_object_set_new(parameters, "variant",
+        json_object_set_new(one->parameters, "variant",
                             fc_json_text(fc_value_key(cases->variants, index / period)->text));
+        json_object_update(one->choices, one->parameters);
         add_variant(reader, all, fc_value_item(cases->variants, index / period));
     }
+    guint of_variant = fc_value_count(all);
     for (guint i = 0; i < fc_value_count(cases->settings); i++)
         add_setting(reader, all, fc_value_key(cases->settings, i),
                     fc_value_item(cases->settings, i));
@@ -226,20 +220,14 @@ static fc_value *choose(fc_reader *reader, const fc_cases *cases, size_t index, 
         const fc_value *value = fc_value_item(values, index / period % fc_value_count(values));
         add_setting(reader, all, key, value);
         g_autofree char *name = g_utf8_make_valid(key->text, -1);
-        json_object_set_new(parameters, name, parameter_value(value));
+        json_object_set_new(one->parameters, name, parameter_value(value));
+        const fc_value *label = fc_value_get(value, "name");
+        g_autofree char *text = fc_value_text(label ? label : value);
+        if (fc_value_count(values) > 1)
+            json_object_set_new(one->choices, name, fc_json_text(text));
     }
+    warn_of_overrides(reader, all, of_variant);
     return all;
-}
-
-/* Applies the settings of the platform's keys, or else the others. */
-static void apply(fc_value **tree, const fc_value *settings, bool of_platform)
-{
-    size_t prefix = strlen("platform.");
-    for (guint i = 0; i < fc_value_count(settings); i++) {
-        const char *key = fc_value_key(settings, i)->text;
-        if ((g_ascii_strncasecmp(key, "platform.", prefix) == 0) == of_platform)
-            fc_value_set(tree, key + (of_platform ? prefix : 0), fc_value_item(settings, i));
-    }
 }
 
 static void override_platform(fc_case *one, const fc_value *settings)
@@ -249,7 +237,12 @@ static void override_platform(fc_case *one, const fc_value *settings)
         if (fc_value_get(one->scenario, shared_keys[i]))
             fc_value_set(&one->platform, shared_keys[i],
                          fc_value_get(one->scenario, shared_keys[i]));
-    apply(&one->platform, settings, true);
+    if (fc_value_get(one->scenario, "prices")) {
+        g_autoptr(fc_value) prices = fc_value_merge(fc_value_get(one->platform, "prices"),
+                                                    fc_value_get(one->scenario, "prices"));
+        fc_value_set(&one->platform, "prices", prices);
+    }
+    fc_settings_apply(&one->platform, settings, true);
 }
 
 /* The settings may choose the library, and they also count over what that library changes. */
@@ -267,9 +260,9 @@ static void settle_platform(fc_reader *reader, fc_case *one, const fc_value *set
 
 fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index)
 {
-    fc_case one = {fc_value_ref(cases->scenario), NULL, json_object()};
-    g_autoptr(fc_value) settings = choose(reader, cases, index, one.parameters);
-    apply(&one.scenario, settings, false);
+    fc_case one = {fc_value_ref(cases->scenario), NULL, json_object(), json_object()};
+    g_autoptr(fc_value) settings = choose(reader, cases, index, &one);
+    fc_settings_apply(&one.scenario, settings, false);
     const fc_value *platform = fc_value_get(one.scenario, "platform");
     if (!platform)
         fc_reader_fail(reader, one.scenario->at,
@@ -286,9 +279,20 @@ fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index)
     return one;
 }
 
+fc_case fc_case_only(fc_reader *reader, const fc_value *scenario, const fc_value *settings)
+{
+    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, settings, NULL);
+    if (cases && cases->count > 1)
+        fc_reader_fail(reader, FC_NOWHERE,
+                       "several platforms or methods are given, and this takes one; 'fabricast "
+                       "run' compares them");
+    return cases && fc_reader_ok(reader) ? fc_cases_get(reader, cases, 0) : (fc_case){0};
+}
+
 void fc_case_clear(fc_case *one)
 {
     g_clear_pointer(&one->scenario, fc_value_unref);
     g_clear_pointer(&one->platform, fc_value_unref);
     g_clear_pointer(&one->parameters, json_decref);
+    g_clear_pointer(&one->choices, json_decref);
 }

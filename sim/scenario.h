@@ -1,21 +1,22 @@
-/* Scenario files, and the settings that flags, `vary` and `variants` lay over them.
- * A settings tree is a mapping from dotted keys to values. docs/scenarios.md has the format. */
+/* Scenario files, and the cases that their `vary` and `variants` stand for. docs/scenarios.md has
+ * the format. */
 #pragma once
 
-#include "base/reader.h"
+#include "sim/settings.h"
 
 #define FC_SCENARIO_FOLDER "scenarios"
 
 /* Loads a scenario by its path or catalogue name. */
 fc_value *fc_scenario_load(fc_reader *reader, const fc_value *name);
 
-/* Replaces `*settings`, which may be NULL, by a tree in which this setting comes last. */
-void fc_settings_add(fc_value **settings, const char *key, const char *text);
+/* Whether a tree has a scenario's version and keys. */
+bool fc_scenario_check(fc_reader *reader, const fc_value *scenario);
 
 /* One choice from `variants` and from each list of `vary`. */
 typedef struct {
     fc_value *scenario, *platform; /* with all the settings applied */
     json_t *parameters;            /* the choices, for the result */
+    json_t *choices;               /* the same as texts */
 } fc_case;
 
 typedef struct fc_cases fc_cases;
@@ -30,5 +31,8 @@ size_t fc_cases_count(const fc_cases *cases);
 
 /* The trees are NULL after an error. */
 fc_case fc_cases_get(fc_reader *reader, const fc_cases *cases, size_t index);
+
+/* The same for a scenario that must have no more than one. */
+fc_case fc_case_only(fc_reader *reader, const fc_value *scenario, const fc_value *settings);
 void fc_case_clear(fc_case *one);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_case, fc_case_clear)

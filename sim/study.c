@@ -21,6 +21,7 @@ static void clear_point(void *element)
     fc_value_unref(point->platform);
     fc_value_unref(point->scenario);
     json_decref(point->result);
+    json_decref(point->choices);
 }
 
 fc_study *fc_study_new(void)
@@ -28,6 +29,58 @@ fc_study *fc_study_new(void)
     fc_study *study = g_array_new(FALSE, FALSE, sizeof(fc_point));
     g_array_set_clear_func(study, clear_point);
     return study;
+}
+
+fc_point fc_point_vary(const fc_point *point, const fc_value *platform, const fc_value *scenario)
+{
+    fc_point varied = {fc_value_ref(platform),
+                       fc_value_ref(scenario ? scenario : point->scenario),
+                       point->kind,
+                       point->seed,
+                       point->repeat,
+                       json_deep_copy(point->result),
+                       .is_bare = true};
+    json_object_del(varied.result, "time_s");
+    return varied;
+}
+
+json_t *fc_study_results(const fc_study *study)
+{
+    json_t *results = json_array();
+    for (guint i = 0; i < study->len; i++)
+        if (fc_point_is_finished(fc_study_point(study, i)))
+            json_array_append(results, fc_study_point(study, i)->result);
+    return results;
+}
+
+char *fc_point_name(const fc_point *point)
+{
+    GString *name = g_string_new(NULL);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(point->choices, key, value)
+    {
+        const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+        bool is_plain = fc_name_index(key, "variant platform") >= 0;
+        g_string_append_printf(name, "%s%s%s%s", name->len ? ", " : "", is_plain ? "" : last,
+                               is_plain ? "" : "=", json_string_value(value));
+    }
+    if (name->len == 0)
+        g_string_append(name, fc_json_get_text(point->result, "platform"));
+    return g_string_free(name, FALSE);
+}
+
+static bool is_random(const expansion *self)
+{
+    const fc_platform *platform = self->platform;
+    const fc_value *placement = fc_value_get(self->one->scenario, "placement");
+    bool hashed =
+        platform->routing == FC_ROUTING_ECMP ||
+        (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
+    const fc_value *skew = fc_value_get(fc_value_get(self->one->scenario, "workload"), "skew");
+    bool is_skewed = skew && !(skew->text && g_ascii_strtod(skew->text, NULL) == 0);
+    return hashed || is_skewed || fc_noise_is_on(&platform->noise) ||
+           (placement && placement->text && fc_name_equal(placement->text, "random"));
 }
 
 static void add_point(const expansion *self, const fc_value *scenario, const fc_value *workload,
@@ -39,7 +92,9 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                       self->options.seed,
                       self->options.repeat,
                       json_pack("{soss}", "platform", fc_json_text(self->platform->name),
-                                "workload", self->kind->name)};
+                                "workload", self->kind->name),
+                      .choices = json_object(),
+                      .is_random = is_random(self)};
     fc_value_set(&point.scenario, "workload", workload);
     self->kind->describe(self->reader, workload, setting, point.result);
     const fc_link_model *model = self->options.link_model;
@@ -49,6 +104,9 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                                 model->shares_links ? self->options.solver_name : NULL, "tolerance",
                                 self->options.tolerance, "seed", point.seed, "method",
                                 self->options.timing.name, "parameters", self->one->parameters));
+    if (point.is_random)
+        json_object_set_new(point.result, "depends_on_seed", json_true());
+    json_object_update(point.result, self->platform->cost);
     g_array_append_val(self->study, point);
 }
 
@@ -87,15 +145,44 @@ static void warn_of_needless_iterations(const expansion *self)
 
 static void warn_of_needless_repeats(const expansion *self)
 {
-    const fc_platform *platform = self->platform;
-    const fc_value *placement = fc_value_get(self->one->scenario, "placement");
-    bool hashed =
-        platform->routing == FC_ROUTING_ECMP ||
-        (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
-    if (self->options.repeat > 1 && !hashed && !fc_noise_is_on(&platform->noise) &&
-        !(placement && placement->text && fc_name_equal(placement->text, "random")))
+    if (self->options.repeat > 1 && !is_random(self))
         fc_read_unused(self->reader, self->one->scenario, "repeat",
-                       "without noise, hashed routes or a random placement");
+                       "without noise, hashed routes, skewed blocks or a random placement");
+}
+
+/* NULL when the point's scenario or workload has no such key. The caller frees it. */
+static char *setting_of(const fc_point *point, const char *key)
+{
+    const fc_value *value = strcmp(key, "ranks")
+                                ? fc_value_get(fc_value_get(point->scenario, "workload"), key)
+                                : fc_value_get(point->scenario, key);
+    return value ? fc_value_text(value) : NULL;
+}
+
+/* Notes a key in the points from `first` on, if they differ in it. */
+static void note_choice(const fc_study *study, guint first, const char *key)
+{
+    g_autofree char *usual = setting_of(fc_study_point(study, first), key);
+    bool differs = false;
+    for (guint i = first + 1; i < study->len && !differs; i++) {
+        g_autofree char *own = setting_of(fc_study_point(study, i), key);
+        differs = g_strcmp0(own, usual) != 0;
+    }
+    for (guint i = first; i < study->len && differs; i++) {
+        g_autofree char *own = setting_of(fc_study_point(study, i), key);
+        json_object_set_new(fc_study_point(study, i)->choices, key, fc_json_text(own ? own : ""));
+    }
+}
+
+/* The points of one case differ in what its lists and ranges stood for. */
+static void note_choices(const fc_study *study, guint first, const fc_case *one)
+{
+    for (guint i = first; i < study->len; i++)
+        json_object_update(fc_study_point(study, i)->choices, one->choices);
+    note_choice(study, first, "ranks");
+    const fc_value *workload = fc_value_get(fc_study_point(study, first)->scenario, "workload");
+    for (guint i = 0; workload->keys && i < fc_value_count(workload); i++)
+        note_choice(study, first, fc_value_key(workload, i)->text);
 }
 
 static void add_case(fc_reader *reader, fc_study *study, fc_case *one, size_t cases_left)
@@ -154,8 +241,11 @@ void fc_study_add(fc_reader *reader, fc_study *study, const fc_value *scenario,
     guint first = study->len;
     for (size_t i = 0; cases && i < fc_cases_count(cases) && fc_reader_ok(reader); i++) {
         g_auto(fc_case) one = fc_cases_get(reader, cases, i);
+        guint own = study->len;
         if (one.platform)
             add_case(reader, study, &one, fc_cases_count(cases) - i);
+        if (study->len > own)
+            note_choices(study, own, &one);
     }
     review(reader, study, first);
 }

@@ -1,80 +1,31 @@
-/* Runs a study's points on the worker, several at a time.
+/* Makes the results of a study's points from their runs.
  * A point takes one run for each seed, and as many again for each of its baselines. */
 #include "sim/sweep.h"
 
 #include <gsl/gsl_statistics_double.h>
+#include <sched.h>
 
-#include "sim/client.h"
-
-enum { PROGRESS_MS = 100 };
-
-typedef struct {
-    size_t point;
-    int seed;
-    fc_value *baseline; /* NULL for the point's own workload */
-    json_t *reply;
-    double progress;
-} run;
+#include "sim/runs.h"
 
 static GArray *list_runs(const fc_study *study)
 {
-    GArray *runs = g_array_new(FALSE, FALSE, sizeof(run));
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(fc_run));
     for (size_t i = 0; i < study->len; i++) {
         const fc_point *point = fc_study_point(study, i);
         fc_value *baseline = NULL;
         for (int index = 0; index == 0 || baseline; index++) {
             for (int repeat = 0; repeat < point->repeat; repeat++) {
-                run one = {i, point->seed + repeat, fc_value_ref(baseline), NULL, 0};
+                fc_run one = {i, point->seed + repeat, .baseline = fc_value_ref(baseline)};
                 g_array_append_val(runs, one);
             }
             fc_value_unref(baseline);
-            baseline = point->kind->baseline
+            baseline = point->kind->baseline && !point->is_bare
                            ? point->kind->baseline(fc_value_get(point->scenario, "workload"),
                                                    point->result, index)
                            : NULL;
         }
     }
     return runs;
-}
-
-static void request(fc_client *client, const fc_study *study, const run *one, size_t id)
-{
-    const fc_point *point = fc_study_point(study, one->point);
-    g_autoptr(fc_value) scenario = fc_value_ref(point->scenario);
-    fc_value_set_text(&scenario, "seed", fc_format_exact(one->seed).text, scenario->at);
-    if (one->baseline)
-        fc_value_set(&scenario, "workload", one->baseline);
-    fc_client_request(client, id, point->platform, scenario);
-}
-
-/* A program that cannot finish is an answer about one point; any other error ends the sweep. */
-static void exchange(const fc_study *study, GArray *runs, const fc_sweep_options *options,
-                     GError **error)
-{
-    g_autoptr(fc_client) client = fc_client_start(error);
-    size_t requested = 0, answered = 0, wanted = runs->len;
-    double done = 0;
-    while (client && answered < wanted && !*error) {
-        for (; requested < wanted && requested - answered < (size_t)options->jobs; requested++)
-            request(client, study, &g_array_index(runs, run, requested), requested);
-        json_t *reply = fc_client_reply(client, PROGRESS_MS, error);
-        run *one = &g_array_index(runs, run, (size_t)fc_json_get_number(reply, "id"));
-        bool is_final = reply && !json_object_get(reply, "progress");
-        double progress = MAX(is_final ? 1 : fc_json_get_number(reply, "progress"), one->progress);
-        done += progress - one->progress;
-        one->progress = progress;
-        if (!is_final) {
-            json_decref(reply);
-        } else {
-            one->reply = reply;
-            answered++;
-            if (json_object_get(reply, "error") &&
-                fc_json_get_number(reply, "status") != FC_ERROR_STUCK)
-                wanted = requested;
-        }
-        if (options->progress && !options->progress(options->watcher, done, runs->len))
-            break;
-    }
 }
 
 /* Takes a reply's warnings and error, and returns whether it has a result. */
@@ -94,7 +45,7 @@ typedef struct {
 } spread;
 
 /* Of a key of the results or, from 0, of one of their jobs. */
-static spread spread_in(const run *runs, int count, int job, const char *key)
+static spread spread_in(const fc_run *runs, int count, int job, const char *key)
 {
     g_autofree double *values = g_new(double, count);
     for (int i = 0; i < count; i++) {
@@ -108,13 +59,44 @@ static spread spread_in(const run *runs, int count, int job, const char *key)
     return found;
 }
 
-static spread spread_of(const run *runs, int count, const char *key)
+static spread spread_of(const fc_run *runs, int count, const char *key)
 {
     return spread_in(runs, count, -1, key);
 }
 
+static void scale_times(json_t *object, double factor, bool are_all_times)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(object, key, value)
+    {
+        if (are_all_times || g_str_has_suffix(key, "_s"))
+            json_real_set(value, json_real_value(value) * factor);
+    }
+}
+
+/* That of the seed nearest to the median, in the proportions of the result's own time. */
+static void take_explanation(json_t *result, const fc_run *runs, int count)
+{
+    double median_s = spread_of(runs, count, "time_s").median, nearest_s = INFINITY;
+    g_autoptr(json_t) explanation = NULL;
+    for (int i = 0; i < count; i++) {
+        const json_t *own = json_object_get(runs[i].reply, "result");
+        if (fabs(fc_json_get_number(own, "time_s") - median_s) < fabs(nearest_s - median_s)) {
+            nearest_s = fc_json_get_number(own, "time_s");
+            json_decref(explanation);
+            explanation = json_incref(json_object_get(own, "explanation"));
+        }
+    }
+    double factor = nearest_s > 0 ? fc_json_get_number(result, "time_s") / nearest_s : 1;
+    scale_times(explanation, factor, false);
+    scale_times(json_object_get(explanation, "breakdown"), factor, true);
+    json_object_del(result, "explanation");
+    json_object_update(result, explanation);
+}
+
 /* Times are medians over the seeds; counts and the ranks' own times are those of the first. */
-static void conclude(fc_point *point, const run *runs, size_t count)
+static void conclude(fc_point *point, const fc_run *runs, size_t count)
 {
     static const char *const medians[] = {"time_s", "mean_rank_time_s", "congestion"};
     json_t *result = point->result;
@@ -136,7 +118,8 @@ static void conclude(fc_point *point, const run *runs, size_t count)
     for (size_t i = 1; i < count / point->repeat; i++)
         baselines_s[i - 1] = spread_of(runs + i * point->repeat, point->repeat, "time_s").median;
     if (point->kind->conclude)
-        point->kind->conclude(result, baselines_s);
+        point->kind->conclude(result, point->is_bare ? NULL : baselines_s);
+    take_explanation(result, runs, point->repeat);
 }
 
 /* What a point ran, whatever the method. The caller frees it. */
@@ -171,11 +154,19 @@ static void add_biases(const fc_study *study)
         }
 }
 
+/* A launcher may have bound this process to a few of the cores. */
+int fc_sweep_usual_jobs(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) ? FC_MOST_JOBS
+                                                      : MIN(CPU_COUNT(&cores), FC_MOST_JOBS);
+}
+
 void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *options)
 {
     g_autoptr(GArray) list = list_runs(study);
-    exchange(study, list, options, &reader->error);
-    run *runs = (run *)(void *)list->data;
+    fc_runs_answer(reader, study, list, options);
+    fc_run *runs = (fc_run *)(void *)list->data;
     for (size_t first = 0, end = 0; first < list->len; first = end) {
         bool whole = true;
         for (; end < list->len && runs[end].point == runs[first].point; end++)
@@ -187,5 +178,6 @@ void fc_sweep_run(fc_reader *reader, fc_study *study, const fc_sweep_options *op
     for (size_t i = 0; i < list->len; i++) {
         json_decref(runs[i].reply);
         fc_value_unref(runs[i].baseline);
+        g_free(runs[i].key);
     }
 }

@@ -1,6 +1,7 @@
 /* Runs a study's points on the worker, several at a time. */
 #pragma once
 
+#include "sim/store/store.h"
 #include "sim/study.h"
 
 typedef struct {
@@ -8,7 +9,15 @@ typedef struct {
     /* Optional, and called several times a second with the runs done. Returns false to stop. */
     bool (*progress)(void *watcher, double done, size_t total);
     void *watcher;
+    fc_store *store; /* may be NULL */
+    int shard,
+        shards; /* the share of the runs to do, from 0; all of them when there are no shards */
 } fc_sweep_options;
+
+enum { FC_MOST_JOBS = 512 };
+
+/* One for each core that this process may use. */
+int fc_sweep_usual_jobs(void);
 
 /* Completes the result of each point that can finish. The reader gets the error of the first one
  * that cannot, whatever `jobs` is. */

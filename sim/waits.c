@@ -7,11 +7,13 @@ struct fc_waits {
     fc_resources *resources;
 };
 
-static fc_request *keep(const fc_waits *self, const fc_op *op)
+/* The operation only waits from `since` on. */
+static fc_request *keep(const fc_waits *self, const fc_op *op, fc_ticks since)
 {
     fc_request *request = fc_pool_take(&self->executor->requests);
     request->op = *op;
     request->event.order = self->executor->order++;
+    FC_OBSERVE(self->executor, fc_observe_ready, request, since);
     return request;
 }
 
@@ -44,22 +46,24 @@ void fc_waits_free(fc_waits *self)
 
 void fc_waits_defer(fc_waits *self, const fc_op *op, fc_ticks end)
 {
-    fc_events_add(&self->events, &keep(self, op)->event, end);
+    fc_events_add(&self->events, &keep(self, op, end)->event, end);
 }
 
 void fc_waits_post(fc_waits *self, const fc_op *op)
 {
     const fc_executor *executor = self->executor;
     static const double LONGEST_S = 9e6;
+    fc_ticks start = MAX(executor->now, op->ready);
     if (op->kind == FC_OP_SHARE && op->seconds > LONGEST_S)
         fc_reader_fail(executor->reader, FC_NOWHERE,
                        "work on a disk or a GPU is above the limit of 100 days");
     else if (op->kind == FC_OP_SHARE)
         self->resources->use(self->resources,
                              (uint64_t)executor->fabric->seats[op->rank].node << 32 | op->peer,
-                             op->seconds, keep(self, op));
+                             op->seconds, keep(self, op, executor->now));
     else
-        fc_waits_defer(self, op, MAX(executor->now, op->ready) + fc_to_ticks(op->seconds));
+        fc_events_add(&self->events, &keep(self, op, start)->event,
+                      start + fc_to_ticks(op->seconds));
 }
 
 void fc_waits_run(fc_waits *self)
@@ -67,6 +71,7 @@ void fc_waits_run(fc_waits *self)
     fc_executor *executor = self->executor;
     fc_events_move_to(&self->events, executor->now);
     for (fc_request *request; (request = (fc_request *)fc_events_take(&self->events));) {
+        FC_OBSERVE(executor, fc_observe_waited, request);
         fc_executor_finished(executor, &request->op, executor->now);
         fc_pool_release(&executor->requests, request);
         fc_executor_post_ready(executor);

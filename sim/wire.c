@@ -13,8 +13,10 @@ static void stream_ended(void *listener, void *owner, fc_ticks time G_GNUC_UNUSE
 {
     fc_flow_state *self = listener;
     fc_transfer *send = owner;
-    if (--send->streams == 0)
-        fc_instant_append(&self->ended, &send->request.event);
+    if (--send->streams > 0)
+        return;
+    FC_OBSERVE(&self->executor, fc_observe_sent, &send->request);
+    fc_instant_append(&self->ended, &send->request.event);
 }
 
 /* Transfers that end together do so in the order in which they began, whatever the solver. */
@@ -100,7 +102,8 @@ static void offer(fc_flow_state *self, fc_transfer *send)
         *admits_at =
             time + fc_to_ticks(fc_link_range_of(send->link, send->request.op.bytes)->gap_s);
     if (time > executor->now)
-        fc_executor_schedule(executor, &send->request, FC_ADMITTED, time);
+        fc_executor_delay(executor, &send->request, FC_ADMITTED, executor->now,
+                          time - executor->now, FC_CAUSE_SERIALISATION);
     else
         fc_wire_admit(self, send);
 }
@@ -163,6 +166,7 @@ static void count_demand(fc_executor *executor, const fc_transfer *send, int cha
 
 void fc_wire_admit(fc_flow_state *self, fc_transfer *send)
 {
+    FC_OBSERVE(&self->executor, fc_observe_admit, &send->request);
     count_demand(&self->executor, send, 1);
     send->request.event.order = self->executor.order++;
     fc_instant_insert(&self->admitted, &send->request.event);
@@ -174,6 +178,7 @@ static double start_stream(fc_flow_state *self, fc_transfer *send, fc_flow flow)
     fc_executor *executor = &self->executor;
     flow.route = &executor->route;
     flow.owner = send;
+    FC_OBSERVE(executor, fc_observe_stream, &send->request, flow.route, flow.bytes);
     double bottleneck_Bps = fc_fabric_bottleneck(executor->fabric, flow.route);
     flow.limited = flow.limit_Bps < bottleneck_Bps;
     flow.limit_Bps = MIN(flow.limit_Bps, bottleneck_Bps);
@@ -193,9 +198,7 @@ static void start(fc_flow_state *self, fc_transfer *send)
     const fc_link_range *costs = fc_link_range_of(send->link, op->bytes);
     fc_stream stream = fc_executor_stream(executor, op, send->link);
     bool networked = send->port < platform->topology->port_count;
-    int connections = networked && (op->style || !fc_link_is_eager(send->link, op->bytes))
-                          ? platform->connections
-                          : 1;
+    int connections = fc_executor_connections(executor, op, send->link);
     double wire_bytes = fc_link_wire_bytes(send->link, op->bytes);
     /* A size range limits the message on each NIC, and the CPU's copying limits it as a whole. */
     double limit_Bps =
@@ -221,6 +224,8 @@ static void start(fc_flow_state *self, fc_transfer *send)
                                                                 fc_executor_reach(executor, op) +
                                                             delay_s);
     op->ready = executor->now;
+    FC_OBSERVE(executor, fc_observe_alone, &send->request, fc_to_ticks(alone_s),
+               fc_to_ticks((double)op->bytes * costs->overhead_s_per_byte));
     port_use *port = &self->ports[send->port];
     if (port->transfers++ == 0)
         port->busy_since = executor->now;

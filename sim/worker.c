@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/exhaustion.h"
 #include "sim/channel.h"
 #include "sim/job.h"
 #include "sim/simgrid/bridge.h"
@@ -69,6 +70,9 @@ G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t 
                                 int output)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    /* When the machine runs out of memory, the kernel is to kill a run, and not its host. */
+    g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1, G_FILE_SET_CONTENTS_NONE, 0,
+                             NULL);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     fc_reader reader = {0};
@@ -125,7 +129,8 @@ static bool follow(run *child)
     waitpid(child->pid, &status, 0);
     bool killed = WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     if (!child->replied)
-        reply_failure(child->id, "the simulation crashed",
+        reply_failure(child->id,
+                      WIFEXITED(status) ? "the simulation stopped" : "the simulation crashed",
                       child->complaint ? child->complaint
                       : killed         ? "it was killed, perhaps for want of memory"
                                : g_strsignal(WIFSIGNALED(status) ? WTERMSIG(status) : SIGABRT));
@@ -159,6 +164,7 @@ int main(void)
         (void)fputs("fabricast-worker is started by fabricast; run that instead\n", stderr);
         return FC_ERROR_INPUT;
     }
+    fc_end_when_memory_runs_out();
     fc_simgrid_init();
     /* Ctrl-C is for the program that started this one, which then closes the requests. */
     (void)signal(SIGINT, SIG_IGN);

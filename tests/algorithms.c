@@ -38,7 +38,9 @@ static char *fault_of(fc_step_function *step)
     faulty.step = step;
     plan->method.algorithm = &faulty;
     g_auto(fc_reader) reader = {0};
-    return fc_check_plan(&reader, plan);
+    fc_fault fault = {0};
+    fc_check_plan(&reader, plan, NULL, &fault);
+    return g_string_free(fault.text, FALSE);
 }
 
 static bool ring(const fc_call *call, int rank, int64_t step, fc_step *out)

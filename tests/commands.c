@@ -77,10 +77,19 @@ FC_TEST(every_scenario_runs_without_a_warning)
 {
     g_auto(GStrv) names = fc_catalogue_names("scenarios");
     for (char **name = names; *name; name++) {
-        g_auto(fc_outcome) outcome = fc_test_shell("fabricast run %s", *name);
+        g_auto(fc_outcome) outcome = fc_test_shell(
+            "fabricast run %s%s", *name, g_str_has_prefix(*name, "plan-") ? " --repeat 1" : "");
         g_assert_cmpint(outcome.status, ==, 0);
         g_assert_cmpstr(outcome.err, ==, "");
     }
+}
+
+FC_TEST(platforms_side_by_side_are_named_with_commas)
+{
+    g_autoptr(json_t) document =
+        fc_test_json("run --platform ideal,teaching --collective pingpong --size 0");
+    assert_exact(fc_test_number(document, "results.1.time_s"), 10e-6);
+    assert_exact(fc_test_number(document, "results.1.speedup"), 0.1);
 }
 
 FC_TEST(the_gravel_scenario_shows_what_each_protocol_hides)
@@ -117,4 +126,16 @@ FC_TEST(a_terminal_shows_progress)
         fc_test_shell("script -qc 'timeout --signal INT 3 " LONG_RUN "' /dev/null </dev/null");
     assert_contains(outcome.out, "% of 2 runs in ");
     assert_contains(outcome.out, " s left");
+}
+
+FC_TEST(an_output_replaces_no_input_or_other_output_and_keeps_a_link_and_its_mode)
+{
+    fc_test_write("own.yaml", "platform: ideal\nranks: 2\nworkload: {collective: barrier}\n");
+    fc_test_refused(2, "is an input of this command", "run own.yaml -o ./own.yaml");
+    fc_test_refused(2, "another flag also writes", "run own.yaml -o both --report ./both");
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("touch private && chmod 600 private && ln -s private link && fabricast run "
+                      "own.yaml -o link && "
+                      "test -L link && grep -q barrier private && stat -c %%a private");
+    g_assert_cmpstr(outcome.out, ==, "600\n");
 }

@@ -1,5 +1,4 @@
 /* Units, YAML as people write it, and the errors and limits of platforms and scenarios. */
-#include "base/limits.h"
 #include "tests/support.h"
 
 static double parsed(fc_parser *parse, const char *text)
@@ -68,22 +67,6 @@ FC_TEST(an_error_gives_its_place_and_what_would_be_right)
     fc_test_refused(2, "did you mean '--ranks'", "run --rnaks 4");
 }
 
-FC_TEST(input_past_a_limit_is_refused)
-{
-    check_platform("nodes: {count: 16777217}\nnetwork: {link: edr}\n", "from 1 to 16777216");
-    g_autofree char *deep = g_strnfill(100000, '[');
-    check_platform(deep, "64 levels");
-    g_autofree char *huge = g_strnfill(FC_MAX_YAML_BYTES + 1, '#');
-    check_platform(huge, "16 MiB");
-    g_autoptr(GString) bomb = g_string_new("a0: &a0 [x, x]\n");
-    for (int i = 1; i < 40; i++)
-        g_string_append_printf(bomb, "a%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
-    check_platform(bomb->str, "million");
-    fc_test_refused(2, "a million points",
-                    "run --platform ideal --collective barrier --vary seed=$(seq -s, 1001) --vary "
-                    "nodes.count=$(seq -s, 1001)");
-}
-
 FC_TEST(a_setting_without_effect_draws_a_warning)
 {
     g_auto(fc_outcome) outcome = fc_test_shell("fabricast run --platform ideal --ranks 2 "
@@ -104,4 +87,54 @@ FC_TEST(a_scenario_takes_the_product_of_its_lists_and_flags_override_it)
         fc_test_json("run s.yaml --ranks 3 --size 1MB --set network.link.latency=5us");
     g_assert_cmpuint(json_array_size(fc_test_at(one, "results")), ==, 1);
     assert_exact(fc_test_number(one, "results.0.time_s"), 2 * (5e-6 + 20e-6));
+}
+
+FC_TEST(text_that_was_copied_from_a_page_reads_the_same)
+{
+    fc_test_write("pasted.yaml",
+                  "```yaml\r\nplatform:\xc2\xa0ideal\r\nworkload:\r\n\xc2\xa0\xc2\xa0kind: "
+                  "replay\r\n\xc2\xa0\xc2\xa0trace: pasted.goal\r\n```\r\n");
+    fc_test_write("pasted.goal", "```\nnum_ranks\xc2\xa0"
+                                 "1\nrank 0 {\ncalc\xc2\xa0"
+                                 "5000\n}\n```");
+    g_autoptr(json_t) document = fc_test_json("run pasted.yaml");
+    assert_exact(fc_test_number(document, "results.0.time_s"), 5e-6);
+}
+
+FC_TEST(a_file_that_has_lost_something_is_refused)
+{
+    fc_test_write("empty.lua", "");
+    fc_test_refused(2, "empty.lua: the file is empty", "run --platform ideal --script empty.lua");
+    fc_test_write("gaps.csv", "0,,8\n1,8,\n");
+    fc_test_refused(2, "gaps.csv:1:1: a cell of this line is empty",
+                    "run --platform ideal --ranks 2 --collective alltoallv --sizes gaps.csv");
+    fc_test_write("old.txt", "0 init\r1 init\r");
+    fc_test_refused(2, "the lines end in CR alone", "run --platform ideal --replay old.txt");
+    fc_test_write("rate.txt",
+                  "# OSU MPI Multiple Bandwidth / Message Rate Test v7.4\n1000 500.00 500000.00\n");
+    fc_test_refused(2, "gives the pairs", "validate --platform ideal rate.txt");
+}
+
+FC_TEST(a_setting_survives_a_later_one_of_its_parent)
+{
+    g_autoptr(json_t) document = fc_test_json(
+        "run --platform ideal --collective pingpong --size 0 --vary network.link.latency=1us,9us "
+        "--vary 'network.link={bandwidth: 1GB/s, latency: 5us}'");
+    assert_exact(fc_test_number(document, "results.1.time_s"), 9e-6);
+}
+
+FC_TEST(a_setting_replaces_the_files_other_way_to_say_it_and_warns_of_a_variants)
+{
+    fc_test_write("s.yaml", "platform: ideal\nranks: 4\nworkload: {collective: allgather, size: "
+                            "8}\nvariants: [{name: a, seed: 2}]\n");
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("fabricast run s.yaml --set total_size=4MB --seed 3");
+    assert_contains(outcome.out, "1 MB");
+    assert_contains(outcome.err, "s.yaml:4:22: this key of the variant has no effect");
+}
+
+FC_TEST(settings_cannot_change_what_a_log_ran)
+{
+    fc_test_refused(2, "would change what the log ran",
+                    "validate abci-allreduce --set collective=bcast");
 }

@@ -89,3 +89,25 @@ FC_TEST(the_fixed_rules_and_a_rules_file_choose_what_open_mpi_chooses)
                 "rules.conf",
                 "--library rules.conf");
 }
+
+/* On this link recursive doubling wins below 440,000 bytes. The fixed rules have it only below 8
+ * KiB. */
+FC_TEST(open_mpi_follows_exported_rules)
+{
+    if (!build_program())
+        return;
+    g_auto(fc_outcome) exported =
+        fc_test_shell("fabricast run --platform ideal --collective allreduce,allgather --algorithm "
+                      "ring,recursive-doubling --ranks 4,8 "
+                      "--size 64KiB..1MiB --export-rules best.conf >/dev/null && cat best.conf");
+    assert_contains(exported.out, "8 # ranks\n2 # rules: from bytes, algorithm, fan-out, segment\n"
+                                  "0 3 0 0 # recursive-doubling\n524288 4 0 0 # ring\n");
+    static const char flags[] =
+        "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename best.conf";
+    compare("allreduce", 8, 65536, flags, "--algorithm recursive-doubling");
+    compare("allreduce", 8, 131072, flags, "--algorithm ring");
+    compare("allreduce", 8, 131072, flags, "--library best.conf");
+    fc_test_refused(2, "rules cannot depend on 'network.link'",
+                    "run --platform ideal --collective bcast --ranks 4 --vary network.link=edr,ndr "
+                    "--export-rules x.conf");
+}

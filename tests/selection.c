@@ -188,3 +188,17 @@ FC_TEST(a_library_brings_its_own_parameters_and_settings_count_over_them)
     assert_exact(
         fc_test_time_us(TWO_LIBRARIES ", library: mpich, vary: {network.link.latency: [7us]}"), 7);
 }
+
+FC_TEST(a_library_given_as_a_mapping_keeps_its_own_rules)
+{
+    static const char *const libraries[] = {
+        "{preset: mpich-4.1, rules: {allreduce: [{use: linear}]}}",
+        "{preset: openmpi-4.0, rules_file: linear.conf}"};
+    fc_test_write("linear.conf", "1\n2\n1\n2\n1\n0 1 0 0\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        g_autoptr(json_t) result = fc_test_simulate(
+            PLAIN("") ", ranks: 8, library: %s, workload: {collective: allreduce, size: 1MiB}",
+            libraries[i]);
+        g_assert_cmpstr(fc_json_get_text(result, "algorithm"), ==, "linear");
+    }
+}

@@ -143,3 +143,14 @@ FC_TEST(a_million_flows_at_once_take_the_time_of_the_busiest_link)
             1024, 1, adaptive) ", workload: {collective: alltoall, algorithm: linear, size: 1MB}"),
         1023 * block_us, 1e-4);
 }
+
+FC_TEST(a_tree_whose_root_runs_ahead_delivers_every_segment)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("fabricast run --platform ideal --collective bcast --algorithm "
+                      "knomial,binomial --ranks 8 --segment 1KiB --size 64MiB --format json");
+    g_autoptr(json_t) document = json_loads(outcome.out, 0, NULL);
+    g_assert_cmpstr(outcome.err, ==, "");
+    assert_near(fc_test_number(document, "results.0.messages"), 7 * 65536, 0);
+    assert_near(fc_test_number(document, "results.1.messages"), 7 * 65536, 0);
+}

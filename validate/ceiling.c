@@ -6,21 +6,6 @@
 #include "models/collective/layout.h"
 #include "models/link/transport.h"
 
-double fc_ceiling_bytes(const fc_collective *collective, int ranks, int nodes, double bytes)
-{
-    int sides = nodes > 1 ? nodes : ranks;
-    double together = (double)ranks / sides, others = ranks - together;
-    if (sides == 1 || collective->size == FC_SIZE_NONE)
-        return 0;
-    /* Half of the pairs of a ping-pong may be on the way back. */
-    if (collective->paired)
-        return bytes *
-               (fc_collective_id_of(collective) == FC_STREAM ? together : ceil(together / 2));
-    if (collective->size == FC_SIZE_BLOCK)
-        return bytes * others * (collective->personal ? together : 1);
-    return bytes;
-}
-
 fc_link *fc_ceiling_preset(fc_reader *reader, const char *name)
 {
     g_autoptr(fc_value) value = fc_value_scalar(name, FC_NOWHERE);
@@ -58,9 +43,9 @@ fc_ceiling fc_ceiling_of(const fc_point *point)
                    ? platform->node.nics
                    : MIN(platform->node.nics, fc_divide_up(ranks, nodes) * platform->node.stripes);
     ceiling.rate_Bps = nics * wire_rate(link);
-    ceiling.bytes =
-        collective ? fc_ceiling_bytes(collective, ranks, nodes, fc_json_get_number(result, "bytes"))
-                   : 0;
+    ceiling.bytes = collective ? fc_collective_least_bytes(collective, ranks, nodes,
+                                                           fc_json_get_number(result, "bytes"))
+                               : 0;
     /* The algorithm that ran may move more than the least. */
     if (!collective || !collective->paired)
         ceiling.bytes =

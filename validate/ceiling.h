@@ -11,10 +11,6 @@ typedef struct {
     bool is_internal;
 } fc_ceiling;
 
-/* The bytes that must leave the busiest node or, on one node, the busiest rank. `bytes` is the size
- * as MPI counts it. */
-double fc_ceiling_bytes(const fc_collective *collective, int ranks, int nodes, double bytes);
-
 /* The ceiling on a finished point. */
 fc_ceiling fc_ceiling_of(const fc_point *point);
 

@@ -96,7 +96,7 @@ static bool read_file(fc_reader *reader, const char *path, GPtrArray *curves)
         for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
             g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
         fc_reader_fail(reader, at,
-                       "no known title or header is in this file; the formats are %s. The last two "
+                       "no known title or header is in this file; the formats are %s. The two CSVs "
                        "have headers such as collective,nodes,ranks,bytes,time_us and "
                        "model,batch,nodes,ranks,samples_per_s",
                        known->str);

@@ -11,7 +11,7 @@ static const char *const keys[] = {"time_s", "send_overhead_s", "receive_overhea
 
 fc_trials fc_trials_new(void)
 {
-    return (fc_trials){fc_study_new(), g_array_new(FALSE, FALSE, sizeof(fc_trial))};
+    return (fc_trials){fc_study_new(), g_array_new(FALSE, FALSE, sizeof(fc_trial)), 1};
 }
 
 void fc_trials_clear(fc_trials *trials)

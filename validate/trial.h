@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     fc_study *study;
     GArray *trials;
+    int jobs; /* that a fit on them runs at a time */
 } fc_trials;
 
 fc_trials fc_trials_new(void);

@@ -12,11 +12,24 @@ EMBED(fc_page_frame, FC_PAGE_DIR "/page.html");
 EMBED(fc_page_style, FC_PAGE_DIR "/page.css");
 EMBED(fc_page_common, FC_PAGE_DIR "/common.js");
 EMBED(fc_page_chart, FC_CHART_JS);
-EMBED(fc_page_validation,
-      FC_PAGE_DIR "/validation.js"); // NOLINT(readability-redundant-declaration)
+EMBED(fc_page_charts, FC_PAGE_DIR "/charts.js");
+EMBED(fc_page_validation, FC_PAGE_DIR "/validation.js");
+EMBED(fc_page_topology, FC_PAGE_DIR "/topology.js");
+EMBED(fc_page_study, FC_PAGE_DIR "/study.js");
+EMBED(fc_page_stage, FC_PAGE_DIR "/stage.js");
+EMBED(fc_page_spacetime, FC_PAGE_DIR "/spacetime.js");
+EMBED(fc_page_curves, FC_PAGE_DIR "/curves.js");
+EMBED(fc_page_clock, FC_PAGE_DIR "/clock.js");
+EMBED(fc_page_lesson, FC_PAGE_DIR "/lesson.js");
 
-GString *fc_page_write(const char *script, const json_t *data)
+GString *fc_page_write(fc_page page_kind, const json_t *data)
 {
+    const char *const scripts[][7] = {
+        [FC_PAGE_VALIDATION] = {fc_page_charts, fc_page_validation},
+        [FC_PAGE_STUDY] = {fc_page_charts, fc_page_topology, fc_page_study},
+        [FC_PAGE_LESSON] = {fc_page_charts, fc_page_stage, fc_page_spacetime, fc_page_curves,
+                            fc_page_clock, fc_page_lesson}};
+    g_autofree char *script = g_strjoinv("</script>\n<script>", (char **)scripts[page_kind]);
     g_autofree char *json = json_dumps(data, JSON_COMPACT | JSON_REAL_PRECISION(8));
     /* Users' text in the data must not end its element. */
     g_auto(GStrv) pieces = g_strsplit(json, "<", -1);

@@ -3,7 +3,6 @@
 
 #include "base/json.h"
 
-/* The scripts that draw a page from its data. */
-extern const char fc_page_validation[];
+typedef enum { FC_PAGE_VALIDATION, FC_PAGE_STUDY, FC_PAGE_LESSON } fc_page;
 
-GString *fc_page_write(const char *script, const json_t *data);
+GString *fc_page_write(fc_page page_kind, const json_t *data);

@@ -56,6 +56,13 @@ void fc_platform_write(GString *out, const json_t *document)
         json_is_true(json_object_get(row, "diameter_is_sampled")) ? "\ndiameter   at least "
                                                                   : "\ndiameter   ",
         "diameter", FC_SHOW_COUNT, " cables from NIC to NIC\n");
+    if (json_object_get(row, "cost")) {
+        add(out, row, "cost       ", "cost", FC_SHOW_MONEY, "");
+        add(out, row, " ", "currency", FC_SHOW_TEXT, "");
+        g_string_append(out, json_is_true(json_object_get(row, "example_prices"))
+                                 ? ", at example prices\n"
+                                 : "\n");
+    }
     if (fc_json_get_number(row, "islands") > 1)
         add(out, row, "\nThe network is in ", "islands", FC_SHOW_COUNT,
             " pieces that cannot reach each other.\n");

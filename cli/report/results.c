@@ -22,6 +22,8 @@ static const fc_column findings[] = {
     {"bias", "bias", FC_SHOW_ERROR},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
+    {"speedup", "speed-up", FC_SHOW_FACTOR},
+    {"cost", "cost", FC_SHOW_MONEY},
     {"slowdown", "slowdown", FC_SHOW_FACTOR},
     {"steps_per_s", "steps/s", FC_SHOW_RATE},
     {"compute_s", "compute", FC_SHOW_TIME},
@@ -138,6 +140,21 @@ static void write_calls(GString *out, const json_t *calls)
     write_notes(out, calls);
 }
 
+static bool any_is_true(const json_t *rows, const char *key)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_is_true(json_object_get(json_array_get(rows, i), key)))
+            return true;
+    return false;
+}
+
+void fc_results_note_prices(GString *out, const json_t *rows)
+{
+    if (any_is_true(rows, "example_prices"))
+        g_string_append(
+            out, "\nThe prices are examples, and no quotation. Put your own under 'prices'.\n");
+}
+
 void fc_results_note_congestion(GString *out, const json_t *rows)
 {
     double most = fc_rows_largest(rows, "congestion");
@@ -150,13 +167,24 @@ void fc_results_note_congestion(GString *out, const json_t *rows)
             most);
 }
 
+static void write_caveats(GString *out, const json_t *rows)
+{
+    fc_results_note_congestion(out, rows);
+    if (any_is_true(rows, "depends_on_seed") && fc_rows_largest(rows, "repeat") == 0 &&
+        !fc_rows_differ(rows, "seed"))
+        g_string_append(out,
+                        "\nHashed routes, placement, noise or skew depend on the seed; --repeat 5 "
+                        "gives the range.\n");
+    fc_results_note_prices(out, rows);
+}
+
 void fc_results_write(GString *out, const json_t *document)
 {
     const json_t *results = json_object_get(document, "results");
     if (!fc_rows_differ(results, "workload") &&
         !g_strcmp0(fc_json_get_text(json_array_get(results, 0), "workload"), "training")) {
         fc_training_write(out, results);
-        fc_results_note_congestion(out, results);
+        write_caveats(out, results);
         return;
     }
     g_autoptr(json_t) rows = json_array();
@@ -164,9 +192,6 @@ void fc_results_write(GString *out, const json_t *document)
     bool congested = fc_rows_largest(results, "congestion") >= 1.05;
     for (size_t i = 0; i < json_array_size(results); i++) {
         json_t *row = json_copy(json_array_get(results, i));
-        if (!fc_rows_differ(results, "method") &&
-            !g_strcmp0(fc_json_get_text(row, "method"), "completion"))
-            json_object_del(row, "method");
         if (!congested)
             json_object_del(row, "congestion");
         if (!json_object_get(row, "protocol"))
@@ -203,5 +228,5 @@ void fc_results_write(GString *out, const json_t *document)
         g_string_append(out,
                         "\nComputation is timed as the Lennard-Jones benchmark on one Xeon core. "
                         "Give your own pair_time,\nor calibrate the platform on a LAMMPS log.\n");
-    fc_results_note_congestion(out, rows);
+    write_caveats(out, rows);
 }

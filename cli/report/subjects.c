@@ -57,12 +57,33 @@ void fc_subjects_write(GString *out, const json_t *rows, GArray *columns)
         const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
         if (fc_rows_differ(rows, column->key)) {
             g_array_append_vals(columns, column, 1);
-        } else if (value) {
+        } else if (value && g_strcmp0(json_string_value(value), "completion") != 0) {
             g_autofree char *cell = fc_table_cell(value, column->show);
             g_string_append_printf(
                 out, "%s%s%s%s", out->len > start ? ", " : "", subjects[i].before, cell,
                 json_number_value(value) == 1 ? subjects[i].after_one : subjects[i].after);
         }
+    }
+    g_string_append(out, "\n\n");
+}
+
+void fc_subjects_write_one(GString *out, json_t *result)
+{
+    g_autoptr(json_t) rows = json_pack("[o]", json_copy(result));
+    g_autoptr(json_t) varied = json_object();
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(fc_column));
+    g_array_append_vals(
+        columns, (fc_column[]){{"algorithm", "", FC_SHOW_TEXT}, {"bytes", "", FC_SHOW_SIZE}}, 2);
+    fc_subjects_write(out, rows, columns);
+    fc_subjects_add_varied(rows, varied, columns);
+    g_string_truncate(out, out->len - strlen("\n\n"));
+    for (guint i = 0; i < columns->len; i++) {
+        const fc_column *column = &g_array_index(columns, fc_column, i);
+        g_autofree char *cell =
+            fc_table_cell(json_object_get(json_array_get(rows, 0), column->key), column->show);
+        if (*cell)
+            g_string_append_printf(out, ", %s%s%s", column->heading, *column->heading ? " " : "",
+                                   cell);
     }
     g_string_append(out, "\n\n");
 }

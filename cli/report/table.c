@@ -5,6 +5,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
 
 void fc_append_printable(GString *out, const char *text)
@@ -14,6 +15,31 @@ void fc_append_printable(GString *out, const char *text)
             g_string_append_printf(out, "\\x%02x", *text);
         else
             g_string_append_c(out, *text);
+}
+
+void fc_append_paragraph(GString *out, const char *text)
+{
+    enum { WIDTH = 100 };
+    g_auto(GStrv) words = fc_text_words(text, " ");
+    long column = 0;
+    for (char **word = words; *word; word++) {
+        long length = g_utf8_strlen(*word, -1);
+        bool breaks = column + 1 + length > WIDTH;
+        if (column > 0)
+            g_string_append_c(out, breaks ? '\n' : ' ');
+        column = column > 0 && !breaks ? column + 1 + length : length;
+        fc_append_printable(out, *word);
+    }
+    g_string_append(out, column ? "\n" : "");
+}
+
+void fc_append_sentences(GString *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fc_append_paragraph(out, text);
 }
 
 static char *plain_text(const json_t *value)
@@ -59,15 +85,15 @@ char *fc_table_cell(const json_t *value, fc_show show)
     case FC_SHOW_LINK_RATE:
         return g_strdup(fc_format_link_rate(number).text);
     case FC_SHOW_SHARE:
-        return g_strdup_printf("%.1f%%", 100 * number);
+        return g_strdup_printf("%.1f%%", fabs(number) < 0.0005 ? 0 : 100 * number);
     case FC_SHOW_ERROR:
         return g_strdup_printf("%+.1f%%", 100 * number);
     case FC_SHOW_FACTOR:
         return g_strdup_printf("%.2fx", number);
     case FC_SHOW_RATE:
-        return number >= 999.5 && number < 0x1p63
-                   ? g_strdup(fc_format_count((uint64_t)llround(number)).text)
-                   : g_strdup_printf("%#.4g", number);
+        return g_strdup(fc_format_rate(number).text);
+    case FC_SHOW_MONEY:
+        return g_strdup(fc_format_money(number).text);
     case FC_SHOW_DURATION:
         return duration_text(number);
     case FC_SHOW_MEMORY:
@@ -142,8 +168,18 @@ static json_t *flatten(json_t *row)
     }
     json_object_foreach(row, key, value)
     {
-        if (json_is_object(value))
-            json_object_update_missing(flat, value);
+        /* A cause shares its name with other keys. */
+        for (void *entry = json_object_iter(value); entry;
+             entry = json_object_iter_next(value, entry)) {
+            bool is_bare =
+                !g_strv_contains((const char *const[]){"breakdown", "late_rank", "slow_link",
+                                                       "latency_budget", NULL},
+                                 key);
+            g_autofree char *name = g_strconcat(is_bare ? "" : key, is_bare ? "" : ".",
+                                                json_object_iter_key(entry), NULL);
+            if (!json_object_get(flat, name))
+                json_object_set(flat, name, json_object_iter_value(entry));
+        }
     }
     return flat;
 }

@@ -15,7 +15,8 @@ typedef enum {
     FC_SHOW_FACTOR,
     FC_SHOW_RATE,     /* a count, with decimals when it is small */
     FC_SHOW_DURATION, /* a time, in minutes, hours or days when it is long */
-    FC_SHOW_MEMORY,   /* in GiB */
+    FC_SHOW_MONEY,
+    FC_SHOW_MEMORY, /* in GiB */
 } fc_show;
 
 typedef struct {
@@ -37,3 +38,7 @@ void fc_csv_write(GString *out, const json_t *results);
 
 /* Appends text with anything that would steer a terminal made visible. */
 void fc_append_printable(GString *out, const char *text);
+
+/* The same, broken into lines. */
+void fc_append_paragraph(GString *out, const char *text);
+void fc_append_sentences(GString *out, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -14,6 +14,8 @@ static const fc_column findings[] = {
     {"time_s", "step", FC_SHOW_TIME},
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
+    {"speedup", "speed-up", FC_SHOW_FACTOR},
+    {"cost", "cost", FC_SHOW_MONEY},
     {"time_alone_s", "alone", FC_SHOW_TIME},
     {"slowdown", "slowdown", FC_SHOW_FACTOR},
     {"samples_per_s", "samples/s", FC_SHOW_RATE},
@@ -44,7 +46,6 @@ static json_t *tidy_rows(const json_t *results)
     bool is_mixed = fc_rows_differ(rows, "compute_from");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        json_object_del(row, "method");
         if (json_object_get(row, "layout")) {
             json_object_del(row, "exchange");
             json_object_del(row, "samples_per_s");
@@ -111,7 +112,7 @@ static bool write_matrix(GString *out, const json_t *rows, const GArray *subject
     return true;
 }
 
-static void note_estimates(GString *out, const json_t *rows)
+void fc_training_note_estimates(GString *out, const json_t *rows)
 {
     size_t estimated = 0;
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -138,5 +139,5 @@ void fc_training_write(GString *out, const json_t *results)
                 g_array_append_val(columns, findings[i]);
         fc_table_write(out, rows, (const fc_column *)(void *)columns->data, columns->len);
     }
-    note_estimates(out, rows);
+    fc_training_note_estimates(out, rows);
 }

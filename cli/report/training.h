@@ -4,3 +4,6 @@
 #include "base/json.h"
 
 void fc_training_write(GString *out, const json_t *results);
+
+/* Says so where the computation is not measured. */
+void fc_training_note_estimates(GString *out, const json_t *rows);

@@ -1,9 +1,8 @@
 /* Runs the collectives of an application. The nth call of each member of a communicator is one
  * gathering, which is planned when the first of them enters it and has a collective's own program.
  */
-#include "base/names.h"
 #include "models/application/running.h"
-#include "models/collective/registry.h"
+#include "models/collective/lua/written.h"
 #include "models/collective/run.h"
 #include "models/styles.h"
 
@@ -85,41 +84,6 @@ static membership *membership_of(fc_application *self, uint32_t number, int rank
     return g_hash_table_lookup(rosters->pdata[number], GINT_TO_POINTER(rank));
 }
 
-/* One name holds for the collectives that have such an algorithm. */
-static const fc_value *algorithm_for(const fc_value *algorithms, fc_collective_id id,
-                                     bool under_nccl)
-{
-    if (algorithms && algorithms->text)
-        return fc_algorithm_find(id, algorithms->text, under_nccl) ? algorithms : NULL;
-    for (guint i = 0; i < fc_value_count(algorithms); i++)
-        if (fc_collective_find(fc_value_key(algorithms, i)->text) == &fc_collectives[id])
-            return fc_value_item(algorithms, i);
-    return NULL;
-}
-
-void fc_application_check(fc_reader *reader, const fc_value *workload)
-{
-    const fc_value *algorithms = fc_value_get(workload, "algorithm");
-    fc_read_quantity(reader, workload, "compute_scale", fc_parse_number, 1);
-    for (guint i = 0; algorithms && algorithms->keys && i < fc_value_count(algorithms); i++) {
-        const fc_collective *collective = fc_collective_read(reader, fc_value_key(algorithms, i));
-        const fc_value *name = fc_read_scalar(reader, fc_value_item(algorithms, i), NULL);
-        if (collective && name && !fc_name_equal(name->text, "auto"))
-            fc_algorithm_read(reader, fc_collective_id_of(collective), name, false);
-    }
-    if (!algorithms || algorithms->keys || !fc_read_scalar(reader, algorithms, NULL) ||
-        fc_name_equal(algorithms->text, "auto"))
-        return;
-    if (fc_name_equal(algorithms->text, "all") || strchr(algorithms->text, ','))
-        fc_reader_fail(
-            reader, algorithms->at,
-            "a program takes one algorithm; compare several with --vary algorithm=ring,binomial");
-    for (int id = 0; id < FC_COLLECTIVE_COUNT; id++)
-        if (algorithm_for(algorithms, id, false))
-            return;
-    fc_algorithm_read(reader, FC_ALLREDUCE, algorithms, false);
-}
-
 /* A style outlives its plan. Calls that run side by side would fill each other's buffers, so they
  * have no limit on those. */
 static uint8_t number_style(fc_application *self, const fc_plan *plan, bool blocking)
@@ -155,7 +119,9 @@ static kept_plan *plan_call(fc_application *self, int rank, const fc_act *act,
             FC_NOWHERE);
     if (collective->rooted)
         fc_value_set_text(&keys, "root", fc_format_exact(act->peer).text, FC_NOWHERE);
-    if (algorithm)
+    if (fc_is_lua_file(algorithm))
+        fc_value_set(&keys, "algorithm", algorithm);
+    else if (algorithm)
         fc_value_set_text(&keys, "algorithm", algorithm->text, FC_NOWHERE);
     kept_plan *kept = g_rc_box_new0(kept_plan);
     kept->seats = g_new(fc_seat, communicator->size);
@@ -191,7 +157,7 @@ static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
     const fc_value *algorithm =
         linear                    ? linear
         : self->source->algorithm ? self->source->algorithm
-                                  : algorithm_for(self->algorithms, act->collective,
+                                  : fc_choice_for(self->algorithms, act->collective,
                                                   self->setting.platform->library.kind == FC_NCCL);
     g_autofree char *name =
         g_strdup_printf("%u %d %d %d %" G_GUINT64_FORMAT " %s", act->communicator, act->collective,
@@ -333,24 +299,9 @@ void fc_calls_finished(fc_application *self, fc_slot slot, const fc_op *op)
     close_if_over(self, slot.call);
 }
 
-static void warn_if_unused(const fc_application *self, const fc_value *name)
-{
-    bool is_used = !name || fc_name_equal(name->text, "auto");
-    for (int id = 0; id < FC_COLLECTIVE_COUNT; id++)
-        is_used |= self->calls->is_called[id] &&
-                   algorithm_for(self->algorithms, id,
-                                 self->setting.platform->library.kind == FC_NCCL) == name;
-    if (!is_used)
-        fc_reader_warn(self->reader, name->at,
-                       "'%s' has no effect on the collectives that the program calls", name->text);
-}
-
 void fc_calls_check(fc_application *self)
 {
-    if (self->algorithms && self->algorithms->text)
-        warn_if_unused(self, self->algorithms);
-    for (guint i = 0; i < fc_value_count(self->algorithms); i++)
-        warn_if_unused(self, fc_value_item(self->algorithms, i));
+    fc_choice_warn_if_unused(self, self->calls->is_called);
     const gathering *first = NULL;
     GHashTableIter entries;
     g_hash_table_iter_init(&entries, self->calls->gatherings);
@@ -367,19 +318,6 @@ static void clear_style(void *style)
 {
     fc_link_free(((fc_style *)style)->network);
     fc_link_free(((fc_style *)style)->internal);
-}
-
-static bool may_use(const fc_application *self, bool (*test)(const fc_algorithm *algorithm))
-{
-    bool under_nccl = self->setting.platform->library.kind == FC_NCCL &&
-                      !self->setting.platform->primitives.are_used;
-    for (int id = 0; id < FC_COLLECTIVE_COUNT && !under_nccl; id++) {
-        const fc_value *name = algorithm_for(self->algorithms, id, false);
-        const fc_algorithm *algorithm = name ? fc_algorithm_find(id, name->text, false) : NULL;
-        if (algorithm && test(algorithm))
-            return true;
-    }
-    return under_nccl;
 }
 
 static bool is_nccls(const fc_algorithm *algorithm)
@@ -403,7 +341,7 @@ struct fc_calls *fc_calls_new(fc_application *self)
         .styles = g_array_sized_new(FALSE, FALSE, sizeof(fc_style), UINT8_MAX),
         .switch_nodes = g_array_new(FALSE, FALSE, sizeof(int))};
     g_array_set_clear_func(calls->styles, clear_style);
-    if ((platform->sharp || platform->node.nvls) && may_use(self, may_have_switches)) {
+    if ((platform->sharp || platform->node.nvls) && fc_choice_may_be(self, may_have_switches)) {
         calls->network_switches = platform->node.ranks;
         for (int i = -calls->network_switches; i < (platform->node.nvls ? platform->nodes : 0); i++)
             g_array_append_vals(calls->switch_nodes, &(int){MAX(i, -1)}, 1);
@@ -411,7 +349,7 @@ struct fc_calls *fc_calls_new(fc_application *self)
     self->program.switches = (int)calls->switch_nodes->len;
     self->program.switch_nodes = (const int *)(void *)calls->switch_nodes->data;
     self->program.styles = (const fc_style *)(void *)calls->styles->data;
-    self->program.cpus = 1 + (may_use(self, is_nccls) ? MOST_LANES : 4);
+    self->program.cpus = 1 + (fc_choice_may_be(self, is_nccls) ? MOST_LANES : 4);
     return calls;
 }
 

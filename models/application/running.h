@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "models/application/application.h"
+#include "models/collective/algorithm.h"
 
 /* Exists while it is unfinished. */
 typedef struct {
@@ -55,6 +56,18 @@ void fc_application_fail(fc_application *self, int rank, uint32_t place, const c
     G_GNUC_PRINTF(4, 5);
 
 /* Also gives the program the switches, styles and CPUs that its calls may need. */
+/* The workload's `algorithm`. A Lua file becomes a mapping from its collective. */
+fc_value *fc_choice_read(fc_reader *reader, const fc_value *workload);
+
+/* NULL for the library's choice. One name holds for the collectives that have such an algorithm. */
+const fc_value *fc_choice_for(const fc_value *algorithms, fc_collective_id id, bool under_nccl);
+
+/* Whether any call could take an algorithm that passes the test. */
+bool fc_choice_may_be(const fc_application *self, bool (*test)(const fc_algorithm *algorithm));
+
+/* `is_called` has an entry for each collective. */
+void fc_choice_warn_if_unused(const fc_application *self, const bool *is_called);
+
 struct fc_calls *fc_calls_new(fc_application *self);
 void fc_calls_free(struct fc_calls *calls);
 

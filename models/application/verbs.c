@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "models/application/scripting.h"
+#include "models/collective/lua/written.h"
 
 enum { SCRIPT = 1, IS_METHOD, DETAIL, IS_BLOCKING };
 enum { SPLIT_BYTES = 8, NO_COLOUR = -1 };
@@ -179,6 +180,8 @@ static void read_options(lua_State *lua, context *self, int index)
             fc_value_unref(self->script->algorithm);
             self->script->source.algorithm = self->script->algorithm =
                 fc_value_scalar(lua_tostring(lua, -1), FC_NOWHERE);
+            if (fc_is_lua_file(self->script->algorithm))
+                luaL_error(lua, "a script can reach no file; give this one with --algorithm");
         } else {
             luaL_error(lua,
                        "the options of this collective are %salgorithm, as in {algorithm = 'ring'}",

@@ -100,11 +100,14 @@ struct fc_algorithm {
     const char *name, *aliases;
     int openmpi_number;
     const char *summary;
-    const char *needs;        /* its precondition; NULL when it runs anywhere */
+    const char *idea;  /* two sentences for a student: how it works, and what that is good for */
+    const char *needs; /* its precondition; NULL when it runs anywhere */
     const char *cost, *exact; /* and when that is exact; NULL for never */
     int uses;                 /* its parameters */
     fc_method usual;          /* and their defaults */
     fc_step_function *step;
+    /* Of one in Lua: the line that posts a message of a step, counted from 1. */
+    int (*line_of)(const fc_call *call, int rank, int step, int message);
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */
     bool by_node, leaders_only;
     bool in_network, in_nvswitch; /* these switches take part */

@@ -1,6 +1,7 @@
 /* Chooses an algorithm and its parameters by an MPI library's rules, and then the parts of one that
  * is composed. */
 #include "base/names.h"
+#include "models/collective/lua/written.h"
 #include "models/collective/patterns.h"
 #include "models/collective/plan.h"
 #include "models/collective/registry.h"
@@ -57,8 +58,8 @@ static const fc_value *find_rule(const choice *self, const char *section)
 static const fc_algorithm *algorithm_of(const choice *self, const fc_value *rule)
 {
     const fc_value *name = rule->text ? rule : fc_read_required(self->reader, rule, "use", "ring");
-    const fc_algorithm *algorithm =
-        fc_algorithm_read(self->reader, fc_collective_id_of(self->collective), name, false);
+    const fc_algorithm *algorithm = fc_plan_read_algorithm(
+        self->reader, self->plan, fc_collective_id_of(self->collective), name, false);
     if (algorithm && algorithm->nccl)
         fc_reader_fail(self->reader, rule->at, "%s is NCCL's, and these are an MPI library's rules",
                        algorithm->name);
@@ -160,8 +161,12 @@ static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *pha
         phase->level == FC_AMONG_ALL
             ? NULL
             : fc_read_scalar(self->reader, self->request, between ? "between" : "within");
-    if (between && name)
-        return fc_algorithm_read(self->reader, phase->collective, name, false);
+    bool is_its_file =
+        !between && fc_is_lua_file(name) &&
+        fc_written_collective(self->reader, name) == &fc_collectives[phase->collective];
+    *used |= is_its_file;
+    if ((between && name) || is_its_file)
+        return fc_plan_read_algorithm(self->reader, self->plan, phase->collective, name, false);
     if (between && self->plan->platform->sharp)
         return fc_algorithm_find(phase->collective, "in-network", false);
     const fc_algorithm *found =

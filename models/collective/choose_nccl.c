@@ -70,7 +70,8 @@ static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_pa
 static fc_nccl_hop read_hop(fc_terms *terms, const fc_plan *plan, bool networked)
 {
     fc_nccl_hop hop = {
-        cost(terms, plan, networked ? "network_latency" : "internal_latency", fc_parse_time, 1e-6),
+        cost(terms, plan, networked ? "network_latency" : "internal_latency", fc_parse_time, 1e-6) *
+            plan->platform->library.nccl_latency_factor,
         cost(terms, plan, "channel_bandwidth", fc_parse_bandwidth, 1e9),
         cost(terms, plan, networked ? "network_efficiency" : "internal_efficiency",
              fc_parse_fraction, 0)};
@@ -135,7 +136,9 @@ static void adopt(fc_reader *reader, const fc_value *request, const fc_algorithm
                    why);
     plan->library = platform->library.nccl_name;
     plan->protocol = protocol_labels[protocol];
-    plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) : 0;
+    plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) *
+                                                platform->library.nccl_latency_factor
+                                          : 0;
     plan->inside = read_hop(&terms, plan, false);
     plan->between = read_hop(&terms, plan, true);
     plan->style.network = derive(&terms, plan->between, platform->link, true);

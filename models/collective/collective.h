@@ -46,9 +46,10 @@ typedef struct {
      * with 0 passes the two are equal. */
     int bus_passes;
     bool rooted;
-    bool uneven;   /* its blocks differ in size */
-    bool personal; /* there is a block for each pair of ranks */
-    bool paired;   /* rank r of the first half talks only to r + P/2 */
+    bool uneven;      /* its blocks differ in size */
+    bool personal;    /* there is a block for each pair of ranks */
+    bool paired;      /* rank r of the first half talks only to r + P/2 */
+    const char *goal; /* in a sentence */
 } fc_collective;
 
 extern const fc_collective fc_collectives[FC_COLLECTIVE_COUNT];
@@ -65,3 +66,8 @@ static inline fc_collective_id fc_collective_id_of(const fc_collective *collecti
 }
 
 double fc_collective_bus_factor(const fc_collective *collective, int ranks);
+
+/* The bytes that must leave the busiest node or, on one node, the busiest rank. `bytes` is the size
+ * as MPI counts it. */
+double fc_collective_least_bytes(const fc_collective *collective, int ranks, int nodes,
+                                 double bytes);

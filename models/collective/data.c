@@ -1,4 +1,5 @@
 /* Reads how much data a call has: one size, or uneven blocks from a list, a file or a skew. */
+#include <csv.h>
 #include <math.h>
 #include <string.h>
 
@@ -53,17 +54,34 @@ static uint64_t read_bytes(fc_reader *reader, const fc_value *request,
     return element ? bytes / ranks / element * element : bytes / ranks;
 }
 
+static void end_cell(void *bytes, size_t length, void *cells)
+{
+    g_ptr_array_add(cells, g_strstrip(g_strndup(length ? bytes : "", length)));
+}
+
+/* An empty cell among the sizes would move all that follow it. */
 static void read_size_line(fc_reader *reader, const char *line, fc_position at, GArray *sizes,
                            guint most)
 {
-    g_auto(GStrv) cells = fc_text_words(line, strpbrk(line, ";\t") ? ";\t"
-                                              : strchr(line, ',')  ? ","
-                                                                   : " ");
-    for (char **cell = cells; *cell && sizes->len <= most; cell++) {
-        g_autoptr(fc_value) value = fc_value_scalar(g_strstrip(g_strdelimit(*cell, "\"", ' ')), at);
-        uint64_t bytes = *value->text ? fc_read_size(reader, value, NULL, 0) : 0;
-        if (*value->text)
-            g_array_append_val(sizes, bytes);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    const char *separator = strpbrk(line, strpbrk(line, ";\t") ? ";\t" : ",");
+    struct csv_parser parser;
+    csv_init(&parser, 0);
+    csv_set_delim(&parser, separator ? (unsigned char)*separator : ' ');
+    csv_parse(&parser, line, strlen(line), end_cell, NULL, cells);
+    csv_fini(&parser, end_cell, NULL, cells);
+    csv_free(&parser);
+    bool has_gap = false;
+    for (guint i = 0; i < cells->len && sizes->len <= most; i++) {
+        g_autoptr(fc_value) value = fc_value_scalar(cells->pdata[i], at);
+        has_gap |= separator && !*value->text;
+        if (!*value->text)
+            continue;
+        if (has_gap)
+            fc_reader_fail(reader, at,
+                           "a cell of this line is empty; write 0 for a block without data");
+        uint64_t bytes = fc_read_size(reader, value, NULL, 0);
+        g_array_append_val(sizes, bytes);
     }
 }
 
@@ -77,7 +95,7 @@ static int read_size_file(fc_reader *reader, const fc_value *name, GArray *sizes
     for (char *cursor = text, *line; text && fc_reader_ok(reader) && (line = fc_text_line(&cursor));
          at.line++) {
         line[strcspn(line, "#")] = '\0';
-        if (sizes->len || g_ascii_isdigit(line[strspn(line, "\"-")]))
+        if (sizes->len || g_ascii_isdigit(line[strspn(line, "\"-,;")]))
             read_size_line(reader, line, at, sizes, most);
         else if (*line)
             title_lines = (int)at.line;

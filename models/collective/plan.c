@@ -2,6 +2,7 @@
 #include "models/collective/plan.h"
 
 #include "base/names.h"
+#include "models/collective/lua/written.h"
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
 
@@ -110,14 +111,27 @@ static bool price_from_curves(fc_reader *reader, const fc_value *request, fc_col
     return true;
 }
 
+const fc_algorithm *fc_plan_read_algorithm(fc_reader *reader, fc_plan *plan,
+                                           fc_collective_id collective, const fc_value *name,
+                                           bool under_nccl)
+{
+    if (!fc_is_lua_file(name))
+        return fc_algorithm_read(reader, collective, name, under_nccl);
+    fc_algorithm *algorithm = fc_written_load(reader, name, &fc_collectives[collective]);
+    if (algorithm)
+        g_ptr_array_add(plan->written, algorithm);
+    return algorithm;
+}
+
 static void choose(fc_reader *reader, const fc_value *request, fc_collective_id collective,
                    fc_plan *plan)
 {
     bool under_nccl = plan->platform->library.kind == FC_NCCL;
     const fc_value *name = fc_read_scalar(reader, request, "algorithm");
-    const fc_algorithm *named = name && !fc_name_equal(name->text, "auto")
-                                    ? fc_algorithm_read(reader, collective, name, under_nccl)
-                                    : NULL;
+    const fc_algorithm *named =
+        name && !fc_name_equal(name->text, "auto")
+            ? fc_plan_read_algorithm(reader, plan, collective, name, under_nccl)
+            : NULL;
     if (!fc_reader_ok(reader))
         return;
     bool wants_nccl = named ? named->nccl != NULL : under_nccl;
@@ -125,6 +139,8 @@ static void choose(fc_reader *reader, const fc_value *request, fc_collective_id 
         fc_plan_choose_mpi(reader, request, collective, named, plan);
     if (fc_reader_ok(reader))
         check_precondition(reader, request, plan);
+    if (fc_reader_ok(reader) && plan->written->len)
+        fc_plan_prove_written(reader, plan);
     if (fc_reader_ok(reader) && !plan->protocol)
         price_work(collective, plan);
 }
@@ -139,7 +155,8 @@ fc_plan *fc_plan_new(fc_reader *reader, const fc_value *request, const fc_platfo
                       .members = members,
                       .nodes = ranks,
                       .ranks_per_node = 1,
-                      .fallbacks = g_string_new(NULL)};
+                      .fallbacks = g_string_new(NULL),
+                      .written = g_ptr_array_new_with_free_func(fc_written_free)};
     const fc_value *name = fc_read_required(reader, request, "collective", "allreduce");
     const fc_collective *collective = name ? fc_collective_read(reader, name) : NULL;
     if (!collective)
@@ -181,6 +198,7 @@ void fc_plan_free(void *memory)
     g_string_free(plan->fallbacks, TRUE);
     fc_link_free(plan->style.network);
     fc_link_free(plan->style.internal);
+    g_ptr_array_unref(plan->written);
     g_free(plan->members);
     g_free(plan->starts);
     g_free(plan);

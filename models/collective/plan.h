@@ -30,6 +30,7 @@ typedef struct {
     uint64_t *starts;
     bool is_priced, is_extrapolated; /* from the platform's primitives */
     fc_algorithm priced;
+    GPtrArray *written; /* the algorithms in Lua that it has loaded */
 } fc_plan;
 
 #define FC_CALL_KEYS                                                                               \
@@ -72,6 +73,10 @@ uint64_t fc_read_element_bytes(fc_reader *reader, const fc_value *map, const cha
 /* The parts of fc_plan_new, each in a file of its own. */
 void fc_plan_read_data(fc_reader *reader, const fc_value *request, const fc_collective *collective,
                        uint64_t seed, fc_plan *plan);
+/* A name of the registry, or a Lua file, which the plan then keeps. */
+const fc_algorithm *fc_plan_read_algorithm(fc_reader *reader, fc_plan *plan,
+                                           fc_collective_id collective, const fc_value *name,
+                                           bool under_nccl);
 const fc_layout *fc_plan_layout(fc_plan *plan);
 /* `named` is NULL for the library's choice. The second returns false when NCCL has none. */
 void fc_plan_choose_mpi(fc_reader *reader, const fc_value *request, fc_collective_id collective,

@@ -100,6 +100,7 @@ static int launch(fc_running *self, int index, int position, fc_ticks time, fc_o
         self->lanes[token] = (fc_lane){.unfinished = 1, .instance = index};
         fc_op op = operation(self, token, rank, own, time);
         op.kind = FC_OP_COMPUTE;
+        op.flags |= FC_OP_OVERHEAD;
         op.seconds = instance->plan->launch_s;
         bool waits = op.seconds > 0 && rank < self->program.ranks;
         if (waits)

@@ -31,6 +31,7 @@ struct fc_steady {
     crew *crews;
     int *first_crew; /* of each instance */
     int window;
+    uint32_t witness;
     uint64_t notes, next_look, next_growth;
 };
 
@@ -136,6 +137,7 @@ static fc_ticks find_stretch(const fc_running *running)
 static void count_skipped(fc_running *running, const fc_instance *instance, uint32_t own,
                           int64_t steps, fc_step *scratch)
 {
+    fc_skip_listener *listener = running->program.skipped.listener;
     fc_call call = instance->plan->call;
     int position = (int)(own / instance->lanes), rank = fc_instance_endpoint(instance, position);
     call.lane = (int)(own % instance->lanes);
@@ -145,6 +147,17 @@ static void count_skipped(fc_running *running, const fc_instance *instance, uint
         if (message->action != FC_SEND)
             continue;
         running->program.skipped.messages += steps;
+        if (listener)
+            listener->send_skipped(
+                listener,
+                &(fc_op){.bytes = message->bytes,
+                         .rank = rank,
+                         .peer = fc_instance_endpoint(instance, message->peer),
+                         .flags = instance->plan->method.relayed ? FC_OP_RELAYED : 0,
+                         .nic = scratch->nic,
+                         .channel = message->channel,
+                         .style = instance->style},
+                (double)steps);
         if (fc_running_node(running, instance, rank) !=
             fc_running_node(running, instance, fc_instance_endpoint(instance, message->peer)))
             running->program.skipped.network_bytes += (double)steps * (double)message->bytes;
@@ -173,6 +186,20 @@ static void skip(fc_running *running, fc_ticks stretch)
     }
     g_free(scratch.messages);
     running->program.skipped.time += fc_whole_ticks(stretch);
+    fc_skip_listener *listener = running->program.skipped.listener;
+    if (listener)
+        listener->time_skipped(listener, fc_whole_ticks(stretch));
+}
+
+/* The listener hears of the windows of one lane, for as long as that repeats. */
+static void tell_of_window(const fc_running *running, uint32_t token)
+{
+    struct fc_steady *self = running->steady;
+    fc_skip_listener *listener = running->program.skipped.listener;
+    if (self->watches[self->witness].alike == 0 || running->lanes[self->witness].unfinished == 0)
+        self->witness = token;
+    if (listener && token == self->witness)
+        listener->period_ended(listener);
 }
 
 /* A period that will not settle may be noisy, so it is measured over longer windows. */
@@ -213,6 +240,7 @@ void fc_steady_note(fc_running *running, uint32_t token, int64_t step, fc_ticks 
         seen->window_start = time;
         seen->window = self->window;
         seen->steps = 0;
+        tell_of_window(running, token);
     }
     seen->alike = issued->alike;
     seen->stride = (uint16_t)(issued->next - step);

@@ -5,7 +5,7 @@
 static void begin(const fc_call *call, int parent, fc_tree *tree)
 {
     tree->parent = parent < 0 ? FC_NO_PARENT : fc_real_rank(call, parent);
-    tree->count = 0;
+    tree->count = tree->widest = 0;
 }
 
 static void adopt(const fc_call *call, int64_t child, fc_tree *tree)
@@ -42,6 +42,7 @@ void fc_tree_binomial(const fc_call *call, int rank, fc_tree *tree)
 {
     int self = fc_from_root(call, rank), distance = self ? 2 << fc_floor_log2(self) : 1;
     begin(call, self ? self - distance / 2 : FC_NO_PARENT, tree);
+    tree->widest = call->ranks > 1 ? fc_floor_log2(call->ranks - 1) + 1 : 0;
     for (; self + distance < call->ranks; distance *= 2)
         adopt(call, self + distance, tree);
 }
@@ -53,6 +54,8 @@ void fc_tree_knomial(const fc_call *call, int rank, int radix, fc_tree *tree)
     while (distance < call->ranks && self % (distance * radix) == 0)
         distance *= radix;
     begin(call, self ? (int)(self - self % (distance * radix)) : FC_NO_PARENT, tree);
+    for (int64_t reach = 1; reach < call->ranks; reach *= radix)
+        tree->widest += (int)MIN(radix - 1, (call->ranks - 1) / reach);
     while ((distance /= radix) > 0)
         for (int digit = 1; digit < radix; digit++)
             adopt(call, self + digit * distance, tree);
@@ -74,7 +77,8 @@ bool fc_tree_bcast(const fc_call *call, const fc_tree *tree, fc_span data, int w
         fc_step_recv(out, tree->parent, pipe.incoming);
     for (int i = turn * window; pipe.sends && i < tree->count && i - turn * window < window; i++)
         fc_step_send(out, tree->children[i], pipe.outgoing);
-    out->alike = turns == 1 ? pipe.alike : 0;
+    /* A rank that takes turns cannot skip, and what it has sent eagerly must still be received. */
+    out->alike = turns == 1 && tree->widest <= window ? pipe.alike : 0;
     return pipe.receives || pipe.sends;
 }
 

@@ -11,6 +11,7 @@ enum { FC_MOST_CHILDREN = 160, FC_NO_PARENT = -1 };
 typedef struct {
     int parent, count;
     int children[FC_MOST_CHILDREN];
+    int widest; /* the root's children, in a tree where they may be more than a window */
 } fc_tree;
 
 /* `count` chains of nearly equal length hang from the root. */

@@ -49,6 +49,7 @@ typedef struct {
 } fc_link;
 
 #define FC_LINK_FOLDER "platforms/links"
+#define FC_TRANSPORT_FOLDER "platforms/transports"
 
 /* Reads a preset's name or a mapping. NULL after an error. */
 fc_link *fc_link_read(fc_reader *reader, const fc_value *value);

@@ -37,7 +37,7 @@ void fc_transport_apply(fc_reader *reader, const fc_value *value, fc_link *link)
     g_autoptr(fc_value) usual = fc_value_scalar(link->transport, FC_NOWHERE);
     g_autoptr(fc_value) named = fc_value_merge(usual, value);
     g_autoptr(fc_value) map =
-        fc_catalogue_expand(reader, "platforms/transports", named, "transport", TRANSPORT_KEYS);
+        fc_catalogue_expand(reader, FC_TRANSPORT_FOLDER, named, "transport", TRANSPORT_KEYS);
     if (!map)
         return;
     fc_read_version(reader, map);

@@ -113,7 +113,7 @@ fc_md fc_md_read(fc_reader *reader, const fc_value *workload, const fc_setting *
 {
     const fc_platform *platform = setting->platform;
     g_autoptr(fc_value) name = fc_value_scalar("lennard-jones", FC_NOWHERE);
-    g_autoptr(fc_value) usual = fc_catalogue_load(reader, "scenarios/systems", name, "system");
+    g_autoptr(fc_value) usual = fc_catalogue_load(reader, FC_SYSTEM_FOLDER, name, "system");
     fc_read_keys(reader, platform->md, "a platform's md", FC_MD_SYSTEM_KEYS);
     g_autoptr(fc_value) system = fc_value_merge(usual, platform->md);
     g_autoptr(fc_value) keys = fc_value_merge(system, workload);

@@ -4,6 +4,7 @@
 
 #include "models/routine/gpus.h"
 
+#define FC_SYSTEM_FOLDER "scenarios/systems"
 #define FC_MD_SYSTEM_KEYS                                                                          \
     "density cutoff skin rebuild pair_time neighbour_time other_time pack_time"
 #define FC_MD_KEYS                                                                                 \

@@ -277,7 +277,7 @@ static char *port_name(const fc_topology *topology, int port)
     g_assert_not_reached();
 }
 
-static char *switch_name(const fc_fabric *fabric, int index)
+char *fc_fabric_switch_name(const fc_fabric *fabric, int index)
 {
     const fc_topology *topology = fabric->platform->topology;
     int members = 0;
@@ -301,15 +301,15 @@ char *fc_fabric_link_name(const fc_fabric *fabric, int link)
 {
     const fc_platform *platform = fabric->platform;
     if (link < fabric->first_port_link) {
-        g_autofree char *from = switch_name(fabric, fabric->arcs[link].from);
-        g_autofree char *to = switch_name(fabric, fabric->arcs[link].to);
+        g_autofree char *from = fc_fabric_switch_name(fabric, fabric->arcs[link].from);
+        g_autofree char *to = fc_fabric_switch_name(fabric, fabric->arcs[link].to);
         return g_strdup_printf("%s -> %s", from, to);
     }
     if (link < fabric->first_internal_link) {
         int index = link - fabric->first_port_link;
         g_autofree char *nic = port_name(platform->topology, index / 2);
         g_autofree char *leaf =
-            switch_name(fabric, fc_topology_switch_at(platform->topology, index / 2));
+            fc_fabric_switch_name(fabric, fc_topology_switch_at(platform->topology, index / 2));
         return g_strdup_printf("%s -> %s", index % 2 == OUT ? nic : leaf,
                                index % 2 == OUT ? leaf : nic);
     }

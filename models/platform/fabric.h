@@ -67,5 +67,6 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link);
 /* The rate that a transfer alone would get on the route. */
 double fc_fabric_bottleneck(const fc_fabric *fabric, const fc_route *route);
 
-/* "leaf0 -> spine3", and so on. The caller frees it. */
+/* "spine3", "leaf0 -> spine3", and so on. The caller frees them. */
+char *fc_fabric_switch_name(const fc_fabric *fabric, int index);
 char *fc_fabric_link_name(const fc_fabric *fabric, int link);

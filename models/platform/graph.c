@@ -16,7 +16,8 @@ fc_graph *fc_graph_new(int switch_count, GArray *arcs)
     fc_graph *graph = g_new0(fc_graph, 1);
     graph->switch_count = switch_count;
     graph->arc_count = (int)arcs->len;
-    graph->arcs = (fc_arc *)(void *)g_array_free(arcs, FALSE);
+    /* With one more, even an empty array has an address. */
+    graph->arcs = (fc_arc *)(void *)g_array_free(g_array_set_size(arcs, arcs->len + 1), FALSE);
     graph->first = g_new0(int, switch_count + 1);
     for (int i = 0; i < graph->arc_count; i++)
         graph->first[graph->arcs[i].from + 1]++;

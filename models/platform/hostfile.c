@@ -62,7 +62,7 @@ static void read_line(hostfile *self, char *line, fc_position at)
     char **word = words + 1;
     if (*word && g_ascii_isdigit(**word))
         slots = read_slots(self, *word++, at);
-    for (; *word && fc_reader_ok(self->reader); word += 2)
+    for (; fc_reader_ok(self->reader) && *word; word += 2)
         if (word[1] && g_ascii_strcasecmp(*word, "slots") == 0)
             slots = read_slots(self, word[1], at);
         else if (!word[1] || g_ascii_strncasecmp(*word, "max", 3) != 0)

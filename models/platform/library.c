@@ -131,6 +131,7 @@ void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *li
         library->mpi = read_rules(reader, mpi, &library->mpi_name);
     if (!library->nccl_name)
         library->nccl = read_rules(reader, nccl, &library->nccl_name);
+    library->nccl_latency_factor = 1;
     library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
     fc_read_keys(reader, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS);
 }

@@ -12,6 +12,7 @@ typedef struct {
     fc_value *mpi, *nccl;
     char *mpi_name, *nccl_name;
     fc_value *nccl_costs; /* the platform's own; may be NULL */
+    double nccl_latency_factor;
 } fc_library;
 
 #define FC_LIBRARY_FOLDER "platforms/libraries"
@@ -33,3 +34,7 @@ bool fc_library_covers(const char *entry, const char *name);
 
 /* Puts the rules of an Open MPI dynamic rules file before those of `*rules`. */
 void fc_rules_file_apply(fc_reader *reader, const fc_value *file, fc_value **rules);
+
+/* The id of a collective in such a file, or -1. Its rules look at the `size` "n", "total" or "0".
+ */
+int fc_rules_file_id(const char *collective, const char **size);

@@ -5,6 +5,8 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "models/link/transport.h"
+#include "models/platform/adjust.h"
+#include "models/platform/prices.h"
 
 enum { LONGEST_CHAIN = 16, MOST_CONNECTIONS = 128 };
 
@@ -45,7 +47,7 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
     if (value->text) {
         g_autofree char *path = fc_value_path(value);
         bool is_file = fc_name_index(key, "preset link uplink global_link transport internal pcie "
-                                          "device library rules_file") >= 0 &&
+                                          "device library rules_file prices") >= 0 &&
                        strpbrk(value->text, "./") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
         g_autofree char *whole = is_file ? g_canonicalize_filename(path, NULL) : NULL;
         return fc_value_scalar(whole ? whole : value->text, FC_NOWHERE);
@@ -140,6 +142,11 @@ fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
     platform->md = fc_value_ref(fc_value_get(tree, "md"));
     fc_primitives_read(reader, tree, platform);
     fc_library_read(reader, tree, &platform->library);
+    if (platform->primitives.are_used)
+        fc_read_unused(reader, tree, "adjust", "on measured primitives");
+    else
+        fc_adjust_apply(reader, fc_value_get(tree, "adjust"), platform);
+    platform->cost = fc_prices_read(reader, fc_value_get(tree, "prices"), platform->topology);
     return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
 }
 
@@ -156,6 +163,8 @@ void fc_platform_free(fc_platform *platform)
     g_array_unref(platform->slow_ranks);
     fc_value_unref(platform->training);
     fc_value_unref(platform->md);
+    fc_value_unref(platform->origin);
     fc_primitives_clear(&platform->primitives);
+    json_decref(platform->cost);
     g_free(platform);
 }

@@ -22,12 +22,14 @@ typedef struct fc_platform {
     fc_value *training; /* its profiles; may be NULL */
     fc_value *md;       /* the system that was calibrated; may be NULL */
     fc_primitives primitives;
+    json_t *cost;     /* the keys that its prices give a result; may be NULL */
+    fc_value *origin; /* the tree that a host program opened it from; else NULL */
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
 #define FC_PLATFORM_KEYS                                                                           \
     "version name description source extends nodes network buffers library libraries nccl faults " \
-    "noise training md primitives calibration"
+    "noise training md primitives calibration adjust prices"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
 fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);
@@ -39,7 +41,8 @@ fc_value *fc_platform_detach(const fc_value *tree);
 /* Reads a resolved tree. NULL after an error. */
 fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree);
 
-void fc_platform_free(fc_platform *platform);
+// NOLINTNEXTLINE(readability-redundant-declaration): the public header has it too
+__attribute__((visibility("default"))) void fc_platform_free(fc_platform *platform);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
 
 static inline int fc_platform_ranks(const fc_platform *platform)

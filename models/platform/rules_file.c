@@ -134,3 +134,13 @@ void fc_rules_file_apply(fc_reader *reader, const fc_value *file, fc_value **rul
         fc_reader_warn(reader, self.at,
                        "the counts above end the rules here, so the rest has no effect");
 }
+
+int fc_rules_file_id(const char *collective, const char **size)
+{
+    for (int id = 0; id < (int)G_N_ELEMENTS(collectives); id++)
+        if (g_strcmp0(collectives[id].name, collective) == 0) {
+            *size = collectives[id].size;
+            return id;
+        }
+    return -1;
+}

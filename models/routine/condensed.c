@@ -115,7 +115,7 @@ static void ignore(fc_program *program G_GNUC_UNUSED, const fc_op *op G_GNUC_UNU
 }
 
 static double rehearse_flows(fc_reader *reader, const fc_setting *setting, const fc_program *whole,
-                             const fc_placement *placement, const GArray *flows)
+                             const fc_placement *placement, const GArray *flows, fc_causes *causes)
 {
     flows_program self = {{.ranks = whole->ranks,
                            .switches = whole->switches,
@@ -126,7 +126,7 @@ static double rehearse_flows(fc_reader *reader, const fc_setting *setting, const
                            .start = start_flows,
                            .finished = ignore},
                           flows};
-    return flows->len ? setting->rehearse(reader, setting, &self.program, placement) : 0;
+    return flows->len ? setting->rehearse(reader, setting, &self.program, placement, causes) : 0;
 }
 
 fc_condensed *fc_condensed_new(fc_reader *reader, const fc_setting *setting, fc_plan *plan,
@@ -143,14 +143,19 @@ fc_condensed *fc_condensed_new(fc_reader *reader, const fc_setting *setting, fc_
     g_autoptr(fc_program) whole = fc_plan_program(reader, plan);
     if (!whole)
         return NULL;
-    double kept_s = rehearse_flows(reader, setting, whole, placement, kept),
-           least_s = between->len ? rehearse_flows(reader, setting, whole, placement, inside) : 0,
-           whole_s = setting->rehearse(reader, setting, whole, placement),
+    fc_causes of_kept = {{0}}, of_least = {{0}}, of_whole = {{0}};
+    double kept_s = rehearse_flows(reader, setting, whole, placement, kept, &of_kept),
+           least_s = between->len
+                         ? rehearse_flows(reader, setting, whole, placement, inside, &of_least)
+                         : 0,
+           whole_s = setting->rehearse(reader, setting, whole, placement, &of_whole),
            pause_s = whole_s - MAX(kept_s, least_s);
     /* Flows that all start at once can be slower than messages that take turns. */
     if (pause_s < -setting->tolerance * whole_s)
         return NULL;
-    fc_condensed self = {MAX(pause_s, 0), g_array_ref(kept), least_s};
+    fc_condensed self = {MAX(pause_s, 0), g_array_ref(kept), least_s,
+                         fc_causes_beyond(of_whole, kept_s >= least_s ? &of_kept : &of_least),
+                         of_least};
     return g_memdup2(&self, sizeof self);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     double pause_s; /* from when the last rank enters until the flows start */
     GArray *flows;  /* their sends, as fc_op between the call's ranks */
     double least_s; /* that they take: the time of those that are left out, inside the nodes */
+    fc_causes pause_causes, least_causes;
 } fc_condensed;
 
 /* NULL where that would save little. A call inside one node keeps flows only if it `overlaps` with

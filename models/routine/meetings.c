@@ -178,13 +178,17 @@ static void go_on_inner(fc_routines *self, fc_meeting *meeting, const fc_op *op,
         release(self, meeting, position);
 }
 
+static const fc_track_state *track_of(const fc_routines *self, const fc_op *op)
+{
+    return &self->members[op->rank].tracks[(op->context - OF_MEETING) >> TRACK_SHIFT];
+}
+
 void fc_meeting_finished(fc_routines *self, const fc_op *op)
 {
     fc_meeting *meeting = NULL;
     int position = 0;
     if (op->rank < self->program.ranks) {
-        const fc_track_state *track =
-            &self->members[op->rank].tracks[(op->context - OF_MEETING) >> TRACK_SHIFT];
+        const fc_track_state *track = track_of(self, op);
         meeting = track->meeting;
         position = track->position;
     } else {
@@ -200,6 +204,16 @@ void fc_meeting_finished(fc_routines *self, const fc_op *op)
     else
         go_on_condensed(self, meeting);
     close_if_over(meeting);
+}
+
+/* A meeting's pauses are those of its first rank. */
+fc_causes fc_meeting_apportion(const fc_routines *self, const fc_op *op)
+{
+    const fc_meeting *meeting = track_of(self, op)->meeting;
+    const fc_condensed *condensed = meeting->form->condensed;
+    if (op->kind != FC_OP_PAUSE || !condensed)
+        return fc_causes_only(FC_CAUSE_OVERHEAD);
+    return meeting->flowing ? condensed->least_causes : condensed->pause_causes;
 }
 
 void fc_meetings_free(fc_meeting *first)

@@ -100,6 +100,7 @@ static void plan_calls(fc_routines *self, GPtrArray *sites, const fc_setting *se
             if (site->forms[j].plan) {
                 site->forms[j].style = number_style(self, &site->forms[j].plan->style);
                 self->program.extrapolated |= site->forms[j].plan->is_extrapolated;
+                self->program.condenses |= site->forms[j].condensed != NULL;
             }
     }
 }
@@ -232,6 +233,8 @@ fc_program *fc_routines_program(fc_reader *reader, GPtrArray *routines)
                                       .locate = locate,
                                       .progress = fc_steps_progress,
                                       .report = fc_steps_report,
+                                      .apportion = fc_routines_apportion,
+                                      .mark_timed = fc_steps_mark_timed,
                                       .free = free_routines},
                           .routines = routines,
                           .jobs = g_new(fc_job_state, routines->len),

@@ -82,6 +82,7 @@ static inline int fc_routines_node(const fc_routines *self, int endpoint)
 
 void fc_routines_start(fc_program *program, int rank, fc_ops *ready);
 fc_program_listener fc_routines_finished;
+fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op);
 
 /* One of a track's tasks has finished. */
 void fc_track_release(fc_routines *self, fc_track_state *track, fc_activity activity);
@@ -89,6 +90,7 @@ void fc_track_release(fc_routines *self, fc_track_state *track, fc_activity acti
 /* Enters a track into a call, from which it is released later. False when it has no part in it. */
 bool fc_meeting_enter(fc_routines *self, fc_track_state *track, const fc_call_site *site);
 void fc_meeting_finished(fc_routines *self, const fc_op *op);
+fc_causes fc_meeting_apportion(const fc_routines *self, const fc_op *op);
 void fc_meetings_free(fc_meeting *first);
 
 /* Whether a job has a step after so many. */
@@ -99,3 +101,6 @@ bool fc_steps_count(fc_routines *self, fc_member_state *member);
 
 double fc_steps_progress(const fc_program *program);
 void fc_steps_report(const fc_program *program, json_t *result);
+
+/* The time of several jobs is that of the slowest. */
+void fc_steps_mark_timed(const fc_program *program, bool *is_timed);

@@ -91,3 +91,18 @@ void fc_steps_report(const fc_program *program, json_t *result)
     }
     json_object_update_new(result, json_pack("{sfso}", "time_s", longest_s, "job_results", jobs));
 }
+
+void fc_steps_mark_timed(const fc_program *program, bool *is_timed)
+{
+    const fc_routines *self = (const fc_routines *)program;
+    const fc_job_state *slowest = self->jobs;
+    double longest_s = 0;
+    for (const fc_job_state *job = self->jobs; job < self->jobs + self->routines->len; job++) {
+        g_autoptr(json_t) step = mean_step(self, job);
+        slowest = fc_json_get_number(step, "time_s") > longest_s ? job : slowest;
+        longest_s = MAX(longest_s, fc_json_get_number(step, "time_s"));
+    }
+    for (int rank = 0; rank < program->ranks; rank++)
+        is_timed[rank] = self->members[rank].job == slowest &&
+                         self->members[rank].member < slowest->routine->workers;
+}

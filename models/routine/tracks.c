@@ -173,3 +173,15 @@ void fc_routines_finished(fc_program *program, const fc_op *op, fc_ticks time, f
         advance(self, self->stirred->pdata[i]);
     self->stirred->len = 0;
 }
+
+fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op)
+{
+    static const fc_cause causes[] = {
+        [FC_COMPUTING] = FC_CAUSE_COMPUTE,   [FC_COMMUNICATING] = FC_CAUSE_OVERHEAD,
+        [FC_READING] = FC_CAUSE_INPUT,       [FC_IN_BUBBLE] = FC_CAUSE_WAITING,
+        [FC_SCHEDULING] = FC_CAUSE_OVERHEAD, [FC_REACHING_GPU] = FC_CAUSE_GPU_ACCESS};
+    if (op->context)
+        return fc_meeting_apportion((const fc_routines *)program, op);
+    return fc_causes_only(op->token == STARTING ? FC_CAUSE_UNTIMED
+                                                : causes[op->token & ((1 << ACTIVITY_BITS) - 1)]);
+}

@@ -23,11 +23,11 @@ static const uint8_t TYPE_BYTES[] = {8, 4,  1,  2, 8,  4,  1,  8,  1,  1,  2, 4,
 
 typedef struct {
     int from, to, tag;
-    uint32_t request;
 } outstanding;
 
 struct fc_traced_rank {
-    GQueue requests;
+    GHashTable *requests; /* by name, a queue of their numbers; NULL before the first */
+    int under_way;
     uint32_t posted;
     int waited_for_any; /* of those requests */
     int type_bytes;     /* where a line names none */
@@ -92,13 +92,33 @@ static void add(fc_action_reader *self, fc_act act)
     fc_spool_add(self->spool, self->rank, act);
 }
 
+static guint hash_name(const void *name)
+{
+    const outstanding *own = name;
+    return ((guint)own->from * 65599 + (guint)own->to) * 65599 + (guint)own->tag;
+}
+
+static gboolean same_name(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(outstanding)) == 0;
+}
+
 static void post(fc_action_reader *self, fc_act act, outstanding name)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
-    name.request = act.request = ++state->posted;
+    act.request = ++state->posted;
     add(self, act);
-    if (!(act.flags & FC_ACT_BLOCKING))
-        g_queue_push_tail(&state->requests, g_memdup2(&name, sizeof name));
+    if (act.flags & FC_ACT_BLOCKING)
+        return;
+    if (!state->requests)
+        state->requests =
+            g_hash_table_new_full(hash_name, same_name, g_free, (GDestroyNotify)g_queue_free);
+    GQueue *namesakes = g_hash_table_lookup(state->requests, &name);
+    if (!namesakes)
+        g_hash_table_insert(state->requests, g_memdup2(&name, sizeof name),
+                            namesakes = g_queue_new());
+    g_queue_push_tail(namesakes, GUINT_TO_POINTER(act.request));
+    state->under_way++;
 }
 
 static void compute(fc_action_reader *self, int index)
@@ -145,7 +165,7 @@ static void read_message(fc_action_reader *self, fc_act act)
     act.tag = tag == ANY_TAG && receives ? FC_ANY_TAG : (uint32_t)tag;
     act.bytes = receives && number_at(self, 2, -INFINITY, INFINITY) < 0 ? 0 : bytes_at(self, 2, 3);
     post(self, address(self, act, 0),
-         (outstanding){receives ? peer : self->rank, receives ? self->rank : peer, tag, 0});
+         (outstanding){receives ? peer : self->rank, receives ? self->rank : peer, tag});
 }
 
 static void read_sendrecv(fc_action_reader *self, fc_act act)
@@ -163,28 +183,28 @@ static void read_sendrecv(fc_action_reader *self, fc_act act)
 /* The oldest request of that name. A collective's has a tag of SimGrid's own, below all others. */
 static void read_wait(fc_action_reader *self, fc_act act)
 {
-    outstanding name = {whole_at(self, 0), whole_at(self, 1), whole_at(self, 2), 0};
+    outstanding name = {whole_at(self, 0), whole_at(self, 1), whole_at(self, 2)};
     if (name.tag < 0 && name.tag != ANY_TAG)
-        name = (outstanding){0, 0, OF_COLLECTIVE, 0};
-    GQueue *requests = &self->states[self->rank].requests;
-    for (GList *link = requests->head; link; link = link->next) {
-        outstanding *own = link->data;
-        if (own->from == name.from && own->to == name.to && own->tag == name.tag) {
-            act.request = own->request;
-            add(self, act);
-            g_free(own);
-            g_queue_delete_link(requests, link);
-            return;
-        }
+        name = (outstanding){0, 0, OF_COLLECTIVE};
+    struct fc_traced_rank *state = &self->states[self->rank];
+    GQueue *namesakes = state->requests ? g_hash_table_lookup(state->requests, &name) : NULL;
+    if (!namesakes) {
+        fc_reader_warn(self->reader, (fc_position){self->at.source, 0, 0},
+                       "a wait names no request that is under way, and is passed over");
+        return;
     }
-    fc_reader_warn(self->reader, (fc_position){self->at.source, 0, 0},
-                   "a wait names no request that is under way, and is passed over");
+    act.request = GPOINTER_TO_UINT(g_queue_pop_head(namesakes));
+    add(self, act);
+    state->under_way--;
+    if (g_queue_is_empty(namesakes))
+        g_hash_table_remove(state->requests, &name);
 }
 
 static void read_waitall(fc_action_reader *self, fc_act act)
 {
-    g_queue_clear_full(&self->states[self->rank].requests, g_free);
-    self->states[self->rank].waited_for_any = 0;
+    struct fc_traced_rank *state = &self->states[self->rank];
+    g_clear_pointer(&state->requests, g_hash_table_unref);
+    state->under_way = state->waited_for_any = 0;
     add(self, act);
 }
 
@@ -193,13 +213,13 @@ static void read_waitany(fc_action_reader *self, fc_act act)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
     state->waited_for_any++;
-    act.bytes = (uint64_t)MAX((int)state->requests.length - state->waited_for_any, 0);
+    act.bytes = (uint64_t)MAX(state->under_way - state->waited_for_any, 0);
     (act.bytes ? add : read_waitall)(self, act);
 }
 
 static void call(fc_action_reader *self, fc_act act)
 {
-    post(self, act, (outstanding){0, 0, OF_COLLECTIVE, 0});
+    post(self, act, (outstanding){0, 0, OF_COLLECTIVE});
 }
 
 /* bcast: count [root [type]]; reduce: count flops [root [type]]; the others: count flops [type]. */
@@ -326,6 +346,6 @@ void fc_actions_begin(fc_action_reader *self)
 void fc_actions_end(fc_action_reader *self)
 {
     for (int rank = 0; rank < self->ranks; rank++)
-        g_queue_clear_full(&self->states[rank].requests, g_free);
+        g_clear_pointer(&self->states[rank].requests, g_hash_table_unref);
     g_free(self->states);
 }

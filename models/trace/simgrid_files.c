@@ -44,7 +44,11 @@ static char *next_line(fc_reader *reader, lines *self)
             fc_reader_fail(reader, self->at,
                            "this line has NUL bytes or is above the limit of 1 MiB; save the trace "
                            "as UTF-8 text");
-        else if (*g_strstrip(line) && *line != '#')
+        else if (strchr(g_strchomp(line), '\r'))
+            fc_reader_fail(reader, self->at,
+                           "the lines end in CR alone; save the trace with LF or CRLF");
+        /* Even with an error, a line can show what kind of file this is. */
+        if (*g_strstrip(line) && *line != '#')
             return line;
     }
     return NULL;
@@ -79,7 +83,7 @@ bool fc_simgrid_trace_recognise(const char *path)
     return line && (is_action(line) || listed || strstr(line, "_files/"));
 }
 
-static GStrv list_files(fc_reader *reader, const char *path)
+GStrv fc_simgrid_trace_files(fc_reader *reader, const char *path)
 {
     g_auto(lines) own = open_lines(reader, path);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
@@ -112,7 +116,7 @@ static int rank_of(fc_reader *reader, const lines *own, const char *line, int ra
 
 int fc_simgrid_trace_ranks(fc_reader *reader, const char *path)
 {
-    g_auto(GStrv) files = list_files(reader, path);
+    g_auto(GStrv) files = fc_simgrid_trace_files(reader, path);
     if (!fc_reader_ok(reader) || files[1])
         return fc_reader_ok(reader) ? (int)g_strv_length(files) : 0;
     g_auto(lines) own = open_lines(reader, files[0]);
@@ -129,7 +133,8 @@ int fc_simgrid_trace_ranks(fc_reader *reader, const char *path)
 static void read_file(fc_action_reader *self, const char *path)
 {
     g_auto(lines) own = open_lines(self->reader, path);
-    for (char *line, *rest = NULL; (line = next_line(self->reader, &own));) {
+    for (char *line, *rest = NULL;
+         (line = next_line(self->reader, &own)) && fc_reader_ok(self->reader);) {
         self->at = own.at;
         self->rank = rank_of(self->reader, &own, line, self->ranks);
         self->words->len = 0;
@@ -142,7 +147,7 @@ static void read_file(fc_action_reader *self, const char *path)
 
 fc_source *fc_simgrid_trace_read(fc_reader *reader, const char *path, int ranks, double flops_per_s)
 {
-    g_auto(GStrv) files = list_files(reader, path);
+    g_auto(GStrv) files = fc_simgrid_trace_files(reader, path);
     if (files[0] && files[1] && (int)g_strv_length(files) != ranks)
         fc_reader_fail(reader, FC_NOWHERE, "%s changed during the run", path);
     fc_spool *spool =

@@ -5,6 +5,7 @@
 
 /* SimGrid's time-independent traces: a file of actions, or a list of such files. */
 bool fc_simgrid_trace_recognise(const char *path);
+GStrv fc_simgrid_trace_files(fc_reader *reader, const char *path);
 
 /* These give 0 or NULL after an error. Without `flops_per_s` above 0, a host does 10^9 and a
  * warning says so. */
@@ -27,3 +28,6 @@ fc_source *fc_otf2_read(fc_reader *reader, const char *anchor);
 
 /* An array of fc_recorded, or NULL after an error. */
 GArray *fc_otf2_times(fc_reader *reader, const char *anchor);
+
+/* The files that a replay of this path reads, whatever its format. */
+GStrv fc_trace_files(const char *path);

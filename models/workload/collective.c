@@ -1,5 +1,6 @@
 /* The workload of one collective, on all the ranks or on groups of them. */
 #include "base/names.h"
+#include "models/collective/lua/written.h"
 #include "models/collective/registry.h"
 #include "models/workload/groups.h"
 
@@ -11,8 +12,22 @@ static const fc_collective *read_collective(fc_reader *reader, const fc_value *w
                               fc_read_required(reader, workload, "collective", "allreduce"));
 }
 
-static void imply(fc_reader *reader G_GNUC_UNUSED, const fc_platform *platform, fc_value **scenario)
+/* An algorithm in Lua says itself what it is for. */
+static void imply_collective(fc_reader *reader, fc_value **scenario)
 {
+    const fc_value *workload = fc_value_get(*scenario, "workload");
+    g_autoptr(fc_value) names = fc_series_read(reader, fc_value_get(workload, "algorithm"), NULL);
+    const fc_collective *collective = NULL;
+    for (guint i = 0; i < fc_value_count(names) && !fc_value_get(workload, "collective"); i++)
+        if (!collective && fc_is_lua_file(fc_value_item(names, i)))
+            collective = fc_written_collective(reader, fc_value_item(names, i));
+    if (collective)
+        fc_value_set_text(scenario, "workload.collective", collective->name, names->at);
+}
+
+static void imply(fc_reader *reader, const fc_platform *platform, fc_value **scenario)
+{
+    imply_collective(reader, scenario);
     const fc_value *name = fc_value_get(fc_value_get(*scenario, "workload"), "collective");
     const fc_collective *collective = name && name->text ? fc_collective_find(name->text) : NULL;
     if (collective && collective->paired)

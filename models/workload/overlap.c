@@ -103,6 +103,8 @@ static fc_value *baseline(const fc_value *workload, const json_t *described G_GN
 
 static void conclude(json_t *result, const double *baselines_s)
 {
+    if (!baselines_s)
+        return;
     double baseline_s = baselines_s[0];
     double busy_s = fc_json_get_number(result, "compute_s") + fc_json_get_number(result, "lead_s");
     double exposed_s =

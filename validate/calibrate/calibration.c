@@ -173,9 +173,7 @@ static fc_value *start_from(fc_reader *reader, const fc_value *named, const fc_v
     fc_value_set(&platform, "libraries", NULL);
     fc_value_set(&others, "platform", NULL);
     fc_value_set(&scenario, "platform", platform);
-    g_autoptr(fc_cases) cases = fc_cases_new(reader, scenario, others, NULL);
-    if (cases)
-        *one = fc_cases_get(reader, cases, 0);
+    *one = fc_case_only(reader, scenario, others);
     fc_value *start = fc_value_ref(one->platform);
     g_autoptr(fc_value) merged = fc_value_merge(libraries, fc_value_get(start, "libraries"));
     if (start)
@@ -183,7 +181,7 @@ static fc_value *start_from(fc_reader *reader, const fc_value *named, const fc_v
     return start;
 }
 
-json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *settings,
+json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *settings, int jobs,
                      fc_value **fitted)
 {
     g_autoptr(GPtrArray) curves = choose(reader, logs->curves);
@@ -208,7 +206,8 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
     g_autoptr(json_t) parameters = json_array();
     fc_calibration self = {reader,     start_from(reader, named ? named : draft, settings, &one),
                            NULL,       NULL,
-                           parameters, draft != NULL};
+                           parameters, draft != NULL,
+                           jobs};
     self.settings = one.scenario;
     GPtrArray *groups[GROUP_COUNT];
     for (int i = 0; i < GROUP_COUNT; i++)
@@ -224,6 +223,13 @@ json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *set
     if (fc_reader_ok(reader))
         fc_calibrate_primitives(&self, curves);
     json_t *report = fc_reader_ok(reader) ? fc_calibration_record(&self, curves) : NULL;
+    /* The description of the platform that it started from may no longer hold. */
+    if (report && named) {
+        g_autofree char *description =
+            g_strconcat("Calibrated, starting from ",
+                        fc_read_text(reader, self.platform, "name", "custom"), NULL);
+        fc_value_set_text(&self.platform, "description", description, FC_NOWHERE);
+    }
     *fitted = report ? fc_platform_detach(self.platform) : NULL;
     fc_value_unref(self.platform);
     return report;

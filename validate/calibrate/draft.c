@@ -48,7 +48,8 @@ static void note_rates(evidence *seen, const fc_curve *curve)
                        (curve->sizes_are_totals && collective->size == FC_SIZE_BLOCK ? ranks : 1);
         /* A ring passes the bus bandwidth through every link. On two nodes a tree needs less of the
          * NICs. */
-        double least_Bps = fc_ceiling_bytes(collective, ranks, nodes, bytes) / sample.time_s,
+        double least_Bps =
+                   fc_collective_least_bytes(collective, ranks, nodes, bytes) / sample.time_s,
                bus_Bps = bytes * (collective->size == FC_SIZE_BLOCK ? ranks : 1) *
                          fc_collective_bus_factor(collective, ranks) / sample.time_s;
         if (nodes > 1)

@@ -60,12 +60,12 @@ static void find_packing(fc_calibration *self, const GPtrArray *runs, double *ti
     g_auto(fc_trials) trials = fc_trials_new();
     for (guint i = 0; i < runs->len; i++) {
         fc_curve own = *run_at(runs, i);
-        g_autoptr(fc_value) workload = own.workload = fc_value_merge(own.workload, own.costs);
+        g_autoptr(fc_value) workload = fc_value_merge(own.workload, own.costs);
+        own.workload = workload;
         fc_trials_add(self->reader, &trials, &own, self->platform, self->settings, 0);
     }
     if (fc_reader_ok(self->reader))
-        fc_sweep_run(self->reader, trials.study,
-                     &(fc_sweep_options){.jobs = (int)g_get_num_processors()});
+        fc_sweep_run(self->reader, trials.study, &(fc_sweep_options){.jobs = self->jobs});
     for (guint i = 0; i < runs->len && fc_reader_ok(self->reader); i++) {
         const json_t *result = fc_trials_point(&trials, i)->result;
         times_s[i] =

@@ -25,7 +25,7 @@ static void pin_choice(fc_point *point)
 fc_objective *fc_objective_new(fc_reader *reader, const fc_trials *trials, const GArray *parameters)
 {
     fc_objective *self = g_new(fc_objective, 1);
-    *self = (fc_objective){reader, trials, parameters, (int)g_get_num_processors(),
+    *self = (fc_objective){reader, trials, parameters, trials->jobs,
                            g_new0(guint, trials->trials->len)};
     g_autofree char *last = NULL;
     for (guint i = 0; i < trials->trials->len; i++) {

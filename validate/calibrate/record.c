@@ -212,8 +212,7 @@ json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves)
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
     g_auto(fc_reader) quiet = {0};
     if (fc_reader_ok(self->reader))
-        fc_sweep_run(&quiet, trials.study,
-                     &(fc_sweep_options){.jobs = (int)g_get_num_processors()});
+        fc_sweep_run(&quiet, trials.study, &(fc_sweep_options){.jobs = self->jobs});
     fc_reader_take_error(self->reader, &quiet);
     if (!fc_reader_ok(self->reader))
         return NULL;

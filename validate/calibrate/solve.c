@@ -1,7 +1,7 @@
 /* Solves for one parameter, where the trials are too few to show their own scatter. */
-#include <gsl/gsl_roots.h>
 #include <gsl/gsl_statistics_double.h>
 
+#include "base/roots.h"
 #include "validate/calibrate/objective.h"
 
 typedef struct {
@@ -19,7 +19,6 @@ static double mean_error(double logarithm, void *context)
 
 bool fc_solve(fc_reader *reader, const fc_trials *trials, GArray *parameters)
 {
-    enum { MOST_STEPS = 40 };
     static const double REACH = 7, PRECISION = 1e-4; /* in the logarithm */
     fc_parameter *one = &g_array_index(parameters, fc_parameter, 0);
     g_autoptr(fc_objective) objective = fc_objective_new(reader, trials, parameters);
@@ -28,15 +27,6 @@ bool fc_solve(fc_reader *reader, const fc_trials *trials, GArray *parameters)
            high = one->most > 0 ? log(one->most) : log(one->value) + REACH;
     if (!(mean_error(low, &self) * mean_error(high, &self) < 0) || !fc_reader_ok(reader))
         return false;
-    gsl_root_fsolver *solver = gsl_root_fsolver_alloc(gsl_root_fsolver_brent);
-    gsl_function function = {mean_error, &self};
-    gsl_root_fsolver_set(solver, &function, low, high);
-    for (int step = 0;
-         step < MOST_STEPS &&
-         gsl_root_fsolver_x_upper(solver) - gsl_root_fsolver_x_lower(solver) > PRECISION;
-         step++)
-        gsl_root_fsolver_iterate(solver);
-    one->value = exp(gsl_root_fsolver_root(solver));
-    gsl_root_fsolver_free(solver);
+    one->value = exp(fc_find_root((gsl_function){mean_error, &self}, low, high, PRECISION, 0));
     return true;
 }

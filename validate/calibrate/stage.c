@@ -58,6 +58,7 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
 fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves)
 {
     fc_trials trials = fc_trials_new();
+    trials.jobs = self->jobs;
     g_auto(fc_reader) quiet = {0};
     for (guint i = 0; i < curves->len; i++)
         fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings, SPACING);

@@ -11,6 +11,7 @@ typedef struct {
     char *library;            /* the entry of `libraries` that takes the values; NULL for none */
     json_t *parameters;       /* what is known of each, for the report */
     bool is_drafted;
+    int jobs;
 } fc_calibration;
 
 /* Sets a key of the platform, for the library in hand. */

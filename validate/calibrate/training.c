@@ -226,7 +226,7 @@ static void fit_waiting(const fitter *self, const family *alike)
     g_auto(fc_trials) trials = fc_calibration_trials(calibration, alike->runs);
     if (fc_reader_ok(calibration->reader))
         fc_sweep_run(calibration->reader, trials.study,
-                     &(fc_sweep_options){.jobs = (int)g_get_num_processors()});
+                     &(fc_sweep_options){.jobs = calibration->jobs});
     if (!fc_reader_ok(calibration->reader))
         return;
     g_autofree double *waits_s = g_new(double, count), *rests_s = g_new(double, count);

@@ -37,11 +37,10 @@ void fc_log_close(fc_log *log)
 char *fc_log_unmark(const char *text)
 {
     g_autoptr(GRegex) marks = g_regex_new(
-        "\\e\\[[\\d;]{0,20}m"                       /* colours */
-        "|\\[[^][\\n]{0,80},\\d+\\]<std(out|err)>:" /* mpirun --tag-output, also inside rows */
-        "|\\xC2\\xA0"                               /* no-break spaces, as pasted from a page */
-        "|^ *\\d+: "                                /* srun -l */
-        "|^\\[(\\d+|pod/[^]\\n]+)\\] "              /* mpiexec -l, kubectl logs --prefix */
+        "\\e\\[[\\d;]{0,20}m"                            /* colours */
+        "|\\[[^][\\n]{0,80},\\d+\\]<std(out|err)>:"      /* mpirun --tag-output, also inside rows */
+        "|^ *\\d+: "                                     /* srun -l */
+        "|^\\[(\\d+|pod/[^]\\n]+)\\] "                   /* mpiexec -l, kubectl logs --prefix */
         "|^\\[?\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?\\]? " /* time stamps */
         "|^[a-z][\\w.-]*\\d: (?=#| +\\d)",               /* pdsh and clush */
         G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);

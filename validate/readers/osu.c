@@ -49,7 +49,7 @@ static bool recognise(const char *text)
 static void begin(osu_log *self, const osu_test *test, const char *library, bool on_device)
 {
     fc_log *log = &self->log;
-    *self = (osu_log){*log, test, 1, 0};
+    *self = (osu_log){*log, test, test->one_pair, 0};
     fc_log_begin(log, test->collective, "osu");
     fc_log_set(log, "algorithm", test->algorithm);
     fc_log_set(log, "library", fc_name_equal(library, "mpi") ? "mpi" : "nccl");
@@ -122,6 +122,8 @@ static void read_row(osu_log *self, const char *line)
     double bytes = sizes ? row.figures[0] : 0, figure = row.figures[sizes];
     if (!is_whole || row.word_count != self->columns)
         fc_log_skip(&self->log, FC_BROKEN_ROW);
+    else if (self->test->streams && self->pairs == 0)
+        fc_log_skip(&self->log, "without a line above that gives the pairs and one window size");
     else if (verdict == 1)
         fc_log_skip(&self->log, "that failed OSU's validation");
     else

@@ -1,10 +1,10 @@
-// What every page shares: its data, elements that hold text as text, units and log-log charts.
-/* global Chart */
-/* exported pageData, add, addTable, addChart, formatSize, formatTime, formatShare, COLOURS */
+// What every page shares: its data, elements that hold text as text, colours and units.
+/* exported pageData, add, addTable, addShape, counted, PALETTE, formatSize, formatTime, formatShare, COLOURS */
 'use strict';
 
 // Okabe and Ito's, which colour-blind readers can tell apart.
 const COLOURS = {blue: '#0072b2', orange: '#d55e00', grey: '#8c959f'};
+const PALETTE = ['#0072b2', '#e69f00', '#009e73', '#56b4e9', '#d55e00', '#cc79a7', '#000000', '#f0e442'];
 
 /** @returns {unknown} */
 function pageData() {
@@ -26,12 +26,27 @@ function add(parent, tag, text = '', className = '') {
 }
 
 /**
+ * An element of SVG.
+ * @param {Element} parent
+ * @param {string} tag
+ * @param {Record<string, string | number>} [attributes]
+ * @param {string} [text]
+ * @returns {SVGElement}
+ */
+function addShape(parent, tag, attributes = {}, text = '') {
+  const shape = document.createElementNS('http://www.w3.org/2000/svg', tag);
+  Object.entries(attributes).forEach(([name, value]) => shape.setAttribute(name, String(value)));
+  shape.textContent = text;
+  return parent.appendChild(shape);
+}
+
+/**
  * @param {Element} parent
  * @param {string[]} headings
  * @param {string[][]} rows
  */
 function addTable(parent, headings, rows) {
-  const table = add(parent, 'table');
+  const table = add(add(parent, 'div', '', 'scrolls'), 'table');
   [headings, ...rows].forEach((cells, index) => {
     const row = add(table, 'tr');
     cells.forEach((cell) => add(row, index ? 'td' : 'th', cell));
@@ -59,67 +74,5 @@ const formatTime = (seconds) => formatIn(seconds * 1e9, 1000, ['ns', 'µs', 'ms'
 /** @type {(share: number) => string} */
 const formatShare = (share) => `${(100 * share).toFixed(1)}%`;
 
-/** @typedef {{title: string, format: (value: number) => string, base: number}} Axis */
-/** @typedef {{label: string, colour: string, line: boolean, marks: boolean, data: {x: number, y: number}[]}} Series */
-
-/**
- * A logarithmic axis, with a tick at no more than about eight powers of its base.
- * @param {Axis} axis
- * @param {number[]} values
- * @returns {object}
- */
-function scaleOf(axis, values) {
-  const powers = values.map((value) => Math.log(value) / Math.log(axis.base));
-  const low = Math.floor(powers.reduce((a, b) => Math.min(a, b)) + 1e-9);
-  const high = Math.max(Math.ceil(powers.reduce((a, b) => Math.max(a, b)) - 1e-9), low + 1);
-  const stride = Math.ceil((high - low) / 8);
-  const ticks = Array.from({length: Math.floor((high - low) / stride) + 1},
-      (_, i) => ({value: axis.base ** (low + i * stride)}));
-  return {
-    type: 'logarithmic',
-    min: axis.base ** low,
-    max: axis.base ** high,
-    title: {display: true, text: axis.title},
-    afterBuildTicks: (/** @type {{ticks: object[]}} */ scale) => { scale.ticks = ticks; },
-    ticks: {callback: axis.format},
-  };
-}
-
-/**
- * @param {Element} parent
- * @param {Axis} x
- * @param {Axis} y
- * @param {Series[]} allSeries of which points at zero, and series left empty, are not drawn
- */
-function addChart(parent, x, y, allSeries) {
-  const series = allSeries
-      .map((one) => ({...one, data: one.data.filter((point) => point.x > 0 && point.y > 0)}))
-      .filter((one) => one.data.length);
-  const points = series.flatMap((one) => one.data);
-  if (!points.length) return;
-  const canvas = add(add(parent, 'div', '', 'chart'), 'canvas');
-  canvas.setAttribute('role', 'img');
-  canvas.setAttribute('aria-label', `${y.title} against ${x.title}`);
-  /** @type {(item: {dataset: {label: string}, raw: {x: number, y: number}}) => string} */
-  const label = (item) => `${item.dataset.label}: ${x.format(item.raw.x)}, ${y.format(item.raw.y)}`;
-  new Chart(canvas, {
-    type: 'scatter',
-    data: {
-      datasets: series.map((one) => ({
-        label: one.label,
-        data: one.data,
-        showLine: one.line,
-        pointRadius: one.marks ? 3 : 0,
-        borderWidth: one.line ? 2 : 0,
-        borderColor: one.colour,
-        backgroundColor: one.colour,
-      })),
-    },
-    options: {
-      animation: false,
-      maintainAspectRatio: false,
-      scales: {x: scaleOf(x, points.map((point) => point.x)), y: scaleOf(y, points.map((point) => point.y))},
-      plugins: {legend: {labels: {boxWidth: 12}}, tooltip: {callbacks: {label}}},
-    },
-  });
-}
+/** @type {(count: number, noun: string) => string} */
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;

@@ -1,5 +1,5 @@
 // The page of `fabricast validate`: the summary, and each curve beside its prediction.
-/* global pageData, add, addTable, addChart, formatSize, formatTime, formatShare, COLOURS */
+/* global pageData, add, addTable, addChart, counted, timeAxis, formatSize, formatTime, formatShare, COLOURS */
 'use strict';
 
 /**
@@ -14,12 +14,6 @@
  * @typedef {Errors & {by_size: (Errors & {from_bytes: number, below_bytes?: number})[],
  *   by_nodes: (Errors & {nodes: number})[]}} Summary
  */
-
-/** @type {(count: number, noun: string) => string} */
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
-
-/** @type {(title: string) => Axis} */
-const timeAxis = (title) => ({title, format: formatTime, base: 10});
 
 /**
  * @param {Element} card
@@ -103,7 +97,7 @@ function drawRuns(card, runs) {
     (run.error > 0 ? '+' : '') + formatShare(run.error)]));
 }
 
-function drawPage() {
+function drawValidation() {
   const {points, curves, summary} = /** @type {{points: Point[], curves: Curve[], summary: Summary}} */ (pageData());
   const main = /** @type {HTMLElement} */ (document.getElementById('main'));
   document.title = `Measured and predicted: ${[...new Set(points.map((point) => point.platform))].join(', ')}`;
@@ -126,4 +120,4 @@ function drawPage() {
   });
 }
 
-drawPage();
+drawValidation();

@@ -12,12 +12,17 @@ static bool bruck_step(const fc_call *call, int rank, int64_t step, fc_step *out
     return true;
 }
 
+static const char IDEA[] =
+    "Each rank sends all that it has to the rank 1, 2, 4, ... behind, so what it holds doubles in "
+    "each step. It takes the fewest steps at any rank count, power of two or not.";
+
 const fc_algorithm fc_allgather_bruck = {
     .collective = FC_ALLGATHER,
     .name = "bruck",
     .aliases = "brucks",
     .openmpi_number = 2,
     .summary = "all that a rank has goes 1, 2, 4, ... ranks back",
+    .idea = IDEA,
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .exact = "1",
     .step = bruck_step,
@@ -29,6 +34,7 @@ const fc_algorithm fc_allgatherv_bruck = {
     .aliases = "brucks",
     .openmpi_number = 2,
     .summary = "all that a rank has goes 1, 2, 4, ... ranks back",
+    .idea = IDEA,
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .step = bruck_step,
 };

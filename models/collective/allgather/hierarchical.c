@@ -6,6 +6,8 @@ const fc_algorithm fc_allgather_hierarchical = {
     .collective = FC_ALLGATHER,
     .name = "hierarchical",
     .summary = "allgather on each rail, then in the node",
+    .idea = "The ranks with the same place in each node gather their blocks, and then each node "
+            "shares what it has. A block enters a node only once, and every NIC carries a share.",
     .cost = "(ceil(log2(k)) + ceil(log2(N))) alpha + (P-1) n beta",
     .step = fc_composed_step,
     .phases = {{FC_IN_TEAM, FC_GATHER, NULL},

@@ -25,12 +25,17 @@ static bool neighbor_step(const fc_call *call, int rank, int64_t step, fc_step *
     return true;
 }
 
+static const char IDEA[] = "Ranks turn to their left and right neighbours in turn, and pass on the "
+                           "two blocks that they received last. It sends as little as the ring in "
+                           "half the steps, but needs an even number of ranks.";
+
 const fc_algorithm fc_allgather_neighbor = {
     .collective = FC_ALLGATHER,
     .name = "neighbor",
     .aliases = "neighbour neighbor-exchange",
     .openmpi_number = 5,
     .summary = "two blocks at a time, left and right in turn",
+    .idea = IDEA,
     .needs = "P % 2 == 0 or P == 1",
     .cost = "floor(P/2) alpha + (P-1) n beta",
     .exact = "1",
@@ -43,6 +48,7 @@ const fc_algorithm fc_allgatherv_neighbor = {
     .aliases = "neighbour neighbor-exchange",
     .openmpi_number = 4,
     .summary = "two blocks at a time, left and right in turn",
+    .idea = IDEA,
     .needs = "P % 2 == 0 or P == 1",
     .cost = "floor(P/2) alpha + (P-1) n beta",
     .step = neighbor_step,

@@ -21,11 +21,16 @@ static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *
     return step <= fold.rounds + 1;
 }
 
+static const char IDEA[] = "Partners at distance 1, 2, 4, ... swap all that they have, so what a "
+                           "rank holds doubles in each step. That is the fewest steps on a power "
+                           "of two of ranks; further ranks cost a step before and one after.";
+
 const fc_algorithm fc_allgather_recursive_doubling = {
     .collective = FC_ALLGATHER,
     .name = "recursive-doubling",
     .openmpi_number = 3,
     .summary = "partners at doubling distances swap all that they have",
+    .idea = IDEA,
     .cost = "floor(log2(P)) alpha + (P-1) n beta + (P > pow2(P))(2 alpha + P n beta)",
     .exact = "P == pow2(P)",
     .step = doubling_step,
@@ -35,6 +40,7 @@ const fc_algorithm fc_allgatherv_recursive_doubling = {
     .collective = FC_ALLGATHERV,
     .name = "recursive-doubling",
     .summary = "partners at doubling distances swap all that they have",
+    .idea = IDEA,
     .cost = "floor(log2(P)) alpha + (P-1) n beta + (P > pow2(P))(2 alpha + P n beta)",
     .step = doubling_step,
 };

@@ -13,11 +13,16 @@ static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     return true;
 }
 
+static const char RING_IDEA[] = "In each step, every rank passes on the block that it received "
+                                "last. It sends the least possible and only to a neighbour, which "
+                                "suits large blocks, but its steps grow with the ranks.";
+
 const fc_algorithm fc_allgather_ring = {
     .collective = FC_ALLGATHER,
     .name = "ring",
     .openmpi_number = 4,
     .summary = "each rank passes on the block that it received last",
+    .idea = RING_IDEA,
     .cost = "(P-1)(alpha + n beta)",
     .exact = "1",
     .step = ring_step,
@@ -28,9 +33,14 @@ const fc_algorithm fc_allgatherv_ring = {
     .name = "ring",
     .openmpi_number = 3,
     .summary = "each rank passes on the block that it received last",
+    .idea = RING_IDEA,
     .cost = "(P-1)(alpha + n beta)",
     .step = ring_step,
 };
+
+static const char TWO_RANKS_IDEA[] =
+    "Each of the two ranks sends the other its block. The link carries both directions at once, so "
+    "the swap costs one message.";
 
 const fc_algorithm fc_allgather_two_ranks = {
     .collective = FC_ALLGATHER,
@@ -38,6 +48,7 @@ const fc_algorithm fc_allgather_two_ranks = {
     .aliases = "two-proc two-procs",
     .openmpi_number = 6,
     .summary = "the two ranks swap their blocks",
+    .idea = TWO_RANKS_IDEA,
     .needs = "P <= 2",
     .cost = "(P-1)(alpha + n beta)",
     .exact = "1",
@@ -50,6 +61,7 @@ const fc_algorithm fc_allgatherv_two_ranks = {
     .aliases = "two-proc two-procs",
     .openmpi_number = 5,
     .summary = "the two ranks swap their blocks",
+    .idea = TWO_RANKS_IDEA,
     .needs = "P <= 2",
     .cost = "(P-1)(alpha + n beta)",
     .step = ring_step,

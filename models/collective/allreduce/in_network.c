@@ -20,6 +20,9 @@ const fc_algorithm fc_allreduce_in_network = {
     .name = "in-network",
     .aliases = "sharp",
     .summary = "the switches add the vectors up",
+    .idea = "Every rank sends its vector once, and the switches add the vectors up and return the "
+            "sum as they stream through. That halves the ring's traffic and takes one latency, but "
+            "needs switches that can add.",
     .needs = "sharp",
     .cost = "alpha + n beta",
     .exact = "P > 1 and k == 1",

@@ -25,6 +25,9 @@ const fc_algorithm fc_allreduce_rabenseifner = {
     .aliases = "reduce-scatter-allgather",
     .openmpi_number = 6,
     .summary = "recursive halving, then recursive doubling",
+    .idea = "Partners split what is left of the vector and each adds up one half, until every rank "
+            "has one finished block; then they retrace their steps to share the blocks. On a power "
+            "of two of ranks it sends as little as the ring, in far fewer steps.",
     .cost = "2 floor(log2(P)) alpha + (1 - 1/pow2(P)) n (2 beta + gamma) + (P > pow2(P))(3 alpha + "
             "2 n beta + n/2 gamma)",
     .exact = "P == pow2(P) and count % P == 0",

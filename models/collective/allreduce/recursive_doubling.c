@@ -25,6 +25,9 @@ const fc_algorithm fc_allreduce_recursive_doubling = {
     .name = "recursive-doubling",
     .openmpi_number = 3,
     .summary = "partners at doubling distances swap whole vectors",
+    .idea = "Partners at distance 1, 2, 4, ... swap their whole vectors and add them, so each step "
+            "doubles the ranks in every sum. It takes the fewest steps, which suits short vectors, "
+            "but every step sends the whole vector.",
     .cost = "(ceil(log2(P)) + (P > pow2(P)))(alpha + n beta) + ceil(log2(P)) n gamma",
     .exact = "P == pow2(P)",
     .step = doubling_step,
@@ -35,6 +38,9 @@ const fc_algorithm fc_barrier_recursive_doubling = {
     .name = "recursive-doubling",
     .openmpi_number = 3,
     .summary = "partners at doubling distances signal each other",
+    .idea = "Partners at distance 1, 2, 4, ... signal each other, so each step doubles the "
+            "arrivals that a rank has heard of. That is the fewest steps on a power of two of "
+            "ranks; further ranks cost a step before and one after.",
     .cost = "(ceil(log2(P)) + (P > pow2(P))) alpha",
     .exact = "P == pow2(P)",
     .step = doubling_step,
@@ -46,6 +52,8 @@ const fc_algorithm fc_barrier_two_ranks = {
     .aliases = "two-proc two-procs",
     .openmpi_number = 5,
     .summary = "the two ranks signal each other",
+    .idea = "Each of the two ranks signals the other. The signals cross on the way, so it takes "
+            "one latency.",
     .needs = "P <= 2",
     .cost = "(P-1) alpha",
     .exact = "1",

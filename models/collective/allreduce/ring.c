@@ -40,6 +40,9 @@ const fc_algorithm fc_allreduce_ring = {
     .name = "ring",
     .openmpi_number = 4,
     .summary = "reduce-scatter, then allgather, round a ring",
+    .idea = "Each block of the vector goes once round the ring to collect its sum, and once more "
+            "to reach everyone. No algorithm sends less from a rank, so it suits long vectors, but "
+            "its steps grow with the ranks.",
     .cost = "2(P-1)(alpha + n/P beta) + (P-1)/P n gamma",
     .exact = "count % P == 0",
     .step = ring_step,
@@ -51,6 +54,9 @@ const fc_algorithm fc_allreduce_segmented_ring = {
     .aliases = "ring-segmented",
     .openmpi_number = 5,
     .summary = "the ring, adding up a segment of each block at a time",
+    .idea = "This is the ring, but the sums are collected in several passes, a segment of each "
+            "block at a time. That keeps the buffers small for very long vectors, at the price of "
+            "more steps.",
     .cost = "(P-1)(max(n/(P s), 1) + 1) alpha + (P-1)/P n (2 beta + gamma)",
     .exact = "n % (P s) == 0",
     .step = segmented_step,

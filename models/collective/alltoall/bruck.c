@@ -30,6 +30,9 @@ const fc_algorithm fc_alltoall_bruck = {
     .aliases = "modified-bruck brucks",
     .openmpi_number = 3,
     .summary = "blocks hop by the bits of their distance",
+    .idea = "A block that has d ranks to go moves 1, 2, 4, ... ranks ahead, as the bits of d say. "
+            "It takes the fewest steps in which a rank sends one message, but blocks travel "
+            "several times, so it suits tiny ones.",
     .cost = "ceil(log2(P))(alpha + P/2 n beta)",
     .exact = "P == pow2(P)",
     .step = bruck_step,

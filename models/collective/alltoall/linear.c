@@ -11,12 +11,17 @@ static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *ou
     return first < call->ranks;
 }
 
+static const char LINEAR_IDEA[] =
+    "Every rank posts all its sends and receives at once. The latency is paid only once, but all "
+    "the messages crowd the network together.";
+
 const fc_algorithm fc_alltoall_linear = {
     .collective = FC_ALLTOALL,
     .name = "linear",
     .aliases = "basic-linear",
     .openmpi_number = 1,
     .summary = "everything is posted at once",
+    .idea = LINEAR_IDEA,
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = linear_step,
@@ -29,16 +34,22 @@ const fc_algorithm fc_alltoallv_linear = {
     .aliases = "basic-linear",
     .openmpi_number = 1,
     .summary = "everything is posted at once",
+    .idea = LINEAR_IDEA,
     .cost = "alpha + (P-1) n beta",
     .step = linear_step,
     .usual = {.window = FC_ALL_AT_ONCE},
 };
+
+static const char LINEAR_SYNC_IDEA[] =
+    "Each rank posts the sends and receives for a window of partners, and waits for them before "
+    "the next window. The latency is paid once a window, and the window limits what is in flight.";
 
 const fc_algorithm fc_alltoall_linear_sync = {
     .collective = FC_ALLTOALL,
     .name = "linear-sync",
     .openmpi_number = 4,
     .summary = "a window of partners at a time; Open MPI's has no limit",
+    .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
     .step = linear_step,
@@ -50,6 +61,7 @@ const fc_algorithm fc_alltoall_scattered = {
     .collective = FC_ALLTOALL,
     .name = "scattered",
     .summary = "a window of partners at a time; MPICH's is 32",
+    .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
     .step = linear_step,
@@ -61,17 +73,23 @@ const fc_algorithm fc_alltoallv_scattered = {
     .collective = FC_ALLTOALLV,
     .name = "scattered",
     .summary = "a window of partners at a time; MPICH's is 32",
+    .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .step = linear_step,
     .uses = FC_USES_WINDOW,
     .usual = {.window = 32},
 };
 
+static const char NCCL_P2P_IDEA[] =
+    "Every GPU posts all its sends and receives as one group. A block may cross its own node "
+    "first, to leave by the NIC that shares a switch with its receiver's.";
+
 const fc_algorithm fc_alltoall_nccl_p2p = {
     .collective = FC_ALLTOALL,
     .name = "nccl-p2p",
     .aliases = "pxn",
     .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
+    .idea = NCCL_P2P_IDEA,
     .cost = "alpha + (P-1) n beta",
     .step = linear_step,
     .usual = {.window = FC_ALL_AT_ONCE},
@@ -83,6 +101,7 @@ const fc_algorithm fc_alltoallv_nccl_p2p = {
     .name = "nccl-p2p",
     .aliases = "pxn",
     .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
+    .idea = NCCL_P2P_IDEA,
     .cost = "alpha + (P-1) n beta",
     .step = linear_step,
     .usual = {.window = FC_ALL_AT_ONCE},

@@ -18,6 +18,8 @@ const fc_algorithm fc_barrier_dissemination = {
     .aliases = "bruck",
     .openmpi_number = 4,
     .summary = "signals travel 1, 2, 4, ... ranks ahead",
+    .idea = "Each rank signals the one 1, 2, 4, ... ahead, so each step doubles the arrivals that "
+            "it has heard of. It takes the fewest steps at any rank count, power of two or not.",
     .cost = "ceil(log2(P)) alpha",
     .exact = "1",
     .step = dissemination_step,

@@ -15,6 +15,8 @@ const fc_algorithm fc_barrier_double_ring = {
     .name = "double-ring",
     .openmpi_number = 2,
     .summary = "a token goes twice round a ring",
+    .idea = "A token goes round the ring once to see that everyone has arrived, and once more to "
+            "say so. Only one message is ever in flight, which makes it the slowest barrier.",
     .cost = "2 P alpha",
     .exact = "P > 1",
     .step = ring_step,

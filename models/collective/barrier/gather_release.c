@@ -8,6 +8,8 @@ const fc_algorithm fc_barrier_linear = {
     .aliases = "basic-linear",
     .openmpi_number = 1,
     .summary = "everyone signals rank 0, which releases them",
+    .idea = "Everyone signals rank 0, which then releases everyone. It takes only two latencies, "
+            "but rank 0 handles two messages for every rank.",
     .cost = "2 alpha",
     .exact = "P > 1",
     .step = fc_composed_step,
@@ -19,6 +21,8 @@ const fc_algorithm fc_barrier_tree = {
     .name = "tree",
     .openmpi_number = 6,
     .summary = "signals go up a binomial tree and down again",
+    .idea = "Signals go up a binomial tree to rank 0, and the release comes down it. No rank "
+            "handles many messages, but the tree is walked twice.",
     .cost = "2 floor(log2(P)) alpha",
     .exact = "1",
     .step = fc_composed_step,

@@ -14,6 +14,8 @@ const fc_algorithm fc_bcast_binary_tree = {
     .aliases = "binary",
     .openmpi_number = 5,
     .summary = "segments flow down a binary tree",
+    .idea = "Each rank passes every segment on to its two children. The tree is shallow and its "
+            "levels work at once, but each parent sends the message twice.",
     .cost = "(floor(log2(P)) + S - 1)(alpha + 2 s beta)",
     .exact = "P > 1 and P + 1 == pow2(P + 1) and n % s == 0",
     .step = binary_step,

@@ -14,6 +14,9 @@ const fc_algorithm fc_bcast_binomial = {
     .name = "binomial",
     .openmpi_number = 6,
     .summary = "the ranks that have the data double in each round",
+    .idea = "In each round, every rank that has the data sends it to one that has not, so their "
+            "number doubles. It takes the fewest rounds, which suits short messages, but the root "
+            "sends the whole message in each.",
     .cost = "ceil(log2(P))(alpha + n beta)",
     .exact = "P == pow2(P) and S == 1 and w == 1",
     .step = binomial_step,

@@ -14,6 +14,8 @@ const fc_algorithm fc_bcast_chain = {
     .name = "chain",
     .openmpi_number = 2,
     .summary = "segments flow down several chains",
+    .idea = "The ranks form several chains that start at the root, and each passes a segment on as "
+            "soon as it has it. More chains are shorter, but they share the root's link.",
     .cost = "S(alpha + min(r, P-1) s beta) + (ceil((P-1)/r) - 1)(alpha + s beta)",
     .exact = "S == 1 and P > 1",
     .step = chain_step,
@@ -26,6 +28,9 @@ const fc_algorithm fc_bcast_pipeline = {
     .name = "pipeline",
     .openmpi_number = 3,
     .summary = "segments flow down one chain",
+    .idea = "The ranks form one chain, and each passes a segment on while it receives the next. "
+            "Once the chain is full every link is busy, so a long message costs little more than "
+            "sending it once.",
     .cost = "(P - 2 + S)(alpha + s beta)",
     .exact = "P > 1 and n % s == 0",
     .step = chain_step,

@@ -17,6 +17,9 @@ const fc_algorithm fc_bcast_knomial = {
     .aliases = "k-nomial",
     .openmpi_number = 7,
     .summary = "the ranks that have the data grow r-fold in each round",
+    .idea = "In each round, every rank that has the data sends it to r - 1 others at once. There "
+            "are fewer rounds than in the binomial tree, but those sends share one link, so it "
+            "suits short messages.",
     .needs = "r >= 2",
     .cost = "ceil(log2(P)/log2(r))(alpha + (r-1) n beta)",
     .exact = "P == r^ceil(log2(P)/log2(r)) and S == 1 and w == 0",

@@ -17,6 +17,8 @@ const fc_algorithm fc_bcast_linear = {
     .aliases = "basic-linear",
     .openmpi_number = 1,
     .summary = "the root sends to everyone at once",
+    .idea = "The root sends the whole message to everyone at once. It pays the latency only once, "
+            "but every copy crosses the root's link.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = linear_step,

@@ -45,6 +45,9 @@ const fc_algorithm fc_bcast_split_binary_tree = {
     .aliases = "split-binary",
     .openmpi_number = 4,
     .summary = "a half down each side of a binary tree, then a swap",
+    .idea = "Each half of the message goes down one side of a binary tree, and then ranks on the "
+            "two sides swap halves. The leaves, which send nothing in a plain tree, do a share of "
+            "the work.",
     .cost = "(floor(log2(P)) + ceil(S/2) - 1)(alpha + min(2 s, n) beta) + alpha + n/2 beta",
     .exact = "P > 1 and P + 1 == pow2(P + 1) and S == 1 and count % 2 == 0",
     .step = split_step,

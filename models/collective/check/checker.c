@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "models/collective/check/ledger.h"
-
 enum { MOST_PIECES = 1 << 24 };
 
 typedef struct lane lane;
@@ -20,7 +18,8 @@ typedef struct {
 
 struct lane {
     int rank, number;
-    int steps; /* that had messages, so far */
+    int steps;               /* that had messages, so far */
+    int round_before, round; /* in which its last step ended, and in which this one does so far */
     int64_t next_step;
     fc_step step;
     half *halves;
@@ -34,7 +33,8 @@ typedef struct {
     fc_ledger *ledger;
     GHashTable *waiting; /* connection -> GQueue of halves, all of one side */
     GQueue runnable;
-    GString *fault;
+    fc_fault *fault;
+    fc_check_listener *listener;
 } checker;
 
 static bool next_step(const checker *self, lane *own)
@@ -74,34 +74,49 @@ static GArray *find_cuts(const checker *self)
     return work < MOST_PIECES ? g_steal_pointer(&cuts) : NULL;
 }
 
-static void name_place(const checker *self, const lane *own, GString *text)
+static fc_place place_of(const half *one)
 {
-    g_string_append_printf(text, "%s %d, step %d",
-                           own->rank < self->plan->call.ranks ? "rank" : "switch", own->rank,
-                           own->steps);
-    if (self->lanes_per_rank > 1)
-        g_string_append_printf(text, " of lane %d", own->number);
+    return (fc_place){one->owner->rank, one->owner->steps, (int)(one - one->owner->halves)};
 }
 
-/* Puts the lane's rank and step before the fault that has just been described. */
+/* Returns the line, or 0. */
+static int name_place(const checker *self, fc_place place, GString *text)
+{
+    const fc_call *call = &self->plan->call;
+    const fc_algorithm *algorithm = call->method->algorithm;
+    int line =
+        algorithm->line_of ? algorithm->line_of(call, place.rank, place.step, place.message) : 0;
+    g_string_append_printf(text, "%s %d, step %d", place.rank < call->ranks ? "rank" : "switch",
+                           place.rank, place.step);
+    if (line)
+        g_string_append_printf(text, " (line %d)", line);
+    return line;
+}
+
+/* Puts the rank and the step before the fault that has just been described. `own` may be NULL. */
 static bool blame(const checker *self, const lane *own)
 {
     g_autoptr(GString) place = g_string_new(NULL);
-    name_place(self, own, place);
-    g_string_prepend(self->fault, g_string_append(place, ": ")->str);
+    self->fault->line = name_place(self, self->fault->place, place);
+    if (own && self->lanes_per_rank > 1)
+        g_string_append_printf(place, " of lane %d", own->number);
+    g_string_prepend(self->fault->text, g_string_append(place, ": ")->str);
     return false;
 }
 
+/* An algorithm in Lua has blocks, but no sizes. */
 static void describe(const checker *self, const half *one, GString *text)
 {
-    bool sends = one->message.action == FC_SEND;
-    if (one->piece_count)
-        fc_ledger_name_block(self->ledger, one->pieces[0].span.offset, text);
-    g_string_append_printf(text, "%s(%s) %s rank %d",
-                           one->piece_count > 1 ? " and more "
-                           : one->piece_count   ? " "
-                                                : "a message ",
-                           fc_format_size(one->message.bytes).text, sends ? "to" : "from",
+    enum { MOST_NAMED = 3 };
+    for (int i = 0; i < MIN(one->piece_count, MOST_NAMED); i++)
+        fc_ledger_name_span(self->ledger, one->pieces[i].span,
+                            g_string_append(text, i ? ", " : ""));
+    g_string_append(text, one->piece_count > MOST_NAMED ? " and more"
+                          : one->piece_count            ? ""
+                                                        : "a message");
+    if (!self->plan->method.algorithm->line_of)
+        g_string_append_printf(text, " (%s)", fc_format_size(one->message.bytes).text);
+    g_string_append_printf(text, " %s rank %d", one->message.action == FC_SEND ? "to" : "from",
                            one->message.peer);
 }
 
@@ -112,11 +127,19 @@ static bool match(checker *self, half *send, half *receive)
         same = send->pieces[i].span.offset == receive->pieces[i].span.offset &&
                send->pieces[i].span.bytes == receive->pieces[i].span.bytes;
     if (!same) {
-        describe(self, receive, g_string_append(self->fault, "expects "));
-        name_place(self, send->owner, g_string_append(self->fault, ", but "));
-        describe(self, send, g_string_append(self->fault, " sends "));
+        GString *text = fc_fault_begin(self->fault, FC_FAULT_MISMATCH, place_of(receive));
+        describe(self, receive, g_string_append(text, "expects "));
+        name_place(self, place_of(send), g_string_append(text, ", but "));
+        describe(self, send, g_string_append(text, " sends "));
         return blame(self, receive->owner);
     }
+    int round = MAX(send->owner->round_before, receive->owner->round_before) + 1;
+    send->owner->round = MAX(send->owner->round, round);
+    receive->owner->round = MAX(receive->owner->round, round);
+    if (self->listener)
+        self->listener->matched(self->listener, self->ledger,
+                                &(fc_transfer){receive->owner->rank, round, receive->message,
+                                               send->pieces, send->piece_count, send->load});
     receive->load = g_steal_pointer(&send->load);
     send->matched = receive->matched = true;
     if (--send->owner->unmatched == 0)
@@ -135,14 +158,16 @@ static bool post(checker *self, half *one)
     for (int i = 0; i < one->piece_count; i++)
         named += one->pieces[i].span.bytes;
     if (message->peer < 0 || message->peer >= self->endpoints)
-        g_string_printf(self->fault, "there is no rank %d", message->peer);
-    else if (named != message->bytes)
-        g_string_printf(self->fault, "a message of %s names %s of blocks",
-                        fc_format_size(message->bytes).text, fc_format_size(named).text);
-    else if (sends)
-        fc_ledger_read(self->ledger, rank, one->pieces, one->piece_count,
+        g_string_printf(fc_fault_begin(self->fault, FC_FAULT_PROGRAM, place_of(one)),
+                        "there is no rank %d", message->peer);
+    else if (self->ledger && named != message->bytes)
+        g_string_printf(fc_fault_begin(self->fault, FC_FAULT_PROGRAM, place_of(one)),
+                        "a message of %s names %s of blocks", fc_format_size(message->bytes).text,
+                        fc_format_size(named).text);
+    else if (self->ledger && sends)
+        fc_ledger_read(self->ledger, place_of(one), one->pieces, one->piece_count,
                        one->load = g_array_new(FALSE, FALSE, sizeof(uint64_t)), self->fault);
-    if (self->fault->len)
+    if (self->fault->text)
         return blame(self, one->owner);
     uint64_t pair =
         (uint64_t)(sends ? rank : message->peer) * self->endpoints + (sends ? message->peer : rank);
@@ -169,19 +194,20 @@ static void drop_halves(lane *own)
 /* Takes in what the lane's finished step received, and posts its next. */
 static bool advance(checker *self, lane *own)
 {
-    for (int i = 0; own->halves && i < own->step.count; i++) {
+    for (int i = 0; self->ledger && own->halves && i < own->step.count; i++) {
         const half *one = &own->halves[i];
         if (one->message.action != FC_SEND &&
-            !fc_ledger_write(self->ledger, own->rank, own->steps, one->message.action, one->pieces,
+            !fc_ledger_write(self->ledger, place_of(one), one->message.action, one->pieces,
                              one->piece_count, one->load, self->fault))
             return blame(self, own);
     }
     drop_halves(own);
     if (!next_step(self, own))
         return true;
+    own->round_before = own->round;
     own->unmatched = own->step.count;
     own->halves = g_new0(half, own->step.count);
-    for (guint i = own->step.pieces->len; i-- > 0;) {
+    for (guint i = self->ledger ? own->step.pieces->len : 0; i-- > 0;) {
         const fc_piece *piece = &g_array_index(own->step.pieces, fc_piece, i);
         own->halves[piece->message].pieces = piece;
         own->halves[piece->message].piece_count++;
@@ -195,6 +221,14 @@ static bool advance(checker *self, lane *own)
     return true;
 }
 
+static const half *first_unmatched(const lane *own)
+{
+    const half *one = own->halves;
+    while (one->matched)
+        one++;
+    return one;
+}
+
 /* Of the lanes that are stuck, the one in the earliest step is nearest to the cause. */
 static bool find_deadlock(const checker *self)
 {
@@ -204,50 +238,64 @@ static bool find_deadlock(const checker *self)
             first = &self->lanes[i];
     if (!first)
         return false;
-    const half *stuck = first->halves;
-    while (stuck->matched)
-        stuck++;
+    const half *stuck = first_unmatched(first);
+    const lane *peer = &self->lanes[stuck->message.peer * self->lanes_per_rank + first->number];
     bool sends = stuck->message.action == FC_SEND;
-    describe(self, stuck,
-             g_string_append(self->fault,
-                             sends ? "deadlock in the send of " : "deadlock in the receive of "));
-    g_string_append_printf(self->fault, ", which never gets to %s it", sends ? "receive" : "send");
+    GString *text = fc_fault_begin(
+        self->fault, peer->halves ? FC_FAULT_DEADLOCK : FC_FAULT_UNANSWERED, place_of(stuck));
+    describe(
+        self, stuck,
+        g_string_append(text, sends ? "deadlock in the send of " : "deadlock in the receive of "));
+    g_string_append_printf(text, ", which %s to %s it",
+                           peer->halves ? "never gets" : "finishes, and fails",
+                           sends ? "receive" : "send");
+    if (peer->halves) {
+        const half *other = first_unmatched(peer);
+        name_place(self, place_of(other), g_string_append(text, ": "));
+        describe(self, other,
+                 g_string_append(text, other->message.action == FC_SEND ? " waits to send "
+                                                                        : " waits for "));
+    }
     return !blame(self, first);
 }
 
 static void run(checker *self)
 {
+    if (self->listener && self->ledger)
+        self->listener->begun(self->listener, self->ledger);
     for (int i = 0; i < self->endpoints * self->lanes_per_rank; i++)
         g_queue_push_tail(&self->runnable, &self->lanes[i]);
     while (self->runnable.length)
         if (!advance(self, g_queue_pop_head(&self->runnable)))
             return;
-    if (!find_deadlock(self))
-        fc_ledger_settle(self->ledger, self->fault);
+    if (!find_deadlock(self) && self->ledger && !fc_ledger_settle(self->ledger, self->fault) &&
+        self->fault->place.step)
+        blame(self, NULL);
 }
 
-char *fc_check_plan(fc_reader *reader, const fc_plan *plan)
+void fc_check_plan(fc_reader *reader, const fc_plan *plan, fc_check_listener *listener,
+                   fc_fault *fault)
 {
     g_autoptr(GHashTable) waiting =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
-    checker self = {plan,
-                    plan->call.ranks + fc_plan_switches(plan),
-                    fc_plan_lanes(plan),
-                    NULL,
-                    NULL,
-                    waiting,
-                    G_QUEUE_INIT,
-                    g_string_new(NULL)};
+    checker self = {.plan = plan,
+                    .endpoints = plan->call.ranks + fc_plan_switches(plan),
+                    .lanes_per_rank = fc_plan_lanes(plan),
+                    .waiting = waiting,
+                    .fault = fault,
+                    .listener = listener};
     int count = self.endpoints * self.lanes_per_rank;
+    bool has_data = !listener || listener->begun;
     self.lanes = g_new0(lane, count);
     for (int i = 0; i < count; i++)
-        self.lanes[i] = (lane){.rank = i / self.lanes_per_rank,
-                               .number = i % self.lanes_per_rank,
-                               .step.pieces = g_array_new(FALSE, FALSE, sizeof(fc_piece))};
-    GArray *cuts = find_cuts(&self);
+        self.lanes[i] =
+            (lane){.rank = i / self.lanes_per_rank,
+                   .number = i % self.lanes_per_rank,
+                   .step.pieces = has_data ? g_array_new(FALSE, FALSE, sizeof(fc_piece)) : NULL};
+    GArray *cuts = has_data ? find_cuts(&self) : NULL;
     g_autoptr(fc_ledger) ledger = self.ledger =
         cuts ? fc_ledger_new(&plan->call, self.endpoints, cuts) : NULL;
-    if (ledger)
+    if (ledger || !has_data)
         run(&self);
     else
         fc_reader_fail(reader, FC_NOWHERE,
@@ -257,9 +305,8 @@ char *fc_check_plan(fc_reader *reader, const fc_plan *plan)
     for (int i = 0; i < count; i++) {
         drop_halves(&self.lanes[i]);
         g_free(self.lanes[i].step.messages);
-        g_array_unref(self.lanes[i].step.pieces);
+        g_clear_pointer(&self.lanes[i].step.pieces, g_array_unref);
     }
     g_queue_clear(&self.runnable);
     g_free(self.lanes);
-    return g_string_free(self.fault, self.fault->len == 0);
 }

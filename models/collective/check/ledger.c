@@ -8,6 +8,13 @@
 
 static const double MOST_BYTES = 0x1p30;
 
+/* A receive that replaced a sum by one without some rank's contribution. That is a fault only if
+ * the contribution never comes back. */
+typedef struct {
+    fc_place place;
+    int lost;
+} loss;
+
 struct fc_ledger {
     const fc_call *call;
     const fc_collective *collective;
@@ -16,6 +23,7 @@ struct fc_ledger {
     uint64_t *held;
     uint64_t *aside; /* what a scan's rank passes on without adding it to its result */
     int *last_step;  /* that wrote each cell of each rank */
+    loss *losses;    /* the first in each cell */
 };
 
 static uint64_t cut_at(const fc_ledger *ledger, size_t cell)
@@ -23,7 +31,7 @@ static uint64_t cut_at(const fc_ledger *ledger, size_t cell)
     return g_array_index(ledger->cuts, uint64_t, cell);
 }
 
-static size_t cell_at(const fc_ledger *ledger, uint64_t offset)
+size_t fc_ledger_cell_at(const fc_ledger *ledger, uint64_t offset)
 {
     size_t low = 0, high = ledger->cuts->len - 1;
     while (low < high)
@@ -74,7 +82,7 @@ static uint64_t block_at(const fc_ledger *ledger, uint64_t offset)
     return low;
 }
 
-void fc_ledger_name_block(const fc_ledger *ledger, uint64_t offset, GString *text)
+static void name_block(const fc_ledger *ledger, uint64_t offset, GString *text)
 {
     uint64_t block = block_at(ledger, offset), ranks = ledger->call->ranks;
     if (ledger->collective->personal)
@@ -82,6 +90,16 @@ void fc_ledger_name_block(const fc_ledger *ledger, uint64_t offset, GString *tex
                                (int)(block % ranks));
     else
         g_string_append_printf(text, "block %d", (int)block);
+}
+
+void fc_ledger_name_span(const fc_ledger *ledger, fc_span span, GString *text)
+{
+    uint64_t first = block_at(ledger, span.offset),
+             last = block_at(ledger, span.offset + span.bytes - 1);
+    if (first == last || ledger->collective->personal)
+        name_block(ledger, span.offset, text);
+    else
+        g_string_append_printf(text, "blocks %d to %d", (int)first, (int)last);
 }
 
 /* The run of ranks that hold a cell before the call or after it; `end` is beyond the last. */
@@ -130,6 +148,7 @@ fc_ledger *fc_ledger_new(const fc_call *call, int endpoints, GArray *cuts)
     ledger->held = g_new0(uint64_t, place(ledger, endpoints, 0) + 1);
     ledger->aside = g_new0(uint64_t, place(ledger, endpoints, 0) + 1);
     ledger->last_step = g_new0(int, endpoints * ledger->cells + 1);
+    ledger->losses = g_new0(loss, ledger->cells + 1);
     for (size_t cell = 0; cell < ledger->cells; cell++) {
         int rank = 0, end = 0;
         for (find_holders(ledger, cell, false, &rank, &end); rank < end; rank++) {
@@ -146,29 +165,32 @@ void fc_ledger_free(fc_ledger *ledger)
     g_free(ledger->held);
     g_free(ledger->aside);
     g_free(ledger->last_step);
+    g_free(ledger->losses);
     g_free(ledger);
 }
 
 static const fc_piece NEWS = {{0, 1}, 0};
 
-bool fc_ledger_read(const fc_ledger *ledger, int rank, const fc_piece *pieces, int count,
-                    GArray *load, GString *fault)
+bool fc_ledger_read(const fc_ledger *ledger, fc_place sender, const fc_piece *pieces, int count,
+                    GArray *load, fc_fault *fault)
 {
     for (int i = 0; ledger->collective->before != FC_NOBODY && i < (is_barrier(ledger) ? 1 : count);
          i++) {
         fc_span span = is_barrier(ledger) ? NEWS.span : pieces[i].span;
-        for (size_t cell = cell_at(ledger, span.offset);
+        for (size_t cell = fc_ledger_cell_at(ledger, span.offset);
              cut_at(ledger, cell) < span.offset + span.bytes; cell++) {
             uint64_t any = 0;
-            for (size_t at = place(ledger, rank, cell); at < place(ledger, rank, cell + 1); at++) {
+            for (size_t at = place(ledger, sender.rank, cell);
+                 at < place(ledger, sender.rank, cell + 1); at++) {
                 uint64_t word = ledger->held[at] | ledger->aside[at];
                 g_array_append_val(load, word);
                 any |= word;
             }
             if (any)
                 continue;
-            fc_ledger_name_block(ledger, cut_at(ledger, cell), g_string_append(fault, "sends "));
-            g_string_append(fault, ", which it does not have");
+            GString *text = fc_fault_begin(fault, FC_FAULT_NOT_HELD, sender);
+            name_block(ledger, cut_at(ledger, cell), g_string_append(text, "sends "));
+            g_string_append(text, ", which it does not have");
             return false;
         }
     }
@@ -180,75 +202,116 @@ static int lowest_rank(size_t word, uint64_t bits)
     return (int)word * 64 + __builtin_ctzll(bits);
 }
 
-bool fc_ledger_write(fc_ledger *ledger, int rank, int step, fc_action action,
-                     const fc_piece *pieces, int count, const GArray *load, GString *fault)
+static bool write_cell(fc_ledger *ledger, fc_place receiver, fc_action action, size_t cell,
+                       const uint64_t *load, fc_fault *fault)
 {
-    const uint64_t *next = (const uint64_t *)(void *)load->data;
-    for (int i = 0; load->len && i < (is_barrier(ledger) ? 1 : count); i++) {
-        fc_span span = is_barrier(ledger) ? NEWS.span : pieces[i].span;
-        for (size_t cell = cell_at(ledger, span.offset);
-             cut_at(ledger, cell) < span.offset + span.bytes; cell++) {
-            ledger->last_step[rank * ledger->cells + cell] = step;
-            for (size_t word = 0, at = place(ledger, rank, cell); word < ledger->words;
-                 word++, at++, next++) {
-                if (action == FC_RECV && !is_barrier(ledger))
-                    ledger->held[at] = ledger->aside[at] = 0;
-                uint64_t twice = (ledger->held[at] | ledger->aside[at]) & *next;
-                *(action == FC_RECV_TO_PASS_ON ? &ledger->aside[at] : &ledger->held[at]) |= *next;
-                if (!twice || is_barrier(ledger))
-                    continue;
-                g_string_append_printf(fault, "adds rank %d's contribution to ",
-                                       lowest_rank(word, twice));
-                fc_ledger_name_block(ledger, cut_at(ledger, cell), fault);
-                g_string_append(fault, " a second time");
-                return false;
-            }
+    ledger->last_step[receiver.rank * ledger->cells + cell] = receiver.step;
+    for (size_t word = 0, at = place(ledger, receiver.rank, cell); word < ledger->words;
+         word++, at++) {
+        if (action == FC_RECV && !is_barrier(ledger)) {
+            uint64_t lost = ledger->held[at] & ~load[word];
+            if (lost && !ledger->losses[cell].place.step)
+                ledger->losses[cell] = (loss){receiver, lowest_rank(word, lost)};
+            ledger->held[at] = ledger->aside[at] = 0;
         }
-    }
-    return true;
-}
-
-static bool settle_cell(const fc_ledger *ledger, int rank, size_t cell, GString *fault)
-{
-    bool scans = fc_collective_id_of(ledger->collective) == FC_SCAN;
-    int wanted = !reduces(ledger) ? 1 : scans ? rank + 1 : ledger->call->ranks;
-    for (size_t word = 0; word < ledger->words; word++) {
-        int bits = CLAMP(wanted - 64 * (int)word, 0, 64);
-        uint64_t held = ledger->held[place(ledger, rank, cell) + word];
-        uint64_t wrong = held ^ (bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1);
-        if (!wrong)
+        uint64_t twice = (ledger->held[at] | ledger->aside[at]) & load[word];
+        *(action == FC_RECV_TO_PASS_ON ? &ledger->aside[at] : &ledger->held[at]) |= load[word];
+        if (!twice || is_barrier(ledger))
             continue;
-        int other = lowest_rank(word, wrong), step = ledger->last_step[rank * ledger->cells + cell];
-        g_string_append_printf(fault, "rank %d ends %s ", rank,
-                               other < wanted ? "without" : "with");
-        if (is_barrier(ledger)) {
-            g_string_append_printf(fault, "having heard that rank %d has arrived", other);
-            return false;
-        }
-        if (reduces(ledger))
-            g_string_append_printf(fault, "rank %d's contribution to ", other);
-        fc_ledger_name_block(ledger, cut_at(ledger, cell), fault);
-        if (step)
-            g_string_append_printf(fault, ", which it last received in step %d", step);
-        else
-            g_string_append(fault, ", which it receives in no step");
+        GString *text = fc_fault_begin(fault, FC_FAULT_ADDED_TWICE, receiver);
+        g_string_printf(text, "adds rank %d's contribution to ", lowest_rank(word, twice));
+        name_block(ledger, cut_at(ledger, cell), text);
+        g_string_append(text, " a second time");
         return false;
     }
     return true;
 }
 
-bool fc_ledger_settle(const fc_ledger *ledger, GString *fault)
+bool fc_ledger_write(fc_ledger *ledger, fc_place receiver, fc_action action, const fc_piece *pieces,
+                     int count, const GArray *load, fc_fault *fault)
 {
-    int first_wrong = ledger->call->ranks;
-    for (size_t cell = 0; ledger->collective->after != FC_NOBODY && cell < ledger->cells; cell++) {
-        int rank = 0, end = 0;
-        for (find_holders(ledger, cell, true, &rank, &end); rank < MIN(end, first_wrong); rank++) {
-            size_t earlier = fault->len;
-            if (!settle_cell(ledger, rank, cell, fault)) {
-                g_string_erase(fault, 0, (gssize)earlier);
-                first_wrong = rank;
-            }
+    const uint64_t *next = (const uint64_t *)(void *)load->data;
+    for (int i = 0; load->len && i < (is_barrier(ledger) ? 1 : count); i++) {
+        fc_span span = is_barrier(ledger) ? NEWS.span : pieces[i].span;
+        for (size_t cell = fc_ledger_cell_at(ledger, span.offset);
+             cut_at(ledger, cell) < span.offset + span.bytes; cell++, next += ledger->words)
+            if (!write_cell(ledger, receiver, action, cell, next, fault))
+                return false;
+    }
+    return true;
+}
+
+/* One word of the value that a rank ends with, in a cell that it is to hold. */
+static uint64_t wanted_word(const fc_ledger *ledger, int rank, size_t word)
+{
+    bool scans = fc_collective_id_of(ledger->collective) == FC_SCAN;
+    int wanted = !reduces(ledger) ? 1 : scans ? rank + 1 : ledger->call->ranks;
+    int bits = CLAMP(wanted - 64 * (int)word, 0, 64);
+    return bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
+}
+
+static void tell_wrong_result(const fc_ledger *ledger, int rank, size_t cell, int other, bool lacks,
+                              fc_fault *fault)
+{
+    int step = ledger->last_step[rank * ledger->cells + cell];
+    GString *text = fc_fault_begin(fault, FC_FAULT_WRONG_RESULT, (fc_place){rank, 0, 0});
+    g_string_printf(text, "rank %d ends %s ", rank, lacks ? "without" : "with");
+    if (is_barrier(ledger)) {
+        g_string_append_printf(text, "having heard that rank %d has arrived", other);
+        return;
+    }
+    if (reduces(ledger))
+        g_string_append_printf(text, "rank %d's contribution to ", other);
+    name_block(ledger, cut_at(ledger, cell), text);
+    if (step)
+        g_string_append_printf(text, ", which it last received in step %d", step);
+    else
+        g_string_append(text, ", which it receives in no step");
+}
+
+/* A loss comes before a wrong result, and of two the earlier step or the lower rank. */
+static void settle_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault *fault)
+{
+    const loss *first = &ledger->losses[cell];
+    for (size_t word = 0; word < ledger->words; word++) {
+        uint64_t held = ledger->held[place(ledger, rank, cell) + word],
+                 wanted = wanted_word(ledger, rank, word), wrong = held ^ wanted;
+        bool is_lost = first->place.step && first->lost / 64 == (int)word &&
+                       (wanted & ~held) >> first->lost % 64 & 1;
+        bool has_loss = fault->text && fault->kind == FC_FAULT_OVERWRITTEN;
+        if (is_lost && (!has_loss || first->place.step < fault->place.step)) {
+            GString *text = fc_fault_begin(fault, FC_FAULT_OVERWRITTEN, first->place);
+            name_block(ledger, cut_at(ledger, cell), g_string_append(text, "replaces "));
+            g_string_append_printf(
+                text, " by a copy without rank %d's contribution, which is then lost", first->lost);
+        } else if (wrong && !has_loss && (!fault->text || rank < fault->place.rank)) {
+            tell_wrong_result(ledger, rank, cell, lowest_rank(word, wrong), wanted & wrong & -wrong,
+                              fault);
         }
     }
-    return first_wrong == ledger->call->ranks;
+}
+
+bool fc_ledger_settle(const fc_ledger *ledger, fc_fault *fault)
+{
+    for (size_t cell = 0; ledger->collective->after != FC_NOBODY && cell < ledger->cells; cell++) {
+        int rank = 0, end = 0;
+        for (find_holders(ledger, cell, true, &rank, &end); rank < end; rank++)
+            settle_cell(ledger, rank, cell, fault);
+    }
+    return !fault->text;
+}
+
+size_t fc_ledger_cells(const fc_ledger *ledger)
+{
+    return ledger->collective->before == FC_NOBODY ? 0 : ledger->cells;
+}
+
+fc_cell fc_ledger_cell(const fc_ledger *ledger, int rank, size_t cell)
+{
+    int first = 0, end = 0;
+    find_holders(ledger, cell, true, &first, &end);
+    return (fc_cell){is_barrier(ledger) ? 0 : block_at(ledger, cut_at(ledger, cell)),
+                     cut_at(ledger, cell + 1) - cut_at(ledger, cell),
+                     ledger->held[place(ledger, rank, cell)],
+                     rank >= first && rank < end ? wanted_word(ledger, rank, 0) : 0};
 }

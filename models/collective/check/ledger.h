@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/collective/algorithm.h"
+#include "models/collective/check/fault.h"
 
 typedef struct fc_ledger fc_ledger;
 
@@ -12,16 +13,31 @@ fc_ledger *fc_ledger_new(const fc_call *call, int endpoints, GArray *cuts);
 void fc_ledger_free(fc_ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_ledger, fc_ledger_free)
 
-/* Copies into `load` what `rank` holds of the pieces. */
-bool fc_ledger_read(const fc_ledger *ledger, int rank, const fc_piece *pieces, int count,
-                    GArray *load, GString *fault);
+/* Copies into `load` what the sender holds of the pieces, cell by cell. */
+bool fc_ledger_read(const fc_ledger *ledger, fc_place sender, const fc_piece *pieces, int count,
+                    GArray *load, fc_fault *fault);
 
-/* Gives `rank` a load that was read from the same pieces. */
-bool fc_ledger_write(fc_ledger *ledger, int rank, int step, fc_action action,
-                     const fc_piece *pieces, int count, const GArray *load, GString *fault);
+/* Gives the receiver a load that was read from the same pieces. */
+bool fc_ledger_write(fc_ledger *ledger, fc_place receiver, fc_action action, const fc_piece *pieces,
+                     int count, const GArray *load, fc_fault *fault);
 
 /* Whether every rank holds exactly what the collective promises. */
-bool fc_ledger_settle(const fc_ledger *ledger, GString *fault);
+bool fc_ledger_settle(const fc_ledger *ledger, fc_fault *fault);
 
-/* Appends "block 3", or the like, for the block that an offset is in. */
-void fc_ledger_name_block(const fc_ledger *ledger, uint64_t offset, GString *text);
+/* Appends "block 3", "blocks 0 to 3" or the like, for those that a span touches. */
+void fc_ledger_name_span(const fc_ledger *ledger, fc_span span, GString *text);
+
+size_t fc_ledger_cells(const fc_ledger *ledger);
+
+/* The cell that starts at an offset or, at the array's end, the number of cells. */
+size_t fc_ledger_cell_at(const fc_ledger *ledger, uint64_t offset);
+
+/* For up to 64 ranks. A value has a bit for each contribution or, where nothing is reduced, bit 0.
+ */
+typedef struct {
+    uint64_t block, bytes;
+    uint64_t held;   /* now */
+    uint64_t wanted; /* at the end; 0 where the collective promises nothing */
+} fc_cell;
+
+fc_cell fc_ledger_cell(const fc_ledger *ledger, int rank, size_t cell);

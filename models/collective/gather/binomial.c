@@ -20,6 +20,8 @@ const fc_algorithm fc_gather_binomial = {
     .name = "binomial",
     .openmpi_number = 2,
     .summary = "blocks join up a binomial tree",
+    .idea = "Each rank collects the blocks of its subtrees and hands them on together. The root "
+            "gets the same bytes in the fewest messages, which suits small blocks.",
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .exact = "P == pow2(P)",
     .step = binomial_step,

@@ -6,6 +6,8 @@ const fc_algorithm fc_gather_hierarchical = {
     .collective = FC_GATHER,
     .name = "hierarchical",
     .summary = "gather on each rail, then in the root's node",
+    .idea = "The ranks with the same place in each node gather their blocks in the root's node, "
+            "where the root collects them. All of that node's NICs take blocks in.",
     .cost = "(ceil(log2(k)) + ceil(log2(N))) alpha + (P-1) n beta",
     .step = fc_composed_step,
     .phases = {{FC_IN_TEAM, FC_GATHER, NULL},

@@ -20,6 +20,8 @@ const fc_algorithm fc_gather_linear = {
     .collective = FC_GATHER,
     .name = "linear",
     .summary = "every rank sends straight to the root",
+    .idea = "Every rank sends its block straight to the root, which serves a window of ranks at a "
+            "time. No block travels twice, which suits large ones.",
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
     .step = linear_step,
@@ -32,6 +34,8 @@ const fc_algorithm fc_gather_basic_linear = {
     .name = "basic-linear",
     .openmpi_number = 1,
     .summary = "the root takes one block after another",
+    .idea = "The root takes one block after another. No block travels twice, but the root waits a "
+            "latency for each.",
     .cost = "(P-1)(alpha + n beta)",
     .exact = "P > 1",
     .step = linear_step,
@@ -42,6 +46,8 @@ const fc_algorithm fc_gather_nccl_p2p = {
     .collective = FC_GATHER,
     .name = "nccl-p2p",
     .summary = "NCCL's grouped sends",
+    .idea = "Every GPU sends its block straight to the root, which posts all its receives as one "
+            "group. No block travels twice, and the root's link sets the pace.",
     .cost = "alpha + (P-1) n beta",
     .step = linear_step,
     .usual = {.window = FC_ALL_AT_ONCE},
@@ -52,6 +58,8 @@ const fc_algorithm fc_incast_at_once = {
     .collective = FC_INCAST,
     .name = "at-once",
     .summary = "everyone sends to the root at the same time",
+    .idea = "Everyone sends to the root at the same time. The messages share the root's link, so "
+            "each gets only a part of its bandwidth.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = linear_step,

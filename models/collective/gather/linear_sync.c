@@ -30,6 +30,8 @@ const fc_algorithm fc_gather_linear_sync = {
     .name = "linear-sync",
     .openmpi_number = 3,
     .summary = "the root calls on one rank after another",
+    .idea = "The root invites one rank at a time to send its block. It is never flooded with "
+            "blocks that it has no room for, but each invitation costs a latency.",
     .cost = "(P-1)(2 alpha + n beta)",
     .exact = "S == 1",
     .step = invited_step,

@@ -82,6 +82,9 @@ const fc_algorithm fc_allreduce_nccl_nvls = {
     .collective = FC_ALLREDUCE,
     .name = "nccl-nvls",
     .summary = "the NVSwitch reduces in the node, and SHARP between nodes",
+    .idea = "The NVSwitch adds up a node's chunks and copies the final sum to all its GPUs, and "
+            "the network's switches add between nodes. Each GPU sends its vector about once, half "
+            "of what a ring sends.",
     .needs = "nvls and (N == 1 or sharp)",
     .cost = "4(alpha + s beta) + (1 + 1/k) n beta",
     .step = nvls_step,
@@ -98,6 +101,8 @@ const fc_algorithm fc_allreduce_nccl_nvls_tree = {
     .name = "nccl-nvls-tree",
     .aliases = "nvlstree",
     .summary = "the NVSwitch reduces in the node, and a double binary tree between nodes",
+    .idea = "The NVSwitch adds up a node's chunks, and two binary trees add between the nodes. It "
+            "keeps the NVSwitch's saving on a network whose switches cannot add.",
     .needs = "nvls",
     .cost = "(4 + 2 ceil(log2(N)))(alpha + s beta) + 2 n/k beta",
     .step = nvls_step,

@@ -34,6 +34,8 @@ const fc_algorithm fc_allgather_nccl_pat = {
     .collective = FC_ALLGATHER,
     .name = "nccl-pat",
     .summary = "NCCL's logarithmic trees, for one GPU a node",
+    .idea = "What a rank holds doubles in each step as in Bruck's algorithm, but the farthest "
+            "partner comes first. The steps are few, and the largest messages go the shortest way.",
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .step = pat_step,
     .by_node = true,
@@ -44,6 +46,8 @@ const fc_algorithm fc_reduce_scatter_nccl_pat = {
     .collective = FC_REDUCE_SCATTER,
     .name = "nccl-pat",
     .summary = "NCCL's logarithmic trees, for one GPU a node",
+    .idea = "The blocks that a rank has left halve in each step, and the nearest partner comes "
+            "first. The steps are few, and the largest messages go the shortest way.",
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .step = pat_step,
     .by_node = true,

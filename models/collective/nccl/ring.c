@@ -83,6 +83,9 @@ const fc_algorithm fc_allreduce_nccl_ring = {
     .collective = FC_ALLREDUCE,
     .name = "nccl-ring",
     .summary = "NCCL's ring on each channel",
+    .idea = "Each channel runs a ring allreduce on its share of the vector, a chunk at a time. The "
+            "rings cross between nodes through different NICs, so together they use all of the "
+            "bandwidth.",
     .cost = "2(P-1)(alpha + n/P beta)",
     .step = allreduce_step,
     .by_node = true,
@@ -90,10 +93,15 @@ const fc_algorithm fc_allreduce_nccl_ring = {
     .nccl = "ring",
 };
 
+static const char IDEA[] =
+    "Each channel passes its share of every block round a ring of its own, a chunk at a time. The "
+    "rings cross between nodes through different NICs, so together they use all of the bandwidth.";
+
 const fc_algorithm fc_allgather_nccl_ring = {
     .collective = FC_ALLGATHER,
     .name = "nccl-ring",
     .summary = "NCCL's ring on each channel",
+    .idea = IDEA,
     .cost = "(P-1)(alpha + n beta)",
     .step = blocks_step,
     .by_node = true,
@@ -105,6 +113,7 @@ const fc_algorithm fc_allgatherv_nccl_ring = {
     .collective = FC_ALLGATHERV,
     .name = "nccl-ring",
     .summary = "NCCL's ring on each channel, with uneven blocks",
+    .idea = IDEA,
     .cost = "(P-1)(alpha + n beta)",
     .step = blocks_step,
     .by_node = true,
@@ -115,6 +124,9 @@ const fc_algorithm fc_reduce_scatter_nccl_ring = {
     .collective = FC_REDUCE_SCATTER,
     .name = "nccl-ring",
     .summary = "NCCL's ring on each channel",
+    .idea = "Each channel takes its share of every block round a ring of its own to collect the "
+            "sum. The rings cross between nodes through different NICs, so together they use all "
+            "of the bandwidth.",
     .cost = "(P-1)(alpha + n beta)",
     .step = blocks_step,
     .by_node = true,
@@ -126,6 +138,8 @@ const fc_algorithm fc_bcast_nccl_ring = {
     .collective = FC_BCAST,
     .name = "nccl-ring",
     .summary = "chunks flow round NCCL's rings from the root",
+    .idea = "Chunks flow from the root round each channel's ring. All the links are busy at once, "
+            "but the first chunk must visit every rank.",
     .cost = "(P-1)(alpha + s beta) + n beta",
     .step = rooted_step,
     .by_node = true,
@@ -136,6 +150,8 @@ const fc_algorithm fc_reduce_nccl_ring = {
     .collective = FC_REDUCE,
     .name = "nccl-ring",
     .summary = "chunks flow round NCCL's rings to the root",
+    .idea = "Chunks flow round each channel's ring to the root, and every rank adds its own on the "
+            "way. All the links are busy at once, but the first chunk must visit every rank.",
     .cost = "(P-1)(alpha + s beta) + n beta",
     .step = rooted_step,
     .by_node = true,

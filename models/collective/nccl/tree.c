@@ -51,6 +51,9 @@ const fc_algorithm fc_allreduce_nccl_tree = {
     .name = "nccl-tree",
     .aliases = "double-binary-tree",
     .summary = "NCCL's double binary tree, with a chain in each node",
+    .idea = "Chunks are added up along a chain in each node and up a binary tree of the nodes, "
+            "while finished sums flow back down. A second tree, whose inner nodes are leaves of "
+            "the first, carries the other half, so few steps come with nearly full bandwidth.",
     .cost = "2(k - 1 + ceil(log2(N)))(alpha + s beta) + 2 n beta",
     .step = tree_step,
     .by_node = true,
@@ -64,6 +67,9 @@ const fc_algorithm fc_allreduce_nccl_collnet = {
     .name = "nccl-collnet",
     .aliases = "collnet-chain collnetchain",
     .summary = "a chain in each node, and SHARP between the nodes",
+    .idea = "Chunks are added up along a chain in each node, and the network's switches add up the "
+            "nodes' sums. The steps no longer grow with the nodes, but the switches must be able "
+            "to add.",
     .needs = "sharp",
     .cost = "(2k - 1)(alpha + s beta) + n beta",
     .step = tree_step,

@@ -14,6 +14,8 @@ const fc_algorithm fc_pingpong_blocking = {
     .collective = FC_PINGPONG,
     .name = "blocking",
     .summary = "a message and its answer, between each pair",
+    .idea = "A rank sends a message, and its partner sends it back. Half of the round trip is the "
+            "time of one message, measured on one clock.",
     .needs = "P % 2 == 0",
     .cost = "alpha + n beta",
     .exact = "1",

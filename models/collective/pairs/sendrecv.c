@@ -13,6 +13,8 @@ const fc_algorithm fc_sendrecv_shift = {
     .collective = FC_SENDRECV,
     .name = "shift",
     .summary = "everyone sends to the next rank",
+    .idea = "Every rank sends to the next and receives from the one before. All the links are busy "
+            "at once, as in one step of a ring.",
     .cost = "alpha + n beta",
     .exact = "P > 1",
     .step = shift_step,
@@ -22,6 +24,8 @@ const fc_algorithm fc_sendrecv_nccl_p2p = {
     .collective = FC_SENDRECV,
     .name = "nccl-p2p",
     .summary = "NCCL's grouped sends",
+    .idea = "Every GPU posts a send to the next and a receive from the one before, as one group. "
+            "All the links are busy at once, as in one step of a ring.",
     .cost = "alpha + n beta",
     .step = shift_step,
     .nccl = "p2p",

@@ -27,6 +27,8 @@ const fc_algorithm fc_stream_one_way = {
     .collective = FC_STREAM,
     .name = "one-way",
     .summary = "a window of messages and an acknowledgement, between each pair",
+    .idea = "A rank sends a window of messages without waiting, and its partner acknowledges them "
+            "all. The latency is shared among the window, so what is left shows the bandwidth.",
     .needs = "P % 2 == 0 and w <= 65536",
     .cost = "2 alpha / w + n beta",
     .exact = "1",
@@ -40,6 +42,8 @@ const fc_algorithm fc_stream_two_way = {
     .name = "two-way",
     .aliases = "bidirectional",
     .summary = "a window of messages in both directions at once",
+    .idea = "Both ranks send a window of messages at the same time. On a link with a lane for each "
+            "direction, that takes no longer than one way.",
     .needs = "P % 2 == 0 and w <= 65536",
     .cost = "alpha / w + n beta",
     .exact = "1",

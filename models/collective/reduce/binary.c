@@ -14,6 +14,9 @@ const fc_algorithm fc_reduce_binary = {
     .aliases = "binary-tree",
     .openmpi_number = 4,
     .summary = "segments flow up a binary tree",
+    .idea = "Each rank adds the segments of its two children to its own, and sends the sum to its "
+            "parent. The tree is shallow and its levels work at once, but each parent takes in the "
+            "vector twice.",
     .cost = "2(floor(log2(P)) + S - 1)(alpha + s beta + s gamma)",
     .exact = "S == 1 and P + 1 == pow2(P + 1)",
     .step = binary_step,

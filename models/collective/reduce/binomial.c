@@ -14,6 +14,8 @@ const fc_algorithm fc_reduce_binomial = {
     .name = "binomial",
     .openmpi_number = 5,
     .summary = "the ranks that hold a sum halve in each round",
+    .idea = "In each round, half of the ranks that are left hand their sums to the other half. It "
+            "takes the fewest rounds, which suits short vectors.",
     .cost = "S ceil(log2(P))(alpha + s beta + s gamma)",
     .exact = "P == pow2(P) and S == 1",
     .step = binomial_step,

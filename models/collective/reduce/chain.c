@@ -14,6 +14,8 @@ const fc_algorithm fc_reduce_chain = {
     .name = "chain",
     .openmpi_number = 2,
     .summary = "segments flow up several chains",
+    .idea = "The ranks form several chains that end at the root, and each adds its own segment to "
+            "the one that it passes on. More chains are shorter, but they share the root's link.",
     .cost = "(ceil((P-1)/r) - 1 + r S)(alpha + s beta + s gamma)",
     .exact = "S == 1 and P > 1 and (P-1) % r == 0",
     .step = chain_step,
@@ -26,6 +28,8 @@ const fc_algorithm fc_reduce_pipeline = {
     .name = "pipeline",
     .openmpi_number = 3,
     .summary = "segments flow up one chain",
+    .idea = "The ranks form one chain, and each adds its own segment to the one that it passes on. "
+            "Once the chain is full every link is busy, so it suits long vectors.",
     .cost = "(P - 2 + S)(alpha + s beta + s gamma)",
     .exact = "P > 1 and n % s == 0",
     .step = chain_step,

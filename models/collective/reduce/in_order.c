@@ -41,6 +41,9 @@ const fc_algorithm fc_reduce_in_order_binary = {
     .name = "in-order-binary",
     .openmpi_number = 6,
     .summary = "a binary tree that keeps the order of the ranks",
+    .idea = "Sums go up a binary tree whose subtrees are runs of neighbouring ranks, and the last "
+            "rank hands the result to the root. The vectors are combined in rank order, as an "
+            "operation that does not commute needs.",
     .cost = "2(floor(log2(P)) + S - 1)(alpha + s beta + s gamma) + alpha + n beta",
     .step = in_order_step,
     .uses = FC_USES_SEGMENT,

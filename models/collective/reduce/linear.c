@@ -20,6 +20,8 @@ const fc_algorithm fc_reduce_linear = {
     .aliases = "basic-linear",
     .openmpi_number = 1,
     .summary = "the root takes one vector after another",
+    .idea = "The root takes one vector after another and adds each to its sum. Everything crosses "
+            "the root's link, so it suits only a few ranks.",
     .cost = "(P-1)(alpha + n beta + n gamma)",
     .exact = "1",
     .step = linear_step,

@@ -25,6 +25,9 @@ const fc_algorithm fc_reduce_rabenseifner = {
     .aliases = "reduce-scatter-gather",
     .openmpi_number = 7,
     .summary = "recursive halving, then a binomial gather",
+    .idea = "Partners split what is left of the vector and each adds up one half; then the "
+            "finished blocks are gathered at the root. All the ranks share the sending and the "
+            "adding, so it suits long vectors.",
     .cost = "2 floor(log2(P)) alpha + (1 - 1/pow2(P)) n (2 beta + gamma) + (P > pow2(P))(2 alpha + "
             "n beta + n/2 gamma)",
     .exact = "P == pow2(P) and count % P == 0",

@@ -47,6 +47,9 @@ const fc_algorithm fc_reduce_scatter_butterfly = {
     .name = "butterfly",
     .openmpi_number = 4,
     .summary = "recursive halving from the nearest partner out",
+    .idea = "Partners at distance 1, 2, 4, ... each take over half of the blocks that are left, "
+            "and a last step hands each sum to its owner. The largest messages go the shortest "
+            "way, at the price of that step.",
     .cost = "(floor(log2(P)) + 1) alpha + P n beta + (P-1) n gamma + (P > pow2(P))(alpha + P n "
             "(beta + gamma))",
     .exact = "P == pow2(P) and P > 2",

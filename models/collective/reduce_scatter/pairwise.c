@@ -15,6 +15,8 @@ const fc_algorithm fc_reduce_scatter_pairwise = {
     .collective = FC_REDUCE_SCATTER,
     .name = "pairwise",
     .summary = "each share goes straight to its owner",
+    .idea = "In step k, each rank sends its share of a block straight to the owner, k ranks ahead. "
+            "It sends as little as the ring, and only a block's owner adds it up.",
     .cost = "(P-1)(alpha + n beta + n gamma)",
     .exact = "1",
     .step = pairwise_step,

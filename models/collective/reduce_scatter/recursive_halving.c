@@ -25,6 +25,9 @@ const fc_algorithm fc_reduce_scatter_recursive_halving = {
     .name = "recursive-halving",
     .openmpi_number = 2,
     .summary = "partners at halving distances split the blocks",
+    .idea = "Partners at distance P/2, P/4, ... each take over half of the blocks that are left, "
+            "and add them up. On a power of two of ranks it sends as little as the ring, in the "
+            "fewest steps.",
     .cost = "floor(log2(P)) alpha + (P-1) n (beta + gamma) + (P > pow2(P))(2 alpha + P n (beta + "
             "gamma))",
     .exact = "P == pow2(P)",

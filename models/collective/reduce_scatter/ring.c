@@ -18,6 +18,9 @@ const fc_algorithm fc_reduce_scatter_ring = {
     .name = "ring",
     .openmpi_number = 3,
     .summary = "each block collects its sum round a ring",
+    .idea = "Each block goes round the ring to collect its sum, and ends at its owner. It sends "
+            "the least possible and only to a neighbour, which suits large blocks, but its steps "
+            "grow with the ranks.",
     .cost = "(P-1)(alpha + n beta + n gamma)",
     .exact = "1",
     .step = ring_step,

@@ -15,6 +15,8 @@ const fc_algorithm fc_scan_linear = {
     .name = "linear",
     .openmpi_number = 1,
     .summary = "the running sum passes from rank to rank",
+    .idea = "Each rank adds its vector to the sum of those before it, and passes that on. It sends "
+            "the least possible, but only one rank works at a time.",
     .cost = "(P-1)(alpha + n beta + n gamma)",
     .exact = "1",
     .step = linear_step,

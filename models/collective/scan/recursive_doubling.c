@@ -18,6 +18,9 @@ const fc_algorithm fc_scan_recursive_doubling = {
     .name = "recursive-doubling",
     .openmpi_number = 2,
     .summary = "partners at doubling distances swap partial sums",
+    .idea =
+        "Partners at distance 1, 2, 4, ... swap the sums of their groups, and only the upper one "
+        "adds what it gets to its result. It takes the fewest steps, each with the whole vector.",
     .cost = "ceil(log2(P))(alpha + n beta + n gamma)",
     .exact = "P == pow2(P)",
     .step = doubling_step,

@@ -20,6 +20,8 @@ const fc_algorithm fc_scatter_binomial = {
     .name = "binomial",
     .openmpi_number = 2,
     .summary = "blocks divide down a binomial tree",
+    .idea = "Each rank passes on half of the blocks that it has left, until it has only its own. "
+            "The root sends the same bytes in the fewest messages, which suits small blocks.",
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .exact = "P == pow2(P)",
     .step = binomial_step,

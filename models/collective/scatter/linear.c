@@ -22,6 +22,8 @@ const fc_algorithm fc_scatter_linear = {
     .aliases = "linear-nb",
     .openmpi_number = 3,
     .summary = "the root sends every block at once",
+    .idea = "The root sends every block straight to its owner, all at once. No block travels "
+            "twice, and the root's link sets the pace.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = linear_step,
@@ -34,6 +36,8 @@ const fc_algorithm fc_scatter_basic_linear = {
     .name = "basic-linear",
     .openmpi_number = 1,
     .summary = "the root sends one block after another",
+    .idea = "The root sends one block after another, each straight to its owner. No block travels "
+            "twice, but the root handles a message for every rank.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = linear_step,
@@ -44,6 +48,8 @@ const fc_algorithm fc_scatter_nccl_p2p = {
     .collective = FC_SCATTER,
     .name = "nccl-p2p",
     .summary = "NCCL's grouped sends",
+    .idea = "The root posts a send for every GPU as one group. No block travels twice, and the "
+            "root's link sets the pace.",
     .cost = "alpha + (P-1) n beta",
     .step = linear_step,
     .usual = {.window = FC_ALL_AT_ONCE},

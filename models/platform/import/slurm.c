@@ -55,7 +55,7 @@ static void read_line(const conf *self, const char *text, fc_position at)
         return;
     entry line = {at, g_ptr_array_new_with_free_func(g_free), 0, 0, 0};
     const char *name = NULL;
-    for (char **word = words; *word && fc_reader_ok(reader); word += 2) {
+    for (char **word = words; fc_reader_ok(reader) && *word; word += 2) {
         int key =
             word[1]
                 ? fc_name_index(*word, "switchname nodes switches linkspeed blockname blocksizes")

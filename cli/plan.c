@@ -1,0 +1,74 @@
+/* fabricast plan: the cheapest of a study's platforms that meets a target. */
+#include "sim/plan/plan.h"
+
+#include "cli/report/plan.h"
+#include "cli/study.h"
+#include "sim/explain/explain.h"
+
+enum { USUAL_SEEDS = 5 };
+
+static const fc_flag flags[] = {
+    {"target-time", "T", "The longest that the workload, or a step of training, may take", NULL},
+    {"target-throughput", "N", "Or the fewest samples a second; steps, for molecular dynamics",
+     NULL},
+    {0},
+};
+
+static fc_value *find_target(const fc_session *session)
+{
+    fc_value *target = NULL;
+    for (const fc_flag *flag = flags; flag->name; flag++) {
+        const fc_value *given = fc_value_get(session->invocation->flags, flag->name);
+        if (given)
+            fc_value_set(&target, flag->name + strlen("target-"), given);
+    }
+    return target ? target : fc_value_ref(fc_value_get(session->scenario, "target"));
+}
+
+/* A ranking needs the noise, and its reason needs the causes. */
+static void equip(fc_study *study)
+{
+    for (guint i = 0; i < study->len; i++) {
+        fc_point *point = fc_study_point(study, i);
+        if (point->is_random && !fc_value_get(point->scenario, "repeat") &&
+            !(point->watches & FC_WATCH_TIMELINE))
+            point->repeat = USUAL_SEEDS;
+        if (fc_point_can_be_explained(NULL, point))
+            point->watches |= FC_WATCH_CAUSES;
+    }
+}
+
+static void plan(fc_invocation *invocation)
+{
+    fc_reader *reader = &invocation->reader;
+    g_auto(fc_session) session = {0};
+    if (!fc_session_load(&session, invocation) || !fc_session_expand(&session))
+        return;
+    g_autoptr(fc_value) given = find_target(&session);
+    fc_target target = fc_plan_prepare(reader, session.study, given);
+    equip(session.study);
+    if (fc_session_begin(&session))
+        fc_sweep_run(reader, session.study, &session.progress.options);
+    g_autoptr(json_t) document = fc_session_end(&session);
+    if (!document || !fc_session_is_whole(&session))
+        return;
+    json_t *decision = fc_plan_decide(session.study, target);
+    json_object_set_new(document, "plan", decision);
+    fc_session_print(&session, document, true, fc_plan_write);
+    if (!fc_json_get_text(decision, "chosen"))
+        invocation->status = FC_EXIT_CHECK_FAILED;
+}
+
+const fc_command fc_command_plan = {
+    .name = "plan",
+    .operands = "[SCENARIO]",
+    .summary = "Find the cheapest platform that meets a target",
+    .examples = "Examples:\n"
+                "  fabricast plan plan-1024-gpus\n"
+                "  fabricast plan --platform h100-ndr --collective alltoall --ranks 512 --size "
+                "1MiB --target-time 20ms \\\n"
+                "      --set prices=example-ndr --vary network.topology.oversubscription=1,2,4\n",
+    .flags = (const fc_flag *const[]){flags, fc_platform_flags, fc_workload_flags, fc_study_flags,
+                                      fc_simulation_flags, fc_output_flags, NULL},
+    .run = plan,
+};

@@ -1,0 +1,111 @@
+/* The public functions that make and run a scenario. */
+#include "lib/call.h"
+
+#include "base/names.h"
+#include "base/yaml.h"
+#include "models/collective/collective.h"
+#include "sim/baseline.h"
+#include "sim/scenario.h"
+#include "sim/sweep.h"
+
+struct fc_scenario {
+    fc_value *tree, *settings;
+    int jobs;
+};
+
+static fc_scenario *adopt(fc_value *tree)
+{
+    return tree ? g_memdup2(&(fc_scenario){tree, NULL, 0}, sizeof(fc_scenario)) : NULL;
+}
+
+fc_scenario *fc_scenario_open(const char *name, fc_error **error)
+{
+    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    if (!fc_host_call_requires(&call, name, "name"))
+        return NULL;
+    g_autoptr(fc_value) given = fc_value_scalar(name, FC_NOWHERE);
+    return adopt(fc_scenario_load(&call.reader, given));
+}
+
+fc_scenario *fc_scenario_parse(const char *yaml, fc_error **error)
+{
+    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    if (!fc_host_call_requires(&call, yaml, "yaml"))
+        return NULL;
+    g_autoptr(fc_value) tree = fc_yaml_parse_as_file(&call.reader, yaml, "scenario");
+    return fc_scenario_check(&call.reader, tree) ? adopt(g_steal_pointer(&tree)) : NULL;
+}
+
+bool fc_scenario_set(fc_scenario *scenario, const char *key, const char *value, fc_error **error)
+{
+    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    if (!fc_host_call_requires(&call, scenario, "scenario") ||
+        !fc_host_call_requires(&call, key, "key") || !fc_host_call_requires(&call, value, "value"))
+        return false;
+    g_autoptr(fc_value) name = fc_value_scalar(key, FC_NOWHERE),
+                        item = fc_yaml_parse(&call.reader, value, key);
+    g_autofree char *full = fc_settings_full_key(&call.reader, name);
+    if (fc_reader_ok(&call.reader))
+        fc_settings_put(&scenario->settings, full, item);
+    return fc_reader_ok(&call.reader);
+}
+
+void fc_scenario_set_jobs(fc_scenario *scenario, int jobs)
+{
+    scenario->jobs = CLAMP(jobs, 0, FC_MOST_JOBS);
+}
+
+void fc_scenario_free(fc_scenario *scenario)
+{
+    if (!scenario)
+        return;
+    fc_value_unref(scenario->tree);
+    fc_value_unref(scenario->settings);
+    g_free(scenario);
+}
+
+static fc_results *run(fc_reader *reader, const fc_scenario *scenario, const fc_platform *platform)
+{
+    g_autoptr(fc_value) settings = fc_value_ref(scenario->settings);
+    if (platform)
+        fc_settings_put(&settings, "platform", platform->origin);
+    g_autoptr(fc_study) study = fc_study_new();
+    fc_study_add(reader, study, scenario->tree, settings, NULL);
+    g_autofree int *baselines =
+        fc_baselines_find(reader, study, fc_value_get(scenario->tree, "baseline"));
+    fc_sweep_options options = {.jobs = scenario->jobs ? scenario->jobs : fc_sweep_usual_jobs()};
+    if (fc_reader_ok(reader))
+        fc_sweep_run(reader, study, &options);
+    if (!fc_reader_ok(reader))
+        return NULL;
+    fc_baselines_apply(study, baselines);
+    g_autoptr(json_t) rows = fc_study_results(study);
+    return fc_results_new(reader, rows);
+}
+
+fc_results *fc_run_scenario(const fc_scenario *scenario, const fc_platform *platform,
+                            fc_error **error)
+{
+    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    return fc_host_call_requires(&call, scenario, "scenario")
+               ? run(&call.reader, scenario, platform)
+               : NULL;
+}
+
+fc_results *fc_run_collective(const fc_platform *platform, const char *collective,
+                              const char *algorithm, int ranks, uint64_t bytes, fc_error **error)
+{
+    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    if (!fc_host_call_requires(&call, platform, "platform") ||
+        !fc_host_call_requires(&call, collective, "collective"))
+        return NULL;
+    g_autoptr(fc_value) tree = NULL;
+    fc_value_set_text(&tree, "workload.collective", collective, FC_NOWHERE);
+    if (algorithm)
+        fc_value_set_text(&tree, "workload.algorithm", algorithm, FC_NOWHERE);
+    if (ranks)
+        fc_value_set_text(&tree, "ranks", fc_format_exact(ranks).text, FC_NOWHERE);
+    if (bytes || fc_collective_find(collective) != &fc_collectives[FC_BARRIER])
+        fc_value_set_text(&tree, "workload.size", fc_format_exact((double)bytes).text, FC_NOWHERE);
+    return run(&call.reader, &(fc_scenario){tree, NULL, 0}, platform);
+}

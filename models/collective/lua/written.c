@@ -1,0 +1,192 @@
+/* An algorithm that a user has written in Lua. */
+#include "models/collective/lua/written.h"
+
+#include "base/limits.h"
+#include "models/collective/check/checker.h"
+#include "models/collective/lua/recording.h"
+#include "models/collective/patterns.h"
+
+typedef struct {
+    fc_algorithm algorithm;
+    char *name;
+    fc_declaration declared;
+    fc_reader reader; /* the sandbox's, since a step has none */
+    fc_sandbox *sandbox;
+    GHashTable *recordings; /* by ranks and root; NULL where the file fails */
+    fc_fault fault;
+    int fault_ranks;
+} written;
+
+bool fc_is_lua_file(const fc_value *name)
+{
+    size_t length = name && name->text ? strlen(name->text) : 0;
+    return length >= 4 && g_ascii_strcasecmp(name->text + length - 4, ".lua") == 0;
+}
+
+void fc_written_sketch(const fc_algorithm *algorithm, int ranks, int root, fc_plan *plan)
+{
+    bool has_data = fc_collectives[algorithm->collective].size != FC_SIZE_NONE;
+    *plan = (fc_plan){.call = {&plan->method, .ranks = ranks, .root = root,
+                               .count = has_data ? ranks : 0, .element_bytes = 1},
+                      .nodes = ranks,
+                      .ranks_per_node = 1,
+                      .method = {.algorithm = algorithm}};
+}
+
+static const fc_recording *recording_for(const fc_algorithm *algorithm, int ranks, int root)
+{
+    written *self = (written *)algorithm;
+    void *key = GSIZE_TO_POINTER((gsize)ranks * FC_MAX_RANKS + root), *recording = NULL;
+    if (g_hash_table_lookup_extended(self->recordings, key, NULL, &recording) || self->fault.text)
+        return recording;
+    if (ranks > FC_MAX_WRITTEN_RANKS)
+        fc_reader_fail(&self->reader, FC_NOWHERE,
+                       "%s: %d ranks are above the limit of %d for an algorithm in Lua; give fewer "
+                       "with --ranks",
+                       self->name, ranks, FC_MAX_WRITTEN_RANKS);
+    if (!fc_reader_ok(&self->reader))
+        return NULL;
+    self->fault_ranks = ranks;
+    recording =
+        fc_recording_new(self->sandbox, self->declared.collective, ranks, root, &self->fault);
+    g_hash_table_insert(self->recordings, key, recording);
+    fc_plan sketch;
+    fc_written_sketch(algorithm, ranks, root, &sketch);
+    if (recording)
+        fc_check_plan(&self->reader, &sketch, NULL, &self->fault);
+    if (recording && self->fault.text)
+        fc_recording_advise(recording, &self->fault);
+    return recording;
+}
+
+static fc_span span_of(const fc_call *call, fc_block_run run)
+{
+    if (!fc_collectives[call->method->algorithm->collective].personal || call->starts)
+        return fc_blocks(call, run.first, run.first + run.count);
+    uint64_t bytes = fc_parcel(call, 0, 0).bytes;
+    return (fc_span){run.first * bytes, run.count * bytes};
+}
+
+static bool written_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    const fc_algorithm *algorithm = call->method->algorithm;
+    const fc_collective *collective = &fc_collectives[algorithm->collective];
+    const fc_recording *recording =
+        recording_for(algorithm, call->ranks, collective->rooted ? call->root : 0);
+    const fc_posting *first = NULL;
+    int count = recording ? fc_recording_step(recording, rank, step, &first) : 0;
+    for (int i = 0; i < count; i++) {
+        fc_step_open(out, first[i].action, first[i].peer, 0);
+        for (const fc_block_run *run = fc_posting_runs(recording, &first[i]);
+             run < fc_posting_runs(recording, &first[i + 1]); run++) {
+            fc_span span = span_of(call, *run);
+            out->messages[i].bytes += span.bytes;
+            /* A composed all-to-all renames its parcels one by one. */
+            for (int j = 0; out->pieces && collective->personal && j < run->count; j++)
+                fc_step_name(out, span_of(call, (fc_block_run){run->first + j, 1}));
+            if (!collective->personal)
+                fc_step_name(out, span);
+        }
+    }
+    return count > 0;
+}
+
+static int line_of(const fc_call *call, int rank, int step, int message)
+{
+    const fc_posting *first = NULL;
+    const fc_recording *recording = recording_for(call->method->algorithm, call->ranks, call->root);
+    return step > 0 && message < fc_recording_step(recording, rank, step - 1, &first)
+               ? first[message].line
+               : 0;
+}
+
+/* What the file has printed goes on as warnings. */
+static void pass_on(fc_reader *reader, written *self)
+{
+    for (guint i = 0; self->reader.warnings && i < self->reader.warnings->len; i++)
+        fc_reader_warn(reader, FC_NOWHERE, "%s", (char *)self->reader.warnings->pdata[i]);
+    fc_reader_take_error(reader, &self->reader);
+}
+
+static void check_declaration(written *self, const fc_collective *wanted)
+{
+    const fc_declaration *declared = &self->declared;
+    fc_position at = {self->sandbox->path, declared->line, 1};
+    if (wanted && wanted != declared->collective)
+        fc_reader_fail(&self->reader, at, "this is an algorithm for %s, and one for %s is wanted",
+                       declared->collective->name, wanted->name);
+    g_auto(fc_terms) terms = {.reader = &self->reader};
+    fc_terms_set(&terms, "P", 1);
+    fc_terms_set(&terms, "root", 0);
+    if (declared->needs)
+        fc_formula(&terms, declared->needs, at);
+}
+
+fc_algorithm *fc_written_load(fc_reader *reader, const fc_value *name, const fc_collective *wanted)
+{
+    written *self = g_new0(written, 1);
+    self->name = g_utf8_make_valid(name->text, -1);
+    self->recordings = g_hash_table_new_full(NULL, NULL, NULL, fc_recording_free);
+    g_autofree char *path = fc_value_path(name);
+    self->sandbox = fc_recording_open(&self->reader, path, &self->declared);
+    if (self->sandbox)
+        check_declaration(self, wanted);
+    if (!fc_reader_ok(&self->reader)) {
+        pass_on(reader, self);
+        fc_written_free(self);
+        return NULL;
+    }
+    self->algorithm = (fc_algorithm){.collective = fc_collective_id_of(self->declared.collective),
+                                     .name = self->name,
+                                     .idea = self->declared.idea,
+                                     .needs = self->declared.needs,
+                                     .step = written_step,
+                                     .line_of = line_of};
+    return &self->algorithm;
+}
+
+const fc_collective *fc_written_collective(fc_reader *reader, const fc_value *name)
+{
+    g_autoptr(fc_written) algorithm = fc_written_load(reader, name, NULL);
+    return algorithm ? &fc_collectives[algorithm->collective] : NULL;
+}
+
+void fc_written_free(void *algorithm)
+{
+    written *self = algorithm;
+    g_clear_pointer(&self->sandbox, fc_sandbox_free);
+    g_hash_table_unref(self->recordings);
+    fc_reader_clear(&self->reader);
+    fc_fault_clear(&self->fault);
+    g_free(self->declared.needs);
+    g_free(self->declared.idea);
+    g_free(self->name);
+    g_free(self);
+}
+
+const fc_fault *fc_written_prove(fc_reader *reader, const fc_algorithm *algorithm, int ranks,
+                                 int root)
+{
+    written *self = (written *)algorithm;
+    recording_for(algorithm, ranks, root);
+    pass_on(reader, self);
+    return self->fault.text ? &self->fault : NULL;
+}
+
+/* A dry run finds the ranks and roots of a composed algorithm's phases. */
+void fc_plan_prove_written(fc_reader *reader, const fc_plan *plan)
+{
+    fc_step step = {0};
+    for (int rank = 0; rank < (plan->method.parts[0] ? plan->call.ranks : 1); rank++)
+        for (int64_t at = 0; fc_call_step(&plan->call, rank, at, &step);)
+            at = step.next;
+    g_free(step.messages);
+    for (guint i = 0; i < plan->written->len; i++) {
+        written *self = plan->written->pdata[i];
+        pass_on(reader, self);
+        if (self->fault.text && fc_reader_ok(reader))
+            g_set_error(&reader->error, FC_ERROR, FC_ERROR_CHECK,
+                        "%s is wrong on %d ranks, so it is not timed: %s", self->name,
+                        self->fault_ranks, self->fault.text->str);
+    }
+}

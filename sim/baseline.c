@@ -1,0 +1,94 @@
+/* Sets the points of a study against a baseline among them. */
+#include "sim/baseline.h"
+
+#include "base/names.h"
+
+static bool is_named(const char *key, const char *value, const char *name)
+{
+    g_auto(GStrv) halves = g_strsplit(name, "=", 2);
+    const char *last = strrchr(key, '.');
+    return fc_name_equal(value, name) ||
+           (halves[0] && halves[1] && fc_name_equal(value, g_strstrip(halves[1])) &&
+            (fc_name_equal(key, g_strstrip(halves[0])) ||
+             (last && fc_name_equal(last + 1, halves[0]))));
+}
+
+/* The choice that a name stands for, as an object of one key. */
+static json_t *find_choice(fc_reader *reader, const fc_study *study, const fc_value *name)
+{
+    g_autoptr(json_t) found = json_object();
+    g_autoptr(json_t) known = json_object();
+    for (guint i = 0; i < study->len; i++) {
+        const char *key = NULL;
+        json_t *value = NULL;
+        json_object_foreach(fc_study_point(study, i)->choices, key, value)
+        {
+            if (is_named(key, json_string_value(value), name->text))
+                json_object_set(found, key, value);
+            if (!json_object_get(known, key))
+                json_object_set(known, key, value);
+        }
+    }
+    json_t *hints = json_object_size(found) ? found : known;
+    void *first = json_object_iter(hints);
+    if (!first)
+        fc_reader_fail(reader, name->at, "a baseline is one of several points; vary something");
+    else if (json_object_size(found) != 1)
+        fc_reader_fail(
+            reader, name->at, "'%s' is %s of this study; write one such as '%s=%s'", name->text,
+            json_object_size(found) ? "a value of several keys"
+                                    : "no variant, platform or varied value",
+            json_object_iter_key(first), json_string_value(json_object_iter_value(first)));
+    return fc_reader_ok(reader) ? g_steal_pointer(&found) : NULL;
+}
+
+static json_t *usual_choice(const fc_study *study)
+{
+    const json_t *choices = study->len > 1 ? fc_study_point(study, 0)->choices : NULL;
+    const char *key = json_object_get(choices, "variant") ? "variant" : "platform";
+    json_t *value = json_object_get(choices, key);
+    return value ? json_pack("{sO}", key, value) : NULL;
+}
+
+static char *identity_with(const fc_point *point, json_t *choice)
+{
+    g_autoptr(json_t) choices = json_copy(point->choices);
+    json_object_update(choices, choice);
+    return json_dumps(choices, JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+int *fc_baselines_find(fc_reader *reader, const fc_study *study, const fc_value *name)
+{
+    if (!fc_reader_ok(reader) || (name && !fc_read_scalar(reader, name, NULL)))
+        return NULL;
+    g_autoptr(json_t) choice = name ? find_choice(reader, study, name) : usual_choice(study);
+    if (!choice)
+        return NULL;
+    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = study->len; i-- > 0;)
+        g_hash_table_insert(places, identity_with(fc_study_point(study, i), NULL),
+                            GUINT_TO_POINTER(i + 1));
+    int *baselines = g_new(int, study->len);
+    for (guint i = 0; i < study->len; i++) {
+        g_autofree char *wanted = identity_with(fc_study_point(study, i), choice);
+        baselines[i] = GPOINTER_TO_INT(g_hash_table_lookup(places, wanted)) - 1;
+    }
+    return baselines;
+}
+
+/* Steps of different batches are compared by their throughput. */
+void fc_baselines_apply(const fc_study *study, const int *baselines)
+{
+    for (guint i = 0; baselines && i < study->len; i++) {
+        json_t *own = fc_study_point(study, i)->result;
+        const json_t *base = baselines[i] < 0 ? NULL : fc_study_point(study, baselines[i])->result;
+        double own_s = fc_json_get_number(own, "time_s"),
+               base_s = fc_json_get_number(base, "time_s"),
+               own_rate = fc_json_get_number(own, "samples_per_s"),
+               base_rate = fc_json_get_number(base, "samples_per_s");
+        if (own_s > 0 && base_s > 0)
+            json_object_set_new(
+                own, "speedup",
+                json_real(own_rate > 0 && base_rate > 0 ? own_rate / base_rate : base_s / own_s));
+    }
+}

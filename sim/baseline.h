@@ -1,0 +1,12 @@
+/* Sets the points of a study against a baseline among them. */
+#pragma once
+
+#include "sim/study.h"
+
+/* Finds each point's baseline. `name` is one of the study's values, or "KEY=VALUE". Without one,
+ * the first variant or platform is the baseline, if there are several. Returns the index of each
+ * point's, or -1, and the caller frees them. NULL when there is no baseline. */
+int *fc_baselines_find(fc_reader *reader, const fc_study *study, const fc_value *name);
+
+/* Gives "speedup" to each point that has finished along with its baseline. */
+void fc_baselines_apply(const fc_study *study, const int *baselines);

@@ -1,0 +1,136 @@
+/* Runs a study along with its variations, each with one bandwidth doubled or one latency halved. */
+#include "sim/explain/explain.h"
+
+#include "models/platform/adjust.h"
+
+typedef struct {
+    guint original;
+    char *change;
+    const char *key;
+} variation;
+
+bool fc_point_can_be_explained(fc_reader *reader, const fc_point *point)
+{
+    g_auto(fc_reader) quiet = {0};
+    reader = reader ? reader : &quiet;
+    fc_job_options options = fc_job_options_read(reader, point->scenario);
+    if (options.link_model == &fc_primitives_model)
+        fc_reader_fail(reader, fc_value_get(point->scenario, "link_model")->at,
+                       "measured primitives have no causes to explain; use the link model flow");
+    if (options.timing.pacing != FC_COMMON_START)
+        fc_reader_fail(
+            reader, fc_value_get(point->scenario, "method")->at,
+            "the method %s takes a mean over ranks or calls, which has no critical path; "
+            "give --method completion",
+            options.timing.name);
+    return fc_reader_ok(reader);
+}
+
+static void add_variation(fc_study *study, GArray *variations, variation one, fc_value *platform)
+{
+    fc_point varied = fc_point_vary(fc_study_point(study, one.original), platform, NULL);
+    g_array_append_val(study, varied);
+    g_array_append_val(variations, one);
+}
+
+/* Slow ranks stay, since the breakdown already has what they cost. */
+static void add_repair(fc_study *study, GArray *variations, guint index)
+{
+    g_autoptr(fc_value) repaired = fc_value_ref(fc_study_point(study, index)->platform);
+    const fc_value *faults = fc_value_get(repaired, "faults");
+    g_autoptr(fc_value) kept = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(faults); i++)
+        if (fc_value_get(fc_value_item(faults, i), "rank"))
+            fc_value_append(kept, NULL, fc_value_ref(fc_value_item(faults, i)));
+    if (fc_value_count(kept) == fc_value_count(faults))
+        return;
+    fc_value_set(&repaired, "faults", kept);
+    add_variation(study, variations,
+                  (variation){index, g_strdup("repairing the faulty links and switches"), "faults"},
+                  repaired);
+}
+
+static void add_variations(fc_study *study, GArray *variations, guint index, fc_platform *platform)
+{
+    g_auto(fc_reader) quiet = {0};
+    for (const fc_adjustment *row = fc_adjustments; row->key; row++) {
+        if (!row->scale(platform, 1))
+            continue;
+        g_autoptr(fc_value) varied = fc_value_ref(fc_study_point(study, index)->platform);
+        g_autofree char *path = g_strconcat("adjust.", row->key, NULL);
+        double factor =
+            fc_read_quantity(&quiet, fc_value_get(varied, "adjust"), row->key, fc_parse_number, 1);
+        fc_value_set_text(&varied, path,
+                          fc_format_exact(row->is_rate ? factor * 2 : factor / 2).text, FC_NOWHERE);
+        char *change = g_strconcat(row->is_rate ? "doubling " : "halving ", row->subject, NULL);
+        add_variation(study, variations, (variation){index, change, row->key}, varied);
+    }
+    add_repair(study, variations, index);
+}
+
+/* Keeps a point's variations in the order of their gains. */
+static void take_gain(json_t *result, const variation *one, const json_t *varied)
+{
+    double own_s = fc_json_get_number(result, "time_s"),
+           time_s = fc_json_get_number(varied, "time_s");
+    json_t *gains = json_object_get(result, "what_if");
+    size_t place = 0;
+    while (place < json_array_size(gains) &&
+           fc_json_get_number(json_array_get(gains, place), "time_s") <= time_s)
+        place++;
+    json_array_insert_new(gains, place,
+                          json_pack("{sssssfsf}", "change", one->change, "key", one->key, "time_s",
+                                    time_s, "gain", own_s > 0 ? 1 - time_s / own_s : 0));
+}
+
+typedef struct {
+    const fc_value *tree;
+    fc_platform *platform;
+} last_read;
+
+/* Points that follow one another mostly share their platform. */
+static fc_platform *platform_of(last_read *last, const fc_point *point)
+{
+    g_auto(fc_reader) quiet = {0};
+    if (last->tree != point->platform) {
+        fc_platform_free(last->platform);
+        *last = (last_read){point->platform, fc_platform_read(&quiet, point->platform)};
+    }
+    return last->platform;
+}
+
+void fc_explain(fc_reader *reader, fc_study *study, const fc_sweep_options *options, double budget)
+{
+    g_autoptr(GArray) variations = g_array_new(FALSE, FALSE, sizeof(variation));
+    guint count = study->len;
+    last_read last = {0};
+    for (guint i = 0; i < count && fc_point_can_be_explained(reader, fc_study_point(study, i));
+         i++) {
+        fc_study_point(study, i)->watches |= FC_WATCH_CAUSES;
+        add_variations(study, variations, i, platform_of(&last, fc_study_point(study, i)));
+        json_object_set_new(fc_study_point(study, i)->result, "what_if", json_array());
+    }
+    if (fc_reader_ok(reader))
+        fc_sweep_run(reader, study, options);
+    for (guint i = 0; i < variations->len; i++) {
+        const variation *one = &g_array_index(variations, variation, i);
+        const fc_point *varied = fc_study_point(study, count + i);
+        json_t *result = fc_study_point(study, one->original)->result;
+        if (fc_point_is_finished(varied))
+            take_gain(result, one, varied->result);
+        else
+            json_object_del(result, "time_s");
+        g_free(one->change);
+    }
+    g_array_set_size(study, count);
+    for (guint i = 0; i < count && options->shards == 0; i++) {
+        const fc_point *point = fc_study_point(study, i);
+        if (!fc_point_is_finished(point))
+            continue;
+        fc_explain_bound(point, platform_of(&last, point));
+        fc_explain_in_words(point, platform_of(&last, point));
+        if (budget > 0 && fc_reader_ok(reader))
+            fc_explain_budget(reader, point, options, budget);
+    }
+    fc_platform_free(last.platform);
+}

@@ -1,0 +1,18 @@
+/* How busy the links of a run were: one by one, by tier, and between each pair of switches. */
+#pragma once
+
+#include "models/platform/fabric.h"
+
+typedef struct {
+    const fc_fabric *fabric;
+    const double *link_bytes; /* with their headers */
+    double run_s;
+    bool counts_inside_nodes;
+} fc_loads;
+
+/* Adds "busiest_links", "tiers", "nic_load", the busiest "slow_link" and, if it is wanted and small
+ * enough to draw, "map". */
+void fc_loads_report(const fc_loads *loads, bool wants_map, json_t *explanation);
+
+/* The `most` links that were busy longest, in order; fewer if the rest were idle. */
+GArray *fc_loads_busiest(const fc_loads *loads, guint most);

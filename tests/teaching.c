@@ -1,0 +1,141 @@
+/* fabricast teach: stories, formulas and crossovers. */
+#include "models/collective/registry.h"
+#include "tests/support.h"
+
+static const json_t *find_pair(const json_t *lesson, const char *faster, const char *slower)
+{
+    const json_t *pairs = json_object_get(lesson, "pairs");
+    for (size_t i = 0; i < json_array_size(pairs); i++)
+        if (!strcmp(fc_json_get_text(json_array_get(pairs, i), "faster"), faster) &&
+            !strcmp(fc_json_get_text(json_array_get(pairs, i), "slower"), slower))
+            return json_array_get(pairs, i);
+    return NULL;
+}
+
+/* 14 alpha + 1.75 n beta = 3 alpha + 3 n beta, and 6 alpha + 1.75 n beta likewise. */
+FC_TEST(the_crossovers_of_allreduce_are_the_textbooks)
+{
+    g_autoptr(json_t) lesson = fc_test_json("teach allreduce");
+    assert_near(
+        fc_json_get_number(find_pair(lesson, "recursive-doubling", "ring"), "crossover_bytes"),
+        440000, 0);
+    g_assert_cmpstr(fc_json_get_text(find_pair(lesson, "rabenseifner", "ring"), "always"), ==,
+                    "wins");
+    assert_near(fc_test_number(lesson, "winners.0.to_bytes"), 120000, 0);
+    g_assert_cmpstr(json_string_value(fc_test_at(lesson, "winners.1.algorithms.0")), ==,
+                    "rabenseifner");
+    assert_near(fc_test_number(lesson, "bounds.steps"), 3, 0);
+    assert_near(fc_test_number(lesson, "bounds.bytes_per_rank"), 1.75 * 131072, 0);
+    assert_near(fc_test_number(lesson, "algorithms.0.steps"), 14, 0);
+    assert_near(fc_test_number(lesson, "algorithms.0.bytes_per_rank"), 1.75 * 131072, 0);
+}
+
+FC_TEST(the_shared_ideal_platform_gives_the_same_crossover)
+{
+    const char *platform = fc_test_shared("cases/ideal.yaml");
+    if (!platform)
+        return;
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("fabricast teach allreduce --platform '%s' --ranks 8", platform);
+    assert_contains(outcome.out, "recursive-doubling  440,000 bytes  ring");
+    assert_contains(outcome.out, "rabenseifner beats ring");
+}
+
+FC_TEST(a_walk_through_puts_the_numbers_into_the_formula)
+{
+    g_auto(fc_outcome) outcome = fc_test_shell(
+        "fabricast teach allgather ring --ranks 3 --size 1MB --latency 10us --bandwidth 1GB/s");
+    assert_contains(outcome.out, "Step 1\n   0 -> 1   block 0 (1 MB)\n");
+    assert_contains(outcome.out, "  rank 0  [0]  .    [2]\n");
+    assert_contains(outcome.out, "= (3-1) x (10.00 us + 1 MB x 1 ns/B)\n         = 2.020 ms");
+    assert_contains(outcome.out, "Simulated  2.020 ms\n");
+}
+
+static size_t count_finished(const json_t *grid)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < json_array_size(grid); row++)
+        for (size_t column = 0; column < json_array_size(json_array_get(grid, row)); column++)
+            count += json_is_true(
+                json_object_get(json_array_get(json_array_get(grid, row), column), "finished"));
+    return count;
+}
+
+static size_t promised_cells(const fc_collective *collective, size_t ranks)
+{
+    if (collective->after == FC_NOBODY)
+        return 0;
+    return collective->personal ||
+                   (collective->after == FC_EVERYONE && collective->size != FC_SIZE_NONE)
+               ? ranks * ranks
+               : ranks;
+}
+
+FC_TEST(every_algorithm_is_told_to_its_end)
+{
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
+        const fc_collective *collective = &fc_collectives[(*row)->collective];
+        g_autoptr(json_t) lesson = fc_test_json("teach %s %s", collective->name, (*row)->name);
+        const json_t *told = fc_test_at(lesson, "algorithms.0"),
+                     *steps = fc_test_at(told, "story.steps");
+        g_assert_cmpstr(fc_json_get_text(told, "algorithm"), ==, (*row)->name);
+        g_assert_true(g_regex_match_simple("^[A-Z].*[^.]\\. [A-Z][^.]*\\.$",
+                                           fc_json_get_text(told, "idea"), 0, 0));
+        g_assert_cmpuint(count_finished(json_object_get(
+                             json_array_get(steps, json_array_size(steps) - 1), "grid")),
+                         ==,
+                         promised_cells(collective, (size_t)fc_json_get_number(lesson, "ranks")));
+        if (!json_object_get(told, "cause"))
+            assert_near(fc_json_get_number(told, "time_s"), fc_json_get_number(told, "formula_s"),
+                        0.005);
+    }
+}
+
+/* Of each rank's 15 blocks, 12 leave its leaf, through links of half the bandwidth. */
+FC_TEST(a_taper_is_named_as_what_makes_a_formula_wrong)
+{
+    g_autoptr(json_t) lesson =
+        fc_test_json("teach alltoall linear --platform teaching --ranks 16 --size 10MB");
+    const json_t *row = fc_test_at(lesson, "algorithms.0");
+    assert_near(fc_json_get_number(row, "time_s") / fc_json_get_number(row, "formula_s"), 24.0 / 15,
+                0.001);
+    g_assert_cmpstr(fc_json_get_text(row, "cause"), ==, "congestion");
+    assert_contains(fc_json_get_text(row, "reason"), "leaf0 -> spine0");
+    g_auto(fc_outcome) flat = fc_test_shell("fabricast teach alltoall --platform ideal --ranks 16");
+    assert_contains(flat.out, "Congestion makes no formula wrong here.");
+}
+
+FC_TEST(a_winner_that_the_formulas_miss_is_explained)
+{
+    g_auto(fc_outcome) outcome =
+        fc_test_shell("fabricast teach allreduce --size 64,1MiB | tr '\\n' ' '");
+    assert_contains(outcome.out, "At 64 B, linear beats recursive-doubling, against the formulas.");
+    assert_contains(outcome.out, "without waiting for its receive");
+}
+
+FC_TEST(a_large_lesson_is_counted_and_not_listed)
+{
+    g_autoptr(json_t) lesson = fc_test_json("teach allgather ring --ranks 100");
+    g_assert_null(json_object_get(fc_test_at(lesson, "algorithms.0"), "story"));
+    assert_near(fc_test_number(lesson, "algorithms.0.steps"), 99, 0);
+    assert_near(fc_test_number(lesson, "algorithms.0.messages"), 9900, 0);
+}
+
+FC_TEST(a_lesson_that_cannot_be_given_says_why)
+{
+    fc_test_refused(2, "needs a collective or a Lua file", "teach");
+    fc_test_refused(2, "did you mean 'ring'?", "teach allreduce rign");
+    fc_test_refused(2, "from 2 to 1024", "teach allreduce --ranks 2000");
+    fc_test_refused(2, "one count of ranks", "teach allreduce --ranks 4,8");
+    fc_test_refused(2, "needs 'P % 2 == 0", "teach allgather neighbor --ranks 5");
+    fc_test_refused(2, "a lesson is of named algorithms", "teach allreduce auto");
+}
+
+FC_TEST(the_order_of_the_names_and_the_users_files_change_no_lesson)
+{
+    fc_test_write("ideal", "nodes: {count: 8}\nnetwork: {link: edr}\n");
+    g_autoptr(json_t) lesson = fc_test_json("teach allreduce nccl-ring ring");
+    g_assert_cmpint(remove("ideal"), ==, 0);
+    g_assert_cmpstr(json_string_value(fc_test_at(lesson, "algorithms.1.algorithm")), ==, "ring");
+    assert_exact(fc_test_number(lesson, "alpha_s"), 1e-6);
+}

@@ -129,4 +129,7 @@ FC_TEST(calibration_stores_the_curves_of_its_collectives)
                                          "2 --collective bcast --size 4000,32000");
     assert_near(fc_test_number(run, "results.0.time_s"), 19e-6, 0.1);
     assert_near(fc_test_number(run, "results.1.time_s"), 200e-6, 0.1);
+    g_autoptr(json_t) all = fc_test_json("run --platform line.yaml --link-model primitives --ranks "
+                                         "2 --collective bcast --size 4000 --algorithm all");
+    g_assert_cmpuint(json_array_size(fc_test_at(all, "results")), ==, 1);
 }

@@ -34,7 +34,8 @@ static void imply(fc_reader *reader, const fc_platform *platform, fc_value **sce
         fc_workload_imply_pair(platform, scenario);
 }
 
-/* "all" means those of the platform's kind of library that can run here. */
+/* "all" means those of the platform's kind of library that can run here. A measured curve has only
+ * the library's choice. */
 static void append_all(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
                        fc_value *list)
 {
@@ -48,6 +49,10 @@ static void append_all(fc_reader *reader, const fc_value *workload, const fc_set
     }
     const fc_plan *plan = plans->pdata[0];
     const fc_algorithm *chosen = plan->method.algorithm;
+    if (plan->is_priced) {
+        fc_value_append(list, NULL, fc_value_scalar("auto", list->at));
+        return;
+    }
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
         bool idle_hierarchy =
             (*row)->by_node && !(*row)->nccl && (plan->nodes == 1 || plan->ranks_per_node == 1);

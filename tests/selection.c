@@ -189,6 +189,26 @@ FC_TEST(a_library_brings_its_own_parameters_and_settings_count_over_them)
         fc_test_time_us(TWO_LIBRARIES ", library: mpich, vary: {network.link.latency: [7us]}"), 7);
 }
 
+FC_TEST(a_call_of_mpi_that_runs_with_nccls_settings_draws_a_warning)
+{
+    static const struct {
+        const char *flags;
+        bool warns;
+    } cases[] = {{"--collective barrier", true},
+                 {"--collective allreduce --size 8 --algorithm rabenseifner", true},
+                 {"--model lenet --batch 8 --set exchange=cntk", true},
+                 {"--model lenet --batch 8 --set exchange=cntk --library mpi", false},
+                 {"--model lenet --batch 8", false},
+                 {"--collective allreduce --size 8", false}};
+    fc_test_write("two.yaml", "{extends: h100-ndr, libraries: {mpi: {buffers: host}}}");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(fc_outcome) run =
+            fc_test_shell("fabricast run --platform two.yaml --ranks 16 %s", cases[i].flags);
+        g_assert_cmpint(run.status, ==, 0);
+        g_assert_cmpint(strstr(run.err, "give --library mpi") != NULL, ==, cases[i].warns);
+    }
+}
+
 FC_TEST(a_library_given_as_a_mapping_keeps_its_own_rules)
 {
     static const char *const libraries[] = {

@@ -139,6 +139,11 @@ static void choose(fc_reader *reader, const fc_value *request, fc_collective_id 
         fc_plan_choose_mpi(reader, request, collective, named, plan);
     if (fc_reader_ok(reader))
         check_precondition(reader, request, plan);
+    if (fc_reader_ok(reader) && !plan->protocol && plan->platform->library.lacks_mpi_settings)
+        fc_reader_warn(reader, FC_NOWHERE,
+                       "MPI runs this %s with NCCL's settings, though the platform's 'libraries' "
+                       "sets the two apart; give --library mpi to use MPI's",
+                       fc_collectives[collective].name);
     if (fc_reader_ok(reader) && plan->written->len)
         fc_plan_prove_written(reader, plan);
     if (fc_reader_ok(reader) && !plan->protocol)

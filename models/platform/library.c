@@ -114,6 +114,17 @@ static bool is_none(const fc_value *value)
     return !value || (value->text && fc_name_equal(value->text, "none"));
 }
 
+static bool sets_mpi_apart(const fc_value *entries)
+{
+    for (guint i = 0; entries && entries->keys && i < fc_value_count(entries); i++) {
+        const fc_value *entry = fc_value_item(entries, i);
+        if (fc_value_get(entry, "nodes") || fc_value_get(entry, "network") ||
+            fc_value_get(entry, "buffers"))
+            return true;
+    }
+    return false;
+}
+
 void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library)
 {
     const fc_value *value = fc_value_get(platform, "library");
@@ -132,6 +143,8 @@ void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *li
     if (!library->nccl_name)
         library->nccl = read_rules(reader, nccl, &library->nccl_name);
     library->nccl_latency_factor = 1;
+    library->lacks_mpi_settings =
+        library->kind == FC_NCCL && sets_mpi_apart(fc_value_get(platform, "libraries"));
     library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
     fc_read_keys(reader, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS);
 }

@@ -13,6 +13,7 @@ typedef struct {
     char *mpi_name, *nccl_name;
     fc_value *nccl_costs; /* the platform's own; may be NULL */
     double nccl_latency_factor;
+    bool lacks_mpi_settings; /* under NCCL, where `libraries` gives MPI other nodes or links */
 } fc_library;
 
 #define FC_LIBRARY_FOLDER "platforms/libraries"

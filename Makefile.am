@@ -240,6 +240,9 @@ libfabricast_a_SOURCES = \
 	models/trace/otf2_archive.c \
 	models/trace/otf2_archive.h \
 	models/trace/otf2_events.c \
+	models/trace/otf2_records.c \
+	models/trace/otf2_walk.c \
+	models/trace/otf2_walk.h \
 	models/trace/simgrid_actions.c \
 	models/trace/simgrid_files.c \
 	models/trace/simgrid_lines.h \

@@ -1,13 +1,9 @@
-/* Turns the events of an OTF2 archive into acts, one rank after another.
+/* Puts the events of one rank of an OTF2 archive in order, as acts.
  *
  * The time between the MPI calls that communicate or wait is computation. What a blocking call
  * sends and receives is posted together and waited for at its end. A non-blocking receive or
  * collective says what it was only when it completes, so its act is filled in then. */
-#include <string.h>
-
-#include "base/limits.h"
-#include "models/trace/otf2_archive.h"
-#include "models/trace/spool.h"
+#include "models/trace/otf2_walk.h"
 #include "models/trace/trace.h"
 
 /* What every callback starts with. */
@@ -21,56 +17,24 @@ typedef struct {
     bool is_send;
 } open_request;
 
-typedef struct {
-    uint32_t number; /* in the source */
-    bool has_global_ranks;
-} known_communicator;
-
-typedef struct {
-    fc_archive *archive;
-    fc_spool *spool; /* NULL when only the times are wanted */
-    GPtrArray *communicators;
-    GHashTable *known;
-    uint64_t uncompleted, completed;
-    bool has_calls;
-    /* The rest is of the location in hand. */
-    int rank; /* -1 for another thread */
-    uint32_t place, posted;
-    GHashTable *open;
-    GArray *blocking;    /* the requests that the present call waits for */
-    int depth;           /* of MPI's regions */
-    fc_region_kind call; /* that it is in */
-    uint64_t probe;      /* from 1, where the act of a probe lies, if that was its last call */
-    bool has_begun, is_starting, has_ended, communicates;
-    OTF2_TimeStamp began, entered, resumed, last,
-        inside; /* `resumed` is when it last left such a call */
-} walk;
-
-static OTF2_CallbackCode status_of(const walk *self)
+static OTF2_CallbackCode status_of(const fc_walk *self)
 {
     return fc_reader_ok(self->archive->reader) ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
 }
 
-static OTF2_CallbackCode refuse(const walk *self, const char *what, const char *why)
-{
-    fc_reader_fail(self->archive->reader, FC_NOWHERE, "%s, event %u of rank %d: %s%s",
-                   self->archive->anchor, self->place, self->rank, what, why);
-    return OTF2_CALLBACK_INTERRUPT;
-}
-
-static uint64_t add(walk *self, fc_act act)
+static uint64_t add(fc_walk *self, fc_act act)
 {
     return self->spool ? fc_spool_add(self->spool, self->rank, act) : 0;
 }
 
-static void compute_until(walk *self, OTF2_TimeStamp time)
+static void compute_until(fc_walk *self, OTF2_TimeStamp time)
 {
     if (time > self->resumed)
         add(self, (fc_act){.kind = FC_ACT_COMPUTE,
                            .seconds = (double)(time - self->resumed) / self->archive->ticks_per_s});
 }
 
-static void begin_communication(walk *self)
+static void begin_communication(fc_walk *self)
 {
     if (!self->communicates)
         compute_until(self, self->entered);
@@ -79,7 +43,7 @@ static void begin_communication(walk *self)
 
 /* Whether a record of communication belongs to the run. Those inside MPI_Init and MPI_Finalize do
  * not. */
-static bool takes_part(walk *self, uint64_t position)
+static bool takes_part(fc_walk *self, uint64_t position)
 {
     self->place = (uint32_t)position;
     if (self->rank < 0)
@@ -87,8 +51,8 @@ static bool takes_part(walk *self, uint64_t position)
                        "%s: several threads of a rank call MPI, and only one can be replayed",
                        self->archive->anchor);
     else if (self->depth == 0)
-        refuse(self, "a message or collective lies in no MPI call",
-               ", so its wait cannot be told from computation; record MPI's regions too");
+        fc_walk_refuse(self, "a message or collective lies in no MPI call",
+                       ", so its wait cannot be told from computation; record MPI's regions too");
     if (self->is_starting || self->has_ended || !fc_reader_ok(self->archive->reader))
         return false;
     begin_communication(self);
@@ -97,7 +61,7 @@ static bool takes_part(walk *self, uint64_t position)
 
 static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
 {
-    walk *self = context;
+    fc_walk *self = context;
     const fc_region *region =
         g_hash_table_lookup(self->archive->regions, GUINT_TO_POINTER(reference));
     self->place = (uint32_t)position;
@@ -107,8 +71,8 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
     if (!region || self->rank < 0 || self->has_ended || self->depth++ > 0)
         return status_of(self);
     if (region->kind == FC_REGION_UNSUPPORTED)
-        return refuse(self, region->name,
-                      " cannot be replayed; a trace may have messages and collectives");
+        return fc_walk_refuse(self, region->name,
+                              " cannot be replayed; a trace may have messages and collectives");
     self->entered = self->last = MAX(time, self->resumed);
     self->is_starting = region->kind == FC_REGION_INIT;
     self->has_ended = region->kind == FC_REGION_FINALIZE;
@@ -122,7 +86,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
 
 static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
 {
-    walk *self = context;
+    fc_walk *self = context;
     self->place = (uint32_t)position;
     if (self->has_ended || self->rank < 0)
         return status_of(self);
@@ -142,99 +106,8 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
     return status_of(self);
 }
 
-/* Fills in an act's communicator and its peer there, and returns the communicator, or NULL after an
- * error. */
-static const fc_communicator *address(walk *self, fc_act *act, OTF2_CommRef reference,
-                                      uint32_t peer)
-{
-    known_communicator *known = g_hash_table_lookup(self->known, GUINT_TO_POINTER(reference));
-    fc_communicator *found = known ? self->communicators->pdata[known->number] : NULL;
-    if (!found || (found->size == 1 && found->members[0] != self->rank)) {
-        known = g_new0(known_communicator, 1);
-        known->number = self->communicators->len;
-        g_hash_table_insert(self->known, GUINT_TO_POINTER(reference), known);
-        found =
-            fc_archive_communicator(self->archive, reference, self->rank, &known->has_global_ranks);
-        if (!found) {
-            refuse(self, "the communicator joins two groups, or the trace does not define it", "");
-            return NULL;
-        }
-        g_ptr_array_add(self->communicators, found);
-    }
-    bool has_peer = act->kind != FC_ACT_CALL || fc_collectives[act->collective].rooted;
-    uint32_t index = known->has_global_ranks ? 0 : peer;
-    while (known->has_global_ranks && index < (uint32_t)found->size &&
-           (uint32_t)found->members[index] != peer)
-        index++;
-    if ((has_peer && index >= (uint32_t)found->size) || act->bytes > FC_MAX_MESSAGE_BYTES) {
-        refuse(self,
-               "the peer is not in the communicator, or the size is above the limit of 2^50 bytes",
-               "");
-        return NULL;
-    }
-    act->communicator = known->number;
-    act->peer = has_peer ? (int)index : 0;
-    return found;
-}
-
-static fc_act message(walk *self, fc_act_kind kind, uint32_t peer, OTF2_CommRef communicator,
-                      uint32_t tag, uint64_t bytes)
-{
-    fc_act act = {.kind = kind,
-                  .bytes = bytes,
-                  .tag = tag,
-                  .place = self->place,
-                  .flags = self->call == FC_REGION_SYNCHRONISES ? FC_ACT_SYNCHRONOUS : 0};
-    address(self, &act, communicator, peer);
-    return act;
-}
-
-/* Score-P counts a rank's own block too, unless the call was in place. */
-static uint64_t per_rank(uint64_t bytes, int ranks)
-{
-    return bytes % ranks && ranks > 1 && bytes % (ranks - 1) == 0 ? bytes / (ranks - 1)
-                                                                  : (bytes + ranks - 1) / ranks;
-}
-
-/* Making a communicator is taken for a barrier, and freeing one for nothing. */
-static fc_act collective(walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                         uint32_t root, uint64_t sent, uint64_t received)
-{
-    static const fc_collective_id ids[] = {
-        FC_BARRIER,   FC_BCAST,          FC_GATHER,   FC_GATHER,    FC_SCATTER,        FC_SCATTER,
-        FC_ALLGATHER, FC_ALLGATHERV,     FC_ALLTOALL, FC_ALLTOALLV, FC_ALLTOALLV,      FC_ALLREDUCE,
-        FC_REDUCE,    FC_REDUCE_SCATTER, FC_SCAN,     FC_SCAN,      FC_REDUCE_SCATTER, FC_BARRIER};
-    if (operation >= G_N_ELEMENTS(ids))
-        return (fc_act){.kind = FC_ACT_NOTHING};
-    fc_act act = {.kind = FC_ACT_CALL, .collective = ids[operation], .place = self->place};
-    const fc_communicator *members = address(self, &act, communicator, root);
-    if (!members)
-        return act;
-    bool is_rooted = fc_collectives[act.collective].rooted,
-         is_root = members->members[act.peer] == self->rank;
-    bool is_uneven = operation == OTF2_COLLECTIVE_OP_GATHERV ||
-                     operation == OTF2_COLLECTIVE_OP_SCATTERV || act.collective == FC_ALLTOALLV;
-    act.flags = is_uneven ? FC_ACT_UNEVEN : 0;
-    if (act.collective == FC_SCAN)
-        act.bytes =
-            (sent + received) / MAX(members->size + ((sent + received) % (members->size + 1) ||
-                                                             operation == OTF2_COLLECTIVE_OP_EXSCAN
-                                                         ? -1
-                                                         : 1),
-                                    1);
-    else if (is_rooted && !is_root)
-        act.bytes = MAX(sent, received);
-    else if (act.collective != FC_BARRIER)
-        act.bytes = per_rank(is_rooted                         ? MAX(sent, received)
-                             : act.collective == FC_ALLGATHERV ? received
-                                                               : sent,
-                             members->size);
-    self->has_calls |= act.bytes > 0;
-    return act;
-}
-
 /* A receive that follows a probe takes place there, since that is where the rank waited. */
-static void post_blocking(walk *self, fc_act act)
+static void post_blocking(fc_walk *self, fc_act act)
 {
     act.request = ++self->posted;
     if (act.kind == FC_ACT_RECV && self->probe && self->spool && self->blocking->len == 0) {
@@ -248,7 +121,7 @@ static void post_blocking(walk *self, fc_act act)
     add(self, act);
 }
 
-static void post_open(walk *self, fc_act act, uint64_t id)
+static void post_open(fc_walk *self, fc_act act, uint64_t id)
 {
     act.request = ++self->posted;
     if (self->call == FC_REGION_BUFFERS) {
@@ -262,7 +135,7 @@ static void post_open(walk *self, fc_act act, uint64_t id)
 }
 
 /* `act` is NULL for a send, whose act is known from the start. */
-static void complete(walk *self, uint64_t id, fc_act *act)
+static void complete(fc_walk *self, uint64_t id, fc_act *act)
 {
     const open_request *request = g_hash_table_lookup(self->open, &id);
     if (!request) {
@@ -284,7 +157,8 @@ static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef communicator
                                  uint64_t bytes)
 {
     if (takes_part(context, position))
-        post_blocking(context, message(context, FC_ACT_SEND, peer, communicator, tag, bytes));
+        post_blocking(context,
+                      fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes));
     return status_of(context);
 }
 
@@ -292,7 +166,8 @@ static OTF2_CallbackCode on_recv(EVENT, uint32_t peer, OTF2_CommRef communicator
                                  uint64_t bytes)
 {
     if (takes_part(context, position))
-        post_blocking(context, message(context, FC_ACT_RECV, peer, communicator, tag, bytes));
+        post_blocking(context,
+                      fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes));
     return status_of(context);
 }
 
@@ -300,7 +175,8 @@ static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicato
                                   uint64_t bytes, uint64_t id)
 {
     if (takes_part(context, position))
-        post_open(context, message(context, FC_ACT_SEND, peer, communicator, tag, bytes), id);
+        post_open(context, fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes),
+                  id);
     return status_of(context);
 }
 
@@ -330,7 +206,7 @@ static OTF2_CallbackCode on_irecv(EVENT, uint32_t peer, OTF2_CommRef communicato
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = message(context, FC_ACT_RECV, peer, communicator, tag, bytes);
+    fc_act act = fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes);
     complete(context, id, &act);
     return status_of(context);
 }
@@ -341,7 +217,7 @@ static OTF2_CallbackCode on_collective(EVENT, OTF2_CollectiveOp operation,
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = collective(context, operation, communicator, root, sent, received);
+    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
     act.flags |= FC_ACT_BLOCKING;
     add(context, act);
     return status_of(context);
@@ -353,12 +229,12 @@ static OTF2_CallbackCode on_icollective(EVENT, OTF2_CollectiveOp operation,
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = collective(context, operation, communicator, root, sent, received);
+    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
     complete(context, id, &act);
     return status_of(context);
 }
 
-static void add_callbacks(walk *self, OTF2_EvtReader *events)
+void fc_walk_listen(fc_walk *self, OTF2_EvtReader *events)
 {
     OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
     OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
@@ -377,27 +253,7 @@ static void add_callbacks(walk *self, OTF2_EvtReader *events)
     OTF2_EvtReaderCallbacks_Delete(callbacks);
 }
 
-/* A location's own definitions map its references to the global ones, and its clock to the common
- * one. */
-static void read_location(walk *self, OTF2_LocationRef location, bool has_definitions)
-{
-    OTF2_Reader *otf2 = self->archive->otf2;
-    OTF2_EvtReader *events = OTF2_Reader_GetEvtReader(otf2, location);
-    OTF2_DefReader *definitions = has_definitions ? OTF2_Reader_GetDefReader(otf2, location) : NULL;
-    uint64_t count = 0;
-    if (definitions) {
-        fc_archive_check(self->archive,
-                         OTF2_Reader_ReadAllLocalDefinitions(otf2, definitions, &count));
-        OTF2_Reader_CloseDefReader(otf2, definitions);
-    }
-    if (!fc_archive_check(self->archive, events ? OTF2_SUCCESS : OTF2_ERROR_ENOENT))
-        return;
-    add_callbacks(self, events);
-    fc_archive_check(self->archive, OTF2_Reader_ReadAllLocalEvents(otf2, events, &count));
-    OTF2_Reader_CloseEvtReader(otf2, events);
-}
-
-static void end_rank(walk *self, GArray *times)
+void fc_walk_end_rank(fc_walk *self, GArray *times)
 {
     compute_until(self, self->last);
     GHashTableIter entries;
@@ -408,79 +264,4 @@ static void end_rank(walk *self, GArray *times)
                            self->archive->ticks_per_s,
                        (double)self->inside / self->archive->ticks_per_s};
     g_array_append_val(times, own);
-}
-
-static void judge(const walk *self)
-{
-    const fc_archive *archive = self->archive;
-    if (self->uncompleted && !self->completed)
-        fc_reader_fail(archive->reader, FC_NOWHERE,
-                       "%s: the trace records %s non-blocking receives and none of their "
-                       "completions, which name the sender (EZTrace leaves them out); record it "
-                       "with libfabricast-record.so or Score-P",
-                       archive->anchor, fc_format_count(self->uncompleted).text);
-    else if (self->uncompleted)
-        fc_reader_warn(
-            archive->reader, FC_NOWHERE,
-            "%s: %s non-blocking receives or collectives never complete, and are left out",
-            archive->anchor, fc_format_count(self->uncompleted).text);
-    char *creator = NULL;
-    OTF2_Reader_GetCreator(archive->otf2, &creator);
-    if (self->has_calls && fc_reader_ok(archive->reader) &&
-        !(creator && (strstr(creator, "Score-P") || strstr(creator, "Fabricast"))))
-        fc_reader_warn(archive->reader, FC_NOWHERE,
-                       "%s: the sizes of collectives are read as Score-P counts them, and another "
-                       "tool wrote this trace",
-                       archive->anchor);
-    free(creator);
-}
-
-static GArray *walk_all(fc_archive *archive, fc_spool *spool)
-{
-    g_autoptr(GArray) locations = g_array_append_vals(g_array_copy(archive->ranks),
-                                                      archive->others->data, archive->others->len);
-    for (guint i = 0; i < locations->len; i++)
-        OTF2_Reader_SelectLocation(archive->otf2, g_array_index(locations, uint64_t, i));
-    bool has_definitions = OTF2_Reader_OpenDefFiles(archive->otf2) == OTF2_SUCCESS;
-    fc_archive_check(archive, OTF2_Reader_OpenEvtFiles(archive->otf2));
-    g_autoptr(GPtrArray) communicators =
-        spool ? g_ptr_array_ref(fc_spool_source(spool)->communicators) : fc_communicators_new(1);
-    g_autoptr(GHashTable) known = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                          open = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    g_autoptr(GArray) blocking = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    GArray *times = g_array_new(FALSE, FALSE, sizeof(fc_recorded));
-    walk self = {0};
-    for (guint i = 0; i < locations->len && fc_reader_ok(archive->reader); i++) {
-        self = (walk){archive,          spool,
-                      communicators,    known,
-                      self.uncompleted, self.completed,
-                      self.has_calls,   .rank = i < archive->ranks->len ? (int)i : -1,
-                      .open = open,     .blocking = blocking};
-        g_hash_table_remove_all(open);
-        read_location(&self, g_array_index(locations, uint64_t, i), has_definitions);
-        if (self.rank >= 0)
-            end_rank(&self, times);
-    }
-    if (self.archive && fc_reader_ok(archive->reader))
-        judge(&self);
-    return times;
-}
-
-fc_source *fc_otf2_read(fc_reader *reader, const char *anchor)
-{
-    g_autoptr(fc_archive) archive = fc_archive_open(reader, anchor);
-    fc_spool *spool = archive ? fc_spool_new(reader, (int)archive->ranks->len,
-                                             g_strdupv((char *[]){(char *)anchor, NULL}), "event")
-                              : NULL;
-    if (!spool)
-        return NULL;
-    g_array_unref(walk_all(archive, spool));
-    return fc_spool_rewind(spool);
-}
-
-GArray *fc_otf2_times(fc_reader *reader, const char *anchor)
-{
-    g_autoptr(fc_archive) archive = fc_archive_open(reader, anchor);
-    g_autoptr(GArray) times = archive ? walk_all(archive, NULL) : NULL;
-    return fc_reader_ok(reader) ? g_steal_pointer(&times) : NULL;
 }

@@ -545,6 +545,8 @@ fabricast_tests_SOURCES = \
 	tests/fabric_properties.c \
 	tests/failures.c \
 	tests/flow_rules.c \
+	tests/fuzz/archive.c \
+	tests/fuzz/archive.h \
 	tests/fuzz/parsers.c \
 	tests/fuzz/parsers.h \
 	tests/fuzzed.c \
@@ -589,7 +591,8 @@ fabricast_tests_LDADD = $(fabricast_worker_LDADD)
 
 ## tests/fuzz/run builds this with Clang.
 EXTRA_PROGRAMS = fabricast-fuzz
-fabricast_fuzz_SOURCES = tests/fuzz/main.c tests/fuzz/parsers.c tests/fuzz/parsers.h
+fabricast_fuzz_SOURCES = tests/fuzz/archive.c tests/fuzz/archive.h tests/fuzz/main.c \
+	tests/fuzz/parsers.c tests/fuzz/parsers.h
 fabricast_fuzz_LDFLAGS = -fsanitize=fuzzer
 
 ## The programs of a build tree find the catalogue through this link.

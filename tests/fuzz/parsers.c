@@ -9,6 +9,7 @@
 #include "models/platform/import/inventory.h"
 #include "sim/scenario.h"
 #include "sim/study.h"
+#include "tests/fuzz/archive.h"
 #include "validate/logs.h"
 
 static char *read_line(fc_reader *reader, const fc_fuzzed *self)
@@ -114,6 +115,15 @@ static void read_in_run(fc_reader *reader, const fc_fuzzed *self)
         run(reader, platform, scenario);
 }
 
+static void read_archive(fc_reader *reader, const fc_fuzzed *self)
+{
+    g_autofree char *text = read_line(reader, self);
+    fc_fuzzed_write_archive(text);
+    read_log(reader, &(fc_fuzzed){.file = FC_FUZZED_ANCHOR});
+    if (fc_reader_ok(reader))
+        read_in_run(reader, self);
+}
+
 static void read_rules(fc_reader *reader, const fc_fuzzed *self)
 {
     g_autoptr(fc_value) name = fc_value_scalar(self->file, FC_NOWHERE),
@@ -141,6 +151,7 @@ const fc_fuzzed fc_fuzzed_parsers[] = {
     {"goal", "input.goal", read_in_run, "{workload: {kind: replay, trace: input.goal}}"},
     {"trace", "input.txt", read_in_run,
      "{workload: {kind: replay, trace: input.txt, host_speed: 1Gf}}"},
+    {"otf2", "input.txt", read_archive, "{workload: {kind: replay, trace: " FC_FUZZED_ANCHOR "}}"},
     {"script", "input.lua", read_in_run,
      "{ranks: 4, workload: {kind: script, script: input.lua, max_calls: 2000}}"},
     {"algorithm", "input.lua", read_in_run,

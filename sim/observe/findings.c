@@ -23,7 +23,7 @@ static fc_causes longest_path(const fc_observer *self)
             continue;
         last = self->ranks[rank].end.end > last.end ? self->ranks[rank].end : last;
         for (int cpu = 0; cpu < program->cpus; cpu++) {
-            const fc_trail *own = &self->cpus[(size_t)rank * program->cpus + cpu];
+            const fc_trail *own = fc_cpu_trail(self, rank, cpu);
             if (own->end > last.end && own->end == self->executor->rank_end[rank])
                 last = *own;
         }

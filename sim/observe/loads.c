@@ -83,22 +83,27 @@ static int tier_of(const fc_fabric *fabric, const int *level, int link)
 }
 
 /* A link that has failed, or a NIC's limit on both ways together, is no member of its tier. */
-static tier measure_tier(const fc_loads *self, const int *level, int index)
+static void measure_tiers(const fc_loads *self, const int *level, tier tiers[TIERS])
 {
-    g_autoptr(GArray) rates = g_array_new(FALSE, FALSE, sizeof(double));
-    tier own = {0};
+    GArray *rates[TIERS];
+    for (int i = 0; i < TIERS; i++)
+        rates[i] = g_array_new(FALSE, FALSE, sizeof(double));
     for (int link = 0; link < self->fabric->first_duplex_link; link++) {
         double rate_Bps = fc_fabric_capacity(self->fabric, link);
-        if (tier_of(self->fabric, level, link) != index || rate_Bps == 0)
+        if (rate_Bps == 0)
             continue;
-        g_array_append_val(rates, rate_Bps);
-        own.links += load_of(self, link) > 0;
-        own.load_sum += load_of(self, link);
-        own.most_load = MAX(own.most_load, load_of(self, link));
+        int index = tier_of(self->fabric, level, link);
+        double load = load_of(self, link);
+        g_array_append_val(rates[index], rate_Bps);
+        tiers[index].links += load > 0;
+        tiers[index].load_sum += load;
+        tiers[index].most_load = MAX(tiers[index].most_load, load);
     }
-    gsl_sort((double *)(void *)rates->data, 1, rates->len);
-    own.usual_Bps = rates->len ? g_array_index(rates, double, rates->len / 2) : 0;
-    return own;
+    for (int i = 0; i < TIERS; i++) {
+        gsl_sort((double *)(void *)rates[i]->data, 1, rates[i]->len);
+        tiers[i].usual_Bps = rates[i]->len ? g_array_index(rates[i], double, rates[i]->len / 2) : 0;
+        g_array_unref(rates[i]);
+    }
 }
 
 static bool is_slow(const fc_loads *self, const tier *tiers, const int *level, int link)
@@ -155,16 +160,15 @@ static json_t *describe_map(const fc_loads *self, const int *level)
 void fc_loads_report(const fc_loads *self, bool wants_map, json_t *explanation)
 {
     g_autofree int *level = find_levels(self->fabric->platform->topology);
-    tier tiers[TIERS];
+    tier tiers[TIERS] = {{0}};
+    measure_tiers(self, level, tiers);
     json_t *used = json_array(), *busiest = json_array();
-    for (int i = 0; i < TIERS; i++) {
-        tiers[i] = measure_tier(self, level, i);
+    for (int i = 0; i < TIERS; i++)
         if (tiers[i].most_load > 0)
             json_array_append_new(used, json_pack("{sssisfsf}", "tier", tier_names[i], "links",
                                                   tiers[i].links, "mean_load",
                                                   tiers[i].load_sum / tiers[i].links, "most_load",
                                                   tiers[i].most_load));
-    }
     g_autoptr(GArray) links = fc_loads_busiest(self, LISTED_LINKS);
     for (guint i = 0; i < links->len; i++)
         json_array_append_new(busiest,

@@ -57,6 +57,11 @@ static inline fc_notes *fc_notes_of(const fc_observer *self, fc_request *request
     return (fc_notes *)(void *)((char *)request + self->executor->model->request_bytes);
 }
 
+static inline fc_trail *fc_cpu_trail(const fc_observer *self, int rank, int cpu)
+{
+    return &self->cpus[(size_t)rank * self->executor->program->cpus + cpu];
+}
+
 static inline fc_trail fc_trail_extend(fc_trail trail, fc_ticks delay, fc_cause cause)
 {
     trail.end += delay;

@@ -55,11 +55,6 @@ void fc_observer_free(fc_observer *self)
     g_free(self);
 }
 
-static fc_trail *cpu_trail(const fc_observer *self, int rank, int cpu)
-{
-    return &self->cpus[(size_t)rank * self->executor->program->cpus + cpu];
-}
-
 /* The trail of the clock that reads `time`, among those that `rank` can be waiting for. A later
  * time that none reads is the work of something that is no CPU. */
 static fc_trail trail_at(const fc_observer *self, fc_ticks time, int rank, int cpu,
@@ -67,7 +62,7 @@ static fc_trail trail_at(const fc_observer *self, fc_ticks time, int rank, int c
 {
     if (time == self->now.end)
         return self->now;
-    const fc_trail *near[] = {own, cpu_trail(self, rank, cpu), &self->ranks[rank].end};
+    const fc_trail *near[] = {own, fc_cpu_trail(self, rank, cpu), &self->ranks[rank].end};
     for (size_t i = 0; i < G_N_ELEMENTS(near); i++)
         if (near[i] && near[i]->end == time)
             return *near[i];
@@ -86,7 +81,7 @@ void fc_observe_start(fc_observer *self, int rank, fc_ticks start)
     fc_trail late = fc_trail_extend((fc_trail){0}, start, FC_CAUSE_WAITING);
     self->ranks[rank] = (fc_rank_notes){.end = late, .lost = start};
     for (int cpu = 0; cpu < self->executor->program->cpus; cpu++)
-        *cpu_trail(self, rank, cpu) = late;
+        *fc_cpu_trail(self, rank, cpu) = late;
     if (self->timeline && start > 0)
         fc_timeline_work(self->timeline, rank, 0, FC_CAUSE_WAITING, 0, start);
 }
@@ -95,7 +90,7 @@ void fc_observe_start(fc_observer *self, int rank, fc_ticks start)
 void fc_observe_resume(fc_observer *self, fc_request *request, int rank)
 {
     const fc_trail *event = &fc_notes_of(self, request)->event,
-                   *cpu = cpu_trail(self, rank, request->op.cpu);
+                   *cpu = fc_cpu_trail(self, rank, request->op.cpu);
     fc_ticks now = self->executor->now;
     const fc_trail *last = cpu->end > event->end && cpu->end <= now ? cpu : event;
     self->now = fc_trail_extend(*last, now - last->end, FC_CAUSE_SERIALISATION);
@@ -104,7 +99,7 @@ void fc_observe_resume(fc_observer *self, fc_request *request, int rank)
 void fc_observe_consider(fc_observer *self, fc_request *request)
 {
     self->recent[FC_OTHER_READY] = fc_notes_of(self, request)->ready;
-    self->recent[FC_OTHER_CPU] = *cpu_trail(self, request->op.rank, request->op.cpu);
+    self->recent[FC_OTHER_CPU] = *fc_cpu_trail(self, request->op.rank, request->op.cpu);
 }
 
 void fc_observe_schedule(fc_observer *self, fc_request *request, fc_ticks base, fc_ticks delay,
@@ -157,13 +152,13 @@ void fc_observe_work(fc_observer *self, const fc_op *op, int rank, fc_ticks star
                           : 1;
     fc_trail trail = self->recent[FC_RECENT_TURN] = trail_at(self, start, rank, op->cpu, NULL);
     spend(self, &trail, op, rank, duration, duration - duration / slowdown);
-    *cpu_trail(self, rank, op->cpu) = self->recent[FC_RECENT_WORK] = trail;
+    *fc_cpu_trail(self, rank, op->cpu) = self->recent[FC_RECENT_WORK] = trail;
 }
 
 void fc_observe_hold(fc_observer *self, const fc_op *op, int rank, fc_ticks duration,
                      fc_cause cause)
 {
-    fc_trail *cpu = cpu_trail(self, rank, op->cpu);
+    fc_trail *cpu = fc_cpu_trail(self, rank, op->cpu);
     *cpu = self->recent[FC_RECENT_WORK] = fc_trail_extend(*cpu, duration, cause);
 }
 
@@ -173,7 +168,7 @@ void fc_observe_pace(fc_observer *self, const fc_op *op)
     double before = self->recent[FC_RECENT_TURN].spent.of[FC_CAUSE_OVERHEAD];
     work->spent.of[FC_CAUSE_SERIALISATION] += work->spent.of[FC_CAUSE_OVERHEAD] - before;
     work->spent.of[FC_CAUSE_OVERHEAD] = before;
-    *cpu_trail(self, op->rank, op->cpu) = *work;
+    *fc_cpu_trail(self, op->rank, op->cpu) = *work;
 }
 
 void fc_observe_waited(fc_observer *self, fc_request *request)

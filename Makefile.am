@@ -471,6 +471,8 @@ fabricast_SOURCES = \
 	cli/report/platform.h \
 	cli/report/results.c \
 	cli/report/results.h \
+	cli/report/rows.c \
+	cli/report/rows.h \
 	cli/report/subjects.c \
 	cli/report/subjects.h \
 	cli/report/table.c \

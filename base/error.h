@@ -7,7 +7,7 @@
 
 /* Each code is also the exit status of the command. */
 typedef enum {
-    FC_ERROR_CHECK = 1,  /* an algorithm is wrong */
+    FC_ERROR_CHECK = 1,  /* an algorithm is wrong, or a result misses its limit or target */
     FC_ERROR_INPUT = 2,  /* bad usage or a bad file */
     FC_ERROR_STUCK = 3,  /* the simulated program cannot finish */
     FC_ERROR_SYSTEM = 4, /* the machine that runs Fabricast failed it */

@@ -24,6 +24,12 @@ bool fc_name_equal(const char *a, const char *b)
     return equal_to_word(a, b, strlen(b));
 }
 
+const char *fc_name_last_word(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    return dot ? dot + 1 : key;
+}
+
 char *fc_name_fold(const char *name)
 {
     char *folded = g_strdup(name);

@@ -11,6 +11,9 @@ bool fc_name_equal(const char *a, const char *b);
 /* The name in lower case with '-' as its only separator. The caller frees it. */
 char *fc_name_fold(const char *name);
 
+/* What follows the last dot of a key, or all of it. */
+const char *fc_name_last_word(const char *key);
+
 /* The position of `name` among the space-separated `known` names, or -1. */
 int fc_name_index(const char *name, const char *known);
 

@@ -173,7 +173,7 @@ static void check(fc_invocation *invocation)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         cases += fc_json_get_number(json_array_get(rows, i), "cases");
         if (json_object_get(json_array_get(rows, i), "fault"))
-            invocation->status = FC_EXIT_CHECK_FAILED;
+            invocation->status = FC_ERROR_CHECK;
     }
     const char *needs = fc_json_get_text(json_array_get(rows, 0), "needs");
     if (cases == 0 && built_in->len && json_array_size(rows))

@@ -4,7 +4,7 @@
 
 #include "sim/sweep.h"
 
-enum { FC_EXIT_CHECK_FAILED = 1, FC_EXIT_INTERRUPTED = 130, FC_EXIT_CLOSED_PIPE = 141 };
+enum { FC_EXIT_INTERRUPTED = 130, FC_EXIT_CLOSED_PIPE = 141 };
 
 typedef struct {
     const char *name;

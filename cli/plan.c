@@ -30,8 +30,8 @@ static void equip(fc_study *study)
 {
     for (guint i = 0; i < study->len; i++) {
         fc_point *point = fc_study_point(study, i);
-        if (point->is_random && !fc_value_get(point->scenario, "repeat") &&
-            !(point->watches & FC_WATCH_TIMELINE))
+        if (json_object_get(point->result, "depends_on_seed") &&
+            !fc_value_get(point->scenario, "repeat") && !(point->watches & FC_WATCH_TIMELINE))
             point->repeat = USUAL_SEEDS;
         if (fc_point_can_be_explained(NULL, point))
             point->watches |= FC_WATCH_CAUSES;
@@ -56,7 +56,7 @@ static void plan(fc_invocation *invocation)
     json_object_set_new(document, "plan", decision);
     fc_session_print(&session, document, true, fc_plan_write);
     if (!fc_json_get_text(decision, "chosen"))
-        invocation->status = FC_EXIT_CHECK_FAILED;
+        invocation->status = FC_ERROR_CHECK;
 }
 
 const fc_command fc_command_plan = {

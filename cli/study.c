@@ -3,6 +3,7 @@
 
 #include "base/names.h"
 #include "cli/report/page.h"
+#include "cli/report/rows.h"
 #include "cli/shard.h"
 #include "sim/baseline.h"
 #include "sim/explain/explain.h"
@@ -182,15 +183,6 @@ bool fc_session_is_whole(const fc_session *self)
     return fc_study_is_finished(self->study) && fc_reader_ok(&self->invocation->reader);
 }
 
-static void drop_keys(const json_t *document, const char *keys)
-{
-    g_auto(GStrv) names = g_strsplit(keys, " ", -1);
-    const json_t *results = json_object_get(document, "results");
-    for (size_t i = 0; i < json_array_size(results); i++)
-        for (char **name = names; *name; name++)
-            json_object_del(json_array_get(results, i), *name);
-}
-
 static GString *write_timeline(const fc_session *self)
 {
     json_t *events = json_object_get(fc_study_point(self->study, 0)->result, "timeline");
@@ -221,11 +213,13 @@ void fc_session_print(fc_session *self, json_t *document, bool explains,
                       void (*write_table)(GString *out, const json_t *document))
 {
     fc_invocation *invocation = self->invocation;
+    const json_t *results = json_object_get(document, "results");
     g_autoptr(GString) timeline = write_timeline(self);
-    drop_keys(document, "timeline nic_load least_compute_s");
+    fc_rows_drop(results, "timeline nic_load least_compute_s");
     g_autoptr(GString) page =
         fc_value_get(invocation->flags, "report") ? write_page(self, document) : NULL;
-    drop_keys(document, explains ? "map" : "map breakdown late_rank busiest_links slow_link tiers");
+    fc_rows_drop(results,
+                 explains ? "map" : "map breakdown late_rank busiest_links slow_link tiers");
     fc_command_print(invocation, document, "results", write_table);
     fc_command_save(invocation, "timeline", timeline);
     fc_command_save(invocation, "report", page);

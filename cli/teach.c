@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "cli/report/lesson.h"
 #include "cli/report/page.h"
+#include "cli/report/rows.h"
 #include "models/collective/lua/written.h"
 #include "sim/teach/lesson.h"
 
@@ -64,18 +65,10 @@ static const fc_collective *read_subject(fc_invocation *invocation, fc_value *na
     return collective;
 }
 
-/* Takes a key out of every algorithm of a lesson. */
-static void drop(const json_t *lesson, const char *key)
-{
-    const json_t *rows = json_object_get(lesson, "algorithms");
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        json_object_del(json_array_get(rows, i), key);
-}
-
 static GString *write_page(const json_t *lesson)
 {
     g_autoptr(json_t) data = json_deep_copy(lesson);
-    drop(data, "story");
+    fc_rows_drop(json_object_get(data, "algorithms"), "story");
     return fc_page_write(FC_PAGE_LESSON, data);
 }
 
@@ -97,12 +90,11 @@ static void teach(fc_invocation *invocation)
         return;
     json_t *rows = json_object_get(lesson, "algorithms");
     if (json_object_get(json_array_get(rows, 0), "fault"))
-        invocation->status = FC_EXIT_CHECK_FAILED;
+        invocation->status = FC_ERROR_CHECK;
     g_autoptr(GString) page = request.is_filmed ? write_page(lesson) : NULL;
-    drop(lesson, "film");
-    drop(lesson, "curve");
+    fc_rows_drop(rows, "film curve");
     if (!lists_steps || fc_name_equal(fc_read_text(reader, invocation->flags, "format", ""), "csv"))
-        drop(lesson, "story");
+        fc_rows_drop(rows, "story");
     /* The page's rivals are no part of a walk through one algorithm. */
     while (json_is_false(json_object_get(lesson, "compared")) && json_array_size(rows) > 1)
         json_array_remove(rows, 1);

@@ -21,10 +21,10 @@ static void check_error(fc_invocation *invocation, const json_t *summary, double
         return;
     invocation->reader.error =
         json_is_number(median)
-            ? g_error_new(FC_ERROR, FC_EXIT_CHECK_FAILED,
+            ? g_error_new(FC_ERROR, FC_ERROR_CHECK,
                           "the median absolute error of %.1f%% is above the limit of %g%%",
                           100 * json_number_value(median), 100 * most)
-            : g_error_new(FC_ERROR, FC_EXIT_CHECK_FAILED, "--max-error has no point to test");
+            : g_error_new(FC_ERROR, FC_ERROR_CHECK, "--max-error has no point to test");
 }
 
 static void check_verdicts(fc_invocation *invocation, const json_t *curves)
@@ -32,7 +32,7 @@ static void check_verdicts(fc_invocation *invocation, const json_t *curves)
     for (size_t i = 0; i < json_array_size(curves) && fc_reader_ok(&invocation->reader); i++)
         if (g_strcmp0(fc_json_get_text(json_array_get(curves, i), "verdict"), "slower") == 0)
             invocation->reader.error =
-                g_error_new(FC_ERROR, FC_EXIT_CHECK_FAILED, "%s is slower than predicted",
+                g_error_new(FC_ERROR, FC_ERROR_CHECK, "%s is slower than predicted",
                             fc_json_get_text(json_array_get(curves, i), "log"));
 }
 

@@ -6,11 +6,10 @@
 static bool is_named(const char *key, const char *value, const char *name)
 {
     g_auto(GStrv) halves = g_strsplit(name, "=", 2);
-    const char *last = strrchr(key, '.');
     return fc_name_equal(value, name) ||
            (halves[0] && halves[1] && fc_name_equal(value, g_strstrip(halves[1])) &&
             (fc_name_equal(key, g_strstrip(halves[0])) ||
-             (last && fc_name_equal(last + 1, halves[0]))));
+             fc_name_equal(fc_name_last_word(key), halves[0])));
 }
 
 /* The choice that a name stands for, as an object of one key. */

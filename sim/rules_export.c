@@ -60,7 +60,7 @@ static void check_point(fc_reader *reader, const fc_point *point, bool *has_rule
     json_t *value = NULL;
     json_object_foreach(point->choices, key, value)
     {
-        const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+        const char *last = fc_name_last_word(key);
         if (fc_name_index(last, "collective ranks size total_size algorithm segment radix") < 0)
             fc_reader_fail(reader, FC_NOWHERE, "rules cannot depend on '%s'; give it one value",
                            key);

@@ -60,7 +60,7 @@ char *fc_point_name(const fc_point *point)
     json_t *value = NULL;
     json_object_foreach(point->choices, key, value)
     {
-        const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+        const char *last = fc_name_last_word(key);
         bool is_plain = fc_name_index(key, "variant platform") >= 0;
         g_string_append_printf(name, "%s%s%s%s", name->len ? ", " : "", is_plain ? "" : last,
                                is_plain ? "" : "=", json_string_value(value));
@@ -93,8 +93,7 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                       self->options.repeat,
                       json_pack("{soss}", "platform", fc_json_text(self->platform->name),
                                 "workload", self->kind->name),
-                      .choices = json_object(),
-                      .is_random = is_random(self)};
+                      .choices = json_object()};
     fc_value_set(&point.scenario, "workload", workload);
     self->kind->describe(self->reader, workload, setting, point.result);
     const fc_link_model *model = self->options.link_model;
@@ -104,7 +103,7 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                                 model->shares_links ? self->options.solver_name : NULL, "tolerance",
                                 self->options.tolerance, "seed", point.seed, "method",
                                 self->options.timing.name, "parameters", self->one->parameters));
-    if (point.is_random)
+    if (is_random(self))
         json_object_set_new(point.result, "depends_on_seed", json_true());
     json_object_update(point.result, self->platform->cost);
     g_array_append_val(self->study, point);

@@ -10,7 +10,6 @@ typedef struct {
     json_t *result;  /* describes the point; has "time_s" and the rest once it has finished */
     json_t *choices; /* the texts that tell it from the study's other points, by their keys */
     int watches;     /* the FC_WATCH flags */
-    bool is_random;  /* so that its seed matters */
     bool is_bare;    /* only its time is wanted, so that it needs no baselines */
 } fc_point;
 

@@ -4,6 +4,7 @@
 #include "base/names.h"
 #include "base/units.h"
 #include "cli/report/lesson.h"
+#include "cli/report/rows.h"
 #include "cli/report/table.h"
 
 static const double TIE = 1e-9;
@@ -27,16 +28,11 @@ static void write_ranking(GString *out, const json_t *lesson)
                                          {"formula", "formula", FC_SHOW_TEXT}};
     const json_t *rows = json_object_get(lesson, "algorithms"),
                  *bounds = json_object_get(lesson, "bounds");
-    g_autoptr(GPtrArray) order = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        g_ptr_array_add(order, json_array_get(rows, i));
-    g_ptr_array_sort(order, compare_times);
-    g_autoptr(json_t) ranked = json_array();
+    g_autoptr(json_t) ranked = fc_rows_sorted(rows, compare_times);
     g_autoptr(GString) all_formulas = g_string_new(NULL);
-    for (guint i = 0; i < order->len; i++) {
-        json_array_append(ranked, order->pdata[i]);
-        g_string_append_printf(all_formulas, "%s ", fc_json_get_text(order->pdata[i], "formula"));
-    }
+    for (size_t i = 0; i < json_array_size(ranked); i++)
+        g_string_append_printf(all_formulas, "%s ",
+                               fc_json_get_text(json_array_get(ranked, i), "formula"));
     fc_table_write(g_string_append(out, "\nThe fastest first:\n\n"), ranked, columns,
                    G_N_ELEMENTS(columns));
     fc_table_write(g_string_append_c(out, '\n'), ranked, formulas, G_N_ELEMENTS(formulas));

@@ -61,13 +61,9 @@ void fc_plan_write(GString *out, const json_t *document)
                  *summary = json_object_get(json_object_get(document, "plan"), "summary");
     for (size_t i = 0; i < json_array_size(summary); i++)
         fc_append_paragraph(out, json_string_value(json_array_get(summary, i)));
-    g_autoptr(GPtrArray) by_cost = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(results); i++)
-        g_ptr_array_add(by_cost, json_array_get(results, i));
-    g_ptr_array_sort(by_cost, compare_costs);
-    g_autoptr(json_t) rows = json_array();
-    for (guint i = 0; i < by_cost->len; i++)
-        json_array_append_new(rows, row_of(by_cost->pdata[i]));
+    g_autoptr(json_t) by_cost = fc_rows_sorted(results, compare_costs), rows = json_array();
+    for (size_t i = 0; i < json_array_size(by_cost); i++)
+        json_array_append_new(rows, row_of(json_array_get(by_cost, i)));
     g_autoptr(GArray) differing = g_array_new(FALSE, FALSE, sizeof(fc_column));
     fc_subjects_write(g_string_append_c(out, '\n'), results, differing);
     fc_table_write(out, rows, times, G_N_ELEMENTS(times));

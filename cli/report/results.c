@@ -140,17 +140,9 @@ static void write_calls(GString *out, const json_t *calls)
     write_notes(out, calls);
 }
 
-static bool any_is_true(const json_t *rows, const char *key)
-{
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        if (json_is_true(json_object_get(json_array_get(rows, i), key)))
-            return true;
-    return false;
-}
-
 void fc_results_note_prices(GString *out, const json_t *rows)
 {
-    if (any_is_true(rows, "example_prices"))
+    if (fc_rows_any_true(rows, "example_prices"))
         g_string_append(
             out, "\nThe prices are examples, and no quotation. Put your own under 'prices'.\n");
 }
@@ -170,7 +162,7 @@ void fc_results_note_congestion(GString *out, const json_t *rows)
 static void write_caveats(GString *out, const json_t *rows)
 {
     fc_results_note_congestion(out, rows);
-    if (any_is_true(rows, "depends_on_seed") && fc_rows_largest(rows, "repeat") == 0 &&
+    if (fc_rows_any_true(rows, "depends_on_seed") && fc_rows_largest(rows, "repeat") == 0 &&
         !fc_rows_differ(rows, "seed"))
         g_string_append(out,
                         "\nHashed routes, placement, noise or skew depend on the seed; --repeat 5 "

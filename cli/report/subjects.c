@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/names.h"
+
 /* What a result is about. Each has a column only when it differs between rows. */
 static const struct {
     fc_column column;
@@ -29,25 +31,6 @@ static const struct {
     {{"method", "method", FC_SHOW_TEXT}, "timed as ", "", ""},
     {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
 };
-
-bool fc_rows_differ(const json_t *rows, const char *key)
-{
-    const json_t *first = json_object_get(json_array_get(rows, 0), key);
-    for (size_t i = 1; i < json_array_size(rows); i++) {
-        const json_t *value = json_object_get(json_array_get(rows, i), key);
-        if (value != first && !json_equal(value, first))
-            return true;
-    }
-    return false;
-}
-
-double fc_rows_largest(const json_t *rows, const char *key)
-{
-    double most = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        most = MAX(most, fc_json_get_number(json_array_get(rows, i), key));
-    return most;
-}
 
 void fc_subjects_write(GString *out, const json_t *rows, GArray *columns)
 {
@@ -95,7 +78,7 @@ void fc_subjects_add_varied(json_t *rows, json_t *keys, GArray *columns)
         const char *key = NULL;
         json_object_foreach(json_object_get(row, "parameters"), key, value)
         {
-            const char *last = strrchr(key, '.') ? strrchr(key, '.') + 1 : key;
+            const char *last = fc_name_last_word(key);
             bool shown =
                 json_object_get(row, strcmp(last, "size") ? last : "bytes") &&
                 g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",

@@ -1,12 +1,8 @@
 /* What the results of `run` are about, for a table's heading and first columns. */
 #pragma once
 
-#include <stdbool.h>
-
+#include "cli/report/rows.h"
 #include "cli/report/table.h"
-
-bool fc_rows_differ(const json_t *rows, const char *key);
-double fc_rows_largest(const json_t *rows, const char *key);
 
 /* Writes what the rows share as a heading, and gives the rest columns. */
 void fc_subjects_write(GString *out, const json_t *rows, GArray *columns);

@@ -55,7 +55,6 @@ uint32_t fc_application_slot(fc_application *self, fc_slot slot);
 void fc_application_fail(fc_application *self, int rank, uint32_t place, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-/* Also gives the program the switches, styles and CPUs that its calls may need. */
 /* The workload's `algorithm`. A Lua file becomes a mapping from its collective. */
 fc_value *fc_choice_read(fc_reader *reader, const fc_value *workload);
 
@@ -68,6 +67,7 @@ bool fc_choice_may_be(const fc_application *self, bool (*test)(const fc_algorith
 /* `is_called` has an entry for each collective. */
 void fc_choice_warn_if_unused(const fc_application *self, const bool *is_called);
 
+/* Also gives the program the switches, styles and CPUs that its calls may need. */
 struct fc_calls *fc_calls_new(fc_application *self);
 void fc_calls_free(struct fc_calls *calls);
 

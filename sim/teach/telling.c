@@ -65,10 +65,10 @@ static int compare_arrivals(const void *left, const void *right)
 json_t *fc_story_film(const fc_story *story)
 {
     g_autoptr(fc_grid) grid = fc_grid_new(story);
-    g_autoptr(json_t) rows = all_rows(story, grid);
     g_autoptr(GArray) moves = g_array_copy(story->moves);
     g_array_sort(moves, compare_arrivals);
     json_t *film = begin(story, grid), *messages = json_array();
+    g_autoptr(json_t) rows = json_copy(json_object_get(film, "start"));
     json_object_set_new(film, "messages", messages);
     for (guint i = 0; i < moves->len; i++) {
         const fc_move *move = &g_array_index(moves, fc_move, i);

@@ -139,3 +139,11 @@ FC_TEST(an_output_replaces_no_input_or_other_output_and_keeps_a_link_and_its_mod
                       "test -L link && grep -q barrier private && stat -c %%a private");
     g_assert_cmpstr(outcome.out, ==, "600\n");
 }
+
+FC_TEST(a_heading_leaves_out_the_usual_method_and_no_other_subject)
+{
+    g_auto(fc_outcome) outcome = fc_test_shell(
+        "fabricast run --platform ideal --set name=completion --collective barrier --ranks 2");
+    assert_contains(outcome.out, "barrier, platform completion,");
+    g_assert_null(strstr(outcome.out, "timed as"));
+}

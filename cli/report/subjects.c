@@ -38,9 +38,11 @@ void fc_subjects_write(GString *out, const json_t *rows, GArray *columns)
     for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
         const fc_column *column = &subjects[i].column;
         const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
+        bool is_usual_method = strcmp(column->key, "method") == 0 &&
+                               g_strcmp0(json_string_value(value), "completion") == 0;
         if (fc_rows_differ(rows, column->key)) {
             g_array_append_vals(columns, column, 1);
-        } else if (value && g_strcmp0(json_string_value(value), "completion") != 0) {
+        } else if (value && !is_usual_method) {
             g_autofree char *cell = fc_table_cell(value, column->show);
             g_string_append_printf(
                 out, "%s%s%s%s", out->len > start ? ", " : "", subjects[i].before, cell,

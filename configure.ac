@@ -1,7 +1,7 @@
 AC_INIT([Fabricast], [0.1.0], [], [fabricast])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_SRCDIR([cli/main.c])
-AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Werror tar-ustar])
+AM_INIT_AUTOMAKE([foreign subdir-objects -Wall -Wno-portability -Werror tar-ustar])
 AM_SILENT_RULES([yes])
 
 dnl All that is missing is named at once, at the end.

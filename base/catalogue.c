@@ -47,26 +47,26 @@ char *fc_catalogue_find(const char *folder, const char *name)
     return found ? g_steal_pointer(&path) : NULL;
 }
 
-fc_value *fc_catalogue_load(fc_reader *reader, const char *folder, const fc_value *name,
+fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, const fc_value *name,
                             const char *what)
 {
     if (name && g_strcmp0(name->text, "") == 0)
-        fc_reader_fail(reader, name->at, "the %s has no value; give a name or a file", what);
-    if (!name || !fc_read_scalar(reader, name, NULL))
+        fc_fail(diagnostics, name->at, "the %s has no value; give a name or a file", what);
+    if (!name || !fc_read_scalar(diagnostics, name, NULL))
         return NULL;
     g_autofree char *entry = fc_catalogue_find(folder, name->text);
     g_autofree char *path = fc_value_path(name);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fc_yaml_load(reader, path);
+        return fc_yaml_load(diagnostics, path);
     if (entry)
-        return fc_yaml_load(reader, entry);
+        return fc_yaml_load(diagnostics, entry);
     if (strchr(name->text, '/') || strstr(name->text, ".y")) {
-        fc_reader_fail(reader, name->at, "there is no %s file '%s'", what, path);
+        fc_fail(diagnostics, name->at, "there is no %s file '%s'", what, path);
         return NULL;
     }
     g_auto(GStrv) names = fc_catalogue_names(folder);
     g_autofree char *known = g_strjoinv(" ", names);
-    fc_reader_unknown(reader, name, what, known);
+    fc_fail_unknown(diagnostics, name, what, known);
     return NULL;
 }
 
@@ -79,17 +79,18 @@ char *fc_catalogue_name_of(const fc_value *tree)
     return name;
 }
 
-static fc_value *expand(fc_reader *reader, const char *folder, const fc_value *value,
+static fc_value *expand(fc_diagnostics *diagnostics, const char *folder, const fc_value *value,
                         const char *what, const char *keys, int depth)
 {
     enum { LONGEST_CHAIN = 16 };
-    const fc_value *name = fc_read_named(reader, value, what, keys);
+    const fc_value *name = fc_read_named(diagnostics, value, what, keys);
     if (!name)
-        return fc_reader_ok(reader) ? fc_value_ref(value) : NULL;
+        return fc_is_ok(diagnostics) ? fc_value_ref(value) : NULL;
     if (depth == LONGEST_CHAIN)
-        fc_reader_fail(reader, name->at, "the preset '%s' starts from itself", name->text);
-    g_autoptr(fc_value) file = fc_catalogue_load(reader, folder, name, what);
-    g_autoptr(fc_value) preset = file ? expand(reader, folder, file, what, keys, depth + 1) : NULL;
+        fc_fail(diagnostics, name->at, "the preset '%s' starts from itself", name->text);
+    g_autoptr(fc_value) file = fc_catalogue_load(diagnostics, folder, name, what);
+    g_autoptr(fc_value) preset =
+        file ? expand(diagnostics, folder, file, what, keys, depth + 1) : NULL;
     if (!preset)
         return NULL;
     g_autoptr(fc_value) own = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
@@ -99,8 +100,8 @@ static fc_value *expand(fc_reader *reader, const char *folder, const fc_value *v
     return merged;
 }
 
-fc_value *fc_catalogue_expand(fc_reader *reader, const char *folder, const fc_value *value,
-                              const char *what, const char *keys)
+fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
+                              const fc_value *value, const char *what, const char *keys)
 {
-    return expand(reader, folder, value, what, keys, 0);
+    return expand(diagnostics, folder, value, what, keys, 0);
 }

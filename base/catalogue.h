@@ -1,8 +1,8 @@
 /* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
 #pragma once
 
+#include "base/diagnostics.h"
 #include "base/installation.h"
-#include "base/reader.h"
 
 /* The paths of all that is in any folder, in order. */
 GStrv fc_folder_files(const char *folder);
@@ -14,13 +14,13 @@ GStrv fc_catalogue_names(const char *folder);
 char *fc_catalogue_find(const char *folder, const char *name);
 
 /* Loads the file that `name` gives the path of or else the entry of that name. */
-fc_value *fc_catalogue_load(fc_reader *reader, const char *folder, const fc_value *name,
+fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, const fc_value *name,
                             const char *what);
 
 /* Resolves a name, or a mapping that may start from a `preset`, into a mapping with the
  * preset's keys under its own. `keys` are those allowed, starting with "preset". */
-fc_value *fc_catalogue_expand(fc_reader *reader, const char *folder, const fc_value *value,
-                              const char *what, const char *keys);
+fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
+                              const fc_value *value, const char *what, const char *keys);
 
 /* The name of the file that a tree was loaded from, without folder or suffix. */
 char *fc_catalogue_name_of(const fc_value *tree);

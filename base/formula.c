@@ -48,8 +48,8 @@ static double apply(char code, double a, double b)
 
 static double fail(const parser *self, const char *what, const char *name)
 {
-    fc_reader_fail(self->terms->reader, self->position, "%s%s in the formula '%.200s'", what, name,
-                   self->text);
+    fc_fail(self->terms->diagnostics, self->position, "%s%s in the formula '%.200s'", what, name,
+            self->text);
     return 0;
 }
 
@@ -175,7 +175,7 @@ static double expression(parser *self, int least_precedence)
         return fail(self, "a term is defined by itself, or brackets are nested too deeply,", "");
     self->terms->depth++;
     double value = operand(self);
-    while (fc_reader_ok(self->terms->reader)) {
+    while (fc_is_ok(self->terms->diagnostics)) {
         int precedence = 0;
         char code = 0;
         int length = next_operator(self, &precedence, &code);
@@ -190,13 +190,13 @@ static double expression(parser *self, int least_precedence)
 
 double fc_formula(fc_terms *terms, const char *text, fc_position at)
 {
-    if (!fc_reader_ok(terms->reader))
+    if (!fc_is_ok(terms->diagnostics))
         return 0;
     parser self = {terms, text, text, at};
     double value = expression(&self, EITHER);
     if (*self.at)
         fail(&self, "this makes no sense: ", self.at);
-    return fc_reader_ok(terms->reader) ? value : 0;
+    return fc_is_ok(terms->diagnostics) ? value : 0;
 }
 
 void fc_terms_set(fc_terms *terms, const char *name, double value)

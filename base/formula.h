@@ -3,14 +3,14 @@
  * docs/libraries.md has the grammar. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 enum { FC_MOST_SELECTORS = 3 };
 
 /* The names that formulas may use: those that were set, and those that `definitions` maps to
  * formulas of their own. */
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const fc_value *definitions;
     const char *selectors[FC_MOST_SELECTORS];
     GHashTable *values;

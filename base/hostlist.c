@@ -55,7 +55,8 @@ static void expand(expansion *self, const char *rest)
     }
 }
 
-void fc_hostlist_expand(fc_reader *reader, const char *list, fc_position at, GPtrArray *names)
+void fc_hostlist_expand(fc_diagnostics *diagnostics, const char *list, fc_position at,
+                        GPtrArray *names)
 {
     g_autoptr(GString) prefix = g_string_new(NULL);
     expansion self = {names, prefix, NULL};
@@ -70,5 +71,5 @@ void fc_hostlist_expand(fc_reader *reader, const char *list, fc_position at, GPt
         item += length;
     }
     if (self.problem)
-        fc_reader_fail(reader, at, "the host list '%.100s' %s", list, self.problem);
+        fc_fail(diagnostics, at, "the host list '%.100s' %s", list, self.problem);
 }

@@ -1,7 +1,8 @@
 /* Expands lists of host names in Slurm's notation, such as "gpu[01-04,07],login". */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 /* Appends the names to `names`, which frees its strings. */
-void fc_hostlist_expand(fc_reader *reader, const char *list, fc_position at, GPtrArray *names);
+void fc_hostlist_expand(fc_diagnostics *diagnostics, const char *list, fc_position at,
+                        GPtrArray *names);

@@ -79,8 +79,8 @@ static int print(lua_State *lua)
     }
     lua_concat(lua, 2 * count);
     if (self->printed++ < MOST_PRINTED)
-        fc_reader_warn(self->reader, (fc_position){self->path, fc_sandbox_line(lua), 1},
-                       "printed: %.200s", lua_tostring(lua, -1));
+        fc_warn(self->diagnostics, (fc_position){self->path, fc_sandbox_line(lua), 1},
+                "printed: %.200s", lua_tostring(lua, -1));
     return 0;
 }
 
@@ -185,19 +185,20 @@ static void fail(fc_sandbox *self, lua_State *thread, int status, const char *wh
     fc_position at = {self->path, MAX(line, 1), 1};
     self->failed_line = at.line;
     if (status == LUA_ERRMEM)
-        fc_reader_fail(self->reader, at, "stopped here, above the limit of %s of memory%s",
-                       fc_format_size(self->most_bytes).text, whose);
+        fc_fail(self->diagnostics, at, "stopped here, above the limit of %s of memory%s",
+                fc_format_size(self->most_bytes).text, whose);
     else
-        fc_reader_fail(self->reader, at, "%.300s%s", text, whose);
+        fc_fail(self->diagnostics, at, "%.300s%s", text, whose);
 }
 
-fc_sandbox *fc_sandbox_open(fc_reader *reader, const char *path, size_t most_bytes, uint64_t seed)
+fc_sandbox *fc_sandbox_open(fc_diagnostics *diagnostics, const char *path, size_t most_bytes,
+                            uint64_t seed)
 {
-    g_autofree char *text = fc_text_read(path, FC_MAX_SCRIPT_BYTES, &reader->error);
+    g_autofree char *text = fc_text_read(path, FC_MAX_SCRIPT_BYTES, &diagnostics->error);
     if (!text)
         return NULL;
     g_autoptr(fc_sandbox) self = g_new(fc_sandbox, 1);
-    *self = (fc_sandbox){.reader = reader,
+    *self = (fc_sandbox){.diagnostics = diagnostics,
                          .path = g_intern_string(path),
                          .allowance = INT64_MAX,
                          .most_bytes = most_bytes};

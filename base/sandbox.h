@@ -4,11 +4,11 @@
 
 #include <lauxlib.h>
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 typedef struct {
     lua_State *lua;
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const char *path;  /* interned */
     int64_t allowance; /* the instructions that are left; set it before a resumption */
     size_t used_bytes, most_bytes;
@@ -17,7 +17,8 @@ typedef struct {
 } fc_sandbox;
 
 /* The file's text is compiled once. NULL after an error. */
-fc_sandbox *fc_sandbox_open(fc_reader *reader, const char *path, size_t most_bytes, uint64_t seed);
+fc_sandbox *fc_sandbox_open(fc_diagnostics *diagnostics, const char *path, size_t most_bytes,
+                            uint64_t seed);
 void fc_sandbox_free(fc_sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_sandbox, fc_sandbox_free)
 

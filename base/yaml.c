@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const char *source;
     bool from_file;
     GHashTable *anchors; /* name -> subtree */
@@ -36,7 +36,7 @@ static fc_position position(const loader *self, yaml_mark_t mark)
 static bool advance(loader *self)
 {
     yaml_event_delete(&self->event);
-    if (!fc_reader_ok(self->reader))
+    if (!fc_is_ok(self->diagnostics))
         return false;
     /* A parser that could not start gives empty events for ever. */
     if (yaml_parser_parse(&self->parser, &self->event) && self->event.type != YAML_NO_EVENT)
@@ -44,7 +44,7 @@ static bool advance(loader *self)
     const yaml_parser_t *parser = &self->parser;
     const char *problem = parser->problem;
     if (!problem) {
-        g_set_error(&self->reader->error, FC_ERROR, FC_ERROR_SYSTEM,
+        g_set_error(&self->diagnostics->error, FC_ERROR, FC_ERROR_SYSTEM,
                     "out of memory while reading %s", self->source);
         return false;
     }
@@ -53,8 +53,8 @@ static bool advance(loader *self)
         advice = "save the file as UTF-8 text";
     else if (strstr(problem, "tab") || strstr(problem, "cannot start any token"))
         advice = "indent with spaces, not tabs, and quote a value that starts with a symbol";
-    fc_reader_fail(self->reader, position(self, parser->problem_mark), "not valid YAML: %s; %s",
-                   problem, advice);
+    fc_fail(self->diagnostics, position(self, parser->problem_mark), "not valid YAML: %s; %s",
+            problem, advice);
     return false;
 }
 
@@ -64,15 +64,15 @@ static bool within_limits(loader *self, int added_nodes, size_t added_bytes, int
     self->nodes += added_nodes;
     self->bytes += added_bytes;
     if (self->bytes > FC_MAX_YAML_BYTES)
-        fc_reader_fail(self->reader, at, "the file is above the limit of %s, with aliases expanded",
-                       fc_format_size(FC_MAX_YAML_BYTES).text);
+        fc_fail(self->diagnostics, at, "the file is above the limit of %s, with aliases expanded",
+                fc_format_size(FC_MAX_YAML_BYTES).text);
     if (self->nodes > FC_MAX_YAML_NODES)
-        fc_reader_fail(self->reader, at,
-                       "the file is above the limit of a million nodes, with aliases expanded");
+        fc_fail(self->diagnostics, at,
+                "the file is above the limit of a million nodes, with aliases expanded");
     if (depth > FC_MAX_YAML_DEPTH)
-        fc_reader_fail(self->reader, at, "the nesting is above the limit of %d levels",
-                       FC_MAX_YAML_DEPTH);
-    return fc_reader_ok(self->reader);
+        fc_fail(self->diagnostics, at, "the nesting is above the limit of %d levels",
+                FC_MAX_YAML_DEPTH);
+    return fc_is_ok(self->diagnostics);
 }
 
 static subtree read_node(loader *self, int depth);
@@ -81,7 +81,7 @@ static subtree read_node(loader *self, int depth);
 static void inherit(loader *self, fc_value *map, const fc_value *from, GHashTable *seen)
 {
     if (from->kind == FC_SCALAR)
-        fc_reader_fail(self->reader, from->at, "'<<' takes a mapping or a list of them");
+        fc_fail(self->diagnostics, from->at, "'<<' takes a mapping or a list of them");
     for (guint i = 0; from->items && i < from->items->len; i++) {
         const fc_value *item = fc_value_item(from, i);
         if (from->kind == FC_LIST)
@@ -98,10 +98,9 @@ static void read_entries(loader *self, subtree *map, int depth)
     while (advance(self) && self->event.type != YAML_MAPPING_END_EVENT) {
         g_autoptr(fc_value) key = read_node(self, depth).value;
         if (key && (!key->text || !*key->text))
-            fc_reader_fail(self->reader, key->at, "a key must be a plain name");
+            fc_fail(self->diagnostics, key->at, "a key must be a plain name");
         else if (key && !g_hash_table_add(seen, fc_name_fold(key->text)))
-            fc_reader_fail(self->reader, key->at, "the key '%s' is given twice; keep one",
-                           key->text);
+            fc_fail(self->diagnostics, key->at, "the key '%s' is given twice; keep one", key->text);
         subtree item = advance(self) ? read_node(self, depth) : (subtree){0};
         if (!key || !item.value)
             return;
@@ -130,8 +129,7 @@ static subtree read_alias(loader *self, int depth, fc_position at)
     const char *name = (const char *)self->event.data.alias.anchor;
     const subtree *known = g_hash_table_lookup(self->anchors, name);
     if (!known)
-        fc_reader_fail(self->reader, at, "'*%s' names no anchor; define '&%s' above it", name,
-                       name);
+        fc_fail(self->diagnostics, at, "'*%s' names no anchor; define '&%s' above it", name, name);
     if (!known || !within_limits(self, known->nodes, known->bytes, depth + known->height, at))
         return (subtree){0};
     return (subtree){fc_value_ref(known->value), known->nodes, known->height, known->bytes};
@@ -161,7 +159,7 @@ static subtree read_node(loader *self, int depth)
         read_entries(self, &node, depth + 1);
     node.nodes = self->nodes - nodes_before;
     node.bytes = self->bytes - bytes_before;
-    if (!fc_reader_ok(self->reader))
+    if (!fc_is_ok(self->diagnostics))
         g_clear_pointer(&node.value, fc_value_unref);
     else if (anchor && fc_value_ref(node.value))
         g_hash_table_insert(self->anchors, g_steal_pointer(&anchor), g_memdup2(&node, sizeof node));
@@ -184,23 +182,24 @@ static fc_value *read_stream(loader *self)
         if (!document || (document->text && !*document->text))
             continue;
         if (root)
-            fc_reader_fail(self->reader, document->at,
-                           "a second YAML document starts here; keep one in a file");
+            fc_fail(self->diagnostics, document->at,
+                    "a second YAML document starts here; keep one in a file");
         else
             root = g_steal_pointer(&document);
     }
     if (!root)
-        fc_reader_fail(self->reader, position(self, (yaml_mark_t){0}),
-                       self->from_file ? "the file is empty" : "the value is empty");
-    return fc_reader_ok(self->reader) ? g_steal_pointer(&root) : NULL;
+        fc_fail(self->diagnostics, position(self, (yaml_mark_t){0}),
+                self->from_file ? "the file is empty" : "the value is empty");
+    return fc_is_ok(self->diagnostics) ? g_steal_pointer(&root) : NULL;
 }
 
-static fc_value *parse(fc_reader *reader, GString *text, const char *source, bool from_file)
+static fc_value *parse(fc_diagnostics *diagnostics, GString *text, const char *source,
+                       bool from_file)
 {
     fc_text_unpaste(text);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_subtree);
-    loader self = {.reader = reader,
+    loader self = {.diagnostics = diagnostics,
                    .source = g_intern_string(source),
                    .from_file = from_file,
                    .anchors = anchors};
@@ -212,27 +211,27 @@ static fc_value *parse(fc_reader *reader, GString *text, const char *source, boo
     return root;
 }
 
-fc_value *fc_yaml_load(fc_reader *reader, const char *path)
+fc_value *fc_yaml_load(fc_diagnostics *diagnostics, const char *path)
 {
-    if (!fc_reader_ok(reader))
+    if (!fc_is_ok(diagnostics))
         return NULL;
-    g_autoptr(GString) bytes = fc_text_bytes(path, FC_MAX_YAML_BYTES, &reader->error);
-    return bytes ? parse(reader, bytes, path, true) : NULL;
+    g_autoptr(GString) bytes = fc_text_bytes(path, FC_MAX_YAML_BYTES, &diagnostics->error);
+    return bytes ? parse(diagnostics, bytes, path, true) : NULL;
 }
 
-fc_value *fc_yaml_parse(fc_reader *reader, const char *text, const char *flag)
+fc_value *fc_yaml_parse(fc_diagnostics *diagnostics, const char *text, const char *flag)
 {
     g_autoptr(GString) bytes = g_string_new(text);
-    return parse(reader, bytes, flag, false);
+    return parse(diagnostics, bytes, flag, false);
 }
 
-fc_value *fc_yaml_parse_as_file(fc_reader *reader, const char *text, const char *name)
+fc_value *fc_yaml_parse_as_file(fc_diagnostics *diagnostics, const char *text, const char *name)
 {
     g_autoptr(GString) bytes = g_string_new_len(text, (gssize)strnlen(text, FC_MAX_YAML_BYTES + 1));
     if (bytes->len > FC_MAX_YAML_BYTES)
-        fc_reader_fail(reader, FC_NOWHERE, "%s: the text is above the limit of %s", name,
-                       fc_format_size(FC_MAX_YAML_BYTES).text);
-    return parse(reader, bytes, name, true);
+        fc_fail(diagnostics, FC_NOWHERE, "%s: the text is above the limit of %s", name,
+                fc_format_size(FC_MAX_YAML_BYTES).text);
+    return parse(diagnostics, bytes, name, true);
 }
 
 char *fc_yaml_quote(const char *text)

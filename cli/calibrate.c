@@ -27,8 +27,8 @@ static void name_after_file(const char *path, fc_value **platform)
  */
 static void deliver(fc_invocation *invocation, fc_value **platform, const json_t *report)
 {
-    fc_reader *reader = &invocation->reader;
-    g_autofree char *path = g_strdup(fc_read_text(reader, invocation->flags, "output", "-"));
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    g_autofree char *path = g_strdup(fc_read_text(diagnostics, invocation->flags, "output", "-"));
     bool has_file = strcmp(path, "-") != 0;
     if (has_file)
         name_after_file(path, platform);
@@ -36,7 +36,7 @@ static void deliver(fc_invocation *invocation, fc_value **platform, const json_t
     fc_value_set(&invocation->flags, "output", NULL);
     if (has_file)
         fc_command_write(invocation, path, yaml);
-    if (!fc_reader_ok(reader))
+    if (!fc_is_ok(diagnostics))
         return;
     if (has_file || fc_value_get(invocation->flags, "format")) {
         fc_command_print(invocation, report, "parameters", fc_calibration_write);
@@ -58,7 +58,7 @@ static void calibrate(fc_invocation *invocation)
         (void)fputs("Fitting, which takes from seconds to a few minutes.\n", stderr);
     g_autoptr(fc_value) platform = NULL;
     g_autoptr(json_t) report =
-        fc_calibrate(&invocation->reader, &logs, invocation->settings, jobs, &platform);
+        fc_calibrate(&invocation->diagnostics, &logs, invocation->settings, jobs, &platform);
     if (report)
         deliver(invocation, &platform, report);
 }

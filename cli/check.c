@@ -55,14 +55,14 @@ typedef struct {
     fc_value *files;
 } selection;
 
-static void read_word(fc_reader *reader, selection *self, const char *word, bool is_last)
+static void read_word(fc_diagnostics *diagnostics, selection *self, const char *word, bool is_last)
 {
     g_autoptr(fc_value) value = fc_value_scalar(word, FC_NOWHERE);
     if (!self->collective && (!is_last || self->name || fc_collective_find(word)))
-        self->collective = fc_collective_read(reader, value);
+        self->collective = fc_collective_read(diagnostics, value);
     else if (self->name)
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "'%s' is one argument too many; name a collective and an algorithm", word);
+        fc_fail(diagnostics, FC_NOWHERE,
+                "'%s' is one argument too many; name a collective and an algorithm", word);
     else
         self->name = g_steal_pointer(&value);
 }
@@ -71,10 +71,10 @@ static void read_word(fc_reader *reader, selection *self, const char *word, bool
  * "allreduce/ring". */
 static selection read_selection(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     const fc_value *given = fc_value_get(invocation->flags, "collective");
-    selection self = {given ? fc_collective_read(reader, given) : NULL,
-                      fc_value_ref(fc_read_scalar(reader, invocation->flags, "algorithm")),
+    selection self = {given ? fc_collective_read(diagnostics, given) : NULL,
+                      fc_value_ref(fc_read_scalar(diagnostics, invocation->flags, "algorithm")),
                       fc_value_new(FC_LIST, FC_NOWHERE)};
     if (fc_is_lua_file(self.name))
         fc_value_append(self.files, NULL, g_steal_pointer(&self.name));
@@ -88,16 +88,16 @@ static selection read_selection(fc_invocation *invocation)
     }
     g_auto(GStrv) words = g_strsplit_set(joined->str, " /:", -1);
     for (char **word = words; *word; word++)
-        read_word(reader, &self, *word, !word[1]);
+        read_word(diagnostics, &self, *word, !word[1]);
     if (!self.collective && !self.name && !fc_value_count(self.files))
-        fc_reader_fail(
-            reader, FC_NOWHERE,
+        fc_fail(
+            diagnostics, FC_NOWHERE,
             "fabricast check needs an algorithm, a Lua file, a collective or 'all'; see 'fabricast "
             "check --help'");
     return self;
 }
 
-static GPtrArray *select_built_in(fc_reader *reader, const fc_collective *collective,
+static GPtrArray *select_built_in(fc_diagnostics *diagnostics, const fc_collective *collective,
                                   const fc_value *name)
 {
     bool all = !name || fc_name_equal(name->text, "all");
@@ -112,50 +112,50 @@ static GPtrArray *select_built_in(fc_reader *reader, const fc_collective *collec
             g_ptr_array_add(chosen, (void *)*row);
     }
     if (name && chosen->len == 0)
-        fc_reader_unknown(reader, name, "algorithm", known->str);
+        fc_fail_unknown(diagnostics, name, "algorithm", known->str);
     return chosen;
 }
 
-static json_t *check_one(fc_reader *reader, const fc_algorithm *algorithm, const fc_value *ranks,
-                         const fc_value *request)
+static json_t *check_one(fc_diagnostics *diagnostics, const fc_algorithm *algorithm,
+                         const fc_value *ranks, const fc_value *request)
 {
-    json_t *row = fc_check_algorithm(reader, algorithm, ranks, request);
+    json_t *row = fc_check_algorithm(diagnostics, algorithm, ranks, request);
     json_object_update_new(row, json_pack("{ss*}", "needs", algorithm->needs));
     return row;
 }
 
 /* A file that cannot be checked still has its row, so that one does not stop the marking of a
  * class. Its error goes to `unusable`. */
-static json_t *check_file(fc_reader *reader, fc_reader *unusable, const fc_value *name,
-                          const fc_collective *collective, const fc_value *ranks,
-                          const fc_value *request)
+static json_t *check_file(fc_diagnostics *diagnostics, fc_diagnostics *unusable,
+                          const fc_value *name, const fc_collective *collective,
+                          const fc_value *ranks, const fc_value *request)
 {
-    g_auto(fc_reader) own = {0};
+    g_auto(fc_diagnostics) own = {0};
     g_autoptr(fc_written) algorithm = fc_written_load(&own, name, collective);
-    g_autoptr(json_t) row = algorithm ? check_one(reader, algorithm, ranks, request) : NULL;
+    g_autoptr(json_t) row = algorithm ? check_one(diagnostics, algorithm, ranks, request) : NULL;
     if (row && fc_json_get_number(row, "cases") == 0)
-        fc_reader_fail(&own, FC_NOWHERE, "%s: nothing was checked, since it needs '%s'", name->text,
-                       algorithm->needs ? algorithm->needs : "P > root");
-    if (fc_reader_ok(&own))
+        fc_fail(&own, FC_NOWHERE, "%s: nothing was checked, since it needs '%s'", name->text,
+                algorithm->needs ? algorithm->needs : "P > root");
+    if (fc_is_ok(&own))
         return g_steal_pointer(&row);
     json_t *failed =
         json_pack("{ss*sosisbsoss}", "collective", collective ? collective->name : NULL,
                   "algorithm", fc_json_text(name->text), "cases", 0, "passed", false, "fault",
                   fc_json_text(own.error->message), "fault_kind", "unusable");
-    if (!fc_reader_ok(unusable))
-        fc_reader_warn(reader, FC_NOWHERE, "%s", own.error->message);
-    fc_reader_take_error(unusable, &own);
+    if (!fc_is_ok(unusable))
+        fc_warn(diagnostics, FC_NOWHERE, "%s", own.error->message);
+    fc_diagnostics_take_error(unusable, &own);
     return failed;
 }
 
 /* Returns a row for each algorithm that was checked before any interruption or error. */
 static json_t *check_all(fc_invocation *invocation, const GPtrArray *built_in,
-                         const selection *asked, fc_reader *unusable)
+                         const selection *asked, fc_diagnostics *unusable)
 {
     static const char *const fixable[] = {"size", "root", "segment", "radix", "window", "channels"};
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     g_autoptr(fc_value) ranks =
-        fc_series_read(reader, fc_value_get(invocation->flags, "ranks"), fc_parse_number);
+        fc_series_read(diagnostics, fc_value_get(invocation->flags, "ranks"), fc_parse_number);
     g_autoptr(fc_value) request = fc_value_new(FC_MAP, FC_NOWHERE);
     for (size_t i = 0; i < G_N_ELEMENTS(fixable); i++)
         fc_value_set(&request, fixable[i], fc_value_get(invocation->flags, fixable[i]));
@@ -163,31 +163,31 @@ static json_t *check_all(fc_invocation *invocation, const GPtrArray *built_in,
     guint total = built_in->len + fc_value_count(asked->files);
     fc_progress progress;
     fc_progress_begin(&progress, invocation);
-    for (guint i = 0; i < total && fc_reader_ok(reader) && fc_sweep_goes_on(&progress.options);
+    for (guint i = 0; i < total && fc_is_ok(diagnostics) && fc_sweep_goes_on(&progress.options);
          i++) {
         g_autoptr(json_t) row =
             i < built_in->len
-                ? check_one(reader, built_in->pdata[i], ranks, request)
-                : check_file(reader, unusable, fc_value_item(asked->files, i - built_in->len),
+                ? check_one(diagnostics, built_in->pdata[i], ranks, request)
+                : check_file(diagnostics, unusable, fc_value_item(asked->files, i - built_in->len),
                              asked->collective, ranks, request);
-        if (fc_reader_ok(reader))
+        if (fc_is_ok(diagnostics))
             json_array_append(rows, row);
     }
     fc_progress_end(&progress);
-    if (invocation->stopped_by || !fc_reader_ok(reader))
+    if (invocation->stopped_by || !fc_is_ok(diagnostics))
         fc_command_end_early(invocation, json_array_size(rows), total, "checks");
     return rows;
 }
 
 static void check(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     selection asked = read_selection(invocation);
     g_autoptr(fc_value) name = asked.name, files = asked.files;
     g_autoptr(GPtrArray) built_in = name || !fc_value_count(files)
-                                        ? select_built_in(reader, asked.collective, name)
+                                        ? select_built_in(diagnostics, asked.collective, name)
                                         : g_ptr_array_new();
-    g_auto(fc_reader) unusable = {0};
+    g_auto(fc_diagnostics) unusable = {0};
     g_autoptr(json_t) rows = check_all(invocation, built_in, &asked, &unusable);
     double cases = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
@@ -197,13 +197,13 @@ static void check(fc_invocation *invocation)
     }
     const char *needs = fc_json_get_text(json_array_get(rows, 0), "needs");
     if (cases == 0 && built_in->len && !invocation->partial)
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "nothing was checked: the algorithm needs '%s'; give other ranks",
-                       needs ? needs : "P > root");
+        fc_fail(diagnostics, FC_NOWHERE,
+                "nothing was checked: the algorithm needs '%s'; give other ranks",
+                needs ? needs : "P > root");
     g_autoptr(json_t) document = json_pack("{sisO}", "version", 1, "checks", rows);
-    if (invocation->partial ? json_array_size(rows) > 0 : fc_reader_ok(reader))
+    if (invocation->partial ? json_array_size(rows) > 0 : fc_is_ok(diagnostics))
         fc_command_print(invocation, document, "checks", write_table);
-    fc_reader_take_error(reader, &unusable);
+    fc_diagnostics_take_error(diagnostics, &unusable);
 }
 
 const fc_command fc_command_check = {

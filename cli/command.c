@@ -28,38 +28,38 @@ const fc_flag fc_simulation_flags[] = {
 };
 
 /* "KEY=VALUE" as a key and YAML; the values of --vary are a list without its brackets. */
-static void add_assignment(fc_reader *reader, fc_value *map, const char *flag, const char *text,
-                           bool list)
+static void add_assignment(fc_diagnostics *diagnostics, fc_value *map, const char *flag,
+                           const char *text, bool list)
 {
     g_auto(GStrv) halves = g_strsplit(text, "=", 2);
     g_autofree char *source = g_strdup_printf("--%s %.60s", flag, *text ? halves[0] : "");
     fc_position at = {g_intern_string(source), 0, 0};
     if (g_strv_length(halves) < 2) {
-        fc_reader_fail(reader, at, "write it as %s", list ? "KEY=A,B" : "KEY=VALUE");
+        fc_fail(diagnostics, at, "write it as %s", list ? "KEY=A,B" : "KEY=VALUE");
         return;
     }
     bool bare = list && *g_strstrip(halves[1]) != '[';
     g_autofree char *yaml = g_strconcat(bare ? "[" : "", halves[1], bare ? "]" : "", NULL);
-    fc_value *value = fc_yaml_parse(reader, yaml, source);
+    fc_value *value = fc_yaml_parse(diagnostics, yaml, source);
     if (value)
         fc_value_append(map, fc_value_scalar(g_strstrip(halves[0]), at), value);
 }
 
 static void take_flag(fc_invocation *invocation, const fc_flag *flag, GStrv texts)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     bool sets = strcmp(flag->name, "set") == 0, varies = strcmp(flag->name, "vary") == 0;
     g_autofree char *source = g_strconcat("--", flag->name, NULL);
     fc_position at = {g_intern_string(source), 0, 0};
     for (char **text = texts; (sets || varies) && *text; text++)
-        add_assignment(reader, sets ? invocation->settings : invocation->varied, flag->name, *text,
-                       varies);
+        add_assignment(diagnostics, sets ? invocation->settings : invocation->varied, flag->name,
+                       *text, varies);
     if (sets || varies)
         return;
     if (texts[1])
-        fc_reader_fail(reader, at, "this flag is given twice; keep one");
-    fc_value *value =
-        *texts[0] == '[' ? fc_yaml_parse(reader, texts[0], source) : fc_value_scalar(texts[0], at);
+        fc_fail(diagnostics, at, "this flag is given twice; keep one");
+    fc_value *value = *texts[0] == '[' ? fc_yaml_parse(diagnostics, texts[0], source)
+                                       : fc_value_scalar(texts[0], at);
     if (!value)
         return;
     fc_value_append(invocation->flags, fc_value_scalar(flag->name, at), value);
@@ -78,10 +78,10 @@ static void explain_usage(fc_invocation *invocation, const fc_command *command,
         g_autofree char *name = g_strndup(*arguments, strcspn(*arguments, "="));
         g_autoptr(fc_value) flag = fc_value_scalar(name, FC_NOWHERE);
         if (g_str_has_prefix(name, "--") && fc_name_index(name, known->str) < 0)
-            fc_reader_unknown(&invocation->reader, flag, "flag", known->str);
+            fc_fail_unknown(&invocation->diagnostics, flag, "flag", known->str);
     }
-    fc_reader_fail(&invocation->reader, FC_NOWHERE, "%s; see 'fabricast %s --help'", cause->message,
-                   command->name);
+    fc_fail(&invocation->diagnostics, FC_NOWHERE, "%s; see 'fabricast %s --help'", cause->message,
+            command->name);
 }
 
 /* Arguments are taken as file names, which GLib passes on byte for byte in any locale. */
@@ -145,26 +145,26 @@ int fc_command_main(const fc_command *command, char **arguments)
     fc_invocation invocation = {.flags = fc_value_new(FC_MAP, FC_NOWHERE),
                                 .settings = fc_value_new(FC_MAP, FC_NOWHERE),
                                 .varied = fc_value_new(FC_MAP, FC_NOWHERE)};
-    const fc_reader *reader = &invocation.reader;
+    const fc_diagnostics *diagnostics = &invocation.diagnostics;
     parse(&invocation, command, arguments);
     if (!invocation.operands)
         invocation.operands = g_new0(char *, 1);
     fc_command_check_outputs(&invocation, command);
-    if (fc_reader_ok(reader))
+    if (fc_is_ok(diagnostics))
         command->run(&invocation);
-    for (guint i = 0; reader->warnings && i < reader->warnings->len; i++)
-        fc_command_complain("warning: ", reader->warnings->pdata[i]);
-    if (reader->error)
-        fc_command_complain("", reader->error->message);
+    for (guint i = 0; diagnostics->warnings && i < diagnostics->warnings->len; i++)
+        fc_command_complain("warning: ", diagnostics->warnings->pdata[i]);
+    if (diagnostics->error)
+        fc_command_complain("", diagnostics->error->message);
     if (invocation.stopped_by)
         fc_command_complain(
             "",
             "interrupted; only what had finished is given, and no file that was named is replaced");
     int status = invocation.stopped_by ? FC_EXIT_SIGNAL + invocation.stopped_by
-                 : reader->error       ? reader->error->code
+                 : diagnostics->error  ? diagnostics->error->code
                                        : invocation.status;
     g_free(invocation.partial);
-    fc_reader_clear(&invocation.reader);
+    fc_diagnostics_clear(&invocation.diagnostics);
     g_strfreev(invocation.operands);
     fc_value_unref(invocation.flags);
     fc_value_unref(invocation.settings);
@@ -176,18 +176,17 @@ bool fc_command_expect(fc_invocation *invocation, guint least, guint most, const
 {
     guint count = g_strv_length(invocation->operands);
     if (count < least)
-        fc_reader_fail(&invocation->reader, FC_NOWHERE, "%s needs %s; see '%s --help'",
-                       g_get_prgname(), what, g_get_prgname());
+        fc_fail(&invocation->diagnostics, FC_NOWHERE, "%s needs %s; see '%s --help'",
+                g_get_prgname(), what, g_get_prgname());
     if (count > most)
-        fc_reader_fail(&invocation->reader, FC_NOWHERE,
-                       "'%s' is one argument too many; %s takes %s", invocation->operands[most],
-                       g_get_prgname(), what);
-    return fc_reader_ok(&invocation->reader);
+        fc_fail(&invocation->diagnostics, FC_NOWHERE, "'%s' is one argument too many; %s takes %s",
+                invocation->operands[most], g_get_prgname(), what);
+    return fc_is_ok(&invocation->diagnostics);
 }
 
 int fc_command_jobs(fc_invocation *invocation)
 {
-    return fc_read_int(&invocation->reader, invocation->flags, "jobs", 1, FC_MOST_JOBS,
+    return fc_read_int(&invocation->diagnostics, invocation->flags, "jobs", 1, FC_MOST_JOBS,
                        fc_sweep_usual_jobs());
 }
 

@@ -4,7 +4,7 @@
 
 #include "cli/report/page.h"
 #include "cli/report/report.h"
-#include "sim/sweep.h"
+#include "sim/study/sweep.h"
 
 /* As in a shell, a signal's number is added to the first. */
 enum { FC_EXIT_SIGNAL = 128, FC_EXIT_CLOSED_PIPE = 141 };
@@ -17,7 +17,7 @@ typedef struct {
 } fc_flag;
 
 typedef struct {
-    fc_reader reader;
+    fc_diagnostics diagnostics;
     GStrv operands;
     fc_value *flags;    /* by name */
     fc_value *settings; /* from flags with a key, and from --set */

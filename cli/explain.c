@@ -1,5 +1,5 @@
 /* fabricast explain: where a run's time goes, and what would shorten it. */
-#include "sim/explain/explain.h"
+#include "sim/analysis/explain/explain.h"
 
 #include "cli/report/explanation.h"
 #include "cli/study.h"
@@ -13,20 +13,20 @@ static const fc_flag flags[] = {
 static void explain(fc_invocation *invocation)
 {
     static const double LARGEST_BUDGET = 100;
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     const fc_value *given = fc_value_get(invocation->flags, "latency-budget");
-    double budget = fc_read_quantity(reader, given, NULL, fc_parse_fraction, 0);
+    double budget = fc_read_quantity(diagnostics, given, NULL, fc_parse_fraction, 0);
     if (given && (budget == 0 || budget > LARGEST_BUDGET))
-        fc_reader_fail(reader, given->at,
-                       "a budget is above 0 and up to 10000%%; write one such as 1%%");
-    g_auto(fc_session) session = {0};
-    if (!fc_session_load(&session, invocation) || !fc_session_expand(&session))
+        fc_fail(diagnostics, given->at,
+                "a budget is above 0 and up to 10000%%; write one such as 1%%");
+    g_auto(fc_study_command) session = {0};
+    if (!fc_study_command_load(&session, invocation) || !fc_study_command_expand(&session))
         return;
-    if (fc_session_begin(&session))
-        fc_explain(reader, session.study, &session.progress.options, budget);
-    g_autoptr(json_t) document = fc_session_end(&session);
+    if (fc_study_command_begin(&session))
+        fc_explain(diagnostics, session.study, &session.progress.options, budget);
+    g_autoptr(json_t) document = fc_study_command_end(&session);
     if (document)
-        fc_session_print(&session, document, true, fc_explanation_report);
+        fc_study_command_print(&session, document, true, fc_explanation_report);
 }
 
 const fc_command fc_command_explain = {

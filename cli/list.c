@@ -6,23 +6,23 @@
 #include "cli/report/algorithms.h"
 #include "cli/report/table.h"
 #include "models/platform/prices.h"
-#include "models/training/job.h"
-#include "sim/scenario.h"
-#include "validate/logs.h"
+#include "models/workload/training/job.h"
+#include "sim/study/scenario.h"
+#include "validate/readers/logs.h"
 
-static json_t *describe_platform(fc_reader *reader, const fc_value *file)
+static json_t *describe_platform(fc_diagnostics *diagnostics, const fc_value *file)
 {
-    g_autoptr(fc_value) tree = fc_platform_resolve(reader, file);
-    g_autoptr(fc_platform) platform = tree ? fc_platform_read(reader, tree) : NULL;
+    g_autoptr(fc_value) tree = fc_platform_resolve(diagnostics, file);
+    g_autoptr(fc_platform) platform = tree ? fc_platform_read(diagnostics, tree) : NULL;
     return !platform ? NULL
                      : json_pack("{sisissss}", "nodes", platform->nodes, "ranks",
                                  fc_platform_ranks(platform), "link", platform->link->name,
                                  "topology", platform->topology->kind->name);
 }
 
-static json_t *describe_link(fc_reader *reader, const fc_value *file)
+static json_t *describe_link(fc_diagnostics *diagnostics, const fc_value *file)
 {
-    g_autoptr(fc_link) link = fc_link_read(reader, file);
+    g_autoptr(fc_link) link = fc_link_read(diagnostics, file);
     if (!link)
         return NULL;
     return json_pack("{sssfsfso*sI}", "family", link->family, "bandwidth_Bps", link->bandwidth_Bps,
@@ -31,10 +31,10 @@ static json_t *describe_link(fc_reader *reader, const fc_value *file)
                      "packet_overhead_bytes", (json_int_t)link->packet_overhead_bytes);
 }
 
-static json_t *describe_device(fc_reader *reader, const fc_value *file)
+static json_t *describe_device(fc_diagnostics *diagnostics, const fc_value *file)
 {
     fc_device device;
-    fc_device_read(reader, file, &device);
+    fc_device_read(diagnostics, file, &device);
     fc_device_clear(&device);
     return json_pack("{sssfsfsIsf}", "type", device.is_gpu ? "gpu" : "cpu", "fp32_tflops",
                      device.fp32_flops / 1e12, "fp16_tflops", device.fp16_flops / 1e12,
@@ -42,10 +42,10 @@ static json_t *describe_device(fc_reader *reader, const fc_value *file)
                      device.memory_Bps);
 }
 
-static json_t *describe_model(fc_reader *reader, const fc_value *file)
+static json_t *describe_model(fc_diagnostics *diagnostics, const fc_value *file)
 {
     fc_model model;
-    fc_model_read(reader, file, &model);
+    fc_model_read(diagnostics, file, &model);
     json_t *row = json_pack("{soso*}", "parameters", fc_json_count(model.parameters), "tensors",
                             model.tensors ? json_integer(model.tensors->len) : NULL);
     fc_model_clear(&model);
@@ -65,7 +65,7 @@ typedef struct {
     const char *name;
     json_t *(*list)(void); /* for what is built in... */
     const char *folder;    /* ...or for files, with more about each if wanted */
-    json_t *(*describe)(fc_reader *reader, const fc_value *file);
+    json_t *(*describe)(fc_diagnostics *diagnostics, const fc_value *file);
 } topic;
 
 static const topic topics[] = {
@@ -104,21 +104,22 @@ static const fc_column columns[] = {
     {"description", "description", FC_SHOW_TEXT},
 };
 
-static json_t *list_files(fc_reader *reader, const topic *chosen)
+static json_t *list_files(fc_diagnostics *diagnostics, const topic *chosen)
 {
     json_t *rows = json_array();
     g_auto(GStrv) names = fc_catalogue_names(chosen->folder);
-    for (char **name = names; *name && fc_reader_ok(reader); name++) {
+    for (char **name = names; *name && fc_is_ok(diagnostics); name++) {
         g_autofree char *path = fc_catalogue_find(chosen->folder, *name);
-        g_autoptr(fc_value) file = path ? fc_yaml_load(reader, path) : NULL;
+        g_autoptr(fc_value) file = path ? fc_yaml_load(diagnostics, path) : NULL;
         if (!file)
             continue;
         json_t *row = json_pack("{so}", "name", fc_json_text(*name));
         if (chosen->describe)
-            json_object_update_new(row, chosen->describe(reader, file));
-        json_object_update_new(
-            row, json_pack("{ssss*}", "description", fc_read_text(reader, file, "description", ""),
-                           "source", fc_read_text(reader, file, "source", NULL)));
+            json_object_update_new(row, chosen->describe(diagnostics, file));
+        json_object_update_new(row, json_pack("{ssss*}", "description",
+                                              fc_read_text(diagnostics, file, "description", ""),
+                                              "source",
+                                              fc_read_text(diagnostics, file, "source", NULL)));
         json_array_append_new(rows, row);
     }
     return rows;
@@ -134,17 +135,17 @@ static void write_table(GString *out, const json_t *document)
 
 static void list(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     g_autofree char *names = FC_NAMES_OF(topics);
     g_autofree char *what = g_strconcat("one of: ", names, NULL);
     if (!fc_command_expect(invocation, 1, 1, what))
         return;
     g_autoptr(fc_value) name = fc_command_operand(invocation, 0);
-    const topic *chosen = &topics[fc_read_choice(reader, name, NULL, names, 0)];
-    json_t *rows = chosen->list ? chosen->list() : list_files(reader, chosen);
+    const topic *chosen = &topics[fc_read_choice(diagnostics, name, NULL, names, 0)];
+    json_t *rows = chosen->list ? chosen->list() : list_files(diagnostics, chosen);
     g_autoptr(json_t) document = json_pack("{siso}", "version", 1, chosen->name, rows);
     if (chosen->list == fc_algorithms_list &&
-        fc_name_equal(fc_read_text(reader, invocation->flags, "format", ""), "markdown")) {
+        fc_name_equal(fc_read_text(diagnostics, invocation->flags, "format", ""), "markdown")) {
         g_autoptr(GString) page = g_string_new(NULL);
         fc_algorithms_write_page(page, rows);
         fc_command_emit(invocation, page);

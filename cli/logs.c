@@ -2,7 +2,7 @@
 #include "cli/logs.h"
 
 #include "base/names.h"
-#include "sim/settings.h"
+#include "sim/study/settings.h"
 
 const fc_flag fc_log_flags[] = {
     {"collective", "C", "What a log measured, where it does not say", NULL},
@@ -21,12 +21,12 @@ static void keep_to_what_ran(fc_invocation *invocation)
 {
     for (guint i = 0; i < fc_value_count(invocation->settings); i++) {
         const fc_value *key = fc_value_key(invocation->settings, i);
-        g_autofree char *full = fc_settings_full_key(&invocation->reader, key);
+        g_autofree char *full = fc_settings_full_key(&invocation->diagnostics, key);
         if (fc_name_index(full, "ranks node_count workload workload.kind workload.collective "
                                 "workload.size workload.total_size") >= 0)
-            fc_reader_fail(&invocation->reader, key->at,
-                           "this would change what the log ran; give what a log does not say with "
-                           "--collective, --nodes or --ranks");
+            fc_fail(&invocation->diagnostics, key->at,
+                    "this would change what the log ran; give what a log does not say with "
+                    "--collective, --nodes or --ranks");
     }
 }
 
@@ -40,9 +40,9 @@ bool fc_command_read_logs(fc_invocation *invocation, fc_logs *logs)
         fc_value_set(&facts, flag->name, fc_value_get(invocation->flags, flag->name));
     for (guint i = 0; invocation->operands[i]; i++) {
         g_autoptr(fc_value) name = fc_command_operand(invocation, i);
-        fc_logs_add(&invocation->reader, logs, name, facts);
+        fc_logs_add(&invocation->diagnostics, logs, name, facts);
     }
     for (guint i = 0; i < logs->curves->len; i++)
         fc_command_protect(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);
-    return fc_reader_ok(&invocation->reader);
+    return fc_is_ok(&invocation->diagnostics);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "validate/logs.h"
+#include "validate/readers/logs.h"
 
 extern const fc_flag fc_log_flags[];
 

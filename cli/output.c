@@ -20,8 +20,8 @@ const fc_flag fc_output_flags[] = {
 
 bool fc_command_check_format(fc_invocation *invocation)
 {
-    fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
-    return fc_reader_ok(&invocation->reader);
+    fc_read_choice(&invocation->diagnostics, invocation->flags, "format", FORMATS, TABLE);
+    return fc_is_ok(&invocation->diagnostics);
 }
 
 static const char *const OUTPUTS[] = {"output", "report", "timeline", "export-goal",
@@ -50,13 +50,13 @@ void fc_command_protect(fc_invocation *invocation, const char *input)
         const fc_value *output = fc_value_get(invocation->flags, OUTPUTS[i]);
         g_autofree char *partial = output && output->text ? partial_path(output->text) : NULL;
         if (partial && is_same_file(input, output->text))
-            fc_reader_fail(&invocation->reader, output->at,
-                           "'%s' is an input of this command; name another file", output->text);
+            fc_fail(&invocation->diagnostics, output->at,
+                    "'%s' is an input of this command; name another file", output->text);
         if (partial && is_same_file(input, partial))
-            fc_reader_fail(&invocation->reader, output->at,
-                           "partial results would go to '%s', which is an input of this command; "
-                           "name another file",
-                           partial);
+            fc_fail(&invocation->diagnostics, output->at,
+                    "partial results would go to '%s', which is an input of this command; "
+                    "name another file",
+                    partial);
     }
 }
 
@@ -71,20 +71,21 @@ void fc_command_check_outputs(fc_invocation *invocation, const fc_command *comma
             fc_command_protect(invocation, fc_value_get(invocation->flags, inputs[i])->text);
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(OUTPUTS); i++) {
-        const fc_value *output = fc_read_scalar(&invocation->reader, invocation->flags, OUTPUTS[i]);
+        const fc_value *output =
+            fc_read_scalar(&invocation->diagnostics, invocation->flags, OUTPUTS[i]);
         if (output && i > 0 && strcmp(output->text, "-") == 0)
-            fc_reader_fail(&invocation->reader, output->at,
-                           "standard output is for the results; name a file");
+            fc_fail(&invocation->diagnostics, output->at,
+                    "standard output is for the results; name a file");
         if (output && !g_hash_table_add(paths, g_canonicalize_filename(output->text, NULL)))
-            fc_reader_fail(&invocation->reader, output->at,
-                           "another flag also writes '%s'; name another file", output->text);
+            fc_fail(&invocation->diagnostics, output->at,
+                    "another flag also writes '%s'; name another file", output->text);
     }
 }
 
 void fc_command_end_early(fc_invocation *invocation, size_t finished, size_t total,
                           const char *units)
 {
-    const GError *error = invocation->reader.error;
+    const GError *error = invocation->diagnostics.error;
     g_assert(invocation->stopped_by || error);
     GString *text = g_string_new("PARTIAL RESULTS: the command ");
     g_string_append(text, invocation->stopped_by ? "was interrupted" : "failed");
@@ -108,10 +109,10 @@ static void fail_with(fc_invocation *invocation, GError *error)
 {
     if (!error)
         return;
-    if (invocation->reader.error)
-        fc_command_complain("", invocation->reader.error->message);
-    g_clear_error(&invocation->reader.error);
-    invocation->reader.error = error;
+    if (invocation->diagnostics.error)
+        fc_command_complain("", invocation->diagnostics.error->message);
+    g_clear_error(&invocation->diagnostics.error);
+    invocation->diagnostics.error = error;
 }
 
 /* What is no regular file keeps its name, under which it is refused. */
@@ -148,7 +149,7 @@ void fc_command_write(fc_invocation *invocation, const char *path, const GString
 
 void fc_command_emit(fc_invocation *invocation, const GString *text)
 {
-    const char *path = fc_read_text(&invocation->reader, invocation->flags, "output", "-");
+    const char *path = fc_read_text(&invocation->diagnostics, invocation->flags, "output", "-");
     if (strcmp(path, "-") != 0)
         fc_command_write(invocation, path, text);
     else if (fwrite(text->str, 1, text->len, stdout) == text->len && fflush(stdout) == 0)
@@ -163,9 +164,9 @@ void fc_command_emit(fc_invocation *invocation, const GString *text)
 
 void fc_command_save(fc_invocation *invocation, const char *flag, const GString *text)
 {
-    fc_reader *reader = &invocation->reader;
-    const char *path = fc_read_text(reader, invocation->flags, flag, NULL);
-    if (path && text && (fc_reader_ok(reader) || invocation->partial))
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    const char *path = fc_read_text(diagnostics, invocation->flags, flag, NULL);
+    if (path && text && (fc_is_ok(diagnostics) || invocation->partial))
         fc_command_write(invocation, path, text);
 }
 
@@ -184,7 +185,7 @@ GString *fc_command_page(const fc_invocation *invocation, fc_page kind, const js
 {
     if (!fc_value_get(invocation->flags, "report"))
         return NULL;
-    const GPtrArray *given = invocation->reader.warnings;
+    const GPtrArray *given = invocation->diagnostics.warnings;
     json_t *warnings = json_array();
     for (guint i = 0; given && i < given->len; i++)
         json_array_append_new(warnings, fc_json_text(given->pdata[i]));
@@ -214,7 +215,8 @@ static void write_csv(GString *out, json_t *found, bool is_partial)
 static bool begin_output(fc_invocation *invocation, GString *out, const json_t *document,
                          const char *rows)
 {
-    int format = fc_read_choice(&invocation->reader, invocation->flags, "format", FORMATS, TABLE);
+    int format =
+        fc_read_choice(&invocation->diagnostics, invocation->flags, "format", FORMATS, TABLE);
     if (format == CSV) {
         write_csv(out, json_object_get(document, rows), invocation->partial);
     } else if (format == JSON) {

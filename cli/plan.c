@@ -1,9 +1,9 @@
 /* fabricast plan: the cheapest of a study's platforms that meets a target. */
-#include "sim/plan/plan.h"
+#include "sim/analysis/plan/plan.h"
 
 #include "cli/report/plan.h"
 #include "cli/study.h"
-#include "sim/explain/explain.h"
+#include "sim/analysis/explain/explain.h"
 
 enum { USUAL_SEEDS = 5 };
 
@@ -14,7 +14,7 @@ static const fc_flag flags[] = {
     {0},
 };
 
-static fc_value *find_target(const fc_session *session)
+static fc_value *find_target(const fc_study_command *session)
 {
     fc_value *target = NULL;
     for (const fc_flag *flag = flags; flag->name; flag++) {
@@ -40,22 +40,22 @@ static void equip(fc_study *study)
 
 static void plan(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
-    g_auto(fc_session) session = {0};
-    if (!fc_session_load(&session, invocation) || !fc_session_expand(&session))
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    g_auto(fc_study_command) session = {0};
+    if (!fc_study_command_load(&session, invocation) || !fc_study_command_expand(&session))
         return;
     g_autoptr(fc_value) given = find_target(&session);
-    fc_target target = fc_plan_prepare(reader, session.study, given);
+    fc_target target = fc_plan_prepare(diagnostics, session.study, given);
     equip(session.study);
-    if (fc_session_begin(&session))
-        fc_sweep_run(reader, session.study, &session.progress.options);
-    g_autoptr(json_t) document = fc_session_end(&session);
+    if (fc_study_command_begin(&session))
+        fc_sweep_run(diagnostics, session.study, &session.progress.options);
+    g_autoptr(json_t) document = fc_study_command_end(&session);
     if (!document)
         return;
     json_t *decision = invocation->partial ? fc_plan_withhold(session.study, target)
                                            : fc_plan_decide(session.study, target);
     json_object_set_new(document, "plan", decision);
-    fc_session_print(&session, document, true, fc_plan_report);
+    fc_study_command_print(&session, document, true, fc_plan_report);
     if (!fc_json_get_text(decision, "chosen"))
         invocation->status = FC_ERROR_CHECK;
 }

@@ -7,10 +7,10 @@
 #include "base/yaml.h"
 #include "cli/command.h"
 #include "cli/report/platform.h"
-#include "models/platform/export.h"
+#include "models/platform/export/export.h"
 #include "models/platform/import/inventory.h"
 #include "models/platform/survey.h"
-#include "sim/scenario.h"
+#include "sim/study/scenario.h"
 
 static const fc_flag flags[] = {
     {"route", "A,B", "show: the route from rank A to rank B (default: first to last)", NULL},
@@ -39,49 +39,50 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(machine, machine_clear)
 
 static bool load(fc_invocation *invocation, machine *self)
 {
-    fc_reader *reader = &invocation->reader;
-    fc_read_unused(reader, invocation->flags, "link oversubscription",
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    fc_read_unused(diagnostics, invocation->flags, "link oversubscription",
                    "except on import; use --set");
     g_autoptr(fc_value) scenario = fc_value_new(FC_MAP, FC_NOWHERE);
     g_autoptr(fc_value) name = invocation->operands[1] ? fc_command_operand(invocation, 1) : NULL;
     if (name && fc_value_get(invocation->flags, "platform"))
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "the platform is named twice; keep the argument or --platform");
+        fc_fail(diagnostics, FC_NOWHERE,
+                "the platform is named twice; keep the argument or --platform");
     fc_value_set(&scenario, "platform", name);
-    g_auto(fc_case) one = fc_case_only(reader, scenario, invocation->settings);
-    if (!one.platform || !(self->platform = fc_platform_read(reader, one.platform)))
+    g_auto(fc_case) one = fc_case_only(diagnostics, scenario, invocation->settings);
+    if (!one.platform || !(self->platform = fc_platform_read(diagnostics, one.platform)))
         return false;
-    fc_read_unused(reader, one.scenario, "workload", "on a platform alone");
-    self->seed = fc_job_options_read(reader, one.scenario).seed;
-    int ranks = fc_read_int(reader, one.scenario, "ranks", 1, FC_MAX_RANKS,
-                            fc_placement_room(reader, one.scenario, self->platform));
-    self->placement = fc_placement_read(reader, one.scenario, self->platform, ranks, self->seed);
+    fc_read_unused(diagnostics, one.scenario, "workload", "on a platform alone");
+    self->seed = fc_run_options_read(diagnostics, one.scenario).seed;
+    int ranks = fc_read_int(diagnostics, one.scenario, "ranks", 1, FC_MAX_RANKS,
+                            fc_placement_room(diagnostics, one.scenario, self->platform));
+    self->placement =
+        fc_placement_read(diagnostics, one.scenario, self->platform, ranks, self->seed);
     return self->placement;
 }
 
-static fc_stream read_pair(fc_invocation *invocation, int ranks)
+static fc_subflow read_pair(fc_invocation *invocation, int ranks)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     const fc_value *given = fc_value_get(invocation->flags, "route");
-    g_auto(GStrv) words = fc_text_words(fc_read_text(reader, given, NULL, ""), ",:- ");
+    g_auto(GStrv) words = fc_text_words(fc_read_text(diagnostics, given, NULL, ""), ",:- ");
     if (given && g_strv_length(words) != 2)
-        fc_reader_fail(reader, given->at, "give two ranks, as in --route 0,63");
+        fc_fail(diagnostics, given->at, "give two ranks, as in --route 0,63");
     int ends[2] = {0, ranks - 1};
-    for (int i = 0; i < 2 && given && fc_reader_ok(reader); i++) {
+    for (int i = 0; i < 2 && given && fc_is_ok(diagnostics); i++) {
         g_autoptr(fc_value) rank = fc_value_scalar(words[i], given->at);
-        ends[i] = fc_read_int(reader, rank, NULL, 0, ranks - 1, 0);
+        ends[i] = fc_read_int(diagnostics, rank, NULL, 0, ranks - 1, 0);
     }
-    return (fc_stream){.from = ends[0], .to = ends[1], .stripes = 1};
+    return (fc_subflow){.from = ends[0], .to = ends[1], .stripes = 1};
 }
 
 static json_t *describe_route(fc_invocation *invocation, const machine *self)
 {
-    fc_stream stream = read_pair(invocation, self->placement->ranks);
+    fc_subflow stream = read_pair(invocation, self->placement->ranks);
     g_autoptr(fc_fabric) fabric = fc_fabric_new(self->platform, self->placement, self->seed);
     g_auto(fc_route) route = {0};
     bool asked = fc_value_get(invocation->flags, "route");
-    if (!fc_reader_ok(&invocation->reader) || stream.from == stream.to ||
-        !fc_fabric_route(fabric, &stream, 0, &route, asked ? &invocation->reader.error : NULL))
+    if (!fc_is_ok(&invocation->diagnostics) || stream.from == stream.to ||
+        !fc_fabric_route(fabric, &stream, 0, &route, asked ? &invocation->diagnostics.error : NULL))
         return NULL;
     json_t *links = json_array();
     for (int i = 0; i < route.count; i++) {
@@ -123,60 +124,60 @@ static void show(fc_invocation *invocation)
     json_object_update(row, platform->cost);
     g_autoptr(json_t) document = json_pack("{siso so*}", "version", 1, "platform", row, "route",
                                            describe_route(invocation, &self));
-    if (fc_reader_ok(&invocation->reader))
+    if (fc_is_ok(&invocation->diagnostics))
         fc_command_print(invocation, document, "platform", fc_platform_write);
 }
 
 /* What is written must load, and the user should know if it is in pieces. */
-static void check_import(fc_reader *reader, const GString *text, const char *path)
+static void check_import(fc_diagnostics *diagnostics, const GString *text, const char *path)
 {
-    g_autoptr(fc_value) tree = fc_yaml_parse(reader, text->str, path);
-    g_autoptr(fc_platform) platform = tree ? fc_platform_read(reader, tree) : NULL;
+    g_autoptr(fc_value) tree = fc_yaml_parse(diagnostics, text->str, path);
+    g_autoptr(fc_platform) platform = tree ? fc_platform_read(diagnostics, tree) : NULL;
     int islands = platform ? fc_survey_of(platform->topology).islands : 1;
     if (islands > 1)
-        fc_reader_warn(
-            reader, tree->at,
+        fc_warn(
+            diagnostics, tree->at,
             "the network is in %d pieces that no cable joins; a run across them ends with status 3",
             islands);
 }
 
 static void import(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
-    fc_read_unused(reader, invocation->flags, "route ranks placement seed format platform",
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    fc_read_unused(diagnostics, invocation->flags, "route ranks placement seed format platform",
                    "on import");
-    if (fc_value_count(invocation->settings) && fc_reader_ok(reader))
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "import takes no settings; edit the file that it writes");
+    if (fc_value_count(invocation->settings) && fc_is_ok(diagnostics))
+        fc_fail(diagnostics, FC_NOWHERE, "import takes no settings; edit the file that it writes");
     if (!fc_command_expect(invocation, 2, 2, "the file to import"))
         return;
     fc_import_options options = {
-        fc_read_text(reader, invocation->flags, "link", NULL),
-        fc_read_quantity(reader, invocation->flags, "oversubscription", fc_parse_ratio, 0)};
-    g_autoptr(GString) text = fc_platform_import(reader, invocation->operands[1], options);
+        fc_read_text(diagnostics, invocation->flags, "link", NULL),
+        fc_read_quantity(diagnostics, invocation->flags, "oversubscription", fc_parse_ratio, 0)};
+    g_autoptr(GString) text = fc_platform_import(diagnostics, invocation->operands[1], options);
     if (text)
-        check_import(reader, text, invocation->operands[1]);
-    if (text && fc_reader_ok(reader))
+        check_import(diagnostics, text, invocation->operands[1]);
+    if (text && fc_is_ok(diagnostics))
         fc_command_emit(invocation, text);
 }
 
 static void export(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
-    bool xml_file = g_str_has_suffix(fc_read_text(reader, invocation->flags, "output", ""), ".xml");
-    bool simgrid =
-        fc_read_choice(reader, invocation->flags, "format", "graphviz simgrid dot xml", xml_file) %
-        2;
-    fc_read_unused(reader, invocation->flags, "route", "on export");
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    bool xml_file =
+        g_str_has_suffix(fc_read_text(diagnostics, invocation->flags, "output", ""), ".xml");
+    bool simgrid = fc_read_choice(diagnostics, invocation->flags, "format",
+                                  "graphviz simgrid dot xml", xml_file) %
+                   2;
+    fc_read_unused(diagnostics, invocation->flags, "route", "on export");
     g_auto(machine) self = {0};
     if (!load(invocation, &self))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
     if (simgrid)
-        fc_export_simgrid(reader, text, self.platform, self.placement, self.seed);
+        fc_export_simgrid(diagnostics, text, self.platform, self.placement, self.seed);
     else
         fc_export_graphviz(text, self.platform);
-    if (fc_reader_ok(reader))
+    if (fc_is_ok(diagnostics))
         fc_command_emit(invocation, text);
 }
 
@@ -190,7 +191,7 @@ static void run(fc_invocation *invocation)
         return;
     g_autofree char *names = FC_NAMES_OF(actions);
     g_autoptr(fc_value) name = fc_command_operand(invocation, 0);
-    int action = fc_read_choice(&invocation->reader, name, NULL, names, -1);
+    int action = fc_read_choice(&invocation->diagnostics, name, NULL, names, -1);
     if (action >= 0)
         actions[action].run(invocation);
 }

@@ -2,8 +2,8 @@
 #include "base/names.h"
 #include "cli/report/results.h"
 #include "cli/study.h"
-#include "sim/goal_export.h"
-#include "sim/rules_export.h"
+#include "sim/study/goal_export.h"
+#include "sim/study/rules_export.h"
 
 static const fc_flag flags[] = {
     {"export-goal", "FILE", "Also write the run as a GOAL schedule", NULL},
@@ -14,46 +14,47 @@ static const fc_flag flags[] = {
 /* The schedule is made first, so that what GOAL cannot express is refused at once. */
 static GString *make_schedule(fc_invocation *invocation, const fc_study *study)
 {
-    const fc_value *file = fc_read_scalar(&invocation->reader, invocation->flags, "export-goal");
+    const fc_value *file =
+        fc_read_scalar(&invocation->diagnostics, invocation->flags, "export-goal");
     if (file && study->len > 1)
-        fc_reader_fail(
-            &invocation->reader, file->at,
+        fc_fail(
+            &invocation->diagnostics, file->at,
             "a schedule holds one run, and these are %u; give one size, algorithm and rank count",
             study->len);
-    return file && fc_reader_ok(&invocation->reader)
-               ? fc_goal_export(&invocation->reader, fc_study_point(study, 0))
+    return file && fc_is_ok(&invocation->diagnostics)
+               ? fc_goal_export(&invocation->diagnostics, fc_study_point(study, 0))
                : NULL;
 }
 
 /* Rules are chosen among all the algorithms, as Open MPI runs them. */
-static void aim_at_rules(fc_reader *reader, fc_value **scenario)
+static void aim_at_rules(fc_diagnostics *diagnostics, fc_value **scenario)
 {
     const fc_value *algorithm = fc_value_get(fc_value_get(*scenario, "workload"), "algorithm");
     if (!algorithm || (algorithm->text && fc_name_equal(algorithm->text, "auto")))
         fc_value_set_text(scenario, "workload.algorithm", "all", FC_NOWHERE);
-    if (!fc_read_scalar(reader, *scenario, "library"))
+    if (!fc_read_scalar(diagnostics, *scenario, "library"))
         fc_value_set_text(scenario, "library", "openmpi-4.1", FC_NOWHERE);
 }
 
 static void run(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     bool wants_rules = fc_value_get(invocation->flags, "export-rules");
-    g_auto(fc_session) session = {0};
-    if (!fc_session_load(&session, invocation))
+    g_auto(fc_study_command) session = {0};
+    if (!fc_study_command_load(&session, invocation))
         return;
     if (wants_rules)
-        aim_at_rules(reader, &session.scenario);
-    if (!fc_session_expand(&session))
+        aim_at_rules(diagnostics, &session.scenario);
+    if (!fc_study_command_expand(&session))
         return;
     if (wants_rules)
-        fc_rules_check(reader, session.study);
+        fc_rules_check(diagnostics, session.study);
     g_autoptr(GString) schedule = make_schedule(invocation, session.study);
-    if (fc_session_begin(&session))
-        fc_sweep_run(reader, session.study, &session.progress.options);
-    g_autoptr(json_t) document = fc_session_end(&session);
+    if (fc_study_command_begin(&session))
+        fc_sweep_run(diagnostics, session.study, &session.progress.options);
+    g_autoptr(json_t) document = fc_study_command_end(&session);
     if (document)
-        fc_session_print(&session, document, false, fc_results_report);
+        fc_study_command_print(&session, document, false, fc_results_report);
     /* Rules have no place for a mark, and those from some of the points would be wrong. */
     g_autoptr(GString) rules =
         wants_rules && document && !invocation->partial ? fc_rules_export(session.study) : NULL;

@@ -33,7 +33,7 @@ static share share_of_launch(bool is_in_array)
     return (share){0, 0};
 }
 
-static share share_of_array(fc_reader *reader, fc_position at)
+static share share_of_array(fc_diagnostics *diagnostics, fc_position at)
 {
     int64_t id = number_in(g_getenv("SLURM_ARRAY_TASK_ID")),
             count = number_in(g_getenv("SLURM_ARRAY_TASK_COUNT")),
@@ -43,35 +43,34 @@ static share share_of_array(fc_reader *reader, fc_position at)
     if (id < 0 || count < 1)
         return (share){0, 0};
     if (id < least || (most >= 0 && most != least + (count - 1) * step))
-        fc_reader_fail(reader, at,
-                       "the job array is not one even range; submit one such as --array=0-15");
+        fc_fail(diagnostics, at,
+                "the job array is not one even range; submit one such as --array=0-15");
     return (share){(id - least) / step % count, count};
 }
 
-static share share_of_environment(fc_reader *reader, fc_position at)
+static share share_of_environment(fc_diagnostics *diagnostics, fc_position at)
 {
-    share array = share_of_array(reader, at), launch = share_of_launch(array.count > 0);
+    share array = share_of_array(diagnostics, at), launch = share_of_launch(array.count > 0);
     if (array.count == 0 && launch.count == 0)
-        fc_reader_fail(
-            reader, at,
-            "this is not under srun, mpirun or a Slurm job array; give the share as I/N");
+        fc_fail(diagnostics, at,
+                "this is not under srun, mpirun or a Slurm job array; give the share as I/N");
     return (share){array.index * MAX(launch.count, 1) + launch.index,
                    MAX(array.count, 1) * MAX(launch.count, 1)};
 }
 
 /* N/N is 0/N, so that the shares may be counted from 0 or from 1. */
-void fc_shard_read(fc_reader *reader, const fc_value *flag, fc_sweep_options *options)
+void fc_shard_read(fc_diagnostics *diagnostics, const fc_value *flag, fc_sweep_options *options)
 {
-    if (!fc_read_scalar(reader, flag, NULL))
+    if (!fc_read_scalar(diagnostics, flag, NULL))
         return;
     g_auto(GStrv) halves = g_strsplit(flag->text, "/", 2);
     share own = fc_name_equal(flag->text, "auto")
-                    ? share_of_environment(reader, flag->at)
+                    ? share_of_environment(diagnostics, flag->at)
                     : (share){number_in(halves[0]), number_in(halves[0] ? halves[1] : NULL)};
     if (own.index < 0 || own.index > own.count || own.count < 1 || own.count > FC_MAX_POINTS)
-        fc_reader_fail(reader, flag->at, "'%s' is no share; write auto, or one such as 3/8",
-                       flag->text);
-    if (fc_reader_ok(reader)) {
+        fc_fail(diagnostics, flag->at, "'%s' is no share; write auto, or one such as 3/8",
+                flag->text);
+    if (fc_is_ok(diagnostics)) {
         options->shard = own.index == own.count ? 0 : (int)own.index;
         options->shards = (int)own.count;
     }

@@ -1,7 +1,7 @@
 /* Which share of a study this copy of the command takes. */
 #pragma once
 
-#include "sim/sweep.h"
+#include "sim/study/sweep.h"
 
 /* Reads --shard, which is "I/N" or "auto", into the options. */
-void fc_shard_read(fc_reader *reader, const fc_value *flag, fc_sweep_options *options);
+void fc_shard_read(fc_diagnostics *diagnostics, const fc_value *flag, fc_sweep_options *options);

@@ -6,10 +6,10 @@
 #include "cli/report/study_page.h"
 #include "cli/shard.h"
 #include "models/collective/registry.h"
-#include "sim/baseline.h"
-#include "sim/explain/explain.h"
-#include "sim/explain/held.h"
-#include "sim/scenario.h"
+#include "sim/analysis/explain/explain.h"
+#include "sim/analysis/explain/held.h"
+#include "sim/study/baseline.h"
+#include "sim/study/scenario.h"
 
 /* A page of more points than these has a map of only the one that it opens on. */
 enum { MOST_MAPS = 64 };
@@ -79,15 +79,15 @@ static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
                  {"script", "script"},
                  {"atoms", "md"}};
     const fc_value *given = invocation->flags, *replay = fc_value_get(given, "replay");
-    const char *kind = fc_read_text(&invocation->reader, fc_value_get(*scenario, "workload"),
+    const char *kind = fc_read_text(&invocation->diagnostics, fc_value_get(*scenario, "workload"),
                                     "kind", "collective");
     const char *wanted = kind, *chosen_by = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const fc_value *flag = fc_value_get(given, kinds[i].flag);
         if (flag && chosen_by)
-            fc_reader_fail(&invocation->reader, flag->at,
-                           "--%s and --%s name different workloads; keep one of the two flags",
-                           chosen_by, kinds[i].flag);
+            fc_fail(&invocation->diagnostics, flag->at,
+                    "--%s and --%s name different workloads; keep one of the two flags", chosen_by,
+                    kinds[i].flag);
         wanted = flag ? kinds[i].kind : wanted;
         chosen_by = flag ? kinds[i].flag : chosen_by;
     }
@@ -98,7 +98,7 @@ static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
     }
 }
 
-void fc_session_clear(fc_session *self)
+void fc_study_command_clear(fc_study_command *self)
 {
     fc_value_unref(self->scenario);
     g_clear_pointer(&self->study, g_array_unref);
@@ -106,28 +106,27 @@ void fc_session_clear(fc_session *self)
     g_free(self->baselines);
 }
 
-bool fc_session_load(fc_session *self, fc_invocation *invocation)
+bool fc_study_command_load(fc_study_command *self, fc_invocation *invocation)
 {
-    *self = (fc_session){.invocation = invocation};
+    *self = (fc_study_command){.invocation = invocation};
     if (!fc_command_expect(invocation, 0, 1, "one scenario"))
         return false;
     g_autoptr(fc_value) name = invocation->operands[0] ? fc_command_operand(invocation, 0) : NULL;
     self->scenario =
-        name ? fc_scenario_load(&invocation->reader, name) : fc_value_new(FC_MAP, FC_NOWHERE);
+        name ? fc_scenario_load(&invocation->diagnostics, name) : fc_value_new(FC_MAP, FC_NOWHERE);
     if (self->scenario)
         make_way_for_flags(invocation, &self->scenario);
-    return fc_reader_ok(&invocation->reader);
+    return fc_is_ok(&invocation->diagnostics);
 }
 
-static void choose_watches(const fc_session *self)
+static void choose_watches(const fc_study_command *self)
 {
-    fc_reader *reader = &self->invocation->reader;
-    const fc_value *timeline = fc_read_scalar(reader, self->invocation->flags, "timeline");
+    fc_diagnostics *diagnostics = &self->invocation->diagnostics;
+    const fc_value *timeline = fc_read_scalar(diagnostics, self->invocation->flags, "timeline");
     guint count = self->study->len;
     if (timeline && (count > 1 || fc_study_point(self->study, 0)->repeat > 1))
-        fc_reader_fail(
-            reader, timeline->at,
-            "a timeline holds one run; give one size, algorithm, rank count, variant and seed");
+        fc_fail(diagnostics, timeline->at,
+                "a timeline holds one run; give one size, algorithm, rank count, variant and seed");
     if (timeline)
         fc_study_point(self->study, 0)->watches |= FC_WATCH_TIMELINE;
     for (guint i = 0; i < count && fc_value_get(self->invocation->flags, "report"); i++) {
@@ -137,35 +136,36 @@ static void choose_watches(const fc_session *self)
     }
 }
 
-bool fc_session_expand(fc_session *self)
+bool fc_study_command_expand(fc_study_command *self)
 {
     fc_invocation *invocation = self->invocation;
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     self->study = fc_study_new();
-    fc_study_add(reader, self->study, self->scenario, invocation->settings, invocation->varied);
+    fc_study_add(diagnostics, self->study, self->scenario, invocation->settings,
+                 invocation->varied);
     const fc_value *baseline = fc_value_get(invocation->flags, "baseline");
     self->baselines = fc_baselines_find(
-        reader, self->study, baseline ? baseline : fc_value_get(self->scenario, "baseline"));
-    if (fc_reader_ok(reader))
+        diagnostics, self->study, baseline ? baseline : fc_value_get(self->scenario, "baseline"));
+    if (fc_is_ok(diagnostics))
         choose_watches(self);
-    return fc_reader_ok(reader);
+    return fc_is_ok(diagnostics);
 }
 
-bool fc_session_begin(fc_session *self)
+bool fc_study_command_begin(fc_study_command *self)
 {
-    fc_reader *reader = &self->invocation->reader;
+    fc_diagnostics *diagnostics = &self->invocation->diagnostics;
     const fc_value *shard = fc_value_get(self->invocation->flags, "shard");
-    const char *folder = fc_read_text(reader, self->invocation->flags, "store", NULL);
+    const char *folder = fc_read_text(diagnostics, self->invocation->flags, "store", NULL);
     fc_progress_begin(&self->progress, self->invocation);
     if (shard && !folder)
-        fc_reader_fail(reader, shard->at, "a share needs a store for its runs; give --store DIR");
+        fc_fail(diagnostics, shard->at, "a share needs a store for its runs; give --store DIR");
     if (shard)
-        fc_read_unused(reader, self->invocation->flags, "output report timeline export-rules",
+        fc_read_unused(diagnostics, self->invocation->flags, "output report timeline export-rules",
                        "on a share, which only fills the store");
-    fc_shard_read(reader, shard, &self->progress.options);
-    if (folder && fc_reader_ok(reader))
-        self->store = self->progress.options.store = fc_store_open(folder, &reader->error);
-    return fc_reader_ok(reader);
+    fc_shard_read(diagnostics, shard, &self->progress.options);
+    if (folder && fc_is_ok(diagnostics))
+        self->store = self->progress.options.store = fc_store_open(folder, &diagnostics->error);
+    return fc_is_ok(diagnostics);
 }
 
 /* A point is named after the algorithm that it asked for, which may not be the one that ran. */
@@ -181,16 +181,16 @@ static void note_fallback(const fc_point *point)
         json_object_set_new(point->result, "requested", json_string(algorithm->name));
 }
 
-json_t *fc_session_end(fc_session *self)
+json_t *fc_study_command_end(fc_study_command *self)
 {
     fc_invocation *invocation = self->invocation;
-    fc_study_explain_losses(&invocation->reader, self->study, &self->progress.options);
+    fc_study_explain_losses(&invocation->diagnostics, self->study, &self->progress.options);
     fc_progress_end(&self->progress);
     fc_baselines_apply(self->study, self->baselines);
     for (guint i = 0; i < self->study->len; i++)
         note_fallback(fc_study_point(self->study, i));
     g_autoptr(json_t) results = fc_study_results(self->study);
-    if (invocation->stopped_by || !fc_reader_ok(&invocation->reader))
+    if (invocation->stopped_by || !fc_is_ok(&invocation->diagnostics))
         fc_command_end_early(invocation, json_array_size(results), self->study->len, "points");
     if (json_array_size(results) == 0 || self->progress.options.shards)
         return NULL;
@@ -202,7 +202,7 @@ json_t *fc_session_end(fc_session *self)
     return document;
 }
 
-static GString *write_timeline(const fc_session *self)
+static GString *write_timeline(const fc_study_command *self)
 {
     json_t *events = json_object_get(fc_study_point(self->study, 0)->result, "timeline");
     if (!events)
@@ -215,7 +215,7 @@ static GString *write_timeline(const fc_session *self)
 
 /* Which point a page opens on is known only after the sweep, so a large study runs that one again
  * for its map. */
-static void add_map(fc_session *self, const fc_point *point)
+static void add_map(fc_study_command *self, const fc_point *point)
 {
     if (!(point->watches & FC_WATCH_CAUSES) || point->watches & FC_WATCH_MAP ||
         self->invocation->partial)
@@ -226,14 +226,16 @@ static void add_map(fc_session *self, const fc_point *point)
     fc_progress progress;
     fc_progress_begin(&progress, self->invocation);
     progress.options.store = self->store;
-    fc_sweep_run(&self->invocation->reader, g_array_append_val(study, again), &progress.options);
+    fc_sweep_run(&self->invocation->diagnostics, g_array_append_val(study, again),
+                 &progress.options);
     fc_progress_end(&progress);
-    if (self->invocation->stopped_by || !fc_reader_ok(&self->invocation->reader))
+    if (self->invocation->stopped_by || !fc_is_ok(&self->invocation->diagnostics))
         fc_command_end_early(self->invocation, self->study->len, self->study->len, "points");
     json_object_set(point->result, "map", json_object_get(again.result, "map"));
 }
 
-void fc_session_print(fc_session *self, json_t *document, bool explains, fc_reporter *reporter)
+void fc_study_command_print(fc_study_command *self, json_t *document, bool explains,
+                            fc_reporter *reporter)
 {
     fc_invocation *invocation = self->invocation;
     const json_t *results = json_object_get(document, "results");

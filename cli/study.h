@@ -12,24 +12,25 @@ typedef struct {
     int *baselines;
     fc_store *store;
     fc_progress progress;
-} fc_session;
+} fc_study_command;
 
-void fc_session_clear(fc_session *session);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_session, fc_session_clear)
+void fc_study_command_clear(fc_study_command *session);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_study_command, fc_study_command_clear)
 
 /* Loads the scenario that the operand names, if any. A command may then give it defaults. */
-bool fc_session_load(fc_session *session, fc_invocation *invocation);
+bool fc_study_command_load(fc_study_command *session, fc_invocation *invocation);
 
 /* Expands it into points. */
-bool fc_session_expand(fc_session *session);
+bool fc_study_command_expand(fc_study_command *session);
 
 /* Opens the store and starts to show progress; `progress.options` are then for the sweep. */
-bool fc_session_begin(fc_session *session);
+bool fc_study_command_begin(fc_study_command *session);
 
 /* Compares the finished points, and returns their document, or NULL when there is nothing to print.
  * After an interruption or an error, the invocation has then ended early. */
-json_t *fc_session_end(fc_session *session);
+json_t *fc_study_command_end(fc_study_command *session);
 
 /* Writes the timeline and the page, and prints the document. `explains` keeps the explanations in
  * it, which otherwise are only for the page. */
-void fc_session_print(fc_session *session, json_t *document, bool explains, fc_reporter *reporter);
+void fc_study_command_print(fc_study_command *session, json_t *document, bool explains,
+                            fc_reporter *reporter);

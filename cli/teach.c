@@ -5,7 +5,7 @@
 #include "cli/report/lesson_page.h"
 #include "cli/report/rows.h"
 #include "models/collective/lua/written.h"
-#include "sim/teach/lesson.h"
+#include "sim/analysis/teach/lesson.h"
 
 static const fc_flag flags[] = {
     {"collective", "C", "The same as the first argument", NULL},
@@ -30,14 +30,15 @@ static const fc_flag flags[] = {
     {0},
 };
 
-static void add_names(fc_reader *reader, fc_value *names, bool *has_all, const fc_value *given)
+static void add_names(fc_diagnostics *diagnostics, fc_value *names, bool *has_all,
+                      const fc_value *given)
 {
-    g_autoptr(fc_value) list = fc_series_read(reader, given, NULL);
+    g_autoptr(fc_value) list = fc_series_read(diagnostics, given, NULL);
     for (guint i = 0; i < fc_value_count(list); i++)
         if (fc_name_equal(fc_value_item(list, i)->text, "auto"))
-            fc_reader_fail(reader, list->at,
-                           "a lesson is of named algorithms; 'fabricast run' says which one a "
-                           "library chooses");
+            fc_fail(diagnostics, list->at,
+                    "a lesson is of named algorithms; 'fabricast run' says which one a "
+                    "library chooses");
         else if (fc_name_equal(fc_value_item(list, i)->text, "all"))
             *has_all = true;
         else
@@ -47,21 +48,21 @@ static void add_names(fc_reader *reader, fc_value *names, bool *has_all, const f
 /* A Lua file says itself what it is for. */
 static const fc_collective *read_subject(fc_invocation *invocation, fc_value *names, bool *has_all)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     const fc_value *flag = fc_value_get(invocation->flags, "collective");
-    const fc_collective *collective = flag ? fc_collective_read(reader, flag) : NULL;
+    const fc_collective *collective = flag ? fc_collective_read(diagnostics, flag) : NULL;
     for (guint i = 0; invocation->operands[i]; i++) {
         g_autoptr(fc_value) word = fc_command_operand(invocation, i);
         if (i == 0 && !flag && !fc_is_lua_file(word))
-            collective = fc_collective_read(reader, word);
+            collective = fc_collective_read(diagnostics, word);
         else
-            add_names(reader, names, has_all, word);
+            add_names(diagnostics, names, has_all, word);
     }
-    add_names(reader, names, has_all, fc_value_get(invocation->flags, "algorithm"));
+    add_names(diagnostics, names, has_all, fc_value_get(invocation->flags, "algorithm"));
     if (!collective && !(fc_value_count(names) && fc_is_lua_file(fc_value_item(names, 0))))
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "fabricast teach needs a collective or a Lua file, as in 'fabricast teach "
-                       "allreduce ring'; 'fabricast list algorithms' has them all");
+        fc_fail(diagnostics, FC_NOWHERE,
+                "fabricast teach needs a collective or a Lua file, as in 'fabricast teach "
+                "allreduce ring'; 'fabricast list algorithms' has them all");
     return collective;
 }
 
@@ -88,17 +89,17 @@ static void drop_rivals(json_t *lesson)
 
 static void teach(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
     g_autoptr(fc_value) names = fc_value_new(FC_LIST, FC_NOWHERE);
     fc_lesson_request request = {.names = names,
                                  .settings = invocation->settings,
                                  .is_filmed = fc_value_get(invocation->flags, "report")};
     request.collective = read_subject(invocation, names, &request.has_all);
-    bool lists_steps = fc_read_bool(reader, invocation->flags, "steps", true);
+    bool lists_steps = fc_read_bool(diagnostics, invocation->flags, "steps", true);
     fc_progress progress;
     fc_progress_begin(&progress, invocation);
     g_autoptr(json_t) lesson =
-        fc_reader_ok(reader) ? fc_lesson_give(reader, request, &progress.options) : NULL;
+        fc_is_ok(diagnostics) ? fc_lesson_give(diagnostics, request, &progress.options) : NULL;
     g_autoptr(json_t) smaller = lesson && request.is_filmed
                                     ? fc_lesson_give_smaller(request, lesson, &progress.options)
                                     : NULL;
@@ -110,7 +111,8 @@ static void teach(fc_invocation *invocation)
         invocation->status = FC_ERROR_CHECK;
     g_autoptr(GString) page = request.is_filmed ? write_page(invocation, lesson, smaller) : NULL;
     fc_rows_drop(rows, "film curve");
-    if (!lists_steps || fc_name_equal(fc_read_text(reader, invocation->flags, "format", ""), "csv"))
+    if (!lists_steps ||
+        fc_name_equal(fc_read_text(diagnostics, invocation->flags, "format", ""), "csv"))
         fc_rows_drop(rows, "story");
     if (json_is_false(json_object_get(lesson, "compared")))
         drop_rivals(lesson);

@@ -2,7 +2,7 @@
 #include "cli/logs.h"
 #include "cli/progress.h"
 #include "cli/report/comparison.h"
-#include "validate/comparison.h"
+#include "validate/diagnose/comparison.h"
 
 static const fc_flag flags[] = {
     {"max-error", "10%", "Exit with status 1 when the median absolute error is above this", NULL},
@@ -18,7 +18,7 @@ static void check_error(fc_invocation *invocation, const json_t *summary, double
     const json_t *median = json_object_get(summary, "median_abs_error");
     if (json_is_number(median) && json_number_value(median) <= most)
         return;
-    invocation->reader.error =
+    invocation->diagnostics.error =
         json_is_number(median)
             ? g_error_new(FC_ERROR, FC_ERROR_CHECK,
                           "the median absolute error of %.1f%% is above the limit of %g%%",
@@ -28,16 +28,16 @@ static void check_error(fc_invocation *invocation, const json_t *summary, double
 
 static void check_verdicts(fc_invocation *invocation, const json_t *curves)
 {
-    for (size_t i = 0; i < json_array_size(curves) && fc_reader_ok(&invocation->reader); i++)
+    for (size_t i = 0; i < json_array_size(curves) && fc_is_ok(&invocation->diagnostics); i++)
         if (g_strcmp0(fc_json_get_text(json_array_get(curves, i), "verdict"), "slower") == 0)
-            invocation->reader.error =
+            invocation->diagnostics.error =
                 g_error_new(FC_ERROR, FC_ERROR_CHECK, "%s is slower than predicted",
                             fc_json_get_text(json_array_get(curves, i), "log"));
 }
 
 static void deliver(fc_invocation *invocation, json_t *document)
 {
-    if (!fc_reader_ok(&invocation->reader))
+    if (!fc_is_ok(&invocation->diagnostics))
         fc_command_end_early(invocation, 0, 0, NULL);
     g_autoptr(json_t) data = json_copy(document);
     if (fc_value_get(invocation->flags, "report"))
@@ -49,20 +49,22 @@ static void deliver(fc_invocation *invocation, json_t *document)
 
 static void validate(fc_invocation *invocation)
 {
-    fc_reader *reader = &invocation->reader;
-    double most = fc_read_quantity(reader, invocation->flags, "max-error", fc_parse_fraction, -1);
-    bool judges = fc_read_bool(reader, invocation->flags, "verdicts", true);
-    bool fails_on_slower = fc_read_choice(reader, invocation->flags, "fail-on", "slower", -1) == 0;
+    fc_diagnostics *diagnostics = &invocation->diagnostics;
+    double most =
+        fc_read_quantity(diagnostics, invocation->flags, "max-error", fc_parse_fraction, -1);
+    bool judges = fc_read_bool(diagnostics, invocation->flags, "verdicts", true);
+    bool fails_on_slower =
+        fc_read_choice(diagnostics, invocation->flags, "fail-on", "slower", -1) == 0;
     if (fails_on_slower && !judges)
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "--fail-on needs the verdicts; leave out --verdicts false");
+        fc_fail(diagnostics, FC_NOWHERE,
+                "--fail-on needs the verdicts; leave out --verdicts false");
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
     fc_progress progress;
     fc_progress_begin(&progress, invocation);
     g_autoptr(json_t) document =
-        fc_comparison_run(reader, &logs, invocation->settings, &progress.options, judges);
+        fc_comparison_run(diagnostics, &logs, invocation->settings, &progress.options, judges);
     fc_progress_end(&progress);
     if (json_array_size(json_object_get(document, "points")) == 0 && invocation->stopped_by)
         return;
@@ -70,7 +72,7 @@ static void validate(fc_invocation *invocation)
         deliver(invocation, document);
     if (invocation->partial)
         return;
-    if (most >= 0 && fc_reader_ok(reader) && invocation->status == 0)
+    if (most >= 0 && fc_is_ok(diagnostics) && invocation->status == 0)
         check_error(invocation, json_object_get(document, "summary"), most);
     if (fails_on_slower)
         check_verdicts(invocation, json_object_get(document, "curves"));

@@ -9,16 +9,16 @@ fc_host_call fc_host_call_begin(fc_error **error)
 void fc_host_call_end(fc_host_call *call)
 {
     freelocale(uselocale(call->host_locale));
-    if (call->error && call->reader.error)
-        *call->error = (fc_error *)g_steal_pointer(&call->reader.error);
-    fc_reader_clear(&call->reader);
+    if (call->error && call->diagnostics.error)
+        *call->error = (fc_error *)g_steal_pointer(&call->diagnostics.error);
+    fc_diagnostics_clear(&call->diagnostics);
 }
 
 bool fc_host_call_requires(fc_host_call *call, const void *argument, const char *name)
 {
     if (!argument)
-        fc_reader_fail(&call->reader, FC_NOWHERE, "the argument '%s' is NULL", name);
-    return argument && fc_reader_ok(&call->reader);
+        fc_fail(&call->diagnostics, FC_NOWHERE, "the argument '%s' is NULL", name);
+    return argument && fc_is_ok(&call->diagnostics);
 }
 
 const char *fc_version(void)

@@ -3,21 +3,21 @@
 
 #include "base/yaml.h"
 #include "models/platform/platform.h"
-#include "sim/scenario.h"
+#include "sim/study/scenario.h"
 
 /* It is read as a run would read it, under its library. What is kept for runs is the tree from
  * before that, since their scenarios may name another. */
-static fc_platform *load(fc_reader *reader, const fc_value *given)
+static fc_platform *load(fc_diagnostics *diagnostics, const fc_value *given)
 {
     g_autoptr(fc_value) overrides = fc_value_new(FC_MAP, FC_NOWHERE);
     g_autoptr(fc_value) resolved =
-        given ? fc_platform_resolve_noting(reader, given, overrides) : NULL;
+        given ? fc_platform_resolve_noting(diagnostics, given, overrides) : NULL;
     if (!resolved)
         return NULL;
     g_autoptr(fc_value) scenario = NULL;
     fc_value_set(&scenario, "platform", resolved);
-    g_auto(fc_case) one = fc_case_only(reader, scenario, NULL);
-    fc_platform *platform = one.platform ? fc_platform_read(reader, one.platform) : NULL;
+    g_auto(fc_case) one = fc_case_only(diagnostics, scenario, NULL);
+    fc_platform *platform = one.platform ? fc_platform_read(diagnostics, one.platform) : NULL;
     if (!platform)
         return NULL;
     platform->origin = fc_platform_detach(resolved);
@@ -30,16 +30,16 @@ fc_platform *fc_platform_open(const char *name, fc_error **error)
     g_auto(fc_host_call) call = fc_host_call_begin(error);
     g_autoptr(fc_value) given =
         fc_host_call_requires(&call, name, "name") ? fc_value_scalar(name, FC_NOWHERE) : NULL;
-    return load(&call.reader, given);
+    return load(&call.diagnostics, given);
 }
 
 fc_platform *fc_platform_parse(const char *yaml, fc_error **error)
 {
     g_auto(fc_host_call) call = fc_host_call_begin(error);
     g_autoptr(fc_value) given = fc_host_call_requires(&call, yaml, "yaml")
-                                    ? fc_yaml_parse_as_file(&call.reader, yaml, "platform")
+                                    ? fc_yaml_parse_as_file(&call.diagnostics, yaml, "platform")
                                     : NULL;
-    return load(&call.reader, given);
+    return load(&call.diagnostics, given);
 }
 
 const char *fc_platform_name(const fc_platform *platform)

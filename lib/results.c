@@ -9,11 +9,11 @@ struct fc_results {
     GPtrArray *warnings; /* may be NULL */
 };
 
-fc_results *fc_results_new(fc_reader *reader, json_t *rows)
+fc_results *fc_results_new(fc_diagnostics *diagnostics, json_t *rows)
 {
     g_autoptr(json_t) document = json_pack("{sisO}", "version", 1, "results", rows);
     fc_results results = {json_incref(rows), fc_json_print(document),
-                          g_steal_pointer(&reader->warnings)};
+                          g_steal_pointer(&diagnostics->warnings)};
     return g_memdup2(&results, sizeof results);
 }
 

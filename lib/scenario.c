@@ -4,10 +4,10 @@
 #include "base/names.h"
 #include "base/yaml.h"
 #include "models/collective/collective.h"
-#include "sim/baseline.h"
-#include "sim/explain/held.h"
-#include "sim/scenario.h"
-#include "sim/sweep.h"
+#include "sim/analysis/explain/held.h"
+#include "sim/study/baseline.h"
+#include "sim/study/scenario.h"
+#include "sim/study/sweep.h"
 
 struct fc_scenario {
     fc_value *tree, *settings;
@@ -25,7 +25,7 @@ fc_scenario *fc_scenario_open(const char *name, fc_error **error)
     if (!fc_host_call_requires(&call, name, "name"))
         return NULL;
     g_autoptr(fc_value) given = fc_value_scalar(name, FC_NOWHERE);
-    return adopt(fc_scenario_load(&call.reader, given));
+    return adopt(fc_scenario_load(&call.diagnostics, given));
 }
 
 fc_scenario *fc_scenario_parse(const char *yaml, fc_error **error)
@@ -33,8 +33,8 @@ fc_scenario *fc_scenario_parse(const char *yaml, fc_error **error)
     g_auto(fc_host_call) call = fc_host_call_begin(error);
     if (!fc_host_call_requires(&call, yaml, "yaml"))
         return NULL;
-    g_autoptr(fc_value) tree = fc_yaml_parse_as_file(&call.reader, yaml, "scenario");
-    return fc_scenario_check(&call.reader, tree) ? adopt(g_steal_pointer(&tree)) : NULL;
+    g_autoptr(fc_value) tree = fc_yaml_parse_as_file(&call.diagnostics, yaml, "scenario");
+    return fc_scenario_check(&call.diagnostics, tree) ? adopt(g_steal_pointer(&tree)) : NULL;
 }
 
 bool fc_scenario_set(fc_scenario *scenario, const char *key, const char *value, fc_error **error)
@@ -44,11 +44,11 @@ bool fc_scenario_set(fc_scenario *scenario, const char *key, const char *value, 
         !fc_host_call_requires(&call, key, "key") || !fc_host_call_requires(&call, value, "value"))
         return false;
     g_autoptr(fc_value) name = fc_value_scalar(key, FC_NOWHERE),
-                        item = fc_yaml_parse(&call.reader, value, key);
-    g_autofree char *full = fc_settings_full_key(&call.reader, name);
-    if (fc_reader_ok(&call.reader))
+                        item = fc_yaml_parse(&call.diagnostics, value, key);
+    g_autofree char *full = fc_settings_full_key(&call.diagnostics, name);
+    if (fc_is_ok(&call.diagnostics))
         fc_settings_put(&scenario->settings, full, item);
-    return fc_reader_ok(&call.reader);
+    return fc_is_ok(&call.diagnostics);
 }
 
 void fc_scenario_set_jobs(fc_scenario *scenario, int jobs)
@@ -65,28 +65,29 @@ void fc_scenario_free(fc_scenario *scenario)
     g_free(scenario);
 }
 
-static fc_results *run(fc_reader *reader, const fc_scenario *scenario, const fc_platform *platform)
+static fc_results *run(fc_diagnostics *diagnostics, const fc_scenario *scenario,
+                       const fc_platform *platform)
 {
     g_autoptr(fc_value) settings = fc_value_ref(scenario->settings);
     if (platform)
         fc_settings_put(&settings, "platform", platform->origin);
     g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(reader, study, scenario->tree, settings, NULL);
+    fc_study_add(diagnostics, study, scenario->tree, settings, NULL);
     for (guint i = 0; platform && i < study->len; i++) {
         fc_value_unref(fc_study_point(study, i)->overrides);
         fc_study_point(study, i)->overrides = fc_value_ref(platform->overrides);
     }
     g_autofree int *baselines =
-        fc_baselines_find(reader, study, fc_value_get(scenario->tree, "baseline"));
+        fc_baselines_find(diagnostics, study, fc_value_get(scenario->tree, "baseline"));
     fc_sweep_options options = {.jobs = scenario->jobs ? scenario->jobs : fc_sweep_usual_jobs()};
-    if (fc_reader_ok(reader))
-        fc_sweep_run(reader, study, &options);
-    fc_study_explain_losses(reader, study, &options);
-    if (!fc_reader_ok(reader))
+    if (fc_is_ok(diagnostics))
+        fc_sweep_run(diagnostics, study, &options);
+    fc_study_explain_losses(diagnostics, study, &options);
+    if (!fc_is_ok(diagnostics))
         return NULL;
     fc_baselines_apply(study, baselines);
     g_autoptr(json_t) rows = fc_study_results(study);
-    return fc_results_new(reader, rows);
+    return fc_results_new(diagnostics, rows);
 }
 
 fc_results *fc_run_scenario(const fc_scenario *scenario, const fc_platform *platform,
@@ -94,7 +95,7 @@ fc_results *fc_run_scenario(const fc_scenario *scenario, const fc_platform *plat
 {
     g_auto(fc_host_call) call = fc_host_call_begin(error);
     return fc_host_call_requires(&call, scenario, "scenario")
-               ? run(&call.reader, scenario, platform)
+               ? run(&call.diagnostics, scenario, platform)
                : NULL;
 }
 
@@ -113,5 +114,5 @@ fc_results *fc_run_collective(const fc_platform *platform, const char *collectiv
         fc_value_set_text(&tree, "ranks", fc_format_exact(ranks).text, FC_NOWHERE);
     if (bytes || fc_collective_find(collective) != &fc_collectives[FC_BARRIER])
         fc_value_set_text(&tree, "workload.size", fc_format_exact((double)bytes).text, FC_NOWHERE);
-    return run(&call.reader, &(fc_scenario){tree, NULL, 0}, platform);
+    return run(&call.diagnostics, &(fc_scenario){tree, NULL, 0}, platform);
 }

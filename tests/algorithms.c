@@ -3,7 +3,7 @@
 #include "models/collective/check/checker.h"
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
-#include "models/workload/groups.h"
+#include "models/workload/collective/groups.h"
 #include "tests/support.h"
 
 FC_TEST(the_checker_passes_every_algorithm_at_1_to_33_and_64_and_100_ranks)
@@ -19,27 +19,27 @@ FC_TEST(the_checker_passes_every_algorithm_at_1_to_33_and_64_and_100_ranks)
     g_assert_cmpuint(count, >=, 90);
 }
 
-static fc_plan *plan_of(const fc_platform *platform, const fc_seat *seats, int ranks,
+static fc_plan *plan_of(const fc_platform *platform, const fc_location *locations, int ranks,
                         const char *request)
 {
-    g_auto(fc_reader) reader = {0};
-    g_autoptr(fc_value) tree = fc_yaml_parse(&reader, request, "test");
-    return fc_plan_new(&reader, tree, platform, seats, NULL, ranks, 1);
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, request, "test");
+    return fc_plan_new(&diagnostics, tree, platform, locations, NULL, ranks, 1);
 }
 
 /* The fault that the checker finds in a ring allreduce on 4 ranks, run by a faulty step. */
 static char *fault_of(fc_step_function *step)
 {
-    static const fc_seat seats[] = {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
+    static const fc_location locations[] = {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
     g_autoptr(fc_platform) platform = fc_test_platform("ideal");
     g_autoptr(fc_plan) plan =
-        plan_of(platform, seats, 4, "{collective: allreduce, algorithm: ring, size: 64}");
+        plan_of(platform, locations, 4, "{collective: allreduce, algorithm: ring, size: 64}");
     fc_algorithm faulty = *plan->method.algorithm;
     faulty.step = step;
     plan->method.algorithm = &faulty;
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     fc_fault fault = {0};
-    fc_check_plan(&reader, plan, NULL, &fault);
+    fc_check_plan(&diagnostics, plan, NULL, &fault);
     return g_string_free(fault.text, FALSE);
 }
 
@@ -115,25 +115,25 @@ FC_TEST(the_checker_catches_ends_that_disagree_on_the_block)
 static bool check_formula(const fc_platform *platform, const fc_algorithm *algorithm, int ranks,
                           const char *parameters)
 {
-    fc_seat seats[64];
+    fc_location locations[64];
     for (int rank = 0; rank < ranks; rank++)
-        seats[rank] = (fc_seat){rank, 0};
+        locations[rank] = (fc_location){rank, 0};
     const fc_collective *collective = &fc_collectives[algorithm->collective];
     g_autofree char *request =
         g_strdup_printf("{collective: %s, algorithm: %s, size: %d, %s}", collective->name,
                         algorithm->name, 4096 * ranks, parameters);
-    g_autoptr(fc_plan) plan = plan_of(platform, seats, ranks, request);
+    g_autoptr(fc_plan) plan = plan_of(platform, locations, ranks, request);
     if (!plan)
         return false;
-    g_auto(fc_reader) reader = {0};
-    g_auto(fc_terms) terms = {.reader = &reader};
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_auto(fc_terms) terms = {.diagnostics = &diagnostics};
     fc_plan_define(plan, &terms);
     fc_terms_set(&terms, "alpha", 10);
     fc_terms_set(&terms, "beta", 1e-3);
     fc_terms_set(&terms, "gamma", 0.25e-3);
     double expected_us = fc_formula(&terms, algorithm->cost, FC_NOWHERE);
     bool exact = algorithm->exact && fc_formula(&terms, algorithm->exact, FC_NOWHERE) != 0;
-    g_assert_no_error(reader.error);
+    g_assert_no_error(diagnostics.error);
     int legs = algorithm->collective == FC_STREAM ? plan->method.window
                : collective->paired               ? 2
                                                   : 1;

@@ -2,8 +2,8 @@
  * key. A warning that a key has no effect must also be true. tests/key_samples.h has the values. */
 #include "base/names.h"
 #include "base/yaml.h"
-#include "sim/scenario.h"
-#include "sim/unused.h"
+#include "sim/study/scenario.h"
+#include "sim/study/unused.h"
 #include "tests/key_samples.h"
 #include "tests/support.h"
 
@@ -25,33 +25,33 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(outcome, clear_outcome)
 
 static fc_value *parse(const char *yaml)
 {
-    g_auto(fc_reader) reader = {0};
-    fc_value *value = fc_yaml_parse(&reader, yaml, "--set");
-    g_assert_no_error(reader.error);
+    g_auto(fc_diagnostics) diagnostics = {0};
+    fc_value *value = fc_yaml_parse(&diagnostics, yaml, "--set");
+    g_assert_no_error(diagnostics.error);
     return value;
 }
 
 /* Runs a study in this process, as a sweep does in the worker. */
 static outcome run(const fc_value *scenario, const fc_value *settings)
 {
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(&reader, study, scenario, settings, NULL);
+    fc_study_add(&diagnostics, study, scenario, settings, NULL);
     g_autoptr(fc_platform) platform =
-        fc_reader_ok(&reader) ? fc_platform_read(&reader, fc_study_point(study, 0)->platform)
-                              : NULL;
-    for (guint i = 0; i < study->len && fc_reader_ok(&reader); i++) {
+        fc_is_ok(&diagnostics) ? fc_platform_read(&diagnostics, fc_study_point(study, 0)->platform)
+                               : NULL;
+    for (guint i = 0; i < study->len && fc_is_ok(&diagnostics); i++) {
         const fc_point *point = fc_study_point(study, i);
         g_autoptr(json_t) measured =
-            fc_job_run(&reader, &fc_test_kernel, platform, point->scenario);
+            fc_run_point(&diagnostics, &fc_test_kernel, platform, point->scenario);
         json_object_update(point->result, measured);
     }
-    if (!fc_reader_ok(&reader))
-        return (outcome){NULL, g_strdup(reader.error->message)};
-    fc_unused_warn(&reader, study);
+    if (!fc_is_ok(&diagnostics))
+        return (outcome){NULL, g_strdup(diagnostics.error->message)};
+    fc_unused_warn(&diagnostics, study);
     GString *warnings = g_string_new(NULL);
-    for (guint i = 0; reader.warnings && i < reader.warnings->len; i++)
-        g_string_append_printf(warnings, "%s\n", (char *)reader.warnings->pdata[i]);
+    for (guint i = 0; diagnostics.warnings && i < diagnostics.warnings->len; i++)
+        g_string_append_printf(warnings, "%s\n", (char *)diagnostics.warnings->pdata[i]);
     return (outcome){fc_study_results(study), g_string_free(warnings, FALSE)};
 }
 
@@ -220,8 +220,8 @@ static void change_all(GHashTable *accepted, const char *name, const char *yaml,
     g_autoptr(json_t) definitions = load_definitions();
     g_autoptr(GHashTable) baselines =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_outcome);
-    g_auto(fc_reader) reader = {0};
-    g_autoptr(fc_value) scenario = fc_yaml_parse_as_file(&reader, yaml, "scenario");
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) scenario = fc_yaml_parse_as_file(&diagnostics, yaml, "scenario");
     subject self = {name, definitions, scenario, baselines, accepted};
     const outcome *plain = baseline_of(&self, "{}");
     if (!plain->results || *plain->warnings)

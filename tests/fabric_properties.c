@@ -262,11 +262,12 @@ FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
         double sent_bytes = fc_random_traffic(random, 12, 50), carried_bytes = 0;
         g_autofree char *scenario = g_strdup_printf(
             "platform: %s, solver: simgrid, workload: {kind: replay, trace: random.goal}", yaml);
-        g_auto(fc_reader) reader = {0};
+        g_auto(fc_diagnostics) diagnostics = {0};
         g_autoptr(GPtrArray) flows = spy.flows = g_ptr_array_new_with_free_func(free_noted);
         g_autoptr(json_t) result = fc_test_simulate_with(
-            &reader, &(fc_kernel){.run = fc_simgrid_run, .new_simgrid_solver = spy_new}, scenario);
-        g_assert_no_error(reader.error);
+            &diagnostics, &(fc_kernel){.run = fc_simgrid_run, .new_simgrid_solver = spy_new},
+            scenario);
+        g_assert_no_error(diagnostics.error);
         for (guint i = 0; i < flows->len; i++) {
             const noted_flow *flow = flows->pdata[i];
             carried_bytes += flow->bytes;

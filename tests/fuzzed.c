@@ -6,24 +6,24 @@
 
 /* Returns how many files there are. */
 static guint replay(const char *kind, const fc_fuzzed *parser,
-                    void (*judge)(const char *path, const fc_reader *reader))
+                    void (*judge)(const char *path, const fc_diagnostics *diagnostics))
 {
     g_autofree char *folder =
         g_build_filename(fc_test_source("tests/fuzz"), kind, parser->name, NULL);
     g_auto(GStrv) paths = fc_folder_files(folder);
     for (char **path = paths; *path; path++) {
-        g_auto(fc_reader) reader = {0};
+        g_auto(fc_diagnostics) diagnostics = {0};
         g_autoptr(GString) bytes = fc_text_bytes(*path, 1 << 20, NULL);
-        fc_fuzzed_feed(&reader, parser, bytes->str, bytes->len);
-        judge(*path, &reader);
+        fc_fuzzed_feed(&diagnostics, parser, bytes->str, bytes->len);
+        judge(*path, &diagnostics);
     }
     return g_strv_length(paths);
 }
 
-static void expect_success(const char *path, const fc_reader *reader)
+static void expect_success(const char *path, const fc_diagnostics *diagnostics)
 {
-    if (reader->error)
-        g_test_fail_printf("%s: %s", path, reader->error->message);
+    if (diagnostics->error)
+        g_test_fail_printf("%s: %s", path, diagnostics->error->message);
 }
 
 FC_TEST(every_parser_has_a_seed_that_it_reads)
@@ -33,11 +33,11 @@ FC_TEST(every_parser_has_a_seed_that_it_reads)
 }
 
 /* A finding's name starts with what is to become of it. */
-static void expect_as_named(const char *path, const fc_reader *reader)
+static void expect_as_named(const char *path, const fc_diagnostics *diagnostics)
 {
     if (!strstr(path, "/refused-"))
-        expect_success(path, reader);
-    else if (!g_error_matches(reader->error, FC_ERROR, FC_ERROR_INPUT))
+        expect_success(path, diagnostics);
+    else if (!g_error_matches(diagnostics->error, FC_ERROR, FC_ERROR_INPUT))
         g_test_fail_printf("%s is not refused", path);
 }
 

@@ -3,7 +3,7 @@
 
 #include <gsl/gsl_randist.h>
 
-#include "validate/logs.h"
+#include "validate/readers/logs.h"
 
 static const char *fact(const fc_curve *curve, const char *key)
 {
@@ -12,10 +12,10 @@ static const char *fact(const fc_curve *curve, const char *key)
 
 char *fc_test_read_log(const char *path)
 {
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     g_auto(fc_logs) logs = {0};
     g_autoptr(fc_value) name = fc_value_scalar(path, FC_NOWHERE);
-    fc_logs_add(&reader, &logs, name, NULL);
+    fc_logs_add(&diagnostics, &logs, name, NULL);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < logs.curves->len; i++) {
         const fc_curve *curve = logs.curves->pdata[i];
@@ -25,9 +25,10 @@ char *fc_test_read_log(const char *path)
                                fact(curve, "library"), curve->samples->len, (double)last.bytes,
                                last.time_s * 1e6);
     }
-    for (guint i = 0; reader.warnings && i < reader.warnings->len; i++)
-        g_string_append_printf(text, "%s\n", (const char *)reader.warnings->pdata[i]);
-    return g_string_free(g_string_append(text, reader.error ? reader.error->message : ""), FALSE);
+    for (guint i = 0; diagnostics.warnings && i < diagnostics.warnings->len; i++)
+        g_string_append_printf(text, "%s\n", (const char *)diagnostics.warnings->pdata[i]);
+    return g_string_free(g_string_append(text, diagnostics.error ? diagnostics.error->message : ""),
+                         FALSE);
 }
 
 void fc_test_measure(const char *path, double noise, guint32 seed, const char *arguments)

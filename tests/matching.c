@@ -1,5 +1,5 @@
 /* Holds the matcher, with its lists and backlogs, to a plain search in order. */
-#include "sim/matching.h"
+#include "sim/engine/matching.h"
 
 #include "tests/support.h"
 

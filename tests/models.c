@@ -1,15 +1,15 @@
 /* The catalogue's models against their published sizes. */
 #include "base/text.h"
-#include "models/training/model.h"
+#include "models/workload/training/model.h"
 #include "tests/support.h"
 
 static fc_model read_model(const char *name)
 {
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     g_autoptr(fc_value) value = fc_value_scalar(name, FC_NOWHERE);
     fc_model model;
-    fc_model_read(&reader, value, &model);
-    g_assert_no_error(reader.error);
+    fc_model_read(&diagnostics, value, &model);
+    g_assert_no_error(diagnostics.error);
     return model;
 }
 

@@ -88,50 +88,51 @@ FC_TEST(placement_is_block_unless_it_is_cyclic_or_from_a_file)
 }
 
 /* The node of each rank, as digits. 0 ranks asks for the usual number. */
-static void assert_seats(const char *expected, const char *file, const char *library, int ranks,
-                         const char *keys)
+static void assert_locations(const char *expected, const char *file, const char *library, int ranks,
+                             const char *keys)
 {
     fc_test_write("hosts", file);
     g_autoptr(fc_platform) platform = fc_test_platform("{extends: edr-64, library: %s}", library);
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     g_autofree char *text = g_strdup_printf("{%s}", *keys ? keys : "placement: hosts");
-    g_autoptr(fc_value) scenario = fc_yaml_parse(&reader, text, "test");
-    ranks = ranks ? ranks : fc_placement_room(&reader, scenario, platform);
-    g_autoptr(fc_placement) placement = fc_placement_read(&reader, scenario, platform, ranks, 1);
-    g_autoptr(GString) seats = g_string_new(placement ? "" : "refused");
+    g_autoptr(fc_value) scenario = fc_yaml_parse(&diagnostics, text, "test");
+    ranks = ranks ? ranks : fc_placement_room(&diagnostics, scenario, platform);
+    g_autoptr(fc_placement) placement =
+        fc_placement_read(&diagnostics, scenario, platform, ranks, 1);
+    g_autoptr(GString) locations = g_string_new(placement ? "" : "refused");
     for (int rank = 0; placement && rank < ranks; rank++)
-        g_string_append_printf(seats, "%d", placement->seats[rank].node);
-    g_assert_cmpstr(seats->str, ==, expected);
+        g_string_append_printf(locations, "%d", placement->locations[rank].node);
+    g_assert_cmpstr(locations->str, ==, expected);
 }
 
 /* The first five are what mpiexec.hydra of MPICH 4.0.2 does with these files. */
 FC_TEST(mpich_deals_ranks_out_over_a_host_file_and_starts_again_from_its_top)
 {
-    assert_seats("01", "node0\nnode1\n", "mpich", 0, "");
-    assert_seats("01010", "node0\nnode1\n", "mpich", 5, "");
-    assert_seats("001001", "node0:2\nnode1\n", "mpich", 6, "");
-    assert_seats("0101", "node0\nnode1\nnode0\nnode1\n", "mpich", 4, "");
-    assert_seats("0011", "node0:3\nnode1\n", "mpich", 4, "placement: hosts, ranks_per_node: 2");
-    assert_seats("001001", "node0:2 user=me\nnode1\n", "openmpi", 6, "");
-    assert_seats("refused", "node0:2\nnode1\n", "mpich", 7, "");
+    assert_locations("01", "node0\nnode1\n", "mpich", 0, "");
+    assert_locations("01010", "node0\nnode1\n", "mpich", 5, "");
+    assert_locations("001001", "node0:2\nnode1\n", "mpich", 6, "");
+    assert_locations("0101", "node0\nnode1\nnode0\nnode1\n", "mpich", 4, "");
+    assert_locations("0011", "node0:3\nnode1\n", "mpich", 4, "placement: hosts, ranks_per_node: 2");
+    assert_locations("001001", "node0:2 user=me\nnode1\n", "openmpi", 6, "");
+    assert_locations("refused", "node0:2\nnode1\n", "mpich", 7, "");
 }
 
 FC_TEST(open_mpi_fills_each_host_of_a_file_in_turn)
 {
-    assert_seats("00001111", "node0\nnode1\n", "openmpi", 0, "");
-    assert_seats("001111", "node0\nnode0\nnode1\n", "openmpi", 0, "");
-    assert_seats("0011", "me@node0 slots=2\nme@node1 slots=2\n", "mpich", 0, "");
-    assert_seats("0011", "node0\nnode1\nnode0\nnode1\n", "mpich", 0,
-                 "placement: {hostfile: hosts, launcher: openmpi}");
-    assert_seats("refused", "node0 slots=1\nnode1 slots=1\n", "openmpi", 3, "");
+    assert_locations("00001111", "node0\nnode1\n", "openmpi", 0, "");
+    assert_locations("001111", "node0\nnode0\nnode1\n", "openmpi", 0, "");
+    assert_locations("0011", "me@node0 slots=2\nme@node1 slots=2\n", "mpich", 0, "");
+    assert_locations("0011", "node0\nnode1\nnode0\nnode1\n", "mpich", 0,
+                     "placement: {hostfile: hosts, launcher: openmpi}");
+    assert_locations("refused", "node0 slots=1\nnode1 slots=1\n", "openmpi", 3, "");
 }
 
 FC_TEST(slurm_takes_one_name_of_a_host_file_for_each_rank)
 {
-    assert_seats("0101", "node0\nnode1\nnode0\nnode1\n", "openmpi", 0, "");
-    assert_seats("00120", "node0*2,node1\nnode2,node0\n", "openmpi", 0, "");
-    assert_seats("refused", "node0\nnode1\n", "mpich", 3,
-                 "placement: {hostfile: hosts, launcher: slurm}");
+    assert_locations("0101", "node0\nnode1\nnode0\nnode1\n", "openmpi", 0, "");
+    assert_locations("00120", "node0*2,node1\nnode2,node0\n", "openmpi", 0, "");
+    assert_locations("refused", "node0\nnode1\n", "mpich", 3,
+                     "placement: {hostfile: hosts, launcher: slurm}");
 }
 
 FC_TEST(a_listed_host_that_gets_no_rank_is_named)

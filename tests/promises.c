@@ -2,7 +2,7 @@
  * there. tests/released/README.md describes the files. */
 #include "base/catalogue.h"
 #include "base/text.h"
-#include "sim/store/store.h"
+#include "sim/study/store/store.h"
 #include "tests/support.h"
 
 /* Makes a copy of the files, in which commands may write. */
@@ -95,14 +95,14 @@ FC_TEST(every_record_of_a_store_is_read_and_outlives_a_new_run_of_its_study)
                                               fc_test_source("tests/released/store"));
     g_auto(GStrv) keys = g_strsplit(g_strstrip(listed.out), "\n", -1);
     g_assert_cmpuint(g_strv_length(keys), ==, 4);
-    g_auto(fc_reader) reader = {0};
-    g_autoptr(fc_store) store = fc_store_open("released/store", &reader.error);
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_store) store = fc_store_open("released/store", &diagnostics.error);
     for (char **key = keys; store && *key; key++) {
-        g_autoptr(json_t) run = fc_store_get(&reader, store, *key);
+        g_autoptr(json_t) run = fc_store_get(&diagnostics, store, *key);
         g_assert_cmpfloat(fc_test_number(run, "result.time_s"), >, 0);
     }
-    g_assert_no_error(reader.error);
-    g_assert_null(reader.warnings);
+    g_assert_no_error(diagnostics.error);
+    g_assert_null(diagnostics.warnings);
 }
 
 static const char *type_name(const json_t *value)

@@ -2,9 +2,9 @@
  * place, and each definition with keys or choices must have just those. */
 #include "base/catalogue.h"
 #include "base/yaml.h"
-#include "sim/plan/plan.h"
-#include "sim/scenario.h"
-#include "sim/study.h"
+#include "sim/analysis/plan/plan.h"
+#include "sim/study/scenario.h"
+#include "sim/study/study.h"
 #include "tests/support.h"
 
 #define RUN(platform, workload)                                                                    \
@@ -103,14 +103,14 @@ static char *load_with(const char *place, const char *name, bool is_key)
     g_autofree char *entry = g_strconcat(name, is_key ? ": 1" : "", NULL);
     g_string_replace(text, "@", entry, 1);
     g_string_replace(text, "ideal, }", "ideal}", 1);
-    g_auto(fc_reader) reader = {0};
-    g_autoptr(fc_value) scenario = fc_yaml_parse(&reader, text->str, "test");
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) scenario = fc_yaml_parse(&diagnostics, text->str, "test");
     g_autoptr(fc_study) study = fc_study_new();
-    if (fc_scenario_check(&reader, scenario))
-        fc_study_add(&reader, study, scenario, NULL, NULL);
+    if (fc_scenario_check(&diagnostics, scenario))
+        fc_study_add(&diagnostics, study, scenario, NULL, NULL);
     if (study->len && fc_value_get(scenario, "target"))
-        fc_plan_prepare(&reader, study, fc_value_get(scenario, "target"));
-    return g_strdup(reader.error ? reader.error->message : "");
+        fc_plan_prepare(&diagnostics, study, fc_value_get(scenario, "target"));
+    return g_strdup(diagnostics.error ? diagnostics.error->message : "");
 }
 
 /* A long list ends in "and 7 more". */
@@ -186,9 +186,9 @@ static fc_outcome validate(const char *kind, GStrv paths)
 {
     g_autoptr(GString) instances = g_string_new(NULL);
     for (guint i = 0; paths[i]; i++) {
-        g_auto(fc_reader) reader = {0};
+        g_auto(fc_diagnostics) diagnostics = {0};
         g_autoptr(fc_value) tree =
-            g_str_has_suffix(paths[i], ".yaml") ? fc_yaml_load(&reader, paths[i]) : NULL;
+            g_str_has_suffix(paths[i], ".yaml") ? fc_yaml_load(&diagnostics, paths[i]) : NULL;
         g_autoptr(json_t) document = tree ? as_json(tree) : NULL;
         g_autofree char *name = g_strdup_printf("instance-%u.json", i);
         if (json_dump_file(document, name, 0) == 0 && document)

@@ -1,19 +1,19 @@
 /* What the libraries' rules choose, on both sides of their thresholds. */
 #include "base/yaml.h"
-#include "sim/study.h"
+#include "sim/study/study.h"
 #include "tests/support.h"
 
 /* The description of a scenario's first point, which is not simulated. */
 static json_t *describe(const char *platform, const char *library, int ranks, const char *workload)
 {
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     g_autofree char *text =
         g_strdup_printf("{platform: %s, library: %s, ranks: %d, workload: {%s}}", platform, library,
                         ranks, workload);
-    g_autoptr(fc_value) tree = fc_yaml_parse(&reader, text, "test");
+    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
     g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(&reader, study, tree, NULL, NULL);
-    g_assert_no_error(reader.error);
+    fc_study_add(&diagnostics, study, tree, NULL, NULL);
+    g_assert_no_error(diagnostics.error);
     return json_incref(fc_study_point(study, 0)->result);
 }
 

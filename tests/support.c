@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "sim/simgrid/bridge.h"
-#include "sim/study.h"
+#include "sim/study/study.h"
 
 /* Declares `text` as the formatted arguments that follow `format`. */
 #define FORMAT_INTO(text)                                                                          \
@@ -149,28 +149,29 @@ double fc_test_number(const json_t *document, const char *path)
 fc_platform *fc_test_platform(const char *format, ...)
 {
     FORMAT_INTO(text);
-    g_auto(fc_reader) reader = {0};
-    g_autoptr(fc_value) value = fc_yaml_parse(&reader, text, "test");
-    g_autoptr(fc_value) tree = value ? fc_platform_resolve(&reader, value) : NULL;
-    fc_platform *platform = tree ? fc_platform_read(&reader, tree) : NULL;
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) value = fc_yaml_parse(&diagnostics, text, "test");
+    g_autoptr(fc_value) tree = value ? fc_platform_resolve(&diagnostics, value) : NULL;
+    fc_platform *platform = tree ? fc_platform_read(&diagnostics, tree) : NULL;
     if (!platform)
-        g_error("%s: %s", text, reader.error->message);
+        g_error("%s: %s", text, diagnostics.error->message);
     return platform;
 }
 
-json_t *fc_test_simulate_with(fc_reader *reader, const fc_kernel *kernel, const char *scenario)
+json_t *fc_test_simulate_with(fc_diagnostics *diagnostics, const fc_kernel *kernel,
+                              const char *scenario)
 {
     g_autofree char *text = g_strconcat("{", scenario, "}", NULL);
-    g_autoptr(fc_value) tree = fc_yaml_parse(reader, text, "test");
+    g_autoptr(fc_value) tree = fc_yaml_parse(diagnostics, text, "test");
     g_autoptr(fc_study) study = fc_study_new();
     if (tree)
-        fc_study_add(reader, study, tree, NULL, NULL);
-    if (!fc_reader_ok(reader))
+        fc_study_add(diagnostics, study, tree, NULL, NULL);
+    if (!fc_is_ok(diagnostics))
         return NULL;
     g_assert_cmpuint(study->len, ==, 1);
     const fc_point *point = fc_study_point(study, 0);
-    g_autoptr(fc_platform) platform = fc_platform_read(reader, point->platform);
-    json_t *result = fc_job_run(reader, kernel, platform, point->scenario);
+    g_autoptr(fc_platform) platform = fc_platform_read(diagnostics, point->platform);
+    json_t *result = fc_run_point(diagnostics, kernel, platform, point->scenario);
     if (result)
         json_object_update_missing(result, point->result);
     return result;
@@ -179,10 +180,10 @@ json_t *fc_test_simulate_with(fc_reader *reader, const fc_kernel *kernel, const 
 json_t *fc_test_simulate(const char *format, ...)
 {
     FORMAT_INTO(scenario);
-    g_auto(fc_reader) reader = {0};
-    json_t *result = fc_test_simulate_with(&reader, &fc_test_kernel, scenario);
+    g_auto(fc_diagnostics) diagnostics = {0};
+    json_t *result = fc_test_simulate_with(&diagnostics, &fc_test_kernel, scenario);
     if (!result) {
-        g_test_message("%s: %s", scenario, reader.error->message);
+        g_test_message("%s: %s", scenario, diagnostics.error->message);
         g_test_fail();
     }
     return result;

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "sim/job.h"
+#include "sim/run/run.h"
 
 typedef struct fc_test {
     const char *file, *name;
@@ -73,7 +73,8 @@ double fc_test_number(const json_t *document, const char *path);
 fc_platform *fc_test_platform(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* Simulates, in this process, a scenario in YAML that has one point. NULL after an error. */
-json_t *fc_test_simulate_with(fc_reader *reader, const fc_kernel *kernel, const char *scenario);
+json_t *fc_test_simulate_with(fc_diagnostics *diagnostics, const fc_kernel *kernel,
+                              const char *scenario);
 extern const fc_kernel fc_test_kernel;
 
 /* The same for one that must succeed: its result, or only its time in microseconds. */

@@ -4,8 +4,8 @@
 #include "cli/report/notes.h"
 #include "cli/report/results.h"
 #include "cli/report/subjects.h"
-#include "sim/explain/explain.h"
-#include "sim/plan/plan.h"
+#include "sim/analysis/explain/explain.h"
+#include "sim/analysis/plan/plan.h"
 
 enum { MOST_IN_FULL = 4 };
 

@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "cli/report/symbols.h"
 #include "cli/report/table.h"
-#include "sim/teach/story.h"
+#include "sim/analysis/teach/story.h"
 
 /* What the terminal adds to a grid's cells. */
 static const char *marks_of(const char *columns)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report/report.h"
-#include "sim/study.h"
+#include "sim/study/study.h"
 
 /* The index of the result that the page opens on, which is the one that the terminal dwells on. */
 size_t fc_study_page_opening(const json_t *document);

@@ -66,14 +66,14 @@ const fc_collective *fc_collective_find(const char *name)
     return NULL;
 }
 
-const fc_collective *fc_collective_read(fc_reader *reader, const fc_value *name)
+const fc_collective *fc_collective_read(fc_diagnostics *diagnostics, const fc_value *name)
 {
-    if (!fc_read_scalar(reader, name, NULL))
+    if (!fc_read_scalar(diagnostics, name, NULL))
         return NULL;
     const fc_collective *collective = fc_collective_find(name->text);
     if (!collective) {
         g_autofree char *known = FC_NAMES_OF(fc_collectives);
-        fc_reader_unknown(reader, name, "collective", known);
+        fc_fail_unknown(diagnostics, name, "collective", known);
     }
     return collective;
 }

@@ -1,7 +1,7 @@
 /* The collectives and point-to-point patterns, and what their sizes mean. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 typedef enum {
     FC_ALLREDUCE,
@@ -58,7 +58,7 @@ extern const fc_collective fc_collectives[FC_COLLECTIVE_COUNT];
 const fc_collective *fc_collective_find(const char *name);
 
 /* The same with an error. */
-const fc_collective *fc_collective_read(fc_reader *reader, const fc_value *name);
+const fc_collective *fc_collective_read(fc_diagnostics *diagnostics, const fc_value *name);
 
 static inline fc_collective_id fc_collective_id_of(const fc_collective *collective)
 {

@@ -3,18 +3,18 @@
 
 #include "base/limits.h"
 
-static fc_seat seat_of(const fc_seat *seats, const int *members, int rank)
+static fc_location location_of(const fc_location *locations, const int *members, int rank)
 {
-    return seats[members ? members[rank] : rank];
+    return locations[members ? members[rank] : rank];
 }
 
 /* Nodes are numbered in the order of their first ranks. */
-static void find_nodes(fc_layout *layout, int platform_nodes, const fc_seat *seats,
+static void find_nodes(fc_layout *layout, int platform_nodes, const fc_location *locations,
                        const int *members, int root)
 {
     g_autofree int *number = g_new0(int, platform_nodes); /* from 1 */
     for (int rank = 0; rank < layout->ranks; rank++) {
-        int node = seat_of(seats, members, rank).node;
+        int node = location_of(locations, members, rank).node;
         if (!number[node]) {
             layout->platform_node[layout->nodes] = node;
             number[node] = ++layout->nodes;
@@ -37,24 +37,25 @@ static void find_nodes(fc_layout *layout, int platform_nodes, const fc_seat *sea
     }
 }
 
-static void find_heads(fc_layout *layout, const fc_node *inside, const fc_seat *seats,
+static void find_heads(fc_layout *layout, const fc_node *inside, const fc_location *locations,
                        const int *members)
 {
     int count = 0, last_user[FC_MAX_NICS] = {0}; /* a node, from 1 */
     for (int node = 0; node < layout->nodes; node++) {
         for (int slot = 0; slot < fc_layout_ranks_on(layout, node); slot++) {
-            fc_seat seat = seat_of(seats, members, fc_layout_member(layout, node, slot));
-            if (last_user[inside->nic_of_slot[seat.slot]] != node + 1)
+            fc_location location =
+                location_of(locations, members, fc_layout_member(layout, node, slot));
+            if (last_user[inside->nic_of_slot[location.slot]] != node + 1)
                 layout->heads[count++] = slot;
-            last_user[inside->nic_of_slot[seat.slot]] = node + 1;
+            last_user[inside->nic_of_slot[location.slot]] = node + 1;
         }
         layout->first_head[node + 1] = count;
     }
     layout->nics_per_rank = MAX(inside->nics / inside->ranks, 1);
 }
 
-fc_layout *fc_layout_new(const fc_platform *platform, const fc_seat *seats, const int *members,
-                         int ranks, int root)
+fc_layout *fc_layout_new(const fc_platform *platform, const fc_location *locations,
+                         const int *members, int ranks, int root)
 {
     fc_layout *layout = g_new(fc_layout, 1);
     *layout = (fc_layout){.ranks = ranks,
@@ -65,8 +66,8 @@ fc_layout *fc_layout_new(const fc_platform *platform, const fc_seat *seats, cons
                           .platform_node = g_new0(int, ranks),
                           .first_head = g_new0(int, ranks + 1),
                           .heads = g_new0(int, ranks)};
-    find_nodes(layout, platform->nodes, seats, members, root);
-    find_heads(layout, &platform->node, seats, members);
+    find_nodes(layout, platform->nodes, locations, members, root);
+    find_heads(layout, &platform->node, locations, members);
     return layout;
 }
 

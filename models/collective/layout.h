@@ -27,8 +27,8 @@ typedef struct {
 } fc_layout;
 
 /* `members` gives the place in `seats` of each rank of the call; NULL when that is its number. */
-fc_layout *fc_layout_new(const fc_platform *platform, const fc_seat *seats, const int *members,
-                         int ranks, int root);
+fc_layout *fc_layout_new(const fc_platform *platform, const fc_location *locations,
+                         const int *members, int ranks, int root);
 void fc_layout_form_teams(fc_layout *layout, int width);
 void fc_layout_free(fc_layout *layout);
 

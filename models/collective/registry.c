@@ -126,10 +126,10 @@ const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *n
     return found;
 }
 
-const fc_algorithm *fc_algorithm_read(fc_reader *reader, fc_collective_id collective,
+const fc_algorithm *fc_algorithm_read(fc_diagnostics *diagnostics, fc_collective_id collective,
                                       const fc_value *name, bool under_nccl)
 {
-    if (!name || !fc_read_scalar(reader, name, NULL))
+    if (!name || !fc_read_scalar(diagnostics, name, NULL))
         return NULL;
     const fc_algorithm *found = fc_algorithm_find(collective, name->text, under_nccl);
     if (found)
@@ -139,6 +139,6 @@ const fc_algorithm *fc_algorithm_read(fc_reader *reader, fc_collective_id collec
         if ((*row)->collective == collective)
             g_string_append_printf(known, " %s", (*row)->name);
     g_autofree char *what = g_strdup_printf("%s algorithm", fc_collectives[collective].name);
-    fc_reader_unknown(reader, name, what, known->str);
+    fc_fail_unknown(diagnostics, name, what, known->str);
     return NULL;
 }

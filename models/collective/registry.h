@@ -11,5 +11,5 @@ const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *n
                                       bool under_nccl);
 
 /* The same with an error. */
-const fc_algorithm *fc_algorithm_read(fc_reader *reader, fc_collective_id collective,
+const fc_algorithm *fc_algorithm_read(fc_diagnostics *diagnostics, fc_collective_id collective,
                                       const fc_value *name, bool under_nccl);

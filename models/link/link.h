@@ -2,7 +2,7 @@
  * docs/link-models.md has the equations. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 /* How a message above the eager limit gets permission to go. */
 typedef enum {
@@ -14,15 +14,6 @@ typedef enum {
 } fc_protocol;
 
 #define FC_PROTOCOL_NAMES "free eager write read receiver-write"
-
-/* The software that sends a link's messages, which decides which of its keys they depend on. */
-typedef enum {
-    FC_BY_MPI,
-    FC_BY_STACK, /* a training stack, which has its buffers ready */
-    FC_BY_NCCL,
-    FC_BY_PINGPONG, /* the link model primitives, at the prices of a measured curve */
-    FC_BY_NOBODY,   /* the free messages of a call that is priced as a whole */
-} fc_driver;
 
 /* The costs of messages from one size up to the next range. */
 typedef struct {
@@ -53,12 +44,10 @@ typedef struct {
     double hop_latency_s;
     uint64_t mtu_bytes; /* 0 when a message is one packet */
     uint64_t packet_overhead_bytes, rdma_header_bytes;
-    double padding;         /* further bytes on the wire for each of the payload */
-    double pace_s_per_byte; /* the sender stays busy this long, though the message goes ahead */
-    int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
+
     uint64_t eager_limit_bytes;
     fc_protocol protocol;
-    fc_driver driver;
+    bool is_priced; /* by the link model primitives, from a measured ping-pong */
     bool async_progress;
     bool has_named_transport; /* in the place of its usual one */
     bool over_sockets;        /* its transport has no RDMA */
@@ -75,21 +64,13 @@ typedef struct {
 #define FC_TRANSPORT_FOLDER "platforms/transports"
 
 /* Reads a preset's name or a mapping. NULL after an error. */
-fc_link *fc_link_read(fc_reader *reader, const fc_value *value);
+fc_link *fc_link_read(fc_diagnostics *diagnostics, const fc_value *value);
 
 /* The preset or file that a link's keys name, or NULL. */
 const char *fc_link_preset_of(const fc_value *value);
 
 /* Reads a link of which only the bandwidth counts: a cable between switches. */
-double fc_link_read_bandwidth(fc_reader *reader, const fc_value *value, double fallback);
-
-/* A link with the wire of `base`, on which every message goes at once and costs only `costs`. */
-fc_link *fc_link_derive(const fc_link *base, fc_link_range costs);
-
-/* `base` as software that has its buffers ready uses it: every message goes at once, and costs this
- * much more at each end. */
-fc_link *fc_link_without_handshake(const fc_link *base, double overhead_s,
-                                   double overhead_s_per_byte);
+double fc_link_read_bandwidth(fc_diagnostics *diagnostics, const fc_value *value, double fallback);
 
 void fc_link_free(fc_link *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_link, fc_link_free)
@@ -111,8 +92,7 @@ static inline double fc_link_latency_s(const fc_link_range *range, uint64_t byte
 static inline double fc_link_wire_bytes(const fc_link *link, uint64_t bytes)
 {
     uint64_t packets = link->mtu_bytes && bytes ? (bytes - 1) / link->mtu_bytes + 1 : 1;
-    return ((double)bytes + (double)packets * (double)link->packet_overhead_bytes) *
-           (1 + link->padding);
+    return (double)bytes + (double)packets * (double)link->packet_overhead_bytes;
 }
 
 static inline bool fc_link_has_ranges(const fc_link *link)
@@ -135,6 +115,9 @@ double fc_link_wire_rate(const fc_link *link);
 
 /* The payload rate of a long message. */
 double fc_link_payload_rate(const fc_link *link);
+
+/* The same at some costs, where the longest message has so many bytes on the wire. */
+double fc_range_payload_rate(fc_link_range costs, double wire_bytes);
 
 static inline bool fc_link_is_eager(const fc_link *link, uint64_t bytes)
 {

@@ -82,11 +82,11 @@ static void drop_other_spellings(const fc_value *given, fc_value **link)
 /* A link without its transport's costs, but with the knowledge of them. NULL for bad input. */
 static fc_link *read_bare(fc_link_keys keys)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_link) link = keys.link ? fc_link_read(&quiet, keys.link) : NULL;
     if (link)
         fc_transport_read(&quiet, keys.transport, link);
-    return fc_reader_ok(&quiet) ? g_steal_pointer(&link) : NULL;
+    return fc_is_ok(&quiet) ? g_steal_pointer(&link) : NULL;
 }
 
 /* A cost of the software or of the NIC that is given holds at every size. */
@@ -177,31 +177,31 @@ static void keep_protocol(const fc_link *measured, const fc_value *given, fc_val
 
 /* Software costs carry over only to a link that the same software can drive. Warns if they do not.
  */
-static bool carries_over(fc_reader *reader, const fc_link *measured, const fc_link *wanted,
-                         fc_position at)
+static bool carries_over(fc_diagnostics *diagnostics, const fc_link *measured,
+                         const fc_link *wanted, fc_position at)
 {
     bool leaves_sockets = fc_link_holds_transport(measured) && !wanted->over_sockets,
          leaves_memory = *wanted->family && fc_name_equal(measured->family, "memory") !=
                                                 fc_name_equal(wanted->family, "memory");
     if (leaves_sockets || leaves_memory)
-        fc_reader_warn(reader, at,
-                       "the costs that were measured over %s do not apply to %s, so estimates are "
-                       "used in their place",
-                       leaves_sockets ? measured->transport : measured->name,
-                       leaves_sockets ? wanted->transport : wanted->name);
+        fc_warn(diagnostics, at,
+                "the costs that were measured over %s do not apply to %s, so estimates are "
+                "used in their place",
+                leaves_sockets ? measured->transport : measured->name,
+                leaves_sockets ? wanted->transport : wanted->name);
     return !leaves_sockets && !leaves_memory;
 }
 
 /* A calibration lowers the rate of a link that the logs show to be slow, and cannot say why. */
-static void warn_of_lost_shortfall(fc_reader *reader, const fc_link *measured,
+static void warn_of_lost_shortfall(fc_diagnostics *diagnostics, const fc_link *measured,
                                    const fc_link *wanted, fc_position at)
 {
     if (measured->bandwidth_Bps < FC_FILLS_WIRE * measured->usual.bandwidth_Bps)
-        fc_reader_warn(reader, at,
-                       "the platform's %s runs at only %s of its %s, and %s is taken to reach its "
-                       "full rate; if the nodes are the limit, set the link's bandwidth as well",
-                       measured->name, fc_format_bandwidth(measured->bandwidth_Bps).text,
-                       fc_format_bandwidth(measured->usual.bandwidth_Bps).text, wanted->name);
+        fc_warn(diagnostics, at,
+                "the platform's %s runs at only %s of its %s, and %s is taken to reach its "
+                "full rate; if the nodes are the limit, set the link's bandwidth as well",
+                measured->name, fc_format_bandwidth(measured->bandwidth_Bps).text,
+                fc_format_bandwidth(measured->usual.bandwidth_Bps).text, wanted->name);
 }
 
 /* Moves the costs of `measured` to the link `wanted`, and writes them into that link's trees. */
@@ -241,7 +241,7 @@ static void restore_link(const fc_value *before, const fc_value *given, fc_value
     drop_other_spellings(given, link);
 }
 
-void fc_link_keep_measured(fc_reader *reader, fc_link_keys before, fc_link_keys given,
+void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_keys before, fc_link_keys given,
                            fc_link_keys *after)
 {
     drop_other_spellings(given.link, &after->link);
@@ -256,7 +256,7 @@ void fc_link_keep_measured(fc_reader *reader, fc_link_keys before, fc_link_keys 
     if (brings_own_ranges || (is_replaced && !measured->has_ranges_from_zero))
         return;
     fc_position at = (given.link ? given.link : given.transport)->at;
-    if (!carries_over(reader, measured, wanted, at)) {
+    if (!carries_over(diagnostics, measured, wanted, at)) {
         g_autoptr(fc_value) none = fc_value_new(FC_LIST, at);
         fc_value_set(&after->link, "ranges", none);
         return;
@@ -267,7 +267,7 @@ void fc_link_keep_measured(fc_reader *reader, fc_link_keys before, fc_link_keys 
         fc_link_free(wanted);
         wanted = read_bare(*after);
     } else if (is_named && !given_as(given.link, "bandwidth")) {
-        warn_of_lost_shortfall(reader, measured, wanted, at);
+        warn_of_lost_shortfall(diagnostics, measured, wanted, at);
     }
     if (wanted)
         move_costs(measured, wanted, given, is_replaced, after);

@@ -18,7 +18,7 @@ typedef struct {
 /* `after` is what laying the keys `given` over `before` has made of a link. Replaces its trees by
  * ones in which the measured costs of `before` have moved to the new wire. Input that cannot be
  * read is left as it is, for the platform's reader to refuse. */
-void fc_link_keep_measured(fc_reader *reader, fc_link_keys before, fc_link_keys given,
+void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_keys before, fc_link_keys given,
                            fc_link_keys *after);
 
 /* A rate that reaches this share of a wire's is taken to have been limited by that wire. */

@@ -4,7 +4,7 @@
 #include "models/link/link.h"
 
 /* `value` names a transport or adjusts one; NULL takes the link's usual one. */
-void fc_transport_apply(fc_reader *reader, const fc_value *value, fc_link *link);
+void fc_transport_apply(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link);
 
 /* Notes in the link which transport it has and what that costs, and adds nothing to it. */
-void fc_transport_read(fc_reader *reader, const fc_value *value, fc_link *link);
+void fc_transport_read(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link);

@@ -135,25 +135,25 @@ const fc_adjustment fc_adjustments[] = {
     {0},
 };
 
-void fc_adjust_apply(fc_reader *reader, const fc_value *map, fc_platform *platform)
+void fc_adjust_apply(fc_diagnostics *diagnostics, const fc_value *map, fc_platform *platform)
 {
     static const double LARGEST_FACTOR = 1e6;
     g_autoptr(GString) keys = g_string_new("added_latency");
     for (const fc_adjustment *row = fc_adjustments; row->key; row++)
         g_string_append_printf(keys, " %s", row->key);
-    if (!map || !fc_read_keys(reader, map, "adjust", keys->str))
+    if (!map || !fc_read_keys(diagnostics, map, "adjust", keys->str))
         return;
     for (const fc_adjustment *row = fc_adjustments; row->key; row++) {
-        double factor = fc_read_quantity(reader, map, row->key, fc_parse_number, 1);
+        double factor = fc_read_quantity(diagnostics, map, row->key, fc_parse_number, 1);
         if (factor > LARGEST_FACTOR || (row->is_rate && factor < 1 / LARGEST_FACTOR))
-            fc_reader_fail(reader, fc_value_get(map, row->key)->at,
-                           "a factor lies within a million of 1; write one such as 2 or 0.5");
+            fc_fail(diagnostics, fc_value_get(map, row->key)->at,
+                    "a factor lies within a million of 1; write one such as 2 or 0.5");
         else if (!row->scale(platform, 1))
-            fc_read_unused(reader, map, row->key, "on a platform that has none");
+            fc_read_unused(diagnostics, map, row->key, "on a platform that has none");
         else
             row->scale(platform, factor);
     }
-    double added_s = fc_read_quantity(reader, map, "added_latency", fc_parse_time, 0);
+    double added_s = fc_read_quantity(diagnostics, map, "added_latency", fc_parse_time, 0);
     for (int i = 0; i < platform->link->range_count; i++)
         platform->link->ranges[i].latency_s += added_s;
 }

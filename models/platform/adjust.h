@@ -14,4 +14,4 @@ typedef struct {
 /* Ends with an empty row. */
 extern const fc_adjustment fc_adjustments[];
 
-void fc_adjust_apply(fc_reader *reader, const fc_value *map, fc_platform *platform);
+void fc_adjust_apply(fc_diagnostics *diagnostics, const fc_value *map, fc_platform *platform);

@@ -20,8 +20,9 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     int slots = fc_platform_ranks(platform);
     fc_fabric *fabric = g_new0(fc_fabric, 1);
     fabric->platform = platform;
-    fabric->seats = placement->seats;
+    fabric->locations = placement->locations;
     fabric->ranks = placement->ranks;
+    fabric->mpi_profiles = fc_platform_mpi_profiles(platform);
     fabric->seed = fabric->noise_seed = seed;
     fabric->router = fc_router_new(platform->topology, platform->routing);
     fabric->units = fc_router_units(fabric->router);
@@ -44,55 +45,55 @@ void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
 {
     if (count == 0)
         return;
-    fabric->own_seats = g_new(fc_seat, fabric->ranks + count);
-    memcpy(fabric->own_seats, fabric->seats, fabric->ranks * sizeof(fc_seat));
+    fabric->own_locations = g_new(fc_location, fabric->ranks + count);
+    memcpy(fabric->own_locations, fabric->locations, fabric->ranks * sizeof(fc_location));
     for (int i = 0; i < count; i++)
-        fabric->own_seats[fabric->ranks + i] = (fc_seat){nodes[i], 0};
-    fabric->seats = fabric->own_seats;
+        fabric->own_locations[fabric->ranks + i] = (fc_location){nodes[i], 0};
+    fabric->locations = fabric->own_locations;
     /* Sums go as far as a message from the first rank to the last. */
     g_auto(fc_route) longest = {0};
-    fc_stream across = {.to = fabric->ranks - 1, .stripes = 1};
+    fc_subflow across = {.to = fabric->ranks - 1, .stripes = 1};
     if (fc_fabric_route(fabric, &across, 0, &longest, NULL))
         fabric->aggregation_s = longest.delay_s;
 }
 
 void fc_fabric_free(fc_fabric *fabric)
 {
-    g_free(fabric->own_seats);
+    g_free(fabric->own_locations);
     g_free(fabric->stand_ins);
     fc_router_free(fabric->router);
     g_free(fabric);
 }
 
-static int slot_number(const fc_fabric *fabric, fc_seat seat)
+static int slot_number(const fc_fabric *fabric, fc_location location)
 {
-    return seat.node * fabric->platform->node.ranks + seat.slot;
+    return location.node * fabric->platform->node.ranks + location.slot;
 }
 
-/* Where a stream leaves or enters the node of a rank at one of its ends. */
-static fc_seat door_of(const fc_fabric *fabric, int rank, const fc_stream *stream)
+/* Where a subflow leaves or enters the node of a rank at one of its ends. */
+static fc_location door_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
 {
     const int *nic_of_slot = fabric->platform->node.nic_of_slot;
-    fc_seat seat = fabric->seats[rank];
-    if (stream->relayed && stream->to < fabric->ranks &&
-        nic_of_slot[seat.slot] != nic_of_slot[fabric->seats[stream->to].slot])
-        seat.slot = fabric->seats[stream->to].slot;
-    return seat;
+    fc_location location = fabric->locations[rank];
+    if (subflow->relayed && subflow->to < fabric->ranks &&
+        nic_of_slot[location.slot] != nic_of_slot[fabric->locations[subflow->to].slot])
+        location.slot = fabric->locations[subflow->to].slot;
+    return location;
 }
 
-static int port_of(const fc_fabric *fabric, int rank, const fc_stream *stream, int skipped)
+static int port_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow, int skipped)
 {
     const fc_node *node = &fabric->platform->node;
     /* The network's own end is taken to be at the other one. */
-    fc_seat seat =
-        door_of(fabric, rank < fabric->ranks ? rank : MIN(stream->from, stream->to), stream);
+    fc_location location =
+        door_of(fabric, rank < fabric->ranks ? rank : MIN(subflow->from, subflow->to), subflow);
     int nic = 0;
     if (node->nics > 1) {
         /* Striped over every NIC, a stripe keeps to one rail. */
-        int own = stream->stripes == node->nics ? 0 : node->nic_of_slot[seat.slot];
-        nic = (own + stream->nic + stream->stripe + skipped) % node->nics;
+        int own = subflow->stripes == node->nics ? 0 : node->nic_of_slot[location.slot];
+        nic = (own + subflow->nic + subflow->stripe + skipped) % node->nics;
     }
-    return fc_topology_port(fabric->platform->topology, seat.node, nic);
+    return fc_topology_port(fabric->platform->topology, location.node, nic);
 }
 
 static char *describe_end(const fc_fabric *fabric, int rank, int port)
@@ -100,33 +101,34 @@ static char *describe_end(const fc_fabric *fabric, int rank, int port)
     if (rank >= fabric->ranks)
         return g_strdup("the switches that reduce");
     const fc_topology *topology = fabric->platform->topology;
-    g_autofree char *node = fc_topology_node_name(topology, fabric->seats[rank].node);
+    g_autofree char *node = fc_topology_node_name(topology, fabric->locations[rank].node);
     return g_strdup_printf(
         "rank %d (%s, %s %s)", rank, node,
         fc_topology_port_Bps(topology, port) > 0 ? "on" : "cut off from",
         fc_topology_switch(topology, fc_topology_switch_at(topology, port))->name);
 }
 
-bool fc_fabric_ports(const fc_fabric *fabric, const fc_stream *stream, fc_ports *ports,
+bool fc_fabric_ports(const fc_fabric *fabric, const fc_subflow *subflow, fc_ports *ports,
                      GError **error)
 {
     int nics = fabric->platform->node.nics;
     for (int from_skipped = 0; from_skipped < nics; from_skipped++)
         for (int to_skipped = 0; to_skipped < nics; to_skipped++) {
-            *ports = (fc_ports){port_of(fabric, stream->from, stream, from_skipped),
-                                port_of(fabric, stream->to, stream, to_skipped)};
+            *ports = (fc_ports){port_of(fabric, subflow->from, subflow, from_skipped),
+                                port_of(fabric, subflow->to, subflow, to_skipped)};
             if (fc_router_connects(fabric->router, ports->from, ports->to))
                 return true;
         }
     g_autofree char *from =
-        describe_end(fabric, stream->from, port_of(fabric, stream->from, stream, 0));
-    g_autofree char *to = describe_end(fabric, stream->to, port_of(fabric, stream->to, stream, 0));
+        describe_end(fabric, subflow->from, port_of(fabric, subflow->from, subflow, 0));
+    g_autofree char *to =
+        describe_end(fabric, subflow->to, port_of(fabric, subflow->to, subflow, 0));
     g_set_error(error, FC_ERROR, FC_ERROR_STUCK,
                 "the network is partitioned: no route leads from %s to %s", from, to);
     return false;
 }
 
-static void route_inside(const fc_fabric *fabric, fc_seat from, fc_seat to, fc_route *route)
+static void route_inside(const fc_fabric *fabric, fc_location from, fc_location to, fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
     if (from.slot == to.slot)
@@ -144,14 +146,15 @@ static void route_inside(const fc_fabric *fabric, fc_seat from, fc_seat to, fc_r
 }
 
 /* The links between a GPU and its NIC. */
-static void route_to_nic(const fc_fabric *fabric, fc_seat seat, int direction, fc_route *route)
+static void route_to_nic(const fc_fabric *fabric, fc_location location, int direction,
+                         fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
     if (node->pcie)
-        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, seat) + direction,
+        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, location) + direction,
                      fabric->units);
     if (node->staged && node->memory_Bps > 0)
-        fc_route_add(route, fabric->first_memory_link + seat.node, fabric->units);
+        fc_route_add(route, fabric->first_memory_link + location.node, fabric->units);
 }
 
 static void route_through_nic(const fc_fabric *fabric, int port, int direction, fc_route *route)
@@ -163,10 +166,11 @@ static void route_through_nic(const fc_fabric *fabric, int port, int direction, 
 
 /* The sum streams back while the data goes up, so the way up holds the rank's links in both
  * directions, and the way down none. One sum on each cable between switches is never the limit. */
-static void route_to_network(fc_fabric *fabric, const fc_stream *stream, int port, fc_route *route)
+static void route_to_network(fc_fabric *fabric, const fc_subflow *subflow, int port,
+                             fc_route *route)
 {
-    for (int direction = OUT; direction <= IN && stream->from < fabric->ranks; direction++) {
-        route_to_nic(fabric, fabric->seats[stream->from], direction, route);
+    for (int direction = OUT; direction <= IN && subflow->from < fabric->ranks; direction++) {
+        route_to_nic(fabric, fabric->locations[subflow->from], direction, route);
         fc_route_add(route, fabric->first_port_link + 2 * port + direction, fabric->units);
     }
 }
@@ -182,26 +186,26 @@ static double staging_delay(const fc_node *node, uint64_t bytes)
                 fc_link_wire_bytes(node->pcie, chunk) / costs->bandwidth_Bps);
 }
 
-static uint64_t hash_connection(const fc_fabric *fabric, const fc_stream *stream, int from_port)
+static uint64_t hash_connection(const fc_fabric *fabric, const fc_subflow *subflow, int from_port)
 {
     const int *outer = fabric->outer_ranks;
-    uint64_t from = outer ? outer[stream->from] : stream->from,
-             to = outer ? outer[stream->to] : stream->to,
-             channel = (uint8_t)(stream->channel + fabric->outer_channel);
+    uint64_t from = outer ? outer[subflow->from] : subflow->from,
+             to = outer ? outer[subflow->to] : subflow->to,
+             channel = (uint8_t)(subflow->channel + fabric->outer_channel);
     return fc_hash(fc_hash(fabric->seed, from << 32 | to),
-                   (uint64_t)from_port << 32 | channel << 16 | stream->connection);
+                   (uint64_t)from_port << 32 | channel << 16 | subflow->connection);
 }
 
-static bool find_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
-                       GError **error)
+static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t bytes,
+                       fc_route *route, GError **error)
 {
     const fc_platform *platform = fabric->platform;
     route->count = route->switches = 0;
     route->delay_s = 0;
-    fc_seat from = fabric->seats[stream->from], to = fabric->seats[stream->to];
-    bool with_switch = MAX(stream->from, stream->to) >= fabric->ranks;
+    fc_location from = fabric->locations[subflow->from], to = fabric->locations[subflow->to];
+    bool with_switch = MAX(subflow->from, subflow->to) >= fabric->ranks;
     if (from.node == to.node && with_switch) {
-        bool up = stream->from < fabric->ranks;
+        bool up = subflow->from < fabric->ranks;
         fc_route_add(route,
                      fabric->first_internal_link + 2 * slot_number(fabric, up ? from : to) +
                          (up ? OUT : IN),
@@ -213,16 +217,16 @@ static bool find_route(fc_fabric *fabric, const fc_stream *stream, uint64_t byte
         return true;
     }
     fc_ports ports;
-    if (!fc_fabric_ports(fabric, stream, &ports, error))
+    if (!fc_fabric_ports(fabric, subflow, &ports, error))
         return false;
     if (with_switch) {
-        route_to_network(fabric, stream, ports.from, route);
-        route->delay_s = stream->from < fabric->ranks ? fabric->aggregation_s : 0;
+        route_to_network(fabric, subflow, ports.from, route);
+        route->delay_s = subflow->from < fabric->ranks ? fabric->aggregation_s : 0;
         return true;
     }
     uint64_t connection =
-        platform->routing == FC_ROUTING_STATIC ? 0 : hash_connection(fabric, stream, ports.from);
-    fc_seat door = door_of(fabric, stream->from, stream);
+        platform->routing == FC_ROUTING_STATIC ? 0 : hash_connection(fabric, subflow, ports.from);
+    fc_location door = door_of(fabric, subflow->from, subflow);
     route_inside(fabric, from, door, route);
     route_to_nic(fabric, door, OUT, route);
     route_through_nic(fabric, ports.from, OUT, route);
@@ -235,10 +239,10 @@ static bool find_route(fc_fabric *fabric, const fc_stream *stream, uint64_t byte
     return true;
 }
 
-bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+bool fc_fabric_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t bytes, fc_route *route,
                      GError **error)
 {
-    bool found = find_route(fabric, stream, bytes, route, error);
+    bool found = find_route(fabric, subflow, bytes, route, error);
     for (int i = 0; fabric->stand_ins && i < route->count; i++) {
         fc_hop stand_in = fabric->stand_ins[route->hops[i].link];
         route->hops[i] = (fc_hop){stand_in.link, route->hops[i].units * stand_in.units};

@@ -6,10 +6,11 @@
 
 typedef struct fc_fabric {
     const fc_platform *platform;
-    const fc_seat *seats; /* of the ranks, and then of any switches that reduce */
-    fc_seat *own_seats;
+    const fc_location *locations; /* of the ranks, and then of any switches that reduce */
+    fc_location *own_locations;
     int ranks;
     double aggregation_s; /* the delay of the switches that a sum crosses */
+    fc_connection_profiles mpi_profiles;
     fc_router *router;
     const fc_arc *arcs;
     uint64_t seed, noise_seed;
@@ -26,14 +27,14 @@ typedef struct fc_fabric {
     fc_hop *stand_ins; /* for a folded program: what replaces each link, and how many times over */
 } fc_fabric;
 
-/* One stream of bytes between two ranks. */
+/* One subflow of bytes between two ranks. */
 typedef struct {
     int from, to;
     int channel; /* tells apart the connections that a library keeps between one pair */
     int nic;     /* counted on from each rank's own */
     int stripes, stripe, connection;
     bool relayed; /* through the NIC on the receiver's rail */
-} fc_stream;
+} fc_subflow;
 
 typedef struct {
     int from, to;
@@ -47,7 +48,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_fabric, fc_fabric_free)
 
 static inline bool fc_fabric_is_local(const fc_fabric *fabric, int from, int to)
 {
-    return fabric->seats[from].node == fabric->seats[to].node;
+    return fabric->locations[from].node == fabric->locations[to].node;
 }
 
 /* The link whose costs a message between two ranks pays. */
@@ -58,13 +59,13 @@ static inline const fc_link *fc_fabric_link(const fc_fabric *fabric, int from, i
                                                                            : platform->link;
 }
 
-/* The ports at both ends of a stream between nodes, moving on to other NICs where its own cannot
+/* The ports at both ends of a subflow between nodes, moving on to other NICs where its own cannot
  * reach. Fails with FC_ERROR_STUCK when none can. */
-bool fc_fabric_ports(const fc_fabric *fabric, const fc_stream *stream, fc_ports *ports,
+bool fc_fabric_ports(const fc_fabric *fabric, const fc_subflow *subflow, fc_ports *ports,
                      GError **error);
 
-/* Replaces `route` by the links of a stream that carries a message of `bytes`. */
-bool fc_fabric_route(fc_fabric *fabric, const fc_stream *stream, uint64_t bytes, fc_route *route,
+/* Replaces `route` by the links of a subflow that carries a message of `bytes`. */
+bool fc_fabric_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t bytes, fc_route *route,
                      GError **error);
 
 double fc_fabric_capacity(const fc_fabric *fabric, int link);

@@ -1,7 +1,7 @@
 /* What is wrong with a machine: failed and degraded cables and switches, slow ranks and noise. */
 #pragma once
 
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 typedef struct {
     int rank;
@@ -26,10 +26,10 @@ typedef struct {
 
 /* Applies the list of faults to the topology. Appends an fc_faulty_part for each to `faults`, and
  * the fc_slow_rank of those that have one to `slow_ranks`. */
-void fc_faults_read(fc_reader *reader, const fc_value *list, fc_topology *topology, int most_ranks,
-                    GArray *faults, GArray *slow_ranks);
+void fc_faults_read(fc_diagnostics *diagnostics, const fc_value *list, fc_topology *topology,
+                    int most_ranks, GArray *faults, GArray *slow_ranks);
 
-fc_noise fc_noise_read(fc_reader *reader, const fc_value *map);
+fc_noise fc_noise_read(fc_diagnostics *diagnostics, const fc_value *map);
 
 static inline bool fc_noise_is_on(const fc_noise *noise)
 {

@@ -25,7 +25,7 @@ typedef struct {
 } entry;
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const fc_topology *topology;
     GHashTable *listed_nodes; /* lower-case name -> node + 1, for a graph's many names */
     GArray *entries;
@@ -52,24 +52,24 @@ static int find_node(const hostfile *self, const char *host, fc_position at)
         return (int)number;
     g_autofree char *first = fc_topology_node_name(self->topology, 0);
     g_autofree char *last = fc_topology_node_name(self->topology, self->topology->nodes - 1);
-    fc_reader_fail(self->reader, at,
-                   "the platform has no node '%s'; its nodes are %s to %s, or 0 to %d by number",
-                   host, first, last, self->topology->nodes - 1);
+    fc_fail(self->diagnostics, at,
+            "the platform has no node '%s'; its nodes are %s to %s, or 0 to %d by number", host,
+            first, last, self->topology->nodes - 1);
     return 0;
 }
 
 static int read_slots(const hostfile *self, const char *text, fc_position at)
 {
     g_autoptr(fc_value) value = fc_value_scalar(text, at);
-    return fc_read_int(self->reader, value, NULL, 1, FC_MAX_RANKS, 1);
+    return fc_read_int(self->diagnostics, value, NULL, 1, FC_MAX_RANKS, 1);
 }
 
 /* `list` has host names in Slurm's notation, each of which may follow a user's name and an @. */
 static void add_hosts(hostfile *self, const char *list, int slots, fc_position at)
 {
     g_autoptr(GPtrArray) hosts = g_ptr_array_new_with_free_func(g_free);
-    fc_hostlist_expand(self->reader, list, at, hosts);
-    for (guint i = 0; i < hosts->len && fc_reader_ok(self->reader); i++) {
+    fc_hostlist_expand(self->diagnostics, list, at, hosts);
+    for (guint i = 0; i < hosts->len && fc_is_ok(self->diagnostics); i++) {
         char *host = hosts->pdata[i], *user_end = strchr(host, '@'), *star = strchr(host, '*');
         if (star) {
             *star = '\0';
@@ -79,10 +79,10 @@ static void add_hosts(hostfile *self, const char *list, int slots, fc_position a
             find_node(self, user_end && (!star || user_end < star) ? user_end + 1 : host, at),
             star ? read_slots(self, star + 1, at) : slots, at};
         if (star && strchr(list, '['))
-            fc_reader_fail(self->reader, at,
-                           "write a line either with ranges or with counts after '*'");
+            fc_fail(self->diagnostics, at,
+                    "write a line either with ranges or with counts after '*'");
         if (g_array_append_val(self->entries, found)->len > FC_MAX_RANKS)
-            fc_reader_fail(self->reader, at, "the file is above the limit of 2^24 ranks");
+            fc_fail(self->diagnostics, at, "the file is above the limit of 2^24 ranks");
     }
 }
 
@@ -101,16 +101,16 @@ static void read_line(hostfile *self, char *line, fc_position at)
         slots = read_slots(self, *word++, at);
         self->form = has_colon ? FC_HYDRA : self->form;
     }
-    for (; fc_reader_ok(self->reader) && *word; word += 2)
+    for (; fc_is_ok(self->diagnostics) && *word; word += 2)
         if (word[1] && g_ascii_strcasecmp(*word, "slots") == 0) {
             slots = read_slots(self, word[1], at);
             self->form = FC_OPEN_MPI;
         } else if (!word[1] || (g_ascii_strncasecmp(*word, "max", 3) != 0 &&
                                 fc_name_index(*word, other_keys) < 0)) {
-            fc_reader_fail(self->reader, at,
-                           "cannot read '%s'; write 'host', 'host slots=4' or "
-                           "'host:4' on each line, and start a comment with #",
-                           *word);
+            fc_fail(self->diagnostics, at,
+                    "cannot read '%s'; write 'host', 'host slots=4' or "
+                    "'host:4' on each line, and start a comment with #",
+                    *word);
         }
     add_hosts(self, words[0], slots, at);
 }
@@ -144,11 +144,10 @@ static fc_launcher choose_launcher(const hostfile *self, fc_launch launch)
     const entry *again = launch.of_library == FC_OPEN_MPI ? first_return(self) : NULL;
     if (!again)
         return launch.of_library;
-    fc_reader_warn(
-        self->reader, again->at,
-        "the hosts take turns, so they are read as srun does, a line for each rank; Open "
-        "MPI's mpirun would fill one host after the other. Choose with 'placement: "
-        "{hostfile: FILE, launcher: slurm}' or 'launcher: openmpi'");
+    fc_warn(self->diagnostics, again->at,
+            "the hosts take turns, so they are read as srun does, a line for each rank; Open "
+            "MPI's mpirun would fill one host after the other. Choose with 'placement: "
+            "{hostfile: FILE, launcher: slurm}' or 'launcher: openmpi'");
     return FC_SLURM;
 }
 
@@ -180,21 +179,21 @@ static void apply_ranks_per_node(const hostfile *self, int ranks_per_node)
 
 /* Goes through the entries once or, if it `wraps`, until a node is full. Returns the ranks of the
  * first pass, all of which must fit. */
-static int seat_ranks(const hostfile *self, int ranks_per_node, bool wraps, GArray *nodes)
+static int place_ranks(const hostfile *self, int ranks_per_node, bool wraps, GArray *nodes)
 {
     g_autofree int *taken = g_new0(int, self->topology->nodes);
-    for (guint i = 0; i < self->entries->len && fc_reader_ok(self->reader); i++) {
+    for (guint i = 0; i < self->entries->len && fc_is_ok(self->diagnostics); i++) {
         const entry *host = entry_at(self, i);
         int slots = MAX(host->slots, 1);
         taken[host->node] += slots;
         if (taken[host->node] > ranks_per_node)
-            fc_reader_fail(self->reader, host->at, "this puts %d ranks on a node with room for %d",
-                           taken[host->node], ranks_per_node);
-        for (int slot = 0; slot < slots && fc_reader_ok(self->reader); slot++)
+            fc_fail(self->diagnostics, host->at, "this puts %d ranks on a node with room for %d",
+                    taken[host->node], ranks_per_node);
+        for (int slot = 0; slot < slots && fc_is_ok(self->diagnostics); slot++)
             g_array_append_val(nodes, host->node);
     }
     int first_pass = (int)nodes->len;
-    for (guint rank = 0; wraps && fc_reader_ok(self->reader); rank++) {
+    for (guint rank = 0; wraps && fc_is_ok(self->diagnostics); rank++) {
         int node = g_array_index(nodes, int, rank);
         if (taken[node]++ == ranks_per_node)
             break;
@@ -203,13 +202,13 @@ static int seat_ranks(const hostfile *self, int ranks_per_node, bool wraps, GArr
     return first_pass;
 }
 
-fc_hosts fc_hostfile_read(fc_reader *reader, const fc_value *name, const fc_topology *topology,
-                          fc_launch launch)
+fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
+                          const fc_topology *topology, fc_launch launch)
 {
     fc_hosts hosts = {.nodes = g_array_new(FALSE, FALSE, sizeof(int))};
     g_autofree char *path = fc_value_path(name);
     g_autofree char *text =
-        fc_reader_ok(reader) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error) : NULL;
+        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
     if (!text)
         return hosts;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -217,14 +216,14 @@ fc_hosts fc_hostfile_read(fc_reader *reader, const fc_value *name, const fc_topo
         g_hash_table_insert(listed, g_ascii_strdown(topology->node_names->pdata[node], -1),
                             GINT_TO_POINTER(node + 1));
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
-    hostfile self = {reader, topology, listed, entries, FC_ANY_LAUNCHER};
+    hostfile self = {diagnostics, topology, listed, entries, FC_ANY_LAUNCHER};
     fc_position at = {g_intern_string(path), 1, 1};
-    for (char *cursor = text, *line; fc_reader_ok(reader) && (line = fc_text_line(&cursor));
+    for (char *cursor = text, *line; fc_is_ok(diagnostics) && (line = fc_text_line(&cursor));
          at.line++)
         read_line(&self, line, at);
     if (entries->len == 0)
-        fc_reader_fail(reader, name->at, "the host file %s names no host", path);
-    if (!fc_reader_ok(reader))
+        fc_fail(diagnostics, name->at, "the host file %s names no host", path);
+    if (!fc_is_ok(diagnostics))
         return hosts;
     hosts.launcher = choose_launcher(&self, launch);
     if (hosts.launcher == FC_OPEN_MPI)
@@ -232,8 +231,8 @@ fc_hosts fc_hostfile_read(fc_reader *reader, const fc_value *name, const fc_topo
     if (hosts.launcher == FC_HYDRA && launch.is_per_node_given && !first_return(&self))
         apply_ranks_per_node(&self, launch.ranks_per_node);
     int usual_ranks =
-        seat_ranks(&self, launch.ranks_per_node, hosts.launcher == FC_HYDRA, hosts.nodes);
-    if (fc_reader_ok(reader))
+        place_ranks(&self, launch.ranks_per_node, hosts.launcher == FC_HYDRA, hosts.nodes);
+    if (fc_is_ok(diagnostics))
         hosts.usual_ranks = usual_ranks;
     else
         g_array_set_size(hosts.nodes, 0);

@@ -1,7 +1,7 @@
 /* Reads a host file, and places ranks on its hosts as the program that launches the job would. */
 #pragma once
 
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 typedef enum { FC_OPEN_MPI, FC_HYDRA, FC_SLURM, FC_ANY_LAUNCHER } fc_launcher;
 
@@ -21,8 +21,8 @@ typedef struct {
 } fc_hosts;
 
 /* There are no nodes after an error. */
-fc_hosts fc_hostfile_read(fc_reader *reader, const fc_value *name, const fc_topology *topology,
-                          fc_launch launch);
+fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
+                          const fc_topology *topology, fc_launch launch);
 
 static inline void fc_hosts_clear(fc_hosts *hosts)
 {

@@ -49,7 +49,7 @@ static int age_of(release one)
 }
 
 /* The catalogue's rules for a release are those of the latest one that is not after it. */
-static fc_value *find_release(fc_reader *reader, const fc_value *name, char **label)
+static fc_value *find_release(fc_diagnostics *diagnostics, const fc_value *name, char **label)
 {
     release asked = release_of(name->text), best = {0}, latest = {0};
     g_auto(GStrv) files = fc_catalogue_names(FC_LIBRARY_FOLDER);
@@ -65,17 +65,17 @@ static fc_value *find_release(fc_reader *reader, const fc_value *name, char **la
         }
     }
     if (!file) {
-        fc_reader_fail(reader, name->at,
-                       "%s is older than any release whose rules are known; 'fabricast list "
-                       "libraries' has them",
-                       name->text);
+        fc_fail(diagnostics, name->at,
+                "%s is older than any release whose rules are known; 'fabricast list "
+                "libraries' has them",
+                name->text);
         return NULL;
     }
     bool later =
         asked.major > latest.major || (asked.major == latest.major && asked.minor > latest.minor);
     if (later)
-        fc_reader_warn(reader, name->at, "the rules of %s are not known, so those of %s are used",
-                       name->text, file);
+        fc_warn(diagnostics, name->at, "the rules of %s are not known, so those of %s are used",
+                name->text, file);
     *label = asked.minor < 0 || later
                  ? g_strdup(file)
                  : g_strdup_printf("%s-%d.%d", family, asked.major, asked.minor);
@@ -89,9 +89,9 @@ static bool is_rules_file(const fc_value *name)
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
-static fc_value *read_rules(fc_reader *reader, const fc_value *value, char **label)
+static fc_value *read_rules(fc_diagnostics *diagnostics, const fc_value *value, char **label)
 {
-    const fc_value *name = fc_read_named(reader, value, "library", LIBRARY_KEYS);
+    const fc_value *name = fc_read_named(diagnostics, value, "library", LIBRARY_KEYS);
     g_autoptr(fc_value) given = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
     fc_value_set(&given, FC_BASE_KEY, NULL);
     g_autoptr(fc_value) usual = fc_value_scalar(USUAL_MPI, value->at);
@@ -100,19 +100,19 @@ static fc_value *read_rules(fc_reader *reader, const fc_value *value, char **lab
         fc_value_set(&given, "rules_file", name);
     name = is_file || !name ? usual : name;
     g_autoptr(fc_value) preset =
-        release_of(name->text).family ? find_release(reader, name, label) : fc_value_ref(name);
+        release_of(name->text).family ? find_release(diagnostics, name, label) : fc_value_ref(name);
     fc_value_set(&given, "preset", preset);
-    fc_value *rules = fc_reader_ok(reader) ? fc_catalogue_expand(reader, FC_LIBRARY_FOLDER, given,
-                                                                 "library", LIBRARY_KEYS)
-                                           : NULL;
-    fc_read_version(reader, rules);
-    const fc_value *file = fc_read_scalar(reader, rules, "rules_file");
+    fc_value *rules = fc_is_ok(diagnostics) ? fc_catalogue_expand(diagnostics, FC_LIBRARY_FOLDER,
+                                                                  given, "library", LIBRARY_KEYS)
+                                            : NULL;
+    fc_read_version(diagnostics, rules);
+    const fc_value *file = fc_read_scalar(diagnostics, rules, "rules_file");
     if (file || !*label) {
         g_free(*label);
         *label = g_path_get_basename((file ? file : name)->text);
     }
     if (file)
-        fc_rules_file_apply(reader, file, &rules);
+        fc_rules_file_apply(diagnostics, file, &rules);
     return rules;
 }
 
@@ -132,21 +132,21 @@ static bool sets_mpi_apart(const fc_value *entries)
     return false;
 }
 
-static fc_nccl_hold read_hold(fc_reader *reader, const fc_value *map)
+static fc_nccl_hold read_hold(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    return (fc_nccl_hold){{fc_read_quantity(reader, map, "nic_Bps", fc_parse_number, 0),
-                           fc_read_quantity(reader, map, "internal_Bps", fc_parse_number, 0),
-                           fc_read_bool(reader, map, "has_nvlink", false)},
-                          fc_read_bool(reader, map, "includes_channels", false)};
+    return (fc_nccl_hold){{fc_read_quantity(diagnostics, map, "nic_Bps", fc_parse_number, 0),
+                           fc_read_quantity(diagnostics, map, "internal_Bps", fc_parse_number, 0),
+                           fc_read_bool(diagnostics, map, "has_nvlink", false)},
+                          fc_read_bool(diagnostics, map, "includes_channels", false)};
 }
 
-void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library)
+void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library)
 {
     const fc_value *value = fc_value_get(platform, "library");
     if (!is_none(value)) {
         char *name = NULL;
-        fc_value *rules = read_rules(reader, value, &name);
-        bool is_nccl = fc_read_choice(reader, rules, "family", "mpi nccl", 0);
+        fc_value *rules = read_rules(diagnostics, value, &name);
+        bool is_nccl = fc_read_choice(diagnostics, rules, "family", "mpi nccl", 0);
         library->kind = is_nccl ? FC_NCCL : FC_MPI;
         *(is_nccl ? &library->nccl : &library->mpi) = rules;
         *(is_nccl ? &library->nccl_name : &library->mpi_name) = name;
@@ -154,18 +154,18 @@ void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *li
     g_autoptr(fc_value) mpi = fc_value_scalar(USUAL_MPI, FC_NOWHERE);
     g_autoptr(fc_value) nccl = fc_value_scalar(USUAL_NCCL, FC_NOWHERE);
     if (!library->mpi_name)
-        library->mpi = read_rules(reader, mpi, &library->mpi_name);
+        library->mpi = read_rules(diagnostics, mpi, &library->mpi_name);
     if (!library->nccl_name)
-        library->nccl = read_rules(reader, nccl, &library->nccl_name);
+        library->nccl = read_rules(diagnostics, nccl, &library->nccl_name);
     library->nccl_latency_factor = 1;
     library->lacks_mpi_settings =
         library->kind == FC_NCCL && sets_mpi_apart(fc_value_get(platform, "libraries"));
     library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
     const fc_value *hold = fc_value_get(library->nccl_costs, FC_NCCL_HOLD_KEY);
-    library->nccl_hold = read_hold(reader, hold);
+    library->nccl_hold = read_hold(diagnostics, hold);
     if (hold)
         fc_value_set(&library->nccl_costs, FC_NCCL_HOLD_KEY, NULL);
-    fc_read_keys(reader, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS " fitted_on");
+    fc_read_keys(diagnostics, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS " fitted_on");
 }
 
 void fc_library_clear(fc_library *library)
@@ -228,19 +228,20 @@ fc_value *fc_library_settle(const fc_value *platform, const fc_value *own)
     return fc_value_ref(asked);
 }
 
-void fc_library_overlay(fc_reader *reader, fc_value **platform, const fc_value *library,
+void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const fc_value *library,
                         const fc_value *buffers)
 {
     g_autoptr(fc_value) entries = fc_value_ref(fc_value_get(*platform, "libraries"));
     if (entries && !entries->keys)
-        fc_reader_fail(reader, entries->at,
-                       "libraries maps names to settings, as in 'nccl: {buffers: device}'");
-    for (guint i = 0; i < fc_value_count(entries) && fc_reader_ok(reader); i++) {
+        fc_fail(diagnostics, entries->at,
+                "libraries maps names to settings, as in 'nccl: {buffers: device}'");
+    for (guint i = 0; i < fc_value_count(entries) && fc_is_ok(diagnostics); i++) {
         const fc_value *name = fc_value_key(entries, i), *entry = fc_value_item(entries, i);
         if (!release_of(name->text).family)
-            fc_reader_unknown(reader, name, "library", "mpi openmpi mpich nccl");
-        if (fc_read_keys(reader, entry, "a library's settings", "nodes network nccl buffers") &&
+            fc_fail_unknown(diagnostics, name, "library", "mpi openmpi mpich nccl");
+        if (fc_read_keys(diagnostics, entry, "a library's settings",
+                         "nodes network nccl buffers") &&
             fc_library_applies(name->text, library))
-            fc_override_with_entry(reader, entry, buffers, platform);
+            fc_override_with_entry(diagnostics, entry, buffers, platform);
     }
 }

@@ -40,7 +40,7 @@ typedef struct {
     "network_efficiency network_channel_bandwidth network_ll128"
 
 /* Reads the keys `library` and `nccl` of a platform. */
-void fc_library_read(fc_reader *reader, const fc_value *platform, fc_library *library);
+void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library);
 void fc_library_clear(fc_library *library);
 
 /* The library that a platform's keys ask for, or NULL. "mpi" and "nccl" stand for the platform's
@@ -49,7 +49,7 @@ fc_value *fc_library_settle(const fc_value *platform, const fc_value *own);
 
 /* Lays over the platform what its `libraries` hold for a library. `buffers` are those that the run
  * asks for, or NULL. */
-void fc_library_overlay(fc_reader *reader, fc_value **platform, const fc_value *library,
+void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const fc_value *library,
                         const fc_value *buffers);
 
 /* Whether an entry of `libraries` holds for the library of that name. */
@@ -59,7 +59,7 @@ bool fc_library_covers(const char *entry, const char *name);
 bool fc_library_applies(const char *entry, const fc_value *library);
 
 /* Puts the rules of an Open MPI dynamic rules file before those of `*rules`. */
-void fc_rules_file_apply(fc_reader *reader, const fc_value *file, fc_value **rules);
+void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_value **rules);
 
 /* The id of a collective in such a file, or -1. Its rules look at the `size` "n", "total" or "0".
  */

@@ -18,12 +18,12 @@ static fc_nccl_hardware hardware_of(const fc_link *network, const fc_node *node)
                               node->work.reduction_Bps};
 }
 
-fc_nccl_hardware fc_nccl_hardware_read(fc_reader *reader, const fc_value *tree,
+fc_nccl_hardware fc_nccl_hardware_read(fc_diagnostics *diagnostics, const fc_value *tree,
                                        const fc_platform *platform)
 {
     const fc_node *node = &platform->node;
     const fc_value *noted = fc_value_at(tree, "nccl.fitted_on");
-    fc_read_keys(reader, noted, "fitted_on",
+    fc_read_keys(diagnostics, noted, "fitted_on",
                  "network_bandwidth internal_bandwidth internal_latency gap reduction_rate");
     fc_nccl_hardware usual = hardware_of(platform->link, node);
     if (!fc_nccl_is_fitted(tree))
@@ -32,18 +32,20 @@ fc_nccl_hardware fc_nccl_hardware_read(fc_reader *reader, const fc_value *tree,
             .gap_s = platform->link->usual.gap_s,
             .reduction_Bps = fc_device_usual_work(&node->device).reduction_Bps};
     return (fc_nccl_hardware){
-        fc_read_quantity(reader, noted, "network_bandwidth", fc_parse_bandwidth, usual.network_Bps),
-        fc_read_quantity(reader, noted, "internal_bandwidth", fc_parse_bandwidth,
+        fc_read_quantity(diagnostics, noted, "network_bandwidth", fc_parse_bandwidth,
+                         usual.network_Bps),
+        fc_read_quantity(diagnostics, noted, "internal_bandwidth", fc_parse_bandwidth,
                          usual.internal_Bps),
-        fc_read_quantity(reader, noted, "internal_latency", fc_parse_time,
+        fc_read_quantity(diagnostics, noted, "internal_latency", fc_parse_time,
                          usual.internal_latency_s),
-        fc_read_quantity(reader, noted, "gap", fc_parse_time, usual.gap_s),
-        fc_read_quantity(reader, noted, "reduction_rate", fc_parse_bandwidth, usual.reduction_Bps)};
+        fc_read_quantity(diagnostics, noted, "gap", fc_parse_time, usual.gap_s),
+        fc_read_quantity(diagnostics, noted, "reduction_rate", fc_parse_bandwidth,
+                         usual.reduction_Bps)};
 }
 
 fc_value *fc_nccl_hardware_note(const fc_value *tree)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     const fc_value *link = fc_value_at(tree, "network.link"), *nodes = fc_value_get(tree, "nodes");
     g_autoptr(fc_link) network = link ? fc_link_read(&quiet, link) : NULL;
     if (!network)

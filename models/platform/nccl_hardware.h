@@ -6,7 +6,7 @@
  * difference between that hardware and the platform's. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 typedef struct {
     double network_Bps, internal_Bps; /* payload rates; 0 where the costs are estimates */
@@ -17,7 +17,7 @@ typedef struct {
 struct fc_platform;
 
 /* For a platform that has been read from `tree`, before its `adjust` is applied. */
-fc_nccl_hardware fc_nccl_hardware_read(fc_reader *reader, const fc_value *tree,
+fc_nccl_hardware fc_nccl_hardware_read(fc_diagnostics *diagnostics, const fc_value *tree,
                                        const struct fc_platform *platform);
 
 /* Whether a calibration gave the platform its `nccl`. */

@@ -52,12 +52,12 @@ typedef struct {
     "memory_bandwidth pcie gpudirect staging_chunk reduction_rate copy_rate cache device nvls "    \
     "disk"
 
-void fc_device_read(fc_reader *reader, const fc_value *value, fc_device *device);
+void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device);
 
 #define FC_DEVICE_COST_KEYS "efficiency memory_efficiency launch"
 
 /* Sets those of FC_DEVICE_COST_KEYS that `map` has. */
-void fc_device_read_costs(fc_reader *reader, const fc_value *map, fc_device *device);
+void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_device *device);
 void fc_device_clear(fc_device *device);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_device, fc_device_clear)
 
@@ -65,9 +65,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_device, fc_device_clear)
 fc_work_rates fc_device_usual_work(const fc_device *device);
 
 /* The rates of the preset cpu. */
-fc_work_rates fc_work_of_cpu(fc_reader *reader);
+fc_work_rates fc_work_of_cpu(fc_diagnostics *diagnostics);
 
 /* `map` is the platform's `nodes`, and `buffers` its choice of host or device, or NULL. */
-void fc_node_read(fc_reader *reader, const fc_value *map, int nics, const fc_value *buffers,
-                  fc_node *node);
+void fc_node_read(fc_diagnostics *diagnostics, const fc_value *map, int nics,
+                  const fc_value *buffers, fc_node *node);
 void fc_node_clear(fc_node *node);

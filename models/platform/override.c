@@ -9,7 +9,7 @@
 #include "models/platform/platform.h"
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const fc_value *before;
     fc_value *given; /* with the keys that those of the user imply */
     fc_value **after;
@@ -33,7 +33,7 @@ static void follow_link(const override *self, const char *path, const char *tran
     if (!keys[2].link || (!keys[1].link && !keys[1].transport))
         return;
     fc_link_keys after = {fc_value_ref(keys[2].link), fc_value_ref(keys[2].transport)};
-    fc_link_keep_measured(self->reader, keys[0], keys[1], &after);
+    fc_link_keep_measured(self->diagnostics, keys[0], keys[1], &after);
     fc_value_set(self->after, path, after.link);
     if (after.transport)
         fc_value_set(self->after, transport_path, after.transport);
@@ -44,14 +44,14 @@ static void follow_link(const override *self, const char *path, const char *tran
 /* NULL where the platform has no such link, or a bad one. */
 static fc_link *link_at(const fc_value *platform, const char *path)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     const fc_value *value = fc_value_at(platform, path);
     return value ? fc_link_read(&quiet, value) : NULL;
 }
 
 static fc_link *network_link_of(const fc_value *platform)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     fc_link *link = link_at(platform, "network.link");
     if (link)
         fc_transport_read(&quiet, fc_value_at(platform, "network.transport"), link);
@@ -76,16 +76,16 @@ static void follow_transport(const override *self)
         fc_value_set(self->after, cost, fitted);
     } else if (fc_value_at(*self->after, cost) || wanted->over_sockets) {
         fc_value_set(self->after, cost, NULL);
-        fc_reader_warn(self->reader, given->at,
-                       "the cost of a byte that was fitted over %s does not apply to %s, so an "
-                       "estimate is used in its place",
-                       old->transport, wanted->transport);
+        fc_warn(self->diagnostics, given->at,
+                "the cost of a byte that was fitted over %s does not apply to %s, so an "
+                "estimate is used in its place",
+                old->transport, wanted->transport);
     }
 }
 
 static fc_device device_of(const fc_value *platform)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     fc_device device;
     fc_device_read(&quiet, fc_value_at(platform, "nodes.device"), &device);
     return device;
@@ -128,17 +128,17 @@ static void follow_usual_link(override *self, const fc_device *old, const fc_dev
         fc_value_set(self->after, "nodes.internal", link);
         fc_value_set(&self->given, "nodes.internal", link);
     } else if (!has_gpu_and_host_buffers(*self->after)) {
-        fc_reader_warn(self->reader, at,
-                       "the nodes keep their link %s, though %s usually comes with %s; set "
-                       "nodes.internal to choose",
-                       had ? had : "as the platform gives it", wanted->name, wanted->link);
+        fc_warn(self->diagnostics, at,
+                "the nodes keep their link %s, though %s usually comes with %s; set "
+                "nodes.internal to choose",
+                had ? had : "as the platform gives it", wanted->name, wanted->link);
     }
 }
 
 /* A fitted rate of adding up or of copying is a share of what the device can do. */
 static void follow_work_rate(const override *self, const char *path, double from_Bps, double to_Bps)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     double rate_Bps =
         fc_read_quantity(&quiet, fc_value_at(*self->after, path), NULL, fc_parse_bandwidth, 0);
     if (rate_Bps > 0 && from_Bps > 0 && to_Bps > 0 && from_Bps != to_Bps &&
@@ -182,10 +182,10 @@ static void follow_device(override *self)
     if (!fc_value_get(self->before, "calibration") || has_gpu_and_host_buffers(*self->after))
         return;
     if (wanted.is_gpu && !old.is_gpu && !fc_value_get(*self->after, "buffers"))
-        fc_reader_warn(self->reader, fc_value_at(self->given, "nodes.device")->at,
-                       "the buffers move to the GPUs, which add them up faster than the CPUs that "
-                       "were measured; give --buffers host to keep them in host memory");
-    g_auto(fc_reader) quiet = {0};
+        fc_warn(self->diagnostics, fc_value_at(self->given, "nodes.device")->at,
+                "the buffers move to the GPUs, which add them up faster than the CPUs that "
+                "were measured; give --buffers host to keep them in host memory");
+    g_auto(fc_diagnostics) quiet = {0};
     fc_work_rates fitted_on =
         has_gpu_and_host_buffers(self->before) ? fc_work_of_cpu(&quiet) : old.work;
     follow_work_rate(self, "nodes.reduction_rate", fitted_on.reduction_Bps,
@@ -215,12 +215,12 @@ static void note_fitted_hardware(const override *self)
             fc_value_set(self->after, noted_for[i][1], NULL);
 }
 
-void fc_override_follow(fc_reader *reader, const fc_value *before, const fc_value *given,
+void fc_override_follow(fc_diagnostics *diagnostics, const fc_value *before, const fc_value *given,
                         fc_value **after)
 {
     if (!before || !given)
         return;
-    override self = {reader, before, fc_value_ref(given), after};
+    override self = {diagnostics, before, fc_value_ref(given), after};
     if (fc_value_at(given, "nodes.device"))
         follow_device(&self);
     follow_transport(&self);
@@ -273,8 +273,8 @@ static fc_value *given_for_entry(const fc_value *given, const char *name)
     return fc_value_merge(general, fc_value_get(fc_value_get(given, "libraries"), name));
 }
 
-void fc_override_libraries(fc_reader *reader, const fc_value *before, const fc_value *given,
-                           fc_value **after)
+void fc_override_libraries(fc_diagnostics *diagnostics, const fc_value *before,
+                           const fc_value *given, fc_value **after)
 {
     const fc_value *entries = fc_value_get(*after, "libraries");
     if (!entries || !entries->keys)
@@ -289,7 +289,7 @@ void fc_override_libraries(fc_reader *reader, const fc_value *before, const fc_v
             g_autoptr(fc_value) kept = entry_for_buffers(old, fc_value_get(keys, "buffers"));
             g_autoptr(fc_value) seen = fc_value_merge(before, kept);
             g_autoptr(fc_value) changed = fc_value_merge(seen, keys);
-            fc_override_follow(reader, seen, keys, &changed);
+            fc_override_follow(diagnostics, seen, keys, &changed);
             g_autoptr(fc_value) plain = entry;
             entry = entry_for_buffers(plain, fc_value_get(keys, "buffers"));
             refresh_entry(changed, &entry);
@@ -301,13 +301,13 @@ void fc_override_libraries(fc_reader *reader, const fc_value *before, const fc_v
 
 /* A link that an entry names is the one on which that library was measured, so it stands as it is.
  */
-void fc_override_with_entry(fc_reader *reader, const fc_value *entry, const fc_value *buffers,
-                            fc_value **platform)
+void fc_override_with_entry(fc_diagnostics *diagnostics, const fc_value *entry,
+                            const fc_value *buffers, fc_value **platform)
 {
     g_autoptr(fc_value) before = *platform;
     g_autoptr(fc_value) own = entry_for_buffers(entry, buffers);
     *platform = fc_value_merge(before, own);
-    const override self = {reader, before, own, platform};
+    const override self = {diagnostics, before, own, platform};
     if (!fc_link_preset_of(fc_value_at(own, "network.link")))
         follow_link(&self, "network.link", "network.transport");
     if (!fc_link_preset_of(fc_value_at(own, "nodes.internal")))

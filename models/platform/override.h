@@ -5,18 +5,18 @@
  * setting or a file that `extends` the platform changes the hardware, these keys follow it. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 /* `*after` is what laying the keys `given` over the platform `before` has made of it. Replaces it
  * by a tree in which the dependent keys have followed. */
-void fc_override_follow(fc_reader *reader, const fc_value *before, const fc_value *given,
+void fc_override_follow(fc_diagnostics *diagnostics, const fc_value *before, const fc_value *given,
                         fc_value **after);
 
 /* The same for each entry of the platform's `libraries`, over which the keys count as well. */
-void fc_override_libraries(fc_reader *reader, const fc_value *before, const fc_value *given,
-                           fc_value **after);
+void fc_override_libraries(fc_diagnostics *diagnostics, const fc_value *before,
+                           const fc_value *given, fc_value **after);
 
 /* Lays an entry of `libraries` over a platform. `buffers` are those that the run asks for, or NULL.
  */
-void fc_override_with_entry(fc_reader *reader, const fc_value *entry, const fc_value *buffers,
-                            fc_value **platform);
+void fc_override_with_entry(fc_diagnostics *diagnostics, const fc_value *entry,
+                            const fc_value *buffers, fc_value **platform);

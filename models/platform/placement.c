@@ -12,63 +12,65 @@ enum { BLOCK, CYCLIC, RANDOM };
 #define POLICIES "block cyclic random"
 
 /* The host file that the scenario names, or NULL when it names a policy. */
-static const fc_value *read_hostfile(fc_reader *reader, const fc_value *scenario)
+static const fc_value *read_hostfile(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
     const fc_value *placement = fc_value_get(scenario, "placement");
     if (placement && placement->keys &&
-        fc_read_keys(reader, placement, "placement", "hostfile launcher"))
-        return fc_read_scalar(reader, fc_read_required(reader, placement, "hostfile", "hosts.txt"),
-                              NULL);
-    if (!placement || !fc_read_scalar(reader, placement, NULL) ||
+        fc_read_keys(diagnostics, placement, "placement", "hostfile launcher"))
+        return fc_read_scalar(
+            diagnostics, fc_read_required(diagnostics, placement, "hostfile", "hosts.txt"), NULL);
+    if (!placement || !fc_read_scalar(diagnostics, placement, NULL) ||
         fc_name_index(placement->text, POLICIES) >= 0)
         return NULL;
     g_autofree char *path = fc_value_path(placement);
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         return placement;
     g_autofree char *hint = fc_name_hint(placement->text, POLICIES);
-    fc_reader_fail(reader, placement->at, "the placement '%s' is no host file; %s", placement->text,
-                   hint);
+    fc_fail(diagnostics, placement->at, "the placement '%s' is no host file; %s", placement->text,
+            hint);
     return NULL;
 }
 
-static int read_ranks_per_node(fc_reader *reader, const fc_value *scenario,
+static int read_ranks_per_node(fc_diagnostics *diagnostics, const fc_value *scenario,
                                const fc_platform *platform)
 {
     int most = platform->node.ranks;
-    return fc_read_int(reader, scenario, "ranks_per_node", 1, most, most);
+    return fc_read_int(diagnostics, scenario, "ranks_per_node", 1, most, most);
 }
 
 /* NCCL has no launcher of its own, and is usually started by Open MPI's. */
-static fc_hosts read_hosts(fc_reader *reader, const fc_value *scenario, const fc_value *hostfile,
-                           const fc_platform *platform)
+static fc_hosts read_hosts(fc_diagnostics *diagnostics, const fc_value *scenario,
+                           const fc_value *hostfile, const fc_platform *platform)
 {
     const fc_library *library = &platform->library;
     bool is_mpich = library->kind == FC_MPI && fc_library_covers("mpich", library->mpi_name);
-    fc_launch launch = {fc_read_choice(reader, fc_value_get(scenario, "placement"), "launcher",
+    fc_launch launch = {fc_read_choice(diagnostics, fc_value_get(scenario, "placement"), "launcher",
                                        FC_LAUNCHER_NAMES, FC_ANY_LAUNCHER),
                         is_mpich ? FC_HYDRA : FC_OPEN_MPI,
-                        read_ranks_per_node(reader, scenario, platform),
+                        read_ranks_per_node(diagnostics, scenario, platform),
                         fc_value_get(scenario, "ranks_per_node")};
-    return fc_hostfile_read(reader, hostfile, platform->topology, launch);
+    return fc_hostfile_read(diagnostics, hostfile, platform->topology, launch);
 }
 
-int fc_placement_room(fc_reader *reader, const fc_value *scenario, const fc_platform *platform)
+int fc_placement_room(fc_diagnostics *diagnostics, const fc_value *scenario,
+                      const fc_platform *platform)
 {
-    const fc_value *hostfile = read_hostfile(reader, scenario);
+    const fc_value *hostfile = read_hostfile(diagnostics, scenario);
     if (!hostfile)
-        return read_ranks_per_node(reader, scenario, platform) *
-               fc_read_int(reader, scenario, "node_count", 1, platform->nodes, platform->nodes);
-    g_auto(fc_hosts) hosts = read_hosts(reader, scenario, hostfile, platform);
+        return read_ranks_per_node(diagnostics, scenario, platform) *
+               fc_read_int(diagnostics, scenario, "node_count", 1, platform->nodes,
+                           platform->nodes);
+    g_auto(fc_hosts) hosts = read_hosts(diagnostics, scenario, hostfile, platform);
     return hosts.usual_ranks;
 }
 
-void fc_placement_warn_of_idle_hosts(fc_reader *reader, const fc_value *scenario,
+void fc_placement_warn_of_idle_hosts(fc_diagnostics *diagnostics, const fc_value *scenario,
                                      const fc_platform *platform, int ranks)
 {
-    const fc_value *hostfile = read_hostfile(reader, scenario);
+    const fc_value *hostfile = read_hostfile(diagnostics, scenario);
     if (!hostfile)
         return;
-    g_auto(fc_hosts) hosts = read_hosts(reader, scenario, hostfile, platform);
+    g_auto(fc_hosts) hosts = read_hosts(diagnostics, scenario, hostfile, platform);
     g_autofree bool *is_seen = g_new0(bool, platform->nodes);
     int idle = 0, first_idle = 0;
     for (int rank = 0; rank < hosts.usual_ranks; rank++) {
@@ -83,8 +85,8 @@ void fc_placement_warn_of_idle_hosts(fc_reader *reader, const fc_value *scenario
     g_autofree char *subject =
         idle == 1 ? g_strdup_printf("the host %s of %s stays", name, hostfile->text)
                   : g_strdup_printf("%d hosts of %s, from %s on, stay", idle, hostfile->text, name);
-    fc_reader_warn(
-        reader, hostfile->at, "%s unused, since the hosts before %s all %d ranks%s", subject,
+    fc_warn(
+        diagnostics, hostfile->at, "%s unused, since the hosts before %s all %d ranks%s", subject,
         idle == 1 ? "it take" : "them take", ranks,
         hosts.launcher == FC_OPEN_MPI && ranks > 1 && platform->node.ranks > 1
             ? "; Open MPI fills each host first, so give 'slots=' or ranks_per_node to spread them"
@@ -104,12 +106,12 @@ static int *shuffled_nodes(int count, uint64_t seed)
     return nodes;
 }
 
-static void place_by_policy(fc_reader *reader, const fc_value *scenario,
+static void place_by_policy(fc_diagnostics *diagnostics, const fc_value *scenario,
                             const fc_platform *platform, uint64_t seed, fc_placement *placement)
 {
-    int policy = fc_read_choice(reader, scenario, "placement", POLICIES, BLOCK);
-    int per_node = read_ranks_per_node(reader, scenario, platform), ranks = placement->ranks;
-    int given = fc_read_int(reader, scenario, "node_count", 1, MIN(platform->nodes, ranks), 0);
+    int policy = fc_read_choice(diagnostics, scenario, "placement", POLICIES, BLOCK);
+    int per_node = read_ranks_per_node(diagnostics, scenario, platform), ranks = placement->ranks;
+    int given = fc_read_int(diagnostics, scenario, "node_count", 1, MIN(platform->nodes, ranks), 0);
     int nodes = given ? given : fc_divide_up(ranks, per_node);
     g_autofree int *chosen = policy == RANDOM ? shuffled_nodes(platform->nodes, seed) : NULL;
     /* A given number of nodes takes the ranks evenly; otherwise each fills before the next. */
@@ -119,56 +121,58 @@ static void place_by_policy(fc_reader *reader, const fc_value *scenario,
             node++;
             slot = 0;
         }
-        placement->seats[rank] = policy == CYCLIC ? (fc_seat){rank % nodes, rank / nodes}
-                                                  : (fc_seat){chosen ? chosen[node] : node, slot};
+        placement->locations[rank] = policy == CYCLIC
+                                         ? (fc_location){rank % nodes, rank / nodes}
+                                         : (fc_location){chosen ? chosen[node] : node, slot};
     }
     placement->nodes = nodes;
 }
 
-static void place_by_file(fc_reader *reader, const fc_value *scenario, const GArray *nodes,
-                          const fc_platform *platform, fc_placement *placement)
+static void place_by_file(fc_diagnostics *diagnostics, const fc_value *scenario,
+                          const GArray *nodes, const fc_platform *platform, fc_placement *placement)
 {
-    fc_read_unused(reader, scenario, "node_count", "with a host file");
+    fc_read_unused(diagnostics, scenario, "node_count", "with a host file");
     g_autofree int *taken = g_new0(int, platform->nodes);
-    for (int rank = 0; rank < placement->ranks && fc_reader_ok(reader); rank++) {
+    for (int rank = 0; rank < placement->ranks && fc_is_ok(diagnostics); rank++) {
         int node = g_array_index(nodes, int, rank);
         placement->nodes += taken[node] == 0;
-        placement->seats[rank] = (fc_seat){node, taken[node]++};
+        placement->locations[rank] = (fc_location){node, taken[node]++};
     }
 }
 
-fc_placement *fc_placement_read(fc_reader *reader, const fc_value *scenario,
+fc_placement *fc_placement_read(fc_diagnostics *diagnostics, const fc_value *scenario,
                                 const fc_platform *platform, int ranks, uint64_t seed)
 {
-    const fc_value *hostfile = read_hostfile(reader, scenario);
+    const fc_value *hostfile = read_hostfile(diagnostics, scenario);
     const fc_value *asked = fc_value_get(scenario, "ranks");
     g_auto(fc_hosts) hosts =
-        hostfile ? read_hosts(reader, scenario, hostfile, platform) : (fc_hosts){0};
-    int room = hostfile ? (int)hosts.nodes->len : fc_placement_room(reader, scenario, platform);
+        hostfile ? read_hosts(diagnostics, scenario, hostfile, platform) : (fc_hosts){0};
+    int room =
+        hostfile ? (int)hosts.nodes->len : fc_placement_room(diagnostics, scenario, platform);
     if (ranks > room)
-        fc_reader_fail(reader, asked ? asked->at : FC_NOWHERE,
-                       "%d ranks do not fit: %s has room for %d%s; ask for fewer or %s", ranks,
-                       hostfile ? hostfile->text : platform->name, room,
-                       hostfile || room == fc_platform_ranks(platform) ? "" : " as they are placed",
-                       hostfile ? "list more hosts"
-                       : room == fc_platform_ranks(platform)
-                           ? "raise nodes.count"
-                           : "use more nodes, or raise nodes.ranks_per_node");
-    if (!fc_reader_ok(reader))
+        fc_fail(diagnostics, asked ? asked->at : FC_NOWHERE,
+                "%d ranks do not fit: %s has room for %d%s; ask for fewer or %s", ranks,
+                hostfile ? hostfile->text : platform->name, room,
+                hostfile || room == fc_platform_ranks(platform) ? "" : " as they are placed",
+                hostfile ? "list more hosts"
+                : room == fc_platform_ranks(platform)
+                    ? "raise nodes.count"
+                    : "use more nodes, or raise nodes.ranks_per_node");
+    if (!fc_is_ok(diagnostics))
         return NULL;
     g_autoptr(fc_placement) placement = g_new(fc_placement, 1);
-    *placement = (fc_placement){ranks, 0, g_new(fc_seat, ranks)};
+    *placement = (fc_placement){ranks, 0, g_new(fc_location, ranks)};
     if (hostfile)
-        place_by_file(reader, scenario, hosts.nodes, platform, placement);
+        place_by_file(diagnostics, scenario, hosts.nodes, platform, placement);
     else
-        place_by_policy(reader, scenario, platform, seed, placement);
-    return fc_reader_ok(reader) ? g_steal_pointer(&placement) : NULL;
+        place_by_policy(diagnostics, scenario, platform, seed, placement);
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&placement) : NULL;
 }
 
 void fc_placement_free(fc_placement *placement)
 {
     if (placement)
-        g_free(placement->seats);
+        g_free(placement->locations);
     g_free(placement);
 }
 
@@ -176,7 +180,7 @@ bool *fc_placement_taken_nodes(const fc_placement *placement, const fc_platform 
 {
     bool *taken = g_new0(bool, platform->nodes);
     for (int rank = 0; rank < placement->ranks; rank++)
-        taken[placement->seats[rank].node] = true;
+        taken[placement->locations[rank].node] = true;
     return taken;
 }
 

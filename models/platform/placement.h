@@ -5,23 +5,24 @@
 
 typedef struct {
     int node, slot; /* the slot is its core or GPU within the node */
-} fc_seat;
+} fc_location;
 
 typedef struct {
     int ranks;
     int nodes; /* that have a rank */
-    fc_seat *seats;
+    fc_location *locations;
 } fc_placement;
 
 /* Reads `placement`, `ranks_per_node` and `node_count` from a scenario. NULL after an error. */
-fc_placement *fc_placement_read(fc_reader *reader, const fc_value *scenario,
+fc_placement *fc_placement_read(fc_diagnostics *diagnostics, const fc_value *scenario,
                                 const fc_platform *platform, int ranks, uint64_t seed);
 
 /* The ranks that a scenario has when it gives no number. */
-int fc_placement_room(fc_reader *reader, const fc_value *scenario, const fc_platform *platform);
+int fc_placement_room(fc_diagnostics *diagnostics, const fc_value *scenario,
+                      const fc_platform *platform);
 
 /* Warns if the scenario has a host file, and this many ranks leave one of its hosts without any. */
-void fc_placement_warn_of_idle_hosts(fc_reader *reader, const fc_value *scenario,
+void fc_placement_warn_of_idle_hosts(fc_diagnostics *diagnostics, const fc_value *scenario,
                                      const fc_platform *platform, int ranks);
 
 void fc_placement_free(fc_placement *placement);

@@ -24,24 +24,26 @@ static void note_overrides(const fc_value *own, fc_value *overrides)
                             fc_value_ref(fc_value_item(own, i)));
 }
 
-static fc_value *resolve(fc_reader *reader, const fc_value *value, int depth, fc_value *overrides)
+static fc_value *resolve(fc_diagnostics *diagnostics, const fc_value *value, int depth,
+                         fc_value *overrides)
 {
-    g_autoptr(fc_value) own = value->kind == FC_SCALAR
-                                  ? fc_catalogue_load(reader, FC_PLATFORM_FOLDER, value, "platform")
-                                  : fc_value_ref(value);
-    fc_read_version(reader, own);
+    g_autoptr(fc_value) own =
+        value->kind == FC_SCALAR
+            ? fc_catalogue_load(diagnostics, FC_PLATFORM_FOLDER, value, "platform")
+            : fc_value_ref(value);
+    fc_read_version(diagnostics, own);
     if (fc_value_get(own, "workload"))
-        fc_reader_fail(reader, own->at, "this is a scenario, and a platform is needed here");
-    if (!own || !fc_read_keys(reader, own, "a platform", FC_PLATFORM_KEYS))
+        fc_fail(diagnostics, own->at, "this is a scenario, and a platform is needed here");
+    if (!own || !fc_read_keys(diagnostics, own, "a platform", FC_PLATFORM_KEYS))
         return NULL;
-    const fc_value *parent_name = fc_read_scalar(reader, own, "extends");
+    const fc_value *parent_name = fc_read_scalar(diagnostics, own, "extends");
     if (parent_name && depth == LONGEST_CHAIN)
-        fc_reader_fail(reader, parent_name->at, "the platform '%s' extends itself",
-                       parent_name->text);
-    g_autoptr(fc_value) parent = parent_name && fc_reader_ok(reader)
-                                     ? resolve(reader, parent_name, depth + 1, overrides)
+        fc_fail(diagnostics, parent_name->at, "the platform '%s' extends itself",
+                parent_name->text);
+    g_autoptr(fc_value) parent = parent_name && fc_is_ok(diagnostics)
+                                     ? resolve(diagnostics, parent_name, depth + 1, overrides)
                                      : NULL;
-    if (!fc_reader_ok(reader))
+    if (!fc_is_ok(diagnostics))
         return NULL;
     if (parent && overrides)
         note_overrides(own, overrides);
@@ -52,19 +54,20 @@ static fc_value *resolve(fc_reader *reader, const fc_value *value, int depth, fc
     fc_value_set(&parent, "description", NULL);
     fc_value_set(&own, "extends", NULL);
     fc_value *merged = fc_value_merge(parent, own);
-    fc_override_follow(reader, parent, own, &merged);
-    fc_override_libraries(reader, parent, own, &merged);
+    fc_override_follow(diagnostics, parent, own, &merged);
+    fc_override_libraries(diagnostics, parent, own, &merged);
     return merged;
 }
 
-fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value)
+fc_value *fc_platform_resolve(fc_diagnostics *diagnostics, const fc_value *value)
 {
-    return resolve(reader, value, 0, NULL);
+    return resolve(diagnostics, value, 0, NULL);
 }
 
-fc_value *fc_platform_resolve_noting(fc_reader *reader, const fc_value *value, fc_value *overrides)
+fc_value *fc_platform_resolve_noting(fc_diagnostics *diagnostics, const fc_value *value,
+                                     fc_value *overrides)
 {
-    return resolve(reader, value, 0, overrides);
+    return resolve(diagnostics, value, 0, overrides);
 }
 
 static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
@@ -100,84 +103,87 @@ fc_value *fc_platform_detach(const fc_value *tree)
     return detach(versioned, "", false);
 }
 
-static void read_routing(fc_reader *reader, const fc_value *network, fc_platform *platform)
+static void read_routing(fc_diagnostics *diagnostics, const fc_value *network,
+                         fc_platform *platform)
 {
-    platform->routing = fc_read_choice(reader, network, "routing", FC_ROUTING_NAMES, 0);
-    platform->connections = fc_read_int(reader, network, "connections", 1, MOST_CONNECTIONS, 1);
+    platform->routing = fc_read_choice(diagnostics, network, "routing", FC_ROUTING_NAMES, 0);
+    platform->connections =
+        fc_read_int(diagnostics, network, "connections", 1, MOST_CONNECTIONS, 1);
     if (platform->routing != FC_ROUTING_ECMP) {
-        fc_read_unused(reader, network, "connections", "unless the routing is ecmp");
+        fc_read_unused(diagnostics, network, "connections", "unless the routing is ecmp");
         platform->connections = 1;
     }
     if (platform->topology->switches->len == 1 && platform->routing != FC_ROUTING_STATIC)
-        fc_read_unused(reader, network, "routing", "on one switch");
+        fc_read_unused(diagnostics, network, "routing", "on one switch");
 }
 
-static bool read_network(fc_reader *reader, const fc_value *network, const fc_value *nodes,
-                         fc_platform *platform)
+static bool read_network(fc_diagnostics *diagnostics, const fc_value *network,
+                         const fc_value *nodes, fc_platform *platform)
 {
-    if (!fc_read_keys(reader, network, "network",
+    if (!fc_read_keys(diagnostics, network, "network",
                       "link transport topology routing connections sharp"))
         return false;
-    platform->link = fc_link_read(reader, fc_read_required(reader, network, "link", "ndr"));
-    int count = fc_read_int(reader, nodes, "count", 1, FC_MAX_RANKS, 0);
-    int nics = fc_read_int(reader, nodes, "nics", 1, FC_MAX_NICS, 0);
+    platform->link =
+        fc_link_read(diagnostics, fc_read_required(diagnostics, network, "link", "ndr"));
+    int count = fc_read_int(diagnostics, nodes, "count", 1, FC_MAX_RANKS, 0);
+    int nics = fc_read_int(diagnostics, nodes, "nics", 1, FC_MAX_NICS, 0);
     if (nodes && (int64_t)count * nics > FC_MAX_RANKS)
-        fc_reader_fail(reader, nodes->at, "the platform is above the limit of 2^24 NICs");
-    if (!fc_reader_ok(reader))
+        fc_fail(diagnostics, nodes->at, "the platform is above the limit of 2^24 NICs");
+    if (!fc_is_ok(diagnostics))
         return false;
-    fc_transport_apply(reader, fc_value_get(network, "transport"), platform->link);
-    platform->topology =
-        fc_topology_read(reader, fc_value_get(network, "topology"), count, nics, platform->link);
+    fc_transport_apply(diagnostics, fc_value_get(network, "transport"), platform->link);
+    platform->topology = fc_topology_read(diagnostics, fc_value_get(network, "topology"), count,
+                                          nics, platform->link);
     if (!platform->topology)
         return false;
     platform->nodes = platform->topology->nodes;
-    platform->asks_for_sharp = fc_read_bool(reader, network, "sharp", false);
+    platform->asks_for_sharp = fc_read_bool(diagnostics, network, "sharp", false);
     platform->sharp = platform->asks_for_sharp && !platform->link->over_sockets;
-    read_routing(reader, network, platform);
-    return fc_reader_ok(reader);
+    read_routing(diagnostics, network, platform);
+    return fc_is_ok(diagnostics);
 }
 
-fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree)
+fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
 {
     const fc_value *nodes = fc_value_get(tree, "nodes");
-    fc_read_version(reader, tree);
-    fc_read_keys(reader, tree, "a platform",
+    fc_read_version(diagnostics, tree);
+    fc_read_keys(diagnostics, tree, "a platform",
                  fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? FC_PLATFORM_KEYS
                      " " FC_PRIMITIVES_IN_USE
                                                           : FC_PLATFORM_KEYS);
-    fc_read_keys(reader, fc_value_get(tree, "calibration"), "calibration",
+    fc_read_keys(diagnostics, fc_value_get(tree, "calibration"), "calibration",
                  "sources shortfalls intervals measure_next");
-    fc_read_keys(reader, nodes, "nodes", FC_NODE_KEYS);
-    const fc_value *network = fc_read_required(reader, tree, "network", "{link: ndr}");
+    fc_read_keys(diagnostics, nodes, "nodes", FC_NODE_KEYS);
+    const fc_value *network = fc_read_required(diagnostics, tree, "network", "{link: ndr}");
     g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
-    platform->name = g_strdup(fc_read_text(reader, tree, "name", "custom"));
-    platform->description = g_strdup(fc_read_text(reader, tree, "description", ""));
+    platform->name = g_strdup(fc_read_text(diagnostics, tree, "name", "custom"));
+    platform->description = g_strdup(fc_read_text(diagnostics, tree, "description", ""));
     platform->faults = g_array_new(FALSE, FALSE, sizeof(fc_faulty_part));
     platform->slow_ranks = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
-    if (!read_network(reader, network, nodes, platform))
+    if (!read_network(diagnostics, network, nodes, platform))
         return NULL;
-    if (platform->nodes == 0 && fc_read_required(reader, tree, "nodes", "{count: 16}"))
-        fc_read_required(reader, nodes, "count", "16");
-    fc_node_read(reader, nodes, platform->topology->nics, fc_value_get(tree, "buffers"),
+    if (platform->nodes == 0 && fc_read_required(diagnostics, tree, "nodes", "{count: 16}"))
+        fc_read_required(diagnostics, nodes, "count", "16");
+    fc_node_read(diagnostics, nodes, platform->topology->nics, fc_value_get(tree, "buffers"),
                  &platform->node);
     if (nodes && (int64_t)platform->nodes * platform->node.ranks > FC_MAX_RANKS)
-        fc_reader_fail(reader, nodes->at, "the platform is above the limit of 2^24 ranks");
-    if (!fc_reader_ok(reader))
+        fc_fail(diagnostics, nodes->at, "the platform is above the limit of 2^24 ranks");
+    if (!fc_is_ok(diagnostics))
         return NULL;
-    fc_faults_read(reader, fc_read_list(reader, tree, "faults"), platform->topology,
+    fc_faults_read(diagnostics, fc_read_list(diagnostics, tree, "faults"), platform->topology,
                    fc_platform_ranks(platform), platform->faults, platform->slow_ranks);
-    platform->noise = fc_noise_read(reader, fc_value_get(tree, "noise"));
-    platform->training = fc_value_ref(fc_read_list(reader, tree, "training"));
+    platform->noise = fc_noise_read(diagnostics, fc_value_get(tree, "noise"));
+    platform->training = fc_value_ref(fc_read_list(diagnostics, tree, "training"));
     platform->md = fc_value_ref(fc_value_get(tree, "md"));
-    fc_library_read(reader, tree, &platform->library);
-    platform->library.nccl_hardware = fc_nccl_hardware_read(reader, tree, platform);
-    fc_primitives_read(reader, tree, platform);
+    fc_library_read(diagnostics, tree, &platform->library);
+    platform->library.nccl_hardware = fc_nccl_hardware_read(diagnostics, tree, platform);
+    fc_primitives_read(diagnostics, tree, platform);
     if (platform->primitives.are_used)
-        fc_read_unused(reader, tree, "adjust", "on measured primitives");
+        fc_read_unused(diagnostics, tree, "adjust", "on measured primitives");
     else
-        fc_adjust_apply(reader, fc_value_get(tree, "adjust"), platform);
-    platform->cost = fc_prices_read(reader, fc_value_get(tree, "prices"), platform->topology);
-    return fc_reader_ok(reader) ? g_steal_pointer(&platform) : NULL;
+        fc_adjust_apply(diagnostics, fc_value_get(tree, "adjust"), platform);
+    platform->cost = fc_prices_read(diagnostics, fc_value_get(tree, "prices"), platform->topology);
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&platform) : NULL;
 }
 
 bool fc_platform_has_narrow_cables(const fc_platform *platform)

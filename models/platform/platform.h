@@ -5,7 +5,7 @@
 #include "models/platform/library.h"
 #include "models/platform/node.h"
 #include "models/platform/primitives.h"
-#include "models/platform/router.h"
+#include "models/platform/routing/router.h"
 #include "models/platform/usage.h"
 
 typedef struct fc_platform {
@@ -38,18 +38,19 @@ typedef struct fc_platform {
     "noise training md primitives calibration adjust prices"
 
 /* The tree of a platform given by name, path or mapping, over all that it `extends`. */
-fc_value *fc_platform_resolve(fc_reader *reader, const fc_value *value);
+fc_value *fc_platform_resolve(fc_diagnostics *diagnostics, const fc_value *value);
 
 /* The same, and appends to the mapping `overrides` the keys that the user's own files lay over the
  * platforms that they extend. */
-fc_value *fc_platform_resolve_noting(fc_reader *reader, const fc_value *value, fc_value *overrides);
+fc_value *fc_platform_resolve_noting(fc_diagnostics *diagnostics, const fc_value *value,
+                                     fc_value *overrides);
 
 /* A resolved tree as a file of its own would have it, wherever that is saved: with whole paths, and
  * with a key for each name that a mapping was laid over. */
 fc_value *fc_platform_detach(const fc_value *tree);
 
 /* Reads a resolved tree. NULL after an error. */
-fc_platform *fc_platform_read(fc_reader *reader, const fc_value *tree);
+fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree);
 
 // NOLINTNEXTLINE(readability-redundant-declaration): the public header has it too
 __attribute__((visibility("default"))) void fc_platform_free(fc_platform *platform);
@@ -58,6 +59,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_platform, fc_platform_free)
 static inline int fc_platform_ranks(const fc_platform *platform)
 {
     return platform->nodes * platform->node.ranks;
+}
+
+/* Ranks of a node that has no link of its own reach one another as over the network. */
+static inline fc_connection_profiles fc_platform_mpi_profiles(const fc_platform *platform)
+{
+    const fc_link *internal = platform->node.internal ? platform->node.internal : platform->link;
+    return (fc_connection_profiles){fc_profile_of_link(platform->link),
+                                    fc_profile_of_link(internal)};
 }
 
 /* Whether some cable or port, or a GPU's PCIe, carries less than a NIC can. */

@@ -5,14 +5,15 @@
 
 static const double HIGHEST_PRICE = 1e12;
 
-json_t *fc_prices_read(fc_reader *reader, const fc_value *prices, const fc_topology *topology)
+json_t *fc_prices_read(fc_diagnostics *diagnostics, const fc_value *prices,
+                       const fc_topology *topology)
 {
     g_autoptr(fc_value) map = fc_catalogue_expand(
-        reader, FC_PRICE_FOLDER, prices, "price list",
+        diagnostics, FC_PRICE_FOLDER, prices, "price list",
         "preset node nic switch cable nic_cable currency example description source version");
     if (!map)
         return NULL;
-    fc_read_version(reader, map);
+    fc_read_version(diagnostics, map);
     const fc_parts *bought = &topology->parts;
     const struct {
         const char *key, *item;
@@ -27,16 +28,16 @@ json_t *fc_prices_read(fc_reader *reader, const fc_value *prices, const fc_topol
     double total = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         const fc_value *given = fc_value_get(map, parts[i].key);
-        double price = fc_read_quantity(reader, given, NULL, fc_parse_number, 0);
+        double price = fc_read_quantity(diagnostics, given, NULL, fc_parse_number, 0);
         if (price > HIGHEST_PRICE)
-            fc_reader_fail(reader, given->at, "this price is above the limit of 10^12");
+            fc_fail(diagnostics, given->at, "this price is above the limit of 10^12");
         total += price * parts[i].count;
         json_array_append_new(
             bill, json_pack("{sssiso*sf}", "item", parts[i].item, "count", parts[i].count, "price",
                             given ? json_real(price) : NULL, "cost", price * parts[i].count));
     }
-    const char *currency = fc_read_text(reader, map, "currency", NULL);
+    const char *currency = fc_read_text(diagnostics, map, "currency", NULL);
     return json_pack("{sfso*sbso}", "cost", total, "currency",
                      currency ? fc_json_text(currency) : NULL, "example_prices",
-                     fc_read_bool(reader, map, "example", false), "bill", bill);
+                     fc_read_bool(diagnostics, map, "example", false), "bill", bill);
 }

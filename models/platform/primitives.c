@@ -20,33 +20,34 @@ static void clear_curve(void *one)
     g_array_unref(((curve *)one)->lines);
 }
 
-static curve read_curve(fc_reader *reader, const fc_value *map)
+static curve read_curve(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    fc_read_keys(reader, map, "a primitive", "collective nodes ranks library up_to lines");
-    const fc_value *name = fc_read_required(reader, map, "collective", "allreduce"),
-                   *lines = fc_read_list(reader, map, "lines");
-    const fc_collective *collective = name ? fc_collective_read(reader, name) : NULL;
-    fc_read_required(reader, map, "nodes", "2");
-    fc_read_required(reader, map, "ranks", "16");
+    fc_read_keys(diagnostics, map, "a primitive", "collective nodes ranks library up_to lines");
+    const fc_value *name = fc_read_required(diagnostics, map, "collective", "allreduce"),
+                   *lines = fc_read_list(diagnostics, map, "lines");
+    const fc_collective *collective = name ? fc_collective_read(diagnostics, name) : NULL;
+    fc_read_required(diagnostics, map, "nodes", "2");
+    fc_read_required(diagnostics, map, "ranks", "16");
     curve self = {{collective ? fc_collective_id_of(collective) : 0,
-                   fc_read_int(reader, map, "nodes", 1, FC_MAX_RANKS, 1),
-                   fc_read_int(reader, map, "ranks", 2, FC_MAX_RANKS, 2),
-                   fc_read_choice(reader, map, "library", "mpi nccl", 0)},
+                   fc_read_int(diagnostics, map, "nodes", 1, FC_MAX_RANKS, 1),
+                   fc_read_int(diagnostics, map, "ranks", 2, FC_MAX_RANKS, 2),
+                   fc_read_choice(diagnostics, map, "library", "mpi nccl", 0)},
                   0,
-                  fc_read_size(reader, map, "up_to", FC_MAX_MESSAGE_BYTES),
+                  fc_read_size(diagnostics, map, "up_to", FC_MAX_MESSAGE_BYTES),
                   g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
     if (fc_value_count(lines) == 0)
-        fc_reader_fail(reader, map->at,
-                       "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
+        fc_fail(diagnostics, map->at,
+                "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
     for (guint i = 0; i < fc_value_count(lines); i++) {
         const fc_value *item = fc_value_item(lines, i);
-        fc_read_keys(reader, item, "a line", "from time per_byte");
-        fc_link_range line = {.from_bytes = fc_read_size(reader, item, "from", 0),
-                              .latency_s = fc_read_quantity(reader, item, "time", fc_parse_time, 0),
-                              .latency_s_per_byte = fc_read_quantity(reader, item, "per_byte",
-                                                                     fc_parse_time_per_byte, 0)};
+        fc_read_keys(diagnostics, item, "a line", "from time per_byte");
+        fc_link_range line = {
+            .from_bytes = fc_read_size(diagnostics, item, "from", 0),
+            .latency_s = fc_read_quantity(diagnostics, item, "time", fc_parse_time, 0),
+            .latency_s_per_byte =
+                fc_read_quantity(diagnostics, item, "per_byte", fc_parse_time_per_byte, 0)};
         if (i && line.from_bytes <= g_array_index(self.lines, fc_link_range, i - 1).from_bytes)
-            fc_reader_fail(reader, item->at, "give the lines in order of 'from'");
+            fc_fail(diagnostics, item->at, "give the lines in order of 'from'");
         if (i == 0) {
             self.least_bytes = line.from_bytes;
             line.from_bytes = 0;
@@ -119,8 +120,8 @@ static void note_use(const fc_primitives *self, const curve *one)
         self->is_curve_used[one - &g_array_index(self->curves, curve, 0)] = true;
 }
 
-double fc_primitives_time_s(fc_reader *reader, const fc_primitives *self, fc_primitive call,
-                            uint64_t bytes, bool *extrapolated)
+double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *self,
+                            fc_primitive call, uint64_t bytes, bool *extrapolated)
 {
     const curve *below = NULL, *above = NULL;
     double unlike = find_around(self, call, &below, &above);
@@ -131,14 +132,14 @@ double fc_primitives_time_s(fc_reader *reader, const fc_primitives *self, fc_pri
     const char *name = fc_collectives[call.collective].name;
     const curve *nearest = below ? below : above;
     if (!nearest) {
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "the platform has no measured curve of %s%s under %s; calibrate it on a log "
-                       "of that, or use the link model flow",
-                       name,
-                       call.collective != FC_PINGPONG ? ""
-                       : call.nodes == 1              ? " inside a node"
-                                                      : " between nodes",
-                       call.under_nccl ? "NCCL" : "MPI");
+        fc_fail(diagnostics, FC_NOWHERE,
+                "the platform has no measured curve of %s%s under %s; calibrate it on a log "
+                "of that, or use the link model flow",
+                name,
+                call.collective != FC_PINGPONG ? ""
+                : call.nodes == 1              ? " inside a node"
+                                               : " between nodes",
+                call.under_nccl ? "NCCL" : "MPI");
         return 0;
     }
     note_use(self, below);
@@ -149,8 +150,7 @@ double fc_primitives_time_s(fc_reader *reader, const fc_primitives *self, fc_pri
                                                                           : NULL;
     if (beyond) {
         *extrapolated = true;
-        fc_reader_warn(reader, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name,
-                       beyond);
+        fc_warn(diagnostics, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name, beyond);
     }
     if (!below || !above || below->of.ranks == above->of.ranks)
         return time_beyond(nearest, call.ranks, bytes);
@@ -174,7 +174,7 @@ static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc
                       .bandwidth_Bps = link->bandwidth_Bps,
                       .eager_limit_bytes = UINT64_MAX,
                       .protocol = FC_PROTOCOL_EAGER,
-                      .driver = FC_BY_PINGPONG,
+                      .is_priced = true,
                       .over_sockets = link->over_sockets,
                       .range_count = (int)below->lines->len};
     for (int i = 0; i < link->range_count; i++) {
@@ -186,22 +186,22 @@ static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc
     *replaced = link;
 }
 
-void fc_primitives_read(fc_reader *reader, const fc_value *tree, fc_platform *platform)
+void fc_primitives_read(fc_diagnostics *diagnostics, const fc_value *tree, fc_platform *platform)
 {
-    const fc_value *list = fc_read_list(reader, tree, "primitives");
+    const fc_value *list = fc_read_list(diagnostics, tree, "primitives");
     fc_primitives *self = &platform->primitives;
     self->curves = g_array_new(FALSE, FALSE, sizeof(curve));
     g_array_set_clear_func(self->curves, clear_curve);
-    for (guint i = 0; i < fc_value_count(list) && fc_reader_ok(reader); i++) {
-        curve one = read_curve(reader, fc_value_item(list, i));
+    for (guint i = 0; i < fc_value_count(list) && fc_is_ok(diagnostics); i++) {
+        curve one = read_curve(diagnostics, fc_value_item(list, i));
         g_array_append_val(self->curves, one);
     }
-    self->are_used = fc_read_bool(reader, tree, FC_PRIMITIVES_IN_USE, false);
+    self->are_used = fc_read_bool(diagnostics, tree, FC_PRIMITIVES_IN_USE, false);
     if (self->are_used && self->curves->len == 0)
-        fc_reader_fail(reader, fc_value_get(tree, FC_PRIMITIVES_IN_USE)->at,
-                       "the platform %s has no measured curves; 'fabricast calibrate' stores them",
-                       platform->name);
-    if (!self->are_used || !fc_reader_ok(reader))
+        fc_fail(diagnostics, fc_value_get(tree, FC_PRIMITIVES_IN_USE)->at,
+                "the platform %s has no measured curves; 'fabricast calibrate' stores them",
+                platform->name);
+    if (!self->are_used || !fc_is_ok(diagnostics))
         return;
     replace_link(self, platform->link, 2, &platform->link);
     replace_link(self, platform->node.internal, 1, &platform->node.internal);

@@ -16,7 +16,8 @@ typedef struct {
 struct fc_platform;
 
 /* Where the curves are used, the platform's links become those of its ping-pongs. */
-void fc_primitives_read(fc_reader *reader, const fc_value *tree, struct fc_platform *platform);
+void fc_primitives_read(fc_diagnostics *diagnostics, const fc_value *tree,
+                        struct fc_platform *platform);
 void fc_primitives_clear(fc_primitives *primitives);
 
 typedef struct {
@@ -26,15 +27,16 @@ typedef struct {
 } fc_primitive;
 
 /* Sets `extrapolated`, with a warning, where the call lies outside what was measured. */
-double fc_primitives_time_s(fc_reader *reader, const fc_primitives *primitives, fc_primitive call,
-                            uint64_t bytes, bool *extrapolated);
+double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *primitives,
+                            fc_primitive call, uint64_t bytes, bool *extrapolated);
 
 /* The same check for a message, which the links price. */
-static inline void fc_primitives_check_message(fc_reader *reader, const fc_primitives *primitives,
-                                               bool is_local, uint64_t bytes, bool *extrapolated)
+static inline void fc_primitives_check_message(fc_diagnostics *diagnostics,
+                                               const fc_primitives *primitives, bool is_local,
+                                               uint64_t bytes, bool *extrapolated)
 {
     if (primitives->are_used)
-        fc_primitives_time_s(reader, primitives,
+        fc_primitives_time_s(diagnostics, primitives,
                              (fc_primitive){FC_PINGPONG, 2 - is_local, 2, false}, bytes,
                              extrapolated);
 }

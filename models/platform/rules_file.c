@@ -31,7 +31,7 @@ static const struct {
 enum { COLLECTIVE_IDS = 22, MOST_RULES = 100000 };
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const char *cursor, *line_start;
     fc_position at;
 } scanner;
@@ -54,16 +54,16 @@ static bool skip_blanks(scanner *self)
 static uint64_t next(scanner *self, const char *what, uint64_t most)
 {
     if (!skip_blanks(self))
-        fc_reader_fail(self->reader, self->at,
-                       "the file ends where %s should be; check the counts above", what);
+        fc_fail(self->diagnostics, self->at,
+                "the file ends where %s should be; check the counts above", what);
     char *end = NULL;
     uint64_t number = g_ascii_strtoull(self->cursor, &end, 0);
     int length = (int)strcspn(self->cursor, " \t\n#");
     if (!g_ascii_isdigit(*self->cursor) || end != self->cursor + length || number > most)
-        fc_reader_fail(self->reader, self->at, "'%.*s' cannot be %s; write a whole number up to %s",
-                       MIN(length, 40), self->cursor, what, fc_format_count(most).text);
+        fc_fail(self->diagnostics, self->at, "'%.*s' cannot be %s; write a whole number up to %s",
+                MIN(length, 40), self->cursor, what, fc_format_count(most).text);
     self->cursor += length;
-    return fc_reader_ok(self->reader) ? number : 0;
+    return fc_is_ok(self->diagnostics) ? number : 0;
 }
 
 static void set_number(fc_value **rule, const char *key, uint64_t number, fc_position at)
@@ -78,11 +78,11 @@ static void read_communicator(scanner *self, const char *size, int algorithms, b
 {
     uint64_t ranks = next(self, "a communicator's size", INT_MAX),
              count = next(self, "the number of message rules", MOST_RULES), before = 0;
-    for (uint64_t i = 0; i < count && fc_reader_ok(self->reader); i++) {
+    for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++) {
         uint64_t bytes = next(self, "a message size", INT64_MAX);
         fc_position at = self->at;
         if (i == 0 ? bytes != 0 : bytes < before)
-            fc_reader_fail(self->reader, at, "a list's message sizes must start at 0 and ascend");
+            fc_fail(self->diagnostics, at, "a list's message sizes must start at 0 and ascend");
         before = bytes;
         fc_value *rule = fc_value_new(FC_MAP, at);
         g_autofree char *condition = g_strdup_printf(
@@ -103,12 +103,11 @@ static void read_collective(scanner *self, fc_value **library)
     uint64_t id = next(self, "a collective's id", COLLECTIVE_IDS - 1);
     bool known = id < G_N_ELEMENTS(collectives) && collectives[id].name;
     if (!known)
-        fc_reader_warn(self->reader, self->at,
-                       "skipped the rules of collective %d, which Fabricast does not simulate",
-                       (int)id);
+        fc_warn(self->diagnostics, self->at,
+                "skipped the rules of collective %d, which Fabricast does not simulate", (int)id);
     GQueue rules = G_QUEUE_INIT;
     uint64_t count = next(self, "the number of communicator sizes", MOST_RULES);
-    for (uint64_t i = 0; i < count && fc_reader_ok(self->reader); i++)
+    for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++)
         read_communicator(self, known ? collectives[id].size : "0",
                           known ? collectives[id].algorithms : INT_MAX, i == 0, &rules);
     g_autoptr(fc_value) list = fc_value_new(FC_LIST, self->at);
@@ -119,20 +118,20 @@ static void read_collective(scanner *self, fc_value **library)
         fc_value_set(library, key, list);
 }
 
-void fc_rules_file_apply(fc_reader *reader, const fc_value *file, fc_value **rules)
+void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_value **rules)
 {
     g_autofree char *path = fc_value_path(file);
     g_autofree char *text =
-        fc_reader_ok(reader) ? fc_text_read(path, FC_MAX_YAML_BYTES, &reader->error) : NULL;
+        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_YAML_BYTES, &diagnostics->error) : NULL;
     if (!text)
         return;
-    scanner self = {reader, text, text, {g_intern_string(path), 1, 1}};
+    scanner self = {diagnostics, text, text, {g_intern_string(path), 1, 1}};
     uint64_t count = next(&self, "the number of collectives", COLLECTIVE_IDS);
-    for (uint64_t i = 0; i < count && fc_reader_ok(reader); i++)
+    for (uint64_t i = 0; i < count && fc_is_ok(diagnostics); i++)
         read_collective(&self, rules);
-    if (fc_reader_ok(reader) && skip_blanks(&self))
-        fc_reader_warn(reader, self.at,
-                       "the counts above end the rules here, so the rest has no effect");
+    if (fc_is_ok(diagnostics) && skip_blanks(&self))
+        fc_warn(diagnostics, self.at,
+                "the counts above end the rules here, so the rest has no effect");
 }
 
 int fc_rules_file_id(const char *collective, const char **size)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "models/platform/paths.h"
+#include "models/platform/routing/paths.h"
 
 /* A maximum flow by Dinic's method, over a graph with parallel cables added together. */
 typedef struct {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 typedef struct {
     int failed_cables;

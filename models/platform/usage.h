@@ -1,7 +1,7 @@
 /* What a run has used of its platform. A setting of anything else cannot have changed its time. */
 #pragma once
 
-#include "models/link/link.h"
+#include "models/link/profile.h"
 
 /* What the messages of a run did on one link. */
 enum {
@@ -34,14 +34,13 @@ typedef struct {
     GPtrArray *nccl_costs; /* the scalars of the platform's `nccl` that priced a call */
 } fc_usage;
 
-static inline unsigned fc_uses_of_message(const fc_link *link, bool is_local, bool is_eager)
+static inline unsigned fc_uses_of_message(fc_driver driver, bool is_local, bool is_eager)
 {
     static const unsigned uses[] = {[FC_BY_MPI] = FC_SENT | FC_SENT_BY_HOST | FC_SENT_BY_MPI,
                                     [FC_BY_STACK] = FC_SENT | FC_SENT_BY_HOST,
                                     [FC_BY_NCCL] = FC_SENT,
                                     [FC_BY_PINGPONG] = FC_SENT_AT_PRICE,
                                     [FC_BY_NOBODY] = 0};
-    unsigned own =
-        uses[link->driver] | (link->driver == FC_BY_MPI && !is_eager ? FC_SENT_LARGE : 0);
+    unsigned own = uses[driver] | (driver == FC_BY_MPI && !is_eager ? FC_SENT_LARGE : 0);
     return is_local ? FC_INSIDE(own) : own;
 }

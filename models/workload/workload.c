@@ -17,25 +17,25 @@ const fc_workload_kind *const fc_workload_kinds[] = {
 
 static bool knows_keys(const fc_workload_kind *kind, const fc_value *workload)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     return fc_read_keys(&quiet, workload, "", kind->keys);
 }
 
-const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload)
+const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics, const fc_value *workload)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
         g_string_append_printf(names, "%s%s", names->len ? " " : "", (*kind)->name);
     const fc_workload_kind *kind =
-        fc_workload_kinds[fc_read_choice(reader, workload, "kind", names->str, 0)];
+        fc_workload_kinds[fc_read_choice(diagnostics, workload, "kind", names->str, 0)];
     for (const fc_workload_kind *const *other = fc_workload_kinds; workload && *other; other++)
         if (kind == fc_workload_kinds[0] && !fc_value_get(workload, "collective") &&
             !knows_keys(kind, workload) && knows_keys(*other, workload))
-            fc_reader_fail(reader, workload->at,
-                           "these are not the keys of a workload of kind %s; give 'kind: %s'",
-                           kind->name, (*other)->name);
+            fc_fail(diagnostics, workload->at,
+                    "these are not the keys of a workload of kind %s; give 'kind: %s'", kind->name,
+                    (*other)->name);
     g_autofree char *what = g_strdup_printf("a workload of kind %s", kind->name);
-    return fc_read_keys(reader, workload, what, kind->keys) ? kind : NULL;
+    return fc_read_keys(diagnostics, workload, what, kind->keys) ? kind : NULL;
 }
 
 void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario)
@@ -48,15 +48,15 @@ void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario)
         fc_value_set_text(scenario, "node_count", "2", (*scenario)->at);
 }
 
-void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,
+void fc_points_multiply(fc_diagnostics *diagnostics, GPtrArray *points, const char *key,
                         const fc_value *values)
 {
     if (!values)
         return;
     guint old_count = points->len;
     if ((uint64_t)old_count * fc_value_count(values) > FC_MAX_POINTS)
-        fc_reader_fail(reader, values->at, "the sweep is above the limit of a million points");
-    for (guint i = 0; i < old_count && fc_reader_ok(reader); i++)
+        fc_fail(diagnostics, values->at, "the sweep is above the limit of a million points");
+    for (guint i = 0; i < old_count && fc_is_ok(diagnostics); i++)
         for (guint j = 0; j < fc_value_count(values); j++) {
             fc_value *point = fc_value_ref(points->pdata[i]);
             fc_value_set(&point, key, fc_value_item(values, j));
@@ -65,18 +65,17 @@ void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,
     g_ptr_array_remove_range(points, 0, old_count);
 }
 
-static void append_range(fc_reader *reader, fc_value *series, const char *text, fc_position at,
-                         fc_parser *parse)
+static void append_range(fc_diagnostics *diagnostics, fc_value *series, const char *text,
+                         fc_position at, fc_parser *parse)
 {
     g_auto(GStrv) ends = g_strsplit(text, "..", 2);
     g_autoptr(fc_value) first = fc_value_scalar(g_strstrip(ends[0]), at);
     g_autoptr(fc_value) last = fc_value_scalar(g_strstrip(ends[1]), at);
-    double low = fc_read_quantity(reader, first, NULL, parse, 0);
-    double high = fc_read_quantity(reader, last, NULL, parse, 0);
+    double low = fc_read_quantity(diagnostics, first, NULL, parse, 0);
+    double high = fc_read_quantity(diagnostics, last, NULL, parse, 0);
     if (low > high)
-        fc_reader_fail(reader, at, "the range '%s' runs backwards; put the smaller end first",
-                       text);
-    while (low <= high && fc_reader_ok(reader)) {
+        fc_fail(diagnostics, at, "the range '%s' runs backwards; put the smaller end first", text);
+    while (low <= high && fc_is_ok(diagnostics)) {
         fc_value_append(series, NULL, fc_value_scalar(fc_format_exact(low).text, at));
         low = low > 0 ? 2 * low : 1;
     }
@@ -89,30 +88,30 @@ static bool has_thousands(const char *text)
         "^\\d{1,3}(,\\d{3})*,0\\d\\d(,\\d{3})*$|^\\d,\\d{3}$|^\\d,\\d ?[A-Za-z]+$", text, 0, 0);
 }
 
-fc_value *fc_series_read(fc_reader *reader, const fc_value *value, fc_parser *parse)
+fc_value *fc_series_read(fc_diagnostics *diagnostics, const fc_value *value, fc_parser *parse)
 {
-    if (!fc_read_list(reader, value, NULL))
+    if (!fc_read_list(diagnostics, value, NULL))
         return NULL;
     g_autoptr(fc_value) series = fc_value_new(FC_LIST, value->at);
-    for (guint i = 0; i < fc_value_count(value) && fc_reader_ok(reader); i++) {
-        const fc_value *item = fc_read_scalar(reader, fc_value_item(value, i), NULL);
+    for (guint i = 0; i < fc_value_count(value) && fc_is_ok(diagnostics); i++) {
+        const fc_value *item = fc_read_scalar(diagnostics, fc_value_item(value, i), NULL);
         if (!item)
             break;
         if (strchr(item->text, ',') && has_thousands(item->text))
-            fc_reader_fail(reader, item->at,
-                           "'%s' could be one number or a list; write a number "
-                           "without a comma, or a list as [a, b]",
-                           item->text);
+            fc_fail(diagnostics, item->at,
+                    "'%s' could be one number or a list; write a number "
+                    "without a comma, or a list as [a, b]",
+                    item->text);
         g_auto(GStrv) words = fc_text_words(item->text, ",");
         for (char **word = words; *word; word++)
             if (parse && strstr(*word, ".."))
-                append_range(reader, series, *word, item->at, parse);
+                append_range(diagnostics, series, *word, item->at, parse);
             else
                 fc_value_append(series, NULL, fc_value_scalar(g_strstrip(*word), item->at));
         if (fc_value_count(series) > FC_MAX_POINTS)
-            fc_reader_fail(reader, value->at, "the sweep is above the limit of a million points");
+            fc_fail(diagnostics, value->at, "the sweep is above the limit of a million points");
     }
     if (fc_value_count(series) == 0)
-        fc_reader_fail(reader, value->at, "the list is empty; give at least one value");
-    return fc_reader_ok(reader) ? g_steal_pointer(&series) : NULL;
+        fc_fail(diagnostics, value->at, "the list is empty; give at least one value");
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&series) : NULL;
 }

@@ -1,7 +1,7 @@
 /* The kinds of workload that a scenario can run. Each is one file and one row in workload.c. */
 #pragma once
 
-#include "models/setting.h"
+#include "models/runtime/environment.h"
 
 typedef struct {
     const char *name;
@@ -9,20 +9,21 @@ typedef struct {
     const char *keys;
 
     /* Optional: fills in the scenario's `ranks`, and more, where the workload implies them. */
-    void (*imply)(fc_reader *reader, const fc_platform *platform, fc_value **scenario);
+    void (*imply)(fc_diagnostics *diagnostics, const fc_platform *platform, fc_value **scenario);
 
     /* Optional: appends a tree for each point that the workload's lists and ranges stand for. */
-    void (*expand)(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
-                   GPtrArray *points);
+    void (*expand)(fc_diagnostics *diagnostics, const fc_value *workload,
+                   const fc_environment *environment, GPtrArray *points);
 
     /* Checks one point, and adds the keys that describe it to its result. */
-    void (*describe)(fc_reader *reader, const fc_value *workload, const fc_setting *setting,
-                     json_t *result);
+    void (*describe)(fc_diagnostics *diagnostics, const fc_value *workload,
+                     const fc_environment *environment, json_t *result);
 
     /* Optional: warns of what is amiss among the results of a study's points, as described. */
-    void (*review)(fc_reader *reader, const json_t *results);
+    void (*review)(fc_diagnostics *diagnostics, const json_t *results);
 
-    fc_program *(*build)(fc_reader *reader, const fc_value *workload, const fc_setting *setting);
+    fc_program *(*build)(fc_diagnostics *diagnostics, const fc_value *workload,
+                         const fc_environment *environment);
 
     /* Optional: further workloads whose times `conclude` needs, and NULL after the last.
      * `described` has the keys from `describe`. */
@@ -41,15 +42,16 @@ typedef struct {
 extern const fc_workload_kind *const fc_workload_kinds[];
 
 /* The kind of a workload, whose keys this checks. NULL after an error. */
-const fc_workload_kind *fc_workload_read_kind(fc_reader *reader, const fc_value *workload);
+const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics,
+                                              const fc_value *workload);
 
 /* Gives a scenario that places no ranks one pair. It is meant to measure the network, so it spans
  * two nodes. */
 void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario);
 
 /* Replaces each of `points` by one for each item of `values`, which it gets as `key`. */
-void fc_points_multiply(fc_reader *reader, GPtrArray *points, const char *key,
+void fc_points_multiply(fc_diagnostics *diagnostics, GPtrArray *points, const char *key,
                         const fc_value *values);
 
 /* A list of single values from a value, a list, "a,b" or doubling ranges such as "8..1GiB". */
-fc_value *fc_series_read(fc_reader *reader, const fc_value *value, fc_parser *parse);
+fc_value *fc_series_read(fc_diagnostics *diagnostics, const fc_value *value, fc_parser *parse);

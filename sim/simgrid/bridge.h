@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-#include "models/link/solver.h"
-#include "sim/resources.h"
+#include "sim/engine/resources.h"
+#include "sim/network/solver.h"
 
 /* Creates the process's one engine. Call it once, before forking or running. */
 void fc_simgrid_init(void);

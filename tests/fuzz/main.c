@@ -21,8 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t count)
         parser++;
     if (!parser->name)
         g_error("FC_PARSER names no parser");
-    g_auto(fc_reader) reader = {0};
+    g_auto(fc_diagnostics) diagnostics = {0};
     if (!leaves_folder(parser, (const char *)bytes, count))
-        fc_fuzzed_feed(&reader, parser, (const char *)bytes, count);
+        fc_fuzzed_feed(&diagnostics, parser, (const char *)bytes, count);
     return 0;
 }

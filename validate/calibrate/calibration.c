@@ -2,7 +2,7 @@
 #include "validate/calibrate/calibration.h"
 
 #include "base/names.h"
-#include "sim/scenario.h"
+#include "sim/study/scenario.h"
 #include "validate/calibrate/draft.h"
 #include "validate/calibrate/record.h"
 
@@ -27,12 +27,12 @@ static bool is_on_device(const fc_curve *curve)
 
 /* A manifest says which logs are for fitting. Otherwise those of more than two nodes are kept for
  * testing, unless there are no others. */
-static GPtrArray *choose(fc_reader *reader, const GPtrArray *curves)
+static GPtrArray *choose(fc_diagnostics *diagnostics, const GPtrArray *curves)
 {
     bool any_marked = false, any_small = false;
     for (guint i = 0; i < curves->len; i++) {
         const fc_curve *curve = curves->pdata[i];
-        fc_read_choice(reader, curve->facts, "use", "test fit", 0);
+        fc_read_choice(diagnostics, curve->facts, "use", "test fit", 0);
         any_marked |= is_marked(curve, "fit");
         any_small |= !is_marked(curve, "test") && !curve->workload && fc_curve_nodes(curve) <= 2;
     }
@@ -42,9 +42,9 @@ static GPtrArray *choose(fc_reader *reader, const GPtrArray *curves)
         if (any_marked ? !is_marked(curve, "fit") : is_marked(curve, "test"))
             continue;
         if (!any_marked && any_small && !curve->workload && fc_curve_nodes(curve) > 2)
-            fc_reader_warn(reader, curve->at,
-                           "left for 'validate' to test on, since it ran on more than two nodes; "
-                           "'use: fit' in a manifest fits on it");
+            fc_warn(diagnostics, curve->at,
+                    "left for 'validate' to test on, since it ran on more than two nodes; "
+                    "'use: fit' in a manifest fits on it");
         else
             g_ptr_array_add(chosen, curve);
     }
@@ -78,14 +78,14 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
 static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPtrArray **groups)
 {
     g_autofree bool *under_nccl = g_new0(bool, curves->len);
-    for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
+    for (guint i = 0; i < curves->len && fc_is_ok(self->diagnostics); i++) {
         g_auto(fc_trials) trials = fc_trials_new();
-        fc_trials_add(self->reader, &trials, curves->pdata[i], self->platform, self->settings,
+        fc_trials_add(self->diagnostics, &trials, curves->pdata[i], self->platform, self->settings,
                       INFINITY);
         under_nccl[i] = trials.study->len &&
                         json_object_get(fc_study_point(trials.study, 0)->result, "protocol");
     }
-    for (guint i = 0; i < curves->len && fc_reader_ok(self->reader); i++) {
+    for (guint i = 0; i < curves->len && fc_is_ok(self->diagnostics); i++) {
         fc_curve *curve = curves->pdata[i];
         const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
         int group = !g_strcmp0(fc_curve_fact(curve, "collective"), "md") ? MD
@@ -95,7 +95,7 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
                     : fc_curve_nodes(curve) == 1                         ? INSIDE_PAIRS
                                                                          : BETWEEN_PAIRS;
         if (objection)
-            fc_reader_warn(self->reader, curve->at, "left out of the fit: %s", objection);
+            fc_warn(self->diagnostics, curve->at, "left out of the fit: %s", objection);
         else
             g_ptr_array_add(groups[group], curve);
     }
@@ -106,7 +106,7 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
 static void enter_library(fc_calibration *self, const fc_curve *curve, bool is_nccl)
 {
     g_autoptr(fc_platform) met = fc_calibration_platform(self, curve);
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) plain = fc_platform_read(&quiet, self->platform);
     g_clear_pointer(&self->library, g_free);
     if (!met || !plain)
@@ -160,26 +160,27 @@ static void run_stages(fc_calibration *self, GPtrArray **groups)
 }
 
 /* The curves of an earlier calibration cannot follow a change of the hardware that they timed. */
-static void drop_stale_curves(fc_reader *reader, const fc_value *given, fc_value **platform)
+static void drop_stale_curves(fc_diagnostics *diagnostics, const fc_value *given,
+                              fc_value **platform)
 {
     static const char *const hardware[] = {"network.link", "network.transport", "nodes.internal",
                                            "nodes.pcie", "nodes.device"};
     for (size_t i = 0; i < G_N_ELEMENTS(hardware) && fc_value_get(*platform, "primitives"); i++)
         if (fc_value_at(given, hardware[i])) {
-            fc_reader_warn(reader, fc_value_at(given, hardware[i])->at,
-                           "the platform's earlier primitives are left out, since they were "
-                           "measured before this change");
+            fc_warn(diagnostics, fc_value_at(given, hardware[i])->at,
+                    "the platform's earlier primitives are left out, since they were "
+                    "measured before this change");
             fc_value_set(platform, "primitives", NULL);
         }
 }
 
 /* Returns the platform with the flags' settings applied, and leaves the simulation's in `one`. The
  * `libraries` stay apart from the rest. */
-static fc_value *start_from(fc_reader *reader, const fc_value *named, const fc_value *settings,
-                            fc_case *one)
+static fc_value *start_from(fc_diagnostics *diagnostics, const fc_value *named,
+                            const fc_value *settings, fc_case *one)
 {
     g_autoptr(fc_value) given = fc_value_new(FC_MAP, FC_NOWHERE);
-    g_autoptr(fc_value) platform = fc_platform_resolve_noting(reader, named, given);
+    g_autoptr(fc_value) platform = fc_platform_resolve_noting(diagnostics, named, given);
     g_autoptr(fc_value) whole = fc_value_ref(platform);
     g_autoptr(fc_value) scenario = NULL;
     g_autoptr(fc_value) others = fc_value_ref(settings);
@@ -188,64 +189,65 @@ static fc_value *start_from(fc_reader *reader, const fc_value *named, const fc_v
     fc_value_set(&platform, "libraries", NULL);
     fc_value_set(&others, "platform", NULL);
     fc_value_set(&scenario, "platform", platform);
-    *one = fc_case_only(reader, scenario, others);
+    *one = fc_case_only(diagnostics, scenario, others);
     fc_value *start = fc_value_ref(one->platform);
     if (!start)
         return NULL;
-    fc_settings_override(reader, &whole, one->settings, FC_OF_PLATFORM | FC_OF_LIBRARIES);
+    fc_settings_override(diagnostics, &whole, one->settings, FC_OF_PLATFORM | FC_OF_LIBRARIES);
     fc_value_set(&start, "libraries", fc_value_get(whole, "libraries"));
     fc_settings_apply(&given, one->settings, FC_OF_PLATFORM);
-    drop_stale_curves(reader, given, &start);
+    drop_stale_curves(diagnostics, given, &start);
     return start;
 }
 
-json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *settings, int jobs,
-                     fc_value **fitted)
+json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
+                     int jobs, fc_value **fitted)
 {
-    g_autoptr(GPtrArray) curves = choose(reader, logs->curves);
-    if (fc_name_equal(fc_read_text(reader, settings, "link_model", ""), "primitives"))
-        fc_reader_fail(
-            reader, fc_value_get(settings, "link_model")->at,
-            "every calibration stores the curves of primitives; leave the link model out");
+    g_autoptr(GPtrArray) curves = choose(diagnostics, logs->curves);
+    if (fc_name_equal(fc_read_text(diagnostics, settings, "link_model", ""), "primitives"))
+        fc_fail(diagnostics, fc_value_get(settings, "link_model")->at,
+                "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)
-        fc_reader_fail(reader, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
+        fc_fail(diagnostics, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
     const fc_value *named =
         fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
     for (guint i = 0; !named && i < logs->curves->len; i++)
         if (((const fc_curve *)logs->curves->pdata[i])->workload)
-            fc_reader_fail(reader, ((const fc_curve *)logs->curves->pdata[i])->at,
-                           "an application's runs do not show the machine that they ran on; give "
-                           "it with --platform");
-    g_autoptr(fc_value) draft =
-        named || !fc_reader_ok(reader) ? NULL : fc_draft_platform(reader, logs->curves, curves);
-    if (!fc_reader_ok(reader))
+            fc_fail(diagnostics, ((const fc_curve *)logs->curves->pdata[i])->at,
+                    "an application's runs do not show the machine that they ran on; give "
+                    "it with --platform");
+    g_autoptr(fc_value) draft = named || !fc_is_ok(diagnostics)
+                                    ? NULL
+                                    : fc_draft_platform(diagnostics, logs->curves, curves);
+    if (!fc_is_ok(diagnostics))
         return NULL;
     g_auto(fc_case) one = {0};
     g_autoptr(json_t) parameters = json_array();
-    fc_calibration self = {reader,     start_from(reader, named ? named : draft, settings, &one),
-                           NULL,       NULL,
-                           parameters, draft != NULL,
-                           jobs};
+    fc_calibration self = {
+        diagnostics, start_from(diagnostics, named ? named : draft, settings, &one),
+        NULL,        NULL,
+        parameters,  draft != NULL,
+        jobs};
     self.settings = one.scenario;
     GPtrArray *groups[GROUP_COUNT];
     for (int i = 0; i < GROUP_COUNT; i++)
         groups[i] = g_ptr_array_new();
     sort_curves(&self, curves, groups);
-    if (fc_reader_ok(reader))
+    if (fc_is_ok(diagnostics))
         run_stages(&self, groups);
     g_ptr_array_set_size(curves, 0);
     for (int i = 0; i < GROUP_COUNT; i++)
         g_ptr_array_extend_and_steal(curves, groups[i]);
     if (curves->len == 0)
-        fc_reader_fail(reader, FC_NOWHERE, "no log is left to fit on; the warnings say why");
-    if (fc_reader_ok(reader))
+        fc_fail(diagnostics, FC_NOWHERE, "no log is left to fit on; the warnings say why");
+    if (fc_is_ok(diagnostics))
         fc_calibrate_primitives(&self, curves);
-    json_t *report = fc_reader_ok(reader) ? fc_calibration_record(&self, curves) : NULL;
+    json_t *report = fc_is_ok(diagnostics) ? fc_calibration_record(&self, curves) : NULL;
     /* The description of the platform that it started from may no longer hold. */
     if (report && named) {
         g_autofree char *description =
             g_strconcat("Calibrated, starting from ",
-                        fc_read_text(reader, self.platform, "name", "custom"), NULL);
+                        fc_read_text(diagnostics, self.platform, "name", "custom"), NULL);
         fc_value_set_text(&self.platform, "description", description, FC_NOWHERE);
     }
     *fitted = report ? fc_platform_detach(self.platform) : NULL;

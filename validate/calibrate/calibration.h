@@ -1,9 +1,9 @@
 /* Fits a platform to measurements. docs/calibration.md has the method. */
 #pragma once
 
-#include "validate/logs.h"
+#include "validate/readers/logs.h"
 
 /* Returns a report and gives the fitted platform, or returns NULL after an error. `settings` name
  * the platform to start from unless a manifest does; without one, it is drafted. */
-json_t *fc_calibrate(fc_reader *reader, const fc_logs *logs, const fc_value *settings, int jobs,
-                     fc_value **fitted);
+json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
+                     int jobs, fc_value **fitted);

@@ -5,7 +5,7 @@
 #include "base/catalogue.h"
 #include "base/limits.h"
 #include "base/names.h"
-#include "validate/ceiling.h"
+#include "validate/diagnose/ceiling.h"
 
 enum { LEAST_NODES = 64 };
 static const double SLOWEST_RDMA_S = 8e-6;    /* of a small message; sockets take longer */
@@ -20,13 +20,13 @@ typedef struct {
     double latency_s;            /* between nodes; 0 when unknown */
 } evidence;
 
-static void note_shape(fc_reader *reader, evidence *seen, const fc_curve *curve)
+static void note_shape(fc_diagnostics *diagnostics, evidence *seen, const fc_curve *curve)
 {
     int nodes = fc_curve_nodes(curve), ranks = fc_curve_ranks(curve);
     if (!nodes || !ranks) {
-        fc_reader_fail(reader, curve->at,
-                       "without --platform, a log must say how many nodes and ranks ran it; give "
-                       "--nodes and --ranks, or list the log in a manifest");
+        fc_fail(diagnostics, curve->at,
+                "without --platform, a log must say how many nodes and ranks ran it; give "
+                "--nodes and --ranks, or list the log in a manifest");
         return;
     }
     const char *buffers = fc_curve_fact(curve, "buffers"),
@@ -64,13 +64,13 @@ static void note_rates(evidence *seen, const fc_curve *curve)
 
 /* The slowest preset of those families and that transport that carries a rate, or else the fastest.
  */
-static fc_link *find_link(fc_reader *reader, const char *families, const char *transport,
+static fc_link *find_link(fc_diagnostics *diagnostics, const char *families, const char *transport,
                           double rate_Bps)
 {
     g_auto(GStrv) names = fc_catalogue_names(FC_LINK_FOLDER);
     fc_link *best = NULL;
     for (char **name = names; *name; name++) {
-        g_autoptr(fc_link) link = fc_ceiling_preset(reader, *name);
+        g_autoptr(fc_link) link = fc_ceiling_preset(diagnostics, *name);
         if (!link || fc_name_index(link->family, families) < 0 ||
             strcmp(link->transport, transport) != 0)
             continue;
@@ -86,7 +86,7 @@ static fc_link *find_link(fc_reader *reader, const char *families, const char *t
 }
 
 /* GPUs get as many NICs as their traffic can fill, up to one each. */
-static void draft_network(fc_reader *reader, const evidence *seen, fc_value **platform)
+static void draft_network(fc_diagnostics *diagnostics, const evidence *seen, fc_value **platform)
 {
     int nics = 1;
     while (seen->on_device && seen->ranks_per_node % (2 * nics) == 0 &&
@@ -95,20 +95,20 @@ static void draft_network(fc_reader *reader, const evidence *seen, fc_value **pl
     bool is_slow = seen->latency_s > 0 ? seen->latency_s > SLOWEST_RDMA_S
                                        : seen->node_Bps > 0 && seen->node_Bps < SLOWEST_RDMA_Bps;
     g_autoptr(fc_link) link =
-        find_link(reader, is_slow ? "ethernet" : "infiniband", is_slow ? "tcp" : "rdma",
+        find_link(diagnostics, is_slow ? "ethernet" : "infiniband", is_slow ? "tcp" : "rdma",
                   seen->node_Bps > 0 ? 0.98 * seen->node_Bps / nics : LEAST_GPU_NIC_Bps);
     if (!link)
         return;
     fc_value_set_text(platform, "nodes.nics", fc_format_exact(nics).text, FC_NOWHERE);
     fc_value_set_text(platform, "network.link.preset", link->name, FC_NOWHERE);
-    fc_reader_warn(reader, FC_NOWHERE,
-                   "no platform was given, so one was drafted: %d x %s a node, on one switch. %s; "
-                   "put the real "
-                   "link, NICs and topology into it, and calibrate again with --platform",
-                   nics, link->name,
-                   seen->node_Bps > 0 ? "That is the least that carries what was measured, and a "
-                                        "sick machine would look like a slower sound one"
-                                      : "No log ran between nodes, so that is a placeholder");
+    fc_warn(diagnostics, FC_NOWHERE,
+            "no platform was given, so one was drafted: %d x %s a node, on one switch. %s; "
+            "put the real "
+            "link, NICs and topology into it, and calibrate again with --platform",
+            nics, link->name,
+            seen->node_Bps > 0 ? "That is the least that carries what was measured, and a "
+                                 "sick machine would look like a slower sound one"
+                               : "No log ran between nodes, so that is a placeholder");
 }
 
 /* The preset whose name is a word of the GPU's, with or without spaces: "rtx-2080ti". */
@@ -127,35 +127,36 @@ static char *find_device(const char *gpu)
     return NULL;
 }
 
-static void draft_gpus(fc_reader *reader, const evidence *seen, fc_value **platform)
+static void draft_gpus(fc_diagnostics *diagnostics, const evidence *seen, fc_value **platform)
 {
     g_autofree char *name = find_device(seen->device);
     g_autoptr(fc_value) preset = name ? fc_value_scalar(name, FC_NOWHERE) : NULL;
     g_autoptr(fc_value) device =
-        name ? fc_catalogue_load(reader, FC_DEVICE_FOLDER, preset, "device") : NULL;
+        name ? fc_catalogue_load(diagnostics, FC_DEVICE_FOLDER, preset, "device") : NULL;
     fc_value_set_text(platform, name ? "nodes.device" : "nodes.device.type", name ? name : "gpu",
                       FC_NOWHERE);
     if (!name)
-        fc_reader_warn(reader, FC_NOWHERE,
-                       "the logs name no GPU that 'fabricast list devices' has; set nodes.device, "
-                       "since NCCL chooses by it");
+        fc_warn(diagnostics, FC_NOWHERE,
+                "the logs name no GPU that 'fabricast list devices' has; set nodes.device, "
+                "since NCCL chooses by it");
     bool is_card = seen->device && strcasestr(seen->device, "PCI");
-    const char *usual = is_card ? NULL : fc_read_text(reader, device, "link", NULL);
+    const char *usual = is_card ? NULL : fc_read_text(diagnostics, device, "link", NULL);
     g_autoptr(fc_link) found =
-        find_link(reader, is_card ? "pcie" : "nvlink pcie", "rdma", 1.25 * seen->inside_Bps);
+        find_link(diagnostics, is_card ? "pcie" : "nvlink pcie", "rdma", 1.25 * seen->inside_Bps);
     if (seen->ranks_per_node > 1 && (usual || found))
         fc_value_set_text(platform, "nodes.internal", usual ? usual : found->name, FC_NOWHERE);
 }
 
-fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrArray *fitted)
+fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
+                            const GPtrArray *fitted)
 {
     evidence seen = {.nodes = LEAST_NODES};
     for (guint i = 0; i < all->len; i++)
         if (!fc_curve_fact(all->pdata[i], "schedule"))
-            note_shape(reader, &seen, all->pdata[i]);
-    for (guint i = 0; i < fitted->len && fc_reader_ok(reader); i++)
+            note_shape(diagnostics, &seen, all->pdata[i]);
+    for (guint i = 0; i < fitted->len && fc_is_ok(diagnostics); i++)
         note_rates(&seen, fitted->pdata[i]);
-    if (!fc_reader_ok(reader))
+    if (!fc_is_ok(diagnostics))
         return NULL;
     fc_value *platform = NULL;
     fc_value_set_text(&platform, "name", "drafted", FC_NOWHERE);
@@ -166,11 +167,11 @@ fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrA
     fc_value_set_text(&platform, "nodes.ranks_per_node",
                       fc_format_exact(MAX(seen.ranks_per_node, 1)).text, FC_NOWHERE);
     if (seen.on_device)
-        draft_gpus(reader, &seen, &platform);
+        draft_gpus(diagnostics, &seen, &platform);
     else
         fc_value_set_text(&platform, "nodes.device", "cpu", FC_NOWHERE);
     if (!seen.on_device && seen.ranks_per_node > 1)
         fc_value_set_text(&platform, "nodes.internal", "shm", FC_NOWHERE);
-    draft_network(reader, &seen, &platform);
+    draft_network(diagnostics, &seen, &platform);
     return platform;
 }

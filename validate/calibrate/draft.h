@@ -1,7 +1,8 @@
 /* Drafts a platform from what logs show of their machine. */
 #pragma once
 
-#include "validate/trial.h"
+#include "validate/diagnose/trial.h"
 
 /* The shape comes from `all` the curves, and the rates only from those for fitting. */
-fc_value *fc_draft_platform(fc_reader *reader, const GPtrArray *all, const GPtrArray *fitted);
+fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
+                            const GPtrArray *fitted);

@@ -244,11 +244,11 @@ static void end(fitting *self)
 
 /* Times are the larger of several bottlenecks, so there can be several minima. One search keeps
  * near the start, and the other looks around first. */
-double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters)
+double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters)
 {
-    if (parameters->len == 0 || trials->trials->len == 0 || !fc_reader_ok(reader))
+    if (parameters->len == 0 || trials->trials->len == 0 || !fc_is_ok(diagnostics))
         return INFINITY;
-    g_autoptr(fc_objective) objective = fc_objective_new(reader, trials, parameters);
+    g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, parameters);
     fitting searches[2];
     for (int i = 0; i < 2; i++) {
         begin(&searches[i], objective, parameters, trials->trials->len);

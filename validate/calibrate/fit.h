@@ -1,7 +1,7 @@
 /* Fits some of a platform's parameters to measured curves, through the simulator. */
 #pragma once
 
-#include "validate/trial.h"
+#include "validate/diagnose/trial.h"
 
 typedef enum {
     FC_IN_SECONDS,
@@ -36,8 +36,8 @@ fc_label fc_parameter_text(fc_unit unit, double value);
 
 /* Improves the values in an array of fc_parameter, and gives them their intervals. Returns the
  * misfit that remains, by which two fits to the same trials can be compared. */
-double fc_fit(fc_reader *reader, const fc_trials *trials, GArray *parameters);
+double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
 
 /* Gives an array's only parameter the value at which the trials' errors cancel, and no interval.
  * False when none within a factor of a thousand does. */
-bool fc_solve(fc_reader *reader, const fc_trials *trials, GArray *parameters);
+bool fc_solve(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);

@@ -285,11 +285,11 @@ static double settle_wire(link_fit *self, const GArray *segments)
     bool is_memory = self->is_internal && self->is_copied,
          is_beyond = fastest_Bps > (1 + VISIBLE) * wire_Bps;
     if (is_beyond && !is_memory)
-        fc_reader_warn(self->calibration->reader, FC_NOWHERE,
-                       "the logs show %s, and the link %s carries %s, so its rate is raised; check "
-                       "the link, the NICs and the logs' units",
-                       fc_format_bandwidth(fastest_Bps).text, self->link->name,
-                       fc_format_bandwidth(wire_Bps).text);
+        fc_warn(self->calibration->diagnostics, FC_NOWHERE,
+                "the logs show %s, and the link %s carries %s, so its rate is raised; check "
+                "the link, the NICs and the logs' units",
+                fc_format_bandwidth(fastest_Bps).text, self->link->name,
+                fc_format_bandwidth(wire_Bps).text);
     if (is_memory && fastest_Bps > FILLS_WIRE * wire_Bps)
         wire_Bps = 2 * fastest_Bps;
     else if (is_beyond || (is_short && !self->is_copied))
@@ -337,7 +337,7 @@ void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, boo
                                          .advice = ASK_TWO_WAY},
                           "network.link.duplex_bandwidth");
     g_auto(fc_trials) trials = fc_calibration_trials(calibration, curves);
-    fc_fit(calibration->reader, &trials, parameters);
+    fc_fit(calibration->diagnostics, &trials, parameters);
     fc_calibration_adopt(calibration, parameters);
     g_autofree char *overhead = g_strconcat(self.key, ".overhead", NULL);
     if (streamed->len == 0)

@@ -2,7 +2,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "sim/sweep.h"
+#include "sim/study/sweep.h"
 #include "validate/calibrate/stage.h"
 
 static const fc_curve *run_at(const GPtrArray *runs, guint index)
@@ -12,12 +12,12 @@ static const fc_curve *run_at(const GPtrArray *runs, guint index)
 
 static double figure_of(const fc_value *map, const char *key, fc_parser *parse)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     return fc_read_quantity(&quiet, map, key, parse, 0);
 }
 
 /* Unless a manifest chose them, the runs on the fewest ranks are fitted on. */
-static void choose(fc_reader *reader, GPtrArray *runs)
+static void choose(fc_diagnostics *diagnostics, GPtrArray *runs)
 {
     int fewest = INT_MAX;
     for (guint i = 0; i < runs->len; i++)
@@ -25,19 +25,19 @@ static void choose(fc_reader *reader, GPtrArray *runs)
     for (guint i = runs->len; i-- > 0;) {
         const fc_curve *run = run_at(runs, i);
         if (!run->costs)
-            fc_reader_fail(reader, run->at,
-                           "this run has no whole timing breakdown; run LAMMPS with 'timer "
-                           "normal', to its end");
+            fc_fail(diagnostics, run->at,
+                    "this run has no whole timing breakdown; run LAMMPS with 'timer "
+                    "normal', to its end");
         if (fabs(figure_of(run->workload, "cutoff", fc_parse_number) /
                      figure_of(run_at(runs, 0)->workload, "cutoff", fc_parse_number) -
                  1) > 0.01)
-            fc_reader_fail(reader, run->at,
-                           "this run has another cutoff than the first; a platform holds the costs "
-                           "of one system");
+            fc_fail(diagnostics, run->at,
+                    "this run has another cutoff than the first; a platform holds the costs "
+                    "of one system");
         if (!fc_curve_fact(run, "use") && fc_curve_ranks(run) > fewest) {
-            fc_reader_warn(reader, run->at,
-                           "left for 'validate' to test on, since others ran on fewer ranks; 'use: "
-                           "fit' in a manifest fits on it");
+            fc_warn(diagnostics, run->at,
+                    "left for 'validate' to test on, since others ran on fewer ranks; 'use: "
+                    "fit' in a manifest fits on it");
             g_ptr_array_remove_index(runs, i);
         }
     }
@@ -62,11 +62,11 @@ static void find_packing(fc_calibration *self, const GPtrArray *runs, double *ti
         fc_curve own = *run_at(runs, i);
         g_autoptr(fc_value) workload = fc_value_merge(own.workload, own.costs);
         own.workload = workload;
-        fc_trials_add(self->reader, &trials, &own, self->platform, self->settings, 0);
+        fc_trials_add(self->diagnostics, &trials, &own, self->platform, self->settings, 0);
     }
-    if (fc_reader_ok(self->reader))
-        fc_sweep_run(self->reader, trials.study, &(fc_sweep_options){.jobs = self->jobs});
-    for (guint i = 0; i < runs->len && fc_reader_ok(self->reader); i++) {
+    if (fc_is_ok(self->diagnostics))
+        fc_sweep_run(self->diagnostics, trials.study, &(fc_sweep_options){.jobs = self->jobs});
+    for (guint i = 0; i < runs->len && fc_is_ok(self->diagnostics); i++) {
         const json_t *result = fc_trials_point(&trials, i)->result;
         times_s[i] =
             (fc_curve_sample(run_at(runs, i), 0).time_s - fc_json_get_number(result, "time_s")) /
@@ -78,8 +78,8 @@ void fc_calibrate_md(fc_calibration *self, GPtrArray *runs)
 {
     static const char *const system[] = {"density", "cutoff", "skin", "rebuild"},
                              *const costs[] = {"pair_time", "neighbour_time", "other_time"};
-    choose(self->reader, runs);
-    if (!fc_reader_ok(self->reader))
+    choose(self->diagnostics, runs);
+    if (!fc_is_ok(self->diagnostics))
         return;
     fc_value_set(&self->platform, "md", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(system); i++) {

@@ -59,7 +59,8 @@ static void add_link(fc_calibration *self, const fc_platform *platform, bool is_
 static void add_work(fc_calibration *self, const fc_node *node, bool reduces, bool copies,
                      GArray *parameters)
 {
-    fc_work_rates work = node->work.reduction_Bps > 0 ? node->work : fc_work_of_cpu(self->reader);
+    fc_work_rates work =
+        node->work.reduction_Bps > 0 ? node->work : fc_work_of_cpu(self->diagnostics);
     if (reduces)
         fc_parameters_add(parameters,
                           (fc_parameter){.unit = FC_IN_BYTES_PER_S,
@@ -121,7 +122,7 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
     if (fits_network && spans_nodes)
         add_link(self, platform, false, parameters);
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    fc_fit(self->reader, &trials, parameters);
+    fc_fit(self->diagnostics, &trials, parameters);
     /* A limit that the logs do not reach is left out. */
     fc_parameter *memory = uses_memory ? &g_array_index(parameters, fc_parameter, 0) : NULL;
     if (memory && !memory->is_determined && node->memory_Bps == 0)

@@ -1,7 +1,7 @@
 /* Fits NCCL's costs, for each protocol and algorithm that it chose in the logs: those inside a node
  * to the runs on one node, and then those of the network to the others. */
 #include "base/names.h"
-#include "models/workload/groups.h"
+#include "models/workload/collective/groups.h"
 #include "validate/calibrate/stage.h"
 
 #define ASK_ONE_NODE "nccl-tests on one node from 8 B up, on two GPUs and on all"
@@ -25,7 +25,7 @@ typedef struct {
 /* With `algorithm` and `protocol`, of an allreduce that is forced to them. */
 static call_costs costs_of(const fc_point *point, const char *algorithm, const char *protocol)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_value) workload = fc_value_ref(fc_value_get(point->scenario, "workload"));
     if (algorithm) {
         fc_value_set_text(&workload, "collective", "allreduce", FC_NOWHERE);
@@ -38,7 +38,7 @@ static call_costs costs_of(const fc_point *point, const char *algorithm, const c
                           (int)fc_json_get_number(point->result, "ranks"), point->seed);
     g_autoptr(GPtrArray) plans = fc_groups_plan(
         &quiet, workload,
-        &(fc_setting){.platform = platform, .placement = placement, .seed = point->seed}, true);
+        &(fc_environment){.platform = platform, .placement = placement, .seed = point->seed}, true);
     const fc_plan *plan = plans ? plans->pdata[0] : NULL;
     if (!plan || !plan->protocol || plan->call.ranks == 1)
         return (call_costs){0};
@@ -49,7 +49,7 @@ static call_costs costs_of(const fc_point *point, const char *algorithm, const c
                         plan->launch_s,
                         plan->inside,
                         plan->between,
-                        fc_link_payload_rate(plan->style.internal) / plan->method.channels,
+                        fc_profile_payload_rate(&plan->profiles.internal) / plan->method.channels,
                         fc_link_payload_rate(platform->link)};
 }
 
@@ -159,8 +159,8 @@ static double fit_some(const fc_calibration *self, const GPtrArray *curves,
         if (call.algorithm)
             add_some(parameters, &call);
     }
-    double misfit = fc_fit(self->reader, &trials, parameters);
-    if (parameters->len && fc_reader_ok(self->reader)) {
+    double misfit = fc_fit(self->diagnostics, &trials, parameters);
+    if (parameters->len && fc_is_ok(self->diagnostics)) {
         carry_over(fc_trials_point(&trials, trials.trials->len - 1), add_some, parameters);
         note_unseen(fc_trials_point(&trials, trials.trials->len - 1), add_some, parameters);
     }
@@ -185,8 +185,8 @@ static void fit_between(fc_calibration *self, const GPtrArray *curves)
         fc_calibration_set_text(self, "nccl.network_ll128", "false");
         double other = fit_some(self, curves, add_between, without);
         if (other < misfit - CLEAR_GAIN) {
-            fc_reader_warn(
-                self->reader, FC_NOWHERE,
+            fc_warn(
+                self->diagnostics, FC_NOWHERE,
                 "NCCL seems not to use LL128 between these nodes, so nccl.network_ll128 is false");
             fc_calibration_adopt(self, without);
             return;
@@ -230,9 +230,9 @@ void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
     g_autoptr(fc_platform) platform = fc_calibration_platform(self, curves->pdata[0]);
     const fc_link *internal = platform ? platform->node.internal : NULL;
     if (internal && fc_name_equal(internal->family, "memory") && !platform->node.device.is_gpu)
-        fc_reader_fail(self->reader, ((const fc_curve *)curves->pdata[0])->at,
-                       "NCCL ran on GPUs, and the platform has none; give it nodes.device and "
-                       "nodes.internal, or calibrate on all the logs at once without --platform");
+        fc_fail(self->diagnostics, ((const fc_curve *)curves->pdata[0])->at,
+                "NCCL ran on GPUs, and the platform has none; give it nodes.device and "
+                "nodes.internal, or calibrate on all the logs at once without --platform");
     g_autoptr(GPtrArray) inside = g_ptr_array_new();
     g_autoptr(GPtrArray) between = g_ptr_array_new();
     for (guint i = 0; i < curves->len; i++)

@@ -2,7 +2,7 @@
 #include "validate/calibrate/objective.h"
 
 struct fc_objective {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     const fc_trials *trials;
     const GArray *parameters;
     int jobs;
@@ -22,10 +22,11 @@ static void pin_choice(fc_point *point)
     fc_value_set_text(&point->scenario, "workload.protocol", protocol, FC_NOWHERE);
 }
 
-fc_objective *fc_objective_new(fc_reader *reader, const fc_trials *trials, const GArray *parameters)
+fc_objective *fc_objective_new(fc_diagnostics *diagnostics, const fc_trials *trials,
+                               const GArray *parameters)
 {
     fc_objective *self = g_new(fc_objective, 1);
-    *self = (fc_objective){reader, trials, parameters, trials->jobs,
+    *self = (fc_objective){diagnostics, trials, parameters, trials->jobs,
                            g_new0(guint, trials->trials->len)};
     g_autofree char *last = NULL;
     for (guint i = 0; i < trials->trials->len; i++) {
@@ -69,27 +70,27 @@ static fc_platform *platform_with(const fc_objective *self, const fc_value *base
             g_strconcat(fc_format_exact(value).text, units[parameter->unit], NULL);
         fc_value_set_text(&tree, parameter->key, text, FC_NOWHERE);
     }
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     fc_platform *platform = fc_platform_read(&quiet, tree);
-    fc_reader_take_error(self->reader, &quiet);
+    fc_diagnostics_take_error(self->diagnostics, &quiet);
     return platform;
 }
 
-static double predict(fc_reader *reader, const fc_platform *platform, const fc_point *point,
-                      const char *key)
+static double predict(fc_diagnostics *diagnostics, const fc_platform *platform,
+                      const fc_point *point, const char *key)
 {
     g_autoptr(json_t) result = json_copy(point->result);
     if (strcmp(key, "time_s") != 0) {
         int ranks = (int)fc_json_get_number(result, "ranks");
         g_autoptr(fc_placement) placement =
-            fc_placement_read(reader, point->scenario, platform, ranks, point->seed);
+            fc_placement_read(diagnostics, point->scenario, platform, ranks, point->seed);
         point->kind->describe(
-            reader, fc_value_get(point->scenario, "workload"),
-            &(fc_setting){.platform = platform, .placement = placement, .seed = point->seed},
+            diagnostics, fc_value_get(point->scenario, "workload"),
+            &(fc_environment){.platform = platform, .placement = placement, .seed = point->seed},
             result);
         return fc_json_get_number(result, key);
     }
-    g_autoptr(json_t) measured = fc_job_run_for_fit(reader, platform, point->scenario);
+    g_autoptr(json_t) measured = fc_run_for_fit(diagnostics, platform, point->scenario);
     if (measured && json_object_update(result, measured) == 0 && point->kind->conclude)
         point->kind->conclude(result, NULL);
     return fc_json_get_number(result, key);
@@ -101,14 +102,14 @@ typedef struct {
     const fc_platform *platform;
     guint index;
     double *error;
-    fc_reader reader;
+    fc_diagnostics diagnostics;
 } task;
 
 static void run_task(void *data, void *unused G_GNUC_UNUSED)
 {
     task *self = data;
     const fc_trial *trial = fc_trials_at(self->objective->trials, self->index);
-    double predicted_s = predict(&self->reader, self->platform,
+    double predicted_s = predict(&self->diagnostics, self->platform,
                                  fc_trials_point(self->objective->trials, self->index), trial->key);
     *self->error = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
 }
@@ -127,7 +128,7 @@ void fc_objective_errors(const fc_objective *self, const double *logarithms,
     g_ptr_array_set_size(platforms, (int)count);
     GThreadPool *pool = g_thread_pool_new(run_task, NULL, self->jobs, FALSE, NULL);
     /* The largest sizes take longest, so they go first. */
-    for (guint i = count; i-- > 0 && fc_reader_ok(self->reader);) {
+    for (guint i = count; i-- > 0 && fc_is_ok(self->diagnostics);) {
         const fc_point *point = fc_trials_point(self->trials, i);
         if (changed && !is_in_scope(changed->scope, point->result))
             continue;
@@ -139,7 +140,7 @@ void fc_objective_errors(const fc_objective *self, const double *logarithms,
     }
     g_thread_pool_free(pool, FALSE, TRUE);
     for (guint i = 0; i < count; i++) {
-        fc_reader_take_error(self->reader, &tasks[i].reader);
-        fc_reader_clear(&tasks[i].reader);
+        fc_diagnostics_take_error(self->diagnostics, &tasks[i].diagnostics);
+        fc_diagnostics_clear(&tasks[i].diagnostics);
     }
 }

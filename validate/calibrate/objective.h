@@ -6,7 +6,7 @@
 
 typedef struct fc_objective fc_objective;
 
-fc_objective *fc_objective_new(fc_reader *reader, const fc_trials *trials,
+fc_objective *fc_objective_new(fc_diagnostics *diagnostics, const fc_trials *trials,
                                const GArray *parameters);
 void fc_objective_free(fc_objective *objective);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_objective, fc_objective_free)

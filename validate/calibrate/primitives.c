@@ -19,7 +19,7 @@ static bool is_primitive(const fc_curve *curve)
 /* The caller frees it. */
 static char *name_of(const fc_value *entry)
 {
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     return g_strjoin(" ", fc_read_text(&quiet, entry, "collective", ""),
                      fc_read_text(&quiet, entry, "nodes", ""),
                      fc_read_text(&quiet, entry, "ranks", ""),
@@ -85,8 +85,8 @@ void fc_calibrate_primitives(fc_calibration *self, const GPtrArray *curves)
     g_auto(fc_trials) trials = fc_trials_new();
     for (guint i = 0; i < curves->len; i++)
         if (is_primitive(curves->pdata[i]))
-            fc_trials_add(self->reader, &trials, curves->pdata[i], self->platform, self->settings,
-                          0);
+            fc_trials_add(self->diagnostics, &trials, curves->pdata[i], self->platform,
+                          self->settings, 0);
     g_autoptr(GHashTable) samples =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(fc_value_unref);

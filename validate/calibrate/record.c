@@ -1,9 +1,9 @@
 /* Says what a calibration rests on. */
 #include "validate/calibrate/record.h"
 
-#include "sim/sweep.h"
-#include "validate/ceiling.h"
-#include "validate/summary.h"
+#include "sim/study/sweep.h"
+#include "validate/diagnose/ceiling.h"
+#include "validate/diagnose/summary.h"
 
 /* A sound link gives a long transfer more than this share of its rate. NCCL has limits of its own,
  * and a drafted link may be a class too fast. */
@@ -49,7 +49,7 @@ static void note_latency(json_t *best, const fc_trial *trial, const fc_point *po
         fc_curve_is_overhead(trial->curve) || fc_curve_nodes(trial->curve) == 1 ||
         trial->sample.bytes > 64)
         return;
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
     g_autoptr(fc_link) preset = fc_ceiling_preset(&quiet, platform->link->name);
     if (!preset || strcmp(preset->transport, platform->link->transport) != 0)
@@ -114,16 +114,18 @@ static fc_value *source_of(const json_t *log, const fc_curve *curve, const char 
 }
 
 /* Which stage took a source. The caller frees it. */
-static char *stage_of(fc_reader *reader, const fc_value *source)
+static char *stage_of(fc_diagnostics *diagnostics, const fc_value *source)
 {
-    const char *name = fc_read_text(reader, source, "collective", "");
+    const char *name = fc_read_text(diagnostics, source, "collective", "");
     const fc_collective *collective = fc_collective_find(name);
     bool is_paired = collective ? collective->paired : g_str_has_suffix(name, "-overhead");
-    return g_strconcat(fc_read_text(reader, source, "part", ""), is_paired ? " pairs" : "", NULL);
+    return g_strconcat(fc_read_text(diagnostics, source, "part", ""), is_paired ? " pairs" : "",
+                       NULL);
 }
 
 /* A median can hide a whole range of sizes. */
-static void warn_of_misses(fc_reader *reader, const fc_trials *trials, guint first, guint end)
+static void warn_of_misses(fc_diagnostics *diagnostics, const fc_trials *trials, guint first,
+                           guint end)
 {
     guint missed = 0;
     double worst = 0;
@@ -133,10 +135,10 @@ static void warn_of_misses(fc_reader *reader, const fc_trials *trials, guint fir
         worst = MAX(worst, error);
     }
     if (4 * missed >= end - first || fabs(log1p(fc_trials_error(trials, end - 1))) > log(2))
-        fc_reader_warn(reader, fc_trials_at(trials, first)->curve->at,
-                       "the fit misses %u of this log's %u sizes by a factor of %.1f to %.1f; "
-                       "check its facts, and the platform's NICs, links and library",
-                       missed, end - first, MISS, exp(worst));
+        fc_warn(diagnostics, fc_trials_at(trials, first)->curve->at,
+                "the fit misses %u of this log's %u sizes by a factor of %.1f to %.1f; "
+                "check its facts, and the platform's NICs, links and library",
+                missed, end - first, MISS, exp(worst));
 }
 
 /* The sources of an earlier calibration stay while their stage's values do. */
@@ -151,15 +153,15 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
         json_t *log = fc_summary_of_log(trials, first, end);
         fc_value *source = source_of(log, fc_trials_at(trials, first)->curve,
                                      fc_result_part(fc_trials_point(trials, first)->result));
-        g_autofree char *stage = stage_of(self->reader, source);
+        g_autofree char *stage = stage_of(self->diagnostics, source);
         if (!fc_trials_at(trials, first)->curve->workload)
-            warn_of_misses(self->reader, trials, first, end);
+            warn_of_misses(self->diagnostics, trials, first, end);
         fc_value_append(sources, NULL, source);
         json_object_set_new(stages, stage, json_true());
         json_array_append_new(logs, log);
     }
     for (guint i = 0; i < fc_value_count(earlier); i++) {
-        g_autofree char *stage = stage_of(self->reader, fc_value_item(earlier, i));
+        g_autofree char *stage = stage_of(self->diagnostics, fc_value_item(earlier, i));
         if (!json_object_get(stages, stage))
             fc_value_append(sources, NULL, fc_value_ref(fc_value_item(earlier, i)));
     }
@@ -210,11 +212,11 @@ static json_t *record_intervals(fc_calibration *self)
 json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves)
 {
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    g_auto(fc_reader) quiet = {0};
-    if (fc_reader_ok(self->reader))
+    g_auto(fc_diagnostics) quiet = {0};
+    if (fc_is_ok(self->diagnostics))
         fc_sweep_run(&quiet, trials.study, &(fc_sweep_options){.jobs = self->jobs});
-    fc_reader_take_error(self->reader, &quiet);
-    if (!fc_reader_ok(self->reader))
+    fc_diagnostics_take_error(self->diagnostics, &quiet);
+    if (!fc_is_ok(self->diagnostics))
         return NULL;
     json_t *logs = record_sources(self, &trials), *shortfalls = record_shortfalls(self, &trials);
     return json_pack("{sisososOso}", "version", 1, "logs", logs, "shortfalls", shortfalls,

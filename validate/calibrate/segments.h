@@ -1,7 +1,7 @@
 /* Finds the size ranges in which a time is a straight line of the size. */
 #pragma once
 
-#include "validate/curve.h"
+#include "validate/readers/curve.h"
 
 typedef struct {
     uint64_t first_bytes, last_bytes; /* of its samples */

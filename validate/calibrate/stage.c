@@ -59,10 +59,10 @@ fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *cur
 {
     fc_trials trials = fc_trials_new();
     trials.jobs = self->jobs;
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     for (guint i = 0; i < curves->len; i++)
         fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings, SPACING);
-    fc_reader_take_error(self->reader, &quiet);
+    fc_diagnostics_take_error(self->diagnostics, &quiet);
     return trials;
 }
 
@@ -93,11 +93,11 @@ fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve 
     g_auto(fc_trials) trials = fc_trials_new();
     fc_curve over_mpi = *curve;
     over_mpi.below_mpi = false;
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     fc_trials_add(&quiet, &trials, &over_mpi, self->platform, self->settings, INFINITY);
     fc_platform *platform =
         quiet.error ? NULL : fc_platform_read(&quiet, fc_study_point(trials.study, 0)->platform);
-    fc_reader_take_error(self->reader, &quiet);
+    fc_diagnostics_take_error(self->diagnostics, &quiet);
     return platform;
 }
 

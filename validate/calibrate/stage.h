@@ -5,7 +5,7 @@
 #include "validate/calibrate/fit.h"
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     fc_value *platform;
     const fc_value *settings; /* of the simulation */
     char *library;            /* the entry of `libraries` that takes the values; NULL for none */

@@ -4,9 +4,9 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "base/names.h"
-#include "models/training/profiles.h"
-#include "models/training/step.h"
-#include "sim/sweep.h"
+#include "models/workload/training/profiles.h"
+#include "models/workload/training/step.h"
+#include "sim/study/sweep.h"
 #include "validate/calibrate/stage.h"
 
 #define ASK_SHAPES "training runs on one node, with small and large layers and micro-batches"
@@ -154,7 +154,7 @@ static void take_step_time(const fitter *self, const family *alike)
 
 static void fit_and_adopt(const fitter *self, fc_trials trials, GArray *parameters)
 {
-    fc_fit(self->calibration->reader, &trials, parameters);
+    fc_fit(self->calibration->diagnostics, &trials, parameters);
     fc_calibration_adopt(self->calibration, parameters);
     fc_trials_clear(&trials);
     g_array_unref(parameters);
@@ -165,9 +165,9 @@ static void fit_device(const fitter *self, const family *alike, const fc_device 
 {
     static const double USUAL_LAUNCH_S = 10e-6;
     if (device->fp32_flops + device->fp16_flops == 0) {
-        fc_reader_fail(self->calibration->reader, ((const fc_curve *)alike->runs->pdata[0])->at,
-                       "a transformer's time follows from the device's figures; give the platform "
-                       "a nodes.device");
+        fc_fail(self->calibration->diagnostics, ((const fc_curve *)alike->runs->pdata[0])->at,
+                "a transformer's time follows from the device's figures; give the platform "
+                "a nodes.device");
         return;
     }
     g_autoptr(GPtrArray) sample = g_ptr_array_new();
@@ -205,7 +205,7 @@ static void fit_internal_link(const fitter *self, const fc_platform *platform,
         fc_value_get(platform->library.nccl_costs, "internal_efficiency"))
         return;
     fc_trials trials = fc_calibration_trials(self->calibration, runs);
-    g_auto(fc_reader) quiet = {0};
+    g_auto(fc_diagnostics) quiet = {0};
     for (guint i = 0; i < nccl_curves->len; i++)
         fc_trials_add(&quiet, &trials, nccl_curves->pdata[i], self->calibration->platform,
                       self->calibration->settings, INFINITY);
@@ -224,18 +224,18 @@ static void fit_waiting(const fitter *self, const family *alike)
     fc_calibration *calibration = self->calibration;
     guint profile = open_profile(calibration, alike->condition), count = alike->runs->len;
     g_auto(fc_trials) trials = fc_calibration_trials(calibration, alike->runs);
-    if (fc_reader_ok(calibration->reader))
-        fc_sweep_run(calibration->reader, trials.study,
+    if (fc_is_ok(calibration->diagnostics))
+        fc_sweep_run(calibration->diagnostics, trials.study,
                      &(fc_sweep_options){.jobs = calibration->jobs});
-    if (!fc_reader_ok(calibration->reader))
+    if (!fc_is_ok(calibration->diagnostics))
         return;
     g_autofree double *waits_s = g_new(double, count), *rests_s = g_new(double, count);
     for (guint i = 0; i < count; i++) {
         const json_t *result = fc_trials_point(&trials, i)->result;
         if (!g_strcmp0(fc_json_get_text(result, "compute_from"), "device")) {
-            fc_reader_fail(calibration->reader, fc_trials_at(&trials, i)->curve->at,
-                           "this job's step on one rank is not known; add a row with ranks 1, or a "
-                           "column step_time");
+            fc_fail(calibration->diagnostics, fc_trials_at(&trials, i)->curve->at,
+                    "this job's step on one rank is not known; add a row with ranks 1, or a "
+                    "column step_time");
             return;
         }
         waits_s[i] = fc_json_get_number(result, "alone_s") *
@@ -258,17 +258,17 @@ static void fit_waiting(const fitter *self, const family *alike)
 
 static void solve_and_adopt(const fitter *self, const GPtrArray *runs, GArray *parameters)
 {
-    fc_reader *reader = self->calibration->reader;
+    fc_diagnostics *diagnostics = self->calibration->diagnostics;
     g_auto(fc_trials) trials = fc_calibration_trials(self->calibration, runs);
-    fc_parameter *one = fc_reader_ok(reader) ? &g_array_index(parameters, fc_parameter, 0) : NULL;
-    if (one && fc_solve(reader, &trials, parameters)) {
+    fc_parameter *one = fc_is_ok(diagnostics) ? &g_array_index(parameters, fc_parameter, 0) : NULL;
+    if (one && fc_solve(diagnostics, &trials, parameters)) {
         one->origin = "solved from the runs between nodes";
         fc_calibration_adopt(self->calibration, parameters);
     } else if (one) {
-        fc_reader_fail(reader, ((const fc_curve *)runs->pdata[0])->at,
-                       "no value of %s gives this run's time; check the platform's link, or fit on "
-                       "a run that communication dominates",
-                       one->key);
+        fc_fail(diagnostics, ((const fc_curve *)runs->pdata[0])->at,
+                "no value of %s gives this run's time; check the platform's link, or fit on "
+                "a run that communication dominates",
+                one->key);
     }
     g_array_unref(parameters);
 }
@@ -292,9 +292,9 @@ static void fit_network(const fitter *self, const fc_platform *platform)
         fc_parameters_add(parameters, (fc_parameter){.unit = FC_AS_SHARE, .value = 1, .most = 1},
                           "nccl.network_efficiency");
     else
-        fc_reader_fail(self->calibration->reader, ((const fc_curve *)runs->pdata[0])->at,
-                       "a run on several nodes can fit only the cost of sockets, or NCCL's "
-                       "efficiency where no log gives it; leave this row for testing");
+        fc_fail(self->calibration->diagnostics, ((const fc_curve *)runs->pdata[0])->at,
+                "a run on several nodes can fit only the cost of sockets, or NCCL's "
+                "efficiency where no log gives it; leave this row for testing");
     solve_and_adopt(self, runs, parameters);
 }
 
@@ -320,9 +320,9 @@ static void choose_runs(const fitter *self)
         const fc_curve *run = fc_trials_at(&trials, i)->curve;
         json_t *result = fc_trials_point(&trials, i)->result;
         if (!is_on_one_node(result) && !fc_curve_fact(run, "use")) {
-            fc_reader_warn(calibration->reader, (fc_position){run->at.source, 0, 0},
-                           "the runs on several nodes are left for 'validate' to test on; 'fit' in "
-                           "a column 'use' fits on one");
+            fc_warn(calibration->diagnostics, (fc_position){run->at.source, 0, 0},
+                    "the runs on several nodes are left for 'validate' to test on; 'fit' in "
+                    "a column 'use' fits on one");
             continue;
         }
         g_ptr_array_add(self->runs, (fc_curve *)run);

@@ -9,14 +9,14 @@
 
 static const char *const figures[] = {"bytes", "time_us"};
 
-static void check_header(fc_reader *reader, const fc_value *header)
+static void check_header(fc_diagnostics *diagnostics, const fc_value *header)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         if (!fc_value_get(header, figures[i]))
-            fc_reader_fail(reader, header->at,
-                           "the header lacks the column '%s'; it should read "
-                           "collective,nodes,ranks,bytes,time_us",
-                           figures[i]);
+            fc_fail(diagnostics, header->at,
+                    "the header lacks the column '%s'; it should read "
+                    "collective,nodes,ranks,bytes,time_us",
+                    figures[i]);
 }
 
 static bool has_facts(const fc_curve *curve, const fc_value *facts)
@@ -29,20 +29,20 @@ static bool has_facts(const fc_curve *curve, const fc_value *facts)
 }
 
 /* A row joins the curve of the one before it when their facts are the same. */
-static void read_row(fc_reader *reader, const fc_value *row, GPtrArray *curves, guint first_curve)
+static void read_row(fc_diagnostics *diagnostics, const fc_value *row, GPtrArray *curves,
+                     guint first_curve)
 {
-    bool sizeless = fc_name_equal(fc_read_text(reader, row, "collective", ""), "barrier");
+    bool sizeless = fc_name_equal(fc_read_text(diagnostics, row, "collective", ""), "barrier");
     g_autoptr(fc_value) facts = fc_value_ref(row);
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++) {
         if (i >= sizeless && !fc_value_get(row, figures[i]))
-            fc_reader_fail(
-                reader, row->at,
-                "this row has no %s; fill it in, or start the line with # to leave it out",
-                figures[i]);
+            fc_fail(diagnostics, row->at,
+                    "this row has no %s; fill it in, or start the line with # to leave it out",
+                    figures[i]);
         fc_value_set(&facts, figures[i], NULL);
     }
-    fc_sample sample = {fc_read_size(reader, row, "bytes", 0),
-                        fc_read_quantity(reader, row, "time_us", fc_parse_number, 1) / 1e6};
+    fc_sample sample = {fc_read_size(diagnostics, row, "bytes", 0),
+                        fc_read_quantity(diagnostics, row, "time_us", fc_parse_number, 1) / 1e6};
     fc_curve *curve = curves->len > first_curve ? curves->pdata[curves->len - 1] : NULL;
     if (!curve || !has_facts(curve, facts)) {
         curve = fc_curve_add(curves, row->at);
@@ -50,7 +50,7 @@ static void read_row(fc_reader *reader, const fc_value *row, GPtrArray *curves, 
         curve->facts = fc_value_ref(facts);
     }
     if (!fc_curve_add_sample(curve, sample))
-        fc_reader_warn(reader, row->at, "skipped a row " FC_TIMELESS_ROW);
+        fc_warn(diagnostics, row->at, "skipped a row " FC_TIMELESS_ROW);
 }
 
 static const char *const aliases[][2] = {{"time (us)", "time_us"}, {NULL}};
@@ -63,9 +63,9 @@ static bool recognise(const char *text)
     return strcasestr(text, "collective") && fc_sheet_recognise(&format, text);
 }
 
-static void read_table(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_table(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    fc_sheet_read(&format, reader, path, text, curves);
+    fc_sheet_read(&format, diagnostics, path, text, curves);
 }
 
 const fc_log_format fc_log_csv = {"Fabricast's CSV", false, recognise, read_table};

@@ -73,8 +73,8 @@ static void read_heading(imb_log *self, const char *line)
             !strcmp(one->name, "Reduce_scatter") && self->release < FIRST_WITH_BLOCK_SIZES;
         return;
     }
-    fc_reader_warn(log->reader, log->at, "skipped %s, a benchmark that Fabricast does not simulate",
-                   name[1]);
+    fc_warn(log->diagnostics, log->at, "skipped %s, a benchmark that Fabricast does not simulate",
+            name[1]);
 }
 
 static void read_ranks(imb_log *self, const char *line)
@@ -134,9 +134,9 @@ static void read_release(imb_log *self, const char *line)
         self->release = g_ascii_strtod(release[1], NULL);
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    imb_log self = {.log = fc_log_open(reader, path, text, curves), .release = INFINITY};
+    imb_log self = {.log = fc_log_open(diagnostics, path, text, curves), .release = INFINITY};
     for (char *line; (line = fc_log_line(&self.log));)
         if (g_ascii_strncasecmp(line, HEADING, strlen(HEADING)) == 0)
             read_heading(&self, line);

@@ -50,9 +50,9 @@ static void begin_run(reading *self, GStrv loop)
     if (self->steps == 0 || self->atoms == 0)
         return;
     if (!(volume > 0 && self->reach > 0)) {
-        fc_reader_fail(self->log.reader, self->log.at,
-                       "the log does not give the box and the ghost atom cutoff before this run; "
-                       "give the whole log");
+        fc_fail(self->log.diagnostics, self->log.at,
+                "the log does not give the box and the ghost atom cutoff before this run; "
+                "give the whole log");
         return;
     }
     fc_log_begin(&self->log, "md", NULL);
@@ -84,8 +84,8 @@ static void add_section(reading *self, const char *name, double mean_s)
     else if (fc_name_index(name, "comm sync") < 0)
         self->other_s += mean_s;
     if (fc_name_equal(name, "kspace"))
-        fc_reader_warn(
-            self->log.reader, self->log.at,
+        fc_warn(
+            self->log.diagnostics, self->log.at,
             "the traffic of long-range forces is not modelled; their time counts as computation");
 }
 
@@ -140,10 +140,10 @@ static bool recognise(const char *text)
     return strcasestr(text, "Loop time of ") && strcasestr(text, " procs for ");
 }
 
-static void read_runs(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_runs(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    reading self = {.log = fc_log_open(reader, path, text, curves)};
-    for (const char *line; fc_reader_ok(reader) && (line = fc_log_line(&self.log));)
+    reading self = {.log = fc_log_open(diagnostics, path, text, curves)};
+    for (const char *line; fc_is_ok(diagnostics) && (line = fc_log_line(&self.log));)
         read_line(&self, line);
     fc_log_close(&self.log);
 }

@@ -13,9 +13,9 @@ typedef struct {
     int rows;
 } skip;
 
-fc_log fc_log_open(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+fc_log fc_log_open(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    return (fc_log){.reader = reader,
+    return (fc_log){.diagnostics = diagnostics,
                     .curves = curves,
                     .at = {g_intern_string(path), 0, 1},
                     .cursor = text,
@@ -27,8 +27,8 @@ void fc_log_close(fc_log *log)
 {
     for (guint i = 0; i < log->skips->len; i++) {
         const skip *one = &g_array_index(log->skips, skip, i);
-        fc_reader_warn(log->reader, one->first, "skipped %d row%s %s", one->rows,
-                       one->rows == 1 ? "" : "s", one->why);
+        fc_warn(log->diagnostics, one->first, "skipped %d row%s %s", one->rows,
+                one->rows == 1 ? "" : "s", one->why);
     }
     g_array_unref(log->skips);
     g_hash_table_unref(log->hosts);

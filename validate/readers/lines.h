@@ -2,10 +2,10 @@
  * rows as figures, the hosts that it names, and the count of what was skipped. */
 #pragma once
 
-#include "validate/curve.h"
+#include "validate/readers/curve.h"
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     GPtrArray *curves;
     fc_position at;  /* of the current line */
     fc_curve *curve; /* NULL outside a test that can be read */
@@ -15,7 +15,7 @@ typedef struct {
     int ranks; /* that were named with their hosts */
 } fc_log;
 
-fc_log fc_log_open(fc_reader *reader, const char *path, char *text, GPtrArray *curves);
+fc_log fc_log_open(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves);
 
 /* Warns of what was skipped, once for each reason. */
 void fc_log_close(fc_log *log);

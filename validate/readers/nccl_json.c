@@ -23,8 +23,8 @@ static void read_config(fc_nccl_run *run, const json_t *config)
         const json_t *device = json_array_get(devices, i);
         fc_log_name_host(&run->log, (int)i, text_of(device, "hostname"));
         if (fc_json_get_number(device, "group") > 0)
-            fc_reader_fail(run->log.reader, run->log.at,
-                           "the run was split into groups, which Fabricast does not simulate");
+            fc_fail(run->log.diagnostics, run->log.at,
+                    "the run was split into groups, which Fabricast does not simulate");
     }
     /* A process lists only its first GPU. */
     run->log.ranks *= (int)CLAMP(
@@ -57,16 +57,16 @@ static void read_result(fc_nccl_run *run, const json_t *result)
     fc_nccl_run_add(run, &row);
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
     json_error_t error;
     g_autoptr(json_t) document = json_loads(text, 0, &error);
-    g_auto(fc_nccl_run) run = {.log = fc_log_open(reader, path, text, curves),
+    g_auto(fc_nccl_run) run = {.log = fc_log_open(diagnostics, path, text, curves),
                                .has_redop_column = true,
                                .has_root_column = true};
     if (!document) {
-        fc_reader_fail(reader, (fc_position){run.log.at.source, error.line, error.column},
-                       "the JSON is broken or cut short here; use the text that the run printed");
+        fc_fail(diagnostics, (fc_position){run.log.at.source, error.line, error.column},
+                "the JSON is broken or cut short here; use the text that the run printed");
         return;
     }
     const char *program = json_string_value(json_array_get(json_object_get(document, "args"), 0));

@@ -26,8 +26,8 @@ void fc_nccl_run_name(fc_nccl_run *run, const char *program)
     run->collective = collective ? collective->name : NULL;
     run->is_unknown = name && !collective;
     if (run->is_unknown)
-        fc_reader_warn(run->log.reader, run->log.at,
-                       "skipped %s, a test that Fabricast does not simulate", name[1]);
+        fc_warn(run->log.diagnostics, run->log.at,
+                "skipped %s, a test that Fabricast does not simulate", name[1]);
 }
 
 /* The minor number had one digit until 2.9. */

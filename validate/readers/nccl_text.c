@@ -41,7 +41,7 @@ static void read_settings(text_log *self, const char *line)
 static void refuse_run(text_log *self, const char *why)
 {
     if (!self->run.is_unknown)
-        fc_reader_warn(self->run.log.reader, self->run.log.at, "skipped a run %s", why);
+        fc_warn(self->run.log.diagnostics, self->run.log.at, "skipped a run %s", why);
     self->run.is_unknown = true;
 }
 
@@ -168,10 +168,10 @@ static void read_figures(text_log *self, const char *line)
     }
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
     bool has_failed = strstr(text, "Test NCCL failure") || strstr(text, "Test CUDA failure");
-    text_log self = {.run.log = fc_log_open(reader, path, text, curves)};
+    text_log self = {.run.log = fc_log_open(diagnostics, path, text, curves)};
     fc_position file = {self.run.log.at.source, 0, 0};
     for (char *line; (line = fc_log_line(&self.run.log));)
         if (*line == '#' || strstr(line, "Avg bus bandwidth"))
@@ -182,10 +182,10 @@ static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray 
             read_debugging(&self.run, line);
     drop_pending(&self);
     if (!self.has_table)
-        fc_reader_warn(reader, file, "the run %s before its first row",
-                       has_failed ? "failed" : "ended");
+        fc_warn(diagnostics, file, "the run %s before its first row",
+                has_failed ? "failed" : "ended");
     else if (has_failed)
-        fc_reader_warn(reader, file, "the run failed part of the way through");
+        fc_warn(diagnostics, file, "the run failed part of the way through");
     fc_nccl_run_clear(&self.run);
 }
 

@@ -62,11 +62,11 @@ static void read_banner(netgauge_log *self, const char *line)
                            .exchanges = !strcmp(name, "one_one_mpi_bidirect")};
     self->is_known = self->exchanges || !strcmp(name, "one_one") || !strcmp(name, "loggp");
     if (!self->is_known)
-        fc_reader_warn(self->log.reader, self->log.at,
-                       "skipped %s, a pattern that Fabricast does not simulate", name);
+        fc_warn(self->log.diagnostics, self->log.at,
+                "skipped %s, a pattern that Fabricast does not simulate", name);
     else if (self->below_mpi)
-        fc_reader_warn(self->log.reader, self->log.at,
-                       "this ran over Netgauge's own transport '%s', and not over MPI", mode[1]);
+        fc_warn(self->log.diagnostics, self->log.at,
+                "this ran over Netgauge's own transport '%s', and not over MPI", mode[1]);
 }
 
 /* The printed time is the least, and the bandwidth is that of the median. Below 1 Mbit/s that has
@@ -150,15 +150,15 @@ static void read_line(netgauge_log *self, const char *line)
         read_written_trip(self, line);
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
     bool is_raw = g_str_has_prefix(text, RAW_COLUMNS);
     netgauge_log self = {
-        .log = fc_log_open(reader, path, text, curves), .ranks = 2, .is_known = !is_raw};
+        .log = fc_log_open(diagnostics, path, text, curves), .ranks = 2, .is_known = !is_raw};
     if (is_raw)
-        fc_reader_warn(reader, self.log.at,
-                       "these raw samples do not say whether 'rtt' is a round trip or one way; "
-                       "give what Netgauge printed");
+        fc_warn(diagnostics, self.log.at,
+                "these raw samples do not say whether 'rtt' is a round trip or one way; "
+                "give what Netgauge printed");
     for (char *line; (line = fc_log_line(&self.log));)
         read_line(&self, line);
     fc_log_close(&self.log);

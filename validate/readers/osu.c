@@ -72,9 +72,9 @@ static void read_title(osu_log *self, const char *title)
             return;
         }
     const char *end = strcasestr(title, " Test");
-    fc_reader_warn(self->log.reader, self->log.at,
-                   "skipped '%.*s', a test that Fabricast does not simulate",
-                   end ? (int)MIN(end - title - 2, 80) : 3, title + 2);
+    fc_warn(self->log.diagnostics, self->log.at,
+            "skipped '%.*s', a test that Fabricast does not simulate",
+            end ? (int)MIN(end - title - 2, 80) : 3, title + 2);
 }
 
 /* With several datatypes, each has its table under the one title. */
@@ -140,9 +140,9 @@ static void read_startup(fc_log *log, const char *line)
         fc_log_name_host(log, (int)strtol(rank[1], NULL, 10), rank[2]);
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    osu_log self = {.log = fc_log_open(reader, path, text, curves)};
+    osu_log self = {.log = fc_log_open(diagnostics, path, text, curves)};
     for (char *line; (line = fc_log_line(&self.log));) {
         const char *title = strcasestr(line, TITLE_START);
         if (title)

@@ -23,8 +23,8 @@ static void read_title(perftest_log *self, const char *line)
     self->is_read = strcasestr(line, "Read");
     self->is_known = !strcasestr(line, "Atomic") && !strcasestr(line, "Multicast");
     if (!self->is_known)
-        fc_reader_warn(self->log.reader, self->log.at,
-                       "skipped a test of atomics or multicast, which Fabricast does not simulate");
+        fc_warn(self->log.diagnostics, self->log.at,
+                "skipped a test of atomics or multicast, which Fabricast does not simulate");
 }
 
 static void begin(perftest_log *self)
@@ -41,9 +41,9 @@ static void begin(perftest_log *self)
     log->curve->below_mpi = true;
     self->first_trip_s = 0;
     if (self->is_read && !self->is_bandwidth)
-        fc_reader_warn(log->reader, log->at,
-                       "a read is a round trip, so half of the first size's time is taken off each "
-                       "for the request");
+        fc_warn(log->diagnostics, log->at,
+                "a read is a round trip, so half of the first size's time is taken off each "
+                "for the request");
 }
 
 static void read_columns(perftest_log *self, const char *line)
@@ -84,9 +84,9 @@ static void read_row(perftest_log *self, const char *line)
     }
 }
 
-static void read_log(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    perftest_log self = {.log = fc_log_open(reader, path, text, curves), .is_known = true};
+    perftest_log self = {.log = fc_log_open(diagnostics, path, text, curves), .is_known = true};
     for (char *line; (line = fc_log_line(&self.log));)
         if (strcasestr(line, "BW Test") || strcasestr(line, "Latency Test"))
             read_title(&self, line);

@@ -9,7 +9,7 @@
 
 typedef struct {
     const fc_sheet_format *format;
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     GPtrArray *curves;
     guint first_curve;
     fc_position at;
@@ -75,15 +75,14 @@ static void read_header(table *self)
         const char *name = self->cells->pdata[i], *meaning = column_of(self->format, name);
         g_autofree char *hint = meaning ? NULL : fc_name_hint(name, self->format->columns);
         if (!meaning && *name)
-            fc_reader_warn(self->reader, self->at, "the column '%s' is ignored; %s", name, hint);
+            fc_warn(self->diagnostics, self->at, "the column '%s' is ignored; %s", name, hint);
         else if (meaning && fc_value_get(header, meaning))
-            fc_reader_fail(self->reader, self->at, "the column '%s' is given twice; keep one",
-                           name);
+            fc_fail(self->diagnostics, self->at, "the column '%s' is given twice; keep one", name);
         else if (meaning)
             fc_value_set_text(&header, meaning, name, self->at);
         g_ptr_array_add(self->meanings, (char *)meaning);
     }
-    self->format->check_header(self->reader, header);
+    self->format->check_header(self->diagnostics, header);
 }
 
 static bool looks_like(const char *text, const char *pattern)
@@ -101,14 +100,14 @@ static void normalise(table *self, char *text, bool whole)
     bool comma_groups = looks_like(text, "^[1-9]\\d{0,2}(,\\d{3})+(\\.\\d+)?$");
     bool one_mark = strpbrk(text, ".,") == MAX(strrchr(text, '.'), strrchr(text, ','));
     if (whole && looks_like(text, "^\\d[.,]\\d+E\\+"))
-        fc_reader_fail(self->reader, self->at,
-                       "a spreadsheet has rounded '%s'; save the column as whole numbers", text);
+        fc_fail(self->diagnostics, self->at,
+                "a spreadsheet has rounded '%s'; save the column as whole numbers", text);
     bool doubtful = whole ? point_groups && g_str_has_suffix(text, ".000") : comma_groups;
     if (one_mark && doubtful && (whole || !self->decimal_comma))
-        fc_reader_fail(self->reader, self->at,
-                       "the mark in '%s' could stand for decimals or for "
-                       "thousands; write a decimal point and no thousands",
-                       text);
+        fc_fail(self->diagnostics, self->at,
+                "the mark in '%s' could stand for decimals or for "
+                "thousands; write a decimal point and no thousands",
+                text);
     bool grouped = (point_groups || comma_groups) && (whole || !one_mark);
     self->dotted |= !whole && point_groups && one_mark;
     char *to = text;
@@ -121,9 +120,9 @@ static void normalise(table *self, char *text, bool whole)
     }
     *to = '\0';
     if (self->dotted && self->decimal_comma)
-        fc_reader_fail(self->reader, self->at,
-                       "the figures mix decimal commas with numbers like 1.234, "
-                       "which could be thousands; write decimal points throughout");
+        fc_fail(self->diagnostics, self->at,
+                "the figures mix decimal commas with numbers like 1.234, "
+                "which could be thousands; write decimal points throughout");
 }
 
 static void read_row(table *self)
@@ -133,9 +132,9 @@ static void read_row(table *self)
         char *cell = self->cells->pdata[i];
         const char *meaning = i < self->meanings->len ? self->meanings->pdata[i] : NULL;
         if (*cell && i >= self->meanings->len)
-            fc_reader_fail(self->reader, self->at,
-                           "this row has more cells than the header; a number with a "
-                           "decimal comma needs quotes or a point");
+            fc_fail(self->diagnostics, self->at,
+                    "this row has more cells than the header; a number with a "
+                    "decimal comma needs quotes or a point");
         if (!*cell || !meaning)
             continue;
         bool whole = fc_name_index(meaning, self->format->whole) >= 0;
@@ -143,7 +142,7 @@ static void read_row(table *self)
             normalise(self, cell, whole);
         fc_value_set_text(&row, meaning, cell, self->at);
     }
-    self->format->read_row(self->reader, row, self->curves, self->first_curve);
+    self->format->read_row(self->diagnostics, row, self->curves, self->first_curve);
 }
 
 static void end_cell(void *bytes, size_t length, void *context)
@@ -171,19 +170,19 @@ static void end_row(int terminator G_GNUC_UNUSED, void *context)
     g_ptr_array_set_size(self->cells, 0);
 }
 
-void fc_sheet_read(const fc_sheet_format *format, fc_reader *reader, const char *path,
+void fc_sheet_read(const fc_sheet_format *format, fc_diagnostics *diagnostics, const char *path,
                    const char *text, GPtrArray *curves)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) meanings = g_ptr_array_new();
-    table self = {format, reader, curves,   curves->len, {g_intern_string(path), 1, 1},
-                  ',',    cells,  meanings, false,       false};
+    table self = {format, diagnostics, curves,   curves->len, {g_intern_string(path), 1, 1},
+                  ',',    cells,       meanings, false,       false};
     const char *header = find_header(format, text, &self.separator);
     self.decimal_comma = self.separator != ',' && looks_like(header, "\\d,(\\d{1,2}|\\d{4,})\\b");
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_delim(&parser, (unsigned char)self.separator);
-    for (const char *line = text; *line && fc_reader_ok(reader); self.at.line++) {
+    for (const char *line = text; *line && fc_is_ok(diagnostics); self.at.line++) {
         size_t length = strcspn(line, "\n");
         length += line[length] == '\n';
         if (line >= header && *line != '#')
@@ -193,6 +192,6 @@ void fc_sheet_read(const fc_sheet_format *format, fc_reader *reader, const char 
     self.at.line--;
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&parser, end_cell, end_row, &self))
-        fc_reader_fail(reader, self.at, "a quoted cell never ends; close the quote");
+        fc_fail(diagnostics, self.at, "a quoted cell never ends; close the quote");
     csv_free(&parser);
 }

@@ -1,7 +1,7 @@
 /* Reads the rows of a CSV file, as typed or as a spreadsheet saves it. */
 #pragma once
 
-#include "validate/curve.h"
+#include "validate/readers/curve.h"
 
 /* The lists are of space-separated names. */
 typedef struct {
@@ -11,10 +11,11 @@ typedef struct {
     const char *whole, *decimal;     /* those that hold numbers */
     const char *const (*aliases)[2]; /* {another name, the column}, and then {NULL} */
     /* Each gets a mapping from the columns to their cells that are not empty. */
-    void (*check_header)(fc_reader *reader, const fc_value *header);
-    void (*read_row)(fc_reader *reader, const fc_value *row, GPtrArray *curves, guint first_curve);
+    void (*check_header)(fc_diagnostics *diagnostics, const fc_value *header);
+    void (*read_row)(fc_diagnostics *diagnostics, const fc_value *row, GPtrArray *curves,
+                     guint first_curve);
 } fc_sheet_format;
 
 bool fc_sheet_recognise(const fc_sheet_format *format, const char *text);
-void fc_sheet_read(const fc_sheet_format *format, fc_reader *reader, const char *path,
+void fc_sheet_read(const fc_sheet_format *format, fc_diagnostics *diagnostics, const char *path,
                    const char *text, GPtrArray *curves);

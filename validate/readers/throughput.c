@@ -1,7 +1,7 @@
 /* Reads a CSV of training runs. Each row is a curve of one sample, and its columns are the job's
  * keys. */
 #include "base/names.h"
-#include "models/training/job.h"
+#include "models/workload/training/job.h"
 #include "validate/readers/sheet.h"
 
 #define FACTS "nodes ranks library use"
@@ -24,24 +24,24 @@ static const struct {
                 {"time_ms", FC_TIMES_ALL, 1e-3, 1},
                 {"time_s", FC_TIMES_ALL, 1, 1}};
 
-static void check_header(fc_reader *reader, const fc_value *header)
+static void check_header(fc_diagnostics *diagnostics, const fc_value *header)
 {
     if (!fc_value_get(header, "model") && !fc_value_get(header, "hidden"))
-        fc_reader_fail(reader, header->at,
-                       "the header lacks the column 'model'; that of training runs should read "
-                       "model,batch,nodes,ranks,samples_per_s");
+        fc_fail(diagnostics, header->at,
+                "the header lacks the column 'model'; that of training runs should read "
+                "model,batch,nodes,ranks,samples_per_s");
 }
 
-static void read_row(fc_reader *reader, const fc_value *row, GPtrArray *curves,
+static void read_row(fc_diagnostics *diagnostics, const fc_value *row, GPtrArray *curves,
                      guint first_curve G_GNUC_UNUSED)
 {
     size_t measure = 0;
     while (measure < G_N_ELEMENTS(measures) && !fc_value_get(row, measures[measure].name))
         measure++;
     if (measure == G_N_ELEMENTS(measures)) {
-        fc_reader_fail(reader, row->at,
-                       "this row has no throughput or time; fill it in, or start the line with # "
-                       "to leave it out");
+        fc_fail(diagnostics, row->at,
+                "this row has no throughput or time; fill it in, or start the line with # "
+                "to leave it out");
         return;
     }
     fc_curve *curve = fc_curve_add(curves, row->at);
@@ -56,10 +56,10 @@ static void read_row(fc_reader *reader, const fc_value *row, GPtrArray *curves,
                 fc_value_set(fc_name_index(key, FACTS) >= 0 ? &curve->facts : &curve->workload,
                              path, fc_value_item(row, i));
         }
-    double figure = fc_read_quantity(reader, row, measures[measure].name, fc_parse_number, 1);
+    double figure = fc_read_quantity(diagnostics, row, measures[measure].name, fc_parse_number, 1);
     if (!fc_curve_add_sample(
             curve, (fc_sample){0, measures[measure].scale * pow(figure, measures[measure].power)}))
-        fc_reader_warn(reader, row->at, "skipped a row " FC_TIMELESS_ROW);
+        fc_warn(diagnostics, row->at, "skipped a row " FC_TIMELESS_ROW);
 }
 
 static const char *const aliases[][2] = {{"gpus", "ranks"},
@@ -84,9 +84,9 @@ static bool recognise(const char *text)
     return fc_sheet_recognise(&format, text);
 }
 
-static void read_table(fc_reader *reader, const char *path, char *text, GPtrArray *curves)
+static void read_table(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
-    fc_sheet_read(&format, reader, path, text, curves);
+    fc_sheet_read(&format, diagnostics, path, text, curves);
 }
 
 const fc_log_format fc_log_throughput = {"a CSV of training runs", false, recognise, read_table};

@@ -1,11 +1,11 @@
 /* Reads what an OTF2 archive's run took, as a curve of two samples. */
-#include "models/trace/trace.h"
-#include "validate/curve.h"
+#include "models/workload/replay/trace.h"
+#include "validate/readers/curve.h"
 
-void fc_curve_add_trace(fc_reader *reader, const char *anchor, GPtrArray *curves)
+void fc_curve_add_trace(fc_diagnostics *diagnostics, const char *anchor, GPtrArray *curves)
 {
-    int nodes = 0, ranks = fc_otf2_ranks(reader, anchor, &nodes);
-    GArray *times = fc_reader_ok(reader) ? fc_otf2_times(reader, anchor) : NULL;
+    int nodes = 0, ranks = fc_otf2_ranks(diagnostics, anchor, &nodes);
+    GArray *times = fc_is_ok(diagnostics) ? fc_otf2_times(diagnostics, anchor) : NULL;
     if (!times)
         return;
     fc_position at = {g_intern_string(anchor), 0, 0};

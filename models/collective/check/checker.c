@@ -279,7 +279,7 @@ static void run(checker *self)
         blame(self, NULL);
 }
 
-void fc_check_plan(fc_reader *reader, const fc_plan *plan, fc_check_listener *listener,
+void fc_check_plan(fc_diagnostics *diagnostics, const fc_plan *plan, fc_check_listener *listener,
                    fc_fault *fault)
 {
     g_autoptr(GHashTable) waiting =
@@ -304,10 +304,10 @@ void fc_check_plan(fc_reader *reader, const fc_plan *plan, fc_check_listener *li
     if (ledger || !has_data)
         run(&self);
     else
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "%s on %d ranks has too many blocks or messages to check; use fewer ranks, "
-                       "or a smaller size",
-                       plan->method.algorithm->name, plan->call.ranks);
+        fc_fail(diagnostics, FC_NOWHERE,
+                "%s on %d ranks has too many blocks or messages to check; use fewer ranks, "
+                "or a smaller size",
+                plan->method.algorithm->name, plan->call.ranks);
     for (int i = 0; i < count; i++) {
         drop_halves(&self.lanes[i]);
         g_free(self.lanes[i].step.messages);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "models/collective/check/ledger.h"
-#include "models/collective/plan.h"
+#include "models/library/plan.h"
 
 /* Where a rank posted a send or a receive. A lane posts a step when its last one has ended. */
 typedef struct {
@@ -31,12 +31,12 @@ typedef struct fc_check_listener {
 
 /* Leaves the plan's first fault in `fault`. A plan that is too large to check is an error. The
  * listener may be NULL. */
-void fc_check_plan(fc_reader *reader, const fc_plan *plan, fc_check_listener *listener,
+void fc_check_plan(fc_diagnostics *diagnostics, const fc_plan *plan, fc_check_listener *listener,
                    fc_fault *fault);
 
 /* Checks an algorithm on each of a list of rank counts (NULL for 1 to 33, 64 and 100), in every
  * placement, root, size and parameter of a standard set; `request` may fix some of those.
  * Returns {"collective", "algorithm", "cases", "passed"} and, after a fault, "fault" and the keys
  * that place it. */
-json_t *fc_check_algorithm(fc_reader *reader, const fc_algorithm *algorithm, const fc_value *ranks,
-                           const fc_value *request);
+json_t *fc_check_algorithm(fc_diagnostics *diagnostics, const fc_algorithm *algorithm,
+                           const fc_value *ranks, const fc_value *request);

@@ -202,17 +202,18 @@ static int run_rank(fc_sandbox *sandbox, recorder *self, int rank, int root)
     return fc_sandbox_resume(sandbox, thread, 1, "");
 }
 
-fc_sandbox *fc_recording_open(fc_reader *reader, const char *path, fc_declaration *declared)
+fc_sandbox *fc_recording_open(fc_diagnostics *diagnostics, const char *path,
+                              fc_declaration *declared)
 {
-    g_autoptr(fc_sandbox) sandbox = fc_sandbox_open(reader, path, MOST_BYTES, 1);
+    g_autoptr(fc_sandbox) sandbox = fc_sandbox_open(diagnostics, path, MOST_BYTES, 1);
     if (!sandbox)
         return NULL;
     add_functions(sandbox->lua);
     sandbox->allowance = LEAST_INSTRUCTIONS;
     if (run_rank(sandbox, &(recorder){.declared = declared, .ranks = 1}, 0, 0) == LUA_OK)
-        fc_reader_fail(reader, (fc_position){sandbox->path, 1, 1},
-                       "first say what this file does, as in: collective \"allreduce\"");
-    return fc_reader_ok(reader) ? g_steal_pointer(&sandbox) : NULL;
+        fc_fail(diagnostics, (fc_position){sandbox->path, 1, 1},
+                "first say what this file does, as in: collective \"allreduce\"");
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&sandbox) : NULL;
 }
 
 /* Turns the error that stopped a rank into a fault. */
@@ -221,7 +222,7 @@ static void take_error(fc_sandbox *sandbox, const fc_recording *recording, int r
 {
     int step =
         (int)(recording->step_starts->len - g_array_index(recording->rank_starts, guint, rank));
-    g_autoptr(GError) error = g_steal_pointer(&sandbox->reader->error);
+    g_autoptr(GError) error = g_steal_pointer(&sandbox->diagnostics->error);
     const char *words = strstr(error->message + strlen(sandbox->path), ": ") + 2;
     fault->line = sandbox->failed_line;
     g_string_printf(fc_fault_begin(fault, FC_FAULT_PROGRAM, (fc_place){rank, step, 0}),

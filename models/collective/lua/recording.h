@@ -33,7 +33,8 @@ typedef struct {
 } fc_declaration;
 
 /* Runs the file up to that call. Returns NULL after an error. */
-fc_sandbox *fc_recording_open(fc_reader *reader, const char *path, fc_declaration *declared);
+fc_sandbox *fc_recording_open(fc_diagnostics *diagnostics, const char *path,
+                              fc_declaration *declared);
 
 /* After an error in the file there is a fault, and no recording. */
 fc_recording *fc_recording_new(fc_sandbox *sandbox, const fc_collective *collective, int ranks,

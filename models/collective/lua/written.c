@@ -10,7 +10,7 @@ typedef struct {
     fc_algorithm algorithm;
     char *name;
     fc_declaration declared;
-    fc_reader reader; /* the sandbox's, since a step has none */
+    fc_diagnostics diagnostics; /* the sandbox's, since a step has none */
     fc_sandbox *sandbox;
     GHashTable *recordings; /* by ranks and root; NULL where the file fails */
     fc_fault fault;
@@ -40,11 +40,11 @@ static const fc_recording *recording_for(const fc_algorithm *algorithm, int rank
     if (g_hash_table_lookup_extended(self->recordings, key, NULL, &recording) || self->fault.text)
         return recording;
     if (ranks > FC_MAX_WRITTEN_RANKS)
-        fc_reader_fail(&self->reader, FC_NOWHERE,
-                       "%s: %d ranks are above the limit of %d for an algorithm in Lua; give fewer "
-                       "with --ranks",
-                       self->name, ranks, FC_MAX_WRITTEN_RANKS);
-    if (!fc_reader_ok(&self->reader))
+        fc_fail(&self->diagnostics, FC_NOWHERE,
+                "%s: %d ranks are above the limit of %d for an algorithm in Lua; give fewer "
+                "with --ranks",
+                self->name, ranks, FC_MAX_WRITTEN_RANKS);
+    if (!fc_is_ok(&self->diagnostics))
         return NULL;
     self->fault_ranks = ranks;
     recording =
@@ -53,7 +53,7 @@ static const fc_recording *recording_for(const fc_algorithm *algorithm, int rank
     fc_plan sketch;
     fc_written_sketch(algorithm, ranks, root, &sketch);
     if (recording)
-        fc_check_plan(&self->reader, &sketch, NULL, &self->fault);
+        fc_check_plan(&self->diagnostics, &sketch, NULL, &self->fault);
     if (recording && self->fault.text)
         fc_recording_advise(recording, &self->fault);
     return recording;
@@ -101,11 +101,11 @@ static int line_of(const fc_call *call, int rank, int step, int message)
 }
 
 /* What the file has printed goes on as warnings. */
-static void pass_on(fc_reader *reader, written *self)
+static void pass_on(fc_diagnostics *diagnostics, written *self)
 {
-    for (guint i = 0; self->reader.warnings && i < self->reader.warnings->len; i++)
-        fc_reader_warn(reader, FC_NOWHERE, "%s", (char *)self->reader.warnings->pdata[i]);
-    fc_reader_take_error(reader, &self->reader);
+    for (guint i = 0; self->diagnostics.warnings && i < self->diagnostics.warnings->len; i++)
+        fc_warn(diagnostics, FC_NOWHERE, "%s", (char *)self->diagnostics.warnings->pdata[i]);
+    fc_diagnostics_take_error(diagnostics, &self->diagnostics);
 }
 
 static void check_declaration(written *self, const fc_collective *wanted)
@@ -113,26 +113,27 @@ static void check_declaration(written *self, const fc_collective *wanted)
     const fc_declaration *declared = &self->declared;
     fc_position at = {self->sandbox->path, declared->line, 1};
     if (wanted && wanted != declared->collective)
-        fc_reader_fail(&self->reader, at, "this is an algorithm for %s, and one for %s is wanted",
-                       declared->collective->name, wanted->name);
-    g_auto(fc_terms) terms = {.reader = &self->reader};
+        fc_fail(&self->diagnostics, at, "this is an algorithm for %s, and one for %s is wanted",
+                declared->collective->name, wanted->name);
+    g_auto(fc_terms) terms = {.diagnostics = &self->diagnostics};
     fc_terms_set(&terms, "P", 1);
     fc_terms_set(&terms, "root", 0);
     if (declared->needs)
         fc_formula(&terms, declared->needs, at);
 }
 
-fc_algorithm *fc_written_load(fc_reader *reader, const fc_value *name, const fc_collective *wanted)
+fc_algorithm *fc_written_load(fc_diagnostics *diagnostics, const fc_value *name,
+                              const fc_collective *wanted)
 {
     written *self = g_new0(written, 1);
     self->name = g_utf8_make_valid(name->text, -1);
     self->recordings = g_hash_table_new_full(NULL, NULL, NULL, fc_recording_free);
     g_autofree char *path = fc_value_path(name);
-    self->sandbox = fc_recording_open(&self->reader, path, &self->declared);
+    self->sandbox = fc_recording_open(&self->diagnostics, path, &self->declared);
     if (self->sandbox)
         check_declaration(self, wanted);
-    if (!fc_reader_ok(&self->reader)) {
-        pass_on(reader, self);
+    if (!fc_is_ok(&self->diagnostics)) {
+        pass_on(diagnostics, self);
         fc_written_free(self);
         return NULL;
     }
@@ -145,9 +146,9 @@ fc_algorithm *fc_written_load(fc_reader *reader, const fc_value *name, const fc_
     return &self->algorithm;
 }
 
-const fc_collective *fc_written_collective(fc_reader *reader, const fc_value *name)
+const fc_collective *fc_written_collective(fc_diagnostics *diagnostics, const fc_value *name)
 {
-    g_autoptr(fc_written) algorithm = fc_written_load(reader, name, NULL);
+    g_autoptr(fc_written) algorithm = fc_written_load(diagnostics, name, NULL);
     return algorithm ? &fc_collectives[algorithm->collective] : NULL;
 }
 
@@ -156,7 +157,7 @@ void fc_written_free(void *algorithm)
     written *self = algorithm;
     g_clear_pointer(&self->sandbox, fc_sandbox_free);
     g_hash_table_unref(self->recordings);
-    fc_reader_clear(&self->reader);
+    fc_diagnostics_clear(&self->diagnostics);
     fc_fault_clear(&self->fault);
     g_free(self->declared.needs);
     g_free(self->declared.idea);
@@ -164,17 +165,17 @@ void fc_written_free(void *algorithm)
     g_free(self);
 }
 
-const fc_fault *fc_written_prove(fc_reader *reader, const fc_algorithm *algorithm, int ranks,
-                                 int root)
+const fc_fault *fc_written_prove(fc_diagnostics *diagnostics, const fc_algorithm *algorithm,
+                                 int ranks, int root)
 {
     written *self = (written *)algorithm;
     recording_for(algorithm, ranks, root);
-    pass_on(reader, self);
+    pass_on(diagnostics, self);
     return self->fault.text ? &self->fault : NULL;
 }
 
 /* A dry run finds the ranks and roots of a composed algorithm's phases. */
-void fc_plan_prove_written(fc_reader *reader, const fc_plan *plan)
+void fc_plan_prove_written(fc_diagnostics *diagnostics, const fc_plan *plan)
 {
     fc_step step = {0};
     for (int rank = 0; rank < (plan->method.parts[0] ? plan->call.ranks : 1); rank++)
@@ -183,9 +184,9 @@ void fc_plan_prove_written(fc_reader *reader, const fc_plan *plan)
     g_free(step.messages);
     for (guint i = 0; i < plan->written->len; i++) {
         written *self = plan->written->pdata[i];
-        pass_on(reader, self);
-        if (self->fault.text && fc_reader_ok(reader))
-            g_set_error(&reader->error, FC_ERROR, FC_ERROR_CHECK,
+        pass_on(diagnostics, self);
+        if (self->fault.text && fc_is_ok(diagnostics))
+            g_set_error(&diagnostics->error, FC_ERROR, FC_ERROR_CHECK,
                         "%s is wrong on %d ranks, so it is not timed: %s", self->name,
                         self->fault_ranks, self->fault.text->str);
     }

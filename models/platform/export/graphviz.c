@@ -1,7 +1,7 @@
 /* Draws a platform's wiring in Graphviz's language. Parallel cables are one edge with a count. */
 #include <string.h>
 
-#include "models/platform/export.h"
+#include "models/platform/export/export.h"
 
 /* Parts go by numbers, so that names appear only in labels, where these escapes keep them text. */
 static void append_label(GString *out, const char *text)

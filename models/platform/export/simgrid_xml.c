@@ -3,7 +3,7 @@
  * Each direction of a cable is a link, at its payload rate and with no latency. A route's latency
  * is one more link that shares nothing. The settings turn SMPI's own corrections off. */
 #include "base/limits.h"
-#include "models/platform/export.h"
+#include "models/platform/export/export.h"
 
 /* The routes grow with the square of this. */
 enum { MOST_RANKS = 1024 };
@@ -51,8 +51,8 @@ static void use_link(document *self, char *name, double rate_Bps, double latency
 static void write_route(document *self, int from, int to, GError **error)
 {
     const fc_link *link = fc_fabric_link(self->fabric, from, to);
-    fc_stream stream = {.from = from, .to = to, .stripes = 1};
-    if (!fc_fabric_route(self->fabric, &stream, 0, &self->route, error))
+    fc_subflow subflow = {.from = from, .to = to, .stripes = 1};
+    if (!fc_fabric_route(self->fabric, &subflow, 0, &self->route, error))
         return;
     double payload_share =
         (double)FC_MAX_MESSAGE_BYTES / fc_link_wire_bytes(link, FC_MAX_MESSAGE_BYTES);
@@ -72,35 +72,33 @@ static void write_route(document *self, int from, int to, GError **error)
 }
 
 /* SimGrid has one route for a pair of hosts. */
-static fc_platform with_single_routes(fc_reader *reader, const fc_platform *platform)
+static fc_platform with_single_routes(fc_diagnostics *diagnostics, const fc_platform *platform)
 {
     fc_platform single = *platform;
     if (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path) {
-        fc_reader_warn(
-            reader, FC_NOWHERE,
-            "SimGrid cannot spread a message over paths, so the routes are the static ones");
+        fc_warn(diagnostics, FC_NOWHERE,
+                "SimGrid cannot spread a message over paths, so the routes are the static ones");
         single.routing = FC_ROUTING_STATIC;
     }
     if (platform->node.stripes > 1 || platform->connections > 1)
-        fc_reader_warn(
-            reader, FC_NOWHERE,
-            "SimGrid cannot stripe a message, so each rank uses one NIC and one connection");
+        fc_warn(diagnostics, FC_NOWHERE,
+                "SimGrid cannot stripe a message, so each rank uses one NIC and one connection");
     if (platform->slow_ranks->len || fc_noise_is_on(&platform->noise))
-        fc_reader_warn(reader, FC_NOWHERE, "slow ranks and noise are not exported");
+        fc_warn(diagnostics, FC_NOWHERE, "slow ranks and noise are not exported");
     return single;
 }
 
-void fc_export_simgrid(fc_reader *reader, GString *out, const fc_platform *platform,
+void fc_export_simgrid(fc_diagnostics *diagnostics, GString *out, const fc_platform *platform,
                        const fc_placement *placement, uint64_t seed)
 {
     if (placement->ranks > MOST_RANKS) {
-        fc_reader_fail(reader, FC_NOWHERE,
-                       "SimGrid's file lists a route for every pair of ranks, so the limit is %d; "
-                       "give --ranks to export the first of these %d",
-                       MOST_RANKS, placement->ranks);
+        fc_fail(diagnostics, FC_NOWHERE,
+                "SimGrid's file lists a route for every pair of ranks, so the limit is %d; "
+                "give --ranks to export the first of these %d",
+                MOST_RANKS, placement->ranks);
         return;
     }
-    fc_platform single = with_single_routes(reader, platform);
+    fc_platform single = with_single_routes(diagnostics, platform);
     g_autoptr(fc_fabric) fabric = fc_fabric_new(&single, placement, seed);
     g_autoptr(GString) routes = g_string_new(NULL);
     g_autoptr(GHashTable) declared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -112,9 +110,9 @@ void fc_export_simgrid(fc_reader *reader, GString *out, const fc_platform *platf
     for (int rank = 0; rank < placement->ranks; rank++)
         g_string_append_printf(out, "    <host id=\"rank%04d\" speed=\"20000f\"/>\n", rank);
     for (int from = 0; from < placement->ranks; from++)
-        for (int to = 0; to < placement->ranks && fc_reader_ok(reader); to++)
+        for (int to = 0; to < placement->ranks && fc_is_ok(diagnostics); to++)
             if (from != to)
-                write_route(&self, from, to, &reader->error);
+                write_route(&self, from, to, &diagnostics->error);
     g_string_append(g_string_append(out, routes->str), "  </zone>\n</platform>\n");
     fc_route_clear(&self.route);
 }

@@ -67,12 +67,12 @@ static device *meet(dump *self, const char *type, const char *guid, const char *
  * becomes a rate. */
 static const char *read_link(const dump *self, int lanes, const char *speed)
 {
-    fc_reader *reader = self->inventory->reader;
+    fc_diagnostics *diagnostics = self->inventory->diagnostics;
     g_autofree char *name = g_ascii_strdown(speed, -1);
     g_autofree char *preset = fc_catalogue_find(FC_LINK_FOLDER, name);
     if (lanes == 0 || !preset) {
-        fc_reader_warn(reader, self->inventory->at,
-                       "some links have no known speed ('%s'), and get the usual one", speed);
+        fc_warn(diagnostics, self->inventory->at,
+                "some links have no known speed ('%s'), and get the usual one", speed);
         return NULL;
     }
     if (lanes == 4)
@@ -82,8 +82,8 @@ static const char *read_link(const dump *self, int lanes, const char *speed)
     if (lanes == 2 && g_str_equal(name, "ndr"))
         return "ndr200";
     g_autoptr(fc_value) value = fc_value_scalar(name, self->at);
-    g_autofree char *rate =
-        g_strdup_printf("%gGb/s", fc_link_read_bandwidth(reader, value, 1) * lanes / 4 * 8 / 1e9);
+    g_autofree char *rate = g_strdup_printf(
+        "%gGb/s", fc_link_read_bandwidth(diagnostics, value, 1) * lanes / 4 * 8 / 1e9);
     return g_string_chunk_insert_const(self->inventory->strings, rate);
 }
 
@@ -108,8 +108,8 @@ static void read_record(dump *self, const GMatchInfo *match)
 static void read_record_port(dump *self, const GMatchInfo *match)
 {
     if (!self->current) {
-        fc_reader_fail(
-            self->inventory->reader, self->at,
+        fc_fail(
+            self->inventory->diagnostics, self->at,
             "this port belongs to no Switch or Ca record; the start of the file may be missing");
         return;
     }
@@ -153,8 +153,8 @@ static void read_lines(dump *self, char *text)
         }
         if (!read &&
             (*line == '[' || g_str_has_prefix(line, "SW ") || g_str_has_prefix(line, "CA ")))
-            fc_reader_fail(self->inventory->reader, self->at,
-                           "this port's line is damaged or cut short");
+            fc_fail(self->inventory->diagnostics, self->at,
+                    "this port's line is damaged or cut short");
     }
 }
 
@@ -211,16 +211,16 @@ static void name_nodes(const dump *self)
         part->node = plain_name(self, named ? host : "", "unnamed", part);
         unnamed += !named;
     }
-    fc_reader *reader = self->inventory->reader;
+    fc_diagnostics *diagnostics = self->inventory->diagnostics;
     if (in_switches)
-        fc_reader_warn(reader, self->inventory->at,
-                       "%d of the adapters are aggregation nodes inside switches, and are left out",
-                       in_switches);
+        fc_warn(diagnostics, self->inventory->at,
+                "%d of the adapters are aggregation nodes inside switches, and are left out",
+                in_switches);
     if (unnamed)
-        fc_reader_warn(reader, self->inventory->at,
-                       "%d of the adapters have no host name of their own; each becomes a node "
-                       "named unnamed-GUID",
-                       unnamed);
+        fc_warn(diagnostics, self->inventory->at,
+                "%d of the adapters have no host name of their own; each becomes a node "
+                "named unnamed-GUID",
+                unnamed);
 }
 
 static void list_cable(const dump *self, const cable *one)
@@ -232,8 +232,8 @@ static void list_cable(const dump *self, const cable *one)
             {MIN(a->number, b->number), MAX(a->number, b->number)}, 1, one->link};
         g_array_append_val(inventory->cables, listed);
     } else if (!a->is_switch && !b->is_switch) {
-        fc_reader_warn(inventory->reader, inventory->at,
-                       "cables straight between two adapters are left out");
+        fc_warn(inventory->diagnostics, inventory->at,
+                "cables straight between two adapters are left out");
     } else if (one->ends[a->is_switch]->node) {
         const device *adapter = one->ends[a->is_switch];
         g_autofree char *label =
@@ -260,13 +260,13 @@ static void read_dump(fc_inventory *inventory, char *text)
     for (guint i = 0; i < in_order->len; i++)
         unlisted += !((device *)in_order->pdata[i])->has_record;
     if (unlisted)
-        fc_reader_warn(
-            inventory->reader, inventory->at,
+        fc_warn(
+            inventory->diagnostics, inventory->at,
             "%d of the devices appear only at the far end of a cable, so the file may be cut short",
             unlisted);
     if (inventory->options.oversubscription > 0)
-        fc_reader_warn(inventory->reader, inventory->at,
-                       "--oversubscription has no effect, since the file lists the cables");
+        fc_warn(inventory->diagnostics, inventory->at,
+                "--oversubscription has no effect, since the file lists the cables");
 }
 
 const fc_import_format fc_import_ibnetdiscover = {"ibnetdiscover", RECORD "|" REPORT_START,

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm;
 static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm};
@@ -125,11 +125,11 @@ static GString *write_platform(const fc_inventory *self, const fc_import_format 
                        : self->options.link ? self->options.link
                                             : USUAL_LINK;
     if (!found.link && !self->options.link)
-        fc_reader_warn(self->reader, self->at,
-                       "the file gives no link speeds, so %s is assumed; give --link", link);
+        fc_warn(self->diagnostics, self->at,
+                "the file gives no link speeds, so %s is assumed; give --link", link);
     else if (found.link && self->options.link)
-        fc_reader_warn(self->reader, self->at,
-                       "--link has no effect, since the file gives its own speeds");
+        fc_warn(self->diagnostics, self->at,
+                "--link has no effect, since the file gives its own speeds");
     g_autoptr(fc_value) file = fc_value_scalar("", self->at);
     g_autofree char *name = fc_catalogue_name_of(file);
     g_autofree char *adapters =
@@ -151,10 +151,11 @@ static GString *write_platform(const fc_inventory *self, const fc_import_format 
     return out;
 }
 
-GString *fc_platform_import(fc_reader *reader, const char *path, fc_import_options options)
+GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                            fc_import_options options)
 {
     g_autofree char *text =
-        fc_reader_ok(reader) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &reader->error) : NULL;
+        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
     if (!text)
         return NULL;
     const fc_import_format *format = NULL;
@@ -167,15 +168,14 @@ GString *fc_platform_import(fc_reader *reader, const char *path, fc_import_optio
     g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(fc_listed_nic));
     g_autoptr(GArray) cables = g_array_new(FALSE, FALSE, sizeof(fc_listed_cable));
     fc_inventory self = {
-        reader, {g_intern_string(path), 0, 0}, options, strings, switches, nics, cables, 0};
+        diagnostics, {g_intern_string(path), 0, 0}, options, strings, switches, nics, cables, 0};
     if (format)
         format->read(&self, text);
     else
-        fc_reader_fail(reader, self.at,
-                       "this is neither the output of ibnetdiscover nor Slurm's topology.conf");
+        fc_fail(diagnostics, self.at,
+                "this is neither the output of ibnetdiscover nor Slurm's topology.conf");
     if (nics->len == 0)
-        fc_reader_fail(
-            reader, self.at,
-            "no node in this file has a link to a switch, so there is no network to import");
-    return format && fc_reader_ok(reader) ? write_platform(&self, format) : NULL;
+        fc_fail(diagnostics, self.at,
+                "no node in this file has a link to a switch, so there is no network to import");
+    return format && fc_is_ok(diagnostics) ? write_platform(&self, format) : NULL;
 }

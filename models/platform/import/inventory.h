@@ -2,7 +2,7 @@
  * platform file. Each format is one file here and one row of the table in inventory.c. */
 #pragma once
 
-#include "base/reader.h"
+#include "base/diagnostics.h"
 
 /* A link is a preset's name or a rate, or NULL for the default. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 } fc_import_options;
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     fc_position at;
     fc_import_options options;
     GStringChunk *strings;
@@ -43,4 +43,5 @@ typedef struct {
 int fc_inventory_split_of(const fc_inventory *inventory, const char *link);
 
 /* The text of a platform file, or NULL after an error. */
-GString *fc_platform_import(fc_reader *reader, const char *path, fc_import_options options);
+GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                            fc_import_options options);

@@ -32,16 +32,16 @@ static void add_nodes(const conf *self, entry *line, const char *list)
 {
     fc_inventory *inventory = self->inventory;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    fc_hostlist_expand(inventory->reader, list, line->at, names);
+    fc_hostlist_expand(inventory->diagnostics, list, line->at, names);
     if (inventory->nics->len + names->len > FC_MAX_YAML_NODES / 8)
-        fc_reader_fail(inventory->reader, line->at, "the file is above the limit of %d nodes",
-                       FC_MAX_YAML_NODES / 8);
-    for (guint i = 0; i < names->len && fc_reader_ok(inventory->reader); i++) {
+        fc_fail(inventory->diagnostics, line->at, "the file is above the limit of %d nodes",
+                FC_MAX_YAML_NODES / 8);
+    for (guint i = 0; i < names->len && fc_is_ok(inventory->diagnostics); i++) {
         fc_listed_nic nic = {g_string_chunk_insert_const(inventory->strings, names->pdata[i]), "",
                              (int)self->entries->len, NULL};
         if (!g_hash_table_add(self->nodes, (void *)nic.node))
-            fc_reader_warn(inventory->reader, line->at,
-                           "%s is under a second switch here, and gets a NIC on each", nic.node);
+            fc_warn(inventory->diagnostics, line->at,
+                    "%s is under a second switch here, and gets a NIC on each", nic.node);
         g_array_append_val(inventory->nics, nic);
     }
     line->ports += names->len;
@@ -49,13 +49,13 @@ static void add_nodes(const conf *self, entry *line, const char *list)
 
 static void read_line(const conf *self, const char *text, fc_position at)
 {
-    fc_reader *reader = self->inventory->reader;
+    fc_diagnostics *diagnostics = self->inventory->diagnostics;
     g_auto(GStrv) words = fc_text_words(text, " \t=\"");
     if (!words[0])
         return;
     entry line = {at, g_ptr_array_new_with_free_func(g_free), 0, 0, 0};
     const char *name = NULL;
-    for (char **word = words; fc_reader_ok(reader) && *word; word += 2) {
+    for (char **word = words; fc_is_ok(diagnostics) && *word; word += 2) {
         int key =
             word[1]
                 ? fc_name_index(*word, "switchname nodes switches linkspeed blockname blocksizes")
@@ -65,22 +65,21 @@ static void read_line(const conf *self, const char *text, fc_position at)
         else if (key == 1)
             add_nodes(self, &line, word[1]);
         else if (key == 2)
-            fc_hostlist_expand(reader, word[1], at, line.children);
+            fc_hostlist_expand(diagnostics, word[1], at, line.children);
         else if (key == 3)
-            fc_reader_warn(reader, self->inventory->at, "LinkSpeed has no unit, and is ignored");
+            fc_warn(diagnostics, self->inventory->at, "LinkSpeed has no unit, and is ignored");
         else if (key > 3)
-            fc_reader_fail(reader, at,
-                           "this file is for Slurm's block plugin, which does not say how switches "
-                           "are joined");
+            fc_fail(diagnostics, at,
+                    "this file is for Slurm's block plugin, which does not say how switches "
+                    "are joined");
         else
-            fc_reader_fail(
-                reader, at,
-                "cannot read '%.40s'; a line is SwitchName=s0 with Nodes=... or Switches=...",
-                *word);
+            fc_fail(diagnostics, at,
+                    "cannot read '%.40s'; a line is SwitchName=s0 with Nodes=... or Switches=...",
+                    *word);
     }
     if (!name ||
         !g_hash_table_insert(self->numbers, (void *)name, GUINT_TO_POINTER(self->entries->len + 1)))
-        fc_reader_fail(reader, at, "each line needs a SwitchName of its own");
+        fc_fail(diagnostics, at, "each line needs a SwitchName of its own");
     g_ptr_array_add(self->inventory->switches, (void *)name);
     g_array_append_val(self->entries, line);
 }
@@ -93,8 +92,8 @@ static void join_switches(const conf *self, entry *entries)
             const char *name = entries[parent].children->pdata[i];
             int child = GPOINTER_TO_INT(g_hash_table_lookup(self->numbers, name)) - 1;
             if (child < 0) {
-                fc_reader_fail(inventory->reader, entries[parent].at, "no line has SwitchName=%s",
-                               name);
+                fc_fail(inventory->diagnostics, entries[parent].at, "no line has SwitchName=%s",
+                        name);
                 return;
             }
             fc_listed_cable cable = {{child, (int)parent}, 0, NULL};
@@ -129,12 +128,12 @@ static void size_cables(const conf *self, entry *entries)
             sized++;
         }
     if (sized < cables->len)
-        fc_reader_fail(self->inventory->reader, self->inventory->at,
-                       "the switches lie below each other in a circle");
+        fc_fail(self->inventory->diagnostics, self->inventory->at,
+                "the switches lie below each other in a circle");
     if (cables->len && self->inventory->options.oversubscription == 0)
-        fc_reader_warn(self->inventory->reader, self->inventory->at,
-                       "the file does not count the cables between switches, so the tree is taken "
-                       "to be non-blocking; give --oversubscription");
+        fc_warn(self->inventory->diagnostics, self->inventory->at,
+                "the file does not count the cables between switches, so the tree is taken "
+                "to be non-blocking; give --oversubscription");
 }
 
 static void read_conf(fc_inventory *inventory, char *text)
@@ -146,7 +145,7 @@ static void read_conf(fc_inventory *inventory, char *text)
     conf self = {inventory, entries, numbers, nodes};
     g_autoptr(GString) joined = g_string_new(NULL);
     fc_position at = {inventory->at.source, 1, 1};
-    for (char *line; fc_reader_ok(inventory->reader) && (line = fc_text_line(&text)); at.line++) {
+    for (char *line; fc_is_ok(inventory->diagnostics) && (line = fc_text_line(&text)); at.line++) {
         g_string_append_len(joined, line, (gssize)strcspn(line, "#"));
         /* A backslash continues the line. */
         if (g_str_has_suffix(joined->str, "\\")) {
@@ -156,11 +155,11 @@ static void read_conf(fc_inventory *inventory, char *text)
         read_line(&self, joined->str, at);
         g_string_truncate(joined, 0);
     }
-    if (fc_reader_ok(inventory->reader))
+    if (fc_is_ok(inventory->diagnostics))
         read_line(&self, joined->str, at);
-    if (fc_reader_ok(inventory->reader))
+    if (fc_is_ok(inventory->diagnostics))
         join_switches(&self, (entry *)(void *)entries->data);
-    if (fc_reader_ok(inventory->reader))
+    if (fc_is_ok(inventory->diagnostics))
         size_cables(&self, (entry *)(void *)entries->data);
 }
 

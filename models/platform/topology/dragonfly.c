@@ -2,7 +2,7 @@
  * A plain group joins all its switches to each other. A dragonfly+ group is a two-level tree, whose
  * leaves have the NICs and whose spines have the global cables. */
 #include "base/limits.h"
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 enum { MOST_GROUPS = 2048, LARGEST_GROUP = 4096 };
 
@@ -53,26 +53,28 @@ static int gateway(const fc_topology *topology, const dragonfly *self, int group
            (self->spines ? self->leaves + port % self->spines : port % self->leaves);
 }
 
-static void wire(fc_reader *reader, const fc_value *map, fc_topology *topology, dragonfly *self)
+static void wire(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology,
+                 dragonfly *self)
 {
     self->groups =
         fc_divide_up(fc_divide_up(topology->port_count, topology->leaf_size), self->leaves);
     int ports = (self->spines ? self->spines : self->leaves) * self->global_links;
 
     if (self->groups > MIN(ports + 1, MOST_GROUPS))
-        fc_reader_fail(reader, map->at,
-                       "the nodes fill %d groups, and %d global cables a group join at most %d; "
-                       "make the groups larger or raise global_links",
-                       self->groups, ports, MIN(ports + 1, MOST_GROUPS));
+        fc_fail(diagnostics, map->at,
+                "the nodes fill %d groups, and %d global cables a group join at most %d; "
+                "make the groups larger or raise global_links",
+                self->groups, ports, MIN(ports + 1, MOST_GROUPS));
     topology->group_size = self->leaves + self->spines;
     topology->leaves_per_group = self->spines ? self->leaves : 0;
     double local_cables = self->leaves * (self->spines ? self->spines : (self->leaves - 1) / 2.0);
-    double local_Bps = fc_link_read_bandwidth(reader, fc_value_get(map, "uplink"),
+    double local_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
                                               fc_topology_full_port_Bps(topology));
-    fc_arc global = {.bandwidth_Bps = fc_link_read_bandwidth(
-                         reader, fc_value_get(map, "global_link"), local_Bps),
-                     .delay_s = fc_read_quantity(reader, map, "global_latency", fc_parse_time, 0)};
-    if (!fc_topology_fits(reader, map, (double)self->groups * topology->group_size,
+    fc_arc global = {
+        .bandwidth_Bps =
+            fc_link_read_bandwidth(diagnostics, fc_value_get(map, "global_link"), local_Bps),
+        .delay_s = fc_read_quantity(diagnostics, map, "global_latency", fc_parse_time, 0)};
+    if (!fc_topology_fits(diagnostics, map, (double)self->groups * topology->group_size,
                           self->groups * (local_cables + ports / 2.0)))
         return;
     int copies = self->groups > 1 ? ports / (self->groups - 1) : 0;
@@ -92,29 +94,31 @@ static void wire(fc_reader *reader, const fc_value *map, fc_topology *topology, 
 
 /* The defaults are the smallest balanced dragonfly that holds the nodes: p NICs and p global cables
  * on each of 2p switches (Kim, Dally, Scott and Abts, 2008). */
-static void build_plain(fc_reader *reader, const fc_value *map, fc_topology *topology)
+static void build_plain(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
     int p = 1;
     while (2 * p * p * (2 * p * p + 1) < topology->port_count)
         p++;
-    p = topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, LARGEST_GROUP / 2, p);
+    p = topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, LARGEST_GROUP / 2, p);
     dragonfly self = {
-        .leaves = fc_read_int(reader, map, "switches_per_group", 1, LARGEST_GROUP, 2 * p),
-        .global_links = fc_read_int(reader, map, "global_links", 1, LARGEST_GROUP, p)};
-    wire(reader, map, topology, &self);
+        .leaves = fc_read_int(diagnostics, map, "switches_per_group", 1, LARGEST_GROUP, 2 * p),
+        .global_links = fc_read_int(diagnostics, map, "global_links", 1, LARGEST_GROUP, p)};
+    wire(diagnostics, map, topology, &self);
 }
 
 /* By default every switch has p ports down and p up. */
-static void build_plus(fc_reader *reader, const fc_value *map, fc_topology *topology)
+static void build_plus(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
     int p = 1;
     while (p * p * (p * p + 1) < topology->port_count)
         p++;
-    p = topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, LARGEST_GROUP, p);
-    dragonfly self = {.leaves = fc_read_int(reader, map, "leaves_per_group", 1, LARGEST_GROUP, p),
-                      .spines = fc_read_int(reader, map, "spines_per_group", 1, LARGEST_GROUP, p)};
-    self.global_links = fc_read_int(reader, map, "global_links", 1, LARGEST_GROUP, self.leaves);
-    wire(reader, map, topology, &self);
+    p = topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, LARGEST_GROUP, p);
+    dragonfly self = {
+        .leaves = fc_read_int(diagnostics, map, "leaves_per_group", 1, LARGEST_GROUP, p),
+        .spines = fc_read_int(diagnostics, map, "spines_per_group", 1, LARGEST_GROUP, p)};
+    self.global_links =
+        fc_read_int(diagnostics, map, "global_links", 1, LARGEST_GROUP, self.leaves);
+    wire(diagnostics, map, topology, &self);
 }
 
 #define SHARED_KEYS "leaf_size global_links uplink global_link global_latency"

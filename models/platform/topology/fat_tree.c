@@ -75,61 +75,61 @@ static int static_arc(const fc_topology *topology, int at, int to_port)
     return fc_graph_seek(graph, at, goal_spine) + own - to_earlier_cores;
 }
 
-static fc_tree_request read_request(fc_reader *reader, const fc_value *map, fc_topology *topology,
-                                    double uplink_Bps)
+static fc_tree_request read_request(fc_diagnostics *diagnostics, const fc_value *map,
+                                    fc_topology *topology, double uplink_Bps)
 {
-    bool rails = fc_read_bool(reader, map, "rails", false);
+    bool rails = fc_read_bool(diagnostics, map, "rails", false);
     if (rails && topology->nics == 1)
-        fc_read_unused(reader, map, "rails", "with one NIC in a node");
+        fc_read_unused(diagnostics, map, "rails", "with one NIC in a node");
     topology->rails = rails && topology->nics > 1;
     fc_tree_request request = {.rails = topology->rails ? topology->nics : 1,
                                .nics_per_rail =
                                    topology->rails ? topology->nodes : topology->port_count,
                                .links_per_port = topology->links_per_port,
                                .uplink_ports = uplink_Bps / fc_topology_full_port_Bps(topology)};
-    request.leaf_size = fc_read_int(reader, map, "leaf_size", 1, FC_MAX_RANKS, 0);
-    request.radix =
-        fc_read_int(reader, map, "radix", 2, LARGEST_RADIX, request.leaf_size ? 0 : USUAL_RADIX);
-    request.oversubscription = fc_read_quantity(reader, map, "oversubscription", fc_parse_ratio, 1);
-    request.levels = fc_read_int(reader, map, "levels", 2, 3, 0);
+    request.leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, FC_MAX_RANKS, 0);
+    request.radix = fc_read_int(diagnostics, map, "radix", 2, LARGEST_RADIX,
+                                request.leaf_size ? 0 : USUAL_RADIX);
+    request.oversubscription =
+        fc_read_quantity(diagnostics, map, "oversubscription", fc_parse_ratio, 1);
+    request.levels = fc_read_int(diagnostics, map, "levels", 2, 3, 0);
     if (request.levels != 2) {
-        request.pod_size = fc_read_int(reader, map, "pod_size", 1, FC_MAX_RANKS, 0);
+        request.pod_size = fc_read_int(diagnostics, map, "pod_size", 1, FC_MAX_RANKS, 0);
         request.core_oversubscription =
-            fc_read_quantity(reader, map, "core_oversubscription", fc_parse_ratio, 1);
+            fc_read_quantity(diagnostics, map, "core_oversubscription", fc_parse_ratio, 1);
     }
     return request;
 }
 
-static void check_ports(fc_reader *reader, const fc_value *map, const fc_tree_request *request,
-                        const fc_tree *tree)
+static void check_ports(fc_diagnostics *diagnostics, const fc_value *map,
+                        const fc_tree_request *request, const fc_tree *tree)
 {
     int radix = request->radix, down = fc_divide_up(tree->leaf_size, request->links_per_port);
     if (radix && down + (tree->spines ? tree->uplinks : 0) > radix)
-        fc_reader_fail(reader, map->at,
-                       "a leaf needs %d ports for NICs and %d for uplinks, more than "
-                       "the radix of %d; lower leaf_size or leave it out",
-                       down, tree->uplinks, radix);
+        fc_fail(diagnostics, map->at,
+                "a leaf needs %d ports for NICs and %d for uplinks, more than "
+                "the radix of %d; lower leaf_size or leave it out",
+                down, tree->uplinks, radix);
     if (request->rails > 1 && (int64_t)tree->leaves * tree->leaf_size > 2 * (int64_t)FC_MAX_RANKS)
-        fc_reader_fail(reader, map->at, "the leaves have more than the limit of 2^25 ports");
+        fc_fail(diagnostics, map->at, "the leaves have more than the limit of 2^25 ports");
     if (radix && tree->levels == 2 && tree->leaves > radix)
-        fc_reader_fail(reader, map->at,
-                       "spines of radix %d cannot join %d leaves; use three levels", radix,
-                       tree->leaves);
+        fc_fail(diagnostics, map->at, "spines of radix %d cannot join %d leaves; use three levels",
+                radix, tree->leaves);
     if (radix && MAX(tree->pods, tree->pod_size + tree->spine_uplinks) > radix)
-        fc_reader_fail(reader, map->at,
-                       "three levels of radix %d cannot join %d leaves in pods of %d; "
-                       "raise the radix or the oversubscription",
-                       radix, tree->leaves, tree->pod_size);
+        fc_fail(diagnostics, map->at,
+                "three levels of radix %d cannot join %d leaves in pods of %d; "
+                "raise the radix or the oversubscription",
+                radix, tree->leaves, tree->pod_size);
 }
 
 /* Cables come whole, so a ratio that they cannot make is rounded, and said so. */
-static void warn_if_rounded(fc_reader *reader, const fc_value *map, const char *key, double asked,
-                            double built, int uplinks)
+static void warn_if_rounded(fc_diagnostics *diagnostics, const fc_value *map, const char *key,
+                            double asked, double built, int uplinks)
 {
     if (fabs(built / asked - 1) > 0.005)
-        fc_reader_warn(reader, fc_value_get(map, key) ? fc_value_get(map, key)->at : map->at,
-                       "whole cables cannot give the %s of %g:1; %d uplink%s a switch give %.3g:1",
-                       key, asked, uplinks, uplinks == 1 ? "" : "s", built);
+        fc_warn(diagnostics, fc_value_get(map, key) ? fc_value_get(map, key)->at : map->at,
+                "whole cables cannot give the %s of %g:1; %d uplink%s a switch give %.3g:1", key,
+                asked, uplinks, uplinks == 1 ? "" : "s", built);
 }
 
 static void add_switches(fc_topology *topology, const char *name, int count, int pool_size)
@@ -175,29 +175,30 @@ static char *summarise(const fc_topology *topology, const fc_tree *tree, double 
     return g_string_free(text, FALSE);
 }
 
-static void build(fc_reader *reader, const fc_value *map, fc_topology *topology)
+static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
-    double uplink_Bps = fc_link_read_bandwidth(reader, fc_value_get(map, "uplink"),
+    double uplink_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
                                                fc_topology_full_port_Bps(topology));
-    fc_tree_request request = read_request(reader, map, topology, uplink_Bps);
-    if (!fc_reader_ok(reader))
+    fc_tree_request request = read_request(diagnostics, map, topology, uplink_Bps);
+    if (!fc_is_ok(diagnostics))
         return;
     fc_tree_shape *shape = topology->shape = g_new(fc_tree_shape, 1);
     *shape = (fc_tree_shape){fc_tree_design(&request), request};
     const fc_tree *tree = &shape->tree;
-    check_ports(reader, map, &request, tree);
+    check_ports(diagnostics, map, &request, tree);
     double ratio = tree->leaf_size * topology->nic_Bps / (tree->uplinks * uplink_Bps);
     if (tree->spines)
-        warn_if_rounded(reader, map, "oversubscription", request.oversubscription, ratio,
+        warn_if_rounded(diagnostics, map, "oversubscription", request.oversubscription, ratio,
                         tree->uplinks);
     if (tree->levels == 2)
-        fc_read_unused(reader, map, "pod_size core_oversubscription", "on two levels");
+        fc_read_unused(diagnostics, map, "pod_size core_oversubscription", "on two levels");
     else
-        warn_if_rounded(reader, map, "core_oversubscription", request.core_oversubscription,
+        warn_if_rounded(diagnostics, map, "core_oversubscription", request.core_oversubscription,
                         (double)tree->pod_size / tree->spine_uplinks, tree->spine_uplinks);
-    if (!fc_topology_fits(
-            reader, map, tree->leaves + (double)tree->pods * tree->spines + (double)tree->cores,
-            tree->uplinks * (tree->leaves + (double)tree->pods * tree->spine_uplinks)))
+    if (!fc_topology_fits(diagnostics, map,
+                          tree->leaves + (double)tree->pods * tree->spines + (double)tree->cores,
+                          tree->uplinks *
+                              (tree->leaves + (double)tree->pods * tree->spine_uplinks)))
         return;
     topology->leaf_size = tree->leaf_size;
     if (topology->rails)

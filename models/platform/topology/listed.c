@@ -3,7 +3,7 @@
 
 #include "base/hostlist.h"
 #include "base/limits.h"
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 typedef struct {
     double rate_Bps;
@@ -16,23 +16,23 @@ typedef struct {
 } nic;
 
 typedef struct {
-    fc_reader *reader;
+    fc_diagnostics *diagnostics;
     fc_topology *topology;
     GHashTable *switches, *nodes; /* lower-case name -> number + 1 */
     GHashTable *wires;            /* a link's text -> its wire, since presets are files */
     GArray *nics;
 } builder;
 
-static GPtrArray *read_names(fc_reader *reader, const fc_value *list)
+static GPtrArray *read_names(fc_diagnostics *diagnostics, const fc_value *list)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    list = fc_read_list(reader, list, NULL);
-    for (guint i = 0; i < fc_value_count(list) && fc_reader_ok(reader); i++)
-        fc_hostlist_expand(reader, fc_read_text(reader, fc_value_item(list, i), NULL, ""),
+    list = fc_read_list(diagnostics, list, NULL);
+    for (guint i = 0; i < fc_value_count(list) && fc_is_ok(diagnostics); i++)
+        fc_hostlist_expand(diagnostics, fc_read_text(diagnostics, fc_value_item(list, i), NULL, ""),
                            fc_value_item(list, i)->at, names);
     if (list && names->len == 0)
-        fc_reader_fail(reader, list->at,
-                       "this names nothing; give a name, or a list such as 'leaf[0-3]'");
+        fc_fail(diagnostics, list->at,
+                "this names nothing; give a name, or a list such as 'leaf[0-3]'");
     return names;
 }
 
@@ -51,14 +51,14 @@ static int enter(GHashTable *numbers, const char *name)
 
 static GArray *read_switches(const builder *self, const fc_value *list)
 {
-    g_autoptr(GPtrArray) names = read_names(self->reader, list);
+    g_autoptr(GPtrArray) names = read_names(self->diagnostics, list);
     GArray *numbers = g_array_new(FALSE, FALSE, sizeof(int));
-    for (guint i = 0; i < names->len && fc_reader_ok(self->reader); i++) {
+    for (guint i = 0; i < names->len && fc_is_ok(self->diagnostics); i++) {
         int number = find(self->switches, names->pdata[i]);
         if (number < 0)
-            fc_reader_fail(self->reader, list->at,
-                           "there is no switch '%s'; add it to the topology's 'switches'",
-                           (char *)names->pdata[i]);
+            fc_fail(self->diagnostics, list->at,
+                    "there is no switch '%s'; add it to the topology's 'switches'",
+                    (char *)names->pdata[i]);
         else
             g_array_append_val(numbers, number);
     }
@@ -73,7 +73,7 @@ static wire read_wire(const builder *self, const fc_value *entry, wire usual)
     const wire *known = link->text ? g_hash_table_lookup(self->wires, link->text) : NULL;
     if (known)
         return *known;
-    wire read = {fc_link_read_bandwidth(self->reader, link, usual.rate_Bps),
+    wire read = {fc_link_read_bandwidth(self->diagnostics, link, usual.rate_Bps),
                  fc_topology_split_of(link)};
     if (link->text)
         g_hash_table_insert(self->wires, link->text, g_memdup2(&read, sizeof read));
@@ -83,17 +83,17 @@ static wire read_wire(const builder *self, const fc_value *entry, wire usual)
 /* Each named node gets a NIC on each named switch, after any that it has already. */
 static void read_nodes(builder *self, const fc_value *entry)
 {
-    fc_reader *reader = self->reader;
-    fc_read_keys(reader, entry, "an entry of nodes", "name switches link");
+    fc_diagnostics *diagnostics = self->diagnostics;
+    fc_read_keys(diagnostics, entry, "an entry of nodes", "name switches link");
     g_autoptr(GPtrArray) names =
-        read_names(reader, fc_read_required(reader, entry, "name", "'node[0-15]'"));
+        read_names(diagnostics, fc_read_required(diagnostics, entry, "name", "'node[0-15]'"));
     g_autoptr(GArray) switches =
-        read_switches(self, fc_read_required(reader, entry, "switches", "leaf0"));
+        read_switches(self, fc_read_required(diagnostics, entry, "switches", "leaf0"));
     if (self->nics->len + (double)names->len * switches->len > FC_MAX_RANKS)
-        fc_reader_fail(reader, entry->at, "the platform is above the limit of 2^24 NICs");
+        fc_fail(diagnostics, entry->at, "the platform is above the limit of 2^24 NICs");
     wire usual = {self->topology->nic_Bps, self->topology->links_per_port};
     nic added = {.link = read_wire(self, entry, usual)};
-    for (guint i = 0; i < names->len && fc_reader_ok(reader); i++) {
+    for (guint i = 0; i < names->len && fc_is_ok(diagnostics); i++) {
         if ((added.node = find(self->nodes, names->pdata[i])) < 0) {
             added.node = enter(self->nodes, names->pdata[i]);
             g_ptr_array_add(self->topology->node_names, g_strdup(names->pdata[i]));
@@ -108,27 +108,27 @@ static void read_nodes(builder *self, const fc_value *entry)
 /* Every switch of one end is joined to every switch of the other. */
 static void read_cables(const builder *self, const fc_value *entry)
 {
-    fc_reader *reader = self->reader;
-    fc_read_keys(reader, entry, "an entry of links", "between count link latency");
-    const fc_value *ends = fc_read_required(reader, entry, "between", "[leaf0, spine0]");
+    fc_diagnostics *diagnostics = self->diagnostics;
+    fc_read_keys(diagnostics, entry, "an entry of links", "between count link latency");
+    const fc_value *ends = fc_read_required(diagnostics, entry, "between", "[leaf0, spine0]");
     if (ends && (ends->kind != FC_LIST || fc_value_count(ends) != 2))
-        fc_reader_fail(reader, ends->at, "name a link's two ends, as in [leaf0, spine0]");
-    if (!ends || !fc_reader_ok(reader))
+        fc_fail(diagnostics, ends->at, "name a link's two ends, as in [leaf0, spine0]");
+    if (!ends || !fc_is_ok(diagnostics))
         return;
     g_autoptr(GArray) near = read_switches(self, fc_value_item(ends, 0));
     g_autoptr(GArray) far = read_switches(self, fc_value_item(ends, 1));
-    int count = fc_read_int(reader, entry, "count", 1, FC_MAX_CABLES, 1);
+    int count = fc_read_int(diagnostics, entry, "count", 1, FC_MAX_CABLES, 1);
     wire usual = {fc_topology_full_port_Bps(self->topology), 1};
     fc_arc cable = {.bandwidth_Bps = read_wire(self, entry, usual).rate_Bps,
-                    .delay_s = fc_read_quantity(reader, entry, "latency", fc_parse_time, 0)};
-    fc_topology_fits(reader, entry, self->topology->switches->len,
+                    .delay_s = fc_read_quantity(diagnostics, entry, "latency", fc_parse_time, 0)};
+    fc_topology_fits(diagnostics, entry, self->topology->switches->len,
                      self->topology->new_arcs->len / 2.0 + (double)near->len * far->len * count);
-    for (guint i = 0; i < near->len * far->len && fc_reader_ok(reader); i++) {
+    for (guint i = 0; i < near->len * far->len && fc_is_ok(diagnostics); i++) {
         cable.from = g_array_index(near, int, i / far->len);
         cable.to = g_array_index(far, int, i % far->len);
         if (cable.from == cable.to)
-            fc_reader_fail(reader, ends->at, "this joins %s to itself",
-                           fc_topology_switch(self->topology, cable.to)->name);
+            fc_fail(diagnostics, ends->at, "this joins %s to itself",
+                    fc_topology_switch(self->topology, cable.to)->name);
         fc_topology_add_cables(self->topology, cable, count);
     }
 }
@@ -179,51 +179,51 @@ static void find_pools(fc_topology *topology)
 
 static void read_lists(builder *self, const fc_value *map)
 {
-    fc_reader *reader = self->reader;
-    const fc_value *switches = fc_read_required(reader, map, "switches", "[leaf0, leaf1, spine0]");
-    g_autoptr(GPtrArray) names = read_names(reader, switches);
-    for (guint i = 0; i < names->len && fc_reader_ok(reader); i++) {
+    fc_diagnostics *diagnostics = self->diagnostics;
+    const fc_value *switches =
+        fc_read_required(diagnostics, map, "switches", "[leaf0, leaf1, spine0]");
+    g_autoptr(GPtrArray) names = read_names(diagnostics, switches);
+    for (guint i = 0; i < names->len && fc_is_ok(diagnostics); i++) {
         if (find(self->switches, names->pdata[i]) >= 0)
-            fc_reader_fail(reader, switches->at, "the switch '%s' is named twice",
-                           (char *)names->pdata[i]);
+            fc_fail(diagnostics, switches->at, "the switch '%s' is named twice",
+                    (char *)names->pdata[i]);
         enter(self->switches, names->pdata[i]);
         fc_topology_add_switch(self->topology, "%s", (char *)names->pdata[i]);
     }
-    const fc_value *nodes = fc_read_list(reader, map, "nodes"),
-                   *links = fc_read_list(reader, map, "links");
-    for (guint i = 0; i < fc_value_count(nodes) && fc_reader_ok(reader); i++)
+    const fc_value *nodes = fc_read_list(diagnostics, map, "nodes"),
+                   *links = fc_read_list(diagnostics, map, "links");
+    for (guint i = 0; i < fc_value_count(nodes) && fc_is_ok(diagnostics); i++)
         read_nodes(self, fc_value_item(nodes, i));
     if (self->nics->len == 0)
-        fc_reader_fail(
-            reader, map->at,
-            "the graph has no nodes; add 'nodes: [{name: \"node[0-15]\", switches: leaf0}]'");
-    for (guint i = 0; i < fc_value_count(links) && fc_reader_ok(reader); i++)
+        fc_fail(diagnostics, map->at,
+                "the graph has no nodes; add 'nodes: [{name: \"node[0-15]\", switches: leaf0}]'");
+    for (guint i = 0; i < fc_value_count(links) && fc_is_ok(diagnostics); i++)
         read_cables(self, fc_value_item(links, i));
 }
 
-static void build(fc_reader *reader, const fc_value *map, fc_topology *topology)
+static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
     g_autoptr(GHashTable) switches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) wires = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(nic));
-    builder self = {reader, topology, switches, nodes, wires, nics};
+    builder self = {diagnostics, topology, switches, nodes, wires, nics};
     topology->node_names = g_ptr_array_new_with_free_func(g_free);
     read_lists(&self, map);
     int listed = (int)topology->node_names->len;
     if (topology->nodes && topology->nodes != listed)
-        fc_reader_fail(reader, map->at,
-                       "the graph lists %d nodes and nodes.count is %d; leave the count out",
-                       listed, topology->nodes);
-    if (!fc_reader_ok(reader))
+        fc_fail(diagnostics, map->at,
+                "the graph lists %d nodes and nodes.count is %d; leave the count out", listed,
+                topology->nodes);
+    if (!fc_is_ok(diagnostics))
         return;
     topology->nodes = listed;
     int most = number_ports(topology, (const nic *)(void *)nics->data, (int)nics->len);
     if (topology->nics > most || most > FC_MAX_NICS)
-        fc_reader_fail(reader, map->at,
-                       "the graph gives a node at most %d NICs; nodes.nics may not be above that, "
-                       "nor that above %d",
-                       most, FC_MAX_NICS);
+        fc_fail(diagnostics, map->at,
+                "the graph gives a node at most %d NICs; nodes.nics may not be above that, "
+                "nor that above %d",
+                most, FC_MAX_NICS);
     topology->nics = topology->nics ? topology->nics : most;
     topology->irregular = true;
     topology->graph =

@@ -1,7 +1,7 @@
 /* One switch with a port for every NIC: only the NICs' own links are ever shared. */
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
-static void build(fc_reader *reader G_GNUC_UNUSED, const fc_value *map G_GNUC_UNUSED,
+static void build(fc_diagnostics *diagnostics G_GNUC_UNUSED, const fc_value *map G_GNUC_UNUSED,
                   fc_topology *topology)
 {
     fc_topology_add_switch(topology, "switch0");

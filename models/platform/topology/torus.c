@@ -1,7 +1,7 @@
 /* A torus of any dimension. The first coordinate changes fastest through the switches' numbers. */
 #include "base/limits.h"
 #include "base/text.h"
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 enum { MOST_DIMENSIONS = 24 };
 
@@ -54,46 +54,45 @@ static bool in_first_half(const fc_topology *topology, int node)
 }
 
 /* Reads [4, 4, 8] or "4x4x8", and returns the number of switches. */
-static double read_dimensions(fc_reader *reader, const fc_value *map, torus *self)
+static double read_dimensions(fc_diagnostics *diagnostics, const fc_value *map, torus *self)
 {
-    const fc_value *list =
-        fc_read_list(reader, fc_read_required(reader, map, "dimensions", "[4, 4, 4]"), NULL);
+    const fc_value *list = fc_read_list(
+        diagnostics, fc_read_required(diagnostics, map, "dimensions", "[4, 4, 4]"), NULL);
     double switches = 1;
     for (guint i = 0; i < fc_value_count(list); i++) {
         const fc_value *item = fc_value_item(list, i);
-        g_auto(GStrv) words = fc_text_words(fc_read_text(reader, item, NULL, ""), "xX, ");
-        for (char **word = words; *word && fc_reader_ok(reader); word++) {
+        g_auto(GStrv) words = fc_text_words(fc_read_text(diagnostics, item, NULL, ""), "xX, ");
+        for (char **word = words; *word && fc_is_ok(diagnostics); word++) {
             g_autoptr(fc_value) size = fc_value_scalar(*word, item->at);
             self->stride[self->count] = (int)switches;
             switches *= self->size[self->count] =
-                fc_read_int(reader, size, NULL, 1, FC_MAX_RANKS, 1);
+                fc_read_int(diagnostics, size, NULL, 1, FC_MAX_RANKS, 1);
             if (++self->count == MOST_DIMENSIONS || switches > FC_MAX_RANKS)
-                fc_reader_fail(reader, list->at,
-                               "a torus has at most %d dimensions and 2^24 switches",
-                               MOST_DIMENSIONS - 1);
+                fc_fail(diagnostics, list->at,
+                        "a torus has at most %d dimensions and 2^24 switches", MOST_DIMENSIONS - 1);
         }
     }
     if (list && self->count == 0)
-        fc_reader_fail(reader, list->at, "give the size of each dimension, as in [4, 4, 4]");
+        fc_fail(diagnostics, list->at, "give the size of each dimension, as in [4, 4, 4]");
     return switches;
 }
 
-static void build(fc_reader *reader, const fc_value *map, fc_topology *topology)
+static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
     torus *self = topology->shape = g_new0(torus, 1);
-    double switches = read_dimensions(reader, map, self);
-    int cables = fc_read_int(reader, map, "cables", 1, FC_MAX_CABLES, 1);
-    double rate_Bps = fc_link_read_bandwidth(reader, fc_value_get(map, "uplink"),
+    double switches = read_dimensions(diagnostics, map, self);
+    int cables = fc_read_int(diagnostics, map, "cables", 1, FC_MAX_CABLES, 1);
+    double rate_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
                                              fc_topology_full_port_Bps(topology));
-    if (!fc_topology_fits(reader, map, switches, switches * self->count * cables))
+    if (!fc_topology_fits(diagnostics, map, switches, switches * self->count * cables))
         return;
     int least = fc_divide_up(topology->nodes, (int)switches) * topology->nics;
-    topology->leaf_size = fc_read_int(reader, map, "leaf_size", 1, FC_MAX_RANKS, least);
+    topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, FC_MAX_RANKS, least);
     if (topology->leaf_size * switches < topology->port_count)
-        fc_reader_fail(reader, map->at,
-                       "%.0f switches with %d NICs each cannot take %d NICs; enlarge the "
-                       "dimensions or leaf_size",
-                       switches, topology->leaf_size, topology->port_count);
+        fc_fail(diagnostics, map->at,
+                "%.0f switches with %d NICs each cannot take %d NICs; enlarge the "
+                "dimensions or leaf_size",
+                switches, topology->leaf_size, topology->port_count);
     GString *summary = g_string_new("torus of ");
     for (int d = 0; d < self->count; d++)
         g_string_append_printf(summary, "%s%d", d ? "x" : "", self->size[d]);

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "base/limits.h"
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 
 /* Keeps a quotient that is whole on paper from being rounded the wrong way. */
 static const double SLACK = 1e-9;

@@ -6,7 +6,7 @@
  * same place. */
 #pragma once
 
-#include "models/platform/topology.h"
+#include "models/platform/topology/topology.h"
 #include "models/platform/topology/tree_design.h"
 
 /* A fat tree's `shape`. */

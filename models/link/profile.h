@@ -1,0 +1,104 @@
+/* The profile of a connection: what a message pays when some software sends it over a link.
+ *
+ * MPI pays the link's own costs. NCCL drives the same wire with latencies, rates and buffers of its
+ * own, and a training stack adds its overhead and needs no handshake. A profile is a plain value,
+ * and is valid as long as its link is. */
+#pragma once
+
+#include "base/limits.h"
+#include "models/link/link.h"
+
+/* The software that sends a connection's messages. */
+typedef enum {
+    FC_BY_MPI,
+    FC_BY_STACK, /* a training stack, which has its buffers ready */
+    FC_BY_NCCL,
+    FC_BY_PINGPONG, /* the link model primitives, at the prices of a measured curve */
+    FC_BY_NOBODY,   /* the free messages of a call that is priced as a whole */
+} fc_driver;
+
+typedef struct {
+    const fc_link *link;
+    fc_driver driver;
+    /* The link's handshake, or none: then every message is eager and registers nothing. */
+    uint64_t eager_limit_bytes;
+    fc_protocol protocol;
+    bool async_progress;
+    fc_registration registration;
+    /* Messages of every size cost `own_costs` if it has them, and else what the link says. */
+    bool has_own_costs;
+    fc_link_range own_costs;
+    double added_overhead_s, added_overhead_s_per_byte; /* at each end */
+    double padding;         /* further bytes on the wire for each of the payload */
+    double pace_s_per_byte; /* the sender stays busy this long, though the message goes ahead */
+    int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
+} fc_connection_profile;
+
+/* Those of one library between nodes and inside a node. Their links are NULL for "as MPI". */
+typedef struct {
+    fc_connection_profile network, internal;
+} fc_connection_profiles;
+
+/* A connection of MPI's. */
+static inline fc_connection_profile fc_profile_of_link(const fc_link *link)
+{
+    return (fc_connection_profile){.link = link,
+                                   .driver = link->is_priced ? FC_BY_PINGPONG : FC_BY_MPI,
+                                   .eager_limit_bytes = link->eager_limit_bytes,
+                                   .protocol = link->protocol,
+                                   .async_progress = link->async_progress,
+                                   .registration = link->registration};
+}
+
+/* A connection on which every message goes at once and costs only `costs`. */
+static inline fc_connection_profile fc_profile_with_costs(const fc_link *link, fc_driver driver,
+                                                          fc_link_range costs)
+{
+    return (fc_connection_profile){.link = link,
+                                   .driver = driver,
+                                   .eager_limit_bytes = UINT64_MAX,
+                                   .protocol = FC_PROTOCOL_EAGER,
+                                   .has_own_costs = true,
+                                   .own_costs = costs};
+}
+
+/* `base` as software that has its buffers ready uses it: every message goes at once, and costs this
+ * much more at each end. */
+static inline fc_connection_profile
+fc_profile_without_handshake(fc_connection_profile base, double overhead_s, double s_per_byte)
+{
+    fc_connection_profile profile = fc_profile_with_costs(
+        base.link, base.driver == FC_BY_MPI ? FC_BY_STACK : base.driver, base.own_costs);
+    profile.has_own_costs = base.has_own_costs;
+    profile.padding = base.padding;
+    profile.added_overhead_s = overhead_s;
+    profile.added_overhead_s_per_byte = s_per_byte;
+    return profile;
+}
+
+static inline fc_link_range fc_profile_costs(const fc_connection_profile *profile, uint64_t bytes)
+{
+    fc_link_range costs =
+        *(profile->has_own_costs ? &profile->own_costs : fc_link_range_of(profile->link, bytes));
+    costs.send_overhead_s += profile->added_overhead_s;
+    costs.receive_overhead_s += profile->added_overhead_s;
+    costs.overhead_s_per_byte += profile->added_overhead_s_per_byte;
+    return costs;
+}
+
+static inline double fc_profile_wire_bytes(const fc_connection_profile *profile, uint64_t bytes)
+{
+    return fc_link_wire_bytes(profile->link, bytes) * (1 + profile->padding);
+}
+
+/* The payload rate of a long message. */
+static inline double fc_profile_payload_rate(const fc_connection_profile *profile)
+{
+    return fc_range_payload_rate(fc_profile_costs(profile, FC_MAX_MESSAGE_BYTES),
+                                 fc_profile_wire_bytes(profile, FC_MAX_MESSAGE_BYTES));
+}
+
+static inline bool fc_profile_is_eager(const fc_connection_profile *profile, uint64_t bytes)
+{
+    return bytes <= profile->eager_limit_bytes;
+}

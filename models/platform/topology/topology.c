@@ -1,0 +1,188 @@
+/* The table of topologies, and what they all share. */
+#include "models/platform/topology/topology.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/names.h"
+
+#define TOPOLOGIES(ROW)                                                                            \
+    ROW(fc_topology_one_switch)                                                                    \
+    ROW(fc_topology_fat_tree)                                                                      \
+    ROW(fc_topology_dragonfly)                                                                     \
+    ROW(fc_topology_dragonfly_plus)                                                                \
+    ROW(fc_topology_torus)                                                                         \
+    ROW(fc_topology_listed)
+
+#define DECLARE(kind) extern const fc_topology_kind kind;
+#define ADDRESS(kind) &(kind),
+TOPOLOGIES(DECLARE)
+static const fc_topology_kind *const kinds[] = {TOPOLOGIES(ADDRESS)};
+
+/* Keys of other kinds are allowed with a warning, so that a study can vary the kind alone. */
+static const fc_topology_kind *read_kind(fc_diagnostics *diagnostics, const fc_value *value)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) keys = g_string_new("kind");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+        g_string_append_printf(names, "%s%s", i ? " " : "", kinds[i]->name);
+        g_auto(GStrv) own = g_strsplit(kinds[i]->keys, " ", -1);
+        for (char **key = own; *key; key++)
+            if (fc_name_index(*key, keys->str) < 0)
+                g_string_append_printf(keys, " %s", *key);
+    }
+    const fc_value *name = fc_read_named(diagnostics, value, "the topology", keys->str);
+    if (value && !name)
+        fc_read_required(diagnostics, value, "kind", "fat-tree");
+    int index = name ? fc_name_index(name->text, names->str) : 0;
+    for (size_t i = 0; index < 0 && i < G_N_ELEMENTS(kinds); i++)
+        if (kinds[i]->alias && fc_name_equal(name->text, kinds[i]->alias))
+            index = (int)i;
+    if (name && index < 0)
+        fc_fail_unknown(diagnostics, name, "topology", names->str);
+    if (!fc_is_ok(diagnostics))
+        return NULL;
+    for (guint i = 0; value && value->keys && i < value->keys->len; i++) {
+        const char *key = fc_value_key(value, i)->text;
+        if (fc_name_index(key, keys->str) > 0 && fc_name_index(key, kinds[index]->keys) < 0)
+            fc_warn(diagnostics, fc_value_item(value, i)->at,
+                    "'%s' has no effect on a topology of kind %s", key, kinds[index]->name);
+    }
+    return kinds[index];
+}
+
+static void clear_switch(void *element)
+{
+    g_free(((fc_switch *)element)->name);
+}
+
+/* A splitter cable has one end at a switch, so only NICs on the same switch can share it. */
+static void count_parts(fc_topology *topology)
+{
+    const fc_graph *graph = topology->graph;
+    fc_parts *parts = &topology->parts;
+    g_autofree double *whole_ports = g_new0(double, graph->switch_count);
+    for (int node = 0; node < topology->nodes; node++)
+        for (int nic = 0; nic < fc_topology_nics_of(topology, node); nic++, parts->nics++) {
+            int port = fc_topology_port(topology, node, nic);
+            whole_ports[fc_topology_switch_at(topology, port)] +=
+                1.0 /
+                (topology->port_split ? topology->port_split[port] : topology->links_per_port);
+        }
+    for (int i = 0; i < graph->switch_count; i++)
+        parts->nic_cables += (int)ceil(whole_ports[i] - 1e-3); /* thirds do not add up exactly */
+    if (parts->switches == 0) {
+        parts->switches = graph->switch_count;
+        parts->switch_cables = graph->arc_count / 2;
+    }
+}
+
+fc_topology *fc_topology_read(fc_diagnostics *diagnostics, const fc_value *value, int nodes,
+                              int nics, const fc_link *nic_link)
+{
+    const fc_topology_kind *kind = read_kind(diagnostics, value);
+    if (!kind)
+        return NULL;
+    fc_topology *topology = g_new0(fc_topology, 1);
+    *topology = (fc_topology){.kind = kind,
+                              .nodes = nodes,
+                              .nics = kind->lists_nodes ? nics : MAX(nics, 1),
+                              .nic_Bps = nic_link->bandwidth_Bps,
+                              .links_per_port = nic_link->links_per_port,
+                              .switches = g_array_new(FALSE, FALSE, sizeof(fc_switch)),
+                              .new_arcs = g_array_new(FALSE, FALSE, sizeof(fc_arc)),
+                              .port_count = nodes * MAX(nics, 1)};
+    g_array_set_clear_func(topology->switches, clear_switch);
+    if (nodes > 0 || kind->lists_nodes)
+        kind->build(diagnostics, value, topology);
+    if (!topology->graph)
+        topology->graph =
+            fc_graph_new((int)topology->switches->len, g_steal_pointer(&topology->new_arcs));
+    if (fc_is_ok(diagnostics))
+        count_parts(topology);
+    else
+        g_clear_pointer(&topology, fc_topology_free);
+    return topology;
+}
+
+void fc_topology_free(fc_topology *topology)
+{
+    if (!topology)
+        return;
+    g_free(topology->summary);
+    g_array_unref(topology->switches);
+    fc_graph_free(topology->graph);
+    g_free(topology->shape);
+    g_clear_pointer(&topology->node_names, g_ptr_array_unref);
+    g_free(topology->first_nic);
+    g_free(topology->nic_port);
+    g_free(topology->port_switch);
+    g_free(topology->port_Bps);
+    g_free(topology->port_split);
+    g_free(topology);
+}
+
+int fc_topology_split_of(const fc_value *link)
+{
+    /* A cable needs only a bandwidth, so it is no error here if this is not a complete link. */
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_link) whole = fc_link_read(&quiet, link);
+    return whole ? whole->links_per_port : 1;
+}
+
+int fc_topology_add_switch(fc_topology *topology, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fc_switch added = {g_strdup_vprintf(format, arguments), (int)topology->switches->len};
+    va_end(arguments);
+    g_array_append_val(topology->switches, added);
+    return added.pool;
+}
+
+void fc_topology_add_cables(fc_topology *topology, fc_arc cable, int count)
+{
+    fc_arc both[] = {cable, {cable.to, cable.from, cable.bandwidth_Bps, cable.delay_s}};
+    for (int i = 0; i < count; i++)
+        g_array_append_vals(topology->new_arcs, both, 2);
+}
+
+bool fc_topology_fits(fc_diagnostics *diagnostics, const fc_value *map, double switches,
+                      double cables)
+{
+    if (switches > FC_MAX_RANKS || cables > FC_MAX_CABLES)
+        fc_fail(diagnostics, map->at,
+                "this network has %.0f switches and %.0f cables between them, above the "
+                "limits of 2^24 and 2^25",
+                switches, cables);
+    return fc_is_ok(diagnostics);
+}
+
+char *fc_topology_node_name(const fc_topology *topology, int node)
+{
+    return topology->node_names ? g_strdup(topology->node_names->pdata[node])
+                                : g_strdup_printf("node%d", node);
+}
+
+int fc_topology_find_node(const fc_topology *topology, const char *name)
+{
+    if (topology->node_names) {
+        for (int node = 0; node < topology->nodes; node++)
+            if (g_ascii_strcasecmp(name, topology->node_names->pdata[node]) == 0)
+                return node;
+        return -1;
+    }
+    guint64 number = 0;
+    bool numbered = g_ascii_strncasecmp(name, "node", 4) == 0 &&
+                    g_ascii_string_to_unsigned(name + 4, 10, 0, topology->nodes - 1, &number, NULL);
+    return numbered ? (int)number : -1;
+}
+
+int fc_topology_find_switch(const fc_topology *topology, const char *name)
+{
+    for (int i = 0; i < (int)topology->switches->len; i++)
+        if (g_ascii_strcasecmp(name, fc_topology_switch(topology, i)->name) == 0)
+            return i;
+    return -1;
+}

@@ -1,0 +1,162 @@
+/* Folds the channels of an NCCL call that are copies of one another.
+ *
+ * With k ranks in each node and a NIC for each, channel c + 1 is channel c with every rank moved on
+ * by one slot. If the routes show that the links are loaded alike too, all k copies keep in step.
+ * Then one is simulated, and each class of links that the copies use in turn becomes one link. */
+#include "base/hash.h"
+#include "models/collective/nccl/channels.h"
+#include "models/runtime/collective/running.h"
+
+/* The proof costs as much as one round of chunks. A solver's units have nine bits. */
+enum { LEAST_ROUNDS = 2, MOST_UNITS = 511 };
+
+typedef struct {
+    int parent;         /* in a forest, whose trees are the classes */
+    int members;        /* of a root */
+    uint64_t signature; /* a sum over the connections that cross it, the same for their copies */
+} link_class;
+
+typedef struct {
+    const fc_instance *instance;
+    fc_fabric *fabric;
+    link_class *links;
+    fc_step step;
+    fc_route route, original;
+} proof;
+
+static int root_of(link_class *links, int link)
+{
+    while (links[link].parent != link)
+        link = links[link].parent = links[links[link].parent].parent;
+    return link;
+}
+
+static int moved_back(const fc_layout *layout, int rank, int slots)
+{
+    if (rank >= layout->ranks)
+        return rank;
+    return fc_layout_member(layout, layout->node_of[rank],
+                            fc_wrap(layout->slot_of[rank] - slots, layout->most));
+}
+
+/* Pairs off the links of a subflow with those of the subflow that it is a copy of. */
+static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name)
+{
+    const fc_layout *layout = self->instance->plan->layout;
+    fc_subflow original = subflow;
+    original.from = moved_back(layout, subflow.from, slots);
+    original.to = moved_back(layout, subflow.to, slots);
+    original.channel -= slots;
+    if (!fc_fabric_route(self->fabric, &subflow, 0, &self->route, NULL) ||
+        !fc_fabric_route(self->fabric, &original, 0, &self->original, NULL) ||
+        self->route.count != self->original.count || self->route.delay_s != self->original.delay_s)
+        return false;
+    name = fc_hash(fc_hash(name, (uint64_t)original.from << 32 | original.to),
+                   original.channel << 16 | original.connection);
+    for (int i = 0; i < self->route.count; i++) {
+        fc_hop own = self->route.hops[i], other = self->original.hops[i];
+        if (own.units != other.units)
+            return false;
+        self->links[own.link].signature += fc_hash(name, i);
+        self->links[root_of(self->links, own.link)].parent = root_of(self->links, other.link);
+    }
+    return true;
+}
+
+/* A lane's second step uses all its connections. */
+static bool pair_lane(proof *self, int rank, int lane)
+{
+    const fc_plan *plan = self->instance->plan;
+    fc_call call = plan->call;
+    call.lane = lane;
+    int each = fc_lanes_per_channel(&plan->method), slots = lane / each % plan->layout->most;
+    bool alike = true, works = fc_call_step(&call, rank, 1, &self->step);
+    for (int i = 0; works && alike && i < self->step.count; i++) {
+        const fc_message *message = &self->step.messages[i];
+        fc_subflow subflow = {.from = rank,
+                              .to = message->peer,
+                              .channel = message->channel,
+                              .stripes = 1,
+                              .relayed = plan->method.relayed};
+        for (; alike && message->action == FC_SEND &&
+               subflow.connection < plan->platform->connections;
+             subflow.connection++)
+            alike = pair_links(self, subflow, slots, lane % each);
+    }
+    return alike;
+}
+
+/* Returns the link that stands for each, or NULL unless all the links of a class are alike. */
+static fc_hop *find_stand_ins(const fc_fabric *fabric, link_class *links, int copies)
+{
+    for (int link = 0; link < fabric->link_count; link++)
+        links[root_of(links, link)].members++;
+    g_autofree fc_hop *stand_ins = g_new(fc_hop, fabric->link_count);
+    for (int link = 0; link < fabric->link_count; link++) {
+        int root = root_of(links, link), members = links[root].members;
+        stand_ins[link] = (fc_hop){root, copies / members};
+        if (links[link].signature != links[root].signature || copies % members ||
+            (links[link].signature && fabric->units * (copies / members) > MOST_UNITS) ||
+            fc_fabric_capacity(fabric, link) != fc_fabric_capacity(fabric, root))
+            return NULL;
+    }
+    return g_steal_pointer(&stand_ins);
+}
+
+static bool has_copies(const fc_plan *plan)
+{
+    const fc_method *method = &plan->method;
+    const fc_layout *layout = plan->layout;
+    if (!method->algorithm->rotates || plan->members || plan->platform->slow_ranks->len ||
+        layout->nodes == 1 || layout->most == 1 || layout->fewest < layout->most ||
+        layout->nics_per_rank > 1 || method->channels % layout->most)
+        return false;
+    for (int node = 0; node < layout->nodes; node++)
+        if (fc_layout_heads_on(layout, node) != layout->most)
+            return false;
+    fc_step step = {0};
+    fc_call_step(&plan->call, 0, 1, &step);
+    g_free(step.messages);
+    return step.alike >= LEAST_ROUNDS;
+}
+
+static bool nodes_start_together(const fc_running *running, const fc_layout *layout)
+{
+    for (int rank = 0; running->starts && rank < layout->ranks; rank++)
+        if (running->starts[rank] !=
+            running->starts[fc_layout_member(layout, layout->node_of[rank], 0)])
+            return false;
+    return true;
+}
+
+void fc_running_fold(fc_program *program, fc_fabric *fabric)
+{
+    fc_running *running = (fc_running *)program;
+    if (running->entries->len > 1 || running->instances->len != 1 ||
+        fc_router_follows_demand(fabric->router))
+        return;
+    const fc_instance *instance = fc_running_instance(running, 0);
+    if (!has_copies(instance->plan) || !nodes_start_together(running, instance->plan->layout))
+        return;
+    proof self = {
+        .instance = instance, .fabric = fabric, .links = g_new0(link_class, fabric->link_count)};
+    for (int link = 0; link < fabric->link_count; link++)
+        self.links[link].parent = link;
+    bool alike = true;
+    for (uint32_t token = 0; alike && token < running->lane_count; token++)
+        alike = pair_lane(&self, (int)(token / instance->lanes), (int)(token % instance->lanes));
+    if (alike)
+        fabric->stand_ins = find_stand_ins(fabric, self.links, instance->plan->layout->most);
+    if (fabric->stand_ins)
+        program->copies = instance->plan->layout->most;
+    g_free(self.links);
+    g_free(self.step.messages);
+    fc_route_clear(&self.route);
+    fc_route_clear(&self.original);
+}
+
+int fc_running_simulated_lane(const fc_running *self, const fc_instance *instance, int lane)
+{
+    int each = fc_lanes_per_channel(&instance->plan->method);
+    return lane - lane / each % self->program.copies * each;
+}

@@ -1,0 +1,70 @@
+/* Judges after a run how far its condensed calls may have moved its time, and notes for the next
+ * attempt which of them to simulate message by message. */
+#include "base/hash.h"
+#include "models/runtime/tracks/condensed.h"
+
+/* Where more than this share of a site's calls cannot be condensed, none is. */
+static const double MOST_DISTURBED = 0.25;
+
+/* Calls that share links take longer once they are simulated, and then meet their neighbours too.
+ * Each attempt therefore looks further to both sides of a disturbed call. Returns whether any call
+ * is new. */
+static bool forbid_disturbed(fc_attempt *attempt, const fc_call_series *series)
+{
+    uint64_t reach = ((uint64_t)1 << attempt->number) - 1;
+    bool is_new = false;
+    for (guint i = 0; series->disturbed && i < series->disturbed->len; i++) {
+        uint64_t number = g_array_index(series->disturbed, uint64_t, i);
+        for (uint64_t near = number - MIN(reach, number); near <= number + 2 * reach; near++)
+            is_new |= fc_history_forbid(attempt, fc_hash(series->key, near));
+    }
+    return is_new;
+}
+
+static void prepare_next_attempt(const fc_routines *self)
+{
+    const GPtrArray *all = self->condenser->series;
+    for (guint i = 0; i < all->len; i++) {
+        const fc_call_series *series = all->pdata[i];
+        series->site->calls += (double)series->calls;
+        series->site->disturbed_calls += (double)(series->calls - series->condensed_calls) +
+                                         (series->disturbed ? series->disturbed->len : 0);
+    }
+    bool has_learnt = false;
+    for (guint i = 0; i < all->len; i++) {
+        const fc_call_series *series = all->pdata[i];
+        if (series->site->disturbed_calls > MOST_DISTURBED * series->site->calls)
+            has_learnt |= fc_history_forbid(self->attempt, series->site->key);
+        else
+            has_learnt |= forbid_disturbed(self->attempt, series);
+    }
+    fc_call_history *history = fc_history_of(self->attempt);
+    if (self->condenser->has_estimates && (!has_learnt || self->attempt->number > 0))
+        history->insists = true;
+    else if (!has_learnt)
+        history->first_exact_attempt = self->attempt->number + 1;
+}
+
+static void tell_of_traffic(fc_skip_listener *listener, const fc_call_series *series)
+{
+    const GArray *connections = series->form->connections;
+    for (guint i = 0; i < connections->len; i++)
+        listener->send_skipped(listener, &series->sends[i],
+                               g_array_index(connections, fc_connection, i).messages *
+                                   (double)series->condensed_calls);
+}
+
+double fc_condenser_audit(const fc_routines *self)
+{
+    const fc_program *program = &self->program;
+    const fc_condenser *condenser = self->condenser;
+    if (!condenser)
+        return 0;
+    for (guint i = 0; program->skipped.listener && i < condenser->series->len; i++)
+        tell_of_traffic(program->skipped.listener, condenser->series->pdata[i]);
+    prepare_next_attempt(self);
+    double uncertainty = 0;
+    for (guint i = 0; i < self->routines->len; i++)
+        uncertainty = MAX(uncertainty, fc_uncertainty_of_job(self, &self->jobs[i]));
+    return uncertainty;
+}

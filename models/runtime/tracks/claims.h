@@ -1,0 +1,53 @@
+/* Watches whether condensed calls really have their links to themselves.
+ *
+ * A condensed call puts no message on the links. Instead, each of its ranks claims the links that
+ * it sends on, from its entry to its exit. Where a link cannot carry all that its claims and the
+ * simulated messages ask of it, they would have slowed one another. The call is then disturbed, and
+ * the most that this could have cost it, or the message, counts as uncertainty. */
+#pragma once
+
+#include "models/runtime/sends.h"
+
+/* One call by one group, as the links see it. */
+typedef struct {
+    fc_ticks duration;    /* from its last rank's entry to the last exit; 0 until that is known */
+    fc_ticks disturbance; /* the longest that other traffic may have held it up */
+    fc_ticks disturbed_until; /* so that disturbances at the same time count once */
+} fc_claimant;
+
+/* What one rank of a call puts on one link. */
+typedef struct fc_claim {
+    int link;
+    float
+        connections; /* which each get a fair share; one that is spread over paths counts in part */
+    double peak_Bps; /* the most that they can ask for together */
+    fc_ticks busy;   /* how long the link takes for their bytes */
+    /* While it is held: */
+    fc_claimant *claimant;
+    fc_ticks since;
+    struct fc_claim *previous, *next; /* on the link */
+} fc_claim;
+
+typedef struct fc_claims fc_claims;
+
+/* With `shares_links` false, messages take turns. */
+fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links);
+void fc_claims_free(fc_claims *claims);
+
+/* The link that is claimed for one of a route. Where routes follow the demand, any traffic between
+ * switches can affect any other, so one link stands for all of those. */
+int fc_claims_link(const fc_claims *claims, int link);
+
+/* `since` may lie ahead, since a rank sends nothing until it has launched the call. */
+void fc_claim_hold(fc_claims *claims, fc_claim *claim, fc_claimant *claimant, fc_ticks since);
+void fc_claim_release(fc_claims *claims, fc_claim *claim, fc_ticks now);
+
+/* What the claims that a simulated message met mean for it. */
+typedef struct {
+    fc_ticks delay, uncertainty;
+} fc_interference;
+
+/* A simulated message goes on its links, and has left them. */
+void fc_claims_admit(fc_claims *claims, const fc_op *send);
+fc_interference fc_claims_dismiss(fc_claims *claims, const fc_op *send, fc_ticks start,
+                                  fc_ticks end);

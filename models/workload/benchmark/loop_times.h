@@ -1,0 +1,10 @@
+/* The time that a benchmark reports, from the calls of its loop that were simulated. Where those
+ * are fewer than its iterations, the rest are taken to go on alike, and an audit says how far that
+ * may be off. docs/shortcuts.md has the method. */
+#pragma once
+
+#include "models/workload/benchmark/loop.h"
+#include "models/workload/benchmark/timing.h"
+
+/* Gives a loop its `report` and, if it is cut short, its `audit`. */
+void fc_loop_set_timing(fc_loop *loop, fc_timing timing);

@@ -1,0 +1,104 @@
+/* Reads one call of a collective on all the ranks, or on groups of them. */
+#include "models/workload/collective/groups.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+typedef struct {
+    fc_diagnostics *diagnostics;
+    const fc_value *request;
+    const fc_environment *environment;
+    GPtrArray *plans;
+    guint most_plans;
+} planner;
+
+/* Takes the members; NULL stands for all the ranks. */
+static void add_group(const planner *self, GArray *members)
+{
+    const fc_environment *environment = self->environment;
+    int ranks = members ? (int)members->len : environment->placement->ranks;
+    int *list = members ? (int *)(void *)g_array_free(members, FALSE) : NULL;
+    if (!fc_is_ok(self->diagnostics) || self->plans->len == self->most_plans) {
+        g_free(list);
+        return;
+    }
+    g_ptr_array_add(self->plans,
+                    fc_plan_new(self->diagnostics, self->request, environment->platform,
+                                environment->placement->locations, list, ranks, environment->seed));
+}
+
+/* Groups of `size` ranks that are `stride` apart, which together hold every rank. */
+static void add_regular(const planner *self, const fc_value *group)
+{
+    int ranks = self->environment->placement->ranks;
+    fc_read_keys(self->diagnostics, group, "group", "size stride");
+    int stride = fc_read_int(self->diagnostics, group, "stride", 1, ranks, 1);
+    int size = fc_read_int(self->diagnostics, group, "size", 1, ranks, ranks / stride);
+    if (ranks % ((int64_t)size * stride))
+        fc_fail(self->diagnostics, group->at,
+                "groups of %d at a stride of %d do not divide %d ranks; change one of them", size,
+                stride, ranks);
+    for (int i = 0;
+         i < ranks / size && fc_is_ok(self->diagnostics) && self->plans->len < self->most_plans;
+         i++) {
+        GArray *members = g_array_sized_new(FALSE, FALSE, sizeof(int), size);
+        for (int rank = i / stride * stride * size + i % stride; (int)members->len < size;
+             rank += stride)
+            g_array_append_val(members, rank);
+        add_group(self, members);
+    }
+}
+
+/* Each item is a rank, or a run such as "8-15". */
+static void add_listed(const planner *self, const fc_value *list, bool *taken)
+{
+    fc_diagnostics *diagnostics = self->diagnostics;
+    int ranks = self->environment->placement->ranks;
+    GArray *members = g_array_new(FALSE, FALSE, sizeof(int));
+    for (guint i = 0; i < fc_value_count(list) && fc_is_ok(diagnostics); i++) {
+        const fc_value *item = fc_value_item(list, i);
+        g_auto(GStrv) ends = g_regex_split_simple(
+            "(?<=\\d) *(?:-|\\.\\.) *", fc_read_text(diagnostics, item, NULL, "0"), G_REGEX_RAW, 0);
+        g_autoptr(fc_value) low = fc_value_scalar(ends[0] ? ends[0] : "", item->at);
+        g_autoptr(fc_value) high = fc_value_scalar(g_strv_length(ends) == 2 ? ends[1]
+                                                   : item->text             ? item->text
+                                                                            : "",
+                                                   item->at);
+        int first = fc_read_int(diagnostics, low, NULL, 0, ranks - 1, 0),
+            last = fc_read_int(diagnostics, high, NULL, first, ranks - 1, first);
+        for (int rank = first; rank <= last; rank++) {
+            if (taken[rank])
+                fc_fail(diagnostics, item->at,
+                        "rank %d is listed twice; groups that overlap need calls of their own",
+                        rank);
+            taken[rank] = true;
+            g_array_append_val(members, rank);
+        }
+    }
+    if (members->len == 0)
+        fc_fail(diagnostics, list->at, "the group is empty; list its ranks, as in [0, 2, 8-15]");
+    add_group(self, members);
+}
+
+GPtrArray *fc_groups_plan(fc_diagnostics *diagnostics, const fc_value *request,
+                          const fc_environment *environment, bool first_only)
+{
+    g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func(fc_plan_free);
+    planner self = {diagnostics, request, environment, plans, first_only ? 1 : G_MAXUINT};
+    const fc_value *group = fc_value_get(request, "group");
+    if (!group) {
+        add_group(&self, NULL);
+    } else if (group->keys) {
+        add_regular(&self, group);
+    } else if (group->text && !group->text[strspn(group->text, "0123456789")]) {
+        fc_fail(diagnostics, group->at, "'%s' could be a rank or a size; write [%s] or {size: %s}",
+                group->text, group->text, group->text);
+    } else {
+        g_autofree bool *taken = g_new0(bool, environment->placement->ranks);
+        bool several = fc_value_count(group) && fc_value_item(group, 0)->kind == FC_LIST;
+        for (guint i = 0; i < (several ? fc_value_count(group) : 1); i++)
+            add_listed(&self, several ? fc_value_item(group, i) : group, taken);
+    }
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&plans) : NULL;
+}

@@ -1,0 +1,170 @@
+/* The workload of one collective, on all the ranks or on groups of them. */
+#include "base/names.h"
+#include "models/collective/lua/written.h"
+#include "models/collective/registry.h"
+#include "models/workload/collective/groups.h"
+
+#define USUAL_SIZES "8..64MiB"
+
+static const fc_collective *read_collective(fc_diagnostics *diagnostics, const fc_value *workload)
+{
+    return fc_collective_read(diagnostics,
+                              fc_read_required(diagnostics, workload, "collective", "allreduce"));
+}
+
+/* An algorithm in Lua says itself what it is for. */
+static void imply_collective(fc_diagnostics *diagnostics, fc_value **scenario)
+{
+    const fc_value *workload = fc_value_get(*scenario, "workload");
+    g_autoptr(fc_value) names =
+        fc_series_read(diagnostics, fc_value_get(workload, "algorithm"), NULL);
+    const fc_collective *collective = NULL;
+    for (guint i = 0; i < fc_value_count(names) && !fc_value_get(workload, "collective"); i++)
+        if (!collective && fc_is_lua_file(fc_value_item(names, i)))
+            collective = fc_written_collective(diagnostics, fc_value_item(names, i));
+    if (collective)
+        fc_value_set_text(scenario, "workload.collective", collective->name, names->at);
+}
+
+static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_value **scenario)
+{
+    imply_collective(diagnostics, scenario);
+    const fc_value *name = fc_value_get(fc_value_get(*scenario, "workload"), "collective");
+    const fc_collective *collective = name && name->text ? fc_collective_find(name->text) : NULL;
+    if (collective && collective->paired)
+        fc_workload_imply_pair(platform, scenario);
+}
+
+/* "all" means those of the platform's kind of library that can run here. A measured curve has only
+ * the library's choice. */
+static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
+                       const fc_environment *environment, fc_value *list)
+{
+    g_autoptr(fc_value) automatic = fc_value_ref(workload);
+    fc_value_set(&automatic, "algorithm", NULL);
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(GPtrArray) plans = fc_groups_plan(&quiet, automatic, environment, true);
+    if (!plans) {
+        fc_diagnostics_take_error(diagnostics, &quiet);
+        return;
+    }
+    const fc_plan *plan = plans->pdata[0];
+    const fc_algorithm *chosen = plan->method.algorithm;
+    if (plan->is_priced) {
+        fc_value_append(list, NULL, fc_value_scalar("auto", list->at));
+        return;
+    }
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
+        bool idle_hierarchy =
+            (*row)->by_node && !(*row)->nccl && (plan->nodes == 1 || plan->ranks_per_node == 1);
+        if ((*row)->collective == chosen->collective && !(*row)->nccl == !chosen->nccl &&
+            !idle_hierarchy && fc_plan_allows(plan, *row) &&
+            (!chosen->nccl || fc_nccl_has(plan, *row)))
+            fc_value_append(list, NULL, fc_value_scalar((*row)->name, list->at));
+    }
+}
+
+static fc_value *read_algorithms(fc_diagnostics *diagnostics, const fc_value *workload,
+                                 const fc_environment *environment)
+{
+    g_autoptr(fc_value) names =
+        fc_series_read(diagnostics, fc_value_get(workload, "algorithm"), NULL);
+    if (!names)
+        return NULL;
+    fc_value *list = fc_value_new(FC_LIST, names->at);
+    for (guint i = 0; i < fc_value_count(names) && fc_is_ok(diagnostics); i++)
+        if (fc_name_equal(fc_value_item(names, i)->text, "all"))
+            append_all(diagnostics, workload, environment, list);
+        else
+            fc_value_append(list, NULL, fc_value_ref(fc_value_item(names, i)));
+    return list;
+}
+
+static void expand_one(fc_diagnostics *diagnostics, const fc_value *workload,
+                       const fc_environment *environment, GPtrArray *points)
+{
+    const fc_collective *collective = read_collective(diagnostics, workload);
+    if (!collective)
+        return;
+    const char *key = fc_value_get(workload, "total_size") ? "total_size" : "size";
+    g_autoptr(fc_value) usual = fc_value_scalar(USUAL_SIZES, workload->at);
+    const fc_value *given = fc_value_get(workload, key);
+    g_autoptr(fc_value) sizes = fc_series_read(diagnostics, given ? given : usual, fc_parse_size);
+    g_autoptr(GPtrArray) own = g_ptr_array_new_with_free_func(fc_value_unref);
+    g_ptr_array_add(own, fc_value_ref(workload));
+    if (collective->size != FC_SIZE_NONE &&
+        !(collective->uneven && fc_value_get(workload, "sizes")))
+        fc_points_multiply(diagnostics, own, key, sizes);
+    g_autoptr(fc_value) algorithms =
+        fc_is_ok(diagnostics) ? read_algorithms(diagnostics, own->pdata[0], environment) : NULL;
+    g_autoptr(fc_value) protocols =
+        fc_series_read(diagnostics, fc_value_get(workload, "protocol"), NULL);
+    fc_points_multiply(diagnostics, own, "algorithm", algorithms);
+    fc_points_multiply(diagnostics, own, "protocol", protocols);
+    g_ptr_array_extend_and_steal(points, g_steal_pointer(&own));
+}
+
+static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
+                   const fc_environment *environment, GPtrArray *points)
+{
+    g_autoptr(fc_value) names = fc_series_read(
+        diagnostics, fc_read_required(diagnostics, workload, "collective", "allreduce"), NULL);
+    for (guint i = 0; i < fc_value_count(names); i++) {
+        g_autoptr(fc_value) one = fc_value_ref(workload);
+        fc_value_set(&one, "collective", fc_value_item(names, i));
+        expand_one(diagnostics, one, environment, points);
+    }
+}
+
+static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
+                     const fc_environment *environment, json_t *result)
+{
+    g_autoptr(GPtrArray) plans = fc_groups_plan(diagnostics, workload, environment, true);
+    if (!plans)
+        return;
+    const fc_plan *plan = plans->pdata[0];
+    fc_plan_describe(plan, result);
+    if (plan->members)
+        json_object_set_new(result, "group_ranks", json_integer(plan->call.ranks));
+}
+
+static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
+                         const fc_environment *environment)
+{
+    fc_entry entry = {.plans = fc_groups_plan(diagnostics, workload, environment, false),
+                      .blocking = true};
+    return fc_entries_program(diagnostics, g_array_append_val(fc_entries_new(), entry),
+                              environment->placement->ranks);
+}
+
+/* A ping-pong's time is that of one way, and a stream's that of one message. */
+static void conclude(json_t *result, const double *baselines_s G_GNUC_UNUSED)
+{
+    const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
+    static const char *const times[] = {"time_s", "time_min_s", "time_max_s", "mean_rank_time_s"};
+    double legs =
+        fc_collective_id_of(collective) == FC_STREAM ? fc_json_get_number(result, "window") : 2;
+    for (size_t i = 0; collective->paired && i < G_N_ELEMENTS(times); i++)
+        if (json_object_get(result, times[i]))
+            json_object_set_new(result, times[i],
+                                json_real(fc_json_get_number(result, times[i]) / legs));
+    double time_s = fc_json_get_number(result, "time_s");
+    double algbw_Bps = time_s > 0 ? fc_json_get_number(result, "total_bytes") / time_s : 0;
+    double factor = fc_collective_bus_factor(
+        collective, (int)fc_json_get_number(
+                        result, json_object_get(result, "group_ranks") ? "group_ranks" : "ranks"));
+    json_object_update_new(
+        result, json_pack("{sfsf}", "algbw_Bps", algbw_Bps, "busbw_Bps", algbw_Bps * factor));
+}
+
+const fc_workload_kind fc_workload_collective = {
+    .name = "collective",
+    .summary = "one collective or point-to-point pattern",
+    .keys = "kind group " FC_CALL_KEYS,
+    .imply = imply,
+    .expand = expand,
+    .describe = describe,
+    .build = build,
+    .conclude = conclude,
+    .runs_in_steps = true,
+};

@@ -1,0 +1,115 @@
+/* Adds to a routine the way from its workers to their GPUs. */
+#include "models/workload/gpus.h"
+
+#include "base/names.h"
+
+static const char *const location_names[] = {"node", "chassis", "fabric"};
+
+static double round_trip_s(const fc_link *link)
+{
+    const fc_link_range *costs = link->ranges;
+    return 2 * (costs->latency_s + costs->send_overhead_s + costs->receive_overhead_s +
+                link->hop_latency_s);
+}
+
+fc_gpus fc_gpus_read(fc_diagnostics *diagnostics, const fc_value *keys, const fc_platform *platform,
+                     uint64_t usual_bytes, json_t *result)
+{
+    fc_gpus self = {.ranks_per_gpu = 1};
+    bool are_given = false;
+    for (guint i = 0; i < fc_value_count(keys); i++)
+        are_given |= fc_name_index(fc_value_key(keys, i)->text, FC_GPU_KEYS) >= 0;
+    if (!are_given)
+        return self;
+    g_autofree char *names = FC_NAMES_OF(location_names);
+    self.location = fc_read_choice(diagnostics, keys, "gpu_location", names, 0);
+    self.bytes = fc_read_size(diagnostics, keys, "gpu_bytes", usual_bytes);
+    self.ranks_per_gpu =
+        fc_read_int(diagnostics, keys, "ranks_per_gpu", 1, platform->node.ranks, 1);
+    double slack_s = fc_read_quantity(diagnostics, keys, "slack", fc_parse_time, 0);
+    if (slack_s > 0 || self.location != FC_IN_THE_NODE)
+        fc_read_required(diagnostics, keys, "gpu_calls", "10");
+    int calls = fc_read_int(diagnostics, keys, "gpu_calls", slack_s > 0, INT_MAX, 0);
+    g_autoptr(fc_value) usual = fc_value_scalar("pcie4", FC_NOWHERE);
+    const fc_value *named = fc_value_get(keys, "gpu_link");
+    g_autoptr(fc_link) own =
+        named || !platform->node.pcie ? fc_link_read(diagnostics, named ? named : usual) : NULL;
+    const fc_link *bus = own ? own : platform->node.pcie;
+    if (!bus || !fc_is_ok(diagnostics))
+        return self;
+    self.link_Bps = fc_link_payload_rate(bus);
+    self.calls_s =
+        calls *
+        (slack_s + (self.location == FC_IN_THE_NODE
+                        ? 0
+                        : round_trip_s(self.location == FC_IN_A_CHASSIS ? bus : platform->link)));
+    if (self.calls_s > 1e9)
+        fc_fail(diagnostics, keys->at, "the calls of a step are above the limit of 10^9 seconds");
+    json_object_update_new(
+        result, json_pack("{sssfsisosi}", "gpu_location", location_names[self.location], "slack_s",
+                          slack_s, "gpu_calls", calls, "gpu_bytes",
+                          fc_json_count((double)self.bytes), "ranks_per_gpu", self.ranks_per_gpu));
+    return self;
+}
+
+fc_value *fc_gpus_at_hand(const fc_value *workload)
+{
+    fc_value *other = fc_value_ref(workload);
+    fc_value_set_text(&other, "gpu_location", "node", workload->at);
+    fc_value_set_text(&other, "slack", "0", workload->at);
+    fc_value_set_text(&other, "ranks_per_gpu", "1", workload->at);
+    return other;
+}
+
+static fc_task transfer(const fc_gpus *self, fc_task_kind kind)
+{
+    return (fc_task){
+        .kind = kind, .bytes = self->bytes / 2, .activity = FC_REACHING_GPU, .to_partner = true};
+}
+
+void fc_gpus_visit(const fc_gpus *self, fc_track *track)
+{
+    fc_track_pause(track, self->calls_s, FC_REACHING_GPU);
+    if (self->bytes == 0)
+        return;
+    if (self->location == FC_ON_THE_FABRIC) {
+        fc_track_add(track, transfer(self, FC_TASK_SEND));
+        fc_track_add(track, transfer(self, FC_TASK_RECV));
+    }
+    bool is_shared = self->location == FC_IN_A_CHASSIS || self->ranks_per_gpu > 1;
+    fc_track_add(track, (fc_task){.kind = is_shared ? FC_TASK_SHARE : FC_TASK_PAUSE,
+                                  .seconds = (double)self->bytes / self->link_Bps,
+                                  .peer = self->location == FC_IN_A_CHASSIS ? FC_ADAPTER : FC_BUS,
+                                  .activity = FC_REACHING_GPU});
+}
+
+fc_task fc_gpus_kernel(const fc_gpus *self, double seconds)
+{
+    return (fc_task){.kind = self->ranks_per_gpu > 1 ? FC_TASK_SHARE : FC_TASK_COMPUTE,
+                     .seconds = seconds,
+                     .peer = FC_GPU,
+                     .activity = FC_COMPUTING};
+}
+
+/* The ranks of one GPU reach it through one NIC. */
+void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *taken)
+{
+    routine->ranks_per_gpu = self->ranks_per_gpu;
+    if (self->location != FC_ON_THE_FABRIC || self->bytes == 0)
+        return;
+    fc_track *track = fc_routine_track(routine, FC_MAIN_TRACK);
+    for (int i = 0; i < visits; i++) {
+        fc_track_add(track, transfer(self, FC_TASK_RECV));
+        fc_track_add(track, transfer(self, FC_TASK_SEND));
+    }
+    g_autofree int *far_node = g_new0(int, routine->environment->platform->nodes); /* from 1 */
+    routine->first_partner = (int)routine->locations->len;
+    for (int worker = 0; worker < routine->workers; worker++) {
+        fc_location location = fc_routine_location(routine, worker);
+        if (!far_node[location.node])
+            far_node[location.node] = fc_take_free_node(taken, routine->environment->platform) + 1;
+        fc_location far = {far_node[location.node] - 1,
+                           location.slot - location.slot % self->ranks_per_gpu};
+        fc_routine_give(routine, fc_routine_add_server(routine, far), track);
+    }
+}

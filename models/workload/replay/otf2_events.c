@@ -1,0 +1,267 @@
+/* Puts the events of one rank of an OTF2 archive in order, as acts.
+ *
+ * The time between the MPI calls that communicate or wait is computation. What a blocking call
+ * sends and receives is posted together and waited for at its end. A non-blocking receive or
+ * collective says what it was only when it completes, so its act is filled in then. */
+#include "models/workload/replay/otf2_walk.h"
+#include "models/workload/replay/trace.h"
+
+/* What every callback starts with. */
+#define EVENT                                                                                      \
+    OTF2_LocationRef location G_GNUC_UNUSED, OTF2_TimeStamp time G_GNUC_UNUSED, uint64_t position, \
+        void *context, OTF2_AttributeList *attributes G_GNUC_UNUSED
+
+typedef struct {
+    uint64_t id, where; /* the trace's, and that of its act in the spool */
+    uint32_t request, place;
+    bool is_send;
+} open_request;
+
+static OTF2_CallbackCode status_of(const fc_walk *self)
+{
+    return fc_is_ok(self->archive->diagnostics) ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
+}
+
+static uint64_t add(fc_walk *self, fc_act act)
+{
+    return self->buffer ? fc_trace_buffer_add(self->buffer, self->rank, act) : 0;
+}
+
+static void compute_until(fc_walk *self, OTF2_TimeStamp time)
+{
+    if (time > self->resumed)
+        add(self, (fc_act){.kind = FC_ACT_COMPUTE,
+                           .seconds = (double)(time - self->resumed) / self->archive->ticks_per_s});
+}
+
+static void begin_communication(fc_walk *self)
+{
+    if (!self->communicates)
+        compute_until(self, self->entered);
+    self->communicates = true;
+}
+
+/* Whether a record of communication belongs to the run. Those inside MPI_Init and MPI_Finalize do
+ * not. */
+static bool takes_part(fc_walk *self, uint64_t position)
+{
+    self->place = (uint32_t)position;
+    if (self->rank < 0)
+        fc_fail(self->archive->diagnostics, FC_NOWHERE,
+                "%s: several threads of a rank call MPI, and only one can be replayed",
+                self->archive->anchor);
+    else if (self->depth == 0)
+        fc_walk_refuse(self, "a message or collective lies in no MPI call",
+                       ", so its wait cannot be told from computation; record MPI's regions too");
+    if (self->is_starting || self->has_ended || !fc_is_ok(self->archive->diagnostics))
+        return false;
+    begin_communication(self);
+    return true;
+}
+
+static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
+{
+    fc_walk *self = context;
+    const fc_region *region =
+        g_hash_table_lookup(self->archive->regions, GUINT_TO_POINTER(reference));
+    self->place = (uint32_t)position;
+    if (!self->has_begun)
+        self->began = self->resumed = time;
+    self->has_begun = true;
+    if (!region || self->rank < 0 || self->has_ended || self->depth++ > 0)
+        return status_of(self);
+    if (region->kind == FC_REGION_UNSUPPORTED)
+        return fc_walk_refuse(self, region->name,
+                              " cannot be replayed; a trace may have messages and collectives");
+    self->entered = self->last = MAX(time, self->resumed);
+    self->is_starting = region->kind == FC_REGION_INIT;
+    self->has_ended = region->kind == FC_REGION_FINALIZE;
+    self->call = region->kind;
+    if (region->kind == FC_REGION_WAITS || region->kind == FC_REGION_PROBES)
+        begin_communication(self);
+    if (region->kind == FC_REGION_PROBES)
+        self->probe = add(self, (fc_act){.kind = FC_ACT_NOTHING}) + 1;
+    return status_of(self);
+}
+
+static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
+{
+    fc_walk *self = context;
+    self->place = (uint32_t)position;
+    if (self->has_ended || self->rank < 0)
+        return status_of(self);
+    self->last = MAX(time, self->last);
+    if (!g_hash_table_contains(self->archive->regions, GUINT_TO_POINTER(reference)) ||
+        self->depth == 0 || --self->depth > 0)
+        return status_of(self);
+    for (guint i = 0; i < self->blocking->len; i++)
+        add(self,
+            (fc_act){.kind = FC_ACT_WAIT, .request = g_array_index(self->blocking, uint32_t, i)});
+    self->probe = self->communicates && self->call != FC_REGION_PROBES ? 0 : self->probe;
+    self->inside += self->communicates ? self->last - self->entered : 0;
+    self->resumed = self->communicates || self->is_starting ? self->last : self->resumed;
+    self->began = self->is_starting ? self->last : self->began;
+    self->communicates = self->is_starting = false;
+    self->blocking->len = 0;
+    return status_of(self);
+}
+
+/* A receive that follows a probe takes place there, since that is where the rank waited. */
+static void post_blocking(fc_walk *self, fc_act act)
+{
+    act.request = ++self->posted;
+    if (act.kind == FC_ACT_RECV && self->probe && self->buffer && self->blocking->len == 0) {
+        act.flags |= FC_ACT_BLOCKING;
+        fc_trace_buffer_replace(self->buffer, self->rank, self->probe - 1, act);
+        self->probe = 0;
+        return;
+    }
+    if (self->call != FC_REGION_BUFFERS)
+        g_array_append_val(self->blocking, act.request);
+    add(self, act);
+}
+
+static void post_open(fc_walk *self, fc_act act, uint64_t id)
+{
+    act.request = ++self->posted;
+    if (self->call == FC_REGION_BUFFERS) {
+        add(self, act);
+        return;
+    }
+    open_request *request = g_memdup2(
+        &(open_request){id, add(self, act), act.request, self->place, act.kind == FC_ACT_SEND},
+        sizeof *request);
+    g_hash_table_replace(self->open, &request->id, request);
+}
+
+/* `act` is NULL for a send, whose act is known from the start. */
+static void complete(fc_walk *self, uint64_t id, fc_act *act)
+{
+    const open_request *request = g_hash_table_lookup(self->open, &id);
+    if (!request) {
+        if (act && act->kind != FC_ACT_NOTHING)
+            post_blocking(self, *act);
+        return;
+    }
+    if (act && self->buffer) {
+        act->request = request->request;
+        act->place = request->place;
+        fc_trace_buffer_replace(self->buffer, self->rank, request->where, *act);
+    }
+    self->completed += !request->is_send;
+    add(self, (fc_act){.kind = FC_ACT_WAIT, .request = request->request});
+    g_hash_table_remove(self->open, &id);
+}
+
+static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
+                                 uint64_t bytes)
+{
+    if (takes_part(context, position))
+        post_blocking(context,
+                      fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes));
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_recv(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
+                                 uint64_t bytes)
+{
+    if (takes_part(context, position))
+        post_blocking(context,
+                      fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes));
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
+                                  uint64_t bytes, uint64_t id)
+{
+    if (takes_part(context, position))
+        post_open(context, fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes),
+                  id);
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_request(EVENT, uint64_t id)
+{
+    if (takes_part(context, position))
+        post_open(context, (fc_act){.kind = FC_ACT_NOTHING}, id);
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_isend_complete(EVENT, uint64_t id)
+{
+    if (takes_part(context, position))
+        complete(context, id, NULL);
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_cancelled(EVENT, uint64_t id)
+{
+    if (takes_part(context, position))
+        complete(context, id, &(fc_act){.kind = FC_ACT_NOTHING});
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_irecv(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
+                                  uint64_t bytes, uint64_t id)
+{
+    if (!takes_part(context, position))
+        return status_of(context);
+    fc_act act = fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes);
+    complete(context, id, &act);
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_collective(EVENT, OTF2_CollectiveOp operation,
+                                       OTF2_CommRef communicator, uint32_t root, uint64_t sent,
+                                       uint64_t received)
+{
+    if (!takes_part(context, position))
+        return status_of(context);
+    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
+    act.flags |= FC_ACT_BLOCKING;
+    add(context, act);
+    return status_of(context);
+}
+
+static OTF2_CallbackCode on_icollective(EVENT, OTF2_CollectiveOp operation,
+                                        OTF2_CommRef communicator, uint32_t root, uint64_t sent,
+                                        uint64_t received, uint64_t id)
+{
+    if (!takes_part(context, position))
+        return status_of(context);
+    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
+    complete(context, id, &act);
+    return status_of(context);
+}
+
+void fc_walk_listen(fc_walk *self, OTF2_EvtReader *events)
+{
+    OTF2_EvtReaderCallbacks *callbacks = OTF2_EvtReaderCallbacks_New();
+    OTF2_EvtReaderCallbacks_SetEnterCallback(callbacks, on_enter);
+    OTF2_EvtReaderCallbacks_SetLeaveCallback(callbacks, on_leave);
+    OTF2_EvtReaderCallbacks_SetMpiSendCallback(callbacks, on_send);
+    OTF2_EvtReaderCallbacks_SetMpiRecvCallback(callbacks, on_recv);
+    OTF2_EvtReaderCallbacks_SetMpiIsendCallback(callbacks, on_isend);
+    OTF2_EvtReaderCallbacks_SetMpiIsendCompleteCallback(callbacks, on_isend_complete);
+    OTF2_EvtReaderCallbacks_SetMpiIrecvRequestCallback(callbacks, on_request);
+    OTF2_EvtReaderCallbacks_SetMpiIrecvCallback(callbacks, on_irecv);
+    OTF2_EvtReaderCallbacks_SetMpiRequestCancelledCallback(callbacks, on_cancelled);
+    OTF2_EvtReaderCallbacks_SetMpiCollectiveEndCallback(callbacks, on_collective);
+    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveRequestCallback(callbacks, on_request);
+    OTF2_EvtReaderCallbacks_SetNonBlockingCollectiveCompleteCallback(callbacks, on_icollective);
+    OTF2_Reader_RegisterEvtCallbacks(self->archive->otf2, events, callbacks, self);
+    OTF2_EvtReaderCallbacks_Delete(callbacks);
+}
+
+void fc_walk_end_rank(fc_walk *self, GArray *times)
+{
+    compute_until(self, self->last);
+    GHashTableIter entries;
+    g_hash_table_iter_init(&entries, self->open);
+    for (void *request; g_hash_table_iter_next(&entries, NULL, &request);)
+        self->uncompleted += !((open_request *)request)->is_send;
+    fc_recorded own = {(double)(MAX(self->last, self->began) - self->began) /
+                           self->archive->ticks_per_s,
+                       (double)self->inside / self->archive->ticks_per_s};
+    g_array_append_val(times, own);
+}

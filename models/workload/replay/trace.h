@@ -1,0 +1,33 @@
+/* Reads the traces of MPI programs. docs/traces.md has what each format holds. */
+#pragma once
+
+#include "models/runtime/graph/application.h"
+
+/* SimGrid's time-independent traces: a file of actions, or a list of such files. */
+bool fc_simgrid_trace_recognise(const char *path);
+GStrv fc_simgrid_trace_files(fc_diagnostics *diagnostics, const char *path);
+
+/* These give 0 or NULL after an error. Without `flops_per_s` above 0, a host does 10^9 and a
+ * warning says so. */
+int fc_simgrid_trace_ranks(fc_diagnostics *diagnostics, const char *path);
+fc_source *fc_simgrid_trace_read(fc_diagnostics *diagnostics, const char *path, int ranks,
+                                 double flops_per_s);
+
+/* The anchor file of an OTF2 archive, given that or its folder; otherwise NULL. The caller frees
+ * it. */
+char *fc_otf2_anchor(const char *path);
+
+/* What a rank took in the recorded run, from the end of MPI_Init to the start of MPI_Finalize. */
+typedef struct {
+    double time_s, mpi_time_s;
+} fc_recorded;
+
+/* Returns the ranks, and gives the nodes. */
+int fc_otf2_ranks(fc_diagnostics *diagnostics, const char *anchor, int *nodes);
+fc_source *fc_otf2_read(fc_diagnostics *diagnostics, const char *anchor);
+
+/* An array of fc_recorded, or NULL after an error. */
+GArray *fc_otf2_times(fc_diagnostics *diagnostics, const char *anchor);
+
+/* The files that a replay of this path reads, whatever its format. */
+GStrv fc_trace_files(const char *path);

@@ -1,0 +1,200 @@
+/* Runs a script on every rank, each as a coroutine that yields at its calls. */
+#include "base/limits.h"
+#include "models/workload/script/scripting.h"
+
+/* A rank may run this many instructions, and some more for each call that it makes. */
+enum { FIRST_ALLOWANCE = 200000000, ALLOWANCE_OF_CALL = 2000, USUAL_MOST_CALLS = 100000 };
+enum { SHARED_BYTES = 256 << 20, BYTES_OF_RANK = 16 << 10 };
+
+static void push_value(lua_State *lua, const fc_value *value)
+{
+    static fc_parser *const parsers[] = {fc_parse_number, fc_parse_size, fc_parse_time,
+                                         fc_parse_bandwidth};
+    luaL_checkstack(lua, 3, NULL);
+    if (!value->text) {
+        lua_newtable(lua);
+        for (guint i = 0; i < fc_value_count(value); i++) {
+            if (value->keys)
+                lua_pushstring(lua, fc_value_key(value, i)->text);
+            else
+                lua_pushinteger(lua, i + 1);
+            push_value(lua, fc_value_item(value, i));
+            lua_rawset(lua, -3);
+        }
+        return;
+    }
+    double number = 0;
+    size_t tried = 0;
+    bool is_negative = *value->text == '-';
+    while (tried < G_N_ELEMENTS(parsers) &&
+           !parsers[tried](value->text + is_negative, &number, NULL))
+        tried++;
+    number = is_negative ? -number : number;
+    if (tried == G_N_ELEMENTS(parsers) &&
+        (!g_ascii_strcasecmp(value->text, "true") || !g_ascii_strcasecmp(value->text, "false")))
+        lua_pushboolean(lua, g_ascii_tolower(*value->text) == 't');
+    else if (tried == G_N_ELEMENTS(parsers))
+        lua_pushstring(lua, value->text);
+    else if (number == floor(number) && fabs(number) < 0x1p62)
+        lua_pushinteger(lua, (lua_Integer)number);
+    else
+        lua_pushnumber(lua, number);
+}
+
+static int find_param(lua_State *lua)
+{
+    fc_script *self = lua_touserdata(lua, lua_upvalueindex(1));
+    const fc_value *value = fc_value_get(self->params, luaL_checkstring(lua, 2));
+    if (!value)
+        return 0;
+    g_hash_table_add(self->params_read, (fc_value *)value);
+    push_value(lua, value);
+    return 1;
+}
+
+static void add_constants(fc_script *self)
+{
+    lua_State *lua = self->sandbox->lua;
+    fc_sandbox_push_library(lua);
+    lua_pushinteger(lua, self->rank_count);
+    lua_setfield(lua, -2, "ranks");
+    lua_pushliteral(lua, "any");
+    lua_setfield(lua, -2, "any");
+    lua_newuserdatauv(lua, 0, 0);
+    lua_newtable(lua);
+    lua_pushlightuserdata(lua, self);
+    lua_pushcclosure(lua, find_param, 1);
+    lua_setfield(lua, -2, "__index");
+    lua_setmetatable(lua, -2);
+    lua_setfield(lua, -2, "params");
+    lua_pop(lua, 1);
+}
+
+static void resume(fc_script *self, int number)
+{
+    fc_script_rank *rank = &self->ranks[number];
+    int arguments = 0;
+    if (!rank->thread) {
+        rank->thread = fc_sandbox_thread(self->sandbox);
+        rank->allowance = FIRST_ALLOWANCE;
+        lua_pushinteger(rank->thread, number);
+        lua_setfield(rank->thread, -2, "rank");
+        arguments = 1;
+    } else if (rank->split) {
+        fc_script_finish_split(self, rank);
+        arguments = 1;
+    } else if (rank->gives_request) {
+        lua_pushinteger(rank->thread, rank->requests);
+        arguments = 1;
+    }
+    char whose[32];
+    g_snprintf(whose, sizeof whose, " (on rank %d)", number);
+    self->rank = number;
+    rank->gives_request = false;
+    self->sandbox->allowance = rank->allowance + ALLOWANCE_OF_CALL;
+    rank->has_ended = fc_sandbox_resume(self->sandbox, rank->thread, arguments, whose) != LUA_YIELD;
+    rank->allowance = self->sandbox->allowance;
+}
+
+static void next(fc_source *source, int number, fc_act *act)
+{
+    fc_script *self = (fc_script *)source;
+    fc_script_rank *rank = &self->ranks[number];
+    source->blocks = NULL;
+    source->algorithm = NULL;
+    while (!rank->has_ended && rank->given == rank->acts->len) {
+        rank->given = rank->acts->len = 0;
+        resume(self, number);
+    }
+    *act = rank->has_ended ? (fc_act){.kind = FC_ACT_END}
+                           : g_array_index(rank->acts, fc_act, rank->given++);
+    self->ended += rank->has_ended;
+}
+
+static char *locate(const fc_source *source, int rank G_GNUC_UNUSED, uint32_t place)
+{
+    return g_strdup_printf("%s:%u", ((const fc_script *)source)->sandbox->path, place);
+}
+
+/* How far a script has to go is not known. */
+static double progress(const fc_source *source)
+{
+    return (double)((const fc_script *)source)->ended / ((const fc_script *)source)->rank_count;
+}
+
+static void report(const fc_source *source, json_t *result G_GNUC_UNUSED)
+{
+    const fc_script *self = (const fc_script *)source;
+    bool has_calls = false;
+    for (int i = 0; i < self->rank_count; i++)
+        has_calls |= self->ranks[i].calls > 0;
+    if (!has_calls)
+        fc_warn(self->sandbox->diagnostics, (fc_position){self->sandbox->path, 0, 0},
+                "the script neither computes nor communicates");
+    for (guint i = 0; i < fc_value_count(self->params); i++)
+        if (!g_hash_table_contains(self->params_read, fc_value_item(self->params, i)))
+            fc_warn(self->sandbox->diagnostics, fc_value_key(self->params, i)->at,
+                    "the script never reads params.%s", fc_value_key(self->params, i)->text);
+}
+
+static void free_script(fc_source *source)
+{
+    fc_script *self = (fc_script *)source;
+    for (int i = 0; i < self->rank_count; i++)
+        g_array_unref(self->ranks[i].acts);
+    fc_sandbox_free(self->sandbox);
+    g_ptr_array_unref(source->communicators);
+    g_array_unref(self->blocks);
+    g_hash_table_unref(self->params_read);
+    g_hash_table_unref(self->splits);
+    g_hash_table_unref(self->open_splits);
+    fc_value_unref(self->params);
+    fc_value_unref(self->algorithm);
+    g_free(self->ranks);
+    g_free(self);
+}
+
+fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload, int ranks,
+                          uint64_t seed)
+{
+    const fc_value *name = fc_read_scalar(
+                       diagnostics,
+                       fc_read_required(diagnostics, workload, "script", "program.lua"), NULL),
+                   *params = fc_value_get(workload, "params");
+    int most_calls =
+        fc_read_int(diagnostics, workload, "max_calls", 1, INT_MAX - 1, USUAL_MOST_CALLS);
+    if (params && !params->keys)
+        fc_fail(diagnostics, params->at,
+                "params maps names to values, as in 'params: {steps: 100}'");
+    if (ranks > FC_MAX_SCRIPT_RANKS)
+        fc_fail(diagnostics, workload->at, "a script is above the limit of 2^20 ranks");
+    g_autofree char *path = name && fc_is_ok(diagnostics) ? fc_value_path(name) : NULL;
+    fc_sandbox *sandbox = path ? fc_sandbox_open(diagnostics, path,
+                                                 SHARED_BYTES + (size_t)ranks * BYTES_OF_RANK, seed)
+                               : NULL;
+    if (!sandbox)
+        return NULL;
+    fc_script *self = g_new(fc_script, 1);
+    *self = (fc_script){.source = {.communicators = fc_communicators_new(ranks),
+                                   .any_source = true,
+                                   .has_exact_sizes = true,
+                                   .next = next,
+                                   .locate = locate,
+                                   .progress = progress,
+                                   .report = report,
+                                   .free = free_script},
+                        .sandbox = sandbox,
+                        .ranks = g_new0(fc_script_rank, ranks),
+                        .rank_count = ranks,
+                        .most_calls = most_calls,
+                        .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .params = fc_value_ref(params),
+                        .params_read = g_hash_table_new(NULL, NULL),
+                        .splits = g_hash_table_new_full(NULL, NULL, g_free, NULL),
+                        .open_splits = g_hash_table_new(NULL, NULL)};
+    for (int i = 0; i < ranks; i++)
+        self->ranks[i].acts = g_array_new(FALSE, FALSE, sizeof(fc_act));
+    add_constants(self);
+    fc_script_add_verbs(self);
+    return &self->source;
+}

@@ -1,0 +1,358 @@
+/* The functions that a script calls. Each notes its acts and yields. As globals they work on all
+ * the ranks, and as methods on a group. Lua's errors are long jumps, so these own nothing. */
+#include <string.h>
+
+#include "base/limits.h"
+#include "models/collective/lua/written.h"
+#include "models/workload/script/scripting.h"
+
+enum { SCRIPT = 1, IS_METHOD, DETAIL, IS_BLOCKING };
+enum { SPLIT_BYTES = 8, NO_COLOUR = -1 };
+
+typedef struct {
+    uint32_t communicator;
+    int position;
+} group;
+
+typedef struct {
+    lua_Integer colour, key;
+    int position;
+    group result;
+} applicant;
+
+struct fc_split {
+    uint32_t parent;
+    int entered, left, size;
+    applicant members[];
+};
+
+/* What a function has been called on. */
+typedef struct {
+    fc_script *script;
+    fc_script_rank *rank;
+    group group;
+    int size;
+    fc_act act;
+} context;
+
+static context begin(lua_State *lua)
+{
+    fc_script *script = lua_touserdata(lua, lua_upvalueindex(SCRIPT));
+    context self = {script,
+                    &script->ranks[script->rank],
+                    {0, script->rank},
+                    0,
+                    {.place = (uint32_t)fc_sandbox_line(lua)}};
+    if (lua_toboolean(lua, lua_upvalueindex(IS_METHOD))) {
+        const group *own = luaL_testudata(lua, 1, "group");
+        if (own)
+            self.group = *own;
+        else
+            luaL_error(lua, "call a group's function with a colon, as in row:allreduce(8)");
+        lua_remove(lua, 1);
+    }
+    if (self.rank->calls++ == script->most_calls)
+        luaL_error(
+            lua,
+            "stopped here after %d calls; if no loop is endless, raise the workload's max_calls",
+            script->most_calls);
+    self.size =
+        ((fc_communicator *)script->source.communicators->pdata[self.group.communicator])->size;
+    self.act.communicator = self.group.communicator;
+    self.act.flags = lua_toboolean(lua, lua_upvalueindex(IS_BLOCKING)) ? FC_ACT_BLOCKING : 0;
+    return self;
+}
+
+static void add(const context *self, fc_act act)
+{
+    bool is_request =
+        act.kind != FC_ACT_COMPUTE && act.kind != FC_ACT_WAIT && act.kind != FC_ACT_WAIT_UNTIL;
+    act.request = is_request ? ++self->rank->requests : act.request;
+    self->rank->gives_request = is_request && !(act.flags & FC_ACT_BLOCKING);
+    g_array_append_val(self->rank->acts, act);
+}
+
+static uint64_t check_bytes(lua_State *lua, int index)
+{
+    double bytes = ceil(fc_sandbox_quantity(lua, index, fc_parse_size));
+    luaL_argcheck(lua, bytes <= (double)FC_MAX_MESSAGE_BYTES, index,
+                  "above the limit of 2^50 bytes");
+    return (uint64_t)bytes;
+}
+
+static int check_rank(lua_State *lua, const context *self, int index)
+{
+    lua_Integer rank = luaL_checkinteger(lua, index);
+    if (rank < 0 || rank >= self->size)
+        luaL_error(lua,
+                   "there is no rank %I here, where they run from 0 to %d; write nil for nobody",
+                   rank, self->size - 1);
+    return (int)rank;
+}
+
+static int compute(lua_State *lua)
+{
+    context self = begin(lua);
+    self.act.kind = FC_ACT_COMPUTE;
+    self.act.seconds = fc_sandbox_quantity(lua, 1, fc_parse_time);
+    luaL_argcheck(lua, self.act.seconds <= 1e9, 1, "above the limit of 10^9 seconds");
+    add(&self, self.act);
+    return lua_yield(lua, 0);
+}
+
+/* `any` is a text, so that the -1 of an edge's neighbour is a mistake and no wildcard. */
+static bool is_any(lua_State *lua, int index)
+{
+    return lua_type(lua, index) == LUA_TSTRING && !strcmp(lua_tostring(lua, index), "any");
+}
+
+static fc_act message(lua_State *lua, const context *self, fc_act_kind kind, int peer, int bytes)
+{
+    fc_act act = self->act;
+    bool receives = kind == FC_ACT_RECV, any_tag = receives && is_any(lua, bytes + 1);
+    lua_Integer tag = any_tag ? 0 : luaL_optinteger(lua, bytes + 1, 0);
+    luaL_argcheck(lua, tag >= 0 && tag <= INT32_MAX, bytes + 1, "a tag is from 0 to 2^31 - 1");
+    act.kind = lua_toboolean(lua, peer) ? kind : FC_ACT_NOTHING;
+    act.tag = any_tag ? FC_ANY_TAG : (uint32_t)tag;
+    act.bytes = receives && lua_isnoneornil(lua, bytes) ? 0 : check_bytes(lua, bytes);
+    if (act.kind != FC_ACT_NOTHING)
+        act.peer = receives && is_any(lua, peer) ? FC_ANY_SOURCE : check_rank(lua, self, peer);
+    return act;
+}
+
+static int send_or_receive(lua_State *lua)
+{
+    context self = begin(lua);
+    add(&self, message(lua, &self, lua_tointeger(lua, lua_upvalueindex(DETAIL)), 1, 2));
+    return lua_yield(lua, 0);
+}
+
+static int sendrecv(lua_State *lua)
+{
+    context self = begin(lua);
+    fc_act receive = message(lua, &self, FC_ACT_RECV, 2, 3),
+           send = message(lua, &self, FC_ACT_SEND, 1, 3);
+    receive.flags = 0;
+    add(&self, receive);
+    fc_act wait = {.kind = FC_ACT_WAIT, .request = self.rank->requests};
+    add(&self, send);
+    add(&self, wait);
+    return lua_yield(lua, 0);
+}
+
+static void wait_for(lua_State *lua, const context *self, int index)
+{
+    int is_integer = 0;
+    lua_Integer request = lua_tointegerx(lua, index, &is_integer);
+    if (!is_integer || request < 1 || request > self->rank->requests)
+        luaL_error(lua, "wait takes what isend, irecv or a collective such as iallreduce returned");
+    add(self, (fc_act){.kind = FC_ACT_WAIT, .request = (uint32_t)request});
+}
+
+static int wait_for_all(lua_State *lua)
+{
+    context self = begin(lua);
+    int count = lua_gettop(lua);
+    add(&self, (fc_act){.kind = FC_ACT_WAIT_UNTIL, .bytes = count ? INT_MAX : 0});
+    for (int i = 1; i <= count; i++) {
+        if (!lua_istable(lua, i))
+            wait_for(lua, &self, i);
+        else
+            for (lua_pushnil(lua); lua_next(lua, i); lua_pop(lua, 1))
+                wait_for(lua, &self, -1);
+    }
+    return lua_yield(lua, 0);
+}
+
+static void read_options(lua_State *lua, context *self, int index)
+{
+    bool is_rooted = fc_collectives[self->act.collective].rooted;
+    if (is_rooted && lua_type(lua, index) == LUA_TNUMBER)
+        self->act.peer = check_rank(lua, self, index++);
+    if (lua_isnoneornil(lua, index))
+        return;
+    luaL_checktype(lua, index, LUA_TTABLE);
+    for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
+        const char *key = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
+        if (is_rooted && !strcmp(key, "root")) {
+            self->act.peer = check_rank(lua, self, -1);
+        } else if (!strcmp(key, "algorithm") && lua_type(lua, -1) == LUA_TSTRING) {
+            fc_value_unref(self->script->algorithm);
+            self->script->source.algorithm = self->script->algorithm =
+                fc_value_scalar(lua_tostring(lua, -1), FC_NOWHERE);
+            if (fc_is_lua_file(self->script->algorithm))
+                luaL_error(lua, "a script can reach no file; give this one with --algorithm");
+        } else {
+            luaL_error(lua,
+                       "the options of this collective are %salgorithm, as in {algorithm = 'ring'}",
+                       is_rooted ? "root and " : "");
+        }
+    }
+}
+
+/* A list of sizes: what this rank sends to each in an alltoallv, or each one's block of an
+ * allgatherv. */
+static uint64_t read_blocks(lua_State *lua, const context *self)
+{
+    if (lua_rawlen(lua, 1) != (lua_Unsigned)self->size)
+        luaL_error(lua, "give one size, or a list of one for each of the %d ranks", self->size);
+    GArray *blocks = g_array_set_size(self->script->blocks, self->size);
+    double sum = 0;
+    for (int i = 0; i < self->size; i++, lua_pop(lua, 1)) {
+        lua_rawgeti(lua, 1, i + 1);
+        sum += (double)(g_array_index(blocks, uint64_t, i) = check_bytes(lua, lua_gettop(lua)));
+    }
+    self->script->source.blocks = (const uint64_t *)(void *)blocks->data;
+    return (uint64_t)ceil(sum / self->size);
+}
+
+static int collective(lua_State *lua)
+{
+    context self = begin(lua);
+    self.act.kind = FC_ACT_CALL;
+    self.act.collective = (uint8_t)lua_tointeger(lua, lua_upvalueindex(DETAIL));
+    const fc_collective *which = &fc_collectives[self.act.collective];
+    if (which->size != FC_SIZE_NONE)
+        self.act.bytes =
+            which->uneven && lua_istable(lua, 1) ? read_blocks(lua, &self) : check_bytes(lua, 1);
+    self.act.flags |= which->uneven && which->personal ? FC_ACT_UNEVEN : 0;
+    read_options(lua, &self, which->size == FC_SIZE_NONE ? 1 : 2);
+    add(&self, self.act);
+    return lua_yield(lua, 0);
+}
+
+/* As in MPI, it costs an allgather, which no rank leaves before all have entered. */
+static int split(lua_State *lua)
+{
+    context self = begin(lua);
+    applicant own = {luaL_optinteger(lua, 1, NO_COLOUR),
+                     luaL_optinteger(lua, 2, 0),
+                     self.group.position,
+                     {0, 0}};
+    luaL_argcheck(lua, own.colour >= 0 || lua_isnoneornil(lua, 1), 1,
+                  "a colour is from 0 up, or nil for no group");
+    void *key = GUINT_TO_POINTER(self.group.communicator);
+    struct fc_split *common = g_hash_table_lookup(self.script->open_splits, key);
+    if (!common) {
+        common = g_malloc0(sizeof *common + self.size * sizeof(applicant));
+        *common = (struct fc_split){.parent = self.group.communicator, .size = self.size};
+        g_hash_table_add(self.script->splits, common);
+        g_hash_table_insert(self.script->open_splits, key, common);
+    }
+    common->members[own.position] = own;
+    if (++common->entered == self.size)
+        g_hash_table_remove(self.script->open_splits, key);
+    self.rank->split = common;
+    self.rank->position = own.position;
+    self.act.kind = FC_ACT_CALL;
+    self.act.collective = FC_ALLGATHER;
+    self.act.bytes = SPLIT_BYTES;
+    add(&self, self.act);
+    return lua_yield(lua, 0);
+}
+
+static int compare_applicants(const void *a, const void *b)
+{
+    const applicant *x = a, *y = b;
+    return x->colour != y->colour ? (x->colour > y->colour) - (x->colour < y->colour)
+           : x->key != y->key     ? (x->key > y->key) - (x->key < y->key)
+                                  : x->position - y->position;
+}
+
+static void form_groups(fc_script *self, struct fc_split *common)
+{
+    GPtrArray *communicators = self->source.communicators;
+    const int *parents = ((fc_communicator *)communicators->pdata[common->parent])->members;
+    g_autofree applicant *sorted = g_memdup2(common->members, common->size * sizeof *sorted);
+    qsort(sorted, common->size, sizeof *sorted, compare_applicants);
+    self->contexts++;
+    for (int first = 0, end = 0; first < common->size; first = end) {
+        while (end < common->size && sorted[end].colour == sorted[first].colour)
+            end++;
+        int *members = g_new(int, end - first);
+        for (int i = first; i < end; i++) {
+            members[i - first] = parents ? parents[sorted[i].position] : sorted[i].position;
+            common->members[sorted[i].position].result = (group){communicators->len, i - first};
+        }
+        g_ptr_array_add(communicators, fc_communicator_new(end - first, members, self->contexts));
+    }
+}
+
+void fc_script_finish_split(fc_script *self, fc_script_rank *rank)
+{
+    struct fc_split *common = g_steal_pointer(&rank->split);
+    if (common->entered < common->size)
+        fc_fail(self->sandbox->diagnostics,
+                (fc_position){self->sandbox->path, fc_sandbox_line(rank->thread), 1},
+                "only %d of the group's %d ranks call this split", common->entered, common->size);
+    else if (common->left == 0)
+        form_groups(self, common);
+    const applicant *own = &common->members[rank->position];
+    if (own->colour == NO_COLOUR || common->entered < common->size) {
+        lua_pushnil(rank->thread);
+    } else {
+        *(group *)lua_newuserdatauv(rank->thread, sizeof(group), 0) = own->result;
+        luaL_setmetatable(rank->thread, "group");
+    }
+    if (++common->left == common->size)
+        g_hash_table_remove(self->splits, common);
+}
+
+static int find_in_group(lua_State *lua)
+{
+    const fc_script *script = lua_touserdata(lua, lua_upvalueindex(SCRIPT));
+    const group *own = lua_touserdata(lua, 1);
+    const char *name = luaL_checkstring(lua, 2);
+    if (!strcmp(name, "rank"))
+        lua_pushinteger(lua, own->position);
+    else if (!strcmp(name, "ranks"))
+        lua_pushinteger(
+            lua, ((fc_communicator *)script->source.communicators->pdata[own->communicator])->size);
+    else if (lua_getfield(lua, lua_upvalueindex(2), name) == LUA_TNIL)
+        luaL_error(lua,
+                   "a group has no '%s'; it has rank, ranks and the functions that communicate",
+                   name);
+    return 1;
+}
+
+/* To the library, which lies under the methods on the stack, and to those. */
+static void add_verb(fc_script *self, const char *name, lua_CFunction function, int detail,
+                     bool is_blocking)
+{
+    lua_State *lua = self->sandbox->lua;
+    for (int is_method = 0; is_method < 2; is_method++) {
+        lua_pushlightuserdata(lua, self);
+        lua_pushboolean(lua, is_method);
+        lua_pushinteger(lua, detail);
+        lua_pushboolean(lua, is_blocking);
+        lua_pushcclosure(lua, function, IS_BLOCKING);
+        lua_setfield(lua, is_method ? -2 : -3, name);
+    }
+}
+
+void fc_script_add_verbs(fc_script *self)
+{
+    lua_State *lua = self->sandbox->lua;
+    fc_sandbox_push_library(lua);
+    lua_newtable(lua);
+    add_verb(self, "compute", compute, 0, true);
+    add_verb(self, "wait", wait_for_all, 0, true);
+    add_verb(self, "sendrecv", sendrecv, 0, true);
+    add_verb(self, "split", split, 0, true);
+    for (int blocks = 0; blocks < 2; blocks++) {
+        add_verb(self, &"isend"[blocks], send_or_receive, FC_ACT_SEND, blocks);
+        add_verb(self, &"irecv"[blocks], send_or_receive, FC_ACT_RECV, blocks);
+        for (int id = 0; id < FC_COLLECTIVE_COUNT; id++) {
+            g_autofree char *name = g_strdelimit(
+                g_strconcat(blocks ? "" : "i", fc_collectives[id].name, NULL), "-", '_');
+            if (fc_collectives[id].before != FC_NOBODY)
+                add_verb(self, name, collective, id, blocks);
+        }
+    }
+    luaL_newmetatable(lua, "group");
+    lua_pushlightuserdata(lua, self);
+    lua_pushvalue(lua, -3);
+    lua_pushcclosure(lua, find_in_group, 2);
+    lua_setfield(lua, -2, "__index");
+    lua_settop(lua, 0);
+}

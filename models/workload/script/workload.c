@@ -1,0 +1,34 @@
+/* The workload of a data-parallel program in Lua. */
+#include "models/workload/workload.h"
+#include "models/workload/script/script.h"
+
+/* Compiling it here shows a mistake of syntax before anything runs. */
+static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
+                     const fc_environment *environment, json_t *result)
+{
+    fc_application_check(diagnostics, workload);
+    fc_source *source =
+        fc_script_open(diagnostics, workload, environment->placement->ranks, environment->seed);
+    if (source)
+        source->free(source);
+    json_object_set_new(result, "script",
+                        fc_json_text(fc_read_text(diagnostics, workload, "script", "")));
+}
+
+static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
+                         const fc_environment *environment)
+{
+    return fc_application_program(
+        diagnostics, workload, environment,
+        fc_script_open(diagnostics, workload, environment->placement->ranks, environment->seed));
+}
+
+const fc_workload_kind fc_workload_script = {
+    .name = "script",
+    .summary = "a data-parallel program in Lua",
+    .keys = "kind " FC_SCRIPT_KEYS " " FC_APPLICATION_KEYS,
+    .describe = describe,
+    .build = build,
+    .reports_ranks = true,
+    .times_itself = true,
+};

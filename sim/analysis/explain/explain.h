@@ -1,0 +1,28 @@
+/* Says why a point takes its time, and what would shorten it. docs/explain.md has the method. */
+#pragma once
+
+#include "sim/study/sweep.h"
+
+/* Whether the point's time is that of one critical path. If not and `reader` is given, it fails. */
+bool fc_point_can_be_explained(fc_diagnostics *diagnostics, const fc_point *point);
+
+/* Runs a study with all its "what if" variations, and completes each finished point's result.
+ * `budget` is the share of its time that added latency may cost, or 0. If the study ends early, a
+ * result says how many of its variations are missing under "what_if_unfinished". */
+void fc_explain(fc_diagnostics *diagnostics, fc_study *study, const fc_sweep_options *options,
+                double budget);
+
+/* The parts of that, each in a file of its own. They take a finished point that was watched. */
+void fc_explain_bound(const fc_point *point, const fc_platform *platform);
+void fc_explain_budget(fc_diagnostics *diagnostics, const fc_point *point,
+                       const fc_sweep_options *options, double budget);
+void fc_explain_in_words(const fc_point *point, const fc_platform *platform);
+
+/* Gives a finished point's result the platform's "faults" in words, and marks them on its "map". */
+void fc_explain_faults(const fc_point *point);
+
+/* A key of "breakdown" in words. */
+const char *fc_cause_words(const char *key);
+
+#define FC_CONGESTION_CAVEAT                                                                       \
+    "no measurement has checked the model of congestion, which has no queues or flow control"

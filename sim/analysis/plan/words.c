@@ -1,0 +1,127 @@
+/* A plan's decision and its reason, in sentences. */
+#include "sim/analysis/explain/explain.h"
+#include "sim/analysis/plan/plan.h"
+
+static fc_label format_measure(fc_target target, double value)
+{
+    if (!target.unit)
+        return strcmp(target.key, "time_s") ? fc_format_bandwidth(value) : fc_format_time(value);
+    fc_label label;
+    g_snprintf(label.text, sizeof label.text, "%.28s %s", fc_format_rate(value).text, target.unit);
+    return label;
+}
+
+/* "NAME, with 5.1 s for 3,000 USD". The caller frees it. */
+static char *describe(const fc_decision *self, const fc_candidate *one)
+{
+    const char *currency = fc_json_get_text(one->result, "currency");
+    return g_strdup_printf(
+        "%s, with %s for %s%s%s", one->name,
+        format_measure(self->target, fc_json_get_number(one->result, self->target.key)).text,
+        fc_format_money(one->cost).text, currency ? " " : "", currency ? currency : "");
+}
+
+json_t *fc_candidate_tell_miss(const fc_candidate *candidate, fc_target target)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const json_t *misfit = fc_result_misfit(candidate->result);
+    if (misfit)
+        g_string_printf(text, "does not fit: a rank needs %.1f GiB",
+                        fc_json_get_number(misfit, "memory_bytes") / (1 << 30));
+    if (!candidate->is_fast_enough) {
+        double value = fc_json_get_number(candidate->result, target.key);
+        g_string_append_printf(text, "%s%s %s the target", misfit ? "; " : "",
+                               format_measure(target, fabs(value - target.value)).text,
+                               value > target.value ? "over" : "short of");
+    }
+    return json_string(text->str);
+}
+
+static void tell_choice(const fc_decision *self, json_t *out)
+{
+    fc_label target = format_measure(self->target, self->target.value);
+    g_autofree char *subject = describe(self, self->chosen ? self->chosen : self->fastest);
+    json_array_append_new(
+        out,
+        self->target.value == 0 ? json_sprintf("No target is given. The cheapest is %s.", subject)
+        : self->chosen
+            ? json_sprintf("The cheapest that meets the target of %s is %s.", target.text, subject)
+            : json_sprintf("Nothing meets the target of %s. The nearest is %s.", target.text,
+                           subject));
+    if (!self->rival)
+        return;
+    g_autofree char *rival = describe(self, self->rival);
+    const char *opening = !self->chosen ? "Next comes"
+                          : self->rival < self->chosen
+                              ? "Of those that cost less and miss it, the best is"
+                              : "The next in price is";
+    json_array_append_new(out, json_sprintf("%s %s.", opening, rival));
+}
+
+static double spent_s(const fc_candidate *one, const char *cause)
+{
+    return fc_json_get_number(json_object_get(one->result, "breakdown"), cause);
+}
+
+/* Returns the share of the difference that is congestion. */
+static double tell_reason(const fc_candidate *a, const fc_candidate *b, json_t *out)
+{
+    const fc_candidate *slower = a->performance < b->performance ? a : b,
+                       *faster = slower == a ? b : a;
+    double gap_s =
+        fc_json_get_number(slower->result, "time_s") - fc_json_get_number(faster->result, "time_s");
+    const char *largest = NULL, *cause = NULL;
+    json_t *seconds = NULL;
+    json_object_foreach(json_object_get(slower->result, "breakdown"), cause, seconds)
+    {
+        if (!largest || spent_s(slower, cause) - spent_s(faster, cause) >
+                            spent_s(slower, largest) - spent_s(faster, largest))
+            largest = cause;
+    }
+    if (!largest || gap_s <= 0)
+        return 0;
+    json_array_append_new(
+        out,
+        json_sprintf("%s takes %s longer, chiefly through %s: %s on its critical path, against %s.",
+                     slower->name, fc_format_time(gap_s).text, fc_cause_words(largest),
+                     fc_format_time(spent_s(slower, largest)).text,
+                     fc_format_time(spent_s(faster, largest)).text));
+    return fabs(spent_s(slower, "congestion") - spent_s(faster, "congestion")) / gap_s;
+}
+
+/* Whether its congestion is more than its distance from the target. */
+static bool hangs_on_congestion(const fc_decision *self, const fc_candidate *one)
+{
+    if (!one || self->target.value == 0)
+        return false;
+    double margin =
+        fabs(fc_json_get_number(one->result, self->target.key) / self->target.value - 1);
+    return spent_s(one, "congestion") > margin * fc_json_get_number(one->result, "time_s");
+}
+
+json_t *fc_decision_tell(const fc_decision *self)
+{
+    static const double NOTABLE = 0.2;
+    json_t *out = json_array();
+    if (!self->fastest) {
+        json_array_append_new(out, json_string("No candidate fits the memory of its devices."));
+        return out;
+    }
+    const fc_candidate *subject = self->chosen ? self->chosen : self->fastest;
+    tell_choice(self, out);
+    double congested = self->rival ? tell_reason(subject, self->rival, out) : 0;
+    if (self->is_tied)
+        json_array_append_new(
+            out,
+            json_string("Which of the two is faster is within the noise: their ranges overlap."));
+    if (self->borderline)
+        json_array_append_new(
+            out,
+            json_sprintf("Whether %s meets the target is within the noise: its range spans it.",
+                         self->borderline->name));
+    if (congested >= NOTABLE || hangs_on_congestion(self, subject) ||
+        hangs_on_congestion(self, self->rival))
+        json_array_append_new(
+            out, json_string("This answer rests on congestion, and " FC_CONGESTION_CAVEAT "."));
+    return out;
+}

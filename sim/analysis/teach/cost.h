@@ -1,0 +1,30 @@
+/* An algorithm's cost formula on one set of ranks, as a function of the size. */
+#pragma once
+
+#include "sim/analysis/teach/story.h"
+
+/* The prices of a latency, of sending a byte and of adding one up; or how many of each are paid. */
+typedef struct {
+    double alpha, beta, gamma;
+} fc_costs;
+
+typedef struct {
+    const fc_plan *plan;
+    char *formula;
+    fc_costs prices;
+} fc_cost;
+
+/* An algorithm in Lua declares no formula, so one is counted from its steps. */
+fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_costs prices);
+
+/* Between whole numbers of segments, these rise smoothly. */
+fc_costs fc_cost_counts(const fc_cost *cost, double bytes);
+double fc_cost_s(const fc_cost *cost, double bytes);
+
+/* Adds the formula, with its numbers and its value at the plan's size, to a row. */
+void fc_cost_describe(const fc_cost *cost, json_t *row);
+
+/* Adds "formula_s" to a row that has a simulated `result` at the plan's size and, where the two
+ * differ, the "cause" and the same in words. */
+void fc_cost_compare(const fc_cost *cost, double bytes, bool has_eager_sends, const json_t *result,
+                     json_t *row);

@@ -1,0 +1,19 @@
+/* Requests in the order of their coming, indexed by tag, so that a match among many is found
+ * without a search. A NULL backlog is an empty one. */
+#pragma once
+
+#include "sim/engine/matching.h"
+
+typedef struct fc_backlog fc_backlog;
+
+void fc_backlog_add(fc_backlog **backlog, fc_request *request);
+
+/* The earliest that matches, or NULL. */
+fc_request *fc_backlog_find(const fc_backlog *backlog, const fc_op *op);
+
+void fc_backlog_remove(fc_backlog *backlog, const fc_request *request);
+
+/* Appends them all, in order. */
+void fc_backlog_list(const fc_backlog *backlog, GPtrArray *all);
+
+void fc_backlog_free(fc_backlog *backlog);

@@ -1,0 +1,124 @@
+/* The queue of future events. */
+#include "sim/engine/events.h"
+
+#include <string.h>
+
+void fc_events_init(fc_events *events)
+{
+    *events = (fc_events){.instants.record_bytes = sizeof(fc_instant)};
+}
+
+void fc_events_clear(fc_events *events)
+{
+    fc_heap_clear(&events->heap);
+    fc_pool_clear(&events->instants);
+}
+
+static void append(fc_instant *list, fc_event *first, fc_event *last)
+{
+    if (list->first) {
+        list->ordered &= list->last->order < first->order;
+        list->last->next = first;
+    } else {
+        list->first = first;
+    }
+    list->last = last;
+}
+
+void fc_instant_append(fc_instant *list, fc_event *event)
+{
+    list->ordered |= !list->first;
+    event->next = NULL;
+    append(list, event, event);
+}
+
+void fc_instant_insert(fc_instant *list, fc_event *event)
+{
+    if (!list->first || list->last->order < event->order) {
+        fc_instant_append(list, event);
+        return;
+    }
+    fc_event **link = &list->first;
+    while ((*link)->order < event->order)
+        link = &(*link)->next;
+    event->next = *link;
+    *link = event;
+}
+
+void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
+{
+    if (time == events->current.time) {
+        fc_instant_insert(&events->current, event);
+        return;
+    }
+    uint64_t bits;
+    memcpy(&bits, &time, sizeof bits);
+    fc_instant **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
+                                          (64 - FC_RECENT_INSTANT_BITS)];
+    /* A released instant keeps its time, which is past, so it is never taken for a live one. */
+    if (!*recent || (*recent)->time != time) {
+        *recent = fc_pool_take(&events->instants);
+        **recent = (fc_instant){.time = time};
+        fc_heap_push(&events->heap, time, *recent);
+    }
+    fc_instant_append(*recent, event);
+}
+
+fc_ticks fc_events_next_time(const fc_events *events)
+{
+    if (events->current.first)
+        return events->current.time;
+    return events->heap.count ? events->heap.entries[0].key : FC_NEVER;
+}
+
+static fc_event *merge(fc_event *a, fc_event *b)
+{
+    fc_event *merged = NULL, **link = &merged;
+    for (; a && b; link = &(*link)->next) {
+        fc_event **lower = a->order < b->order ? &a : &b;
+        *link = *lower;
+        *lower = (*lower)->next;
+    }
+    *link = a ? a : b;
+    return merged;
+}
+
+/* A merge sort of the runs that are already in order, of which there are usually few. */
+void fc_instant_sort(fc_instant *list)
+{
+    if (list->ordered)
+        return;
+
+    fc_event *levels[64];
+    int height = 0;
+    for (fc_event *rest = list->first; rest;) {
+        fc_event *run = rest, *end = rest;
+        while (end->next && end->next->order > end->order)
+            end = end->next;
+        rest = g_steal_pointer(&end->next);
+        if (end->order > list->last->order)
+            list->last = end;
+        int level = 0;
+        for (; level < height && levels[level]; level++)
+            run = merge(g_steal_pointer(&levels[level]), run);
+        levels[level] = run;
+        height = MAX(height, level + 1);
+    }
+    list->first = NULL;
+    for (int level = 0; level < height; level++)
+        list->first = merge(levels[level], list->first);
+}
+
+void fc_events_move_to(fc_events *events, fc_ticks time)
+{
+    fc_instant *current = &events->current;
+    current->time = time;
+    current->ordered = true;
+    while (events->heap.count && events->heap.entries[0].key <= time) {
+        fc_instant *due = fc_heap_pop(&events->heap).item;
+        current->ordered &= due->ordered;
+        append(current, due->first, due->last);
+        fc_pool_release(&events->instants, due);
+    }
+    fc_instant_sort(current);
+}

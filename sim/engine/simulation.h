@@ -1,0 +1,31 @@
+/* One program's run on a platform, through a link model and a kernel. */
+#pragma once
+
+#include "models/runtime/simulator.h"
+#include "sim/engine/executor.h"
+#include "sim/engine/kernel.h"
+
+typedef struct {
+    const fc_kernel *kernel;
+    const fc_link_model *link_model;
+    fc_solver_new *new_solver;
+    double tolerance; /* for skipping and the solver */
+    int watches;      /* the FC_WATCH flags */
+} fc_simulation_setup;
+
+typedef struct {
+    fc_simulator simulator;
+    fc_simulation_setup setup;
+    fc_diagnostics *diagnostics;
+    fc_executor *executor;
+} fc_simulation;
+
+/* Runs the program to its end, or until the reader has an error. */
+fc_simulation *fc_simulate(fc_diagnostics *diagnostics, fc_simulation_setup setup,
+                           const fc_platform *platform, const fc_placement *placement,
+                           uint64_t seed, fc_program *program);
+void fc_simulation_free(fc_simulation *simulation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_simulation, fc_simulation_free)
+
+/* The keys that every run measures: its time, its counts and its congestion. */
+json_t *fc_simulation_result(const fc_simulation *simulation, bool reports_ranks);

@@ -1,0 +1,299 @@
+/* Max-min fair rates, by progressive filling over the flows whose rate can change. */
+#include "sim/network/flow/sharing.h"
+
+#include "base/heap.h"
+
+/* Rates that are closer than this are taken to be equal. */
+static const double SAME = 1e-10;
+
+/* Loads are in bytes a second times units. */
+typedef struct {
+    double capacity;
+    double load; /* of the flows that are not open */
+    fc_share **flows;
+    uint32_t count, room;
+    int64_t units;
+    int held;     /* the flows whose bottleneck it is */
+    bool touched; /* by an open flow, or by one that has left */
+    /* While filling: */
+    double spare, fastest_Bps;
+    int64_t open_units, unfrozen_units;
+} shared_link;
+
+typedef struct {
+    void **items;
+    size_t count, room;
+} list;
+
+struct fc_sharing {
+    fc_solver_setup setup;
+    shared_link *links;
+    list open, touched, used;
+    fc_heap levels;
+};
+
+static inline void push(list *items, void *item)
+{
+    if (items->count == items->room) {
+        items->room = 2 * items->room + 64;
+        items->items = g_renew(void *, items->items, items->room);
+    }
+    items->items[items->count++] = item;
+}
+
+fc_sharing *fc_sharing_new(const fc_solver_setup *setup)
+{
+    fc_sharing *self = g_new0(fc_sharing, 1);
+    self->setup = *setup;
+    self->links = g_new0(shared_link, setup->link_count);
+    return self;
+}
+
+void fc_sharing_free(fc_sharing *self)
+{
+    for (size_t i = 0; i < self->used.count; i++)
+        g_free(((shared_link *)self->used.items[i])->flows);
+    g_free(self->links);
+    g_free(self->open.items);
+    g_free(self->touched.items);
+    g_free(self->used.items);
+    fc_heap_clear(&self->levels);
+    g_free(self);
+}
+
+static inline void touch(fc_sharing *self, shared_link *on)
+{
+    if (!on->touched)
+        push(&self->touched, on);
+    on->touched = true;
+}
+
+static void open_flow(fc_sharing *self, fc_share *flow)
+{
+    flow->open = true;
+    push(&self->open, flow);
+    if (flow->bottleneck != FC_NO_BOTTLENECK)
+        self->links[flow->bottleneck].held--;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        shared_link *on = &self->links[flow->crossings[i].link];
+        on->load -= flow->rate_Bps * (int)flow->crossings[i].units;
+        on->open_units += (int)flow->crossings[i].units;
+        touch(self, on);
+    }
+}
+
+static void make_room(fc_sharing *self, shared_link *on)
+{
+    if (on->room == 0) {
+        on->capacity = self->setup.capacity_Bps(self->setup.links, (int)(on - self->links)) *
+                       self->setup.route_units;
+        push(&self->used, on);
+    }
+    on->room += on->room / 2 + 3;
+    on->flows = g_renew(fc_share *, on->flows, on->room);
+}
+
+bool fc_sharing_add(fc_sharing *self, fc_share *flow)
+{
+    bool fits = true;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        fc_crossing *crossing = &flow->crossings[i];
+        shared_link *on = &self->links[crossing->link];
+        if (on->count == on->room)
+            make_room(self, on);
+        crossing->place = on->count;
+        on->flows[on->count++] = flow;
+        on->units += (int)crossing->units;
+        on->load += flow->limit_Bps * (int)crossing->units;
+        fits &= on->open_units == 0 && on->load <= on->capacity * (1 + SAME);
+    }
+    flow->rate_Bps = flow->limit_Bps;
+    flow->bottleneck = FC_NO_BOTTLENECK;
+    flow->open = false;
+    if (!fits) {
+        open_flow(self, flow);
+        flow->rate_Bps = 0;
+    }
+    return fits;
+}
+
+bool fc_sharing_remove(fc_sharing *self, fc_share *flow)
+{
+    bool frees = false;
+    if (flow->bottleneck != FC_NO_BOTTLENECK)
+        self->links[flow->bottleneck].held--;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        fc_crossing crossing = flow->crossings[i];
+        shared_link *on = &self->links[crossing.link];
+        fc_share *moved = on->flows[crossing.place] = on->flows[--on->count];
+        for (int j = 0; crossing.place != on->count && j < moved->crossing_count; j++)
+            if (moved->crossings[j].link == crossing.link && moved->crossings[j].place == on->count)
+                moved->crossings[j].place = crossing.place;
+        on->units -= (int)crossing.units;
+        on->load = on->units > on->open_units ? on->load - flow->rate_Bps * (int)crossing.units : 0;
+        if (on->held)
+            touch(self, on);
+        frees |= on->held > 0;
+    }
+    return frees;
+}
+
+double fc_sharing_equal_share(const fc_sharing *self, const fc_share *flow)
+{
+    double least_Bps = flow->limit_Bps;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        const shared_link *on = &self->links[flow->crossings[i].link];
+        least_Bps = MIN(least_Bps, on->capacity / (double)on->units);
+    }
+    return least_Bps;
+}
+
+static void freeze(fc_sharing *self, fc_share *flow, double rate_Bps, int bottleneck)
+{
+    flow->frozen = true;
+    flow->rate_Bps = rate_Bps;
+    flow->bottleneck = rate_Bps < flow->limit_Bps * (1 - SAME) ? bottleneck : FC_NO_BOTTLENECK;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        shared_link *on = &self->links[flow->crossings[i].link];
+        on->spare -= rate_Bps * (int)flow->crossings[i].units;
+        on->unfrozen_units -= (int)flow->crossings[i].units;
+        on->fastest_Bps = rate_Bps;
+    }
+}
+
+static double level_of(const shared_link *on)
+{
+    return MAX(on->spare, 0) / (double)on->unfrozen_units;
+}
+
+/* Opens the flows on a link that are faster than `rate_Bps`. One that is no faster than an equal
+ * share never has to give way there. */
+static void open_faster(fc_sharing *self, shared_link *on, double rate_Bps)
+{
+    double least_Bps = MAX(rate_Bps, on->capacity / (double)on->units) * (1 + SAME);
+    for (uint32_t i = 0; i < on->count; i++)
+        if (!on->flows[i]->open && on->flows[i]->rate_Bps > least_Bps)
+            open_flow(self, on->flows[i]);
+}
+
+static void open_held(fc_sharing *self, shared_link *on)
+{
+    for (uint32_t i = 0; on->held && i < on->count; i++)
+        if (!on->flows[i]->open && on->flows[i]->bottleneck == on - self->links)
+            open_flow(self, on->flows[i]);
+}
+
+/* Raises the rates of all open flows together, and freezes them link by link as those fill. A
+ * link's level only rises, so its place in the heap is corrected when it comes up. The heap names a
+ * flow that has a limit of its own by its address plus one. */
+static void fill(fc_sharing *self)
+{
+    double most_Bps = 0;
+    for (size_t i = 0; i < self->open.count; i++) {
+        fc_share *flow = self->open.items[i];
+        flow->frozen = false;
+        most_Bps = MAX(most_Bps, flow->limit_Bps);
+        if (flow->limited)
+            fc_heap_push(&self->levels, flow->limit_Bps, (char *)flow + 1);
+    }
+    for (size_t i = 0; i < self->touched.count; i++) {
+        shared_link *on = self->touched.items[i];
+        on->load = on->units > on->open_units ? on->load : 0;
+        on->spare = on->capacity - on->load;
+        on->unfrozen_units = on->open_units;
+        on->fastest_Bps = 0;
+        if (on->open_units && level_of(on) < most_Bps)
+            fc_heap_push(&self->levels, level_of(on), on);
+    }
+    for (size_t left = self->open.count; left && self->levels.count;) {
+        fc_heap_entry next = fc_heap_pop(&self->levels);
+        if ((uintptr_t)next.item & 1) {
+            fc_share *flow = (fc_share *)(void *)((char *)next.item - 1);
+            left -= !flow->frozen;
+            if (!flow->frozen)
+                freeze(self, flow, flow->limit_Bps, FC_NO_BOTTLENECK);
+            continue;
+        }
+        shared_link *on = next.item;
+        double level_Bps = on->unfrozen_units ? level_of(on) : INFINITY;
+        if (level_Bps > next.key * (1 + SAME) && level_Bps < most_Bps)
+            fc_heap_push(&self->levels, level_Bps, on);
+        for (uint32_t i = 0; level_Bps <= next.key * (1 + SAME) && on->unfrozen_units; i++)
+            if (on->flows[i]->open && !on->flows[i]->frozen) {
+                freeze(self, on->flows[i], level_Bps, (int)(on - self->links));
+                left--;
+            }
+    }
+    self->levels.count = 0;
+    for (size_t i = 0; i < self->open.count; i++) {
+        fc_share *flow = self->open.items[i];
+        if (!flow->frozen)
+            freeze(self, flow, flow->limit_Bps, FC_NO_BOTTLENECK);
+    }
+}
+
+static double held_rate(const fc_sharing *self, const shared_link *on)
+{
+    uint32_t i = 0;
+    while (on->flows[i]->open || on->flows[i]->bottleneck != on - self->links)
+        i++;
+    return on->flows[i]->rate_Bps;
+}
+
+/* Opens the flows that the filling has left without a bottleneck, and those that are faster than an
+ * open flow on its own. Returns whether there were any. */
+static bool widen(fc_sharing *self)
+{
+    size_t count = self->open.count;
+    for (size_t i = 0, links = self->touched.count; i < links; i++) {
+        shared_link *on = self->touched.items[i];
+        if (on->units == on->open_units)
+            continue;
+        bool full = on->spare <= on->capacity * SAME;
+        if (on->held && (!full || on->fastest_Bps > held_rate(self, on) * (1 + SAME)))
+            open_held(self, on);
+        if (full && on->open_units)
+            open_faster(self, on, on->fastest_Bps);
+    }
+    return self->open.count > count;
+}
+
+fc_share **fc_sharing_update(fc_sharing *self, size_t *count)
+{
+    for (size_t i = 0, links = self->touched.count; i < links; i++) {
+        shared_link *on = self->touched.items[i];
+        open_held(self, on);
+        if (on->open_units && on->units > on->open_units && on->load >= on->capacity * (1 - SAME))
+            open_faster(self, on, 0);
+    }
+    do
+        fill(self);
+    while (widen(self));
+    for (size_t i = 0; i < self->touched.count; i++) {
+        shared_link *on = self->touched.items[i];
+        on->load = on->capacity - on->spare;
+        on->open_units = 0;
+        on->touched = false;
+    }
+    for (size_t i = 0; i < self->open.count; i++) {
+        fc_share *flow = self->open.items[i];
+        flow->open = false;
+        if (flow->bottleneck != FC_NO_BOTTLENECK)
+            self->links[flow->bottleneck].held++;
+    }
+    *count = self->open.count;
+    self->open.count = self->touched.count = 0;
+    return (fc_share **)self->open.items;
+}
+
+void fc_sharing_each(const fc_sharing *self, void (*visit)(void *visitor, fc_share *flow),
+                     void *visitor)
+{
+    for (size_t i = 0; i < self->used.count; i++) {
+        const shared_link *on = self->used.items[i];
+        for (uint32_t j = 0; j < on->count; j++)
+            if (on->flows[j]->crossings[0].link == on - self->links &&
+                on->flows[j]->crossings[0].place == j)
+                visit(visitor, on->flows[j]);
+    }
+}

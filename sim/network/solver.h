@@ -1,0 +1,39 @@
+/* The interface of a solver, which shares links among flows max-min fairly and says when each ends.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/ticks.h"
+#include "models/platform/routing/route.h"
+
+typedef struct {
+    int link_count;
+    int route_units; /* of a whole flow */
+    const void *links;
+    double (*capacity_Bps)(const void *links, int link);
+    void *listener;
+    void (*ended)(void *listener, void *owner, fc_ticks time);
+    double tolerance; /* the share by which a time may be off */
+} fc_solver_setup;
+
+typedef struct {
+    const fc_route *route;
+    double bytes;
+    double limit_Bps; /* the most that it can use alone */
+    bool limited;     /* by something other than its links */
+    void *owner;
+} fc_flow;
+
+typedef struct fc_solver fc_solver;
+struct fc_solver {
+    void (*start)(fc_solver *solver, const fc_flow *flow, fc_ticks now);
+    /* Called when an instant is over. Returns when to call `advance`, or FC_NEVER. */
+    fc_ticks (*settle)(fc_solver *solver, fc_ticks now);
+    void (*advance)(fc_solver *solver, fc_ticks now);
+    void (*free)(fc_solver *solver);
+};
+
+typedef fc_solver *fc_solver_new(const fc_solver_setup *setup);
+
+fc_solver_new fc_incremental_solver_new;

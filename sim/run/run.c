@@ -1,0 +1,109 @@
+/* One simulation: a scenario without lists, on a platform. */
+#include "sim/run/run.h"
+
+#include "base/limits.h"
+#include "sim/engine/simulation.h"
+#include "sim/run/facts.h"
+
+/* A program with an audit leaves skipping and the solver only a share of the tolerance, of which
+ * they use up half. The rest is for the audit. */
+static const double SKIPPING_SHARE = 0.25, AUDITED_SHARE = 1 - 0.25 / 2;
+
+/* `attempt` is NULL for the workload alone, without what its method runs around it. */
+static fc_program *build(fc_diagnostics *diagnostics, const fc_platform *platform,
+                         const fc_value *scenario, fc_attempt *attempt, fc_placement **placement)
+{
+    const fc_value *workload = fc_value_get(scenario, "workload");
+    const fc_workload_kind *kind = fc_workload_read_kind(diagnostics, workload);
+    fc_run_options options = fc_run_options_read(diagnostics, scenario);
+    int ranks = fc_read_int(diagnostics, scenario, "ranks", 1, FC_MAX_RANKS, 1);
+    *placement = fc_placement_read(diagnostics, scenario, platform, ranks, options.seed);
+    if (!*placement)
+        return NULL;
+    fc_environment environment = {platform, *placement, options.seed,
+                                  attempt ? options.tolerance : 0, attempt};
+    g_autoptr(fc_program) program =
+        attempt ? fc_timing_build(diagnostics, options.timing, kind, workload, &environment)
+                : kind->build(diagnostics, workload, &environment);
+    if (program && !program->locations && program->ranks != ranks)
+        fc_fail(diagnostics, workload->at, "the workload's file changed during the run");
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&program) : NULL;
+}
+
+fc_program *fc_run_build(fc_diagnostics *diagnostics, const fc_platform *platform,
+                         const fc_value *scenario, fc_placement **placement)
+{
+    return build(diagnostics, platform, scenario, NULL, placement);
+}
+
+typedef struct {
+    fc_diagnostics *diagnostics;
+    const fc_kernel *kernel;
+    const fc_platform *platform;
+    const fc_value *scenario;
+    fc_run_options options;
+} job;
+
+/* NULL after an error. */
+static json_t *run_attempt(const job *self, fc_attempt *attempt, double *uncertainty)
+{
+    fc_diagnostics *diagnostics = self->diagnostics;
+    const fc_run_options *options = &self->options;
+    g_autoptr(fc_placement) placement = NULL;
+    g_autoptr(fc_program) program =
+        build(diagnostics, self->platform, self->scenario, attempt, &placement);
+    if (!program)
+        return NULL;
+    fc_simulation_setup setup = {
+        self->kernel, options->link_model,
+        options->solver == FC_SOLVER_SIMGRID ? self->kernel->new_simgrid_solver
+                                             : fc_incremental_solver_new,
+        options->tolerance * (program->audit ? SKIPPING_SHARE : 1), options->watches};
+    g_autoptr(fc_simulation) done =
+        fc_simulate(diagnostics, setup, self->platform, placement, options->seed, program);
+    if (!fc_is_ok(diagnostics))
+        return NULL;
+    *uncertainty = program->audit ? program->audit(program) : 0;
+    const fc_value *workload = fc_value_get(self->scenario, "workload");
+    const fc_workload_kind *kind = fc_workload_read_kind(diagnostics, workload);
+    g_autoptr(json_t) result = fc_simulation_result(done, kind->reports_ranks);
+    if (program->report)
+        program->report(program, result);
+    if (program->extrapolated)
+        json_object_set_new(result, "extrapolated", json_true());
+    json_object_set_new(result, FC_FACTS_KEY, fc_facts_of_run(done->executor, kind, workload));
+    FC_OBSERVE(done->executor, fc_observer_report, result);
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&result) : NULL;
+}
+
+static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel,
+                            const fc_platform *platform, const fc_value *scenario, bool is_for_fit)
+{
+    g_autoptr(GPtrArray) nccl_costs = g_ptr_array_new();
+    fc_usage usage = {.nccl_costs = nccl_costs};
+    fc_platform own = *platform;
+    g_autofree bool *is_curve_used = g_new0(bool, platform->primitives.curves->len);
+    own.usage = &usage;
+    own.primitives.is_curve_used = is_curve_used;
+
+    job self = {diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario)};
+    double allowed = AUDITED_SHARE * self.options.tolerance;
+    for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
+        double uncertainty = 0;
+        g_autoptr(json_t) result = run_attempt(&self, &attempt, &uncertainty);
+        if (!result || uncertainty <= allowed)
+            return g_steal_pointer(&result);
+    }
+}
+
+json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
+                     const fc_platform *platform, const fc_value *scenario)
+{
+    return run_attempts(diagnostics, kernel, platform, scenario, false);
+}
+
+json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
+                       const fc_value *scenario)
+{
+    return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true);
+}

@@ -1,0 +1,123 @@
+/* The settings that flags, variants and host programs lay over a scenario and its platform. */
+#include "sim/study/settings.h"
+
+#include <string.h>
+
+#include "base/names.h"
+#include "models/platform/override.h"
+#include "models/workload/workload.h"
+
+void fc_settings_put(fc_value **settings, const char *key, const fc_value *value)
+{
+    g_autoptr(fc_value) old = *settings;
+    *settings = fc_value_new(FC_MAP, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(old); i++)
+        if (!fc_name_equal(fc_value_key(old, i)->text, key))
+            fc_value_append(*settings, fc_value_ref(fc_value_key(old, i)),
+                            fc_value_ref(fc_value_item(old, i)));
+    fc_value_append(*settings, fc_value_scalar(key, FC_NOWHERE), fc_value_ref(value));
+}
+
+void fc_settings_add(fc_value **settings, const char *key, const char *text)
+{
+    g_autoptr(fc_value) value = fc_value_scalar(text, FC_NOWHERE);
+    fc_settings_put(settings, key, value);
+}
+
+char *fc_settings_full_key(fc_diagnostics *diagnostics, const fc_value *key)
+{
+    g_autofree char *first = g_strndup(key->text, strcspn(key->text, "."));
+    if (g_str_has_suffix(key->text, ".") || strstr(key->text, "..") || !*first)
+        fc_fail(diagnostics, key->at, "'%s' is no key; write one such as network.link.latency",
+                key->text);
+    if (fc_name_equal(key->text, "extends") || fc_name_equal(key->text, "platform.extends"))
+        fc_fail(diagnostics, key->at,
+                "'extends' belongs in a platform's file; set 'platform' instead");
+    if (fc_name_index(first, FC_SETTABLE_KEYS) >= 0)
+        return g_strdup(key->text);
+    if (fc_name_index(first, FC_PLATFORM_KEYS) >= 0)
+        return g_strconcat("platform.", key->text, NULL);
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        if (fc_name_index(first, (*kind)->keys) >= 0)
+            return g_strconcat("workload.", key->text, NULL);
+    g_autoptr(fc_value) word = fc_value_scalar(first, key->at);
+    if (fc_name_index(first,
+                      "link topology routing transport oversubscription latency bandwidth") >= 0)
+        fc_fail(
+            diagnostics, key->at,
+            "'%s' needs its path, as in network.link.latency or network.topology.oversubscription",
+            first);
+    fc_fail_unknown(diagnostics, word, "key",
+                    FC_SETTABLE_KEYS
+                    " nodes network buffers library libraries nccl faults noise adjust prices");
+    return g_strdup(key->text);
+}
+
+static int depth_of(const char *key)
+{
+    int depth = 0;
+    for (; *key; key++)
+        depth += *key == '.';
+    return depth;
+}
+
+/* A workload may give one thing in two ways, and a setting of either replaces the file's other. */
+static void drop_rivals(fc_value **scenario, const fc_value *settings)
+{
+    static const char *const rivals[][2] = {{"workload.size", "workload.total_size"},
+                                            {"workload.batch", "workload.global_batch"}};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(rivals); i++)
+        if (fc_value_get(settings, rivals[i / 2][i % 2]))
+            fc_value_set(scenario, rivals[i / 2][1 - i % 2], NULL);
+}
+
+static int part_of(const char *key)
+{
+    return !fc_name_is_under(key, "platform") || !strchr(key, '.') ? FC_OF_SCENARIO
+           : fc_name_is_under(key, "platform.libraries")           ? FC_OF_LIBRARIES
+                                                                   : FC_OF_PLATFORM;
+}
+
+void fc_settings_apply(fc_value **tree, const fc_value *settings, int parts)
+{
+    size_t prefix = parts == FC_OF_SCENARIO ? 0 : strlen("platform.");
+    if (parts == FC_OF_SCENARIO)
+        drop_rivals(tree, settings);
+    for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
+        next = INT_MAX;
+        for (guint i = 0; i < fc_value_count(settings); i++) {
+            const char *key = fc_value_key(settings, i)->text;
+            next = depth_of(key) > depth ? MIN(next, depth_of(key)) : next;
+            if (depth_of(key) == depth && part_of(key) & parts)
+                fc_value_set(tree, key + prefix, fc_value_item(settings, i));
+        }
+    }
+}
+
+/* Whether a key reaches into one item of a list, as `network.link.ranges.0.latency` does. */
+static bool picks_item(const char *key)
+{
+    return g_regex_match_simple("\\.\\d+(\\.|$)", key, G_REGEX_RAW, 0);
+}
+
+/* A setting of one range or profile is meant as it stands, so it comes after the others. */
+void fc_settings_override(fc_diagnostics *diagnostics, fc_value **platform,
+                          const fc_value *settings, int parts)
+{
+    g_autoptr(fc_value) whole = fc_value_new(FC_MAP, FC_NOWHERE);
+    g_autoptr(fc_value) of_items = fc_value_new(FC_MAP, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(settings); i++) {
+        const fc_value *key = fc_value_key(settings, i);
+        if (part_of(key->text) & parts)
+            fc_value_append(picks_item(key->text) ? of_items : whole, fc_value_ref(key),
+                            fc_value_ref(fc_value_item(settings, i)));
+    }
+    g_autoptr(fc_value) before = fc_value_ref(*platform);
+    g_autoptr(fc_value) given = NULL;
+    fc_settings_apply(&given, whole, parts);
+    fc_settings_apply(platform, whole, parts);
+    fc_override_follow(diagnostics, before, given, platform);
+    if (parts & FC_OF_LIBRARIES && given)
+        fc_override_libraries(diagnostics, before, given, platform);
+    fc_settings_apply(platform, of_items, parts);
+}

@@ -1,0 +1,18 @@
+/* The physical limit on a measured time: the bytes that must pass a node's NICs, or a GPU's link,
+ * over the rate that the link's preset gives. Calibration does not move it. */
+#pragma once
+
+#include "validate/diagnose/trial.h"
+
+typedef struct {
+    fc_label name; /* "2 x edr"; empty where there is no such limit */
+    double rate_Bps;
+    double bytes;
+    bool is_internal;
+} fc_ceiling;
+
+/* The ceiling on a finished point. */
+fc_ceiling fc_ceiling_of(const fc_point *point);
+
+/* A link as its preset has it, with the transport that goes with it. NULL after an error. */
+fc_link *fc_ceiling_preset(fc_diagnostics *diagnostics, const char *name);

@@ -1,0 +1,249 @@
+/* Turns measured curves into the simulations that repeat them. */
+#include "validate/diagnose/trial.h"
+
+#include "base/limits.h"
+#include "base/names.h"
+#include "models/platform/topology/topology.h"
+#include "sim/study/scenario.h"
+
+#define OVERHEADS "send-overhead receive-overhead"
+static const char *const keys[] = {"time_s", "send_overhead_s", "receive_overhead_s"};
+
+fc_trials fc_trials_new(void)
+{
+    return (fc_trials){fc_study_new(), g_array_new(FALSE, FALSE, sizeof(fc_trial)), 1};
+}
+
+void fc_trials_clear(fc_trials *trials)
+{
+    g_array_unref(trials->study);
+    g_array_unref(trials->trials);
+}
+
+static int overhead_of(const fc_curve *curve)
+{
+    const char *name = fc_curve_fact(curve, "collective");
+    return name ? fc_name_index(name, OVERHEADS) : -1;
+}
+
+bool fc_curve_is_overhead(const fc_curve *curve)
+{
+    return overhead_of(curve) >= 0;
+}
+
+const fc_collective *fc_curve_collective(const fc_curve *curve)
+{
+    const char *name = fc_curve_fact(curve, "collective");
+    if (!name || fc_curve_fact(curve, "schedule"))
+        return NULL;
+    return fc_curve_is_overhead(curve) ? &fc_collectives[FC_PINGPONG] : fc_collective_find(name);
+}
+
+const char *fc_curve_label(const fc_curve *curve)
+{
+    const fc_collective *collective = fc_curve_collective(curve);
+    const char *name = fc_curve_fact(curve, "collective");
+    return collective && !fc_curve_is_overhead(curve) ? collective->name : name ? name : "schedule";
+}
+
+static int count_of(const fc_curve *curve, const char *key)
+{
+    g_auto(fc_diagnostics) quiet = {0};
+    return fc_read_int(&quiet, curve->facts, key, 1, FC_MAX_RANKS, 0);
+}
+
+int fc_curve_ranks(const fc_curve *curve)
+{
+    int ranks = count_of(curve, "ranks");
+    return ranks == 0 && curve->assumes_one_pair ? 2 : ranks;
+}
+
+/* Point-to-point benchmarks are taken to run between two nodes unless the facts say otherwise.
+ * Where some of a job's ranks only waited, those that ran were its first. */
+int fc_curve_nodes(const fc_curve *curve)
+{
+    const fc_collective *collective = fc_curve_collective(curve);
+    int nodes = count_of(curve, "nodes"), ranks = fc_curve_ranks(curve);
+    nodes = nodes ? nodes : curve->usual_nodes;
+    if (nodes && ranks && curve->job_ranks > ranks)
+        return fc_divide_up(ranks, fc_divide_up(curve->job_ranks, nodes));
+    if (nodes || !collective)
+        return nodes;
+    return collective->paired || (fc_collective_id_of(collective) == FC_SENDRECV && ranks == 2) ? 2
+                                                                                                : 0;
+}
+
+static void place(fc_diagnostics *diagnostics, const fc_curve *curve, fc_value **scenario)
+{
+    const fc_value *ranks = fc_value_get(curve->facts, "ranks"),
+                   *nodes = fc_value_get(curve->facts, "nodes");
+    fc_read_int(diagnostics, curve->facts, "ranks", 1, FC_MAX_RANKS, 1);
+    fc_read_int(diagnostics, curve->facts, "nodes", 1, FC_MAX_RANKS, 1);
+    fc_value_set(scenario, "ranks", ranks);
+    if (fc_curve_nodes(curve))
+        fc_value_set_text(scenario, "node_count", fc_format_exact(fc_curve_nodes(curve)).text,
+                          nodes ? nodes->at : curve->at);
+    if (!ranks && curve->assumes_one_pair) {
+        fc_warn(diagnostics, curve->at,
+                "the log does not say how many pairs ran, so one is assumed; "
+                "give --ranks if there were more");
+        fc_value_set_text(scenario, "ranks", "2", curve->at);
+    } else if (!ranks && !nodes && !fc_curve_fact(curve, "schedule")) {
+        fc_fail(diagnostics, curve->at,
+                "the log does not say how many ranks ran it; give --ranks and "
+                "--nodes, or list the log in a manifest");
+    }
+}
+
+static void copy_facts(const fc_curve *curve, const char *const *names, fc_value **tree)
+{
+    for (; *names; names++)
+        fc_value_set(tree, *names, fc_value_get(curve->facts, *names));
+}
+
+static fc_value *workload_of(fc_diagnostics *diagnostics, const fc_curve *curve,
+                             const GArray *samples)
+{
+    if (curve->workload && !(curve->recorded && fc_curve_fact(curve, "schedule")))
+        return fc_value_ref(curve->workload);
+    fc_value *workload = fc_value_new(FC_MAP, curve->at);
+    if (fc_curve_fact(curve, "schedule")) {
+        fc_value_set_text(&workload, "kind", "replay", curve->at);
+        fc_value_set(&workload, "trace", fc_value_get(curve->facts, "schedule"));
+        return workload;
+    }
+    const fc_value *name = fc_value_get(curve->facts, "collective"),
+                   *algorithm = fc_value_get(curve->facts, "algorithm");
+    const fc_collective *collective = fc_curve_collective(curve);
+    if (!name)
+        fc_fail(diagnostics, curve->at, "the log does not say what it measured; give --collective");
+    if (!name || !collective) {
+        fc_collective_read(diagnostics, name);
+        return workload;
+    }
+    if (algorithm && (fc_name_equal(algorithm->text, "all") || strchr(algorithm->text, ',')))
+        fc_fail(diagnostics, algorithm->at, "a measurement ran one algorithm; name that one");
+    fc_value_set_text(&workload, "collective", collective->name, name->at);
+    copy_facts(curve, (const char *const[]){"algorithm", "window", "datatype", "protocol", NULL},
+               &workload);
+    fc_value_set(&workload, "group.size", fc_value_get(curve->facts, "group"));
+    g_autoptr(fc_value) sizes = fc_value_new(FC_LIST, curve->at);
+    for (guint i = 0; i < samples->len; i++) {
+        double bytes = (double)g_array_index(samples, fc_sample, i).bytes;
+        fc_value_append(sizes, NULL, fc_value_scalar(fc_format_exact(bytes).text, curve->at));
+    }
+    if (collective->size != FC_SIZE_NONE)
+        fc_value_set(&workload, curve->sizes_are_totals ? "total_size" : "size", sizes);
+    return workload;
+}
+
+/* The largest size always counts, since it shows the bandwidth. */
+static GArray *thin_out(const fc_curve *curve, double spacing)
+{
+    GArray *kept = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    double last = INFINITY;
+    for (guint i = curve->samples->len; i-- > 0;) {
+        fc_sample sample = fc_curve_sample(curve, i);
+        double bytes = (double)sample.bytes;
+        if (kept->len == 0 || bytes * spacing <= last || bytes > last) {
+            g_array_prepend_val(kept, sample);
+            last = bytes;
+        }
+    }
+    return kept;
+}
+
+/* How many of the units that a curve timed are in its workload. */
+static double units_of(fc_diagnostics *diagnostics, const fc_curve *curve, const json_t *result)
+{
+    double tokens = fc_json_get_number(result, "sequence");
+    if (curve->unit == FC_TIMES_TOKEN && tokens == 0)
+        fc_fail(diagnostics, curve->at, "this model's samples have no tokens; give samples_per_s");
+    return curve->unit == FC_TIMES_ALL ? 1
+                                       : fc_json_get_number(result, "global_batch") *
+                                             (curve->unit == FC_TIMES_TOKEN ? tokens : 1);
+}
+
+void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve *curve,
+                   const fc_value *platform, const fc_value *settings, double spacing)
+{
+    if (curve->samples->len > FC_MAX_POINTS)
+        fc_fail(diagnostics, curve->at, "the log is above the limit of a million points");
+    if (!fc_is_ok(diagnostics))
+        return;
+    g_autoptr(GArray) samples =
+        spacing > 0 ? thin_out(curve, spacing) : g_array_ref(curve->samples);
+    g_autoptr(fc_value) scenario = fc_value_new(FC_MAP, curve->at);
+    g_autoptr(fc_value) workload = workload_of(diagnostics, curve, samples);
+    g_autoptr(fc_value) all_settings = fc_value_ref(settings);
+    fc_value_set(&scenario, "platform", platform);
+    fc_value_set(&scenario, "workload", workload);
+    copy_facts(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
+               &scenario);
+    place(diagnostics, curve, &scenario);
+    if (curve->below_mpi)
+        fc_settings_add(&all_settings, "network.link.protocol", "eager");
+    guint first = self->study->len;
+    if (fc_is_ok(diagnostics))
+        fc_study_add(diagnostics, self->study, scenario, all_settings, NULL);
+    const json_t *ran =
+        self->study->len > first ? fc_study_point(self->study, first)->result : NULL;
+    if (!fc_curve_nodes(curve) &&
+        fc_json_get_number(ran, "ranks") > fc_json_get_number(ran, "nodes"))
+        fc_warn(diagnostics, (fc_position){curve->at.source, 0, 0},
+                "the log does not say how many nodes ran it, so they are taken to be full; "
+                "give --nodes if they were not");
+    /* A barrier or a schedule has one point however often it was measured. */
+    bool is_sized = fc_value_get(workload, "size") || fc_value_get(workload, "total_size");
+    if (self->study->len - first != (is_sized ? samples->len : 1))
+        fc_fail(diagnostics, curve->at,
+                "the settings change what this log ran; set only the platform's keys");
+    for (guint i = 0; i < samples->len && fc_is_ok(diagnostics); i++) {
+        fc_trial trial = {curve, g_array_index(samples, fc_sample, i), first + (is_sized ? i : 0),
+                          curve->recorded && i ? "mpi_time_s" : keys[overhead_of(curve) + 1]};
+        trial.sample.time_s *= units_of(diagnostics, curve, ran);
+        if (!fc_curve_is_overhead(curve) ||
+            json_object_get(fc_study_point(self->study, trial.point)->result, trial.key))
+            g_array_append_val(self->trials, trial);
+        else
+            fc_warn(diagnostics, curve->at,
+                    "skipped the overheads above the eager limit, which include waiting");
+    }
+}
+
+guint fc_trials_end_of_curve(const fc_trials *self, guint first)
+{
+    guint end = first;
+    while (end < self->trials->len &&
+           fc_trials_at(self, end)->curve == fc_trials_at(self, first)->curve)
+        end++;
+    return end;
+}
+
+double fc_trials_bytes(const fc_trials *self, guint index)
+{
+    const json_t *bytes =
+        json_object_get(fc_trials_point(self, index)->result,
+                        fc_trials_at(self, index)->curve->workload ? "gradient_bytes" : "bytes");
+    return bytes ? json_number_value(bytes) : (double)fc_trials_at(self, index)->sample.bytes;
+}
+
+double fc_trials_error(const fc_trials *self, guint index)
+{
+    const fc_trial *trial = fc_trials_at(self, index);
+    return fc_json_get_number(fc_trials_point(self, index)->result, trial->key) /
+               trial->sample.time_s -
+           1;
+}
+
+const char *fc_result_part(const json_t *result)
+{
+    static const char *const parts[2][2] = {{"mpi internal", "mpi network"},
+                                            {"nccl internal", "nccl network"}};
+    if (json_object_get(result, "model"))
+        return "training";
+    if (json_object_get(result, "atoms"))
+        return "md";
+    return parts[json_object_get(result, "protocol") != NULL]
+                [fc_json_get_number(result, "nodes") > 1];
+}

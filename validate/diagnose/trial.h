@@ -1,0 +1,65 @@
+/* Turns measured curves into the simulations that repeat them. */
+#pragma once
+
+#include "models/collective/collective.h"
+#include "sim/study/study.h"
+#include "validate/readers/curve.h"
+
+/* One measured time, and the point of the study that predicts it. */
+typedef struct {
+    const fc_curve *curve;
+    fc_sample sample;
+    guint point;
+    const char *key; /* of the prediction in the point's result */
+} fc_trial;
+
+typedef struct {
+    fc_study *study;
+    GArray *trials;
+    int jobs; /* that a fit on them runs at a time */
+} fc_trials;
+
+fc_trials fc_trials_new(void);
+void fc_trials_clear(fc_trials *trials);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
+
+/* Adds a curve's samples, of which each is at least `spacing` times the size of the one before;
+ * 0 takes them all. `settings` are laid over the scenario, and may name the platform. */
+void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *trials, const fc_curve *curve,
+                   const fc_value *platform, const fc_value *settings, double spacing);
+
+static inline const fc_trial *fc_trials_at(const fc_trials *trials, guint index)
+{
+    return &g_array_index(trials->trials, fc_trial, index);
+}
+
+static inline fc_point *fc_trials_point(const fc_trials *trials, guint index)
+{
+    return fc_study_point(trials->study, fc_trials_at(trials, index)->point);
+}
+
+/* One past the last of the trials that share a curve with `first`. */
+guint fc_trials_end_of_curve(const fc_trials *trials, guint first);
+
+/* The size as MPI counts it. */
+double fc_trials_bytes(const fc_trials *trials, guint index);
+
+/* Predicted / measured - 1, once the point has finished. */
+double fc_trials_error(const fc_trials *trials, guint index);
+
+/* The part of a machine that a result shows: "mpi network", "nccl internal" and so on. */
+const char *fc_result_part(const json_t *result);
+
+/* What a curve measured, by the name that results give it. */
+const char *fc_curve_label(const fc_curve *curve);
+
+/* The pattern that a curve ran; a ping-pong for the overheads. NULL for a GOAL schedule, and when
+ * it is unknown. */
+const fc_collective *fc_curve_collective(const fc_curve *curve);
+
+/* Whether it measured LogGP's o, as the time of a call that does not wait. */
+bool fc_curve_is_overhead(const fc_curve *curve);
+
+/* The nodes that it ran on, as far as its facts say; otherwise 0. */
+int fc_curve_nodes(const fc_curve *curve);
+int fc_curve_ranks(const fc_curve *curve);

@@ -24,7 +24,7 @@ static fc_plan *plan_of(const fc_platform *platform, const fc_location *location
 {
     g_auto(fc_diagnostics) diagnostics = {0};
     g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, request, "test");
-    return fc_plan_new(&diagnostics, tree, platform, locations, NULL, ranks, 1);
+    return fc_plan_read(&diagnostics, tree, platform, locations, NULL, ranks, 1);
 }
 
 /* The fault that the checker finds in a ring allreduce on 4 ranks, run by a faulty step. */

@@ -153,9 +153,9 @@ static void choose(fc_diagnostics *diagnostics, const fc_value *request,
         price_work(collective, plan);
 }
 
-fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_value *request,
-                     const fc_platform *platform, const fc_location *locations, int *members,
-                     int ranks, uint64_t seed)
+fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
+                      const fc_platform *platform, const fc_location *locations, int *members,
+                      int ranks, uint64_t seed)
 {
     g_autoptr(fc_plan) plan = g_new(fc_plan, 1);
     *plan = (fc_plan){.call = {.method = &plan->method, .ranks = ranks},

@@ -38,9 +38,9 @@ typedef struct {
     "between protocol channels pxn"
 
 /* Reads a call's FC_CALL_KEYS, each with one value. Takes `members`. NULL after an error. */
-fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_value *request,
-                     const fc_platform *platform, const fc_location *locations, int *members,
-                     int ranks, uint64_t seed);
+fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
+                      const fc_platform *platform, const fc_location *locations, int *members,
+                      int ranks, uint64_t seed);
 void fc_plan_free(void *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_plan, fc_plan_free)
 
@@ -71,7 +71,7 @@ bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm);
 /* The size of the datatype that a key names, or 0. */
 uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key);
 
-/* The parts of fc_plan_new, each in a file of its own. */
+/* The parts of fc_plan_read, each in a file of its own. */
 void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_value *request,
                        const fc_collective *collective, uint64_t seed, fc_plan *plan);
 /* A name of the registry, or a Lua file, which the plan then keeps. */

@@ -124,8 +124,8 @@ static kept_plan *plan_call(fc_application *self, int rank, const fc_act *act,
     for (int i = 0; i < communicator->size; i++)
         kept->locations[i] = self->environment.placement->locations[member_of(communicator, i)];
     g_auto(fc_diagnostics) own = {0};
-    kept->plan = fc_plan_new(&own, keys, self->environment.platform, kept->locations, NULL,
-                             communicator->size, self->environment.seed);
+    kept->plan = fc_plan_read(&own, keys, self->environment.platform, kept->locations, NULL,
+                              communicator->size, self->environment.seed);
     for (guint i = 0; own.warnings && i < own.warnings->len; i++)
         fc_warn(self->diagnostics, FC_NOWHERE, "%s", (char *)own.warnings->pdata[i]);
     if (own.error)

@@ -53,8 +53,8 @@ void fc_call_site_plan(fc_diagnostics *diagnostics, fc_call_site *self,
             continue;
         g_autoptr(fc_value) keys = call_keys(&self->request, shape->ranks);
         fc_call_form *form = &self->forms[i];
-        form->plan = fc_plan_new(diagnostics, keys, &self->platform, shape->locations, NULL,
-                                 shape->ranks, environment->seed);
+        form->plan = fc_plan_read(diagnostics, keys, &self->platform, shape->locations, NULL,
+                                  shape->ranks, environment->seed);
         if (form->plan)
             form->tally = fc_plan_tally(form->plan);
         most = MAX(most, form->tally.messages / shape->ranks);

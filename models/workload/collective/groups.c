@@ -24,8 +24,9 @@ static void add_group(const planner *self, GArray *members)
         return;
     }
     g_ptr_array_add(self->plans,
-                    fc_plan_new(self->diagnostics, self->request, environment->platform,
-                                environment->placement->locations, list, ranks, environment->seed));
+                    fc_plan_read(self->diagnostics, self->request, environment->platform,
+                                 environment->placement->locations, list, ranks,
+                                 environment->seed));
 }
 
 /* Groups of `size` ranks that are `stride` apart, which together hold every rank. */

@@ -207,7 +207,7 @@ static void adopt_library(builder *self)
     fc_value_set_text(&keys, "size", fc_format_exact((double)self->activation_bytes).text,
                       FC_NOWHERE);
     g_autoptr(fc_plan) plan =
-        fc_plan_new(&quiet, keys, environment->platform, pair, NULL, 2, environment->seed);
+        fc_plan_read(&quiet, keys, environment->platform, pair, NULL, 2, environment->seed);
     if (!plan || !plan->profiles.network.link)
         return;
 

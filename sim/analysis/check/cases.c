@@ -85,7 +85,7 @@ static void check_case(suite *self, const fc_value *request, const fc_location *
     if (!fc_plan_allows(&sketch, self->algorithm))
         return;
     g_autoptr(fc_plan) plan =
-        fc_plan_new(self->diagnostics, request, self->platform, locations, NULL, ranks, ranks);
+        fc_plan_read(self->diagnostics, request, self->platform, locations, NULL, ranks, ranks);
     g_auto(fc_fault) fault = {0};
     if (plan)
         fc_check_plan(self->diagnostics, plan, NULL, &fault);

@@ -27,8 +27,8 @@ fc_plan *fc_class_plan(const fc_class *self, const fc_point *point)
 {
     g_auto(fc_diagnostics) quiet = {0}; /* the study has given its warnings */
     fc_plan *plan =
-        fc_plan_new(&quiet, fc_value_get(point->scenario, "workload"), self->platform,
-                    self->placement->locations, NULL, self->placement->ranks, point->seed);
+        fc_plan_read(&quiet, fc_value_get(point->scenario, "workload"), self->platform,
+                     self->placement->locations, NULL, self->placement->ranks, point->seed);
     fc_diagnostics_take_error(self->diagnostics, &quiet);
     return plan;
 }

@@ -105,3 +105,31 @@ fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
 {
     return expand(diagnostics, folder, value, what, keys, 0);
 }
+
+static fc_value *expand_preset(fc_diagnostics *diagnostics, const fc_value *value,
+                               const fc_key_table *table, int depth)
+{
+    enum { LONGEST_CHAIN = 16 };
+    const fc_value *name = fc_keys_read_name(diagnostics, value, table);
+    if (!name)
+        return fc_is_ok(diagnostics) ? fc_value_ref(value) : NULL;
+    if (depth == LONGEST_CHAIN)
+        fc_fail(diagnostics, name->at, "the preset '%s' starts from itself", name->text);
+    g_autoptr(fc_value) file = fc_catalogue_load(diagnostics, table->presets, name, table->what);
+    g_autoptr(fc_value) preset = file ? expand_preset(diagnostics, file, table, depth + 1) : NULL;
+    if (!preset)
+        return NULL;
+    g_autoptr(fc_value) own = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
+    fc_value_set(&own, "preset", NULL);
+    fc_value *merged = fc_value_merge(preset, own);
+    fc_value_set(&merged, "preset", name);
+    return merged;
+}
+
+fc_value *fc_preset_expand(fc_diagnostics *diagnostics, const fc_value *value,
+                           const fc_key_table *table)
+{
+    fc_value *map = expand_preset(diagnostics, value, table, 0);
+    fc_read_version(diagnostics, map);
+    return map;
+}

@@ -1,8 +1,8 @@
 /* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
 #pragma once
 
-#include "base/diagnostics.h"
 #include "base/installation.h"
+#include "base/keys.h"
 
 /* The paths of all that is in any folder, in order. */
 GStrv fc_folder_files(const char *folder);
@@ -21,6 +21,12 @@ fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, con
  * preset's keys under its own. `keys` are those allowed, starting with "preset". */
 fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
                               const fc_value *value, const char *what, const char *keys);
+
+/* Resolves a name, or a mapping that may start from a `preset`, into a mapping with the preset's
+ * keys under its own, and checks its keys and its `version`. The table's first key is `preset`, and
+ * its `what` has no article: "link". NULL when `value` is NULL or cannot be resolved. */
+fc_value *fc_preset_expand(fc_diagnostics *diagnostics, const fc_value *value,
+                           const fc_key_table *table);
 
 /* The name of the file that a tree was loaded from, without folder or suffix. */
 char *fc_catalogue_name_of(const fc_value *tree);

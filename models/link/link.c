@@ -19,6 +19,18 @@ static const double UNLIMITED_Bps = 1e30;
 static const uint64_t PLAIN_EAGER_LIMIT = 65535;
 enum { MOST_LINKS_PER_PORT = 8 };
 
+static const fc_key registration_rows[] = {
+    {"fixed", FC_KEY_TIME, "0", FC_FIELD(fc_registration, fixed_s),
+     .meaning = "The time to register a buffer"},
+    {"per_byte", FC_KEY_TIME_PER_BYTE, "0", FC_FIELD(fc_registration, s_per_byte),
+     .meaning = "Added for each byte of the buffer"},
+    {"cache", FC_KEY_BOOL, "true", FC_FIELD(fc_registration, cache),
+     .meaning = "Whether a buffer stays registered, so that the cost is paid only once"},
+    {0}};
+static const fc_key_table registration_keys = {"registration", "registration", registration_rows,
+                                               .summary =
+                                                   "The cost of registering memory for RDMA."};
+
 /* A parameter has a word and a LogGP letter. When both are there, one lies over the other, as a
  * file's over its preset's: the later one counts, and a flag's counts over any file's. */
 static const fc_value *letter_for(fc_diagnostics *diagnostics, const fc_value *map,
@@ -131,12 +143,8 @@ static void read_protocol(fc_diagnostics *diagnostics, const fc_value *map, fc_l
         link->eager_limit_bytes = UINT64_MAX;
     link->async_progress = fc_read_bool(diagnostics, map, "async_progress", false);
 
-    const fc_value *registration = fc_value_get(map, "registration");
-    fc_read_keys(diagnostics, registration, "registration", "fixed per_byte cache");
-    link->registration = (fc_registration){
-        fc_read_quantity(diagnostics, registration, "fixed", fc_parse_time, 0),
-        fc_read_quantity(diagnostics, registration, "per_byte", fc_parse_time_per_byte, 0),
-        fc_read_bool(diagnostics, registration, "cache", true)};
+    fc_keys_read(diagnostics, fc_value_get(map, "registration"), &registration_keys,
+                 &link->registration);
 }
 
 static void read_packets(fc_diagnostics *diagnostics, const fc_value *map, fc_link *link)

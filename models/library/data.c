@@ -11,45 +11,27 @@
 /* The greatest that a call's blocks may add up to. */
 #define MOST_BYTES (UINT64_C(1) << 62)
 
-uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key)
-{
-    static const uint64_t element_bytes[] = {1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2,
-                                             4, 4, 4, 4, 4, 4, 8, 8, 8, 8, 8};
-    int type =
-        fc_read_choice(diagnostics, map, key,
-                       "byte char int8 uint8 fp8 float16 bfloat16 half fp16 bf16 int16 float32 "
-                       "float fp32 int int32 uint32 float64 double fp64 int64 uint64",
-                       -1);
-    return type >= 0 ? element_bytes[type] : 0;
-}
-
 /* Sizes that are no whole number of the default float32 are taken as smaller elements, as in the
  * benchmarks that start from one byte. `bytes` may be several sizes, OR-ed together. */
-static uint64_t fit_element(fc_diagnostics *diagnostics, const fc_value *request, uint64_t bytes)
+static uint64_t fit_element(fc_diagnostics *diagnostics, const fc_call_request *request,
+                            uint64_t bytes)
 {
-    uint64_t element = fc_read_element_bytes(diagnostics, request, "datatype");
+    uint64_t element = request->element_bytes;
     if (element && bytes % element)
-        fc_fail(diagnostics, fc_value_get(request, "datatype")->at,
+        fc_fail(diagnostics, fc_call_request_at(request, "datatype"),
                 "a size is no whole number of %d-byte elements; change one of them", (int)element);
     return element ? element : bytes % 4 == 0 ? 4 : 2 - bytes % 2;
 }
 
-static uint64_t read_bytes(fc_diagnostics *diagnostics, const fc_value *request,
+static uint64_t read_bytes(fc_diagnostics *diagnostics, const fc_call_request *request,
                            const fc_collective *collective, int ranks)
 {
     if (collective->size == FC_SIZE_NONE) {
-        fc_read_unused(diagnostics, request, "size total_size datatype", "on a barrier");
+        fc_read_unused(diagnostics, request->source, "size total_size datatype", "on a barrier");
         return 0;
     }
-    const fc_value *total = fc_value_get(request, "total_size");
-    if (!total)
-        return fc_read_size(diagnostics, fc_read_required(diagnostics, request, "size", "1MiB"),
-                            NULL, 0);
-    if (fc_value_get(request, "size"))
-        fc_fail(diagnostics, total->at, "both size and total_size are given; keep one");
-    uint64_t bytes = fc_read_size(diagnostics, total, NULL, 0),
-             element = fc_read_element_bytes(diagnostics, request, "datatype");
-    if (collective->size != FC_SIZE_BLOCK)
+    uint64_t bytes = request->bytes, element = request->element_bytes;
+    if (!request->bytes_are_total || collective->size != FC_SIZE_BLOCK)
         return bytes;
     return element ? bytes / ranks / element * element : bytes / ranks;
 }
@@ -156,8 +138,8 @@ static void skew_sizes(double skew, int ranks, const fc_call *even, uint64_t see
         bytes[i] = bytes[i - ranks];
 }
 
-static void adopt_sizes(fc_diagnostics *diagnostics, const fc_value *request, const GArray *sizes,
-                        fc_plan *plan)
+static void adopt_sizes(fc_diagnostics *diagnostics, const fc_call_request *request,
+                        const GArray *sizes, fc_plan *plan)
 {
     uint64_t all_bits = 0;
     plan->call.starts = plan->starts = g_new0(uint64_t, sizes->len + 1);
@@ -165,7 +147,7 @@ static void adopt_sizes(fc_diagnostics *diagnostics, const fc_value *request, co
         all_bits |= g_array_index(sizes, uint64_t, i);
         plan->starts[i + 1] = plan->starts[i] + g_array_index(sizes, uint64_t, i);
         if (plan->starts[i + 1] > MOST_BYTES)
-            fc_fail(diagnostics, request->at,
+            fc_fail(diagnostics, fc_call_request_at(request, NULL),
                     "the blocks add up to more than the limit of 2^62 bytes");
     }
     uint64_t element = plan->call.element_bytes = fit_element(diagnostics, request, all_bits),
@@ -177,44 +159,44 @@ static void adopt_sizes(fc_diagnostics *diagnostics, const fc_value *request, co
     plan->bytes = bytes / MAX(sizes->len, 1);
 }
 
-static void read_uneven(fc_diagnostics *diagnostics, const fc_value *request,
+static void read_uneven(fc_diagnostics *diagnostics, const fc_call_request *request,
                         const fc_collective *collective, uint64_t seed, fc_plan *plan)
 {
     int ranks = plan->call.ranks;
-    const fc_value *given = fc_value_get(request, "sizes");
+    const fc_value *given = request->sizes;
     if (collective->personal && ranks > FC_MAX_UNEVEN_RANKS)
-        fc_fail(diagnostics, request->at, "an uneven all-to-all is above the limit of %d ranks",
-                FC_MAX_UNEVEN_RANKS);
-    double skew = fc_read_quantity(diagnostics, request, "skew", fc_parse_number, 0);
+        fc_fail(diagnostics, fc_call_request_at(request, NULL),
+                "an uneven all-to-all is above the limit of %d ranks", FC_MAX_UNEVEN_RANKS);
+
     if (!fc_is_ok(diagnostics))
         return;
     guint wanted = collective->personal ? ranks * ranks : ranks;
     g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     if (given) {
-        fc_read_unused(diagnostics, request, "size total_size skew", "beside 'sizes'");
+        fc_read_unused(diagnostics, request->source, "size total_size skew", "beside 'sizes'");
         read_sizes(diagnostics, given, sizes, wanted);
     } else {
-        skew_sizes(skew, ranks, &plan->call, seed, sizes, wanted);
+        skew_sizes(request->skew, ranks, &plan->call, seed, sizes, wanted);
     }
     if (fc_is_ok(diagnostics))
         adopt_sizes(diagnostics, request, sizes, plan);
 }
 
-void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_value *request,
+void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_call_request *request,
                        const fc_collective *collective, uint64_t seed, fc_plan *plan)
 {
     if (!collective->uneven)
-        fc_read_unused(diagnostics, request, "sizes skew",
+        fc_read_unused(diagnostics, request->source, "sizes skew",
                        "on even blocks; use allgatherv or alltoallv");
-    if (!collective->uneven || !fc_value_get(request, "sizes")) {
+    if (!collective->uneven || !request->sizes) {
         plan->bytes = read_bytes(diagnostics, request, collective, plan->call.ranks);
         uint64_t blocks = collective->size == FC_SIZE_BLOCK ? plan->call.ranks : 1;
         if (plan->bytes > MOST_BYTES / blocks)
-            fc_fail(diagnostics, request->at,
+            fc_fail(diagnostics, fc_call_request_at(request, NULL),
                     "the blocks add up to more than the limit of 2^62 bytes");
         plan->call.element_bytes = fit_element(diagnostics, request, plan->bytes);
         plan->call.count = plan->bytes / plan->call.element_bytes * blocks;
     }
-    if (collective->uneven && (fc_value_get(request, "sizes") || fc_value_get(request, "skew")))
+    if (collective->uneven && (request->sizes || request->has_skew))
         read_uneven(diagnostics, request, collective, seed, plan);
 }

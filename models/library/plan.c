@@ -56,13 +56,13 @@ bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm)
     return fc_formula(&terms, algorithm->needs, FC_NOWHERE) != 0;
 }
 
-static void check_precondition(fc_diagnostics *diagnostics, const fc_value *request,
+static void check_precondition(fc_diagnostics *diagnostics, const fc_call_request *request,
                                const fc_plan *plan)
 {
     const fc_algorithm *algorithm = plan->method.algorithm;
-    const fc_value *name = fc_value_get(request, "algorithm");
+    const fc_value *name = request->algorithm;
     if (!fc_plan_allows(plan, algorithm))
-        fc_fail(diagnostics, name ? name->at : request->at,
+        fc_fail(diagnostics, name ? name->at : fc_call_request_at(request, NULL),
                 "%s %s needs '%s', and here P is %d ranks on N = %d nodes, with at most k = "
                 "%d on one%s",
                 fc_collectives[algorithm->collective].name, algorithm->name, algorithm->needs,
@@ -87,7 +87,7 @@ static void price_work(fc_collective_id id, fc_plan *plan)
 
 /* A barrier that costs nothing, before which each rank spends the measured time. Point-to-point
  * patterns run as they are, on links that carry the measured prices. */
-static bool price_from_curves(fc_diagnostics *diagnostics, const fc_value *request,
+static bool price_from_curves(fc_diagnostics *diagnostics, const fc_call_request *request,
                               fc_collective_id id, fc_plan *plan)
 {
     const fc_platform *platform = plan->platform;
@@ -96,7 +96,7 @@ static bool price_from_curves(fc_diagnostics *diagnostics, const fc_value *reque
                                     plan->bytes, &plan->is_extrapolated);
         return false;
     }
-    fc_read_unused(diagnostics, request, "algorithm segment radix window protocol channels",
+    fc_read_unused(diagnostics, request->source, "algorithm segment radix window protocol channels",
                    "on a call that is priced from measured curves");
     plan->is_priced = true;
     plan->priced =
@@ -126,11 +126,11 @@ const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan 
     return algorithm;
 }
 
-static void choose(fc_diagnostics *diagnostics, const fc_value *request,
+static void choose(fc_diagnostics *diagnostics, const fc_call_request *request,
                    fc_collective_id collective, fc_plan *plan)
 {
     bool under_nccl = plan->platform->library.kind == FC_NCCL;
-    const fc_value *name = fc_read_scalar(diagnostics, request, "algorithm");
+    const fc_value *name = request->algorithm;
     const fc_algorithm *named =
         name && !fc_name_equal(name->text, "auto")
             ? fc_plan_read_algorithm(diagnostics, plan, collective, name, under_nccl)
@@ -153,9 +153,9 @@ static void choose(fc_diagnostics *diagnostics, const fc_value *request,
         price_work(collective, plan);
 }
 
-fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
-                      const fc_platform *platform, const fc_location *locations, int *members,
-                      int ranks, uint64_t seed)
+fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request,
+                     const fc_platform *platform, const fc_location *locations, int *members,
+                     int ranks, uint64_t seed)
 {
     g_autoptr(fc_plan) plan = g_new(fc_plan, 1);
     *plan = (fc_plan){.call = {.method = &plan->method, .ranks = ranks},
@@ -166,17 +166,18 @@ fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
                       .ranks_per_node = 1,
                       .fallbacks = g_string_new(NULL),
                       .written = g_ptr_array_new_with_free_func(fc_written_free)};
-    const fc_value *name = fc_read_required(diagnostics, request, "collective", "allreduce");
-    const fc_collective *collective = name ? fc_collective_read(diagnostics, name) : NULL;
-    if (!collective)
-        return NULL;
-    if (collective->rooted)
-        plan->call.root = fc_read_int(diagnostics, request, "root", 0, ranks - 1, 0);
+    const fc_collective *collective = &fc_collectives[request->collective];
+    if (!collective->rooted)
+        fc_read_unused(diagnostics, request->source, "root", "on a collective that has none");
+    else if (request->root >= 0 && request->root < ranks)
+        plan->call.root = request->root;
     else
-        fc_read_unused(diagnostics, request, "root", "on a collective that has none");
+        fc_fail(diagnostics, fc_call_request_at(request, "root"),
+                "'%d' will not do for root; give a whole number from 0 to %d", request->root,
+                ranks - 1);
     if (collective->paired && ranks % 2)
-        fc_fail(diagnostics, name->at, "%s runs on pairs; give an even number of ranks, not %d",
-                collective->name, ranks);
+        fc_fail(diagnostics, fc_call_request_at(request, "collective"),
+                "%s runs on pairs; give an even number of ranks, not %d", collective->name, ranks);
     if (platform->node.ranks > 1) {
         plan->nodes = fc_plan_layout(plan)->nodes;
         plan->ranks_per_node = plan->layout->most;
@@ -187,6 +188,17 @@ fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
         !(platform->primitives.are_used && price_from_curves(diagnostics, request, id, plan)))
         choose(diagnostics, request, id, plan);
     return fc_is_ok(diagnostics) ? g_steal_pointer(&plan) : NULL;
+}
+
+fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *keys,
+                      const fc_platform *platform, const fc_location *locations, int *members,
+                      int ranks, uint64_t seed)
+{
+    fc_call_request request;
+    if (fc_call_request_read(diagnostics, keys, &request))
+        return fc_plan_new(diagnostics, &request, platform, locations, members, ranks, seed);
+    g_free(members);
+    return NULL;
 }
 
 static void free_parts(fc_method *method)

@@ -4,6 +4,7 @@
 
 #include "base/formula.h"
 #include "models/collective/algorithm.h"
+#include "models/library/request.h"
 #include "models/platform/placement.h"
 
 /* What NCCL's choice pays on one kind of link. */
@@ -20,6 +21,8 @@ typedef struct {
     int nodes, ranks_per_node;
     const char *library;  /* whose rules or costs were used; may be NULL */
     const char *protocol; /* NCCL's */
+    /* The call is a kernel on a GPU stream with its own channels, as NCCL's calls are. */
+    bool runs_on_own_stream;
     GString *fallbacks;
     fc_connection_profiles profiles;
     double launch_s;      /* before its first message */
@@ -33,12 +36,14 @@ typedef struct {
     GPtrArray *written; /* the algorithms in Lua that it has loaded */
 } fc_plan;
 
-#define FC_CALL_KEYS                                                                               \
-    "collective algorithm size total_size sizes skew datatype root segment radix window within "   \
-    "between protocol channels pxn"
+/* Plans a request on `ranks` ranks. Takes `members`, and borrows `platform` and `locations`.
+ * `seed` orders skewed blocks. NULL after an error. */
+fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request,
+                     const fc_platform *platform, const fc_location *locations, int *members,
+                     int ranks, uint64_t seed);
 
-/* Reads a call's FC_CALL_KEYS, each with one value. Takes `members`. NULL after an error. */
-fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *request,
+/* Reads a request from `keys`, and plans it. */
+fc_plan *fc_plan_read(fc_diagnostics *diagnostics, const fc_value *keys,
                       const fc_platform *platform, const fc_location *locations, int *members,
                       int ranks, uint64_t seed);
 void fc_plan_free(void *plan);
@@ -68,11 +73,8 @@ void fc_plan_define(const fc_plan *plan, fc_terms *terms);
 /* Whether the plan's ranks and platform meet the precondition of an algorithm. */
 bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm);
 
-/* The size of the datatype that a key names, or 0. */
-uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key);
-
 /* The parts of fc_plan_read, each in a file of its own. */
-void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_value *request,
+void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_call_request *request,
                        const fc_collective *collective, uint64_t seed, fc_plan *plan);
 /* A name of the registry, or a Lua file, which the plan then keeps. */
 const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan *plan,
@@ -80,9 +82,9 @@ const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan 
                                            bool under_nccl);
 const fc_layout *fc_plan_layout(fc_plan *plan);
 /* `named` is NULL for the library's choice. The second returns false when NCCL has none. */
-void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_value *request,
+void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
                         fc_collective_id collective, const fc_algorithm *named, fc_plan *plan);
-bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_value *request,
+bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          fc_collective_id collective, const fc_algorithm *named, fc_plan *plan);
 
 /* Whether the platform's release of NCCL has the algorithm. */

@@ -16,8 +16,8 @@ typedef struct {
     const fc_value *rules;
     const fc_collective *collective;
     fc_plan *plan;
-    const fc_value *request; /* the user's parameters; may be NULL */
-    bool follows_library;    /* in its defaults and fallbacks */
+    const fc_call_request *request; /* empty for a phase */
+    bool follows_library;           /* in its defaults and fallbacks */
 } choice;
 
 static double evaluate(const choice *self, const fc_value *formula)
@@ -67,36 +67,33 @@ static const fc_algorithm *algorithm_of(const choice *self, const fc_value *rule
     return fc_is_ok(self->diagnostics) ? algorithm : NULL;
 }
 
-static void read_parameters(const choice *self, const fc_value *map)
+static void set_parameters(const choice *self, const fc_algorithm_parameters *given)
 {
     fc_method *method = &self->plan->method;
     int uses = method->algorithm->uses;
-    if (!map || !map->keys)
-        return;
-    if (uses & FC_USES_SEGMENT) {
-        uint64_t bytes = fc_read_size(self->diagnostics, map, "segment", method->segment_bytes),
-                 element = self->plan->call.element_bytes;
-        method->segment_bytes = bytes ? MAX(bytes / element, 1) * element : 0;
-    }
-    if (uses & FC_USES_RADIX)
-        method->radix =
-            fc_read_int(self->diagnostics, map, "radix", 1, FC_LARGEST_RADIX, method->radix);
-    if (uses & FC_USES_WINDOW)
-        method->window =
-            fc_name_equal(fc_read_text(self->diagnostics, map, "window", ""), "all")
-                ? FC_ALL_AT_ONCE
-                : fc_read_int(self->diagnostics, map, "window", 1, INT_MAX, method->window);
+    uint64_t element = self->plan->call.element_bytes;
+    if (uses & FC_USES_SEGMENT && given->has_segment)
+        method->segment_bytes = given->segment_bytes;
+    if (uses & FC_USES_SEGMENT && method->segment_bytes)
+        method->segment_bytes = MAX(method->segment_bytes / element, 1) * element;
+    if (uses & FC_USES_RADIX && given->radix)
+        method->radix = given->radix;
+    if (uses & FC_USES_WINDOW && given->window)
+        method->window = given->window;
 }
 
 static void adopt(const choice *self, const fc_algorithm *algorithm, const fc_value *rule)
 {
     const fc_value *defaults = self->follows_library ? fc_value_get(self->rules, "defaults") : NULL;
+    fc_algorithm_parameters of_library = {0};
+    fc_algorithm_parameters_read(self->diagnostics, fc_value_get(defaults, "all"), &of_library);
+    fc_algorithm_parameters_read(self->diagnostics, fc_value_get(defaults, self->collective->name),
+                                 &of_library);
+    fc_algorithm_parameters_read(self->diagnostics, rule, &of_library);
     self->plan->method = algorithm->usual;
     self->plan->method.algorithm = algorithm;
-    read_parameters(self, fc_value_get(defaults, "all"));
-    read_parameters(self, fc_value_get(defaults, self->collective->name));
-    read_parameters(self, rule);
-    read_parameters(self, self->request);
+    set_parameters(self, &of_library);
+    set_parameters(self, &self->request->parameters);
 }
 
 static void fall_back(const choice *self)
@@ -160,10 +157,9 @@ static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *pha
     if (phase->algorithm)
         return fc_algorithm_find(phase->collective, phase->algorithm, false);
     bool between = phase->level == FC_ON_RAIL;
-    const fc_value *name =
-        phase->level == FC_AMONG_ALL
-            ? NULL
-            : fc_read_scalar(self->diagnostics, self->request, between ? "between" : "within");
+    const fc_value *name = phase->level == FC_AMONG_ALL ? NULL
+                           : between                    ? self->request->between
+                                                        : self->request->within;
     bool is_its_file =
         !between && fc_is_lua_file(name) &&
         fc_written_collective(self->diagnostics, name) == &fc_collectives[phase->collective];
@@ -201,15 +197,15 @@ static void choose_parts(const choice *self, int depth)
                         self->rules,
                         &fc_collectives[phase->collective],
                         &part,
-                        NULL,
+                        &(fc_call_request){0},
                         !phase->algorithm && (self->follows_library || !named)};
         decide(&inner, named, depth + 1);
         plan->method.parts[i] = g_memdup2(&part.method, sizeof part.method);
         if (!named && part.call.ranks > 1)
             plan->library = plan->platform->library.mpi_name;
     }
-    if (algorithm->by_node && !used && fc_value_get(self->request, "within"))
-        fc_fail(self->diagnostics, fc_value_get(self->request, "within")->at,
+    if (algorithm->by_node && !used && self->request->within)
+        fc_fail(self->diagnostics, self->request->within->at,
                 "no phase of %s inside a node has an algorithm of that name; 'fabricast "
                 "list algorithms' has them",
                 algorithm->name);
@@ -250,7 +246,7 @@ static void note_uses(const choice *self)
                              ((adds || copies) && fits ? FC_USED_CACHE : 0));
 }
 
-void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_value *request,
+void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
                         fc_collective_id collective, const fc_algorithm *named, fc_plan *plan)
 {
     const fc_library *library = &plan->platform->library;
@@ -267,8 +263,8 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_value *request,
     g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!(algorithm->uses & 1 << i))
-            fc_read_unused(diagnostics, request, keys[i], why);
+            fc_read_unused(diagnostics, request->source, keys[i], why);
     fc_read_unused(
-        diagnostics, request,
+        diagnostics, request->source,
         algorithm->by_node ? "protocol channels pxn" : "within between protocol channels pxn", why);
 }

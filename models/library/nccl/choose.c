@@ -216,7 +216,7 @@ static void hold_channels(fc_terms *terms, const fc_platform *platform)
     define_links(terms, held);
 }
 
-static void adopt(fc_diagnostics *diagnostics, const fc_value *request,
+static void adopt(fc_diagnostics *diagnostics, const fc_call_request *request,
                   const fc_algorithm *algorithm, int protocol, fc_plan *plan)
 {
     const fc_platform *platform = plan->platform;
@@ -229,25 +229,27 @@ static void adopt(fc_diagnostics *diagnostics, const fc_value *request,
     method->channels = (int)CLAMP(term(&terms, "channels"), 1, FC_MOST_CHANNELS);
     method->slices = (int)CLAMP(term(&terms, "slices"), 1, 2);
     if (algorithm->by_node) {
-        method->channels = fc_read_int(diagnostics, request, "channels", 1, FC_MOST_CHANNELS / 2,
-                                       method->channels);
+        if (request->channels)
+            method->channels = request->channels;
         fc_terms_set(&terms, "channels", method->channels);
-        uint64_t chunk = fc_read_size(diagnostics, request, "segment",
-                                      (uint64_t)CLAMP(term(&terms, "chunk"), 0, 0x1p50));
+        uint64_t chunk = request->parameters.has_segment
+                             ? request->parameters.segment_bytes
+                             : (uint64_t)CLAMP(term(&terms, "chunk"), 0, 0x1p50);
         method->segment_bytes =
             chunk ? MAX(chunk / plan->call.element_bytes, 1) * plan->call.element_bytes : 0;
     }
     /* Before PXN, the search arranged for a ring to leave beside the NIC that it came in by. */
     method->relayed = algorithm->by_node ||
-                      (fc_read_bool(diagnostics, request, "pxn", term(&terms, "pxn") != 0) &&
+                      ((request->pxn ? request->pxn == FC_PXN_ON : term(&terms, "pxn") != 0) &&
                        platform->node.internal);
     g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
-    fc_read_unused(diagnostics, request,
+    fc_read_unused(diagnostics, request->source,
                    algorithm->by_node ? "radix window within between pxn"
                                       : "radix window within between segment channels",
                    why);
     plan->library = platform->library.nccl_name;
     plan->protocol = protocol_labels[protocol];
+    plan->runs_on_own_stream = true;
     plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) *
                                                 platform->library.nccl_latency_factor
                                           : 0;
@@ -282,11 +284,10 @@ static void check_costs(fc_diagnostics *diagnostics, const fc_value *map, int de
 }
 
 /* What is forced runs even where NCCL would not choose it, as with NCCL_ALGO and NCCL_PROTO. */
-bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_value *request,
+bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          fc_collective_id collective, const fc_algorithm *named, fc_plan *plan)
 {
-    int forced = fc_read_choice(diagnostics, request, "protocol", "auto ll ll128 simple", 0) - 1,
-        best_protocol = 0;
+    int forced = (int)request->protocol - 1, best_protocol = 0;
     const fc_algorithm *best = NULL, *any = NULL;
     double best_us = INFINITY;
     bool may_use_ll128 =
@@ -318,12 +319,13 @@ bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_value *request,
             }
         }
     }
-    const fc_value *name = fc_value_get(request, "algorithm");
+    const fc_value *name = request->algorithm;
     if (named && !fc_nccl_has(plan, named))
         fc_fail(diagnostics, name->at, "%s does not have %s yet; name a later release",
                 plan->platform->library.nccl_name, named->name);
     else if (any && !best)
-        fc_fail(diagnostics, request->at, "%s has only the protocol simple", any->name);
+        fc_fail(diagnostics, fc_call_request_at(request, NULL), "%s has only the protocol simple",
+                any->name);
     if (best && fc_is_ok(diagnostics))
         adopt(diagnostics, request, best, best_protocol, plan);
     return any;

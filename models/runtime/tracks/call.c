@@ -1,7 +1,7 @@
 /* Plans a routine's calls. */
 #include "models/runtime/tracks/call.h"
 
-fc_call_site *fc_call_site_new(fc_call_request request, int number)
+fc_call_site *fc_call_site_new(fc_site_request request, int number)
 {
     fc_call_site *self = g_new(fc_call_site, 1);
     *self = (fc_call_site){.request = request,
@@ -25,7 +25,7 @@ void fc_call_site_free(void *memory)
 }
 
 /* Frameworks pad a buffer that is divided, so that the blocks are equal and of whole elements. */
-static fc_value *call_keys(const fc_call_request *request, int ranks)
+static fc_value *call_keys(const fc_site_request *request, int ranks)
 {
     enum { ELEMENT_BYTES = 2 };
     uint64_t bytes = request->bytes, unit = (uint64_t)ranks * ELEMENT_BYTES;

@@ -11,7 +11,7 @@ typedef struct {
     uint64_t bytes;          /* of all the blocks */
     const fc_value *choices; /* more of a call's keys; may be NULL */
     bool over_mpi;           /* even where the platform's library is NCCL */
-} fc_call_request;
+} fc_site_request;
 
 /* The call on the groups of one shape. */
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
 } fc_call_form;
 
 typedef struct {
-    fc_call_request request;
+    fc_site_request request;
     int number;          /* in its routine */
     double uses;         /* by single members, in one step */
     int calls_of_member; /* the most that one track makes in a step */
@@ -35,7 +35,7 @@ typedef struct {
     double calls, disturbed_calls;  /* by all groups, as the audit counts them */
 } fc_call_site;
 
-fc_call_site *fc_call_site_new(fc_call_request request, int number);
+fc_call_site *fc_call_site_new(fc_site_request request, int number);
 void fc_call_site_free(void *site);
 
 /* Makes the forms, and counts the site's messages. */

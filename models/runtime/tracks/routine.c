@@ -93,7 +93,7 @@ const fc_grouping *fc_routine_split_evenly(fc_routine *self, int size, int strid
     return fc_routine_split(self, colours);
 }
 
-fc_call_site *fc_routine_site(fc_routine *self, fc_call_request request)
+fc_call_site *fc_routine_site(fc_routine *self, fc_site_request request)
 {
     g_autofree char *name =
         g_strdup_printf("%d %s %" G_GUINT64_FORMAT " %p %d", request.grouping->number,

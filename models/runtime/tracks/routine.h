@@ -119,7 +119,7 @@ const fc_grouping *fc_routine_split(fc_routine *routine, const int *colours);
 const fc_grouping *fc_routine_split_evenly(fc_routine *routine, int size, int stride);
 
 /* The site of a call, which the routine owns. */
-fc_call_site *fc_routine_site(fc_routine *routine, fc_call_request request);
+fc_call_site *fc_routine_site(fc_routine *routine, fc_site_request request);
 
 static inline void fc_track_add(fc_track *track, fc_task task)
 {

@@ -184,9 +184,9 @@ fc_routine *fc_md_routine(fc_diagnostics *diagnostics, const fc_md *md,
     builder self = {
         .md = md,
         .schedule = fc_md_schedule_of(md, environment),
-        .sum = fc_routine_site(routine, (fc_call_request){all, "allreduce", SUM_BYTES, NULL, true}),
+        .sum = fc_routine_site(routine, (fc_site_request){all, "allreduce", SUM_BYTES, NULL, true}),
         .check =
-            fc_routine_site(routine, (fc_call_request){all, "allreduce", COUNT_BYTES, NULL, true})};
+            fc_routine_site(routine, (fc_site_request){all, "allreduce", COUNT_BYTES, NULL, true})};
     fc_track *tracks[27] = {0};
     double tasks = 0;
     for (int rank = 0; rank < count; rank++) {

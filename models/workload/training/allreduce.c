@@ -56,7 +56,7 @@ static void build(const fc_training *job, fc_routine *routine)
     g_autoptr(GArray) buckets = fill_buckets(job, &passes);
     fc_track *main = fc_routine_common_track(routine, FC_MAIN_TRACK),
              *side = job->overlap ? fc_routine_common_track(routine, FC_GRADIENT_TRACK) : main;
-    fc_call_request request = {fc_routine_split_evenly(routine, job->workers, 1), "allreduce", 0,
+    fc_site_request request = {fc_routine_split_evenly(routine, job->workers, 1), "allreduce", 0,
                                job->choices, job->over_mpi};
     double done_s = -passes.forward_s;
     fc_training_begin(job, main);

@@ -26,7 +26,7 @@ typedef struct {
 static fc_call_site *site_of(const builder *self, const fc_grouping *grouping,
                              const char *collective, double bytes, const fc_value *choices)
 {
-    return fc_routine_site(self->routine, (fc_call_request){grouping, collective,
+    return fc_routine_site(self->routine, (fc_site_request){grouping, collective,
                                                             (uint64_t)ceil(bytes), choices, false});
 }
 

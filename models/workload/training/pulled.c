@@ -99,7 +99,7 @@ static void build(const fc_training *job, fc_routine *routine)
 {
     g_auto(fc_executors) executors = fc_executors_of(job, routine);
     exchange self = {job, routine, executors,
-                     fc_routine_site(routine, (fc_call_request){.grouping = fc_executors_leaders(
+                     fc_routine_site(routine, (fc_site_request){.grouping = fc_executors_leaders(
                                                                     &executors, routine)})};
     for (int own = 0; own < executors.count; own++)
         build_executor(&self, own);

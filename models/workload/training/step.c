@@ -65,7 +65,7 @@ void fc_executors_call(const fc_executors *self, fc_routine *routine, fc_track *
                        const char *collective, uint64_t bytes)
 {
     fc_track_call(track,
-                  fc_routine_site(routine, (fc_call_request){.grouping = self->teams,
+                  fc_routine_site(routine, (fc_site_request){.grouping = self->teams,
                                                              .collective = collective,
                                                              .bytes = bytes}),
                   FC_COMMUNICATING);
@@ -134,7 +134,7 @@ static void start_up(const fc_training *job, fc_routine *routine)
         fc_track_call(
             main,
             fc_routine_site(routine,
-                            (fc_call_request){fc_executors_leaders(&executors, routine), "bcast",
+                            (fc_site_request){fc_executors_leaders(&executors, routine), "bcast",
                                               (uint64_t)job->model.parameters * WEIGHT_BYTES,
                                               torrent, true}),
             FC_COMMUNICATING);

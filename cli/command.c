@@ -1,12 +1,12 @@
 /* What the commands share: their flags, and their warnings and errors. */
 #include "cli/command.h"
 
-#include <stdio.h>
+
 #include <string.h>
 
 #include "base/names.h"
 #include "base/yaml.h"
-#include "cli/report/table.h"
+
 
 const fc_flag fc_platform_flags[] = {
     {"platform", "P", "A platform's name or file", "platform"},
@@ -125,17 +125,6 @@ static void parse(fc_invocation *invocation, const fc_command *command, char **a
         g_strfreev(texts[i]);
     if (!command->has_own_formats)
         fc_command_check_format(invocation);
-}
-
-void fc_command_complain(const char *prefix, const char *message)
-{
-    g_autoptr(GString) text = g_string_new(prefix);
-    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
-    for (char **line = lines; *line; line++) {
-        fc_append_printable(text, *line);
-        g_string_append_c(text, '\n');
-    }
-    (void)fputs(text->str, stderr);
 }
 
 int fc_command_main(const fc_command *command, char **arguments)

@@ -2,19 +2,13 @@
  * Each command is one file and one row of the table in main.c. */
 #pragma once
 
+#include "base/flag.h"
 #include "cli/report/page.h"
 #include "cli/report/report.h"
 #include "sim/study/sweep.h"
 
 /* As in a shell, a signal's number is added to the first. */
 enum { FC_EXIT_SIGNAL = 128, FC_EXIT_CLOSED_PIPE = 141 };
-
-typedef struct {
-    const char *name;
-    const char *argument;
-    const char *help;
-    const char *key; /* of the scenario, which it sets; NULL for a flag that the command reads */
-} fc_flag;
 
 typedef struct {
     fc_diagnostics diagnostics;

@@ -104,6 +104,17 @@ void fc_command_mark_partial(const fc_invocation *invocation, json_t *document)
                                                    fc_json_text(invocation->partial)));
 }
 
+void fc_command_complain(const char *prefix, const char *message)
+{
+    g_autoptr(GString) text = g_string_new(prefix);
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        fc_append_printable(text, *line);
+        g_string_append_c(text, '\n');
+    }
+    (void)fputs(text->str, stderr);
+}
+
 /* Output that is lost matters more than an earlier error, which is still told. */
 static void fail_with(fc_invocation *invocation, GError *error)
 {

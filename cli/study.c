@@ -2,7 +2,7 @@
 #include "cli/study.h"
 
 #include "base/names.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
 #include "cli/report/study_page.h"
 #include "cli/shard.h"
 #include "models/collective/registry.h"

@@ -3,7 +3,7 @@
 #include "cli/progress.h"
 #include "cli/report/lesson.h"
 #include "cli/report/lesson_page.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
 #include "models/collective/lua/written.h"
 #include "sim/analysis/teach/lesson.h"
 

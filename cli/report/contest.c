@@ -1,10 +1,12 @@
 /* Writes a lesson's comparison of algorithms. */
+#include "cli/report/contest.h"
+
 #include <math.h>
 
 #include "base/names.h"
 #include "base/units.h"
-#include "cli/report/lesson.h"
-#include "cli/report/rows.h"
+
+#include "base/rows.h"
 #include "cli/report/symbols.h"
 #include "cli/report/table.h"
 
@@ -36,7 +38,7 @@ static void write_ranking(GString *out, const json_t *lesson)
     g_autoptr(json_t) ranked = fc_rows_sorted(json_object_get(lesson, "algorithms"), compare_times);
     fc_table_write(g_string_append(out, "\nThe fastest first:\n\n"), ranked, columns,
                    G_N_ELEMENTS(columns));
-    fc_lesson_paragraph_write(out, fc_cause_symbols(ranked));
+    fc_symbols_append(out, fc_cause_symbols(ranked));
     g_autoptr(json_t) listed = json_array();
     for (size_t i = 0; i < json_array_size(ranked); i++)
         add_formula(listed, json_array_get(ranked, i), "algorithm");
@@ -44,7 +46,7 @@ static void write_ranking(GString *out, const json_t *lesson)
     for (size_t i = 0; i < json_array_size(fallbacks); i++)
         add_formula(listed, json_array_get(fallbacks, i), "requested");
     fc_table_write(g_string_append_c(out, '\n'), listed, formulas, G_N_ELEMENTS(formulas));
-    fc_lesson_paragraph_write(out, fc_formula_symbols(listed));
+    fc_symbols_append(out, fc_formula_symbols(listed));
 }
 
 static void write_bounds(GString *out, const json_t *lesson)
@@ -265,7 +267,7 @@ static void write_upsets(GString *out, const json_t *all_sizes)
         g_autofree char *names = join_names(where);
         fc_append_sentences(g_string_append_c(out, '\n'), "At %s, %s.", names, upset);
     }
-    fc_lesson_paragraph_write(out, fc_formula_symbols(blamed));
+    fc_symbols_append(out, fc_formula_symbols(blamed));
 }
 
 static void write_congestion(GString *out, const json_t *sizes)
@@ -310,7 +312,7 @@ static void write_fallbacks(GString *out, const json_t *sizes)
         fc_append_sentences(g_string_append_c(out, '\n'), "The fallback at %s: %s.", names,
                             fallback);
     }
-    fc_lesson_paragraph_write(out, fc_formula_symbols(shown));
+    fc_symbols_append(out, fc_formula_symbols(shown));
 }
 
 void fc_contest_write(GString *out, const json_t *lesson)

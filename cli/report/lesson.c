@@ -2,6 +2,7 @@
 #include "cli/report/lesson.h"
 
 #include "base/names.h"
+#include "cli/report/contest.h"
 #include "cli/report/symbols.h"
 #include "cli/report/table.h"
 #include "sim/analysis/teach/story.h"
@@ -78,13 +79,6 @@ static void write_story(GString *out, const json_t *story)
     }
 }
 
-void fc_lesson_paragraph_write(GString *out, char *text)
-{
-    if (*text)
-        fc_append_paragraph(g_string_append_c(out, '\n'), text);
-    g_free(text);
-}
-
 static void write_cost(GString *out, const json_t *lesson, const json_t *row)
 {
     g_string_append_printf(out, "\nFormula    %s\n         = %s\n         = %s",
@@ -109,7 +103,7 @@ static void write_cost(GString *out, const json_t *lesson, const json_t *row)
         fc_append_sentences(g_string_append_c(out, '\n'), "The two differ because %s.",
                             fc_json_get_text(row, "reason"));
     g_autoptr(json_t) alone = json_pack("[O]", row);
-    fc_lesson_paragraph_write(out, fc_formula_symbols(alone));
+    fc_symbols_append(out, fc_formula_symbols(alone));
 }
 
 static void write_walk(GString *out, const json_t *lesson, const json_t *row)
@@ -187,7 +181,7 @@ void fc_lesson_fallbacks_write(GString *out, const json_t *lesson)
             json_object_set_new(told, fallback, json_true());
         json_array_append_new(conditions, json_pack("{ss}", "fallback", fallback));
     }
-    fc_lesson_paragraph_write(out, fc_formula_symbols(conditions));
+    fc_symbols_append(out, fc_formula_symbols(conditions));
 }
 
 void fc_lesson_write(GString *out, const json_t *lesson)

@@ -11,12 +11,3 @@ void fc_lesson_setting_write(GString *out, const json_t *lesson);
 
 /* Which algorithms the library replaces at the lesson's size. */
 void fc_lesson_fallbacks_write(GString *out, const json_t *lesson);
-
-/* The whole comparison of algorithms. */
-void fc_contest_write(GString *out, const json_t *lesson);
-
-/* The sentences of the comparison, without its tables. */
-void fc_contest_notes_write(GString *out, const json_t *lesson);
-
-/* Appends a paragraph unless it is empty, and frees the text. */
-void fc_lesson_paragraph_write(GString *out, char *text);

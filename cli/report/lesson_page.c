@@ -2,7 +2,8 @@
 #include "cli/report/lesson_page.h"
 
 #include "cli/report/lesson.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
+#include "cli/report/contest.h"
 #include "cli/report/symbols.h"
 
 static json_t *paragraphs_of(void (*write)(GString *out, const json_t *lesson),

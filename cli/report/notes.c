@@ -3,7 +3,7 @@
 #include "cli/report/notes.h"
 
 #include "base/units.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
 #include "cli/report/training.h"
 
 /* From here on, real switches' queues and flow control matter. */

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "cli/report/explanation.h"
 #include "cli/report/results.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
 
 /* The details of further points would make the page too large to open. */
 enum { MOST_DETAILS = 2000 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/report/report.h"
-#include "cli/report/rows.h"
+#include "base/rows.h"
 
 /* Adds what the rows share as a heading, and returns columns for the rest and for the varied keys,
  * whose values it copies into the rows. */

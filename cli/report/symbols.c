@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "cli/report/table.h"
+
 typedef struct {
     const char *pattern, *meaning;
 } symbol;
@@ -101,4 +103,11 @@ char *fc_grid_symbols(const json_t *story)
     g_autoptr(GString) cells = g_string_new(fc_json_get_text(story, "columns"));
     add_cells(g_string_append_c(cells, '\n'), story);
     return explain(cells->str, symbols, G_N_ELEMENTS(symbols));
+}
+
+void fc_symbols_append(GString *out, char *paragraph)
+{
+    if (*paragraph)
+        fc_append_paragraph(g_string_append_c(out, '\n'), paragraph);
+    g_free(paragraph);
 }

@@ -12,3 +12,6 @@ char *fc_cause_symbols(const json_t *rows);
 
 /* The cells of a story or a film. */
 char *fc_grid_symbols(const json_t *story);
+
+/* Appends one of these paragraphs after a blank line, unless it is empty, and frees it. */
+void fc_symbols_append(GString *out, char *paragraph);

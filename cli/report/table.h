@@ -1,28 +1,7 @@
 /* Writes an array of JSON objects as a table for people or as CSV. */
 #pragma once
 
-#include "base/json.h"
-
-typedef enum {
-    FC_SHOW_TEXT,
-    FC_SHOW_COUNT,
-    FC_SHOW_SIZE,
-    FC_SHOW_TIME,
-    FC_SHOW_BANDWIDTH,
-    FC_SHOW_LINK_RATE,
-    FC_SHOW_SHARE, /* as a percentage */
-    FC_SHOW_ERROR, /* the same with its sign */
-    FC_SHOW_FACTOR,
-    FC_SHOW_RATE,     /* a count, with decimals when it is small */
-    FC_SHOW_DURATION, /* a time, in minutes, hours or days when it is long */
-    FC_SHOW_MONEY,
-    FC_SHOW_MEMORY, /* in GiB */
-} fc_show;
-
-typedef struct {
-    const char *key, *heading;
-    fc_show show;
-} fc_column;
+#include "base/rows.h"
 
 /* Leaves out the columns that no row has. */
 void fc_table_write(GString *out, const json_t *rows, const fc_column *columns, size_t count);

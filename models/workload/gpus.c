@@ -1,9 +1,31 @@
-/* Adds to a routine the way from its workers to their GPUs. */
+/* Adds to a routine the calls and transfers between its workers and their GPUs. */
 #include "models/workload/gpus.h"
 
-#include "base/names.h"
-
 static const char *const location_names[] = {"node", "chassis", "fabric"};
+
+static const fc_key rows[] = {
+    {"gpu_location", FC_KEY_CHOICE, "node", FC_FIELD(fc_gpus, location),
+     .choices = "node chassis fabric",
+     .meaning = "Where a rank's GPU is: in its own node, in a chassis at the end of a bus, or in "
+                "another node on the fabric"},
+    {"slack", FC_KEY_TIME, "0", FC_FIELD(fc_gpus, slack_s),
+     .meaning = "Latency that is added to each call to the GPU"},
+    {"gpu_calls", FC_KEY_INT,
+     .meaning = "How many calls to its GPU a rank makes in a step. It waits for each. Required "
+                "with `slack`, and for a GPU outside the node"},
+    {"gpu_bytes", FC_KEY_SIZE, FC_FIELD(fc_gpus, bytes),
+     .default_text =
+         "48 for each atom and 16 for each ghost atom; in training, the samples of the batch",
+     .meaning = "The bytes that a rank moves to its GPU and back in a step"},
+    {"gpu_link", FC_KEY_MAPPING, .default_text = "the platform's `nodes.pcie`, or else `pcie4`",
+     .meaning = "The GPU's bus"},
+    {"ranks_per_gpu", FC_KEY_INT, "1", .least = 1,
+     .meaning = "How many neighbouring ranks of a node share one GPU and its bus"},
+    {0}};
+const fc_key_table fc_gpu_keys = {
+    "gpus", "the GPUs", rows,
+    .summary = "GPUs that are outside the node, or shared. [Disaggregated "
+               "GPUs](molecular-dynamics.md#disaggregated-gpus) has the model."};
 
 static double round_trip_s(const fc_link *link)
 {
@@ -12,24 +34,29 @@ static double round_trip_s(const fc_link *link)
                 link->hop_latency_s);
 }
 
+/* How long one call to a GPU takes beyond one to a GPU in the node. */
+static double call_s(const fc_gpus *self, const fc_link *bus, const fc_link *network)
+{
+    if (self->location == FC_IN_THE_NODE)
+        return self->slack_s;
+    return self->slack_s + round_trip_s(self->location == FC_IN_A_CHASSIS ? bus : network);
+}
+
 fc_gpus fc_gpus_read(fc_diagnostics *diagnostics, const fc_value *keys, const fc_platform *platform,
                      uint64_t usual_bytes, json_t *result)
 {
-    fc_gpus self = {.ranks_per_gpu = 1};
     bool are_given = false;
     for (guint i = 0; i < fc_value_count(keys); i++)
-        are_given |= fc_name_index(fc_value_key(keys, i)->text, FC_GPU_KEYS) >= 0;
+        are_given |= fc_keys_find(&fc_gpu_keys, fc_value_key(keys, i)->text) != NULL;
     if (!are_given)
-        return self;
-    g_autofree char *names = FC_NAMES_OF(location_names);
-    self.location = fc_read_choice(diagnostics, keys, "gpu_location", names, 0);
-    self.bytes = fc_read_size(diagnostics, keys, "gpu_bytes", usual_bytes);
+        return (fc_gpus){.ranks_per_gpu = 1};
+    fc_gpus self = {.bytes = usual_bytes};
+    fc_keys_fill(diagnostics, keys, &fc_gpu_keys, &self);
     self.ranks_per_gpu =
         fc_read_int(diagnostics, keys, "ranks_per_gpu", 1, platform->node.ranks, 1);
-    double slack_s = fc_read_quantity(diagnostics, keys, "slack", fc_parse_time, 0);
-    if (slack_s > 0 || self.location != FC_IN_THE_NODE)
+    if (self.slack_s > 0 || self.location != FC_IN_THE_NODE)
         fc_read_required(diagnostics, keys, "gpu_calls", "10");
-    int calls = fc_read_int(diagnostics, keys, "gpu_calls", slack_s > 0, INT_MAX, 0);
+    int calls = fc_read_int(diagnostics, keys, "gpu_calls", self.slack_s > 0, INT_MAX, 0);
     g_autoptr(fc_value) usual = fc_value_scalar("pcie4", FC_NOWHERE);
     const fc_value *named = fc_value_get(keys, "gpu_link");
     g_autoptr(fc_link) own =
@@ -38,16 +65,12 @@ fc_gpus fc_gpus_read(fc_diagnostics *diagnostics, const fc_value *keys, const fc
     if (!bus || !fc_is_ok(diagnostics))
         return self;
     self.link_Bps = fc_link_payload_rate(bus);
-    self.calls_s =
-        calls *
-        (slack_s + (self.location == FC_IN_THE_NODE
-                        ? 0
-                        : round_trip_s(self.location == FC_IN_A_CHASSIS ? bus : platform->link)));
+    self.calls_s = calls * call_s(&self, bus, platform->link);
     if (self.calls_s > 1e9)
         fc_fail(diagnostics, keys->at, "the calls of a step are above the limit of 10^9 seconds");
     json_object_update_new(
         result, json_pack("{sssfsisosi}", "gpu_location", location_names[self.location], "slack_s",
-                          slack_s, "gpu_calls", calls, "gpu_bytes",
+                          self.slack_s, "gpu_calls", calls, "gpu_bytes",
                           fc_json_count((double)self.bytes), "ranks_per_gpu", self.ranks_per_gpu));
     return self;
 }
@@ -91,7 +114,6 @@ fc_task fc_gpus_kernel(const fc_gpus *self, double seconds)
                      .activity = FC_COMPUTING};
 }
 
-/* The ranks of one GPU reach it through one NIC. */
 void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *taken)
 {
     routine->ranks_per_gpu = self->ranks_per_gpu;
@@ -102,12 +124,14 @@ void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *
         fc_track_add(track, transfer(self, FC_TASK_RECV));
         fc_track_add(track, transfer(self, FC_TASK_SEND));
     }
-    g_autofree int *far_node = g_new0(int, routine->environment->platform->nodes); /* from 1 */
+    /* For each node of workers, 1 + the node of its GPUs, or 0 until that is chosen. */
+    g_autofree int *far_node = g_new0(int, routine->environment->platform->nodes);
     routine->first_partner = (int)routine->locations->len;
     for (int worker = 0; worker < routine->workers; worker++) {
         fc_location location = fc_routine_location(routine, worker);
         if (!far_node[location.node])
             far_node[location.node] = fc_take_free_node(taken, routine->environment->platform) + 1;
+        /* The ranks that share a GPU get the same slot, and so reach it through one NIC. */
         fc_location far = {far_node[location.node] - 1,
                            location.slot - location.slot % self->ranks_per_gpu};
         fc_routine_give(routine, fc_routine_add_server(routine, far), track);

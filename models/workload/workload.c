@@ -1,11 +1,7 @@
-/* The table of workloads, and the expansion of their lists into points. */
+/* The table of the kinds of workload. */
 #include "models/workload/workload.h"
 
-#include <string.h>
-
-#include "base/limits.h"
 #include "base/names.h"
-#include "base/text.h"
 
 extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_workload_overlap,
     fc_workload_replay, fc_workload_training, fc_workload_script, fc_workload_md;
@@ -15,103 +11,75 @@ const fc_workload_kind *const fc_workload_kinds[] = {
     &fc_workload_training,   &fc_workload_script, &fc_workload_md,      NULL,
 };
 
-static bool knows_keys(const fc_workload_kind *kind, const fc_value *workload)
+const fc_workload_kind *fc_workload_find_kind(const char *name)
 {
-    g_auto(fc_diagnostics) quiet = {0};
-    return fc_read_keys(&quiet, workload, "", kind->keys);
+    const fc_workload_kind *const *kind = fc_workload_kinds;
+    while (*kind && !(name && fc_name_equal(name, (*kind)->name)))
+        kind++;
+    return *kind;
+}
+
+static char *list_names(void)
+{
+    GString *names = g_string_new(NULL);
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        g_string_append_printf(names, "%s%s", names->len ? " " : "", (*kind)->name);
+    return g_string_free(names, FALSE);
+}
+
+static const fc_key_table *key_table_of(int index)
+{
+    return fc_workload_kinds[index] ? fc_workload_kinds[index]->key_table : NULL;
+}
+
+typedef struct {
+    int kind;
+} kind_choice;
+
+static const fc_key rows[] = {{"kind", FC_KEY_CHOICE, "collective", FC_FIELD(kind_choice, kind),
+                               .list_choices = list_names,
+                               .meaning = "The kind of workload, which decides its other keys"},
+                              {0}};
+const fc_key_table fc_workload_keys = {"workload", "a workload", rows, .kind_table = key_table_of,
+                                       .summary = "What the ranks do."};
+
+bool fc_workload_has_key(const fc_workload_kind *kind, const char *key)
+{
+    return kind->key_table ? fc_keys_find(kind->key_table, key) != NULL
+                           : fc_name_index(key, kind->keys) >= 0;
+}
+
+static bool has_all_keys(const fc_workload_kind *kind, const fc_value *workload)
+{
+    for (guint i = 0; i < workload->keys->len; i++)
+        if (!fc_workload_has_key(kind, fc_value_key(workload, i)->text))
+            return false;
+    return true;
+}
+
+/* A workload whose `kind` was forgotten is taken for the default kind. If another kind has all of
+ * its keys, naming that kind helps more than "unknown key". */
+static void suggest_kind(fc_diagnostics *diagnostics, const fc_value *workload)
+{
+    const fc_workload_kind *usual = fc_workload_kinds[0];
+    if (!workload || !workload->keys || has_all_keys(usual, workload))
+        return;
+    for (const fc_workload_kind *const *other = fc_workload_kinds; *other; other++)
+        if (has_all_keys(*other, workload))
+            fc_fail(diagnostics, workload->at,
+                    "these are not the keys of a workload of kind %s; give 'kind: %s'", usual->name,
+                    (*other)->name);
 }
 
 const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics, const fc_value *workload)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
-        g_string_append_printf(names, "%s%s", names->len ? " " : "", (*kind)->name);
-    const fc_workload_kind *kind =
-        fc_workload_kinds[fc_read_choice(diagnostics, workload, "kind", names->str, 0)];
-    for (const fc_workload_kind *const *other = fc_workload_kinds; workload && *other; other++)
-        if (kind == fc_workload_kinds[0] && !fc_value_get(workload, "collective") &&
-            !knows_keys(kind, workload) && knows_keys(*other, workload))
-            fc_fail(diagnostics, workload->at,
-                    "these are not the keys of a workload of kind %s; give 'kind: %s'", kind->name,
-                    (*other)->name);
+    kind_choice chosen = {0};
+    fc_keys_fill(diagnostics, workload, &fc_workload_keys, &chosen);
+    if (chosen.kind == 0)
+        suggest_kind(diagnostics, workload);
+    const fc_workload_kind *kind = fc_workload_kinds[chosen.kind];
+    if (kind->key_table)
+        return fc_keys_check(diagnostics, workload, kind->key_table) ? kind : NULL;
     g_autofree char *what = g_strdup_printf("a workload of kind %s", kind->name);
     return fc_read_keys(diagnostics, workload, what, kind->keys) ? kind : NULL;
-}
-
-void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario)
-{
-    if (fc_value_get(*scenario, "ranks") || fc_value_get(*scenario, "placement") ||
-        fc_value_get(*scenario, "ranks_per_node"))
-        return;
-    fc_value_set_text(scenario, "ranks", "2", (*scenario)->at);
-    if (!fc_value_get(*scenario, "node_count") && platform->nodes > 1)
-        fc_value_set_text(scenario, "node_count", "2", (*scenario)->at);
-}
-
-void fc_points_multiply(fc_diagnostics *diagnostics, GPtrArray *points, const char *key,
-                        const fc_value *values)
-{
-    if (!values)
-        return;
-    guint old_count = points->len;
-    if ((uint64_t)old_count * fc_value_count(values) > FC_MAX_POINTS)
-        fc_fail(diagnostics, values->at, "the sweep is above the limit of a million points");
-    for (guint i = 0; i < old_count && fc_is_ok(diagnostics); i++)
-        for (guint j = 0; j < fc_value_count(values); j++) {
-            fc_value *point = fc_value_ref(points->pdata[i]);
-            fc_value_set(&point, key, fc_value_item(values, j));
-            g_ptr_array_add(points, point);
-        }
-    g_ptr_array_remove_range(points, 0, old_count);
-}
-
-static void append_range(fc_diagnostics *diagnostics, fc_value *series, const char *text,
-                         fc_position at, fc_parser *parse)
-{
-    g_auto(GStrv) ends = g_strsplit(text, "..", 2);
-    g_autoptr(fc_value) first = fc_value_scalar(g_strstrip(ends[0]), at);
-    g_autoptr(fc_value) last = fc_value_scalar(g_strstrip(ends[1]), at);
-    double low = fc_read_quantity(diagnostics, first, NULL, parse, 0);
-    double high = fc_read_quantity(diagnostics, last, NULL, parse, 0);
-    if (low > high)
-        fc_fail(diagnostics, at, "the range '%s' runs backwards; put the smaller end first", text);
-    while (low <= high && fc_is_ok(diagnostics)) {
-        fc_value_append(series, NULL, fc_value_scalar(fc_format_exact(low).text, at));
-        low = low > 0 ? 2 * low : 1;
-    }
-}
-
-/* "1,024" is more likely a number than the list of 1 and 24. */
-static bool has_thousands(const char *text)
-{
-    return g_regex_match_simple(
-        "^\\d{1,3}(,\\d{3})*,0\\d\\d(,\\d{3})*$|^\\d,\\d{3}$|^\\d,\\d ?[A-Za-z]+$", text, 0, 0);
-}
-
-fc_value *fc_series_read(fc_diagnostics *diagnostics, const fc_value *value, fc_parser *parse)
-{
-    if (!fc_read_list(diagnostics, value, NULL))
-        return NULL;
-    g_autoptr(fc_value) series = fc_value_new(FC_LIST, value->at);
-    for (guint i = 0; i < fc_value_count(value) && fc_is_ok(diagnostics); i++) {
-        const fc_value *item = fc_read_scalar(diagnostics, fc_value_item(value, i), NULL);
-        if (!item)
-            break;
-        if (strchr(item->text, ',') && has_thousands(item->text))
-            fc_fail(diagnostics, item->at,
-                    "'%s' could be one number or a list; write a number "
-                    "without a comma, or a list as [a, b]",
-                    item->text);
-        g_auto(GStrv) words = fc_text_words(item->text, ",");
-        for (char **word = words; *word; word++)
-            if (parse && strstr(*word, ".."))
-                append_range(diagnostics, series, *word, item->at, parse);
-            else
-                fc_value_append(series, NULL, fc_value_scalar(g_strstrip(*word), item->at));
-        if (fc_value_count(series) > FC_MAX_POINTS)
-            fc_fail(diagnostics, value->at, "the sweep is above the limit of a million points");
-    }
-    if (fc_value_count(series) == 0)
-        fc_fail(diagnostics, value->at, "the list is empty; give at least one value");
-    return fc_is_ok(diagnostics) ? g_steal_pointer(&series) : NULL;
 }

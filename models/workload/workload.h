@@ -1,57 +1,138 @@
-/* The kinds of workload that a scenario can run. Each is one file and one row in workload.c. */
+/* The interface of a workload: what the ranks do, such as one collective or a step of training.
+ *
+ * A kind of workload is one fc_workload_kind and one row in workload.c. It declares its keys, its
+ * flags and the columns of its results, so that studies and commands need not know it by name.
+ * The functions are called in the order in which they stand here. */
 #pragma once
 
+#include "base/flag.h"
+#include "base/keys.h"
+#include "base/rows.h"
 #include "models/runtime/environment.h"
+#include "models/workload/series.h"
+
+/* The first row of every kind's key table. */
+#define FC_KIND_KEY                                                                                \
+    {                                                                                              \
+        "kind", FC_KEY_TEXT, .meaning = "The kind of workload"                                     \
+    }
+
+/* A key of a result that says what was run. It gets a column where the rows differ in it, and
+ * otherwise goes into the heading between `before` and `after`, as in "replay of FILE". */
+typedef struct {
+    const char *key, *heading;
+    fc_show show;
+    const char *before, *after;
+    const char *after_one; /* instead of `after` when the value is 1 */
+} fc_subject;
+
+/* The time, and the comparisons that a study adds to it. */
+/* clang-format off */
+#define FC_TIME_COLUMNS                                                                            \
+    {"time_s", "time", FC_SHOW_TIME},                                                              \
+    {"held_time_s", "algorithm held", FC_SHOW_TIME},                                               \
+    {"bias", "bias", FC_SHOW_ERROR},                                                               \
+    {"time_min_s", "least", FC_SHOW_TIME},                                                         \
+    {"time_max_s", "most", FC_SHOW_TIME},                                                          \
+    {"speedup", "speed-up", FC_SHOW_FACTOR},                                                       \
+    {"cost", "cost", FC_SHOW_MONEY}
+/* clang-format on */
+
+/* How results are shown to people. Each array ends with an empty row. Only `columns` is needed. */
+typedef struct {
+    const fc_subject *subjects;
+    const fc_column *columns;
+    /* The workload's keys that `subjects` or `columns` show, so that varying one adds no column. */
+    const char *shown_keys;
+    /* Edits the table's rows, which are copies of the results, with one for each job. A row's
+     * "caveat" is shown last; it starts as "extrapolated" where that applies. */
+    void (*prepare)(json_t *rows);
+    /* Returns a note on how far the rows can be trusted, or NULL. The caller frees it. */
+    char *(*note)(const json_t *rows);
+    /* A second table, of the array under `key`, which is shown if all the results agree in it. */
+    struct {
+        const char *key, *title;
+        const fc_column *columns;
+    } details;
+    /* With this caption, a large study shows only the throughput, a column for each rank count. */
+    const char *matrix_caption;
+} fc_result_table;
 
 typedef struct {
-    const char *name;
-    const char *summary;
+    const char *name;    /* the value of `kind` */
+    const char *summary; /* for `fabricast list workloads` */
     const char *keys;
+    /* Its keys. The first row is FC_KIND_KEY. */
+    const fc_key_table *key_table;
+    /* Optional: two keys that give the same thing, such as `size` and `total_size`. Setting either
+     * from outside the file removes the other. */
+    const char *alternative_keys[2];
 
-    /* Optional: fills in the scenario's `ranks`, and more, where the workload implies them. */
+    /* Optional: the flags of run, explain and plan that set its keys. The first selects this kind.
+     */
+    const fc_flag *flags;
+    const char *file_flags; /* those that may name an input, which no output may then replace */
+
+    /* Optional: fills in the keys of the scenario that the workload implies, such as `ranks`. */
     void (*imply)(fc_diagnostics *diagnostics, const fc_platform *platform, fc_value **scenario);
 
-    /* Optional: appends a tree for each point that the workload's lists and ranges stand for. */
+    /* Optional: appends to `points` one workload for each combination of its series' values. */
     void (*expand)(fc_diagnostics *diagnostics, const fc_value *workload,
                    const fc_environment *environment, GPtrArray *points);
 
-    /* Checks one point, and adds the keys that describe it to its result. */
+    /* Checks one point before anything is simulated, and adds what it is about to its result. */
     void (*describe)(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result);
 
-    /* Optional: warns of what is amiss among the results of a study's points, as described. */
+    /* Optional: warns of mistakes that show only across points, given their described results. */
     void (*review)(fc_diagnostics *diagnostics, const json_t *results);
 
+    /* Optional: returns reference number `index`, from 0, or NULL after the last. A reference is a
+     * further workload whose time `conclude` needs, such as the same transfer without computation.
+     */
+    union {
+        fc_value *(*reference)(const fc_value *workload, const json_t *described, int index);
+        fc_value *(*baseline)(const fc_value *workload, const json_t *described, int index);
+    };
+
+    /* Returns the program to simulate, or NULL after an error. This runs in the worker. */
     fc_program *(*build)(fc_diagnostics *diagnostics, const fc_value *workload,
                          const fc_environment *environment);
 
-    /* Optional: further workloads whose times `conclude` needs, and NULL after the last.
-     * `described` has the keys from `describe`. */
-    fc_value *(*baseline)(const fc_value *workload, const json_t *described, int index);
+    /* Optional: adds the keys that follow from "time_s" and from the references' times. Those are
+     * NULL where only the time is wanted, as in a fit. */
+    void (*conclude)(json_t *result, const double *references_s);
 
-    /* Optional: adds the keys that follow from "time_s". A fit runs no baselines, and gives NULL.
-     */
-    void (*conclude)(json_t *result, const double *baselines_s);
+    fc_result_table table;
+    /* Optional: the result's key by which speed-ups compare it, where runs differ in their work. */
+    const char *throughput_key;
+
+    /* A store must notice when any input changes. It follows the paths in a workload by itself, and
+     * these optional fields tell it the rest: the catalogue's folders with this kind's presets, and
+     * all the files that a path under `file_set_key` stands for. */
+    const char *preset_folders;
+    const char *file_set_key;
+    GStrv (*list_file_set)(const char *path);
 
     bool reports_ranks; /* its result gives every rank's time */
-    bool times_itself;  /* so that no benchmark's method applies */
-    bool runs_in_steps; /* what an operation releases waits for all those issued with it */
+    bool times_itself;  /* no benchmark's `method` can be applied to it */
+    bool fixes_ranks;   /* its input gives the number of ranks, so its flag drops the scenario's */
+    bool uses_seed;     /* it may draw random numbers of its own */
+    /* It is made only of collectives and computation, so it can be exported as GOAL. */
+    bool runs_in_steps;
 } fc_workload_kind;
 
-/* Ends with NULL. */
+/* Ends with NULL. The first is the default. */
 extern const fc_workload_kind *const fc_workload_kinds[];
 
-/* The kind of a workload, whose keys this checks. NULL after an error. */
+/* `kind`, which leads to the key table of each kind. */
+extern const fc_key_table fc_workload_keys;
+
+bool fc_workload_has_key(const fc_workload_kind *kind, const char *key);
+
+/* NULL when there is no kind of that name. */
+const fc_workload_kind *fc_workload_find_kind(const char *name);
+
+/* Reads a workload's `kind`, and checks that it has only that kind's keys. NULL after an error. */
 const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics,
                                               const fc_value *workload);
-
-/* Gives a scenario that places no ranks one pair. It is meant to measure the network, so it spans
- * two nodes. */
-void fc_workload_imply_pair(const fc_platform *platform, fc_value **scenario);
-
-/* Replaces each of `points` by one for each item of `values`, which it gets as `key`. */
-void fc_points_multiply(fc_diagnostics *diagnostics, GPtrArray *points, const char *key,
-                        const fc_value *values);
-
-/* A list of single values from a value, a list, "a,b" or doubling ranges such as "8..1GiB". */
-fc_value *fc_series_read(fc_diagnostics *diagnostics, const fc_value *value, fc_parser *parse);

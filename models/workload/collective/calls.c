@@ -52,11 +52,21 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
                               environment->placement->ranks);
 }
 
+static const fc_column columns[] = {FC_TIME_COLUMNS, {"messages", "messages", FC_SHOW_COUNT}, {0}};
+
+static const fc_column call_columns[] = {
+    {"collective", "call", FC_SHOW_TEXT},   {"group_ranks", "ranks", FC_SHOW_COUNT},
+    {"bytes", "size", FC_SHOW_SIZE},        {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"protocol", "protocol", FC_SHOW_TEXT}, {"blocking", "blocking", FC_SHOW_TEXT},
+    {"compute_s", "compute", FC_SHOW_TIME}, {0},
+};
+
 const fc_workload_kind fc_workload_calls = {
     .name = "calls",
     .summary = "several collectives and computations, on groups of ranks, blocking or not",
     .keys = "kind calls",
     .describe = describe,
     .build = build,
+.table = {.columns = columns, .details = {"calls", "The calls", call_columns}},
     .runs_in_steps = true,
 };

@@ -2,6 +2,7 @@
  * compute for `lead`, post their send or receive, compute again, and wait. */
 #include "base/names.h"
 #include "models/runtime/graph/schedule.h"
+#include "models/workload/collective/pair.h"
 #include "models/workload/workload.h"
 
 enum { SENDER, RECEIVER, BOTH };
@@ -12,12 +13,6 @@ typedef struct {
     int computes;
     bool registers_early, posts_early;
 } plan;
-
-static void imply(fc_diagnostics *diagnostics G_GNUC_UNUSED, const fc_platform *platform,
-                  fc_value **scenario)
-{
-    fc_workload_imply_pair(platform, scenario);
-}
 
 static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
                    const fc_environment *environment G_GNUC_UNUSED, GPtrArray *points)
@@ -93,7 +88,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
 }
 
 /* The transfer alone, with nothing issued early. */
-static fc_value *baseline(const fc_value *workload, const json_t *described G_GNUC_UNUSED,
+static fc_value *reference(const fc_value *workload, const json_t *described G_GNUC_UNUSED,
                           int index)
 {
     if (index > 0)
@@ -105,27 +100,38 @@ static fc_value *baseline(const fc_value *workload, const json_t *described G_GN
     return alone;
 }
 
-static void conclude(json_t *result, const double *baselines_s)
+static void conclude(json_t *result, const double *references_s)
 {
-    if (!baselines_s)
+    if (!references_s)
         return;
-    double baseline_s = baselines_s[0];
+    double transfer_s = references_s[0];
     double busy_s = fc_json_get_number(result, "compute_s") + fc_json_get_number(result, "lead_s");
     double exposed_s =
         fc_to_seconds(fc_to_ticks(MAX(fc_json_get_number(result, "time_s") - busy_s, 0)));
     json_object_update_new(
-        result, json_pack("{sfsfsf}", "transfer_s", baseline_s, "exposed_s", exposed_s, "hidden",
-                          baseline_s > 0 ? MAX(1 - exposed_s / baseline_s, 0) : 0));
+        result, json_pack("{sfsfsf}", "transfer_s", transfer_s, "exposed_s", exposed_s, "hidden",
+                          transfer_s > 0 ? MAX(1 - exposed_s / transfer_s, 0) : 0));
 }
+
+static const fc_column columns[] = {
+    {"bytes", "size", FC_SHOW_SIZE},
+    FC_TIME_COLUMNS,
+    {"compute_s", "compute", FC_SHOW_TIME},
+    {"transfer_s", "transfer alone", FC_SHOW_TIME},
+    {"exposed_s", "exposed", FC_SHOW_TIME},
+    {"hidden", "hidden", FC_SHOW_SHARE},
+    {0},
+};
 
 const fc_workload_kind fc_workload_overlap = {
     .name = "overlap",
     .summary = "post, compute, wait: how much of a transfer hides behind computation",
     .keys = "kind size compute computes lead early",
-    .imply = imply,
+    .imply = fc_imply_pair,
     .expand = expand,
     .describe = describe,
     .build = build,
-    .baseline = baseline,
+    .reference = reference,
     .conclude = conclude,
+.table = {.columns = columns, .shown_keys = "size"},
 };

@@ -3,6 +3,7 @@
 #include "models/collective/lua/written.h"
 #include "models/collective/registry.h"
 #include "models/workload/collective/groups.h"
+#include "models/workload/collective/pair.h"
 
 #define USUAL_SIZES "8..64MiB"
 
@@ -32,7 +33,7 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_v
     const fc_value *name = fc_value_get(fc_value_get(*scenario, "workload"), "collective");
     const fc_collective *collective = name && name->text ? fc_collective_find(name->text) : NULL;
     if (collective && collective->paired)
-        fc_workload_imply_pair(platform, scenario);
+        fc_imply_pair(diagnostics, platform, scenario);
 }
 
 /* "all" means those of the platform's kind of library that can run here. A measured curve has only
@@ -138,7 +139,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
 }
 
 /* A ping-pong's time is that of one way, and a stream's that of one message. */
-static void conclude(json_t *result, const double *baselines_s G_GNUC_UNUSED)
+static void conclude(json_t *result, const double *references_s G_GNUC_UNUSED)
 {
     const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
     static const char *const times[] = {"time_s", "time_min_s", "time_max_s", "mean_rank_time_s"};
@@ -157,14 +158,66 @@ static void conclude(json_t *result, const double *baselines_s G_GNUC_UNUSED)
         result, json_pack("{sfsf}", "algbw_Bps", algbw_Bps, "busbw_Bps", algbw_Bps * factor));
 }
 
+static const fc_flag flags[] = {
+    {"collective", "C", "allreduce, bcast, ... ('fabricast list algorithms')",
+     "workload.collective"},
+    {"algorithm", "A", "A name or a Lua file, several with commas, auto (the default) or all",
+     "workload.algorithm"},
+    {"size", "S", "As the MPI call counts it: 1MiB, several, or a range such as 8..1GiB",
+     "workload.size"},
+    {"total-size", "S", "The same as nccl-tests counts it, with all P blocks",
+     "workload.total_size"},
+    {"datatype", "T", "The elements' type (default float32)", "workload.datatype"},
+    {"root", "RANK", "The root of a rooted collective (default 0)", "workload.root"},
+    {"segment", "S", "The segment size of a pipelined algorithm; 0 for none", "workload.segment"},
+    {"radix", "R", "The radix of a k-nomial tree, or the number of chains", "workload.radix"},
+    {"window", "W", "How many messages an algorithm posts together, or all", "workload.window"},
+    {"protocol", "P", "Force NCCL's protocol: ll, ll128 or simple", "workload.protocol"},
+    {"channels", "N", "Force the number of NCCL's channels", "workload.channels"},
+    {"sizes", "FILE", "The block sizes of allgatherv or alltoallv", "workload.sizes"},
+    {"skew", "X", "Or skew them by Zipf's law with this exponent", "workload.skew"},
+    {0},
+};
+
+static const fc_subject subjects[] = {{"collective", "collective", FC_SHOW_TEXT, "", "", ""}, {0}};
+
+static const fc_column columns[] = {
+    {"bytes", "size", FC_SHOW_SIZE},
+    {"label", "algorithm", FC_SHOW_TEXT},
+    {"protocol", "protocol", FC_SHOW_TEXT},
+    {"channels", "channels", FC_SHOW_COUNT},
+    {"segment_bytes", "segment", FC_SHOW_SIZE},
+    FC_TIME_COLUMNS,
+    {"algbw_Bps", "algbw", FC_SHOW_BANDWIDTH},
+    {"busbw_Bps", "busbw", FC_SHOW_BANDWIDTH},
+    {0},
+};
+
+/* A barrier has no bandwidth, and NCCL's segments follow from its protocol. */
+static void prepare_table(json_t *rows)
+{
+    if (fc_rows_largest(rows, "bytes") == 0)
+        fc_rows_drop(rows, "algbw_Bps busbw_Bps");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_object_get(json_array_get(rows, i), "protocol"))
+            json_object_del(json_array_get(rows, i), "segment_bytes");
+}
+
 const fc_workload_kind fc_workload_collective = {
     .name = "collective",
     .summary = "one collective or point-to-point pattern",
     .keys = "kind group " FC_CALL_KEYS,
+    .alternative_keys = {"size", "total_size"},
+    .flags = flags,
+    .file_flags = "algorithm sizes",
     .imply = imply,
     .expand = expand,
     .describe = describe,
     .build = build,
     .conclude = conclude,
+    .table = {.subjects = subjects,
+              .columns = columns,
+              .shown_keys = "collective algorithm protocol channels size",
+              .prepare = prepare_table},
     .runs_in_steps = true,
 };

@@ -84,12 +84,35 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     return fc_application_program(diagnostics, workload, environment, source);
 }
 
+static const fc_flag flags[] = {
+    {"replay", "TRACE",
+     "Replay an OTF2 archive, a SimGrid time-independent trace or a GOAL schedule",
+     "workload.trace"},
+    {0},
+};
+
+static const fc_subject subjects[] = {{"trace", "trace", FC_SHOW_TEXT, "replay of ", "", ""}, {0}};
+
+static const fc_column columns[] = {
+    FC_TIME_COLUMNS,
+    {"compute_s", "compute", FC_SHOW_TIME},
+    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
+    {"messages", "messages", FC_SHOW_COUNT},
+    {0},
+};
+
 const fc_workload_kind fc_workload_replay = {
     .name = "replay",
     .summary = "a GOAL schedule, a SimGrid time-independent trace or an OTF2 archive",
     .keys = "kind trace host_speed " FC_APPLICATION_KEYS,
+    .flags = flags,
+    .file_flags = "replay",
     .imply = imply,
     .describe = describe,
     .build = build,
+    .table = {.subjects = subjects, .columns = columns},
+    .file_set_key = "trace",
+    .list_file_set = fc_trace_files,
     .reports_ranks = true,
+    .fixes_ranks = true,
 };

@@ -23,12 +23,32 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
         fc_script_open(diagnostics, workload, environment->placement->ranks, environment->seed));
 }
 
+static const fc_flag flags[] = {
+    {"script", "FILE", "Run a data-parallel program in Lua", "workload.script"},
+    {0},
+};
+
+static const fc_subject subjects[] = {{"script", "script", FC_SHOW_TEXT, "", "", ""}, {0}};
+
+static const fc_column columns[] = {
+    FC_TIME_COLUMNS,
+    {"compute_s", "compute", FC_SHOW_TIME},
+    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
+    {"messages", "messages", FC_SHOW_COUNT},
+    {0},
+};
+
 const fc_workload_kind fc_workload_script = {
     .name = "script",
     .summary = "a data-parallel program in Lua",
     .keys = "kind " FC_SCRIPT_KEYS " " FC_APPLICATION_KEYS,
+    .flags = flags,
+    .file_flags = "script",
     .describe = describe,
     .build = build,
+    .table = {.subjects = subjects, .columns = columns, .shown_keys = "script"},
+    .preset_folders = "scenarios/programs",
     .reports_ranks = true,
     .times_itself = true,
+    .uses_seed = true,
 };

@@ -1,5 +1,5 @@
 /* Queries and edits on an array of objects. */
-#include "cli/report/rows.h"
+#include "base/rows.h"
 
 bool fc_rows_differ(const json_t *rows, const char *key)
 {

@@ -84,9 +84,9 @@ fc_value *fc_gpus_at_hand(const fc_value *workload)
     return other;
 }
 
-static fc_task transfer(const fc_gpus *self, fc_task_kind kind)
+static fc_track_task transfer(const fc_gpus *self, fc_track_task_kind kind)
 {
-    return (fc_task){
+    return (fc_track_task){
         .kind = kind, .bytes = self->bytes / 2, .activity = FC_REACHING_GPU, .to_partner = true};
 }
 
@@ -96,22 +96,23 @@ void fc_gpus_visit(const fc_gpus *self, fc_track *track)
     if (self->bytes == 0)
         return;
     if (self->location == FC_ON_THE_FABRIC) {
-        fc_track_add(track, transfer(self, FC_TASK_SEND));
-        fc_track_add(track, transfer(self, FC_TASK_RECV));
+        fc_track_add(track, transfer(self, FC_TRACK_SEND));
+        fc_track_add(track, transfer(self, FC_TRACK_RECV));
     }
     bool is_shared = self->location == FC_IN_A_CHASSIS || self->ranks_per_gpu > 1;
-    fc_track_add(track, (fc_task){.kind = is_shared ? FC_TASK_SHARE : FC_TASK_PAUSE,
-                                  .seconds = (double)self->bytes / self->link_Bps,
-                                  .peer = self->location == FC_IN_A_CHASSIS ? FC_ADAPTER : FC_BUS,
-                                  .activity = FC_REACHING_GPU});
+    fc_track_add(track,
+                 (fc_track_task){.kind = is_shared ? FC_TRACK_SHARE : FC_TRACK_PAUSE,
+                                 .seconds = (double)self->bytes / self->link_Bps,
+                                 .peer = self->location == FC_IN_A_CHASSIS ? FC_ADAPTER : FC_BUS,
+                                 .activity = FC_REACHING_GPU});
 }
 
-fc_task fc_gpus_kernel(const fc_gpus *self, double seconds)
+fc_track_task fc_gpus_kernel(const fc_gpus *self, double seconds)
 {
-    return (fc_task){.kind = self->ranks_per_gpu > 1 ? FC_TASK_SHARE : FC_TASK_COMPUTE,
-                     .seconds = seconds,
-                     .peer = FC_GPU,
-                     .activity = FC_COMPUTING};
+    return (fc_track_task){.kind = self->ranks_per_gpu > 1 ? FC_TRACK_SHARE : FC_TRACK_COMPUTE,
+                           .seconds = seconds,
+                           .peer = FC_GPU,
+                           .activity = FC_COMPUTING};
 }
 
 void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *taken)
@@ -121,8 +122,8 @@ void fc_gpus_attach(const fc_gpus *self, fc_routine *routine, int visits, bool *
         return;
     fc_track *track = fc_routine_track(routine, FC_MAIN_TRACK);
     for (int i = 0; i < visits; i++) {
-        fc_track_add(track, transfer(self, FC_TASK_RECV));
-        fc_track_add(track, transfer(self, FC_TASK_SEND));
+        fc_track_add(track, transfer(self, FC_TRACK_RECV));
+        fc_track_add(track, transfer(self, FC_TRACK_SEND));
     }
     /* For each node of workers, 1 + the node of its GPUs, or 0 until that is chosen. */
     g_autofree int *far_node = g_new0(int, routine->environment->platform->nodes);

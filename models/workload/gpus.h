@@ -32,7 +32,7 @@ fc_value *fc_gpus_at_hand(const fc_value *workload);
 void fc_gpus_visit(const fc_gpus *gpus, fc_track *track);
 
 /* A task that computes on the GPU. Ranks that share a GPU share its time. */
-fc_task fc_gpus_kernel(const fc_gpus *gpus, double seconds);
+fc_track_task fc_gpus_kernel(const fc_gpus *gpus, double seconds);
 
 /* Completes a routine in which each worker has called fc_gpus_visit `visits` times. GPUs on the
  * fabric are simulated as extra ranks: each node of workers gets a node for them that is not yet

@@ -6,22 +6,22 @@
 #include "models/runtime/environment.h"
 
 typedef enum {
-    FC_ACT_END,
-    FC_ACT_NOTHING,
-    FC_ACT_COMPUTE,
-    FC_ACT_SEND,
-    FC_ACT_RECV,
-    FC_ACT_CALL,       /* a collective */
-    FC_ACT_WAIT,       /* for `request` */
-    FC_ACT_WAIT_UNTIL, /* at most `bytes` requests are unfinished */
-    FC_ACT_BLOCK,      /* in a spool: one of the sizes of the uneven call that follows */
-} fc_act_kind;
+    FC_TASK_END,
+    FC_TASK_NOTHING,
+    FC_TASK_COMPUTE,
+    FC_TASK_SEND,
+    FC_TASK_RECV,
+    FC_TASK_CALL,       /* a collective */
+    FC_TASK_WAIT,       /* for `request` */
+    FC_TASK_WAIT_UNTIL, /* at most `bytes` requests are unfinished */
+    FC_TASK_BLOCK,      /* in a spool: one of the sizes of the uneven call that follows */
+} fc_task_kind;
 
 enum {
-    FC_ACT_BLOCKING = 1, /* it is waited for at once */
-    FC_ACT_UNEVEN =
+    FC_TASK_BLOCKING = 1, /* it is waited for at once */
+    FC_TASK_UNEVEN =
         2, /* a gather, scatter or alltoallv in which each rank knows only what it sends */
-    FC_ACT_SYNCHRONOUS = 4, /* a send that ends only once its receive is posted */
+    FC_TASK_SYNCHRONOUS = 4, /* a send that ends only once its receive is posted */
 };
 
 typedef struct {
@@ -30,13 +30,13 @@ typedef struct {
         uint64_t
             bytes; /* of a collective, as MPI counts them; of an uneven one, the rank's own mean */
     };
-    uint32_t request; /* unlike those of the rank's others that are unfinished */
-    int32_t peer;     /* or the root, within the communicator */
+    uint32_t id;  /* unlike those of the rank's others that are unfinished */
+    int32_t peer; /* or the root, within the communicator */
     uint32_t tag;
     uint32_t communicator;
     uint32_t place; /* its line or event */
     uint8_t kind, flags, collective;
-} fc_act;
+} fc_task;
 
 typedef struct {
     int size;
@@ -52,9 +52,9 @@ struct fc_source {
     GPtrArray *communicators; /* the first has all the ranks */
     bool any_source;
     bool has_exact_sizes; /* so that the members of a call must agree on its size */
-    /* Gives a rank's next act. An error goes to the reader, and gives FC_ACT_END. */
-    void (*next)(fc_source *source, int rank, fc_act *act);
-    /* These belong to the last act, if it is a call: what it sends to each member, and its
+    /* Gives a rank's next task. An error goes to the reader, and gives FC_TASK_END. */
+    void (*next)(fc_source *source, int rank, fc_task *task);
+    /* These belong to the last task, if it is a call: what it sends to each member, and its
      * algorithm. */
     const uint64_t *blocks;
     const fc_value *algorithm;

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct fc_gathering {
     uint64_t key; /* the communicator, and the call's number in it */
     const fc_communicator *communicator;
-    fc_act first_act;
+    fc_task first_task;
     int first_rank;
     kept_plan *kept;
     fc_program *inner;
@@ -101,20 +101,20 @@ static uint8_t number_profiles(fc_application *self, const fc_plan *plan, bool b
     return (uint8_t)number;
 }
 
-static kept_plan *plan_call(fc_application *self, int rank, const fc_act *act,
+static kept_plan *plan_call(fc_application *self, int rank, const fc_task *task,
                             const fc_value *algorithm)
 {
-    const fc_communicator *communicator = self->source->communicators->pdata[act->communicator];
-    const fc_collective *collective = &fc_collectives[act->collective];
+    const fc_communicator *communicator = self->source->communicators->pdata[task->communicator];
+    const fc_collective *collective = &fc_collectives[task->collective];
     g_autoptr(fc_value) keys = NULL;
     fc_value_set_text(&keys, "collective", collective->name, FC_NOWHERE);
     if (collective->size != FC_SIZE_NONE)
         fc_value_set_text(
             &keys, "size",
-            fc_format_exact((double)MAX(act->bytes, act->flags & FC_ACT_UNEVEN ? 1 : 0)).text,
+            fc_format_exact((double)MAX(task->bytes, task->flags & FC_TASK_UNEVEN ? 1 : 0)).text,
             FC_NOWHERE);
     if (collective->rooted)
-        fc_value_set_text(&keys, "root", fc_format_exact(act->peer).text, FC_NOWHERE);
+        fc_value_set_text(&keys, "root", fc_format_exact(task->peer).text, FC_NOWHERE);
     if (fc_is_lua_file(algorithm))
         fc_value_set(&keys, "algorithm", algorithm);
     else if (algorithm)
@@ -129,24 +129,24 @@ static kept_plan *plan_call(fc_application *self, int rank, const fc_act *act,
     for (guint i = 0; own.warnings && i < own.warnings->len; i++)
         fc_warn(self->diagnostics, FC_NOWHERE, "%s", (char *)own.warnings->pdata[i]);
     if (own.error)
-        fc_application_fail(self, rank, act->place, "%s", own.error->message);
+        fc_application_fail(self, rank, task->place, "%s", own.error->message);
     else if ((fc_plan_switches(kept->plan) && !self->program.switches) ||
              fc_plan_lanes(kept->plan) >= self->program.cpus)
-        fc_application_fail(self, rank, act->place,
+        fc_application_fail(self, rank, task->place,
                             "name %s as the workload's algorithm, or run under NCCL",
                             kept->plan->method.algorithm->name);
     else
-        kept->profile = number_profiles(self, kept->plan, act->flags & FC_ACT_BLOCKING);
+        kept->profile = number_profiles(self, kept->plan, task->flags & FC_TASK_BLOCKING);
     self->program.extrapolated |= kept->plan && kept->plan->is_extrapolated;
     return kept;
 }
 
 /* Libraries send the blocks of an uneven gather or scatter one by one. */
-static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
+static kept_plan *find_plan(fc_application *self, int rank, const fc_task *task)
 {
     struct fc_calls *calls = self->calls;
-    g_autoptr(fc_value) linear = act->flags & FC_ACT_UNEVEN &&
-                                         fc_collectives[act->collective].rooted &&
+    g_autoptr(fc_value) linear = task->flags & FC_TASK_UNEVEN &&
+                                         fc_collectives[task->collective].rooted &&
                                          !self->environment.platform->primitives.are_used
                                      ? fc_value_scalar("linear", FC_NOWHERE)
                                      : NULL;
@@ -154,12 +154,12 @@ static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
         linear ? linear
         : self->source->algorithm
             ? self->source->algorithm
-            : fc_choice_for(self->algorithms, act->collective,
+            : fc_choice_for(self->algorithms, task->collective,
                             self->environment.platform->library.kind == FC_NCCL);
-    g_autofree char *name =
-        g_strdup_printf("%u %d %d %d %" G_GUINT64_FORMAT " %s", act->communicator, act->collective,
-                        act->peer, act->flags, act->bytes, algorithm ? algorithm->text : "");
-    calls->is_called[act->collective] = true;
+    g_autofree char *name = g_strdup_printf(
+        "%u %d %d %d %" G_GUINT64_FORMAT " %s", task->communicator, task->collective, task->peer,
+        task->flags, task->bytes, algorithm ? algorithm->text : "");
+    calls->is_called[task->collective] = true;
     kept_plan *kept = g_hash_table_lookup(calls->plans, name);
     if (kept)
         return g_rc_box_acquire(kept);
@@ -167,7 +167,7 @@ static kept_plan *find_plan(fc_application *self, int rank, const fc_act *act)
         g_hash_table_remove_all(calls->plans);
         calls->kept_ranks = 0;
     }
-    kept = plan_call(self, rank, act, algorithm);
+    kept = plan_call(self, rank, task, algorithm);
     calls->kept_ranks += RANKS_OF_A_PLAN + (kept->plan ? kept->plan->call.ranks : 0);
     g_hash_table_insert(calls->plans, g_steal_pointer(&name), kept);
     return g_rc_box_acquire(kept);
@@ -219,14 +219,14 @@ static void close_if_over(fc_application *self, gathering *call)
         g_hash_table_remove(self->calls->gatherings, &call->key);
 }
 
-static gathering *open_gathering(fc_application *self, int rank, const fc_act *act, uint64_t key)
+static gathering *open_gathering(fc_application *self, int rank, const fc_task *task, uint64_t key)
 {
     gathering *call = g_new(gathering, 1);
     *call = (gathering){key,
-                        self->source->communicators->pdata[act->communicator],
-                        *act,
+                        self->source->communicators->pdata[task->communicator],
+                        *task,
                         rank,
-                        find_plan(self, rank, act),
+                        find_plan(self, rank, task),
                         NULL,
                         0,
                         0};
@@ -239,42 +239,42 @@ static gathering *open_gathering(fc_application *self, int rank, const fc_act *a
 }
 
 static void check_agreement(fc_application *self, const gathering *call, int rank,
-                            const fc_act *act)
+                            const fc_task *task)
 {
-    const fc_act *first = &call->first_act;
-    bool same_size = first->bytes == act->bytes || (act->flags & FC_ACT_UNEVEN) ||
+    const fc_task *first = &call->first_task;
+    bool same_size = first->bytes == task->bytes || (task->flags & FC_TASK_UNEVEN) ||
                      !self->source->has_exact_sizes;
-    if (first->collective == act->collective && first->peer == act->peer && same_size)
+    if (first->collective == task->collective && first->peer == task->peer && same_size)
         return;
     g_autofree char *other = self->source->locate(self->source, call->first_rank, first->place);
     fc_application_fail(
-        self, rank, act->place,
+        self, rank, task->place,
         "rank %d calls %s of %s with root %d where rank %d calls %s of %s with root %d (%s); all "
         "the ranks of a group make the same collectives in the same order",
-        rank, fc_collectives[act->collective].name, fc_format_size(act->bytes).text, act->peer,
+        rank, fc_collectives[task->collective].name, fc_format_size(task->bytes).text, task->peer,
         call->first_rank, fc_collectives[first->collective].name, fc_format_size(first->bytes).text,
         first->peer, other);
 }
 
-void fc_calls_enter(fc_application *self, fc_pending *request, const fc_act *act)
+void fc_calls_enter(fc_application *self, fc_pending *request, const fc_task *task)
 {
-    membership *own = membership_of(self, act->communicator, request->rank);
+    membership *own = membership_of(self, task->communicator, request->rank);
     if (!own) {
-        fc_application_fail(self, request->rank, act->place,
+        fc_application_fail(self, request->rank, task->place,
                             "rank %d calls a collective of a group that it is not in",
                             request->rank);
         return;
     }
-    if (((fc_communicator *)self->source->communicators->pdata[act->communicator])->size == 1)
+    if (((fc_communicator *)self->source->communicators->pdata[task->communicator])->size == 1)
         return;
-    uint64_t key = (uint64_t)act->communicator << 32 | own->calls++;
+    uint64_t key = (uint64_t)task->communicator << 32 | own->calls++;
     gathering *call = g_hash_table_lookup(self->calls->gatherings, &key);
-    call = call ? call : open_gathering(self, request->rank, act, key);
-    check_agreement(self, call, request->rank, act);
+    call = call ? call : open_gathering(self, request->rank, task, key);
+    check_agreement(self, call, request->rank, task);
     if (!call->inner || !fc_is_ok(self->diagnostics))
         return;
-    request->is_uneven = act->flags & FC_ACT_UNEVEN;
-    request->bytes = act->bytes;
+    request->is_uneven = task->flags & FC_TASK_UNEVEN;
+    request->bytes = task->bytes;
     if (request->is_uneven && self->source->blocks)
         request->blocks =
             g_memdup2(self->source->blocks, call->communicator->size * sizeof(uint64_t));
@@ -305,10 +305,10 @@ void fc_calls_check(fc_application *self)
     for (void *call; g_hash_table_iter_next(&entries, NULL, &call);)
         first = first && first->key < ((gathering *)call)->key ? first : call;
     if (first)
-        fc_application_fail(self, first->first_rank, first->first_act.place,
+        fc_application_fail(self, first->first_rank, first->first_task.place,
                             "only %d of the group's %d ranks call this %s", first->entered,
                             first->communicator->size,
-                            fc_collectives[first->first_act.collective].name);
+                            fc_collectives[first->first_task.collective].name);
 }
 
 static bool is_nccls(const fc_algorithm *algorithm)

@@ -1,4 +1,4 @@
-/* Takes the ranks of an application through their acts. */
+/* Takes the ranks of an application through their tasks. */
 #include "base/hash.h"
 #include "models/runtime/graph/running.h"
 
@@ -52,30 +52,30 @@ static gboolean same_request(const void *a, const void *b)
     return one->rank == other->rank && one->id == other->id;
 }
 
-static void post_message(fc_application *self, fc_pending *request, const fc_act *act)
+static void post_message(fc_application *self, fc_pending *request, const fc_task *task)
 {
-    const fc_communicator *communicator = self->source->communicators->pdata[act->communicator];
-    int peer = act->peer == FC_ANY_SOURCE || !communicator->members
-                   ? act->peer
-                   : communicator->members[act->peer];
+    const fc_communicator *communicator = self->source->communicators->pdata[task->communicator];
+    int peer = task->peer == FC_ANY_SOURCE || !communicator->members
+                   ? task->peer
+                   : communicator->members[task->peer];
     fc_ops_add(self->ready,
-               (fc_op){.kind = act->kind == FC_ACT_SEND ? FC_OP_SEND : FC_OP_RECV,
-                       .bytes = act->bytes,
+               (fc_op){.kind = task->kind == FC_TASK_SEND ? FC_OP_SEND : FC_OP_RECV,
+                       .bytes = task->bytes,
                        .ready = self->now,
                        .rank = request->rank,
                        .peer = peer,
-                       .tag = act->tag,
+                       .tag = task->tag,
                        .context = communicator->context,
-                       .flags = act->flags & FC_ACT_SYNCHRONOUS ? FC_OP_SYNCHRONOUS : 0,
+                       .flags = task->flags & FC_TASK_SYNCHRONOUS ? FC_OP_SYNCHRONOUS : 0,
                        .token = fc_application_slot(self, (fc_slot){.request = request})});
     request->unfinished = 1;
-    if (act->kind == FC_ACT_RECV)
+    if (task->kind == FC_TASK_RECV)
         return;
     self->messages++;
-    self->bytes += (double)act->bytes;
+    self->bytes += (double)task->bytes;
     const fc_location *locations = self->environment.placement->locations;
     fc_primitives_check_message(self->diagnostics, &self->environment.platform->primitives,
-                                locations[peer].node == locations[request->rank].node, act->bytes,
+                                locations[peer].node == locations[request->rank].node, task->bytes,
                                 &self->program.extrapolated);
 }
 
@@ -86,18 +86,18 @@ static void retire(fc_application *self, fc_pending *request)
 }
 
 /* A request that is waited for at once needs no place in the table. */
-static void post(fc_application *self, int rank, const fc_act *act)
+static void post(fc_application *self, int rank, const fc_task *task)
 {
     fc_process *process = &self->processes[rank];
     fc_pending *request = fc_pool_take(&self->request_pool);
-    *request = (fc_pending){.rank = rank, .id = act->request, .place = act->place};
-    (act->kind == FC_ACT_CALL ? fc_calls_enter : post_message)(self, request, act);
+    *request = (fc_pending){.rank = rank, .id = task->id, .place = task->place};
+    (task->kind == FC_TASK_CALL ? fc_calls_enter : post_message)(self, request, task);
     if (request->unfinished == 0) {
         retire(self, request);
         return;
     }
     process->unfinished++;
-    if (act->flags & FC_ACT_BLOCKING)
+    if (task->flags & FC_TASK_BLOCKING)
         process->awaited = request;
     else
         g_hash_table_add(self->requests, request);
@@ -108,11 +108,11 @@ static void proceed(fc_application *self, int rank)
     fc_process *process = &self->processes[rank];
     while (!process->awaited && process->unfinished <= process->most &&
            fc_is_ok(self->diagnostics)) {
-        fc_act act;
-        self->source->next(self->source, rank, &act);
+        fc_task task;
+        self->source->next(self->source, rank, &task);
         process->most = INT_MAX;
-        double seconds = act.kind == FC_ACT_COMPUTE ? act.seconds * self->compute_scale : 0;
-        if (act.kind == FC_ACT_END || seconds > 0)
+        double seconds = task.kind == FC_TASK_COMPUTE ? task.seconds * self->compute_scale : 0;
+        if (task.kind == FC_TASK_END || seconds > 0)
             process->most = -1;
         if (seconds > 0) {
             process->compute_s += seconds;
@@ -121,13 +121,14 @@ static void proceed(fc_application *self, int rank)
                                             .ready = self->now,
                                             .rank = rank,
                                             .token = fc_application_slot(self, (fc_slot){0})});
-        } else if (act.kind == FC_ACT_SEND || act.kind == FC_ACT_RECV || act.kind == FC_ACT_CALL) {
-            post(self, rank, &act);
-        } else if (act.kind == FC_ACT_WAIT) {
+        } else if (task.kind == FC_TASK_SEND || task.kind == FC_TASK_RECV ||
+                   task.kind == FC_TASK_CALL) {
+            post(self, rank, &task);
+        } else if (task.kind == FC_TASK_WAIT) {
             process->awaited =
-                g_hash_table_lookup(self->requests, &(fc_pending){.rank = rank, .id = act.request});
-        } else if (act.kind == FC_ACT_WAIT_UNTIL) {
-            process->most = (int)act.bytes;
+                g_hash_table_lookup(self->requests, &(fc_pending){.rank = rank, .id = task.id});
+        } else if (task.kind == FC_TASK_WAIT_UNTIL) {
+            process->most = (int)task.bytes;
         }
     }
 }

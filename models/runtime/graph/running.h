@@ -1,4 +1,4 @@
-/* The state of an application: run.c takes its ranks through their acts, and calls.c runs its
+/* The state of an application: run.c takes its ranks through their tasks, and calls.c runs its
  * collectives. */
 #pragma once
 
@@ -51,7 +51,7 @@ typedef struct {
 /* Returns the token. */
 uint32_t fc_application_slot(fc_application *self, fc_slot slot);
 
-/* Ends the run with an error about an act. */
+/* Ends the run with an error about a task. */
 void fc_application_fail(fc_application *self, int rank, uint32_t place, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
@@ -72,7 +72,7 @@ struct fc_calls *fc_calls_new(fc_application *self);
 void fc_calls_free(struct fc_calls *calls);
 
 /* These add to the `unfinished` of the request for each operation that they issue. */
-void fc_calls_enter(fc_application *self, fc_pending *request, const fc_act *act);
+void fc_calls_enter(fc_application *self, fc_pending *request, const fc_task *task);
 void fc_calls_finished(fc_application *self, fc_slot slot, const fc_op *op);
 
 /* Fails if a call was left by all who entered it, and some of its members never did. */

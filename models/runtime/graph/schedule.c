@@ -4,7 +4,7 @@
 typedef struct {
     fc_program program;
     fc_schedule *schedule;
-    fc_task *tasks;
+    fc_scheduled_task *tasks;
     fc_dependency *dependencies; /* ordered by `before` */
     uint32_t *first_dependency;  /* of each task */
     uint32_t *waiting;           /* how many each task still waits for */
@@ -15,9 +15,9 @@ typedef struct {
 fc_schedule *fc_schedule_new(const char *source)
 {
     fc_schedule *schedule = g_new(fc_schedule, 1);
-    *schedule =
-        (fc_schedule){g_intern_string(source), 0, g_array_new(FALSE, FALSE, sizeof(fc_task)),
-                      g_array_new(FALSE, FALSE, sizeof(fc_dependency)), g_string_chunk_new(4096)};
+    *schedule = (fc_schedule){
+        g_intern_string(source), 0, g_array_new(FALSE, FALSE, sizeof(fc_scheduled_task)),
+        g_array_new(FALSE, FALSE, sizeof(fc_dependency)), g_string_chunk_new(4096)};
     return schedule;
 }
 
@@ -32,7 +32,7 @@ void fc_schedule_free(fc_schedule *schedule)
 uint32_t fc_schedule_add(fc_schedule *schedule, fc_op op, const char *label, uint32_t after)
 {
     op.token = schedule->tasks->len;
-    fc_task task = {op, label, 0};
+    fc_scheduled_task task = {op, label, 0};
     g_array_append_val(schedule->tasks, task);
     fc_dependency dependency = {.before = after, .after = op.token};
     if (after != FC_NO_TASK)
@@ -81,7 +81,7 @@ static double progress(const fc_program *program)
 static char *locate(const fc_program *program, const fc_op *op)
 {
     const replay *self = (const replay *)program;
-    const fc_task *task = &self->tasks[op->token];
+    const fc_scheduled_task *task = &self->tasks[op->token];
     return g_strdup_printf("%s%s%s:%d", task->label ? task->label : "", task->label ? ", " : "",
                            self->schedule->source, task->line);
 }
@@ -107,7 +107,7 @@ static void index_schedule(replay *self)
     fc_schedule *schedule = self->schedule;
     uint32_t count = schedule->tasks->len;
     g_array_sort(schedule->dependencies, compare_dependencies);
-    self->tasks = (fc_task *)(void *)schedule->tasks->data;
+    self->tasks = (fc_scheduled_task *)(void *)schedule->tasks->data;
     self->dependencies = (fc_dependency *)(void *)schedule->dependencies->data;
     self->first_dependency = g_new0(uint32_t, count + 1);
     self->waiting = g_new0(uint32_t, count + 1);

@@ -8,7 +8,7 @@ typedef struct {
     fc_op op; /* its token is its position in the schedule */
     const char *label;
     int line;
-} fc_task;
+} fc_scheduled_task;
 
 typedef struct {
     uint32_t before, after;
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const char *source;
     int ranks;
-    GArray *tasks;        /* of fc_task; a rank's stand together */
+    GArray *tasks;        /* of fc_scheduled_task; a rank's stand together */
     GArray *dependencies; /* of fc_dependency */
     GStringChunk *labels;
 } fc_schedule;

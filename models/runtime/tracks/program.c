@@ -32,7 +32,7 @@ static GPtrArray *sites_of(const fc_routine *routine)
 }
 
 typedef void task_visitor(void *context, const fc_routine *routine, const fc_track *track,
-                          const fc_task *task);
+                          const fc_track_task *task);
 
 static void visit_tasks(const fc_routines *self, task_visitor *visit, void *context)
 {
@@ -41,26 +41,26 @@ static void visit_tasks(const fc_routines *self, task_visitor *visit, void *cont
         for (guint j = 0; j < routine->all_tracks->len; j++) {
             const fc_track *track = routine->all_tracks->pdata[j];
             for (guint k = 0; k < track->tasks->len; k++)
-                visit(context, routine, track, &g_array_index(track->tasks, fc_task, k));
+                visit(context, routine, track, &g_array_index(track->tasks, fc_track_task, k));
         }
     }
 }
 
 static void note_use(void *program, const fc_routine *routine G_GNUC_UNUSED, const fc_track *track,
-                     const fc_task *task)
+                     const fc_track_task *task)
 {
-    ((fc_program *)program)->shares |= task->kind == FC_TASK_SHARE;
-    if (task->kind != FC_TASK_CALL)
+    ((fc_program *)program)->shares |= task->kind == FC_TRACK_SHARE;
+    if (task->kind != FC_TRACK_CALL)
         return;
     task->site->uses += track->members;
 }
 
 static void note_width(void *context, const fc_routine *routine G_GNUC_UNUSED,
-                       const fc_track *track, const fc_task *task)
+                       const fc_track *track, const fc_track_task *task)
 {
     widths *most = context;
     most->threads = MAX(most->threads, task->thread + 1);
-    for (guint i = 0; task->kind == FC_TASK_CALL && i < task->site->request.grouping->shapes->len;
+    for (guint i = 0; task->kind == FC_TRACK_CALL && i < task->site->request.grouping->shapes->len;
          i++) {
         const fc_plan *plan = task->site->forms[i].plan;
         most->lanes[track->number] =
@@ -96,8 +96,8 @@ static double count_tasks(const fc_routine *routine)
         g_autofree int *calls = g_new0(int, g_hash_table_size(routine->sites) + 1);
         tasks += (double)track->tasks->len * track->members;
         for (guint j = 0; j < track->tasks->len; j++) {
-            const fc_task *task = &g_array_index(track->tasks, fc_task, j);
-            if (task->kind == FC_TASK_CALL) {
+            const fc_track_task *task = &g_array_index(track->tasks, fc_track_task, j);
+            if (task->kind == FC_TRACK_CALL) {
                 int count = ++calls[task->site->number];
                 task->site->calls_of_member = MAX(task->site->calls_of_member, count);
             }
@@ -222,9 +222,10 @@ static void add_members(fc_routines *self)
             const GPtrArray *tracks = member->job->routine->tracks->pdata[member->member];
             const fc_track *track = i < (int)tracks->len ? tracks->pdata[i] : NULL;
             if (track)
-                *state = (fc_track_state){.tasks = (const fc_task *)(void *)track->tasks->data,
-                                          .count = (int)track->tasks->len,
-                                          .runs_free = track->runs_free};
+                *state =
+                    (fc_track_state){.tasks = (const fc_track_task *)(void *)track->tasks->data,
+                                     .count = (int)track->tasks->len,
+                                     .runs_free = track->runs_free};
             state->rank = rank;
         }
     }

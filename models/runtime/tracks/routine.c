@@ -55,7 +55,8 @@ void fc_routine_free(void *memory)
 fc_track *fc_routine_track(fc_routine *self, int number)
 {
     fc_track *track = g_new(fc_track, 1);
-    *track = (fc_track){.tasks = g_array_new(FALSE, FALSE, sizeof(fc_task)), .number = number};
+    *track =
+        (fc_track){.tasks = g_array_new(FALSE, FALSE, sizeof(fc_track_task)), .number = number};
     g_ptr_array_add(self->all_tracks, track);
     return track;
 }
@@ -110,30 +111,32 @@ fc_call_site *fc_routine_site(fc_routine *self, fc_site_request request)
 void fc_track_compute(fc_track *track, double seconds, fc_activity activity)
 {
     if (seconds > 0)
-        fc_track_add(track,
-                     (fc_task){.kind = FC_TASK_COMPUTE, .seconds = seconds, .activity = activity});
+        fc_track_add(
+            track,
+            (fc_track_task){.kind = FC_TRACK_COMPUTE, .seconds = seconds, .activity = activity});
 }
 
 void fc_track_pause(fc_track *track, double seconds, fc_activity activity)
 {
     if (seconds > 0)
-        fc_track_add(track,
-                     (fc_task){.kind = FC_TASK_PAUSE, .seconds = seconds, .activity = activity});
+        fc_track_add(track, (fc_track_task){
+                                .kind = FC_TRACK_PAUSE, .seconds = seconds, .activity = activity});
 }
 
 void fc_track_call(fc_track *track, fc_call_site *site, fc_activity activity)
 {
     if (site->request.grouping->largest > 1)
-        fc_track_add(track, (fc_task){.kind = FC_TASK_CALL, .site = site, .activity = activity});
+        fc_track_add(track,
+                     (fc_track_task){.kind = FC_TRACK_CALL, .site = site, .activity = activity});
 }
 
 void fc_track_await_number(fc_track *track, int number, int count, fc_activity activity)
 {
     if (count > 0)
-        fc_track_add(track, (fc_task){.kind = FC_TASK_AWAIT,
-                                      .peer = number,
-                                      .tag = (uint32_t)count,
-                                      .activity = activity});
+        fc_track_add(track, (fc_track_task){.kind = FC_TRACK_AWAIT,
+                                            .peer = number,
+                                            .tag = (uint32_t)count,
+                                            .activity = activity});
 }
 
 void fc_track_await(fc_track *track, const fc_track *other, fc_activity activity)

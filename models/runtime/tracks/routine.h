@@ -22,15 +22,15 @@ typedef enum {
 extern const char *const fc_activity_keys[FC_ACTIVITY_COUNT];
 
 typedef enum {
-    FC_TASK_COMPUTE,
-    FC_TASK_PAUSE,
-    FC_TASK_SEND,
-    FC_TASK_RECV,
-    FC_TASK_SHARE, /* work on the fc_resource in `peer` */
-    FC_TASK_CALL,
-    FC_TASK_AWAIT,
-    FC_TASK_MARK, /* on a main track, between repetitions; see fc_repeat */
-} fc_task_kind;
+    FC_TRACK_COMPUTE,
+    FC_TRACK_PAUSE,
+    FC_TRACK_SEND,
+    FC_TRACK_RECV,
+    FC_TRACK_SHARE, /* work on the fc_resource in `peer` */
+    FC_TRACK_CALL,
+    FC_TRACK_AWAIT,
+    FC_TRACK_MARK, /* on a main track, between repetitions; see fc_repeat */
+} fc_track_task_kind;
 
 /* The bus is that of one GPU, and the adapter leads to all those of a node. */
 typedef enum { FC_DISK, FC_ADAPTER, FC_GPU, FC_BUS } fc_resource;
@@ -56,7 +56,7 @@ typedef struct {
     uint8_t connection : 4;
     bool relative : 1;   /* `peer` counts on from the member itself */
     bool to_partner : 1; /* between a worker and the member that stands for its remote GPU */
-} fc_task;
+} fc_track_task;
 
 typedef struct {
     GArray *tasks;
@@ -121,7 +121,7 @@ const fc_grouping *fc_routine_split_evenly(fc_routine *routine, int size, int st
 /* The site of a call, which the routine owns. */
 fc_call_site *fc_routine_site(fc_routine *routine, fc_site_request request);
 
-static inline void fc_track_add(fc_track *track, fc_task task)
+static inline void fc_track_add(fc_track *track, fc_track_task task)
 {
     g_array_append_val(track->tasks, task);
 }

@@ -43,7 +43,7 @@ struct fc_meeting {
 };
 
 typedef struct fc_track_state {
-    const fc_task *tasks;
+    const fc_track_task *tasks;
     int count;
     int next, unfinished; /* the task to start, and how many of those before it are under way */
     int done;             /* all the tasks before this one have finished */

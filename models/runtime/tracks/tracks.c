@@ -57,7 +57,7 @@ static void end_track(fc_routines *self, fc_track_state *track)
         begin_step(self, member);
 }
 
-static int peer_of(const fc_routine *routine, int member, const fc_task *task)
+static int peer_of(const fc_routine *routine, int member, const fc_track_task *task)
 {
     if (task->to_partner)
         return member +
@@ -77,13 +77,13 @@ void fc_routines_count(fc_routines *self, fc_job_state *job, const fc_op *send)
         fc_tally_add(&self->members[by_worker ? send->rank : send->peer].account.sent, one);
 }
 
-static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
+static void issue(fc_routines *self, fc_track_state *track, const fc_track_task *task)
 {
-    static const uint8_t kinds[] = {[FC_TASK_COMPUTE] = FC_OP_COMPUTE,
-                                    [FC_TASK_PAUSE] = FC_OP_PAUSE,
-                                    [FC_TASK_SEND] = FC_OP_SEND,
-                                    [FC_TASK_RECV] = FC_OP_RECV,
-                                    [FC_TASK_SHARE] = FC_OP_SHARE};
+    static const uint8_t kinds[] = {[FC_TRACK_COMPUTE] = FC_OP_COMPUTE,
+                                    [FC_TRACK_PAUSE] = FC_OP_PAUSE,
+                                    [FC_TRACK_SEND] = FC_OP_SEND,
+                                    [FC_TRACK_RECV] = FC_OP_RECV,
+                                    [FC_TRACK_SHARE] = FC_OP_SHARE};
     const fc_member_state *member = &self->members[track->rank];
     fc_job_state *job = member->job;
     fc_op op = {.bytes = task->bytes,
@@ -114,7 +114,7 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_task *task)
 }
 
 /* False when the track has to wait. */
-static bool await(fc_routines *self, fc_track_state *track, const fc_task *task)
+static bool await(fc_routines *self, fc_track_state *track, const fc_track_task *task)
 {
     fc_track_state *other = &self->members[track->rank].tracks[task->peer];
     int wanted = MIN((int)task->tag, other->count);
@@ -144,15 +144,15 @@ static void advance(fc_routines *self, fc_track_state *track)
         }
         if (track->next == track->count)
             break;
-        const fc_task *task = &track->tasks[track->next];
+        const fc_track_task *task = &track->tasks[track->next];
         if (track->unfinished > task->beside ||
-            (task->kind == FC_TASK_AWAIT && !await(self, track, task)))
+            (task->kind == FC_TRACK_AWAIT && !await(self, track, task)))
             return;
-        if (task->kind == FC_TASK_CALL)
+        if (task->kind == FC_TRACK_CALL)
             track->unfinished += fc_meeting_enter(self, track, task->site);
-        else if (task->kind == FC_TASK_MARK)
+        else if (task->kind == FC_TRACK_MARK)
             fc_repeats_mark(&self->members[track->rank]);
-        else if (task->kind != FC_TASK_AWAIT)
+        else if (task->kind != FC_TRACK_AWAIT)
             issue(self, track, task);
     }
     if (track->unfinished == 0 && !track->has_ended)

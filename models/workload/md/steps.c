@@ -21,15 +21,15 @@ typedef struct {
 
 static void swap(const builder *self, int axis, int side, double bytes)
 {
-    fc_task task = {.kind = FC_TASK_RECV,
-                    .bytes = (uint64_t)round(bytes),
-                    .peer = self->neighbours[axis][!side],
-                    .relative = true,
-                    .activity = FC_COMMUNICATING};
+    fc_track_task task = {.kind = FC_TRACK_RECV,
+                          .bytes = (uint64_t)round(bytes),
+                          .peer = self->neighbours[axis][!side],
+                          .relative = true,
+                          .activity = FC_COMMUNICATING};
     if (self->md->grid[axis] == 1)
         return;
     fc_track_add(self->track, task);
-    task.kind = FC_TASK_SEND;
+    task.kind = FC_TRACK_SEND;
     task.peer = self->neighbours[axis][side];
     task.beside = 1;
     fc_track_add(self->track, task);
@@ -76,7 +76,7 @@ static void exchange_before_forces(const builder *self, bool rebuilds)
 
 static void mark(const builder *self)
 {
-    fc_track_add(self->track, (fc_task){.kind = FC_TASK_MARK});
+    fc_track_add(self->track, (fc_track_task){.kind = FC_TRACK_MARK});
 }
 
 /* Marks stand between the measured stretches, and then round the last output. */
@@ -133,16 +133,16 @@ fc_md_traffic fc_md_count_traffic(const fc_md *md, int ranks)
     int rebuilds = md->steps / md->rebuild;
     fc_md_traffic sum = {0, 0};
     for (int is_rebuild = 0; is_rebuild < 2; is_rebuild++) {
-        g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(fc_task));
+        g_autoptr(GArray) tasks = g_array_new(FALSE, FALSE, sizeof(fc_track_task));
         builder self = {.md = md, .track = &(fc_track){.tasks = tasks}};
         exchange_before_forces(&self, is_rebuild);
         return_forces(&self);
         double times =
             (double)ranks * (is_rebuild ? (double)rebuilds + md->sets_up : md->steps - rebuilds);
         for (guint i = 0; i < tasks->len; i++) {
-            const fc_task *task = &g_array_index(tasks, fc_task, i);
-            sum.messages += task->kind == FC_TASK_SEND ? times : 0;
-            sum.bytes += task->kind == FC_TASK_SEND ? times * (double)task->bytes : 0;
+            const fc_track_task *task = &g_array_index(tasks, fc_track_task, i);
+            sum.messages += task->kind == FC_TRACK_SEND ? times : 0;
+            sum.bytes += task->kind == FC_TRACK_SEND ? times * (double)task->bytes : 0;
         }
     }
     return sum;

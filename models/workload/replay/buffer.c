@@ -1,21 +1,21 @@
-/* Keeps the acts of a trace in a temporary file. Each rank's are a chain of pages, of which one is
+/* Keeps the tasks of a trace in a temporary file. Each rank's are a chain of pages, of which one is
  * in memory. */
 #include "models/workload/replay/buffer.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-enum { PAGE_ACTS = 63 };
+enum { PAGE_TASKS = 63 };
 
 typedef struct {
-    fc_act acts[PAGE_ACTS];
+    fc_task tasks[PAGE_TASKS];
     uint64_t next; /* where the rank's next page lies */
 } page;
 
 typedef struct {
     page page;
     uint64_t at;   /* where that page lies */
-    uint64_t left; /* acts, once they have all been added */
+    uint64_t left; /* tasks, once they have all been added */
     int used;
 } reel;
 
@@ -50,47 +50,47 @@ static void read_page(fc_trace_buffer *self, reel *own, uint64_t at)
     own->used = 0;
 }
 
-uint64_t fc_trace_buffer_add(fc_trace_buffer *self, int rank, fc_act act)
+uint64_t fc_trace_buffer_add(fc_trace_buffer *self, int rank, fc_task task)
 {
     reel *own = &self->reels[rank];
-    if (own->used == PAGE_ACTS) {
+    if (own->used == PAGE_TASKS) {
         own->page.next = self->end;
         write_page(self, own);
         own->at = self->end;
         own->used = 0;
         self->end += sizeof(page);
     }
-    own->page.acts[own->used] = act;
+    own->page.tasks[own->used] = task;
     own->left++;
     self->added++;
-    self->source.any_source |= act.kind == FC_ACT_RECV && act.peer == FC_ANY_SOURCE;
-    return own->at + own->used++ * sizeof act;
+    self->source.any_source |= task.kind == FC_TASK_RECV && task.peer == FC_ANY_SOURCE;
+    return own->at + own->used++ * sizeof task;
 }
 
-void fc_trace_buffer_replace(fc_trace_buffer *self, int rank, uint64_t where, fc_act act)
+void fc_trace_buffer_replace(fc_trace_buffer *self, int rank, uint64_t where, fc_task task)
 {
     reel *own = &self->reels[rank];
     if (where >= own->at)
-        own->page.acts[(where - own->at) / sizeof act] = act;
+        own->page.tasks[(where - own->at) / sizeof task] = task;
     else
-        check(self, pwrite(self->fd, &act, sizeof act, (off_t)where), sizeof act);
+        check(self, pwrite(self->fd, &task, sizeof task, (off_t)where), sizeof task);
 }
 
-static void next(fc_source *source, int rank, fc_act *act)
+static void next(fc_source *source, int rank, fc_task *task)
 {
     fc_trace_buffer *self = (fc_trace_buffer *)source;
     reel *own = &self->reels[rank];
-    for (self->blocks->len = 0;; g_array_append_val(self->blocks, act->bytes)) {
-        if (own->left && own->used == PAGE_ACTS)
+    for (self->blocks->len = 0;; g_array_append_val(self->blocks, task->bytes)) {
+        if (own->left && own->used == PAGE_TASKS)
             read_page(self, own, own->page.next);
         if (own->left == 0 || !fc_is_ok(self->diagnostics)) {
-            *act = (fc_act){.kind = FC_ACT_END};
+            *task = (fc_task){.kind = FC_TASK_END};
             return;
         }
-        *act = own->page.acts[own->used++];
+        *task = own->page.tasks[own->used++];
         own->left--;
         self->given++;
-        if (act->kind != FC_ACT_BLOCK)
+        if (task->kind != FC_TASK_BLOCK)
             break;
     }
     source->blocks = self->blocks->len ? (const uint64_t *)(void *)self->blocks->data : NULL;
@@ -164,7 +164,7 @@ fc_source *fc_trace_buffer_rewind(fc_trace_buffer *self)
     for (int rank = 0; rank < self->ranks && fc_is_ok(self->diagnostics); rank++) {
         reel *own = &self->reels[rank];
         own->used = 0;
-        if (own->left <= PAGE_ACTS)
+        if (own->left <= PAGE_TASKS)
             continue;
         write_page(self, own);
         read_page(self, own, rank * sizeof(page));

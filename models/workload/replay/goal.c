@@ -142,7 +142,7 @@ static void read_operation(parser *self, const char *label)
         op.cpu = (uint8_t)take_number(self, "a cpu", UINT8_MAX);
     if (op.kind != FC_OP_COMPUTE && take_symbol(self, "nic"))
         op.nic = (uint8_t)take_number(self, "a nic", UINT8_MAX);
-    fc_task task = {op, label, self->line};
+    fc_scheduled_task task = {op, label, self->line};
     g_array_append_val(self->schedule->tasks, task);
 }
 

@@ -1,8 +1,8 @@
-/* Puts the events of one rank of an OTF2 archive in order, as acts.
+/* Puts the events of one rank of an OTF2 archive in order, as tasks.
  *
  * The time between the MPI calls that communicate or wait is computation. What a blocking call
  * sends and receives is posted together and waited for at its end. A non-blocking receive or
- * collective says what it was only when it completes, so its act is filled in then. */
+ * collective says what it was only when it completes, so its task is filled in then. */
 #include "models/workload/replay/otf2_walk.h"
 #include "models/workload/replay/trace.h"
 
@@ -12,7 +12,7 @@
         void *context, OTF2_AttributeList *attributes G_GNUC_UNUSED
 
 typedef struct {
-    uint64_t id, where; /* the trace's, and that of its act in the spool */
+    uint64_t id, where; /* the trace's, and that of its task in the spool */
     uint32_t request, place;
     bool is_send;
 } open_request;
@@ -22,16 +22,17 @@ static OTF2_CallbackCode status_of(const fc_walk *self)
     return fc_is_ok(self->archive->diagnostics) ? OTF2_CALLBACK_SUCCESS : OTF2_CALLBACK_INTERRUPT;
 }
 
-static uint64_t add(fc_walk *self, fc_act act)
+static uint64_t add(fc_walk *self, fc_task task)
 {
-    return self->buffer ? fc_trace_buffer_add(self->buffer, self->rank, act) : 0;
+    return self->buffer ? fc_trace_buffer_add(self->buffer, self->rank, task) : 0;
 }
 
 static void compute_until(fc_walk *self, OTF2_TimeStamp time)
 {
     if (time > self->resumed)
-        add(self, (fc_act){.kind = FC_ACT_COMPUTE,
-                           .seconds = (double)(time - self->resumed) / self->archive->ticks_per_s});
+        add(self,
+            (fc_task){.kind = FC_TASK_COMPUTE,
+                      .seconds = (double)(time - self->resumed) / self->archive->ticks_per_s});
 }
 
 static void begin_communication(fc_walk *self)
@@ -80,7 +81,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
     if (region->kind == FC_REGION_WAITS || region->kind == FC_REGION_PROBES)
         begin_communication(self);
     if (region->kind == FC_REGION_PROBES)
-        self->probe = add(self, (fc_act){.kind = FC_ACT_NOTHING}) + 1;
+        self->probe = add(self, (fc_task){.kind = FC_TASK_NOTHING}) + 1;
     return status_of(self);
 }
 
@@ -96,7 +97,7 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
         return status_of(self);
     for (guint i = 0; i < self->blocking->len; i++)
         add(self,
-            (fc_act){.kind = FC_ACT_WAIT, .request = g_array_index(self->blocking, uint32_t, i)});
+            (fc_task){.kind = FC_TASK_WAIT, .id = g_array_index(self->blocking, uint32_t, i)});
     self->probe = self->communicates && self->call != FC_REGION_PROBES ? 0 : self->probe;
     self->inside += self->communicates ? self->last - self->entered : 0;
     self->resumed = self->communicates || self->is_starting ? self->last : self->resumed;
@@ -107,49 +108,49 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
 }
 
 /* A receive that follows a probe takes place there, since that is where the rank waited. */
-static void post_blocking(fc_walk *self, fc_act act)
+static void post_blocking(fc_walk *self, fc_task task)
 {
-    act.request = ++self->posted;
-    if (act.kind == FC_ACT_RECV && self->probe && self->buffer && self->blocking->len == 0) {
-        act.flags |= FC_ACT_BLOCKING;
-        fc_trace_buffer_replace(self->buffer, self->rank, self->probe - 1, act);
+    task.id = ++self->posted;
+    if (task.kind == FC_TASK_RECV && self->probe && self->buffer && self->blocking->len == 0) {
+        task.flags |= FC_TASK_BLOCKING;
+        fc_trace_buffer_replace(self->buffer, self->rank, self->probe - 1, task);
         self->probe = 0;
         return;
     }
     if (self->call != FC_REGION_BUFFERS)
-        g_array_append_val(self->blocking, act.request);
-    add(self, act);
+        g_array_append_val(self->blocking, task.id);
+    add(self, task);
 }
 
-static void post_open(fc_walk *self, fc_act act, uint64_t id)
+static void post_open(fc_walk *self, fc_task task, uint64_t id)
 {
-    act.request = ++self->posted;
+    task.id = ++self->posted;
     if (self->call == FC_REGION_BUFFERS) {
-        add(self, act);
+        add(self, task);
         return;
     }
     open_request *request = g_memdup2(
-        &(open_request){id, add(self, act), act.request, self->place, act.kind == FC_ACT_SEND},
+        &(open_request){id, add(self, task), task.id, self->place, task.kind == FC_TASK_SEND},
         sizeof *request);
     g_hash_table_replace(self->open, &request->id, request);
 }
 
-/* `act` is NULL for a send, whose act is known from the start. */
-static void complete(fc_walk *self, uint64_t id, fc_act *act)
+/* `task` is NULL for a send, whose task is known from the start. */
+static void complete(fc_walk *self, uint64_t id, fc_task *task)
 {
     const open_request *request = g_hash_table_lookup(self->open, &id);
     if (!request) {
-        if (act && act->kind != FC_ACT_NOTHING)
-            post_blocking(self, *act);
+        if (task && task->kind != FC_TASK_NOTHING)
+            post_blocking(self, *task);
         return;
     }
-    if (act && self->buffer) {
-        act->request = request->request;
-        act->place = request->place;
-        fc_trace_buffer_replace(self->buffer, self->rank, request->where, *act);
+    if (task && self->buffer) {
+        task->id = request->request;
+        task->place = request->place;
+        fc_trace_buffer_replace(self->buffer, self->rank, request->where, *task);
     }
     self->completed += !request->is_send;
-    add(self, (fc_act){.kind = FC_ACT_WAIT, .request = request->request});
+    add(self, (fc_task){.kind = FC_TASK_WAIT, .id = request->request});
     g_hash_table_remove(self->open, &id);
 }
 
@@ -158,7 +159,7 @@ static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef communicator
 {
     if (takes_part(context, position))
         post_blocking(context,
-                      fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes));
+                      fc_walk_message(context, FC_TASK_SEND, peer, communicator, tag, bytes));
     return status_of(context);
 }
 
@@ -167,7 +168,7 @@ static OTF2_CallbackCode on_recv(EVENT, uint32_t peer, OTF2_CommRef communicator
 {
     if (takes_part(context, position))
         post_blocking(context,
-                      fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes));
+                      fc_walk_message(context, FC_TASK_RECV, peer, communicator, tag, bytes));
     return status_of(context);
 }
 
@@ -175,7 +176,7 @@ static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicato
                                   uint64_t bytes, uint64_t id)
 {
     if (takes_part(context, position))
-        post_open(context, fc_walk_message(context, FC_ACT_SEND, peer, communicator, tag, bytes),
+        post_open(context, fc_walk_message(context, FC_TASK_SEND, peer, communicator, tag, bytes),
                   id);
     return status_of(context);
 }
@@ -183,7 +184,7 @@ static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicato
 static OTF2_CallbackCode on_request(EVENT, uint64_t id)
 {
     if (takes_part(context, position))
-        post_open(context, (fc_act){.kind = FC_ACT_NOTHING}, id);
+        post_open(context, (fc_task){.kind = FC_TASK_NOTHING}, id);
     return status_of(context);
 }
 
@@ -197,7 +198,7 @@ static OTF2_CallbackCode on_isend_complete(EVENT, uint64_t id)
 static OTF2_CallbackCode on_cancelled(EVENT, uint64_t id)
 {
     if (takes_part(context, position))
-        complete(context, id, &(fc_act){.kind = FC_ACT_NOTHING});
+        complete(context, id, &(fc_task){.kind = FC_TASK_NOTHING});
     return status_of(context);
 }
 
@@ -206,8 +207,8 @@ static OTF2_CallbackCode on_irecv(EVENT, uint32_t peer, OTF2_CommRef communicato
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = fc_walk_message(context, FC_ACT_RECV, peer, communicator, tag, bytes);
-    complete(context, id, &act);
+    fc_task task = fc_walk_message(context, FC_TASK_RECV, peer, communicator, tag, bytes);
+    complete(context, id, &task);
     return status_of(context);
 }
 
@@ -217,9 +218,9 @@ static OTF2_CallbackCode on_collective(EVENT, OTF2_CollectiveOp operation,
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
-    act.flags |= FC_ACT_BLOCKING;
-    add(context, act);
+    fc_task task = fc_walk_collective(context, operation, communicator, root, sent, received);
+    task.flags |= FC_TASK_BLOCKING;
+    add(context, task);
     return status_of(context);
 }
 
@@ -229,8 +230,8 @@ static OTF2_CallbackCode on_icollective(EVENT, OTF2_CollectiveOp operation,
 {
     if (!takes_part(context, position))
         return status_of(context);
-    fc_act act = fc_walk_collective(context, operation, communicator, root, sent, received);
-    complete(context, id, &act);
+    fc_task task = fc_walk_collective(context, operation, communicator, root, sent, received);
+    complete(context, id, &task);
     return status_of(context);
 }
 

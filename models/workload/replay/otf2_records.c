@@ -7,9 +7,9 @@ typedef struct {
     bool has_global_ranks;
 } known_communicator;
 
-/* Fills in an act's communicator and its peer there, and returns the communicator, or NULL after an
+/* Fills in a task's communicator and its peer there, and returns the communicator, or NULL after an
  * error. */
-static const fc_communicator *address(fc_walk *self, fc_act *act, OTF2_CommRef reference,
+static const fc_communicator *address(fc_walk *self, fc_task *task, OTF2_CommRef reference,
                                       uint32_t peer)
 {
     known_communicator *known = g_hash_table_lookup(self->known, GUINT_TO_POINTER(reference));
@@ -27,33 +27,33 @@ static const fc_communicator *address(fc_walk *self, fc_act *act, OTF2_CommRef r
         }
         g_ptr_array_add(self->communicators, found);
     }
-    bool has_peer = act->kind != FC_ACT_CALL || fc_collectives[act->collective].rooted;
+    bool has_peer = task->kind != FC_TASK_CALL || fc_collectives[task->collective].rooted;
     uint32_t index = known->has_global_ranks ? 0 : peer;
     while (known->has_global_ranks && index < (uint32_t)found->size &&
            (uint32_t)found->members[index] != peer)
         index++;
-    if ((has_peer && index >= (uint32_t)found->size) || act->bytes > FC_MAX_MESSAGE_BYTES) {
+    if ((has_peer && index >= (uint32_t)found->size) || task->bytes > FC_MAX_MESSAGE_BYTES) {
         fc_walk_refuse(
             self,
             "the peer is not in the communicator, or the size is above the limit of 2^50 bytes",
             "");
         return NULL;
     }
-    act->communicator = known->number;
-    act->peer = has_peer ? (int)index : 0;
+    task->communicator = known->number;
+    task->peer = has_peer ? (int)index : 0;
     return found;
 }
 
-fc_act fc_walk_message(fc_walk *self, fc_act_kind kind, uint32_t peer, OTF2_CommRef communicator,
-                       uint32_t tag, uint64_t bytes)
+fc_task fc_walk_message(fc_walk *self, fc_task_kind kind, uint32_t peer, OTF2_CommRef communicator,
+                        uint32_t tag, uint64_t bytes)
 {
-    fc_act act = {.kind = kind,
-                  .bytes = bytes,
-                  .tag = tag,
-                  .place = self->place,
-                  .flags = self->call == FC_REGION_SYNCHRONISES ? FC_ACT_SYNCHRONOUS : 0};
-    address(self, &act, communicator, peer);
-    return act;
+    fc_task task = {.kind = kind,
+                    .bytes = bytes,
+                    .tag = tag,
+                    .place = self->place,
+                    .flags = self->call == FC_REGION_SYNCHRONISES ? FC_TASK_SYNCHRONOUS : 0};
+    address(self, &task, communicator, peer);
+    return task;
 }
 
 /* Score-P counts a rank's own block too, unless the call was in place. */
@@ -64,38 +64,38 @@ static uint64_t per_rank(uint64_t bytes, int ranks)
 }
 
 /* Making a communicator is taken for a barrier, and freeing one for nothing. */
-fc_act fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                          uint32_t root, uint64_t sent, uint64_t received)
+fc_task fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                           uint32_t root, uint64_t sent, uint64_t received)
 {
     static const fc_collective_id ids[] = {
         FC_BARRIER,   FC_BCAST,          FC_GATHER,   FC_GATHER,    FC_SCATTER,        FC_SCATTER,
         FC_ALLGATHER, FC_ALLGATHERV,     FC_ALLTOALL, FC_ALLTOALLV, FC_ALLTOALLV,      FC_ALLREDUCE,
         FC_REDUCE,    FC_REDUCE_SCATTER, FC_SCAN,     FC_SCAN,      FC_REDUCE_SCATTER, FC_BARRIER};
     if (operation >= G_N_ELEMENTS(ids))
-        return (fc_act){.kind = FC_ACT_NOTHING};
-    fc_act act = {.kind = FC_ACT_CALL, .collective = ids[operation], .place = self->place};
-    const fc_communicator *members = address(self, &act, communicator, root);
+        return (fc_task){.kind = FC_TASK_NOTHING};
+    fc_task task = {.kind = FC_TASK_CALL, .collective = ids[operation], .place = self->place};
+    const fc_communicator *members = address(self, &task, communicator, root);
     if (!members)
-        return act;
-    bool is_rooted = fc_collectives[act.collective].rooted,
-         is_root = members->members[act.peer] == self->rank;
+        return task;
+    bool is_rooted = fc_collectives[task.collective].rooted,
+         is_root = members->members[task.peer] == self->rank;
     bool is_uneven = operation == OTF2_COLLECTIVE_OP_GATHERV ||
-                     operation == OTF2_COLLECTIVE_OP_SCATTERV || act.collective == FC_ALLTOALLV;
-    act.flags = is_uneven ? FC_ACT_UNEVEN : 0;
-    if (act.collective == FC_SCAN)
-        act.bytes =
+                     operation == OTF2_COLLECTIVE_OP_SCATTERV || task.collective == FC_ALLTOALLV;
+    task.flags = is_uneven ? FC_TASK_UNEVEN : 0;
+    if (task.collective == FC_SCAN)
+        task.bytes =
             (sent + received) / MAX(members->size + ((sent + received) % (members->size + 1) ||
                                                              operation == OTF2_COLLECTIVE_OP_EXSCAN
                                                          ? -1
                                                          : 1),
                                     1);
     else if (is_rooted && !is_root)
-        act.bytes = MAX(sent, received);
-    else if (act.collective != FC_BARRIER)
-        act.bytes = per_rank(is_rooted                         ? MAX(sent, received)
-                             : act.collective == FC_ALLGATHERV ? received
-                                                               : sent,
-                             members->size);
-    self->has_calls |= act.bytes > 0;
-    return act;
+        task.bytes = MAX(sent, received);
+    else if (task.collective != FC_BARRIER)
+        task.bytes = per_rank(is_rooted                          ? MAX(sent, received)
+                              : task.collective == FC_ALLGATHERV ? received
+                                                                 : sent,
+                              members->size);
+    self->has_calls |= task.bytes > 0;
+    return task;
 }

@@ -19,7 +19,7 @@ typedef struct {
     GArray *blocking;    /* the requests that the present call waits for */
     int depth;           /* of MPI's regions */
     fc_region_kind call; /* that it is in */
-    uint64_t probe;      /* from 1, where the act of a probe lies, if that was its last call */
+    uint64_t probe;      /* from 1, where the task of a probe lies, if that was its last call */
     bool has_begun, is_starting, has_ended, communicates;
     OTF2_TimeStamp began, entered, resumed, last,
         inside; /* `resumed` is when it last left such a call */
@@ -33,7 +33,7 @@ void fc_walk_listen(fc_walk *self, OTF2_EvtReader *events);
 /* Appends the rank's fc_recorded to `times`. */
 void fc_walk_end_rank(fc_walk *self, GArray *times);
 
-fc_act fc_walk_message(fc_walk *self, fc_act_kind kind, uint32_t peer, OTF2_CommRef communicator,
-                       uint32_t tag, uint64_t bytes);
-fc_act fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
-                          uint32_t root, uint64_t sent, uint64_t received);
+fc_task fc_walk_message(fc_walk *self, fc_task_kind kind, uint32_t peer, OTF2_CommRef communicator,
+                        uint32_t tag, uint64_t bytes);
+fc_task fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
+                           uint32_t root, uint64_t sent, uint64_t received);

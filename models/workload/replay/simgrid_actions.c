@@ -1,4 +1,4 @@
-/* Turns the lines of a time-independent trace into acts, as SimGrid 3.32's replay reads them. It
+/* Turns the lines of a time-independent trace into tasks, as SimGrid 3.32's replay reads them. It
  * also takes some that SimGrid writes and cannot read. */
 #include <string.h>
 
@@ -35,8 +35,8 @@ struct fc_traced_rank {
 
 typedef struct {
     const char *name;
-    void (*read)(fc_action_reader *self, fc_act act);
-    fc_act_kind kind;
+    void (*read)(fc_action_reader *self, fc_task task);
+    fc_task_kind kind;
     fc_collective_id collective;
 } action;
 
@@ -87,9 +87,9 @@ static uint64_t bytes_at(fc_action_reader *self, int index, int type_index)
                                               : TYPE_BYTES[type]);
 }
 
-static void add(fc_action_reader *self, fc_act act)
+static void add(fc_action_reader *self, fc_task task)
 {
-    fc_trace_buffer_add(self->buffer, self->rank, act);
+    fc_trace_buffer_add(self->buffer, self->rank, task);
 }
 
 static guint hash_name(const void *name)
@@ -103,12 +103,12 @@ static gboolean same_name(const void *a, const void *b)
     return memcmp(a, b, sizeof(outstanding)) == 0;
 }
 
-static void post(fc_action_reader *self, fc_act act, outstanding name)
+static void post(fc_action_reader *self, fc_task task, outstanding name)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
-    act.request = ++state->posted;
-    add(self, act);
-    if (act.flags & FC_ACT_BLOCKING)
+    task.id = ++state->posted;
+    add(self, task);
+    if (task.flags & FC_TASK_BLOCKING)
         return;
     if (!state->requests)
         state->requests =
@@ -117,7 +117,7 @@ static void post(fc_action_reader *self, fc_act act, outstanding name)
     if (!namesakes)
         g_hash_table_insert(state->requests, g_memdup2(&name, sizeof name),
                             namesakes = g_queue_new());
-    g_queue_push_tail(namesakes, GUINT_TO_POINTER(act.request));
+    g_queue_push_tail(namesakes, GUINT_TO_POINTER(task.id));
     state->under_way++;
 }
 
@@ -126,62 +126,62 @@ static void compute(fc_action_reader *self, int index)
     double flops = number_at(self, index, 0, 1e9 * self->flops_per_s);
     self->has_computed |= flops > 0;
     if (flops > 0)
-        add(self, (fc_act){.kind = FC_ACT_COMPUTE, .seconds = flops / self->flops_per_s});
+        add(self, (fc_task){.kind = FC_TASK_COMPUTE, .seconds = flops / self->flops_per_s});
 }
 
-static void read_compute(fc_action_reader *self, fc_act act G_GNUC_UNUSED)
+static void read_compute(fc_action_reader *self, fc_task task G_GNUC_UNUSED)
 {
     compute(self, 0);
 }
 
-static void read_sleep(fc_action_reader *self, fc_act act)
+static void read_sleep(fc_action_reader *self, fc_task task)
 {
-    act.seconds = number_at(self, 0, 0, 1e9);
-    add(self, act);
+    task.seconds = number_at(self, 0, 0, 1e9);
+    add(self, task);
 }
 
-static void read_init(fc_action_reader *self, fc_act act G_GNUC_UNUSED)
+static void read_init(fc_action_reader *self, fc_task task G_GNUC_UNUSED)
 {
     self->states[self->rank].type_bytes = count_of(self) ? TYPE_BYTES[0] : 1;
 }
 
-static fc_act address(fc_action_reader *self, fc_act act, int peer_index)
+static fc_task address(fc_action_reader *self, fc_task task, int peer_index)
 {
     int peer = whole_at(self, peer_index);
-    if (peer == NULL_PROCESS || (peer == UNDEFINED && act.kind == FC_ACT_SEND))
-        act.kind = FC_ACT_NOTHING;
+    if (peer == NULL_PROCESS || (peer == UNDEFINED && task.kind == FC_TASK_SEND))
+        task.kind = FC_TASK_NOTHING;
     else
-        act.peer = act.kind == FC_ACT_RECV && (peer == UNDEFINED || peer == ANY_SOURCE)
-                       ? FC_ANY_SOURCE
-                       : rank_at(self, peer_index);
-    return act;
+        task.peer = task.kind == FC_TASK_RECV && (peer == UNDEFINED || peer == ANY_SOURCE)
+                        ? FC_ANY_SOURCE
+                        : rank_at(self, peer_index);
+    return task;
 }
 
 /* A negative count stands for a receive that first probes for the size. */
-static void read_message(fc_action_reader *self, fc_act act)
+static void read_message(fc_action_reader *self, fc_task task)
 {
-    bool receives = act.kind == FC_ACT_RECV;
+    bool receives = task.kind == FC_TASK_RECV;
     int peer = whole_at(self, 0), tag = whole_at(self, 1);
-    act.tag = tag == ANY_TAG && receives ? FC_ANY_TAG : (uint32_t)tag;
-    act.bytes = receives && number_at(self, 2, -INFINITY, INFINITY) < 0 ? 0 : bytes_at(self, 2, 3);
-    post(self, address(self, act, 0),
+    task.tag = tag == ANY_TAG && receives ? FC_ANY_TAG : (uint32_t)tag;
+    task.bytes = receives && number_at(self, 2, -INFINITY, INFINITY) < 0 ? 0 : bytes_at(self, 2, 3);
+    post(self, address(self, task, 0),
          (outstanding){receives ? peer : self->rank, receives ? self->rank : peer, tag});
 }
 
-static void read_sendrecv(fc_action_reader *self, fc_act act)
+static void read_sendrecv(fc_action_reader *self, fc_task task)
 {
-    fc_act receive = {.kind = FC_ACT_RECV,
-                      .bytes = bytes_at(self, 2, 5),
-                      .place = act.place,
-                      .request = ++self->states[self->rank].posted};
-    act.bytes = bytes_at(self, 0, 4);
+    fc_task receive = {.kind = FC_TASK_RECV,
+                       .bytes = bytes_at(self, 2, 5),
+                       .place = task.place,
+                       .id = ++self->states[self->rank].posted};
+    task.bytes = bytes_at(self, 0, 4);
     add(self, address(self, receive, 3));
-    post(self, address(self, act, 1), (outstanding){0});
-    add(self, (fc_act){.kind = FC_ACT_WAIT, .request = receive.request});
+    post(self, address(self, task, 1), (outstanding){0});
+    add(self, (fc_task){.kind = FC_TASK_WAIT, .id = receive.id});
 }
 
 /* The oldest request of that name. A collective's has a tag of SimGrid's own, below all others. */
-static void read_wait(fc_action_reader *self, fc_act act)
+static void read_wait(fc_action_reader *self, fc_task task)
 {
     outstanding name = {whole_at(self, 0), whole_at(self, 1), whole_at(self, 2)};
     if (name.tag < 0 && name.tag != ANY_TAG)
@@ -193,126 +193,126 @@ static void read_wait(fc_action_reader *self, fc_act act)
                 "a wait names no request that is under way, and is passed over");
         return;
     }
-    act.request = GPOINTER_TO_UINT(g_queue_pop_head(namesakes));
-    add(self, act);
+    task.id = GPOINTER_TO_UINT(g_queue_pop_head(namesakes));
+    add(self, task);
     state->under_way--;
     if (g_queue_is_empty(namesakes))
         g_hash_table_remove(state->requests, &name);
 }
 
-static void read_waitall(fc_action_reader *self, fc_act act)
+static void read_waitall(fc_action_reader *self, fc_task task)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
     g_clear_pointer(&state->requests, g_hash_table_unref);
     state->under_way = state->waited_for_any = 0;
-    add(self, act);
+    add(self, task);
 }
 
 /* The trace does not say which, so the nth waits until n have finished. */
-static void read_waitany(fc_action_reader *self, fc_act act)
+static void read_waitany(fc_action_reader *self, fc_task task)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
     state->waited_for_any++;
-    act.bytes = (uint64_t)MAX(state->under_way - state->waited_for_any, 0);
-    (act.bytes ? add : read_waitall)(self, act);
+    task.bytes = (uint64_t)MAX(state->under_way - state->waited_for_any, 0);
+    (task.bytes ? add : read_waitall)(self, task);
 }
 
-static void call(fc_action_reader *self, fc_act act)
+static void call(fc_action_reader *self, fc_task task)
 {
-    post(self, act, (outstanding){0, 0, OF_COLLECTIVE});
+    post(self, task, (outstanding){0, 0, OF_COLLECTIVE});
 }
 
 /* bcast: count [root [type]]; reduce: count flops [root [type]]; the others: count flops [type]. */
-static void read_vector(fc_action_reader *self, fc_act act)
+static void read_vector(fc_action_reader *self, fc_task task)
 {
-    bool reduces = act.collective != FC_BCAST, is_rooted = fc_collectives[act.collective].rooted;
-    act.peer = is_rooted ? rank_at(self, 1 + reduces) : 0;
-    act.bytes = bytes_at(self, 0, 1 + reduces + is_rooted);
-    call(self, act);
+    bool reduces = task.collective != FC_BCAST, is_rooted = fc_collectives[task.collective].rooted;
+    task.peer = is_rooted ? rank_at(self, 1 + reduces) : 0;
+    task.bytes = bytes_at(self, 0, 1 + reduces + is_rooted);
+    call(self, task);
     if (reduces)
         compute(self, 1);
 }
 
 /* scount rcount [root] [stype [rtype]]. SimGrid leaves out an rcount of 0, as a gather has off its
  * root. */
-static void read_blocks(fc_action_reader *self, fc_act act)
+static void read_blocks(fc_action_reader *self, fc_task task)
 {
-    int is_rooted = fc_collectives[act.collective].rooted;
-    int lacks_rcount = act.collective == FC_GATHER && count_of(self) == 4 &&
+    int is_rooted = fc_collectives[task.collective].rooted;
+    int lacks_rcount = task.collective == FC_GATHER && count_of(self) == 4 &&
                        whole_at(self, 1) != whole_at(self, 0) && whole_at(self, 1) < self->ranks &&
                        whole_at(self, 2) == whole_at(self, 3);
-    act.peer = is_rooted ? rank_at(self, 2 - lacks_rcount) : 0;
-    act.bytes = bytes_at(self, 0, 2 + is_rooted - lacks_rcount);
-    if (act.collective == FC_SCATTER ? act.peer != self->rank : act.bytes == 0 && !lacks_rcount)
-        act.bytes = bytes_at(self, 1, 3 + is_rooted);
-    call(self, act);
+    task.peer = is_rooted ? rank_at(self, 2 - lacks_rcount) : 0;
+    task.bytes = bytes_at(self, 0, 2 + is_rooted - lacks_rcount);
+    if (task.collective == FC_SCATTER ? task.peer != self->rank : task.bytes == 0 && !lacks_rcount)
+        task.bytes = bytes_at(self, 1, 3 + is_rooted);
+    call(self, task);
 }
 
 /* The mean of a count for each rank, which are also spooled if the call is uneven. */
-static uint64_t read_counts(fc_action_reader *self, const fc_act *act, int first, int type_index)
+static uint64_t read_counts(fc_action_reader *self, const fc_task *task, int first, int type_index)
 {
     double sum = 0;
     for (int i = 0; i < self->ranks && fc_is_ok(self->diagnostics); i++) {
         uint64_t bytes = bytes_at(self, first + i, type_index);
         sum += (double)bytes;
-        if (act->flags & FC_ACT_UNEVEN)
-            add(self, (fc_act){.kind = FC_ACT_BLOCK, .bytes = bytes});
+        if (task->flags & FC_TASK_UNEVEN)
+            add(self, (fc_task){.kind = FC_TASK_BLOCK, .bytes = bytes});
     }
     return (uint64_t)ceil(sum / self->ranks);
 }
 
-static void read_uneven(fc_action_reader *self, fc_act act)
+static void read_uneven(fc_action_reader *self, fc_task task)
 {
     int ranks = self->ranks;
-    act.flags |= act.collective == FC_ALLGATHERV ? 0 : FC_ACT_UNEVEN;
-    act.peer = fc_collectives[act.collective].rooted ? rank_at(self, ranks + 1) : 0;
-    act.bytes = act.collective == FC_GATHER      ? bytes_at(self, 0, ranks + 2)
-                : act.collective == FC_SCATTER   ? read_counts(self, &act, 0, ranks + 2)
-                : act.collective == FC_ALLTOALLV ? read_counts(self, &act, 1, 2 * ranks + 2)
-                                                 : read_counts(self, &act, 1, ranks + 2);
-    call(self, act);
+    task.flags |= task.collective == FC_ALLGATHERV ? 0 : FC_TASK_UNEVEN;
+    task.peer = fc_collectives[task.collective].rooted ? rank_at(self, ranks + 1) : 0;
+    task.bytes = task.collective == FC_GATHER      ? bytes_at(self, 0, ranks + 2)
+                 : task.collective == FC_SCATTER   ? read_counts(self, &task, 0, ranks + 2)
+                 : task.collective == FC_ALLTOALLV ? read_counts(self, &task, 1, 2 * ranks + 2)
+                                                   : read_counts(self, &task, 1, ranks + 2);
+    call(self, task);
 }
 
-static void read_reduce_scatter(fc_action_reader *self, fc_act act)
+static void read_reduce_scatter(fc_action_reader *self, fc_task task)
 {
     if (count_of(self) <= self->ranks || count_of(self) > self->ranks + 2)
         fc_fail(self->diagnostics, self->at,
                 "reducescatter has a count for each of the %d ranks; SimGrid loses those of "
                 "MPI_Reduce_scatter_block",
                 self->ranks);
-    act.bytes = read_counts(self, &act, 0, self->ranks + 1);
-    call(self, act);
+    task.bytes = read_counts(self, &task, 0, self->ranks + 1);
+    call(self, task);
     compute(self, self->ranks);
 }
 
 /* With an "i" before it, a send, receive or collective does not block. */
 static const action actions[] = {
-    {"compute", read_compute, FC_ACT_COMPUTE, 0},
-    {"send", read_message, FC_ACT_SEND, 0},
-    {"recv", read_message, FC_ACT_RECV, 0},
-    {"wait", read_wait, FC_ACT_WAIT, 0},
-    {"waitall", read_waitall, FC_ACT_WAIT_UNTIL, 0},
-    {"sendrecv", read_sendrecv, FC_ACT_SEND, 0},
-    {"ssend", read_message, FC_ACT_SEND, 0},
-    {"bsend", read_message, FC_ACT_SEND, 0},
-    {"waitany", read_waitany, FC_ACT_WAIT_UNTIL, 0},
-    {"sleep", read_sleep, FC_ACT_COMPUTE, 0},
-    {"barrier", call, FC_ACT_CALL, FC_BARRIER},
-    {"bcast", read_vector, FC_ACT_CALL, FC_BCAST},
-    {"reduce", read_vector, FC_ACT_CALL, FC_REDUCE},
-    {"allreduce", read_vector, FC_ACT_CALL, FC_ALLREDUCE},
-    {"scan", read_vector, FC_ACT_CALL, FC_SCAN},
-    {"exscan", read_vector, FC_ACT_CALL, FC_SCAN},
-    {"alltoall", read_blocks, FC_ACT_CALL, FC_ALLTOALL},
-    {"allgather", read_blocks, FC_ACT_CALL, FC_ALLGATHER},
-    {"gather", read_blocks, FC_ACT_CALL, FC_GATHER},
-    {"scatter", read_blocks, FC_ACT_CALL, FC_SCATTER},
-    {"gatherv", read_uneven, FC_ACT_CALL, FC_GATHER},
-    {"scatterv", read_uneven, FC_ACT_CALL, FC_SCATTER},
-    {"allgatherv", read_uneven, FC_ACT_CALL, FC_ALLGATHERV},
-    {"alltoallv", read_uneven, FC_ACT_CALL, FC_ALLTOALLV},
-    {"reducescatter", read_reduce_scatter, FC_ACT_CALL, FC_REDUCE_SCATTER},
-    {"init", read_init, FC_ACT_NOTHING, 0},
+    {"compute", read_compute, FC_TASK_COMPUTE, 0},
+    {"send", read_message, FC_TASK_SEND, 0},
+    {"recv", read_message, FC_TASK_RECV, 0},
+    {"wait", read_wait, FC_TASK_WAIT, 0},
+    {"waitall", read_waitall, FC_TASK_WAIT_UNTIL, 0},
+    {"sendrecv", read_sendrecv, FC_TASK_SEND, 0},
+    {"ssend", read_message, FC_TASK_SEND, 0},
+    {"bsend", read_message, FC_TASK_SEND, 0},
+    {"waitany", read_waitany, FC_TASK_WAIT_UNTIL, 0},
+    {"sleep", read_sleep, FC_TASK_COMPUTE, 0},
+    {"barrier", call, FC_TASK_CALL, FC_BARRIER},
+    {"bcast", read_vector, FC_TASK_CALL, FC_BCAST},
+    {"reduce", read_vector, FC_TASK_CALL, FC_REDUCE},
+    {"allreduce", read_vector, FC_TASK_CALL, FC_ALLREDUCE},
+    {"scan", read_vector, FC_TASK_CALL, FC_SCAN},
+    {"exscan", read_vector, FC_TASK_CALL, FC_SCAN},
+    {"alltoall", read_blocks, FC_TASK_CALL, FC_ALLTOALL},
+    {"allgather", read_blocks, FC_TASK_CALL, FC_ALLGATHER},
+    {"gather", read_blocks, FC_TASK_CALL, FC_GATHER},
+    {"scatter", read_blocks, FC_TASK_CALL, FC_SCATTER},
+    {"gatherv", read_uneven, FC_TASK_CALL, FC_GATHER},
+    {"scatterv", read_uneven, FC_TASK_CALL, FC_SCATTER},
+    {"allgatherv", read_uneven, FC_TASK_CALL, FC_ALLGATHERV},
+    {"alltoallv", read_uneven, FC_TASK_CALL, FC_ALLTOALLV},
+    {"reducescatter", read_reduce_scatter, FC_TASK_CALL, FC_REDUCE_SCATTER},
+    {"init", read_init, FC_TASK_NOTHING, 0},
 };
 
 #define PASSED_OVER "finalize comm_size comm_split comm_dup location test testall testany testsome"
@@ -323,10 +323,10 @@ void fc_actions_read(fc_action_reader *self)
     for (int blocks = 1; blocks >= (g_ascii_tolower(*name) != 'i'); blocks--)
         for (const action *row = actions; row < actions + G_N_ELEMENTS(actions); row++)
             if (g_ascii_strcasecmp(name + !blocks, row->name) == 0) {
-                row->read(self, (fc_act){.kind = row->kind,
-                                         .collective = row->collective,
-                                         .flags = blocks ? FC_ACT_BLOCKING : 0,
-                                         .place = (uint32_t)self->at.line});
+                row->read(self, (fc_task){.kind = row->kind,
+                                          .collective = row->collective,
+                                          .flags = blocks ? FC_TASK_BLOCKING : 0,
+                                          .place = (uint32_t)self->at.line});
                 return;
             }
     if (fc_name_index(name, PASSED_OVER) >= 0)

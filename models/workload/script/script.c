@@ -96,18 +96,18 @@ static void resume(fc_script *self, int number)
     rank->allowance = self->sandbox->allowance;
 }
 
-static void next(fc_source *source, int number, fc_act *act)
+static void next(fc_source *source, int number, fc_task *task)
 {
     fc_script *self = (fc_script *)source;
     fc_script_rank *rank = &self->ranks[number];
     source->blocks = NULL;
     source->algorithm = NULL;
-    while (!rank->has_ended && rank->given == rank->acts->len) {
-        rank->given = rank->acts->len = 0;
+    while (!rank->has_ended && rank->given == rank->tasks->len) {
+        rank->given = rank->tasks->len = 0;
         resume(self, number);
     }
-    *act = rank->has_ended ? (fc_act){.kind = FC_ACT_END}
-                           : g_array_index(rank->acts, fc_act, rank->given++);
+    *task = rank->has_ended ? (fc_task){.kind = FC_TASK_END}
+                            : g_array_index(rank->tasks, fc_task, rank->given++);
     self->ended += rank->has_ended;
 }
 
@@ -141,7 +141,7 @@ static void free_script(fc_source *source)
 {
     fc_script *self = (fc_script *)source;
     for (int i = 0; i < self->rank_count; i++)
-        g_array_unref(self->ranks[i].acts);
+        g_array_unref(self->ranks[i].tasks);
     fc_sandbox_free(self->sandbox);
     g_ptr_array_unref(source->communicators);
     g_array_unref(self->blocks);
@@ -193,7 +193,7 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
                         .splits = g_hash_table_new_full(NULL, NULL, g_free, NULL),
                         .open_splits = g_hash_table_new(NULL, NULL)};
     for (int i = 0; i < ranks; i++)
-        self->ranks[i].acts = g_array_new(FALSE, FALSE, sizeof(fc_act));
+        self->ranks[i].tasks = g_array_new(FALSE, FALSE, sizeof(fc_task));
     add_constants(self);
     fc_script_add_verbs(self);
     return &self->source;

@@ -7,7 +7,7 @@
 typedef struct {
     lua_State *thread;
     int64_t allowance;
-    GArray *acts; /* that its last call stands for */
+    GArray *tasks; /* that its last call stands for */
     guint given;
     int calls;
     uint32_t requests;

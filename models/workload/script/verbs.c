@@ -1,4 +1,4 @@
-/* The functions that a script calls. Each notes its acts and yields. As globals they work on all
+/* The functions that a script calls. Each notes its tasks and yields. As globals they work on all
  * the ranks, and as methods on a group. Lua's errors are long jumps, so these own nothing. */
 #include <string.h>
 
@@ -32,7 +32,7 @@ typedef struct {
     fc_script_rank *rank;
     group group;
     int size;
-    fc_act act;
+    fc_task task;
 } context;
 
 static context begin(lua_State *lua)
@@ -58,18 +58,18 @@ static context begin(lua_State *lua)
             script->most_calls);
     self.size =
         ((fc_communicator *)script->source.communicators->pdata[self.group.communicator])->size;
-    self.act.communicator = self.group.communicator;
-    self.act.flags = lua_toboolean(lua, lua_upvalueindex(IS_BLOCKING)) ? FC_ACT_BLOCKING : 0;
+    self.task.communicator = self.group.communicator;
+    self.task.flags = lua_toboolean(lua, lua_upvalueindex(IS_BLOCKING)) ? FC_TASK_BLOCKING : 0;
     return self;
 }
 
-static void add(const context *self, fc_act act)
+static void add(const context *self, fc_task task)
 {
-    bool is_request =
-        act.kind != FC_ACT_COMPUTE && act.kind != FC_ACT_WAIT && act.kind != FC_ACT_WAIT_UNTIL;
-    act.request = is_request ? ++self->rank->requests : act.request;
-    self->rank->gives_request = is_request && !(act.flags & FC_ACT_BLOCKING);
-    g_array_append_val(self->rank->acts, act);
+    bool is_request = task.kind != FC_TASK_COMPUTE && task.kind != FC_TASK_WAIT &&
+                      task.kind != FC_TASK_WAIT_UNTIL;
+    task.id = is_request ? ++self->rank->requests : task.id;
+    self->rank->gives_request = is_request && !(task.flags & FC_TASK_BLOCKING);
+    g_array_append_val(self->rank->tasks, task);
 }
 
 static uint64_t check_bytes(lua_State *lua, int index)
@@ -93,10 +93,10 @@ static int check_rank(lua_State *lua, const context *self, int index)
 static int compute(lua_State *lua)
 {
     context self = begin(lua);
-    self.act.kind = FC_ACT_COMPUTE;
-    self.act.seconds = fc_sandbox_quantity(lua, 1, fc_parse_time);
-    luaL_argcheck(lua, self.act.seconds <= 1e9, 1, "above the limit of 10^9 seconds");
-    add(&self, self.act);
+    self.task.kind = FC_TASK_COMPUTE;
+    self.task.seconds = fc_sandbox_quantity(lua, 1, fc_parse_time);
+    luaL_argcheck(lua, self.task.seconds <= 1e9, 1, "above the limit of 10^9 seconds");
+    add(&self, self.task);
     return lua_yield(lua, 0);
 }
 
@@ -106,18 +106,18 @@ static bool is_any(lua_State *lua, int index)
     return lua_type(lua, index) == LUA_TSTRING && !strcmp(lua_tostring(lua, index), "any");
 }
 
-static fc_act message(lua_State *lua, const context *self, fc_act_kind kind, int peer, int bytes)
+static fc_task message(lua_State *lua, const context *self, fc_task_kind kind, int peer, int bytes)
 {
-    fc_act act = self->act;
-    bool receives = kind == FC_ACT_RECV, any_tag = receives && is_any(lua, bytes + 1);
+    fc_task task = self->task;
+    bool receives = kind == FC_TASK_RECV, any_tag = receives && is_any(lua, bytes + 1);
     lua_Integer tag = any_tag ? 0 : luaL_optinteger(lua, bytes + 1, 0);
     luaL_argcheck(lua, tag >= 0 && tag <= INT32_MAX, bytes + 1, "a tag is from 0 to 2^31 - 1");
-    act.kind = lua_toboolean(lua, peer) ? kind : FC_ACT_NOTHING;
-    act.tag = any_tag ? FC_ANY_TAG : (uint32_t)tag;
-    act.bytes = receives && lua_isnoneornil(lua, bytes) ? 0 : check_bytes(lua, bytes);
-    if (act.kind != FC_ACT_NOTHING)
-        act.peer = receives && is_any(lua, peer) ? FC_ANY_SOURCE : check_rank(lua, self, peer);
-    return act;
+    task.kind = lua_toboolean(lua, peer) ? kind : FC_TASK_NOTHING;
+    task.tag = any_tag ? FC_ANY_TAG : (uint32_t)tag;
+    task.bytes = receives && lua_isnoneornil(lua, bytes) ? 0 : check_bytes(lua, bytes);
+    if (task.kind != FC_TASK_NOTHING)
+        task.peer = receives && is_any(lua, peer) ? FC_ANY_SOURCE : check_rank(lua, self, peer);
+    return task;
 }
 
 static int send_or_receive(lua_State *lua)
@@ -130,11 +130,11 @@ static int send_or_receive(lua_State *lua)
 static int sendrecv(lua_State *lua)
 {
     context self = begin(lua);
-    fc_act receive = message(lua, &self, FC_ACT_RECV, 2, 3),
-           send = message(lua, &self, FC_ACT_SEND, 1, 3);
+    fc_task receive = message(lua, &self, FC_TASK_RECV, 2, 3),
+            send = message(lua, &self, FC_TASK_SEND, 1, 3);
     receive.flags = 0;
     add(&self, receive);
-    fc_act wait = {.kind = FC_ACT_WAIT, .request = self.rank->requests};
+    fc_task wait = {.kind = FC_TASK_WAIT, .id = self.rank->requests};
     add(&self, send);
     add(&self, wait);
     return lua_yield(lua, 0);
@@ -146,14 +146,14 @@ static void wait_for(lua_State *lua, const context *self, int index)
     lua_Integer request = lua_tointegerx(lua, index, &is_integer);
     if (!is_integer || request < 1 || request > self->rank->requests)
         luaL_error(lua, "wait takes what isend, irecv or a collective such as iallreduce returned");
-    add(self, (fc_act){.kind = FC_ACT_WAIT, .request = (uint32_t)request});
+    add(self, (fc_task){.kind = FC_TASK_WAIT, .id = (uint32_t)request});
 }
 
 static int wait_for_all(lua_State *lua)
 {
     context self = begin(lua);
     int count = lua_gettop(lua);
-    add(&self, (fc_act){.kind = FC_ACT_WAIT_UNTIL, .bytes = count ? INT_MAX : 0});
+    add(&self, (fc_task){.kind = FC_TASK_WAIT_UNTIL, .bytes = count ? INT_MAX : 0});
     for (int i = 1; i <= count; i++) {
         if (!lua_istable(lua, i))
             wait_for(lua, &self, i);
@@ -166,16 +166,16 @@ static int wait_for_all(lua_State *lua)
 
 static void read_options(lua_State *lua, context *self, int index)
 {
-    bool is_rooted = fc_collectives[self->act.collective].rooted;
+    bool is_rooted = fc_collectives[self->task.collective].rooted;
     if (is_rooted && lua_type(lua, index) == LUA_TNUMBER)
-        self->act.peer = check_rank(lua, self, index++);
+        self->task.peer = check_rank(lua, self, index++);
     if (lua_isnoneornil(lua, index))
         return;
     luaL_checktype(lua, index, LUA_TTABLE);
     for (lua_pushnil(lua); lua_next(lua, index); lua_pop(lua, 1)) {
         const char *key = lua_type(lua, -2) == LUA_TSTRING ? lua_tostring(lua, -2) : "";
         if (is_rooted && !strcmp(key, "root")) {
-            self->act.peer = check_rank(lua, self, -1);
+            self->task.peer = check_rank(lua, self, -1);
         } else if (!strcmp(key, "algorithm") && lua_type(lua, -1) == LUA_TSTRING) {
             fc_value_unref(self->script->algorithm);
             self->script->source.algorithm = self->script->algorithm =
@@ -209,15 +209,15 @@ static uint64_t read_blocks(lua_State *lua, const context *self)
 static int collective(lua_State *lua)
 {
     context self = begin(lua);
-    self.act.kind = FC_ACT_CALL;
-    self.act.collective = (uint8_t)lua_tointeger(lua, lua_upvalueindex(DETAIL));
-    const fc_collective *which = &fc_collectives[self.act.collective];
+    self.task.kind = FC_TASK_CALL;
+    self.task.collective = (uint8_t)lua_tointeger(lua, lua_upvalueindex(DETAIL));
+    const fc_collective *which = &fc_collectives[self.task.collective];
     if (which->size != FC_SIZE_NONE)
-        self.act.bytes =
+        self.task.bytes =
             which->uneven && lua_istable(lua, 1) ? read_blocks(lua, &self) : check_bytes(lua, 1);
-    self.act.flags |= which->uneven && which->personal ? FC_ACT_UNEVEN : 0;
+    self.task.flags |= which->uneven && which->personal ? FC_TASK_UNEVEN : 0;
     read_options(lua, &self, which->size == FC_SIZE_NONE ? 1 : 2);
-    add(&self, self.act);
+    add(&self, self.task);
     return lua_yield(lua, 0);
 }
 
@@ -244,10 +244,10 @@ static int split(lua_State *lua)
         g_hash_table_remove(self.script->open_splits, key);
     self.rank->split = common;
     self.rank->position = own.position;
-    self.act.kind = FC_ACT_CALL;
-    self.act.collective = FC_ALLGATHER;
-    self.act.bytes = SPLIT_BYTES;
-    add(&self, self.act);
+    self.task.kind = FC_TASK_CALL;
+    self.task.collective = FC_ALLGATHER;
+    self.task.bytes = SPLIT_BYTES;
+    add(&self, self.task);
     return lua_yield(lua, 0);
 }
 
@@ -340,8 +340,8 @@ void fc_script_add_verbs(fc_script *self)
     add_verb(self, "sendrecv", sendrecv, 0, true);
     add_verb(self, "split", split, 0, true);
     for (int blocks = 0; blocks < 2; blocks++) {
-        add_verb(self, &"isend"[blocks], send_or_receive, FC_ACT_SEND, blocks);
-        add_verb(self, &"irecv"[blocks], send_or_receive, FC_ACT_RECV, blocks);
+        add_verb(self, &"isend"[blocks], send_or_receive, FC_TASK_SEND, blocks);
+        add_verb(self, &"irecv"[blocks], send_or_receive, FC_TASK_RECV, blocks);
         for (int id = 0; id < FC_COLLECTIVE_COUNT; id++) {
             g_autofree char *name = g_strdelimit(
                 g_strconcat(blocks ? "" : "i", fc_collectives[id].name, NULL), "-", '_');

@@ -48,16 +48,16 @@ static void trade(const exchange *self, int own, fc_track **tracks, int what)
         uint64_t peer_bytes = fc_shard_bytes(job, peer, count),
                  out = what == WEIGHTS ? own_bytes : peer_bytes,
                  in = what == WEIGHTS ? peer_bytes : own_bytes;
-        fc_task message = {.kind = FC_TASK_SEND,
-                           .bytes = out,
-                           .peer = self->executors.leaders[peer],
-                           .tag = what,
-                           .beside = self->over_sockets || i == 1 ? 0 : FC_AT_ONCE,
-                           .activity = FC_COMMUNICATING,
-                           .thread = fc_connection_thread(job, own, peer)};
+        fc_track_task message = {.kind = FC_TRACK_SEND,
+                                 .bytes = out,
+                                 .peer = self->executors.leaders[peer],
+                                 .tag = what,
+                                 .beside = self->over_sockets || i == 1 ? 0 : FC_AT_ONCE,
+                                 .activity = FC_COMMUNICATING,
+                                 .thread = fc_connection_thread(job, own, peer)};
         stage_through_host(self, main, out);
         fc_track_add(main, message);
-        message.kind = FC_TASK_RECV;
+        message.kind = FC_TRACK_RECV;
         message.bytes = in;
         message.beside = 0;
         fc_track_add(tracks[i], message);

@@ -9,11 +9,11 @@ enum { MOST_SOURCES = 3, INPUT_TAG = 1 << 30 };
 static void add_read(const fc_training *job, fc_track *track, uint64_t bytes)
 {
     if (bytes && job->environment->platform->node.disk_Bps > 0)
-        fc_track_add(track,
-                     (fc_task){.kind = FC_TASK_SHARE,
-                               .seconds = (double)bytes / job->environment->platform->node.disk_Bps,
-                               .peer = FC_DISK,
-                               .beside = FC_AT_ONCE});
+        fc_track_add(track, (fc_track_task){.kind = FC_TRACK_SHARE,
+                                            .seconds = (double)bytes /
+                                                       job->environment->platform->node.disk_Bps,
+                                            .peer = FC_DISK,
+                                            .beside = FC_AT_ONCE});
 }
 
 void fc_input_build(const fc_training *job, fc_routine *routine)
@@ -36,16 +36,16 @@ void fc_input_build(const fc_training *job, fc_routine *routine)
                      ->groups[(nodes.of_worker[worker] + (int64_t)i * nodes.count / (sources + 1)) %
                               nodes.count];
             int source = team->members[nodes.teams->position_of[worker] % team->size];
-            fc_task message = {.kind = FC_TASK_RECV,
-                               .bytes = part,
-                               .peer = source,
-                               .tag = INPUT_TAG,
-                               .beside = FC_AT_ONCE,
-                               .thread = (uint8_t)(2 * job->threads + 1),
-                               .connection = FC_INPUT_CONNECTION};
+            fc_track_task message = {.kind = FC_TRACK_RECV,
+                                     .bytes = part,
+                                     .peer = source,
+                                     .tag = INPUT_TAG,
+                                     .beside = FC_AT_ONCE,
+                                     .thread = (uint8_t)(2 * job->threads + 1),
+                                     .connection = FC_INPUT_CONNECTION};
             fc_track_add(fetch, message);
             add_read(job, supplies[source], part);
-            message.kind = FC_TASK_SEND;
+            message.kind = FC_TRACK_SEND;
             message.peer = worker;
             message.beside = 0;
             fc_track_add(supplies[source], message);

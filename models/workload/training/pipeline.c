@@ -99,22 +99,23 @@ static void run_chunk(const builder *self, fc_chunk chunk, int direction, bool i
 
 /* With the neighbouring chunk, if there is one. The tag is the receiver's chunk and the direction.
  */
-static void pass_activations(const builder *self, fc_task_kind kind, int own, int other,
+static void pass_activations(const builder *self, fc_track_task_kind kind, int own, int other,
                              int direction)
 {
     int stages = self->layout->pipeline;
     if (other < 0 || other >= stages * self->layout->interleave)
         return;
-    fc_track_pause(self->main, kind == FC_TASK_SEND ? self->launch_s : 0, FC_COMMUNICATING);
-    fc_track_add(self->main,
-                 (fc_task){.kind = kind,
-                           .bytes = self->activation_bytes,
-                           .peer = (other % stages - self->stage) * self->layout->pipeline_stride,
-                           .relative = true,
-                           .tag = 2 * (kind == FC_TASK_SEND ? other : own) + direction,
-                           .activity = kind == FC_TASK_SEND ? FC_COMMUNICATING : FC_IN_BUBBLE,
-                           .thread = 1});
-    call(self->main, kind == FC_TASK_RECV ? self->join : NULL);
+    fc_track_pause(self->main, kind == FC_TRACK_SEND ? self->launch_s : 0, FC_COMMUNICATING);
+    fc_track_add(
+        self->main,
+        (fc_track_task){.kind = kind,
+                        .bytes = self->activation_bytes,
+                        .peer = (other % stages - self->stage) * self->layout->pipeline_stride,
+                        .relative = true,
+                        .tag = 2 * (kind == FC_TRACK_SEND ? other : own) + direction,
+                        .activity = kind == FC_TRACK_SEND ? FC_COMMUNICATING : FC_IN_BUBBLE,
+                        .thread = 1});
+    call(self->main, kind == FC_TRACK_RECV ? self->join : NULL);
 }
 
 /* Chunks take turns of as many micro-batches as there are stages. */
@@ -124,10 +125,10 @@ static void run_pass(const builder *self, int direction, int index)
         turn = index / stages % chunks, chunk = direction == FORWARD ? turn : chunks - 1 - turn,
         micro_batch = index / (stages * chunks) * stages + index % stages,
         own = chunk * stages + self->stage, way = direction == FORWARD ? 1 : -1;
-    pass_activations(self, FC_TASK_RECV, own, own - way, direction);
+    pass_activations(self, FC_TRACK_RECV, own, own - way, direction);
     run_chunk(self, fc_chunk_of(self->job, self->stage, chunk), direction,
               micro_batch == self->layout->micro_batches - 1);
-    pass_activations(self, FC_TASK_SEND, own, own + way, direction);
+    pass_activations(self, FC_TRACK_SEND, own, own + way, direction);
 }
 
 static void update(const builder *self)

@@ -25,22 +25,24 @@ static void prepare(fc_diagnostics *diagnostics G_GNUC_UNUSED, fc_training *job,
     fc_passes_prepare(job);
 }
 
-static fc_task message(const exchange *self, fc_task_kind kind, int own, int peer, int stage)
+static fc_track_task message(const exchange *self, fc_track_task_kind kind, int own, int peer,
+                             int stage)
 {
-    return (fc_task){.kind = kind,
-                     .peer = self->executors.leaders[peer],
-                     .tag = stage,
-                     .activity = FC_COMMUNICATING,
-                     .thread = fc_connection_thread(self->job, own, peer)};
+    return (fc_track_task){.kind = kind,
+                           .peer = self->executors.leaders[peer],
+                           .tag = stage,
+                           .activity = FC_COMMUNICATING,
+                           .thread = fc_connection_thread(self->job, own, peer)};
 }
 
 /* A request goes on the asker's connection, where it waits behind none of the asker's own replies.
  */
-static fc_task request(const exchange *self, fc_task_kind kind, int own, int peer, int stage)
+static fc_track_task request(const exchange *self, fc_track_task_kind kind, int own, int peer,
+                             int stage)
 {
-    fc_task task = message(self, kind, own, peer, stage);
+    fc_track_task task = message(self, kind, own, peer, stage);
     task.connection = FC_REQUEST_CONNECTION;
-    task.beside = kind == FC_TASK_SEND ? FC_AT_ONCE : 0;
+    task.beside = kind == FC_TRACK_SEND ? FC_AT_ONCE : 0;
     return task;
 }
 
@@ -56,11 +58,11 @@ static void fetch_all(const exchange *self, int own, fc_track *main, int stage)
     for (int peer = 0, asked = 0; peer < self->executors.count; peer++) {
         if (peer == own)
             continue;
-        fc_task reply = message(self, FC_TASK_RECV, own, peer, stage);
+        fc_track_task reply = message(self, FC_TRACK_RECV, own, peer, stage);
         reply.bytes = block_bytes(self, stage, own, peer);
         reply.beside = asked++ ? self->job->threads - 1 : 0;
         fc_track_add(main, reply);
-        fc_track_add(main, request(self, FC_TASK_SEND, own, peer, stage));
+        fc_track_add(main, request(self, FC_TRACK_SEND, own, peer, stage));
     }
 }
 
@@ -69,9 +71,9 @@ static void serve(const exchange *self, int own, int asker)
     fc_track *track = fc_routine_track(self->routine, FC_FIRST_FREE_TRACK + asker);
     fc_routine_give(self->routine, self->executors.leaders[own], track);
     for (int stage = 0; stage < STAGES; stage++) {
-        fc_task reply = message(self, FC_TASK_SEND, own, asker, stage);
+        fc_track_task reply = message(self, FC_TRACK_SEND, own, asker, stage);
         reply.bytes = block_bytes(self, stage, asker, own);
-        fc_track_add(track, request(self, FC_TASK_RECV, own, asker, stage));
+        fc_track_add(track, request(self, FC_TRACK_RECV, own, asker, stage));
         fc_track_add(track, reply);
     }
 }

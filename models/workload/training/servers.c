@@ -76,29 +76,29 @@ static const piece *piece_at(const exchange *self, int index)
 }
 
 /* Between an executor and a server, as one of the two has it. A send need not wait for the last. */
-static fc_task message(const exchange *self, fc_task_kind kind, int executor, int server,
-                       bool at_server, uint64_t bytes)
+static fc_track_task message(const exchange *self, fc_track_task_kind kind, int executor,
+                             int server, bool at_server, uint64_t bytes)
 {
-    return (fc_task){.kind = kind,
-                     .bytes = bytes,
-                     .peer = at_server ? self->executors.leaders[executor]
-                                       : self->job->workers + server,
-                     .tag = bytes ? DATA : TOKEN,
-                     .beside = kind == FC_TASK_SEND ? FC_AT_ONCE : 0,
-                     .thread = fc_connection_thread(self->job, executor, server)};
+    return (fc_track_task){.kind = kind,
+                           .bytes = bytes,
+                           .peer = at_server ? self->executors.leaders[executor]
+                                             : self->job->workers + server,
+                           .tag = bytes ? DATA : TOKEN,
+                           .beside = kind == FC_TRACK_SEND ? FC_AT_ONCE : 0,
+                           .thread = fc_connection_thread(self->job, executor, server)};
 }
 
 /* Lets what follows start when `other` has got this far, whatever the track still has under way. */
 static void follow(fc_track *track, const fc_track *other)
 {
     if (other->tasks->len)
-        fc_track_add(track, (fc_task){.kind = FC_TASK_AWAIT,
-                                      .peer = other->number,
-                                      .tag = other->tasks->len,
-                                      .beside = FC_AT_ONCE});
+        fc_track_add(track, (fc_track_task){.kind = FC_TRACK_AWAIT,
+                                            .peer = other->number,
+                                            .tag = other->tasks->len,
+                                            .beside = FC_AT_ONCE});
 }
 
-static void trade_tokens(const exchange *self, const worker *own, fc_task_kind kind)
+static void trade_tokens(const exchange *self, const worker *own, fc_track_task_kind kind)
 {
     for (int server = 0; own->pull && server < self->job->servers.count; server++)
         fc_track_add(own->pull, message(self, kind, own->executor, server, false, 0));
@@ -117,7 +117,7 @@ static void push(const exchange *self, const worker *own, int index)
         return;
     }
     follow(own->push, own->gradients);
-    fc_track_add(own->push, message(self, FC_TASK_SEND, own->executor,
+    fc_track_add(own->push, message(self, FC_TRACK_SEND, own->executor,
                                     index % self->job->servers.count, false, bytes));
 }
 
@@ -125,7 +125,7 @@ static void pull(const exchange *self, const worker *own, int index)
 {
     uint64_t bytes = piece_at(self, index)->bytes;
     if (own->pull) {
-        fc_track_add(own->pull, message(self, FC_TASK_RECV, own->executor,
+        fc_track_add(own->pull, message(self, FC_TRACK_RECV, own->executor,
                                         index % self->job->servers.count, false, bytes));
         fc_track_await(own->weights, own->pull, FC_COMMUNICATING);
     }
@@ -141,7 +141,7 @@ static void build_worker(const exchange *self, const worker *own)
     double done_s = 0;
     fc_training_begin(job, own->main);
     if (pulls_first)
-        trade_tokens(self, own, FC_TASK_SEND);
+        trade_tokens(self, own, FC_TRACK_SEND);
     for (int i = 0; i < count && pulls_first; i++) {
         pull(self, own, i);
         fc_compute_until(own->main, &done_s,
@@ -159,7 +159,7 @@ static void build_worker(const exchange *self, const worker *own)
     }
     fc_compute_until(own->main, &done_s, passes->forward_s + passes->backward_s);
     if (pulls_first)
-        trade_tokens(self, own, FC_TASK_RECV);
+        trade_tokens(self, own, FC_TRACK_RECV);
     fc_track_await(own->main, pulls_first && own->pull ? own->pull : own->weights,
                    FC_COMMUNICATING);
     fc_track_compute(own->main, passes->update_s, FC_COMPUTING);
@@ -197,7 +197,7 @@ static void answer(const exchange *self, int server, fc_track **tracks, fc_track
     for (int i = 0; main && i < self->executors.count; i++)
         follow(main, tracks[i]);
     for (int i = 0; i < self->executors.count; i++) {
-        fc_task send = message(self, FC_TASK_SEND, i, server, true, bytes);
+        fc_track_task send = message(self, FC_TRACK_SEND, i, server, true, bytes);
         send.beside = main ? FC_AT_ONCE : 0;
         fc_track_add(main ? main : tracks[i], send);
     }
@@ -216,7 +216,7 @@ static void build_server(const exchange *self, int server, int member)
         fc_routine_give(self->routine, member, tracks[i] = fc_routine_track(self->routine, 1 + i));
         tracks[i]->runs_free = servers->asynchronous;
         if (servers->pulls_first)
-            fc_track_add(tracks[i], message(self, FC_TASK_RECV, i, server, true, 0));
+            fc_track_add(tracks[i], message(self, FC_TRACK_RECV, i, server, true, 0));
     }
     for (int index = server; index < count && servers->pulls_first; index += servers->count)
         answer(self, server, tracks, NULL, piece_at(self, index)->bytes);
@@ -224,12 +224,12 @@ static void build_server(const exchange *self, int server, int member)
          index -= servers->count) {
         uint64_t bytes = piece_at(self, index)->bytes;
         for (int i = 0; i < executors; i++) {
-            fc_task arrival = message(self, FC_TASK_RECV, i, server, true, bytes);
+            fc_track_task arrival = message(self, FC_TRACK_RECV, i, server, true, bytes);
             fc_track_add(tracks[i], arrival);
             fc_track_add(tracks[i],
-                         (fc_task){.kind = FC_TASK_COMPUTE,
-                                   .seconds = fc_adding_s(&self->adding, bytes, bytes),
-                                   .thread = (uint8_t)(arrival.thread + self->job->threads)});
+                         (fc_track_task){.kind = FC_TRACK_COMPUTE,
+                                         .seconds = fc_adding_s(&self->adding, bytes, bytes),
+                                         .thread = (uint8_t)(arrival.thread + self->job->threads)});
         }
         if (!servers->pulls_first)
             answer(self, server, tracks, main, bytes);

@@ -148,8 +148,8 @@ static void share_gpus(const fc_training *job, const fc_routine *routine)
         const fc_track *main = ((GPtrArray *)routine->tracks->pdata[worker])->pdata[FC_MAIN_TRACK];
         guint count = g_hash_table_add(done, main->tasks) ? main->tasks->len : 0;
         for (guint i = 0; i < count; i++) {
-            fc_task *task = &g_array_index(main->tasks, fc_task, i);
-            if (task->kind == FC_TASK_COMPUTE && task->activity == FC_COMPUTING)
+            fc_track_task *task = &g_array_index(main->tasks, fc_track_task, i);
+            if (task->kind == FC_TRACK_COMPUTE && task->activity == FC_COMPUTING)
                 *task = fc_gpus_kernel(&job->gpus, task->seconds);
         }
     }

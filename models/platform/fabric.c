@@ -1,4 +1,5 @@
-/* A platform with ranks placed on it. */
+/* Numbers and names the links of a fabric, and routes subflows over them. The router chooses the
+ * cables between switches; this file adds the links inside the two nodes. */
 #include "models/platform/fabric.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ static int internal_links_per_slot(const fc_node *node)
     return !node->internal ? 0 : node->internal_mesh ? node->ranks : 2;
 }
 
-fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placement, uint64_t seed)
+static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *placement, uint64_t seed, fc_routing routing)
 {
     const fc_node *node = &platform->node;
     int slots = fc_platform_ranks(platform);
@@ -24,7 +25,8 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     fabric->ranks = placement->ranks;
     fabric->mpi_profiles = fc_platform_mpi_profiles(platform);
     fabric->seed = fabric->noise_seed = seed;
-    fabric->router = fc_router_new(platform->topology, platform->routing);
+    fabric->routing = routing;
+ fabric->router = fc_router_new(platform->topology, routing);
     fabric->units = fc_router_units(fabric->router);
     fabric->arcs = fc_router_graph(fabric->router)->arcs;
     fabric->first_port_link = fc_router_graph(fabric->router)->arc_count;
@@ -41,6 +43,16 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     return fabric;
 }
 
+fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placement, uint64_t seed)
+{
+    return new_fabric(platform, placement, seed, platform->routing);
+}
+
+fc_fabric *fc_fabric_new_unpooled(const fc_platform *platform, const fc_placement *placement, uint64_t seed)
+{
+    return new_fabric(platform, placement, seed, platform->routing == FC_ROUTING_ADAPTIVE ? FC_ROUTING_ECMP : platform->routing);
+}
+
 void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
 {
     if (count == 0)
@@ -50,7 +62,7 @@ void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
     for (int i = 0; i < count; i++)
         fabric->own_locations[fabric->ranks + i] = (fc_location){nodes[i], 0};
     fabric->locations = fabric->own_locations;
-    /* Sums go as far as a message from the first rank to the last. */
+    /* A reduction crosses as many switches as a message from the first rank to the last. */
     g_auto(fc_route) longest = {0};
     fc_subflow across = {.to = fabric->ranks - 1, .stripes = 1};
     if (fc_fabric_route(fabric, &across, 0, &longest, NULL))
@@ -70,8 +82,9 @@ static int slot_number(const fc_fabric *fabric, fc_location location)
     return location.node * fabric->platform->node.ranks + location.slot;
 }
 
-/* Where a subflow leaves or enters the node of a rank at one of its ends. */
-static fc_location door_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
+/* The slot whose NIC a subflow uses at the end where `rank` is. That is the rank's own, unless the
+ * subflow is relayed to the slot on the receiver's rail. */
+static fc_location nic_owner(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
 {
     const int *nic_of_slot = fabric->platform->node.nic_of_slot;
     fc_location location = fabric->locations[rank];
@@ -81,12 +94,13 @@ static fc_location door_of(const fc_fabric *fabric, int rank, const fc_subflow *
     return location;
 }
 
+/* `skipped` is the number of NICs that have been tried and cannot reach the other end. */
 static int port_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow, int skipped)
 {
     const fc_node *node = &fabric->platform->node;
-    /* The network's own end is taken to be at the other one. */
+    /* A switch that reduces has no port, so it borrows that of the rank at the other end. */
     fc_location location =
-        door_of(fabric, rank < fabric->ranks ? rank : MIN(subflow->from, subflow->to), subflow);
+        nic_owner(fabric, rank < fabric->ranks ? rank : MIN(subflow->from, subflow->to), subflow);
     int nic = 0;
     if (node->nics > 1) {
         /* Striped over every NIC, a stripe keeps to one rail. */
@@ -164,9 +178,10 @@ static void route_through_nic(const fc_fabric *fabric, int port, int direction, 
         fc_route_add(route, fabric->first_duplex_link + port, fabric->units);
 }
 
-/* The sum streams back while the data goes up, so the way up holds the rank's links in both
- * directions, and the way down none. One sum on each cable between switches is never the limit. */
-static void route_to_network(fc_fabric *fabric, const fc_subflow *subflow, int port,
+/* The route between a rank and the network's switches that reduce. The result streams back while the
+ * data goes up, so the message up holds the rank's links in both directions, and the message down
+ * holds none. The cables between switches carry one reduced stream each, which is never the limit. */
+static void route_to_reduction(fc_fabric *fabric, const fc_subflow *subflow, int port,
                              fc_route *route)
 {
     for (int direction = OUT; direction <= IN && subflow->from < fabric->ranks; direction++) {
@@ -175,7 +190,8 @@ static void route_to_network(fc_fabric *fabric, const fc_subflow *subflow, int p
     }
 }
 
-/* The copies at both ends are pipelined with the network, so each adds the time of one chunk. */
+/* GPU data that is staged through host memory is copied at both ends. The copies are pipelined with
+ * the network, so each adds the time of one chunk. */
 static double staging_delay(const fc_node *node, uint64_t bytes)
 {
     if (!node->staged || bytes == 0)
@@ -204,7 +220,8 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
     route->delay_s = 0;
     fc_location from = fabric->locations[subflow->from], to = fabric->locations[subflow->to];
     bool with_switch = MAX(subflow->from, subflow->to) >= fabric->ranks;
-    if (from.node == to.node && with_switch) {
+    bool is_internal = fc_fabric_distance(fabric, subflow->from, subflow->to) <= FC_SAME_DOMAIN;
+ if (is_internal && with_switch) {
         bool up = subflow->from < fabric->ranks;
         fc_route_add(route,
                      fabric->first_internal_link + 2 * slot_number(fabric, up ? from : to) +
@@ -212,7 +229,7 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
                      fabric->units);
         return true;
     }
-    if (from.node == to.node) {
+    if (is_internal) {
         route_inside(fabric, from, to, route);
         return true;
     }
@@ -220,15 +237,15 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
     if (!fc_fabric_ports(fabric, subflow, &ports, error))
         return false;
     if (with_switch) {
-        route_to_network(fabric, subflow, ports.from, route);
+        route_to_reduction(fabric, subflow, ports.from, route);
         route->delay_s = subflow->from < fabric->ranks ? fabric->aggregation_s : 0;
         return true;
     }
     uint64_t connection =
-        platform->routing == FC_ROUTING_STATIC ? 0 : hash_connection(fabric, subflow, ports.from);
-    fc_location door = door_of(fabric, subflow->from, subflow);
-    route_inside(fabric, from, door, route);
-    route_to_nic(fabric, door, OUT, route);
+        fabric->routing == FC_ROUTING_STATIC ? 0 : hash_connection(fabric, subflow, ports.from);
+    fc_location owner = nic_owner(fabric, subflow->from, subflow);
+    route_inside(fabric, from, owner, route);
+    route_to_nic(fabric, owner, OUT, route);
     route_through_nic(fabric, ports.from, OUT, route);
     fc_router_route(fabric->router, ports.from, ports.to, connection, route);
     fabric->uses |= route->switches > 1 ? FC_USED_CABLES : 0;
@@ -265,7 +282,8 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link)
     return link < fabric->first_memory_link ? fc_link_payload_rate(node->pcie) : node->memory_Bps;
 }
 
-/* The rate of a whole transfer that a hop allows, of which it may carry only a part. */
+/* The rate of the whole subflow at which this hop is full. A hop that carries half of the subflow
+ * allows twice its link's capacity. */
 static double rate_through(const fc_fabric *fabric, fc_hop hop)
 {
     double rate = fc_fabric_capacity(fabric, hop.link);
@@ -312,8 +330,7 @@ char *fc_fabric_switch_name(const fc_fabric *fabric, int index)
     for (int i = 0; i < (int)topology->switches->len; i++)
         members += fc_topology_switch(topology, i)->pool == index;
     const char *name = fc_topology_switch(topology, index)->name;
-    return members > 1 && fabric->platform->routing == FC_ROUTING_ADAPTIVE
-               ? g_strdup_printf("%s and %d more", name, members - 1)
+    return members > 1 && fabric->routing == FC_ROUTING_ADAPTIVE ? g_strdup_printf("%s and %d more", name, members - 1)
                : g_strdup(name);
 }
 

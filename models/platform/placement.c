@@ -11,14 +11,41 @@
 enum { BLOCK, CYCLIC, RANDOM };
 #define POLICIES "block cyclic random"
 
+static const fc_key hostfile_rows[] = {
+    {"hostfile", FC_KEY_TEXT, .required = "hosts.txt",
+     .meaning = "A host file in the form of Open MPI, MPICH or Slurm"},
+    {"launcher", FC_KEY_CHOICE, .choices = FC_LAUNCHER_NAMES,
+     .default_text = "by the file's form, or else the platform's library",
+     .meaning = "Whose rules place the ranks on the file's hosts"},
+    {0}};
+
+static const fc_key_table hostfile_keys = {
+    "placement", "placement", hostfile_rows,
+    .summary = "A host file, with the launcher that would read it."};
+
+/* The platform sets the limits of the counts, so the functions below read these keys themselves. */
+static const fc_key placement_rows[] = {
+    {"node_count", FC_KEY_INT, .least = 1, .default_text = "as few as hold the ranks",
+     .meaning = "Spreads the ranks evenly over this many nodes"},
+    {"ranks_per_node", FC_KEY_INT, .least = 1, .default_text = "the platform's",
+     .meaning = "Puts at most this many ranks on each node"},
+    {"placement", FC_KEY_ANY, "block", .table = &hostfile_keys,
+     .schema = "{'type': 'string', 'examples': ['block', 'cyclic', 'random']}",
+     .type_text = "a name or a file",
+     .meaning = "`block` fills each node in turn, `cyclic` deals the ranks out to the nodes, and "
+                "`random` fills nodes that the seed chooses. Any other text names a host file"},
+    {0}};
+
+const fc_key_table fc_placement_keys = {"rank_placement", "the scenario", placement_rows,
+                                        .summary = "Where the ranks run."};
+
 /* The host file that the scenario names, or NULL when it names a policy. */
 static const fc_value *read_hostfile(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
     const fc_value *placement = fc_value_get(scenario, "placement");
     if (placement && placement->keys &&
-        fc_read_keys(diagnostics, placement, "placement", "hostfile launcher"))
-        return fc_read_scalar(
-            diagnostics, fc_read_required(diagnostics, placement, "hostfile", "hosts.txt"), NULL);
+        fc_keys_check(diagnostics, placement, &hostfile_keys))
+ return fc_read_scalar(diagnostics, placement, "hostfile");
     if (!placement || !fc_read_scalar(diagnostics, placement, NULL) ||
         fc_name_index(placement->text, POLICIES) >= 0)
         return NULL;
@@ -38,7 +65,8 @@ static int read_ranks_per_node(fc_diagnostics *diagnostics, const fc_value *scen
     return fc_read_int(diagnostics, scenario, "ranks_per_node", 1, most, most);
 }
 
-/* NCCL has no launcher of its own, and is usually started by Open MPI's. */
+/* Where neither the scenario nor the file's form tells the launcher, the library does. NCCL has none
+ * of its own, and is usually started by Open MPI's. */
 static fc_hosts read_hosts(fc_diagnostics *diagnostics, const fc_value *scenario,
                            const fc_value *hostfile, const fc_platform *platform)
 {
@@ -114,7 +142,8 @@ static void place_by_policy(fc_diagnostics *diagnostics, const fc_value *scenari
     int given = fc_read_int(diagnostics, scenario, "node_count", 1, MIN(platform->nodes, ranks), 0);
     int nodes = given ? given : fc_divide_up(ranks, per_node);
     g_autofree int *chosen = policy == RANDOM ? shuffled_nodes(platform->nodes, seed) : NULL;
-    /* A given number of nodes takes the ranks evenly; otherwise each fills before the next. */
+    /* With `node_count`, the ranks are spread evenly, and the first `fuller` nodes take one more than
+ * `least`. Without it, each node is filled before the next. */
     int least = given ? ranks / nodes : per_node, fuller = given ? ranks % nodes : 0;
     for (int rank = 0, node = 0, slot = 0; rank < ranks; rank++, slot++) {
         if (slot == least + (node < fuller)) {

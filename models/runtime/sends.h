@@ -1,21 +1,27 @@
-/* How a program's send uses the fabric: the link whose costs it pays, and the subflows that carry
+/* How a program's send uses the fabric: the profile whose costs it pays, and the subflows that carry
  * it. A large message may be striped over NICs, and each stripe divided over connections. */
 #pragma once
 
 #include "models/platform/fabric.h"
 #include "models/runtime/program.h"
 
-/* Also for a receive, which pays the costs of the same link. */
+static inline bool fc_send_crosses_network(const fc_fabric *fabric, const fc_op *send)
+{
+    return fc_fabric_distance(fabric, send->rank, send->peer) == FC_ACROSS_NETWORK;
+}
+
+/* Also for a receive. One from any source is priced as if it came from rank 0. */
 static inline const fc_connection_profile *fc_send_profile(const fc_program *program,
                                                            const fc_fabric *fabric, const fc_op *op)
 {
-    int peer = MAX(op->peer, 0);
     const fc_connection_profiles *both =
         op->profile ? &program->profiles[op->profile - 1] : &fabric->mpi_profiles;
-    return fc_fabric_is_local(fabric, op->rank, peer) ? &both->internal : &both->network;
+    return fc_fabric_distance(fabric, op->rank, MAX(op->peer, 0)) == FC_ACROSS_NETWORK
+               ? &both->network
+               : &both->internal;
 }
 
-/* The first of its subflows. */
+/* The first of the send's subflows. */
 static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fabric *fabric,
                                          const fc_op *send, const fc_connection_profile *profile)
 {
@@ -29,16 +35,30 @@ static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fab
                         .relayed = send->flags & FC_OP_RELAYED};
 }
 
-/* The connections that each stripe is divided over. */
+/* How many connections each stripe is divided over. */
 static inline int fc_send_connections(const fc_program *program, const fc_fabric *fabric,
                                       const fc_op *send, const fc_connection_profile *profile)
 {
     int most = fabric->platform->connections;
-    return most > 1 && !fc_fabric_is_local(fabric, send->rank, send->peer) &&
-                   send->rank < program->ranks &&
+    return most > 1 && fc_send_crosses_network(fabric, send) && send->rank < program->ranks &&
                    (send->profile || !fc_profile_is_eager(profile, send->bytes))
                ? most
                : 1;
+}
+
+/* The share of its link's latency that a send pays. That latency is from NIC to NIC, and a switch
+ * that reduces lies half way. A program's own profile already allows for this. */
+static inline double fc_send_latency_share(const fc_program *program, const fc_op *send)
+{
+    return !send->profile && MAX(send->rank, send->peer) >= program->ranks ? 0.5 : 1;
+}
+
+/* Notes in the fabric's usage that the send has paid the costs of `profile`. */
+static inline void fc_send_note_use(fc_fabric *fabric, const fc_op *send,
+                                    const fc_connection_profile *profile)
+{
+    fabric->uses |= fc_uses_of_message(profile->driver, !fc_send_crosses_network(fabric, send),
+                                       fc_op_is_eager(send, profile));
 }
 
 typedef void fc_subflow_visitor(void *context, const fc_route *route, double wire_bytes);

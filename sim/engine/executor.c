@@ -77,7 +77,7 @@ static void post(fc_executor *executor, const fc_op *op)
 {
     if (op->kind == FC_OP_SEND) {
         executor->messages++;
-        if (!fc_fabric_is_local(executor->fabric, op->rank, op->peer))
+        if (fc_send_crosses_network(executor->fabric, op))
             executor->network_bytes += (double)op->bytes;
         if (op->bytes > FC_MAX_MESSAGE_BYTES)
             fc_fail(executor->diagnostics, FC_NOWHERE,

@@ -1,9 +1,11 @@
-/* The links that one transfer occupies. */
+/* A route: the links that one subflow occupies. A route of one path lists them in order, from the
+ * sender to the receiver. */
 #pragma once
 
 #include <glib.h>
 
-/* A transfer that is spread over several paths puts only some of its units on a link. */
+/* Adaptive routing spreads a subflow over several paths. The subflow is then counted as
+ * fc_router_units equal parts, and `units` says how many of those cross this link. */
 typedef struct {
     int link;
     int units;
@@ -12,8 +14,8 @@ typedef struct {
 typedef struct {
     fc_hop *hops;
     int count, capacity;
-    int switches;   /* crossed on the longest path */
-    double delay_s; /* on top of the link's latency: switches, long cables and staging */
+    int switches;   /* how many the longest path crosses */
+    double delay_s; /* added to the link's latency by switches, long cables and staging */
 } fc_route;
 
 static inline void fc_route_add(fc_route *route, int link, int units)

@@ -1,4 +1,8 @@
-/* Chooses the path of a transfer between two ports, on demand. */
+/* Chooses the path between two ports of the network. Routes are computed on demand, never stored.
+ *
+ * Static and ECMP routing give one path of real cables. Adaptive routing spreads the traffic over
+ * all shortest paths of the pooled graph, in which switches that routes cannot tell apart, such as
+ * the spines of a healthy fat tree, are merged into one. */
 #pragma once
 
 #include "models/platform/routing/route.h"
@@ -15,9 +19,10 @@ void fc_router_free(fc_router *router);
 /* The graph whose arcs the routes name: under adaptive routing, the pooled one. */
 const fc_graph *fc_router_graph(const fc_router *router);
 
-/* The units that make up a whole transfer; 1 unless routes divide. */
+/* How many units make up a whole subflow (see fc_hop); 1 if every route is one path. */
 int fc_router_units(const fc_router *router);
 
+/* Whether working cables join the two ports. */
 bool fc_router_connects(const fc_router *router, int from_port, int to_port);
 
 /* Appends the arcs between two connected ports, and sets the route's switches and delay.
@@ -25,7 +30,8 @@ bool fc_router_connects(const fc_router *router, int from_port, int to_port);
 void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t connection,
                      fc_route *route);
 
-/* A dragonfly's adaptive routes depend on the transfers under way. Where the first is true, count
- * each one in (`change` 1) before routing it, and out (-1) when it ends. */
+/* Whether routes depend on the traffic in flight, as a dragonfly's adaptive ones do. */
 bool fc_router_follows_demand(const fc_router *router);
+
+/* If they do, count each subflow in (`change` is 1) before routing it, and out (-1) when it ends. */
 void fc_router_count_demand(fc_router *router, int from_port, int to_port, int change);

@@ -83,7 +83,7 @@ static void find_port(fc_executor *executor, fc_transfer *send)
     const fc_op *op = &send->request.op;
     fc_subflow subflow = fc_executor_subflow(executor, op, send->profile);
     fc_ports ports;
-    if (fc_fabric_is_local(executor->fabric, op->rank, op->peer) ||
+    if (!fc_send_crosses_network(executor->fabric, op) ||
         fc_executor_is_switch(executor, op->rank))
         send->port = executor->fabric->platform->topology->port_count + op->rank;
     else if (fc_is_ok(executor->diagnostics) &&
@@ -164,7 +164,7 @@ static void count_demand(fc_executor *executor, const fc_transfer *send, int cha
     const fc_op *op = &send->request.op;
     if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
         fc_executor_is_switch(executor, MAX(op->rank, op->peer)) ||
-        fc_fabric_is_local(fabric, op->rank, op->peer))
+        !fc_send_crosses_network(fabric, op))
         return;
     fc_subflow subflow = fc_executor_subflow(executor, op, send->profile);
     for (fc_ports ports; subflow.stripe < subflow.stripes; subflow.stripe++)
@@ -207,9 +207,7 @@ static void start(fc_flow_state *self, fc_transfer *send)
     fc_subflow subflow = fc_executor_subflow(executor, op, send->profile);
     bool networked = send->port < platform->topology->port_count;
     int connections = fc_send_connections(executor->program, executor->fabric, op, send->profile);
-    executor->fabric->uses |= fc_uses_of_message(
-        send->profile->driver, fc_fabric_is_local(executor->fabric, op->rank, op->peer),
-        fc_op_is_eager(op, send->profile));
+    fc_send_note_use(executor->fabric, op, send->profile);
     double wire_bytes = fc_profile_wire_bytes(send->profile, op->bytes);
     /* A size range limits the message on each NIC, and the CPU's copying limits it as a whole. */
     double limit_Bps =

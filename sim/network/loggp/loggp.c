@@ -74,7 +74,7 @@ static fc_ticks *nic_clock(const loggp *self, const fc_op *send,
 {
     const fc_fabric *fabric = self->executor.fabric;
     int rank = stage == ISSUE ? send->rank : send->peer, nic = 0;
-    bool inside = send->profile ? fc_fabric_is_local(fabric, send->rank, send->peer)
+    bool inside = send->profile ? !fc_send_crosses_network(fabric, send)
                                 : profile->link != fabric->platform->link;
     if (inside)
         return &self->nic_free[self->first_inner_clock + 2 * (size_t)rank + stage];
@@ -217,9 +217,7 @@ static void send(loggp *self, fc_request *request)
     fc_link_range costs = fc_profile_costs(profile, op->bytes);
     fc_ticks end = occupy(executor, op, op->rank, costs.send_overhead_s + copying_s(op, costs), 0);
     ((message *)request)->sender_end = end;
-    executor->fabric->uses |= fc_uses_of_message(
-        profile->driver, fc_fabric_is_local(executor->fabric, op->rank, op->peer),
-        fc_op_is_eager(op, profile));
+    fc_send_note_use(executor->fabric, op, profile);
     double latency_s = fc_link_latency_s(&costs, op->bytes);
     fc_subflow subflow = fc_executor_subflow(executor, op, profile);
     if (self->routed && fc_executor_route(executor, &subflow, op->bytes))

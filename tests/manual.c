@@ -1,9 +1,12 @@
-/* Follows the README and the guides as a reader would, each in an empty folder.
+/* Follows the pages of the manual as a reader would, each in an empty folder.
  *
  * An indented line that starts with `fabricast` is run, and must succeed unless its comment says
  * "exits with N". A fenced block whose first line is a comment with a file's name is saved. One
  * marked `text` must be in what the section's commands print, and so must each `figure` of its
- * answers. */
+ * answers.
+ *
+ * The reference pages also show commands that need a cluster or take minutes, so only their
+ * sections that quote output are followed. */
 #include "base/text.h"
 #include "tests/support.h"
 
@@ -54,26 +57,42 @@ static guint follow_section(const char *folder, const char *section)
     return g_strv_length(commands);
 }
 
-static void follow(const char *page)
+typedef enum { EVERY_SECTION, SECTIONS_WITH_OUTPUT } coverage;
+
+static void follow(const char *page, coverage covered)
 {
     g_autoptr(GString) text = fc_text_bytes(fc_test_source(page), 1 << 20, NULL);
     g_autofree char *folder = g_mkdtemp(g_strdup("reader-XXXXXX"));
     g_auto(GStrv) sections = g_strsplit(text->str, "\n## ", -1);
     guint commands = 0;
     for (char **section = sections; *section; section++)
-        commands += follow_section(folder, *section);
+        if (covered == EVERY_SECTION || strstr(*section, "```text\n"))
+            commands += follow_section(folder, *section);
     g_assert_cmpuint(commands, >, 0);
 }
 
 FC_TEST(the_readme_and_the_guides_run_and_print_what_they_quote)
 {
-    follow("README.md");
-    follow("docs/choosing-a-fabric.md");
-    follow("docs/checking-a-machine.md");
-    follow("docs/installing.md");
+    follow("README.md", EVERY_SECTION);
+    follow("docs/choosing-a-fabric.md", EVERY_SECTION);
+    follow("docs/checking-a-machine.md", EVERY_SECTION);
+    follow("docs/installing.md", EVERY_SECTION);
 }
 
 FC_TEST(the_lessons_run_and_give_their_answers)
 {
-    follow("docs/teaching.md");
+    follow("docs/teaching.md", EVERY_SECTION);
+}
+
+FC_TEST(the_examples_of_the_reference_pages_print_what_they_quote)
+{
+    g_auto(GStrv) names = fc_text_words(
+        "accuracy calibration collectives commands dlobd explain lessons libraries link-models "
+        "measuring molecular-dynamics planning platforms programs scenarios studies traces "
+        "training transformers validation",
+        " ");
+    for (char **name = names; *name; name++) {
+        g_autofree char *page = g_strdup_printf("docs/%s.md", *name);
+        follow(page, SECTIONS_WITH_OUTPUT);
+    }
 }

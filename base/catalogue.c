@@ -1,4 +1,4 @@
-/* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
+/* Lists and loads the presets of the catalogue. */
 #include "base/catalogue.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@ static int compare_names(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-/* The names in a folder that end in `suffix`, without that and after `prefix`, in order. */
+/* The files of a folder that end in `suffix`, sorted, with `suffix` removed and `prefix` added. */
 static GStrv list_folder(const char *folder, const char *prefix, const char *suffix)
 {
     g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);

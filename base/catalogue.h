@@ -1,10 +1,10 @@
-/* Lists and loads the presets that come with Fabricast, or the files that stand in for them. */
+/* The catalogue: the YAML presets that come with Fabricast. A user's file may stand in for one. */
 #pragma once
 
 #include "base/installation.h"
 #include "base/keys.h"
 
-/* The paths of all that is in any folder, in order. */
+/* The paths of all entries of a folder, which need not be in the catalogue, sorted. */
 GStrv fc_folder_files(const char *folder);
 
 /* The names of the YAML files in a folder of the catalogue, such as "platforms/links", in order. */
@@ -13,7 +13,8 @@ GStrv fc_catalogue_names(const char *folder);
 /* The path of an entry, in any letter case, or NULL. The caller frees it. */
 char *fc_catalogue_find(const char *folder, const char *name);
 
-/* Loads the file that `name` gives the path of or else the entry of that name. */
+/* Loads the file at the path `name` if there is one, and else the catalogue's entry of that name.
+ */
 fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, const fc_value *name,
                             const char *what);
 

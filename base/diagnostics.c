@@ -1,5 +1,4 @@
-/* Reads typed settings out of a tree of values, with errors that say where and what would be right.
- */
+/* Collects errors and warnings, and reads single typed values out of a tree. */
 #include "base/diagnostics.h"
 
 #include <math.h>
@@ -173,6 +172,8 @@ double fc_read_quantity(fc_diagnostics *diagnostics, const fc_value *map, const 
     const fc_value *value = fc_read_scalar(diagnostics, map, key);
     if (!value)
         return fallback;
+    if (value->is_number)
+        return value->number;
     g_autoptr(GError) error = NULL;
     double quantity = 0;
     if (parse(value->text, &quantity, &error))

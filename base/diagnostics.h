@@ -1,8 +1,9 @@
-/* Reads typed settings out of a tree of values, with errors that say where and what would be right.
+/* Collects errors and warnings, and reads single typed values out of a tree with messages that say
+ * where the mistake is and what would be right. base/keys.h reads whole mappings.
  *
- * A reader keeps its first error and ignores later ones, so that a loader can read many keys and
- * check once. Getters return `fallback` when the mapping is NULL, lacks the key or has a bad value.
- */
+ * An fc_diagnostics keeps its first error and ignores later ones, so that a loader can read many
+ * keys and check once. The fc_read_* functions return `fallback` when the mapping is NULL, lacks
+ * the key or has a bad value. */
 #pragma once
 
 #include <stdint.h>
@@ -32,7 +33,7 @@ void fc_fail(fc_diagnostics *diagnostics, fc_position at, const char *format, ..
 void fc_warn(fc_diagnostics *diagnostics, fc_position at, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Takes over the error of another reader, if it has one, and leaves it its warnings. */
+/* Moves the error of `other`, if it has one, to `diagnostics`. Its warnings stay where they are. */
 void fc_diagnostics_take_error(fc_diagnostics *diagnostics, fc_diagnostics *other);
 
 /* Fails with "unknown `what` 'name'" and the nearest of the space-separated `known` names. */

@@ -22,9 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_terms, fc_terms_clear)
 
 void fc_terms_set(fc_terms *terms, const char *name, double value);
 
-/* Descends through mappings, each time by the key that is one of the selectors, or "else".
- * NULL when a mapping has neither. */
+/* Descends through nested mappings, each time by the key that is one of the selectors, or else by
+ * the key "else". NULL when a mapping has neither. */
 const fc_value *fc_terms_select(const fc_terms *terms, const fc_value *value);
 
-/* True is 1 and false is 0. An error goes to the reader, as from `at`, and gives 0. */
+/* Evaluates a formula. True is 1 and false is 0. An error is reported at `at`, and gives 0. */
 double fc_formula(fc_terms *terms, const char *text, fc_position at);

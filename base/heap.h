@@ -1,4 +1,4 @@
-/* A binary heap of items by a number, least first. */
+/* A binary min-heap of pointers, keyed by a double. */
 #pragma once
 
 #include <glib.h>

@@ -12,7 +12,7 @@ static const fc_key file_rows[] = {
     {"version", FC_KEY_INT, "1", .least = 1, .most = 1,
      .meaning = "The version of the file format"},
     {0}};
-const fc_key_table fc_file_keys = {"file", "a file", file_rows, .summary = "The labels of a file."};
+const fc_key_table fc_file_keys = {.rows = file_rows};
 
 const fc_key *fc_keys_find(const fc_key_table *table, const char *name)
 {

@@ -83,6 +83,7 @@ typedef struct {
     const char *schema, *type_text;
 } fc_key;
 
+/* A table that is only included in others needs nothing but its `rows`. */
 struct fc_key_table {
     const char *id;     /* unique: names its definition in the schemas and its section in keys.md */
     const char *what;   /* for errors: "unknown key 'x' in `what`" */

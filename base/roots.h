@@ -4,5 +4,5 @@
 #include <gsl/gsl_math.h>
 
 /* The function must differ in sign at the two ends. The search stops at an exact zero, or when its
- * interval is within `width` and `share` of its lower end. */
+ * interval is narrower than `width` plus `share` times its lower end. */
 double fc_find_root(gsl_function function, double low, double high, double width, double share);

@@ -10,7 +10,7 @@ typedef struct {
     lua_State *lua;
     fc_diagnostics *diagnostics;
     const char *path;  /* interned */
-    int64_t allowance; /* the instructions that are left; set it before a resumption */
+    int64_t allowance; /* the instructions that are left; set it before resuming */
     size_t used_bytes, most_bytes;
     bool is_running;
     int printed, failed_line;
@@ -22,18 +22,18 @@ fc_sandbox *fc_sandbox_open(fc_diagnostics *diagnostics, const char *path, size_
 void fc_sandbox_free(fc_sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_sandbox, fc_sandbox_free)
 
-/* Pushes the table of what all runs of the file see, to add to it. */
+/* Pushes the table of globals that all runs of the file share, so that the caller can add to it. */
 void fc_sandbox_push_library(lua_State *lua);
 
 /* A coroutine that will run the file with globals of its own. Their table is on top of its stack,
  * as the one argument to resume it with. It lives as long as the sandbox. */
 lua_State *fc_sandbox_thread(fc_sandbox *sandbox);
 
-/* Returns LUA_OK, LUA_YIELD or an error, which goes to the reader with its line and then `whose`.
- */
+/* Returns LUA_OK, LUA_YIELD or an error code. An error is also added to the diagnostics, with its
+ * line, and with the text `whose` after the message. */
 int fc_sandbox_resume(fc_sandbox *sandbox, lua_State *thread, int arguments, const char *whose);
 
-/* Takes from the allowance, for work that a function does in C. */
+/* Charges the instruction allowance for work that a function does in C. */
 void fc_sandbox_charge(lua_State *lua, int64_t instructions);
 
 /* The line of the file at which a coroutine stands, or 0. */

@@ -33,6 +33,14 @@ fc_value *fc_value_scalar(const char *text, fc_position at)
     return value;
 }
 
+fc_value *fc_value_number(double number)
+{
+    fc_value *value = fc_value_scalar("(a computed number)", (fc_position){0});
+    value->is_number = true;
+    value->number = number;
+    return value;
+}
+
 fc_value *fc_value_ref(const fc_value *value)
 {
     return value ? g_atomic_rc_box_acquire((fc_value *)value) : NULL;
@@ -180,8 +188,10 @@ void fc_value_set_text(fc_value **tree, const char *path, const char *text, fc_p
 
 void fc_value_set_figure(fc_value **tree, const char *path, double figure, const char *unit)
 {
-    g_autofree char *text = g_strconcat(fc_format_exact(figure).text, unit, NULL);
-    fc_value_set_text(tree, path, text, (fc_position){0});
+    g_autoptr(fc_value) item = fc_value_number(figure);
+    g_free(item->text);
+    item->text = g_strconcat(fc_format_exact(figure).text, unit, NULL);
+    fc_value_set(tree, path, item);
 }
 
 char *fc_value_path(const fc_value *scalar)

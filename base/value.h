@@ -1,6 +1,6 @@
 /* A tree of scalars, lists and mappings that remembers where each node was written.
- * Files and flags both become such trees. They are counted references, and are never changed
- * once shared: merging and setting return new trees. */
+ * Files and flags both become such trees. Nodes are reference-counted, and are never changed once
+ * shared: merging and setting return new trees. */
 #pragma once
 
 #include <glib.h>
@@ -21,6 +21,9 @@ typedef struct fc_value {
     char *text;       /* of a scalar */
     GPtrArray *keys;  /* of a mapping: scalars */
     GPtrArray *items; /* of a list or a mapping */
+    /* A quantity that the program computed is read from `number`, without parsing `text`. */
+    bool is_number;
+    double number; /* in seconds, bytes or bytes a second, or a plain factor */
 } fc_value;
 
 /* A mapping laid over a scalar keeps it under this key, so that `link: ndr` with
@@ -29,6 +32,9 @@ typedef struct fc_value {
 
 fc_value *fc_value_new(fc_value_kind kind, fc_position at);
 fc_value *fc_value_scalar(const char *text, fc_position at);
+/* A computed quantity, such as a fit's candidate. Its text is only a label for messages, so it
+ * cannot be written as YAML or sent to a worker; fc_value_set_figure makes one that can. */
+fc_value *fc_value_number(double number);
 fc_value *fc_value_ref(const fc_value *value);
 void fc_value_unref(void *value); /* takes NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_value, fc_value_unref)
@@ -56,7 +62,8 @@ fc_value *fc_value_merge(const fc_value *base, const fc_value *over);
 void fc_value_set(fc_value **tree, const char *path, const fc_value *item);
 void fc_value_set_text(fc_value **tree, const char *path, const char *text, fc_position at);
 
-/* Sets a number with its unit, such as "s" or "B/s", so that it is read back exactly. */
+/* Sets a computed quantity in a tree that may be saved. Its text has all its digits and the
+ * `unit`, such as "s" or "B/s". */
 void fc_value_set_figure(fc_value **tree, const char *path, double figure, const char *unit);
 
 /* A scalar as a path: relative to the file that it was written in. The caller frees it. */
@@ -65,6 +72,6 @@ char *fc_value_path(const fc_value *scalar);
 /* The tree as one line of YAML-like text, for labels. The caller frees it. */
 char *fc_value_text(const fc_value *value);
 
-/* The tree with its positions, to send it to another process. */
+/* Converts a tree, with its positions, to JSON and back, to send it to another process. */
 json_t *fc_value_pack(const fc_value *value);
 fc_value *fc_value_unpack(const json_t *packed);

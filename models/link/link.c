@@ -5,19 +5,72 @@
 #include "base/limits.h"
 #include "base/names.h"
 
-#define COST_KEYS                                                                                  \
-    "bandwidth latency latency_per_byte overhead send_overhead receive_overhead "                  \
-    "overhead_per_byte gap loggp"
-#define NOT_BANDWIDTH_KEYS                                                                         \
-    "hop_latency mtu packet_overhead rdma_headers eager_limit protocol async_progress "            \
-    "registration ranges transport duplex_bandwidth"
-#define LINK_KEYS                                                                                  \
-    "preset " COST_KEYS " " NOT_BANDWIDTH_KEYS " links_per_port family description source version"
-
 /* What LogGP's G = 0 stands for; no message takes a picosecond at this rate. */
 static const double UNLIMITED_Bps = 1e30;
-static const uint64_t PLAIN_EAGER_LIMIT = 65535;
 enum { MOST_LINKS_PER_PORT = 8 };
+
+const fc_loggp_spelling fc_loggp_spellings[] = {{"bandwidth", "G"},
+                                                {"latency", "L"},
+                                                {"overhead", "o"},
+                                                {"overhead_per_byte", "O"},
+                                                {"eager_limit", "S"},
+                                                {"gap", "g"},
+                                                {0}};
+
+static const fc_key range_loggp_rows[] = {
+    {"L", FC_KEY_TIME, .meaning = "The same as `latency`"},
+    {"o", FC_KEY_TIME, .meaning = "The same as `overhead`"},
+    {"g", FC_KEY_TIME, .meaning = "The same as `gap`"},
+    {"G", FC_KEY_TIME_PER_BYTE, .meaning = "The inverse of `bandwidth`; 0 for no limit"},
+    {"O", FC_KEY_TIME_PER_BYTE, .meaning = "The same as `overhead_per_byte`"},
+    {0}};
+static const fc_key_table range_loggp_keys = {"range_loggp", "a range's loggp", range_loggp_rows,
+                                              .summary =
+                                                  "The costs of a size range by LogGP's letters."};
+
+static const fc_key loggp_rows[] = {{FC_INCLUDE(range_loggp_keys)},
+                                    {"S", FC_KEY_SIZE, .meaning = "The same as `eager_limit`"},
+                                    {0}};
+static const fc_key_table loggp_keys = {"loggp", "loggp", loggp_rows,
+                                        .summary =
+                                            "A link's parameters by LogGP's letters. Give a "
+                                            "parameter by its letter or by its word, not both."};
+
+/* These have no `fallback`, because a range inherits the link's value. */
+static const fc_key cost_rows[] = {
+    {"bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_link_range, bandwidth_Bps),
+     .default_text = "required", .meaning = "The data rate in each direction (LogGP's 1/G)"},
+    {"latency", FC_KEY_TIME, FC_FIELD(fc_link_range, latency_s), .default_text = "required",
+     .meaning = "The time from NIC to NIC (LogGP's L)"},
+    {"latency_per_byte", FC_KEY_TIME_PER_BYTE, FC_FIELD(fc_link_range, latency_s_per_byte),
+     .default_text = "0",
+     .meaning = "Latency added for each byte by the copies and buses that a message passes one "
+                "after another. Other messages overlap it"},
+    {"overhead", FC_KEY_TIME, .default_text = "0",
+     .meaning = "The CPU time for a message, at each end (LogGP's o)"},
+    {"send_overhead", FC_KEY_TIME, FC_FIELD(fc_link_range, send_overhead_s),
+     .default_text = "`overhead`", .meaning = "The CPU time to send a message"},
+    {"receive_overhead", FC_KEY_TIME, FC_FIELD(fc_link_range, receive_overhead_s),
+     .default_text = "`overhead`", .meaning = "The CPU time to receive a message"},
+    {"overhead_per_byte", FC_KEY_TIME_PER_BYTE, FC_FIELD(fc_link_range, overhead_s_per_byte),
+     .default_text = "0", .meaning = "The CPU time for a byte, at each end (LogGOP's O)"},
+    {"gap", FC_KEY_TIME, FC_FIELD(fc_link_range, gap_s), .default_text = "0",
+     .meaning = "The least time between two messages of a NIC (LogGP's g)"},
+    {0}};
+static const fc_key_table cost_keys = {.rows = cost_rows};
+
+static const fc_key range_rows[] = {{"from", FC_KEY_SIZE, FC_FIELD(fc_link_range, from_bytes),
+                                     .required = "8KiB",
+                                     .meaning = "The smallest message of the range"},
+                                    {FC_INCLUDE(cost_keys)},
+                                    {"loggp", FC_KEY_MAPPING, .table = &range_loggp_keys,
+                                     .meaning = "The same costs by LogGP's letters"},
+                                    {0}};
+static const fc_key_table range_keys = {
+    "range", "a size range", range_rows,
+    .summary = "The costs of messages from one size up to the next range. Only `from` is required: "
+               "a cost that is left out is the link's. A range's bandwidth limits each message, "
+               "and the link's limits all messages together."};
 
 static const fc_key registration_rows[] = {
     {"fixed", FC_KEY_TIME, "0", FC_FIELD(fc_registration, fixed_s),
@@ -27,12 +80,60 @@ static const fc_key registration_rows[] = {
     {"cache", FC_KEY_BOOL, "true", FC_FIELD(fc_registration, cache),
      .meaning = "Whether a buffer stays registered, so that the cost is paid only once"},
     {0}};
-static const fc_key_table registration_keys = {"registration", "registration", registration_rows,
-                                               .summary =
-                                                   "The cost of registering memory for RDMA."};
+static const fc_key_table registration_keys = {
+    "registration", "registration", registration_rows,
+    .summary = "The cost of registering the buffer of a message above the eager limit."};
 
-/* A parameter has a word and a LogGP letter. When both are there, one lies over the other, as a
- * file's over its preset's: the later one counts, and a flag's counts over any file's. */
+static const fc_key link_rows[] = {
+    {"preset", FC_KEY_TEXT, FC_FIELD(fc_link, name),
+     .meaning = "The link to start from: a name from `fabricast list links`, or a file"},
+    {FC_INCLUDE(cost_keys)},
+    {"loggp", FC_KEY_MAPPING, .table = &loggp_keys,
+     .meaning = "The same parameters by LogGP's letters"},
+    {"hop_latency", FC_KEY_TIME, "0", FC_FIELD(fc_link, hop_latency_s),
+     .meaning = "Latency added for each switch that a message crosses"},
+    {"mtu", FC_KEY_SIZE, FC_FIELD(fc_link, mtu_bytes), .default_text = "no limit",
+     .meaning = "The payload of a packet"},
+    {"packet_overhead", FC_KEY_SIZE, "0", FC_FIELD(fc_link, packet_overhead_bytes),
+     .meaning = "The headers of a packet"},
+    {"rdma_headers", FC_KEY_SIZE, "0", FC_FIELD(fc_link, rdma_header_bytes),
+     .meaning = "The part of `packet_overhead` that a socket transport does not send"},
+    {"eager_limit", FC_KEY_SIZE, "65535", FC_FIELD(fc_link, eager_limit_bytes),
+     .meaning = "Larger messages wait for their receive (LogGPS's S)"},
+    {"protocol", FC_KEY_CHOICE, "free", FC_FIELD(fc_link, protocol), .choices = FC_PROTOCOL_NAMES,
+     .meaning = "The [handshake](link-models.md#protocols) of a message above the eager limit"},
+    {"async_progress", FC_KEY_BOOL, "false", FC_FIELD(fc_link, async_progress),
+     .meaning = "Whether a rank answers handshakes while it computes"},
+    {"registration", FC_KEY_MAPPING, FC_FIELD(fc_link, registration), .table = &registration_keys,
+     .default_text = "free", .meaning = "The cost of registering a large buffer"},
+    {"ranges", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &range_keys,
+     .meaning = "Other costs for messages from certain sizes up"},
+    {"transport", FC_KEY_TEXT, "rdma", FC_FIELD(fc_link, transport),
+     .meaning = "The transport that is used unless `network.transport` names another"},
+    {"duplex_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_link, duplex_Bps),
+     .default_text = "no limit",
+     .meaning = "The most that a NIC moves in both directions together. Only the link model `flow` "
+                "uses it"},
+    {"links_per_port", FC_KEY_INT, "1", FC_FIELD(fc_link, links_per_port), .least = 1,
+     .most = MOST_LINKS_PER_PORT,
+     .meaning = "How many such links share one port of a switch through a splitter cable"},
+    {"family", FC_KEY_TEXT,
+     .meaning = "The kind of link, such as `infiniband`, `ethernet`, `nvlink`, `pcie` or `memory`"},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_link_keys = {
+    "link",
+    "link",
+    link_rows,
+    .may_be_name = true,
+    .presets = FC_LINK_FOLDER,
+    .summary = "A link: a name from `fabricast list links`, a file, or a mapping. A link with only "
+               "`bandwidth` and `latency` adds nothing else, so textbook formulas hold exactly on "
+               "it. [Link models](link-models.md) has the equations."};
+
+/* The value of a parameter's LogGP letter, or NULL if it has none or if its word overrides it.
+ * Both spellings are present when, say, a file gives `latency` over a preset that gives `L`. Then a
+ * flag wins over a file, and otherwise the later key wins. */
 static const fc_value *letter_for(fc_diagnostics *diagnostics, const fc_value *map,
                                   const char *word, const char *letter)
 {
@@ -51,40 +152,35 @@ static const fc_value *letter_for(fc_diagnostics *diagnostics, const fc_value *m
     return fc_value_item(map, first) == by_word ? by_letter : NULL;
 }
 
-static double read_either(fc_diagnostics *diagnostics, const fc_value *map, const char *word,
-                          const char *letter, fc_parser *parse, double fallback)
+/* `map` with each parameter that a LogGP letter decides also given by its word. */
+static fc_value *with_words(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    const fc_value *by_letter = letter_for(diagnostics, map, word, letter);
-    return fc_read_quantity(diagnostics, by_letter ? by_letter : map, by_letter ? NULL : word,
-                            parse, fallback);
+    fc_value *words = fc_value_ref(map);
+    for (const fc_loggp_spelling *row = fc_loggp_spellings; row->word && fc_value_get(map, "loggp");
+         row++) {
+        g_autoptr(fc_value) value =
+            fc_value_ref(letter_for(diagnostics, map, row->word, row->letter));
+        if (value && g_str_equal(row->letter, "G")) {
+            double s_per_byte =
+                fc_read_quantity(diagnostics, value, NULL, fc_parse_time_per_byte, 0);
+            fc_value_unref(value);
+            value =
+                fc_value_number(s_per_byte * UNLIMITED_Bps > 1 ? 1 / s_per_byte : UNLIMITED_Bps);
+        }
+        if (value)
+            fc_value_set(&words, row->word, value);
+    }
+    return words;
 }
 
-static double read_bandwidth(fc_diagnostics *diagnostics, const fc_value *map, double fallback)
-{
-    const fc_value *G = letter_for(diagnostics, map, "bandwidth", "G");
-    if (!G)
-        return fc_read_quantity(diagnostics, map, "bandwidth", fc_parse_bandwidth, fallback);
-    double s_per_byte = fc_read_quantity(diagnostics, G, NULL, fc_parse_time_per_byte, 0);
-    return s_per_byte * UNLIMITED_Bps > 1 ? 1 / s_per_byte : UNLIMITED_Bps;
-}
-
+/* `costs` with those that the mapping gives, by word, in their place. */
 static fc_link_range read_costs(fc_diagnostics *diagnostics, const fc_value *map,
                                 fc_link_range costs)
 {
-    costs.bandwidth_Bps = read_bandwidth(diagnostics, map, costs.bandwidth_Bps);
-    costs.latency_s = read_either(diagnostics, map, "latency", "L", fc_parse_time, costs.latency_s);
-    costs.latency_s_per_byte = fc_read_quantity(diagnostics, map, "latency_per_byte",
-                                                fc_parse_time_per_byte, costs.latency_s_per_byte);
-    costs.gap_s = read_either(diagnostics, map, "gap", "g", fc_parse_time, costs.gap_s);
-    costs.overhead_s_per_byte = read_either(diagnostics, map, "overhead_per_byte", "O",
-                                            fc_parse_time_per_byte, costs.overhead_s_per_byte);
-    double overhead_s = read_either(diagnostics, map, "overhead", "o", fc_parse_time, -1);
+    double overhead_s = fc_read_quantity(diagnostics, map, "overhead", fc_parse_time, -1);
     if (overhead_s >= 0)
         costs.send_overhead_s = costs.receive_overhead_s = overhead_s;
-    costs.send_overhead_s =
-        fc_read_quantity(diagnostics, map, "send_overhead", fc_parse_time, costs.send_overhead_s);
-    costs.receive_overhead_s = fc_read_quantity(diagnostics, map, "receive_overhead", fc_parse_time,
-                                                costs.receive_overhead_s);
+    fc_keys_fill(diagnostics, map, &cost_keys, &costs);
     return costs;
 }
 
@@ -96,13 +192,12 @@ static void read_ranges(fc_diagnostics *diagnostics, const fc_value *map, fc_lin
     const fc_value *list = fc_read_list(diagnostics, map, "ranges");
     for (guint i = 0; i < fc_value_count(list); i++) {
         const fc_value *item = fc_value_item(list, i);
-        if (!fc_read_keys(diagnostics, item, "a size range", "from " COST_KEYS) ||
-            !fc_read_keys(diagnostics, fc_value_get(item, "loggp"), "a range's loggp",
-                          "L o g G O") ||
-            !fc_read_required(diagnostics, item, "from", "8KiB"))
+        fc_link_range range = common;
+        if (!fc_keys_read(diagnostics, item, &range_keys, &range) ||
+            !fc_keys_check(diagnostics, fc_value_get(item, "loggp"), &range_loggp_keys))
             return;
-        fc_link_range range = read_costs(diagnostics, item, common);
-        range.from_bytes = fc_read_size(diagnostics, item, "from", 0);
+        g_autoptr(fc_value) words = with_words(diagnostics, item);
+        range = read_costs(diagnostics, words, range);
         link->has_ranges_from_zero |= range.from_bytes == 0;
         if (i == 0 && range.from_bytes == 0)
             link->range_count--;
@@ -116,7 +211,7 @@ static void read_ranges(fc_diagnostics *diagnostics, const fc_value *map, fc_lin
         range.bandwidth_Bps = MIN(range.bandwidth_Bps, link->bandwidth_Bps);
         link->ranges[link->range_count++] = range;
     }
-    /* Where only the ranges give a latency or a rate, the wire is as good as the best of them. */
+    /* If only the ranges give a latency or a rate, the link's own is the best of theirs. */
     link->own = common;
     link->own.bandwidth_Bps = link->bandwidth_Bps;
     for (int i = 0; common.latency_s < 0 && i < link->range_count; i++)
@@ -134,41 +229,17 @@ static void require_costs(fc_diagnostics *diagnostics, const fc_value *map, cons
     }
 }
 
-static void read_protocol(fc_diagnostics *diagnostics, const fc_value *map, fc_link *link)
-{
-    link->protocol = fc_read_choice(diagnostics, map, "protocol", FC_PROTOCOL_NAMES, 0);
-    link->eager_limit_bytes = (uint64_t)read_either(diagnostics, map, "eager_limit", "S",
-                                                    fc_parse_size, PLAIN_EAGER_LIMIT);
-    if (link->protocol == FC_PROTOCOL_EAGER)
-        link->eager_limit_bytes = UINT64_MAX;
-    link->async_progress = fc_read_bool(diagnostics, map, "async_progress", false);
-
-    fc_keys_read(diagnostics, fc_value_get(map, "registration"), &registration_keys,
-                 &link->registration);
-}
-
-static void read_packets(fc_diagnostics *diagnostics, const fc_value *map, fc_link *link)
-{
-    link->mtu_bytes = fc_read_size(diagnostics, map, "mtu", 0);
-    link->packet_overhead_bytes = fc_read_size(diagnostics, map, "packet_overhead", 0);
-    link->rdma_header_bytes =
-        MIN(fc_read_size(diagnostics, map, "rdma_headers", 0), link->packet_overhead_bytes);
-    const fc_value *mtu = fc_value_get(map, "mtu");
-    if (mtu && link->mtu_bytes == 0)
-        fc_fail(diagnostics, mtu->at, "an MTU of 0 carries nothing; give one such as 4096");
-}
-
+/* The link's keys over those of its preset, with LogGP's letters turned into words. */
 static fc_value *expand(fc_diagnostics *diagnostics, const fc_value *value)
 {
-    fc_value *map = fc_catalogue_expand(diagnostics, FC_LINK_FOLDER, value, "link", LINK_KEYS);
-    /* One overhead for both ends counts over the preset's for each. */
+    g_autoptr(fc_value) map = fc_preset_expand(diagnostics, value, &fc_link_keys);
+    /* A given `overhead` overrides the preset's overheads for the two ends. */
     static const char *const ends[] = {"send_overhead", "receive_overhead"};
     for (size_t i = 0; fc_value_get(value, "overhead") && i < G_N_ELEMENTS(ends); i++)
         if (!fc_value_get(value, ends[i]))
             fc_value_set(&map, ends[i], NULL);
-    fc_read_version(diagnostics, map);
-    fc_read_keys(diagnostics, fc_value_get(map, "loggp"), "loggp", "L o g G O S");
-    return map;
+    fc_keys_check(diagnostics, fc_value_get(map, "loggp"), &loggp_keys);
+    return with_words(diagnostics, map);
 }
 
 static const fc_value *preset_of(const fc_value *value)
@@ -199,26 +270,24 @@ fc_link *fc_link_read(fc_diagnostics *diagnostics, const fc_value *value)
         return NULL;
     size_t most_ranges = fc_value_count(fc_value_get(map, "ranges")) + 1;
     g_autoptr(fc_link) link = g_malloc0(sizeof *link + most_ranges * sizeof *link->ranges);
-    link->name = g_strdup(fc_read_text(diagnostics, map, "preset", "custom"));
+    link->name = g_strdup("custom");
     link->family = fc_name_fold(fc_read_text(diagnostics, map, "family", ""));
     link->description = g_strdup(fc_read_text(diagnostics, map, "description", ""));
-    link->transport = g_strdup(fc_read_text(diagnostics, map, "transport", "rdma"));
-    link->hop_latency_s = fc_read_quantity(diagnostics, map, "hop_latency", fc_parse_time, 0);
-    link->duplex_Bps =
-        fc_read_quantity(diagnostics, map, "duplex_bandwidth", fc_parse_bandwidth, 0);
-    link->links_per_port =
-        fc_read_int(diagnostics, map, "links_per_port", 1, MOST_LINKS_PER_PORT, 1);
+    fc_keys_fill(diagnostics, map, &fc_link_keys, link);
     read_ranges(diagnostics, map, link);
     link->usual = read_usual_costs(value, link);
     require_costs(diagnostics, map, link);
-    read_packets(diagnostics, map, link);
-    read_protocol(diagnostics, map, link);
+    link->rdma_header_bytes = MIN(link->rdma_header_bytes, link->packet_overhead_bytes);
+    if (link->protocol == FC_PROTOCOL_EAGER)
+        link->eager_limit_bytes = UINT64_MAX;
+    const fc_value *mtu = fc_value_get(map, "mtu");
+    if (mtu && link->mtu_bytes == 0)
+        fc_fail(diagnostics, mtu->at, "an MTU of 0 carries nothing; give one such as 4096");
     return fc_is_ok(diagnostics) ? g_steal_pointer(&link) : NULL;
 }
 
 double fc_link_read_bandwidth(fc_diagnostics *diagnostics, const fc_value *value, double fallback)
 {
-    double bandwidth_Bps = 0;
     if (value && value->text && g_ascii_isdigit(*value->text))
         return fc_read_quantity(diagnostics, value, NULL, fc_parse_bandwidth, fallback);
     g_autoptr(fc_value) map = expand(diagnostics, value);
@@ -226,12 +295,14 @@ double fc_link_read_bandwidth(fc_diagnostics *diagnostics, const fc_value *value
         return fallback;
     static const char why[] =
         "here: a cable gives only its bandwidth, and network.link gives the rest";
-    fc_read_unused(diagnostics, value,
-                   "latency latency_per_byte overhead send_overhead receive_overhead gap "
-                   "overhead_per_byte family " NOT_BANDWIDTH_KEYS,
-                   why);
+    for (guint i = 0; value->keys && i < value->keys->len; i++) {
+        const char *key = fc_value_key(value, i)->text;
+        if (fc_name_index(key, "preset bandwidth loggp links_per_port") < 0 &&
+            !fc_keys_find(&fc_file_keys, key))
+            fc_read_unused(diagnostics, value, key, why);
+    }
     fc_read_unused(diagnostics, fc_value_get(value, "loggp"), "L o g O S", why);
-    bandwidth_Bps = read_bandwidth(diagnostics, map, 0);
+    double bandwidth_Bps = fc_read_quantity(diagnostics, map, "bandwidth", fc_parse_bandwidth, 0);
     if (bandwidth_Bps == 0)
         fc_read_required(diagnostics, map, "bandwidth", "400Gb/s");
     return bandwidth_Bps > 0 ? bandwidth_Bps : fallback;

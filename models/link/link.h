@@ -2,7 +2,7 @@
  * docs/link-models.md has the equations. */
 #pragma once
 
-#include "base/diagnostics.h"
+#include "base/keys.h"
 
 /* How a message above the eager limit gets permission to go. */
 typedef enum {
@@ -19,11 +19,11 @@ typedef enum {
 typedef struct {
     uint64_t from_bytes;
     double latency_s;
-    double latency_s_per_byte; /* of stages that a message passes in turn, and others overlap */
+    double latency_s_per_byte; /* of pipeline stages: it delays a message, but uses no link */
     double send_overhead_s, receive_overhead_s;
     double overhead_s_per_byte;
     double gap_s;
-    double bandwidth_Bps; /* the most that one message gets */
+    double bandwidth_Bps; /* the limit for a single message */
 } fc_link_range;
 
 typedef struct {
@@ -39,29 +39,39 @@ typedef struct {
 typedef struct {
     char *name, *family, *description, *transport;
     double bandwidth_Bps; /* of the wire, in each direction */
-    double duplex_Bps;    /* of a NIC, in both together; 0 when that is no limit */
-    int links_per_port;   /* that share one port of a switch through a splitter cable */
+    double duplex_Bps;    /* a NIC's limit for both directions together; 0 for none */
+    int links_per_port;   /* how many share one port of a switch through a splitter cable */
     double hop_latency_s;
     uint64_t mtu_bytes; /* 0 when a message is one packet */
     uint64_t packet_overhead_bytes, rdma_header_bytes;
 
     uint64_t eager_limit_bytes;
     fc_protocol protocol;
-    bool is_priced; /* by the link model primitives, from a measured ping-pong */
+    bool is_priced; /* its ranges are a measured ping-pong, for the link model primitives */
     bool async_progress;
-    bool has_named_transport; /* in the place of its usual one */
+    bool has_named_transport; /* the platform names a transport, instead of the link's default */
     bool over_sockets;        /* its transport has no RDMA */
     fc_registration registration;
-    fc_link_range own;   /* what the link's own keys give, which its ranges may override */
-    fc_link_range usual; /* what its preset gives; all 0 without a preset */
-    fc_transport_costs added_transport, usual_transport; /* as it is given, and as its preset is */
-    bool has_ranges_from_zero; /* so that they decide every size, as those of a calibration do */
+    fc_link_range own;   /* the costs that its top-level keys give, which ranges may override */
+    fc_link_range usual; /* the costs of its unmodified preset; all 0 without a preset */
+    fc_transport_costs added_transport; /* the costs of its transport, as the platform gives them */
+    fc_transport_costs usual_transport; /* the costs of that transport's unmodified preset */
+    bool has_ranges_from_zero; /* the given ranges cover every size, as after a calibration */
     int range_count;
     fc_link_range ranges[];
 } fc_link;
 
 #define FC_LINK_FOLDER "platforms/links"
 #define FC_TRANSPORT_FOLDER "platforms/transports"
+
+extern const fc_key_table fc_link_keys;
+
+/* The parameters that have two spellings: a key of the link, and a letter under its `loggp`. The
+ * table ends with NULLs. */
+typedef struct {
+    const char *word, *letter;
+} fc_loggp_spelling;
+extern const fc_loggp_spelling fc_loggp_spellings[];
 
 /* Reads a preset's name or a mapping. NULL after an error. */
 fc_link *fc_link_read(fc_diagnostics *diagnostics, const fc_value *value);
@@ -100,7 +110,8 @@ static inline bool fc_link_has_ranges(const fc_link *link)
     return link->range_count > 1 || link->has_ranges_from_zero;
 }
 
-/* Whether the ranges include the costs of a socket transport, as a calibration leaves them. */
+/* Whether the ranges already include the costs of a socket transport. A calibration fits them so,
+ * and sets the transport's own costs to 0. */
 static inline bool fc_link_holds_transport(const fc_link *link)
 {
     return link->has_ranges_from_zero && link->usual_transport.latency_s > 0 &&
@@ -116,7 +127,7 @@ double fc_link_wire_rate(const fc_link *link);
 /* The payload rate of a long message. */
 double fc_link_payload_rate(const fc_link *link);
 
-/* The same at some costs, where the longest message has so many bytes on the wire. */
+/* The same for other costs. `wire_bytes` is the size on the wire of FC_MAX_MESSAGE_BYTES. */
 double fc_range_payload_rate(fc_link_range costs, double wire_bytes);
 
 static inline bool fc_link_is_eager(const fc_link *link, uint64_t bytes)

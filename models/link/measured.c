@@ -6,8 +6,9 @@
 #include "base/names.h"
 #include "models/link/transport.h"
 
-/* A rate that the wire limited moves in proportion. A lower one is that of software in series with
- * the wire, and only the wire's part of the time for a byte changes. */
+/* A measured rate after the wire changes from `from_Bps` to `to_Bps`. A rate that the wire limited
+ * scales with it. A lower rate is taken as software in series with the wire, so only the wire's
+ * part of the time for a byte changes. */
 static double moved_rate(double rate_Bps, double from_Bps, double to_Bps)
 {
     if (rate_Bps >= FC_FILLS_WIRE * from_Bps)
@@ -15,10 +16,10 @@ static double moved_rate(double rate_Bps, double from_Bps, double to_Bps)
     return 1 / (1 / rate_Bps - 1 / from_Bps + 1 / to_Bps);
 }
 
-/* Over sockets, a calibration puts the whole time of a byte down to the CPU. Where that filled the
- * wire, it shows only that the CPU kept up. It is then taken to keep up with a faster wire too, as
- * far as the transport's own estimate allows. */
-static double moved_copying(const fc_link *link, double s_per_byte, double to_Bps)
+/* The CPU time for a byte after the wire changes. Over sockets, a calibration attributes the whole
+ * time of a byte to the CPU. If the measurement filled the wire, that time is only an upper bound,
+ * so it shrinks with a faster wire, but not below the estimate of the transport's preset. */
+static double moved_overhead_per_byte(const fc_link *link, double s_per_byte, double to_Bps)
 {
     if (!fc_link_holds_transport(link) || to_Bps <= link->bandwidth_Bps ||
         s_per_byte * FC_FILLS_WIRE * link->bandwidth_Bps > 1)
@@ -27,7 +28,7 @@ static double moved_copying(const fc_link *link, double s_per_byte, double to_Bp
                MIN(s_per_byte, link->usual_transport.overhead_s_per_byte));
 }
 
-/* A cost that moves by as much as one of its parts does. */
+/* A cost after one of its parts changes from `from` to `to`. */
 static double shifted(double cost, double from, double to)
 {
     return cost == from ? to : MAX(cost + (to - from), 0);
@@ -41,37 +42,33 @@ void fc_link_change_wire(fc_link *link, double bandwidth_Bps, double latency_s)
         if (bandwidth_Bps == link->bandwidth_Bps)
             continue;
         range->bandwidth_Bps = moved_rate(range->bandwidth_Bps, link->bandwidth_Bps, bandwidth_Bps);
-        range->overhead_s_per_byte = moved_copying(link, range->overhead_s_per_byte, bandwidth_Bps);
+        range->overhead_s_per_byte =
+            moved_overhead_per_byte(link, range->overhead_s_per_byte, bandwidth_Bps);
     }
     link->duplex_Bps *= bandwidth_Bps / link->bandwidth_Bps;
     link->bandwidth_Bps = link->own.bandwidth_Bps = bandwidth_Bps;
     link->own.latency_s = latency_s;
 }
 
-/* The keys that give one parameter in different ways: a word, and LogGP's letter. */
-static const char *const spellings[][2] = {{"bandwidth", "G"},   {"latency", "L"},
-                                           {"overhead", "o"},    {"overhead_per_byte", "O"},
-                                           {"eager_limit", "S"}, {"gap", "g"}};
-
 /* The value that a link's keys give a parameter, in either spelling, or NULL. */
 static const fc_value *given_as(const fc_value *link, const char *word)
 {
     const fc_value *value = fc_value_get(link, word);
-    for (size_t i = 0; !value && i < G_N_ELEMENTS(spellings); i++)
-        if (!strcmp(word, spellings[i][0]))
-            value = fc_value_get(fc_value_get(link, "loggp"), spellings[i][1]);
+    for (const fc_loggp_spelling *row = fc_loggp_spellings; !value && row->word; row++)
+        if (!strcmp(word, row->word))
+            value = fc_value_get(fc_value_get(link, "loggp"), row->letter);
     return value;
 }
 
-/* A parameter that is given replaces the older keys that would give it in another way. */
+/* Removes the older keys that spell a given parameter in another way, as `L` does `latency`. */
 static void drop_other_spellings(const fc_value *given, fc_value **link)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
-        bool has_word = fc_value_get(given, spellings[i][0]),
-             has_letter = fc_value_get(fc_value_get(given, "loggp"), spellings[i][1]);
-        g_autofree char *letter = g_strconcat("loggp.", spellings[i][1], NULL);
+    for (const fc_loggp_spelling *row = fc_loggp_spellings; row->word; row++) {
+        bool has_word = fc_value_get(given, row->word),
+             has_letter = fc_value_get(fc_value_get(given, "loggp"), row->letter);
+        g_autofree char *letter = g_strconcat("loggp.", row->letter, NULL);
         if (has_word != has_letter)
-            fc_value_set(link, has_word ? letter : spellings[i][0], NULL);
+            fc_value_set(link, has_word ? letter : row->word, NULL);
     }
     static const char *const ends[] = {"send_overhead", "receive_overhead"};
     for (size_t i = 0; given_as(given, "overhead") && i < G_N_ELEMENTS(ends); i++)
@@ -79,8 +76,8 @@ static void drop_other_spellings(const fc_value *given, fc_value **link)
             fc_value_set(link, ends[i], NULL);
 }
 
-/* A link without its transport's costs, but with the knowledge of them. NULL for bad input. */
-static fc_link *read_bare(fc_link_keys keys)
+/* Reads a link and notes its transport's costs, without adding them. NULL for invalid input. */
+static fc_link *read_bare(fc_link_trees keys)
 {
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_link) link = keys.link ? fc_link_read(&quiet, keys.link) : NULL;
@@ -89,7 +86,7 @@ static fc_link *read_bare(fc_link_keys keys)
     return fc_is_ok(&quiet) ? g_steal_pointer(&link) : NULL;
 }
 
-/* A cost of the software or of the NIC that is given holds at every size. */
+/* A software or NIC cost that the user gives replaces the measured one at every size. */
 static void take_given_costs(const fc_value *given, const fc_link_range *own, fc_link_range *range)
 {
     if (given_as(given, "overhead") || given_as(given, "send_overhead"))
@@ -104,8 +101,9 @@ static void take_given_costs(const fc_value *given, const fc_link_range *own, fc
         range->gap_s = own->gap_s;
 }
 
-/* Ranges that hold the costs of one socket transport move by the difference to another, and the
- * transport goes on adding only what it did. */
+/* For ranges that include the costs of a socket transport: shifts them by the difference between
+ * the old and the new transport, and pins the transport's own costs so that they do not count
+ * twice. */
 static void change_transport(fc_link *measured, const fc_link *wanted, const fc_value *given,
                              fc_value **transport)
 {
@@ -131,7 +129,7 @@ static void change_transport(fc_link *measured, const fc_link *wanted, const fc_
     fc_value_set_figure(transport, "overhead_per_byte", kept.overhead_s_per_byte, "s");
 }
 
-/* Each range states all its costs, so that it takes none from another preset. */
+/* Every cost is written out, so that the range inherits none from the new preset. */
 static fc_value *range_as_tree(const fc_link_range *range, double wire_Bps)
 {
     fc_value *item = NULL;
@@ -154,12 +152,12 @@ static void write_ranges(const fc_link *link, fc_value **tree)
     for (int i = link->has_ranges_from_zero ? 0 : 1; i < link->range_count; i++)
         fc_value_append(list, NULL, range_as_tree(&link->ranges[i], link->bandwidth_Bps));
     fc_value_set(tree, "ranges", list);
-    /* Where only the ranges gave the link a rate, the fastest of them no longer states it. */
+    /* A link that took its rate from its fastest range needs one of its own now. */
     if (!fc_link_preset_of(*tree) && !given_as(*tree, "bandwidth"))
         fc_value_set_figure(tree, "bandwidth", link->bandwidth_Bps, "B/s");
 }
 
-/* The protocol belongs to the library whose costs the ranges hold, and not to the wire. */
+/* The protocol is a property of the measured library, so it survives a change of wire. */
 static void keep_protocol(const fc_link *measured, const fc_value *given, fc_value **link)
 {
     g_auto(GStrv) protocols = g_strsplit(FC_PROTOCOL_NAMES, " ", -1);
@@ -175,8 +173,8 @@ static void keep_protocol(const fc_link *measured, const fc_value *given, fc_val
                       FC_NOWHERE);
 }
 
-/* Software costs carry over only to a link that the same software can drive. Warns if they do not.
- */
+/* Whether the measured software costs apply to the new link. They do not from sockets to RDMA, or
+ * between shared memory and a wire; this warns then. */
 static bool carries_over(fc_diagnostics *diagnostics, const fc_link *measured,
                          const fc_link *wanted, fc_position at)
 {
@@ -192,7 +190,8 @@ static bool carries_over(fc_diagnostics *diagnostics, const fc_link *measured,
     return !leaves_sockets && !leaves_memory;
 }
 
-/* A calibration lowers the rate of a link that the logs show to be slow, and cannot say why. */
+/* A calibration lowers the rate of a link that measures slow, without knowing the cause. Naming
+ * another link discards that shortfall. */
 static void warn_of_lost_shortfall(fc_diagnostics *diagnostics, const fc_link *measured,
                                    const fc_link *wanted, fc_position at)
 {
@@ -205,8 +204,8 @@ static void warn_of_lost_shortfall(fc_diagnostics *diagnostics, const fc_link *m
 }
 
 /* Moves the costs of `measured` to the link `wanted`, and writes them into that link's trees. */
-static void move_costs(fc_link *measured, const fc_link *wanted, fc_link_keys given,
-                       bool is_replaced, fc_link_keys *after)
+static void move_costs(fc_link *measured, const fc_link *wanted, fc_link_trees given,
+                       bool is_replaced, fc_link_trees *after)
 {
     size_t bytes = measured->range_count * sizeof *measured->ranges;
     g_autofree fc_link_range *unmoved = g_memdup2(measured->ranges, bytes);
@@ -230,7 +229,8 @@ static void move_costs(fc_link *measured, const fc_link *wanted, fc_link_keys gi
         write_ranges(measured, &after->link);
 }
 
-/* Naming the link that was measured changes only the keys that come with the name. */
+/* When the user names the very link that was measured, only the keys given beside the name change.
+ */
 static void restore_link(const fc_value *before, const fc_value *given, fc_value **link)
 {
     g_autoptr(fc_value) keys = given->keys ? fc_value_ref(given) : NULL;
@@ -241,8 +241,8 @@ static void restore_link(const fc_value *before, const fc_value *given, fc_value
     drop_other_spellings(given, link);
 }
 
-void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_keys before, fc_link_keys given,
-                           fc_link_keys *after)
+void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_trees before, fc_link_trees given,
+                           fc_link_trees *after)
 {
     drop_other_spellings(given.link, &after->link);
     if ((!given.link && !given.transport) || fc_value_get(given.link, "ranges"))

@@ -10,16 +10,16 @@
 /* Gives a link another bandwidth and latency, and moves its ranges with them. */
 void fc_link_change_wire(fc_link *link, double bandwidth_Bps, double latency_s);
 
-/* The keys of a platform that describe one link. Either may be NULL. */
+/* The two subtrees of a platform that describe one link. Either may be NULL. */
 typedef struct {
     fc_value *link, *transport;
-} fc_link_keys;
+} fc_link_trees;
 
-/* `after` is what laying the keys `given` over `before` has made of a link. Replaces its trees by
- * ones in which the measured costs of `before` have moved to the new wire. Input that cannot be
- * read is left as it is, for the platform's reader to refuse. */
-void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_keys before, fc_link_keys given,
-                           fc_link_keys *after);
+/* `after` is the result of merging the overrides `given` into the link `before`. Rewrites it so
+ * that it keeps the software costs that were measured on `before`, on top of its new wire. Invalid
+ * input is left as it is, for the platform's loader to refuse. */
+void fc_link_keep_measured(fc_diagnostics *diagnostics, fc_link_trees before, fc_link_trees given,
+                           fc_link_trees *after);
 
 /* A rate that reaches this share of a wire's is taken to have been limited by that wire. */
 #define FC_FILLS_WIRE 0.8

@@ -11,7 +11,7 @@
 /* The software that sends a connection's messages. */
 typedef enum {
     FC_BY_MPI,
-    FC_BY_STACK, /* a training stack, which has its buffers ready */
+    FC_BY_STACK, /* a training stack, whose buffers are posted in advance */
     FC_BY_NCCL,
     FC_BY_PINGPONG, /* the link model primitives, at the prices of a measured curve */
     FC_BY_NOBODY,   /* the free messages of a call that is priced as a whole */
@@ -25,21 +25,21 @@ typedef struct {
     fc_protocol protocol;
     bool async_progress;
     fc_registration registration;
-    /* Messages of every size cost `own_costs` if it has them, and else what the link says. */
+    /* If set, `own_costs` replace the link's ranges at every size. */
     bool has_own_costs;
     fc_link_range own_costs;
     double added_overhead_s, added_overhead_s_per_byte; /* at each end */
-    double padding;         /* further bytes on the wire for each of the payload */
-    double pace_s_per_byte; /* the sender stays busy this long, though the message goes ahead */
+    double padding;         /* extra bytes on the wire for each byte of payload */
+    double pace_s_per_byte; /* keeps the sender busy, but does not delay the message */
     int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
 } fc_connection_profile;
 
-/* Those of one library between nodes and inside a node. Their links are NULL for "as MPI". */
+/* A library's profiles between nodes and inside a node. A NULL link means "the same as MPI's". */
 typedef struct {
     fc_connection_profile network, internal;
 } fc_connection_profiles;
 
-/* A connection of MPI's. */
+/* The profile of MPI on a link. */
 static inline fc_connection_profile fc_profile_of_link(const fc_link *link)
 {
     return (fc_connection_profile){.link = link,
@@ -62,8 +62,8 @@ static inline fc_connection_profile fc_profile_with_costs(const fc_link *link, f
                                    .own_costs = costs};
 }
 
-/* `base` as software that has its buffers ready uses it: every message goes at once, and costs this
- * much more at each end. */
+/* `base` as a training stack uses it: every message is eager, and has the given extra overhead at
+ * each end. */
 static inline fc_connection_profile
 fc_profile_without_handshake(fc_connection_profile base, double overhead_s, double s_per_byte)
 {

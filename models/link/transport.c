@@ -4,23 +4,55 @@
 #include "base/catalogue.h"
 #include "base/names.h"
 
-#define TRANSPORT_KEYS                                                                             \
-    "preset rdma family mtu headers packet_overhead latency overhead overhead_per_byte "           \
-    "description source version"
+typedef struct {
+    const char *name, *family;
+    bool has_rdma;
+    uint64_t mtu_bytes, header_bytes, packet_overhead_bytes;
+    fc_transport_costs costs;
+} transport;
+
+static const fc_key rows[] = {
+    {"preset", FC_KEY_TEXT, FC_FIELD(transport, name), .default_text = "the link's",
+     .meaning = "The transport to start from: a name from `fabricast list transports`, or a file"},
+    {"rdma", FC_KEY_BOOL, "false", FC_FIELD(transport, has_rdma),
+     .meaning = "Without RDMA, a transport registers no memory and cannot use the protocol `read`"},
+    {"family", FC_KEY_TEXT, FC_FIELD(transport, family),
+     .meaning = "The `family` of link that it needs; another gives a warning"},
+    {"mtu", FC_KEY_SIZE, FC_FIELD(transport, mtu_bytes), .default_text = "the link's",
+     .meaning =
+         "A packet's payload, including `headers`. The link's `mtu` applies if it is smaller"},
+    {"headers", FC_KEY_SIZE, "0", FC_FIELD(transport, header_bytes),
+     .meaning = "The transport's headers, which travel inside the `mtu`"},
+    {"packet_overhead", FC_KEY_SIZE, "0", FC_FIELD(transport, packet_overhead_bytes),
+     .meaning = "Added to the link's `packet_overhead`"},
+    {"latency", FC_KEY_TIME, "0", FC_FIELD(transport, costs.latency_s),
+     .meaning = "Added to the link's `latency`"},
+    {"overhead", FC_KEY_TIME, "0", FC_FIELD(transport, costs.overhead_s),
+     .meaning = "Added to the link's `overhead`"},
+    {"overhead_per_byte", FC_KEY_TIME_PER_BYTE, "0", FC_FIELD(transport, costs.overhead_s_per_byte),
+     .meaning = "Added to the link's `overhead_per_byte`"},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_transport_keys = {
+    "transport",
+    "transport",
+    rows,
+    .may_be_name = true,
+    .presets = FC_TRANSPORT_FOLDER,
+    .summary = "The protocol stack on a link: `rdma`, `ipoib`, `tcp`, a file, or a mapping."};
 
 /* The transport's own headers travel inside the link's MTU, in the place of payload. */
-static void add_headers(fc_diagnostics *diagnostics, const fc_value *map, fc_link *link)
+static void add_headers(fc_diagnostics *diagnostics, fc_position at, const transport *stack,
+                        fc_link *link)
 {
-    uint64_t header_bytes = fc_read_size(diagnostics, map, "headers", 0);
-    uint64_t mtu_bytes = fc_read_size(diagnostics, map, "mtu", 0);
+    uint64_t mtu_bytes = stack->mtu_bytes;
     if (link->mtu_bytes && (!mtu_bytes || link->mtu_bytes < mtu_bytes))
         mtu_bytes = link->mtu_bytes;
-    if (mtu_bytes && mtu_bytes <= header_bytes)
-        fc_fail(diagnostics, map->at, "the transport's headers fill the MTU; raise the MTU");
+    if (mtu_bytes && mtu_bytes <= stack->header_bytes)
+        fc_fail(diagnostics, at, "the transport's headers fill the MTU; raise the MTU");
     else if (mtu_bytes)
-        link->mtu_bytes = mtu_bytes - header_bytes;
-    link->packet_overhead_bytes +=
-        header_bytes + fc_read_size(diagnostics, map, "packet_overhead", 0);
+        link->mtu_bytes = mtu_bytes - stack->header_bytes;
+    link->packet_overhead_bytes += stack->header_bytes + stack->packet_overhead_bytes;
 }
 
 /* Sockets have no remote memory: nothing is registered or read, and the CPU does the work. */
@@ -32,57 +64,51 @@ static void remove_rdma(fc_link *link)
         link->protocol = FC_PROTOCOL_WRITE;
 }
 
-static fc_transport_costs read_costs(fc_diagnostics *diagnostics, const fc_value *map)
+/* Returns the tree that `stack` points into, or NULL after an error. */
+static fc_value *read_transport(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link,
+                                transport *stack)
 {
-    return (fc_transport_costs){
-        fc_read_quantity(diagnostics, map, "latency", fc_parse_time, 0),
-        fc_read_quantity(diagnostics, map, "overhead", fc_parse_time, 0),
-        fc_read_quantity(diagnostics, map, "overhead_per_byte", fc_parse_time_per_byte, 0)};
-}
-
-static fc_value *expand(fc_diagnostics *diagnostics, const fc_value *value)
-{
-    return fc_catalogue_expand(diagnostics, FC_TRANSPORT_FOLDER, value, "transport",
-                               TRANSPORT_KEYS);
-}
-
-/* Returns the transport's keys, or NULL after an error. */
-static fc_value *read_transport(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link)
-{
-    g_autoptr(fc_value) usual = fc_value_scalar(link->transport, FC_NOWHERE);
-    g_autoptr(fc_value) named = fc_value_merge(usual, value);
-    fc_value *map = expand(diagnostics, named);
+    g_autoptr(fc_value) usual_name = fc_value_scalar(link->transport, FC_NOWHERE);
+    g_autoptr(fc_value) named = fc_value_merge(usual_name, value);
+    fc_value *map = fc_preset_expand(diagnostics, named, &fc_transport_keys);
     if (!map)
         return NULL;
-    fc_read_version(diagnostics, map);
+    *stack = (transport){.name = "custom"};
+    fc_keys_fill(diagnostics, map, &fc_transport_keys, stack);
     g_free(link->transport);
-    link->transport = fc_name_fold(fc_read_text(diagnostics, map, "preset", "custom"));
-    const char *family = fc_read_text(diagnostics, map, "family", NULL);
-    if (family && *link->family && !fc_name_equal(family, link->family))
+    link->transport = fc_name_fold(stack->name);
+    if (stack->family && *link->family && !fc_name_equal(stack->family, link->family))
         fc_warn(diagnostics, named->at, "the transport %s belongs on %s links, and %s is %s",
-                link->transport, family, link->name, link->family);
+                link->transport, stack->family, link->name, link->family);
     link->has_named_transport = fc_link_preset_of(value);
-    link->over_sockets = !fc_read_bool(diagnostics, map, "rdma", false);
+    link->over_sockets = !stack->has_rdma;
+    link->added_transport = stack->costs;
+
     g_autoptr(fc_value) preset =
-        named->text ? fc_value_ref(map) : expand(diagnostics, fc_value_get(map, "preset"));
-    link->added_transport = read_costs(diagnostics, map);
-    link->usual_transport = read_costs(diagnostics, preset);
+        named->text
+            ? fc_value_ref(map)
+            : fc_preset_expand(diagnostics, fc_value_get(map, "preset"), &fc_transport_keys);
+    transport usual = {0};
+    fc_keys_fill(diagnostics, preset, &fc_transport_keys, &usual);
+    link->usual_transport = usual.costs;
     return map;
 }
 
 void fc_transport_read(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link)
 {
-    fc_value_unref(read_transport(diagnostics, value, link));
+    transport stack;
+    fc_value_unref(read_transport(diagnostics, value, link, &stack));
 }
 
 void fc_transport_apply(fc_diagnostics *diagnostics, const fc_value *value, fc_link *link)
 {
-    g_autoptr(fc_value) map = read_transport(diagnostics, value, link);
+    transport stack;
+    g_autoptr(fc_value) map = read_transport(diagnostics, value, link, &stack);
     if (!map)
         return;
     if (link->over_sockets)
         remove_rdma(link);
-    add_headers(diagnostics, map, link);
+    add_headers(diagnostics, map->at, &stack, link);
     const fc_transport_costs *added = &link->added_transport;
     link->own.latency_s += added->latency_s;
     for (int i = 0; i < link->range_count; i++) {

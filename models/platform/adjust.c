@@ -16,7 +16,7 @@ static bool scale_rates(fc_link *link, double factor)
     return link;
 }
 
-/* What a range adds to the link's own latencies is the software's, and stays. */
+/* Scales the wire's latency. What a range has above that is the software's, and does not change. */
 static bool scale_latencies(fc_link *link, double factor)
 {
     if (!link)
@@ -118,30 +118,38 @@ static bool overhead(fc_platform *platform, double factor)
     return scale_overheads(platform->link, factor) || has_any;
 }
 
-const fc_adjustment fc_adjustments[] = {
-    {"network_bandwidth", "the network's bandwidth", true, network_bandwidth},
-    {"uplink_bandwidth", "the bandwidth between switches", true, uplink_bandwidth},
-    {"internal_bandwidth", "the bandwidth inside nodes", true, internal_bandwidth},
-    {"pcie_bandwidth", "PCIe's bandwidth", true, pcie_bandwidth},
-    {"memory_bandwidth", "the nodes' memory bandwidth", true, memory_bandwidth},
-    {"disk_bandwidth", "the disks' bandwidth", true, disk_bandwidth},
-    {"reduction_rate", "the rate of reduction", true, reduction_rate},
-    {"copy_rate", "the rate of copies in memory", true, copy_rate},
-    {"network_latency", "the network's latency", false, network_latency},
-    {"hop_latency", "the latency of switches and cables", false, hop_latency},
-    {"internal_latency", "the latency inside nodes", false, internal_latency},
-    {"nccl_latency", "NCCL's own latencies", false, nccl_latency},
-    {"overhead", "the software overhead of messages", false, overhead},
-    {0},
-};
+/* The key, which also names its function above; what it multiplies; and whether that is a rate. */
+#define ADJUSTMENTS(ROW)                                                                           \
+    ROW(network_bandwidth, "the network's bandwidth", true)                                        \
+    ROW(uplink_bandwidth, "the bandwidth between switches", true)                                  \
+    ROW(internal_bandwidth, "the bandwidth inside nodes", true)                                    \
+    ROW(pcie_bandwidth, "PCIe's bandwidth", true)                                                  \
+    ROW(memory_bandwidth, "the nodes' memory bandwidth", true)                                     \
+    ROW(disk_bandwidth, "the disks' bandwidth", true)                                              \
+    ROW(reduction_rate, "the rate of reduction", true)                                             \
+    ROW(copy_rate, "the rate of copies in memory", true)                                           \
+    ROW(network_latency, "the network's latency", false)                                           \
+    ROW(hop_latency, "the latency of switches and cables", false)                                  \
+    ROW(internal_latency, "the latency inside nodes", false)                                       \
+    ROW(nccl_latency, "NCCL's own latencies", false)                                               \
+    ROW(overhead, "the software overhead of messages", false)
+
+#define ADJUSTMENT(key, subject, is_rate) {#key, subject, is_rate, key},
+const fc_adjustment fc_adjustments[] = {ADJUSTMENTS(ADJUSTMENT){0}};
+
+#define KEY(key, subject, is_rate) {#key, FC_KEY_NUMBER, "1", .meaning = "Multiplies " subject},
+static const fc_key rows[] = {
+    {"added_latency", FC_KEY_TIME, "0", .meaning = "Added to every message between nodes"},
+    ADJUSTMENTS(KEY){0}};
+const fc_key_table fc_adjust_keys = {
+    "adjust", "adjust", rows,
+    .summary = "Factors on a platform's figures, whichever presets they came from. On a calibrated "
+               "link, a factor changes the wire and keeps the measured software costs."};
 
 void fc_adjust_apply(fc_diagnostics *diagnostics, const fc_value *map, fc_platform *platform)
 {
     static const double LARGEST_FACTOR = 1e6;
-    g_autoptr(GString) keys = g_string_new("added_latency");
-    for (const fc_adjustment *row = fc_adjustments; row->key; row++)
-        g_string_append_printf(keys, " %s", row->key);
-    if (!map || !fc_read_keys(diagnostics, map, "adjust", keys->str))
+    if (!map || !fc_keys_check(diagnostics, map, &fc_adjust_keys))
         return;
     for (const fc_adjustment *row = fc_adjustments; row->key; row++) {
         double factor = fc_read_quantity(diagnostics, map, row->key, fc_parse_number, 1);

@@ -1,6 +1,70 @@
 /* Reads what is wrong with a machine. */
 #include "models/platform/faults.h"
 
+static const fc_key speed_rows[] = {
+    {"failed", FC_KEY_BOOL,
+     .meaning = "The cables or the switch carry nothing, and routes avoid them"},
+    {"speed", FC_KEY_FRACTION,
+     .meaning = "Instead of `failed`: the share of their bandwidth that they keep"},
+    {0}};
+static const fc_key_table speed_keys = {.rows = speed_rows};
+
+static const fc_key link_fault_rows[] = {
+    {"link", FC_KEY_TEXT, .shape = FC_LIST_ONLY,
+     .meaning =
+         "The two ends of the faulty cables, as in `[leaf0, spine0]`. One end may be a node"},
+    {"cables", FC_KEY_INT, .least = 1, .default_text = "all",
+     .meaning = "How many of the cables between those ends are faulty"},
+    {FC_INCLUDE(speed_keys)},
+    {0}};
+static const fc_key_table link_fault_keys = {.what = "a link's fault", .rows = link_fault_rows};
+
+static const fc_key switch_fault_rows[] = {
+    {"switch", FC_KEY_TEXT, .meaning = "The name of a faulty switch"},
+    {FC_INCLUDE(speed_keys)},
+    {0}};
+static const fc_key_table switch_fault_keys = {.what = "a switch's fault",
+                                               .rows = switch_fault_rows};
+
+static const fc_key rank_fault_rows[] = {
+    {"rank", FC_KEY_INT, .meaning = "The number of a slow rank"},
+    {"slowdown", FC_KEY_NUMBER, "1", FC_FIELD(fc_slow_rank, slowdown),
+     .meaning = "Multiplies that rank's CPU time"},
+    {"delay", FC_KEY_TIME, "0", FC_FIELD(fc_slow_rank, delay_s),
+     .meaning = "Delays that rank's start"},
+    {0}};
+static const fc_key_table rank_fault_keys = {.what = "a rank's fault", .rows = rank_fault_rows};
+
+static const fc_key fault_rows[] = {{FC_INCLUDE(link_fault_keys)},
+                                    {FC_INCLUDE(switch_fault_keys)},
+                                    {FC_INCLUDE(rank_fault_keys)},
+                                    {0}};
+const fc_key_table fc_fault_keys = {"fault", "a fault", fault_rows,
+                                    .summary =
+                                        "One fault, which names a `link`, a `switch` or a `rank`."};
+
+static const fc_key interruption_rows[] = {
+    {"every", FC_KEY_TIME, FC_FIELD(fc_noise, interval_s), .required = "1ms",
+     .meaning = "The mean CPU time between two interruptions"},
+    {"duration", FC_KEY_TIME, FC_FIELD(fc_noise, interruption_s), .required = "20us",
+     .meaning = "The length of each"},
+    {0}};
+static const fc_key_table interruption_keys = {
+    "interruptions", "interruptions", interruption_rows,
+    .summary = "Interruptions that arrive as a Poisson process while a CPU works."};
+
+static const fc_key noise_rows[] = {
+    {"compute", FC_KEY_FRACTION, "0", FC_FIELD(fc_noise, compute),
+     .meaning = "The standard deviation of a log-normal factor on CPU time"},
+    {"latency", FC_KEY_FRACTION, "0", FC_FIELD(fc_noise, latency),
+     .meaning =
+         "The mean of an exponential addition to a message's latency, as a share of that latency"},
+    {"interruptions", FC_KEY_MAPPING, FC_SAME_STRUCT, .table = &interruption_keys,
+     .meaning = "Pauses of a working CPU, as an operating system causes"},
+    {0}};
+const fc_key_table fc_noise_keys = {
+    "noise", "noise", noise_rows, .summary = "Random variation, drawn from the scenario's `seed`."};
+
 /* The share of its bandwidth that a faulty part keeps. */
 static double read_speed(fc_diagnostics *diagnostics, const fc_value *fault)
 {
@@ -60,8 +124,8 @@ static void fail_unknown(fc_diagnostics *diagnostics, const fc_topology *topolog
             fc_topology_switch(topology, (int)topology->switches->len - 1)->name, node);
 }
 
-/* Slows the cables that have taken the place of a switch or a link that is not there. Returns false
- * when there are none. `other` is NULL for a switch. */
+/* For a stored fault that names a switch or link of release 0.1.0's wiring: slows the cables that
+ * have replaced it. Returns false when there are none. `other` is NULL for a switch. */
 static bool migrate(fc_diagnostics *diagnostics, fc_topology *topology, const fc_value *one,
                     const fc_value *other, int most, double speed)
 {
@@ -110,7 +174,7 @@ static link_ends find_ends(fc_diagnostics *diagnostics, const fc_topology *topol
     return found;
 }
 
-/* With a speed of 1, this only counts them. */
+/* Returns how many cables it slowed, so a speed of 1 only counts them. */
 static int slow_link(fc_topology *topology, link_ends ends, int most, double speed)
 {
     if (ends.unknown)
@@ -125,7 +189,7 @@ static int slow_link(fc_topology *topology, link_ends ends, int most, double spe
 static int read_link_fault(fc_diagnostics *diagnostics, const fc_value *fault,
                            fc_topology *topology)
 {
-    fc_read_keys(diagnostics, fault, "a link's fault", "link cables failed speed");
+    fc_keys_check(diagnostics, fault, &link_fault_keys);
     const fc_value *names = fc_value_get(fault, "link");
     if (names->kind != FC_LIST || fc_value_count(names) != 2)
         fc_fail(diagnostics, names->at, "name a link by its two ends, as in [leaf0, spine1]");
@@ -154,7 +218,7 @@ static int read_link_fault(fc_diagnostics *diagnostics, const fc_value *fault,
 static int read_switch_fault(fc_diagnostics *diagnostics, const fc_value *fault,
                              fc_topology *topology)
 {
-    fc_read_keys(diagnostics, fault, "a switch's fault", "switch failed speed");
+    fc_keys_check(diagnostics, fault, &switch_fault_keys);
     const fc_value *name = fc_read_scalar(diagnostics, fault, "switch");
     int faulty = name ? fc_topology_find_switch(topology, name->text) : -1;
     double speed = read_speed(diagnostics, fault);
@@ -175,10 +239,9 @@ static int read_switch_fault(fc_diagnostics *diagnostics, const fc_value *fault,
 static fc_slow_rank read_rank_fault(fc_diagnostics *diagnostics, const fc_value *fault,
                                     int most_ranks)
 {
-    fc_read_keys(diagnostics, fault, "a rank's fault", "rank slowdown delay");
-    fc_slow_rank slow = {fc_read_int(diagnostics, fault, "rank", 0, most_ranks - 1, 0),
-                         fc_read_quantity(diagnostics, fault, "slowdown", fc_parse_number, 1),
-                         fc_read_quantity(diagnostics, fault, "delay", fc_parse_time, 0)};
+    fc_slow_rank slow = {0};
+    fc_keys_read(diagnostics, fault, &rank_fault_keys, &slow);
+    slow.rank = fc_read_int(diagnostics, fault, "rank", 0, most_ranks - 1, 0);
     if (slow.slowdown < 1 || slow.slowdown > 1e9 || fc_value_count(fault) == 1)
         fc_fail(diagnostics, fault->at,
                 "give a slow rank a 'slowdown' from 1 to 1e9, such as 2, or a 'delay'");
@@ -197,8 +260,7 @@ void fc_faults_read(fc_diagnostics *diagnostics, const fc_value *list, fc_topolo
             fault.node = read_link_fault(diagnostics, given, topology);
         else if (fc_value_get(given, "switch"))
             fault.whole_switch = read_switch_fault(diagnostics, given, topology);
-        else if (fc_read_keys(diagnostics, given, "a fault",
-                              "link switch rank cables failed speed slowdown delay"))
+        else if (fc_keys_check(diagnostics, given, &fc_fault_keys))
             fc_fail(diagnostics, given->at, "a fault names a 'link', a 'switch' or a 'rank'");
         fault.has_failed = fc_read_bool(diagnostics, given, "failed", false);
         g_array_append_val(faults, fault);
@@ -211,17 +273,9 @@ void fc_faults_read(fc_diagnostics *diagnostics, const fc_value *list, fc_topolo
 
 fc_noise fc_noise_read(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    fc_read_keys(diagnostics, map, "noise", "compute latency interruptions");
+    fc_noise noise = {0};
+    fc_keys_read(diagnostics, map, &fc_noise_keys, &noise);
     const fc_value *interruptions = fc_value_get(map, "interruptions");
-    if (interruptions &&
-        fc_read_keys(diagnostics, interruptions, "interruptions", "every duration")) {
-        fc_read_required(diagnostics, interruptions, "every", "1ms");
-        fc_read_required(diagnostics, interruptions, "duration", "20us");
-    }
-    fc_noise noise = {fc_read_quantity(diagnostics, map, "compute", fc_parse_fraction, 0),
-                      fc_read_quantity(diagnostics, map, "latency", fc_parse_fraction, 0),
-                      fc_read_quantity(diagnostics, interruptions, "every", fc_parse_time, 0),
-                      fc_read_quantity(diagnostics, interruptions, "duration", fc_parse_time, 0)};
     if (interruptions && noise.interval_s == 0)
         fc_fail(diagnostics, interruptions->at, "interruptions need a time above 0 for 'every'");
     return noise;

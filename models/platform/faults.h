@@ -9,7 +9,7 @@ typedef struct {
     double delay_s;  /* before it starts */
 } fc_slow_rank;
 
-/* What one fault is about. Each number is -1 where it is about something else. */
+/* The part that one fault affects. A rank, node or switch that does not apply is -1. */
 typedef struct {
     fc_slow_rank slow;
     int node; /* at one end of its cables */
@@ -24,8 +24,10 @@ typedef struct {
     double interruption_s;
 } fc_noise;
 
-/* Applies the list of faults to the topology. Appends an fc_faulty_part for each to `faults`, and
- * the fc_slow_rank of those that have one to `slow_ranks`. */
+extern const fc_key_table fc_fault_keys, fc_noise_keys;
+
+/* Applies the list of faults to the topology. Appends an fc_faulty_part for each fault to `faults`,
+ * and an fc_slow_rank for each fault of a rank to `slow_ranks`. */
 void fc_faults_read(fc_diagnostics *diagnostics, const fc_value *list, fc_topology *topology,
                     int most_ranks, GArray *faults, GArray *slow_ranks);
 

@@ -7,44 +7,151 @@
 #include "base/limits.h"
 #include "base/names.h"
 
-enum { LARGEST_MESH = 64, FIRST_WITH_NVLS = 90, USUAL_STAGING_CHUNK = 256 << 10 };
+enum { LARGEST_MESH = 64, FIRST_WITH_NVLS = 90 };
 
-/* A reduction rate that is given holds as it stands, unless a cache is given with it. */
-static fc_work_rates read_work(fc_diagnostics *diagnostics, const fc_value *map,
-                               fc_work_rates usual)
+static const fc_key cache_rows[] = {
+    {"size", FC_KEY_SIZE, FC_FIELD(fc_work_rates, cache_bytes),
+     .meaning = "The most data that a call can have, in all, to fit"},
+    {"speedup", FC_KEY_NUMBER, FC_FIELD(fc_work_rates, cache_speedup),
+     .meaning = "How many times as fast such a call adds and copies"},
+    {0}};
+static const fc_key_table cache_keys = {
+    "cache", "cache", cache_rows,
+    .summary = "A processor's cache, in which small calls add and copy faster."};
+
+static const fc_key work_rows[] = {
+    {"reduction_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_work_rates, reduction_Bps),
+     .default_text = "the device's, which defaults to a third of its memory bandwidth",
+     .meaning = "The bytes that a rank adds up in a second. With no device, reduction is free"},
+    {"copy_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_work_rates, copy_Bps),
+     .default_text = "the device's, which defaults to half of its memory bandwidth",
+     .meaning = "An MPI allreduce, allgather or all-to-all first copies a rank's own data at this "
+                "rate. With no device, copying is free"},
+    {"cache", FC_KEY_MAPPING, FC_SAME_STRUCT, .table = &cache_keys, .default_text = "the device's",
+     .meaning = "Makes small calls add and copy faster. A `reduction_rate` that is given without a "
+                "`cache` turns the cache off"},
+    {0}};
+static const fc_key_table work_keys = {.rows = work_rows};
+
+static const fc_key device_cost_rows[] = {
+    {"efficiency", FC_KEY_FRACTION, FC_FIELD(fc_device, efficiency),
+     .default_text = "the device preset's, or 100%",
+     .meaning = "The share of the device's peak arithmetic that "
+                "[training](training.md#computation) reaches"},
+    {"memory_efficiency", FC_KEY_FRACTION, FC_FIELD(fc_device, memory_efficiency),
+     .default_text = "the device preset's, or 100%",
+     .meaning = "The share of the device's memory bandwidth that training reaches"},
+    {"launch", FC_KEY_TIME, FC_FIELD(fc_device, launch_s),
+     .default_text = "the device preset's, or 0", .meaning = "The least time that a kernel takes"},
+    {0}};
+const fc_key_table fc_device_cost_keys = {.rows = device_cost_rows};
+
+static const fc_key device_rows[] = {
+    {"preset", FC_KEY_TEXT, FC_FIELD(fc_device, name),
+     .meaning = "The device to start from: a name from `fabricast list devices`, or a file"},
+    {"type", FC_KEY_CHOICE, "cpu", FC_FIELD(fc_device, is_gpu), .choices = "cpu gpu",
+     .meaning = "The kind of processor"},
+    {"compute_capability", FC_KEY_INT, FC_FIELD(fc_device, compute_capability), .most = 1000,
+     .meaning = "NVIDIA's number for the GPU's generation, times ten: 90 for an H100"},
+    {"fp32_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in single precision, in TFLOP/s"},
+    {"fp16_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in half precision, in TFLOP/s"},
+    {"memory", FC_KEY_SIZE, FC_FIELD(fc_device, memory_bytes), .meaning = "The size of its memory"},
+    {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_device, memory_Bps),
+     .meaning = "The bandwidth of that memory"},
+    {FC_INCLUDE(work_keys)},
+    {"link", FC_KEY_TEXT, FC_FIELD(fc_device, link),
+     .meaning = "Its usual `nodes.internal`. When a setting or an `extends` changes the device, "
+                "nodes that had the old device's usual link get the new one's"},
+    {FC_INCLUDE(fc_device_cost_keys)},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_device_keys = {
+    "device",
+    "device",
+    device_rows,
+    .may_be_name = true,
+    .presets = FC_DEVICE_FOLDER,
+    .summary =
+        "The CPU or GPU of one rank: a name from `fabricast list devices`, a file, or a mapping."};
+
+static const fc_key count_rows[] = {
+    {"count", FC_KEY_INT, FC_FIELD(fc_node_counts, nodes), .least = 1, .most = FC_MAX_RANKS,
+     .default_text = "required, unless a `graph` lists them", .meaning = "The number of nodes"},
+    {"nics", FC_KEY_INT, FC_FIELD(fc_node_counts, nics), .least = 1, .most = FC_MAX_NICS,
+     .default_text = "1, or as a `graph` lists them", .meaning = "The NICs of each node"},
+    {0}};
+static const fc_key_table count_keys = {.rows = count_rows};
+
+static const fc_key node_rows[] = {
+    {FC_INCLUDE(count_keys)},
+    {"ranks_per_node", FC_KEY_INT, "1", FC_FIELD(fc_node, ranks), .least = 1, .most = FC_MAX_RANKS,
+     .meaning = "The cores or GPUs of each node"},
+    {"nic_binding", FC_KEY_ANY, "block",
+     .schema = "{'anyOf': [{'enum': ['block', 'cyclic']}, {'type': 'array', 'items': {'$ref': "
+               "'#/definitions/count'}}]}",
+     .type_text = "`block`, `cyclic` or a list",
+     .meaning = "Which NIC each rank uses. A list has a NIC's number for each rank of a node"},
+    {"striping", FC_KEY_TEXT, .type_text = "`none`, `all` or a whole number",
+     .default_text = "the rank's own NICs",
+     .meaning = "Over how many NICs a large message is divided"},
+    {"internal", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "`shm`, with a warning",
+     .meaning = "The link between the ranks of a node. Host buffers on a GPU node use `shm`"},
+    {"internal_topology", FC_KEY_CHOICE, "switch", FC_FIELD(fc_node, internal_mesh),
+     .choices = "switch mesh",
+     .meaning =
+         "`switch` gives each rank one internal link, and `mesh` gives each pair of ranks one"},
+    {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, memory_Bps),
+     .default_text = "no limit", .meaning = "Shared by all of a node's copies through host memory"},
+    {"pcie", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "no limit",
+     .meaning = "The link between a device and its NIC"},
+    {"gpudirect", FC_KEY_BOOL, "true",
+     .meaning = "If false, device buffers are staged through the host at both ends"},
+    {"staging_chunk", FC_KEY_SIZE, "256KiB", FC_FIELD(fc_node, staging_chunk_bytes),
+     .meaning =
+         "Staging is pipelined in chunks of this size, so each end adds the time of one chunk"},
+    {FC_INCLUDE(work_keys)},
+    {"device", FC_KEY_MAPPING, .table = &fc_device_keys, .meaning = "The CPU or GPU of each rank"},
+    {"nvls", FC_KEY_BOOL, .default_text = "true on NVLink, from the H100 on",
+     .meaning = "Whether the switch inside the node can reduce"},
+    {"disk", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, disk_Bps), .default_text = "no limit",
+     .meaning =
+         "The bandwidth of the node's one disk, for [training input](dlobd.md#spark-and-hdfs)"},
+    {0}};
+const fc_key_table fc_node_keys = {"nodes", "nodes", node_rows,
+                                   .summary = "The nodes, which are all alike."};
+
+static const fc_key buffers_rows[] = {{"buffers", FC_KEY_CHOICE, .choices = "host device",
+                                       .default_text = "`device` on GPUs, else `host`",
+                                       .meaning = "The memory that holds the data of messages"},
+                                      {0}};
+const fc_key_table fc_buffers_keys = {.rows = buffers_rows};
+
+/* `work` with the rates that `map` gives in their place. */
+static fc_work_rates read_work(fc_diagnostics *diagnostics, const fc_value *map, fc_work_rates work)
 {
     const fc_value *cache = fc_value_get(map, "cache");
-    fc_read_keys(diagnostics, cache, "cache", "size speedup");
-    fc_work_rates work = {
-        fc_read_quantity(diagnostics, map, "reduction_rate", fc_parse_bandwidth,
-                         usual.reduction_Bps),
-        fc_read_quantity(diagnostics, map, "copy_rate", fc_parse_bandwidth, usual.copy_Bps),
-        fc_read_size(diagnostics, cache, "size", usual.cache_bytes),
-        fc_read_quantity(diagnostics, cache, "speedup", fc_parse_number,
-                         !cache && fc_value_get(map, "reduction_rate") ? 1 : usual.cache_speedup)};
+    if (!cache && fc_value_get(map, "reduction_rate"))
+        work.cache_speedup = 1;
+    fc_keys_fill(diagnostics, map, &work_keys, &work);
     if (cache && work.cache_speedup <= 0)
         fc_fail(diagnostics, cache->at, "a cache's speedup is above 0; write one such as 2");
     return work;
 }
 
-static double read_efficiency(fc_diagnostics *diagnostics, const fc_value *map, const char *key,
-                              double usual)
+static void check_efficiency(fc_diagnostics *diagnostics, const fc_value *given, double *share)
 {
-    double share = fc_read_quantity(diagnostics, map, key, fc_parse_fraction, usual);
-    if (share > 0 && share <= 1)
-        return share;
-    fc_fail(diagnostics, fc_value_get(map, key)->at,
-            "an efficiency lies above 0%% and up to 100%%");
-    return usual;
+    if (!given || (*share > 0 && *share <= 1))
+        return;
+    fc_fail(diagnostics, given->at, "an efficiency lies above 0%% and up to 100%%");
+    *share = 1;
 }
 
 void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_device *device)
 {
-    device->efficiency = read_efficiency(diagnostics, map, "efficiency", device->efficiency);
-    device->memory_efficiency =
-        read_efficiency(diagnostics, map, "memory_efficiency", device->memory_efficiency);
-    device->launch_s =
-        fc_read_quantity(diagnostics, map, "launch", fc_parse_time, device->launch_s);
+    fc_keys_fill(diagnostics, map, &fc_device_cost_keys, device);
+    check_efficiency(diagnostics, fc_value_get(map, "efficiency"), &device->efficiency);
+    check_efficiency(diagnostics, fc_value_get(map, "memory_efficiency"),
+                     &device->memory_efficiency);
 }
 
 /* Adding two vectors reads both and writes one, and a copy reads one and writes one. */
@@ -55,23 +162,15 @@ fc_work_rates fc_device_usual_work(const fc_device *device)
 
 void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device)
 {
-    g_autoptr(fc_value) map = fc_catalogue_expand(
-        diagnostics, FC_DEVICE_FOLDER, value, "device",
-        "preset type compute_capability fp32_tflops fp16_tflops memory memory_bandwidth "
-        "reduction_rate copy_rate cache link description source version " FC_DEVICE_COST_KEYS);
-    fc_read_version(diagnostics, map);
+    g_autoptr(fc_value) map = fc_preset_expand(diagnostics, value, &fc_device_keys);
     *device = (fc_device){
-        .name = g_strdup(fc_read_text(diagnostics, map, "preset", map ? "custom" : NULL)),
+        .name = g_strdup(map ? "custom" : NULL),
         .description = g_strdup(fc_read_text(diagnostics, map, "description", "")),
-        .link = g_strdup(fc_read_text(diagnostics, map, "link", NULL)),
-        .is_gpu = fc_read_choice(diagnostics, map, "type", "cpu gpu", 0),
-        .compute_capability = fc_read_int(diagnostics, map, "compute_capability", 0, 1000, 0),
         .fp32_flops = 1e12 * fc_read_quantity(diagnostics, map, "fp32_tflops", fc_parse_number, 0),
         .fp16_flops = 1e12 * fc_read_quantity(diagnostics, map, "fp16_tflops", fc_parse_number, 0),
-        .memory_bytes = fc_read_size(diagnostics, map, "memory", 0),
-        .memory_Bps = fc_read_quantity(diagnostics, map, "memory_bandwidth", fc_parse_bandwidth, 0),
         .efficiency = 1,
         .memory_efficiency = 1};
+    fc_keys_fill(diagnostics, map, &fc_device_keys, device);
     fc_device_read_costs(diagnostics, map, device);
     device->work = read_work(diagnostics, map, fc_device_usual_work(device));
 }
@@ -124,7 +223,6 @@ static void read_internal(fc_diagnostics *diagnostics, const fc_value *map, fc_n
     if (!internal && node->device_buffers)
         internal = fc_value_get(map, "pcie");
     node->internal = internal ? fc_link_read(diagnostics, internal) : NULL;
-    node->internal_mesh = fc_read_choice(diagnostics, map, "internal_topology", "switch mesh", 0);
     if (node->internal_mesh && node->ranks > LARGEST_MESH)
         fc_fail(diagnostics, map->at, "a mesh joins at most %d ranks", LARGEST_MESH);
     bool joins_gpus = node->internal && fc_link_joins_gpus(node->internal);
@@ -151,13 +249,11 @@ static void read_internal(fc_diagnostics *diagnostics, const fc_value *map, fc_n
         fc_read_unused(diagnostics, map, "internal internal_topology", "with one rank on a node");
 }
 
-static void read_way_out(fc_diagnostics *diagnostics, const fc_value *map, fc_node *node)
+static void read_pcie(fc_diagnostics *diagnostics, const fc_value *map, fc_node *node)
 {
     const fc_value *pcie = fc_value_get(map, "pcie");
     node->pcie = pcie ? fc_link_read(diagnostics, pcie) : NULL;
     node->staged = !fc_read_bool(diagnostics, map, "gpudirect", true);
-    node->staging_chunk_bytes =
-        fc_read_size(diagnostics, map, "staging_chunk", USUAL_STAGING_CHUNK);
     if (node->staged)
         fc_read_required(diagnostics, map, "pcie", "pcie4");
     else
@@ -179,20 +275,28 @@ fc_work_rates fc_work_of_cpu(fc_diagnostics *diagnostics)
     return cpu.work;
 }
 
+fc_node_counts fc_node_read_counts(fc_diagnostics *diagnostics, const fc_value *map)
+{
+    fc_node_counts counts = {0};
+    fc_keys_check(diagnostics, map, &fc_node_keys);
+    fc_keys_fill(diagnostics, map, &count_keys, &counts);
+    if (map && (int64_t)counts.nodes * counts.nics > FC_MAX_RANKS)
+        fc_fail(diagnostics, map->at, "the platform is above the limit of 2^24 NICs");
+    return counts;
+}
+
 void fc_node_read(fc_diagnostics *diagnostics, const fc_value *map, int nics,
                   const fc_value *buffers, fc_node *node)
 {
-    node->ranks = fc_read_int(diagnostics, map, "ranks_per_node", 1, FC_MAX_RANKS, 1);
+    fc_keys_fill(diagnostics, map, &fc_node_keys, node);
     node->nics = nics;
     fc_device_read(diagnostics, fc_value_get(map, "device"), &node->device);
     bool has_gpu = node->device.is_gpu || (!node->device.name && fc_value_get(map, "pcie"));
-    node->device_buffers = fc_read_choice(diagnostics, buffers, NULL, "host device", has_gpu);
+    node->device_buffers =
+        fc_read_choice(diagnostics, buffers, NULL, buffers_rows[0].choices, has_gpu);
     read_nics(diagnostics, map, node);
     read_internal(diagnostics, map, node);
-    read_way_out(diagnostics, map, node);
-    node->memory_Bps =
-        fc_read_quantity(diagnostics, map, "memory_bandwidth", fc_parse_bandwidth, 0);
-    node->disk_Bps = fc_read_quantity(diagnostics, map, "disk", fc_parse_bandwidth, 0);
+    read_pcie(diagnostics, map, node);
     /* Buffers in the host memory of a GPU node are added up by its CPU. */
     node->work =
         read_work(diagnostics, map,

@@ -17,13 +17,13 @@ static inline double fc_work_speedup(const fc_work_rates *rates, uint64_t total_
 
 typedef struct {
     char *name, *description;
-    char *link; /* the one that usually joins such devices inside a node; may be NULL */
+    char *link; /* the link that usually joins such devices inside a node; may be NULL */
     bool is_gpu;
     int compute_capability; /* NVIDIA's, times ten; 0 for others */
     double fp32_flops, fp16_flops;
     uint64_t memory_bytes;
     double memory_Bps;
-    double efficiency, memory_efficiency; /* the shares of those peaks that training reaches */
+    double efficiency, memory_efficiency; /* the shares of the two peaks that training reaches */
     double launch_s;                      /* the least that a kernel takes */
     fc_work_rates work;
 } fc_device;
@@ -31,32 +31,33 @@ typedef struct {
 typedef struct {
     int ranks, nics;
     int *nic_of_slot; /* the NIC that each of the node's ranks uses */
-    int stripes;      /* the NICs that one large message is divided over */
+    int stripes;      /* how many NICs one large message is divided over */
     fc_device device;
     bool device_buffers;
     fc_link *internal;         /* NULL when there is one rank and no link was named */
-    bool is_internal_replaced; /* by shared memory, since the buffers are not on the GPUs */
+    bool is_internal_replaced; /* shared memory stands in for the GPUs' link, for host buffers */
     bool internal_mesh;
     bool nvls;     /* its NVSwitch can reduce */
     fc_link *pcie; /* between a GPU and the NICs; NULL when it is no limit */
     bool staged;   /* GPU data is copied through the host's memory */
     uint64_t staging_chunk_bytes;
     double memory_Bps; /* shared by the whole node; 0 when it is no limit */
-    double disk_Bps;   /* the same */
+    double disk_Bps;   /* also shared; 0 when it is no limit */
     fc_work_rates work;
 } fc_node;
 
 #define FC_DEVICE_FOLDER "platforms/devices"
-#define FC_NODE_KEYS                                                                               \
-    "count ranks_per_node nics nic_binding striping internal internal_topology "                   \
-    "memory_bandwidth pcie gpudirect staging_chunk reduction_rate copy_rate cache device nvls "    \
-    "disk"
+
+extern const fc_key_table fc_node_keys, fc_device_keys;
+extern const fc_key_table fc_buffers_keys; /* the one key `buffers`, for other tables to include */
+extern const fc_key_table
+    fc_device_cost_keys; /* those of a device that a training job may override */
 
 void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device);
 
 #define FC_DEVICE_COST_KEYS "efficiency memory_efficiency launch"
 
-/* Sets those of FC_DEVICE_COST_KEYS that `map` has. */
+/* Sets those of fc_device_cost_keys that `map` has. */
 void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_device *device);
 void fc_device_clear(fc_device *device);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_device, fc_device_clear)
@@ -66,6 +67,12 @@ fc_work_rates fc_device_usual_work(const fc_device *device);
 
 /* The rates of the preset cpu. */
 fc_work_rates fc_work_of_cpu(fc_diagnostics *diagnostics);
+
+/* The two keys of `nodes` that the topology is built from. Each is 0 when it is not given. */
+typedef struct {
+    int nodes, nics;
+} fc_node_counts;
+fc_node_counts fc_node_read_counts(fc_diagnostics *diagnostics, const fc_value *map);
 
 /* `map` is the platform's `nodes`, and `buffers` its choice of host or device, or NULL. */
 void fc_node_read(fc_diagnostics *diagnostics, const fc_value *map, int nics,

@@ -1,4 +1,4 @@
-/* Lays keys over a platform in such a way that they have their effect. */
+/* Updates the keys of a platform that depend on those that the user overrides. */
 #include "models/platform/override.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@
 typedef struct {
     fc_diagnostics *diagnostics;
     const fc_value *before;
-    fc_value *given; /* with the keys that those of the user imply */
+    fc_value *given; /* the user's overrides, and those that they imply */
     fc_value **after;
 } override;
 
@@ -25,14 +25,14 @@ static bool says(const fc_value *tree, const char *path, const char *word)
 static void follow_link(const override *self, const char *path, const char *transport_path)
 {
     const fc_value *trees[] = {self->before, self->given, *self->after};
-    fc_link_keys keys[G_N_ELEMENTS(trees)];
+    fc_link_trees keys[G_N_ELEMENTS(trees)];
     for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
-        keys[i] = (fc_link_keys){(fc_value *)fc_value_at(trees[i], path),
-                                 transport_path ? (fc_value *)fc_value_at(trees[i], transport_path)
-                                                : NULL};
+        keys[i] = (fc_link_trees){(fc_value *)fc_value_at(trees[i], path),
+                                  transport_path ? (fc_value *)fc_value_at(trees[i], transport_path)
+                                                 : NULL};
     if (!keys[2].link || (!keys[1].link && !keys[1].transport))
         return;
-    fc_link_keys after = {fc_value_ref(keys[2].link), fc_value_ref(keys[2].transport)};
+    fc_link_trees after = {fc_value_ref(keys[2].link), fc_value_ref(keys[2].transport)};
     fc_link_keep_measured(self->diagnostics, keys[0], keys[1], &after);
     fc_value_set(self->after, path, after.link);
     if (after.transport)
@@ -58,8 +58,8 @@ static fc_link *network_link_of(const fc_value *platform)
     return link;
 }
 
-/* A calibration on training runs fits the cost of a byte to the transport itself. That stays when
- * the same transport is named, and goes when another link brings RDMA in the place of sockets. */
+/* A calibration on training runs stores a fitted `overhead_per_byte` in the transport. It is kept
+ * while the transport stays the same, and dropped when the transport changes. */
 static void follow_transport(const override *self)
 {
     static const char cost[] = "network.transport.overhead_per_byte";
@@ -135,7 +135,7 @@ static void follow_usual_link(override *self, const fc_device *old, const fc_dev
     }
 }
 
-/* A fitted rate of adding up or of copying is a share of what the device can do. */
+/* Scales a fitted reduction or copy rate by the ratio of the new device's rate to the old one's. */
 static void follow_work_rate(const override *self, const char *path, double from_Bps, double to_Bps)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -146,8 +146,8 @@ static void follow_work_rate(const override *self, const char *path, double from
         fc_value_set_figure(self->after, path, rate_Bps * to_Bps / from_Bps, "B/s");
 }
 
-/* Each profile notes the device on which its step time was measured, and gives way to the costs of
- * the device that are given. */
+/* Records in each training profile the device on which its step time was measured, and removes the
+ * device costs that the user overrides. */
 static void follow_profiles(const override *self)
 {
     const fc_value *profiles = fc_value_get(*self->after, "training"),
@@ -157,14 +157,14 @@ static void follow_profiles(const override *self)
         return;
     g_autoptr(fc_value) followed = fc_value_new(FC_LIST, profiles->at);
     g_autoptr(fc_value) unknown = fc_value_new(FC_MAP, given->at);
-    g_auto(GStrv) costs = g_strsplit(FC_DEVICE_COST_KEYS, " ", -1);
+
     for (guint i = 0; profiles->kind == FC_LIST && i < fc_value_count(profiles); i++) {
         fc_value *profile = fc_value_ref(fc_value_item(profiles, i));
         if (fc_value_at(profile, "set.step_time") && !fc_value_at(profile, "set.device"))
             fc_value_set(&profile, "set.device", old ? old : unknown);
-        for (char **key = costs; *key; key++) {
-            g_autofree char *path = g_strconcat("set.", *key, NULL);
-            if (fc_value_get(given, *key))
+        for (const fc_key *key = fc_device_cost_keys.rows; key->name; key++) {
+            g_autofree char *path = g_strconcat("set.", key->name, NULL);
+            if (fc_value_get(given, key->name))
                 fc_value_set(&profile, path, NULL);
         }
         fc_value_append(followed, NULL, profile);
@@ -193,9 +193,9 @@ static void follow_device(override *self)
     follow_work_rate(self, "nodes.copy_rate", fitted_on.copy_Bps, wanted.work.copy_Bps);
 }
 
-/* NCCL's fitted costs move with the hardware when a call is planned, since that depends on the
- * call's channels. Here they note the hardware that they were fitted on. A cost that is given is
- * meant for the hardware as it is now. */
+/* Records in `nccl.fitted_on` the hardware on which NCCL's costs were fitted. The costs are scaled
+ * later, when a call is planned, because that depends on the call's channels. A cost that the user
+ * gives is meant for the new hardware, so its record is removed. */
 static void note_fitted_hardware(const override *self)
 {
     static const char *const noted_for[][2] = {
@@ -231,7 +231,8 @@ void fc_override_follow(fc_diagnostics *diagnostics, const fc_value *before, con
     fc_value_unref(self.given);
 }
 
-/* An entry's links and rates inside a node are those of its buffers, and not of the other kind. */
+/* An entry of `libraries`, without its links and rates inside a node if it was measured with the
+ * other kind of buffers. */
 static fc_value *entry_for_buffers(const fc_value *entry, const fc_value *buffers)
 {
     static const char *const of_buffers[] = {"nodes.internal", "nodes.internal_topology",
@@ -263,7 +264,7 @@ static void refresh_entry(const fc_value *platform, fc_value **entry)
         fc_value_set(entry, "nccl", fc_value_get(platform, "nccl"));
 }
 
-/* The keys of `given` that count over the entry of that name. */
+/* The overrides in `given` that apply to the entry of that name. */
 static fc_value *given_for_entry(const fc_value *given, const char *name)
 {
     static const char *const sections[] = {"nodes", "network", "nccl", "buffers"};
@@ -299,7 +300,7 @@ void fc_override_libraries(fc_diagnostics *diagnostics, const fc_value *before,
     fc_value_set(after, "libraries", followed);
 }
 
-/* A link that an entry names is the one on which that library was measured, so it stands as it is.
+/* A link that the entry names is the one on which its library was measured, so it is not adjusted.
  */
 void fc_override_with_entry(fc_diagnostics *diagnostics, const fc_value *entry,
                             const fc_value *buffers, fc_value **platform)

@@ -4,14 +4,71 @@
 #include "base/catalogue.h"
 #include "base/limits.h"
 #include "base/names.h"
-#include "models/link/transport.h"
 #include "models/platform/adjust.h"
+#include "models/platform/network.h"
 #include "models/platform/override.h"
 #include "models/platform/prices.h"
 
-enum { LONGEST_CHAIN = 16, MOST_CONNECTIONS = 128 };
+enum { LONGEST_CHAIN = 16 };
 
-/* A file that has curves of its own describes the machine that they were measured on. */
+static const fc_key calibration_rows[] = {
+    {"sources", FC_KEY_ANY,
+     .meaning = "Each log, with the `part` of the machine that it shows, the fit's error on it, "
+                "and a digest of its figures, by which `validate` recognises it under any name. "
+                "Calibrating again replaces the logs of the stages that run"},
+    {"shortfalls", FC_KEY_ANY,
+     .meaning = "Where the logs stay below the hardware's [ceilings](calibration.md#ceilings)"},
+    {"intervals", FC_KEY_ANY, .meaning = "Each parameter's 95% interval, or `undetermined`"},
+    {"measure_next", FC_KEY_ANY,
+     .meaning = "The measurements that would determine the remaining parameters"},
+    {0}};
+static const fc_key_table calibration_keys = {
+    "calibration", "calibration", calibration_rows,
+    .summary = "The record that `fabricast calibrate` leaves in a fitted platform."};
+
+/* The workloads own the tables of `training` and `md`, and check those keys when they use them. */
+static const fc_key platform_rows[] = {
+    {"name", FC_KEY_TEXT, FC_FIELD(fc_platform, name), .default_text = "the file's name",
+     .meaning = "The platform's label in results"},
+    {FC_INCLUDE(fc_file_keys)},
+    {"extends", FC_KEY_TEXT,
+     .meaning = "Another platform, by name or file, whose keys this one overrides"},
+    {"nodes", FC_KEY_MAPPING, .table = &fc_node_keys,
+     .meaning = "How many nodes there are, and what is in each"},
+    {"network", FC_KEY_MAPPING, .table = &fc_network_keys, .default_text = "required",
+     .meaning = "What joins the nodes"},
+    {FC_INCLUDE(fc_buffers_keys)},
+    {"library", FC_KEY_MAPPING,
+     .meaning = "The [library](libraries.md) whose rules choose the algorithms"},
+    {"libraries", FC_KEY_MAPPING, .meaning = "Settings that apply only under one library"},
+    {"nccl", FC_KEY_MAPPING, .meaning = "The costs of NCCL's protocols"},
+    {"faults", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &fc_fault_keys,
+     .meaning = "Slow or failed cables, switches and ranks"},
+    {"noise", FC_KEY_MAPPING, .table = &fc_noise_keys, .meaning = "Seeded random variation"},
+    {"training", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST,
+     .meaning = "[Profiles](training.md#profiles) of training jobs on this machine"},
+    {"md", FC_KEY_MAPPING,
+     .meaning = "The calibrated [molecular system](molecular-dynamics.md#calibration)"},
+    {"primitives", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST,
+     .meaning = "Measured [curves of collectives](programs.md#primitives)"},
+    {"calibration", FC_KEY_MAPPING, .table = &calibration_keys, .meaning = "The record of a fit"},
+    {"adjust", FC_KEY_MAPPING, .table = &fc_adjust_keys,
+     .meaning = "Factors on the bandwidths and latencies, to ask what a change would do"},
+    {"prices", FC_KEY_MAPPING, .table = &fc_price_keys,
+     .meaning = "What the parts cost, for [planning](planning.md)"},
+    {0}};
+const fc_key_table fc_platform_keys = {
+    "platform", "a platform", platform_rows,
+    .summary =
+        "A machine: the top level of a platform file. [Platforms](platforms.md) has examples."};
+
+/* Under the link model primitives, a scenario adds one key that no file may have. */
+static const fc_key priced_rows[] = {
+    {FC_INCLUDE(fc_platform_keys)}, {.name = FC_PRIMITIVES_IN_USE}, {0}};
+static const fc_key_table priced_keys = {.what = "a platform", .rows = priced_rows};
+
+/* Appends the hardware keys of a user's file to `overrides`. A preset is not a user's file, and a
+ * file with its own `primitives` describes the machine on which those were measured. */
 static void note_overrides(const fc_value *own, fc_value *overrides)
 {
     g_autofree char *presets = fc_catalogue_folder(FC_PLATFORM_FOLDER "/");
@@ -34,7 +91,7 @@ static fc_value *resolve(fc_diagnostics *diagnostics, const fc_value *value, int
     fc_read_version(diagnostics, own);
     if (fc_value_get(own, "workload"))
         fc_fail(diagnostics, own->at, "this is a scenario, and a platform is needed here");
-    if (!own || !fc_read_keys(diagnostics, own, "a platform", FC_PLATFORM_KEYS))
+    if (!own || !fc_keys_check(diagnostics, own, &fc_platform_keys))
         return NULL;
     const fc_value *parent_name = fc_read_scalar(diagnostics, own, "extends");
     if (parent_name && depth == LONGEST_CHAIN)
@@ -70,6 +127,8 @@ fc_value *fc_platform_resolve_noting(fc_diagnostics *diagnostics, const fc_value
     return resolve(diagnostics, value, 0, overrides);
 }
 
+/* Copies the subtree under `key`. `in_costs` is set below a cost of NCCL's, where a plain value is
+ * short for {else: value}. */
 static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
 {
     if (value->text) {
@@ -85,7 +144,7 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
         const char *own = value->keys ? fc_value_key(value, i)->text : key;
         if (!*own) {
             own = in_costs ? "else" : fc_name_equal(key, "topology") ? "kind" : "preset";
-            if (fc_value_get(value, own)) /* which counts over the name that it was laid on */
+            if (fc_value_get(value, own)) /* the explicit key overrides the name */
                 continue;
         }
         fc_value_append(copy, value->keys ? fc_value_scalar(own, FC_NOWHERE) : NULL,
@@ -103,64 +162,22 @@ fc_value *fc_platform_detach(const fc_value *tree)
     return detach(versioned, "", false);
 }
 
-static void read_routing(fc_diagnostics *diagnostics, const fc_value *network,
-                         fc_platform *platform)
-{
-    platform->routing = fc_read_choice(diagnostics, network, "routing", FC_ROUTING_NAMES, 0);
-    platform->connections =
-        fc_read_int(diagnostics, network, "connections", 1, MOST_CONNECTIONS, 1);
-    if (platform->routing != FC_ROUTING_ECMP) {
-        fc_read_unused(diagnostics, network, "connections", "unless the routing is ecmp");
-        platform->connections = 1;
-    }
-    if (platform->topology->switches->len == 1 && platform->routing != FC_ROUTING_STATIC)
-        fc_read_unused(diagnostics, network, "routing", "on one switch");
-}
-
-static bool read_network(fc_diagnostics *diagnostics, const fc_value *network,
-                         const fc_value *nodes, fc_platform *platform)
-{
-    if (!fc_read_keys(diagnostics, network, "network",
-                      "link transport topology routing connections sharp"))
-        return false;
-    platform->link =
-        fc_link_read(diagnostics, fc_read_required(diagnostics, network, "link", "ndr"));
-    int count = fc_read_int(diagnostics, nodes, "count", 1, FC_MAX_RANKS, 0);
-    int nics = fc_read_int(diagnostics, nodes, "nics", 1, FC_MAX_NICS, 0);
-    if (nodes && (int64_t)count * nics > FC_MAX_RANKS)
-        fc_fail(diagnostics, nodes->at, "the platform is above the limit of 2^24 NICs");
-    if (!fc_is_ok(diagnostics))
-        return false;
-    fc_transport_apply(diagnostics, fc_value_get(network, "transport"), platform->link);
-    platform->topology = fc_topology_read(diagnostics, fc_value_get(network, "topology"), count,
-                                          nics, platform->link);
-    if (!platform->topology)
-        return false;
-    platform->nodes = platform->topology->nodes;
-    platform->asks_for_sharp = fc_read_bool(diagnostics, network, "sharp", false);
-    platform->sharp = platform->asks_for_sharp && !platform->link->over_sockets;
-    read_routing(diagnostics, network, platform);
-    return fc_is_ok(diagnostics);
-}
-
 fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
 {
     const fc_value *nodes = fc_value_get(tree, "nodes");
     fc_read_version(diagnostics, tree);
-    fc_read_keys(diagnostics, tree, "a platform",
-                 fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? FC_PLATFORM_KEYS
-                     " " FC_PRIMITIVES_IN_USE
-                                                          : FC_PLATFORM_KEYS);
-    fc_read_keys(diagnostics, fc_value_get(tree, "calibration"), "calibration",
-                 "sources shortfalls intervals measure_next");
-    fc_read_keys(diagnostics, nodes, "nodes", FC_NODE_KEYS);
+    fc_keys_check(diagnostics, tree,
+                  fc_value_get(tree, FC_PRIMITIVES_IN_USE) ? &priced_keys : &fc_platform_keys);
+    fc_keys_check(diagnostics, fc_value_get(tree, "calibration"), &calibration_keys);
+    fc_node_counts counts = fc_node_read_counts(diagnostics, nodes);
     const fc_value *network = fc_read_required(diagnostics, tree, "network", "{link: ndr}");
     g_autoptr(fc_platform) platform = g_new0(fc_platform, 1);
-    platform->name = g_strdup(fc_read_text(diagnostics, tree, "name", "custom"));
+    platform->name = g_strdup("custom");
+    fc_keys_fill(diagnostics, tree, &fc_platform_keys, platform);
     platform->description = g_strdup(fc_read_text(diagnostics, tree, "description", ""));
     platform->faults = g_array_new(FALSE, FALSE, sizeof(fc_faulty_part));
     platform->slow_ranks = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
-    if (!read_network(diagnostics, network, nodes, platform))
+    if (!fc_platform_read_network(diagnostics, network, counts, platform))
         return NULL;
     if (platform->nodes == 0 && fc_read_required(diagnostics, tree, "nodes", "{count: 16}"))
         fc_read_required(diagnostics, nodes, "count", "16");

@@ -15,8 +15,8 @@ typedef struct fc_platform {
     fc_link *link; /* with its transport's costs added */
     fc_topology *topology;
     fc_routing routing;
-    int connections; /* that a pair of NICs divides a large message over */
-    bool sharp;      /* its switches can reduce, which they cannot for sockets */
+    int connections; /* how many a pair of NICs divides a large message over */
+    bool sharp;      /* reduction in the switches is usable, which it is not over sockets */
     bool asks_for_sharp;
     fc_library library;
     GArray *faults; /* of fc_faulty_part, as the file lists them */
@@ -25,11 +25,11 @@ typedef struct fc_platform {
     fc_value *training; /* its profiles; may be NULL */
     fc_value *md;       /* the system that was calibrated; may be NULL */
     fc_primitives primitives;
-    json_t *cost;        /* the keys that its prices give a result; may be NULL */
-    fc_value *origin;    /* the tree that a host program opened it from; else NULL */
+    json_t *cost;        /* the keys that its prices add to a result; may be NULL */
+    fc_value *origin;    /* its tree, if it was opened through the C library; else NULL */
     fc_value *overrides; /* of that tree, as fc_platform_resolve_noting gives them */
-    fc_usage
-        *usage; /* where a run notes what it uses, in its own copy of the platform; else NULL */
+    /* In a run's own copy of the platform, records which parameters the run uses; else NULL. */
+    fc_usage *usage;
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
@@ -37,7 +37,9 @@ typedef struct fc_platform {
     "version name description source extends nodes network buffers library libraries nccl faults " \
     "noise training md primitives calibration adjust prices"
 
-/* The tree of a platform given by name, path or mapping, over all that it `extends`. */
+extern const fc_key_table fc_platform_keys;
+
+/* The tree of a platform given by name, path or mapping, merged with all that it `extends`. */
 fc_value *fc_platform_resolve(fc_diagnostics *diagnostics, const fc_value *value);
 
 /* The same, and appends to the mapping `overrides` the keys that the user's own files lay over the
@@ -45,8 +47,8 @@ fc_value *fc_platform_resolve(fc_diagnostics *diagnostics, const fc_value *value
 fc_value *fc_platform_resolve_noting(fc_diagnostics *diagnostics, const fc_value *value,
                                      fc_value *overrides);
 
-/* A resolved tree as a file of its own would have it, wherever that is saved: with whole paths, and
- * with a key for each name that a mapping was laid over. */
+/* A copy of a resolved tree that can be saved in any folder: paths are absolute, and FC_BASE_KEY is
+ * replaced by the key that it stands for, such as `preset`. */
 fc_value *fc_platform_detach(const fc_value *tree);
 
 /* Reads a resolved tree. NULL after an error. */

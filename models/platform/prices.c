@@ -5,15 +5,34 @@
 
 static const double HIGHEST_PRICE = 1e12;
 
+static const fc_key rows[] = {
+    {"preset", FC_KEY_TEXT,
+     .meaning = "The list to start from: a name from `fabricast list prices`, or a file"},
+    {"node", FC_KEY_NUMBER, "0", .meaning = "The price of a node"},
+    {"nic", FC_KEY_NUMBER, "0", .meaning = "The price of a NIC"},
+    {"switch", FC_KEY_NUMBER, "0", .meaning = "The price of a switch"},
+    {"cable", FC_KEY_NUMBER, "0", .meaning = "The price of a cable between two switches"},
+    {"nic_cable", FC_KEY_NUMBER, .default_text = "`cable`",
+     .meaning = "The price of a cable from a switch to a NIC. A splitter cable counts once"},
+    {"currency", FC_KEY_TEXT, .meaning = "A label for the amounts, such as `USD`"},
+    {"example", FC_KEY_BOOL, "false",
+     .meaning = "Marks the prices as made up, which every result then says"},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_price_keys = {
+    "prices",
+    "price list",
+    rows,
+    .may_be_name = true,
+    .presets = FC_PRICE_FOLDER,
+    .summary = "A price list: a name from `fabricast list prices`, a file, or a mapping."};
+
 json_t *fc_prices_read(fc_diagnostics *diagnostics, const fc_value *prices,
                        const fc_topology *topology)
 {
-    g_autoptr(fc_value) map = fc_catalogue_expand(
-        diagnostics, FC_PRICE_FOLDER, prices, "price list",
-        "preset node nic switch cable nic_cable currency example description source version");
+    g_autoptr(fc_value) map = fc_preset_expand(diagnostics, prices, &fc_price_keys);
     if (!map)
         return NULL;
-    fc_read_version(diagnostics, map);
     const fc_parts *bought = &topology->parts;
     const struct {
         const char *key, *item;

@@ -8,11 +8,48 @@ enum { MOST_GROUPS = 2048, LARGEST_GROUP = 4096 };
 
 typedef struct {
     int groups;
+    int leaf_size;
     int leaves, spines; /* in a group; no spines in a plain one */
     int global_links;   /* on each switch that has them */
+    double global_latency_s;
 } dragonfly;
 
-/* Straight there if a cable allows, else by way of the group's switches that have one. */
+static const fc_key cable_rows[] = {
+    {FC_INCLUDE(fc_uplink_keys)},
+    {"global_link", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "`uplink`",
+     .meaning = "The link between groups, or just its bandwidth"},
+    {"global_latency", FC_KEY_TIME, "0", FC_FIELD(dragonfly, global_latency_s),
+     .meaning = "Latency added by a cable between groups"},
+    {0}};
+static const fc_key_table cable_keys = {.rows = cable_rows};
+
+static const fc_key plain_rows[] = {
+    {"leaf_size", FC_KEY_INT, FC_FIELD(dragonfly, leaf_size), .least = 1, .most = LARGEST_GROUP / 2,
+     .default_text = "the least that holds the nodes", .meaning = "The NICs on one switch"},
+    {"switches_per_group", FC_KEY_INT, FC_FIELD(dragonfly, leaves), .least = 1,
+     .most = LARGEST_GROUP, .default_text = "2 × `leaf_size`",
+     .meaning = "The switches of a group"},
+    {"global_links", FC_KEY_INT, FC_FIELD(dragonfly, global_links), .least = 1,
+     .most = LARGEST_GROUP, .default_text = "`leaf_size`",
+     .meaning = "The cables from each switch to other groups"},
+    {FC_INCLUDE(cable_keys), FC_SAME_STRUCT},
+    {0}};
+
+static const fc_key plus_rows[] = {
+    {"leaf_size", FC_KEY_INT, FC_FIELD(dragonfly, leaf_size), .least = 1, .most = LARGEST_GROUP,
+     .default_text = "the least that holds the nodes", .meaning = "The NICs on one leaf"},
+    {"leaves_per_group", FC_KEY_INT, FC_FIELD(dragonfly, leaves), .least = 1, .most = LARGEST_GROUP,
+     .default_text = "`leaf_size`", .meaning = "The leaves of a group"},
+    {"spines_per_group", FC_KEY_INT, FC_FIELD(dragonfly, spines), .least = 1, .most = LARGEST_GROUP,
+     .default_text = "`leaf_size`", .meaning = "The spines of a group"},
+    {"global_links", FC_KEY_INT, FC_FIELD(dragonfly, global_links), .least = 1,
+     .most = LARGEST_GROUP, .default_text = "`leaves_per_group`",
+     .meaning = "The cables from each spine to other groups"},
+    {FC_INCLUDE(cable_keys), FC_SAME_STRUCT},
+    {0}};
+
+/* A direct cable to the goal, or to its group, if there is one. Otherwise the cables to those
+ * switches of this group that have one. */
 static int next_arcs(const fc_topology *topology, const fc_graph *graph, int at, int goal,
                      bool ordered G_GNUC_UNUSED, int *arcs)
 {
@@ -44,7 +81,8 @@ static void add_group(fc_topology *topology, const dragonfly *self, int group, d
             fc_topology_add_cables(topology, (fc_arc){first + a, first + b, rate_Bps, 0}, 1);
 }
 
-/* A group deals its global cables to its switches in turn, peer by peer. */
+/* The switch of `group` that holds cable number `copy` to the group `peer`. Global cables are
+ * assigned to the switches round-robin. */
 static int gateway(const fc_topology *topology, const dragonfly *self, int group, int peer,
                    int copy, int copies)
 {
@@ -56,6 +94,7 @@ static int gateway(const fc_topology *topology, const dragonfly *self, int group
 static void wire(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology,
                  dragonfly *self)
 {
+    topology->leaf_size = self->leaf_size;
     self->groups =
         fc_divide_up(fc_divide_up(topology->port_count, topology->leaf_size), self->leaves);
     int ports = (self->spines ? self->spines : self->leaves) * self->global_links;
@@ -68,12 +107,10 @@ static void wire(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *
     topology->group_size = self->leaves + self->spines;
     topology->leaves_per_group = self->spines ? self->leaves : 0;
     double local_cables = self->leaves * (self->spines ? self->spines : (self->leaves - 1) / 2.0);
-    double local_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
-                                              fc_topology_full_port_Bps(topology));
-    fc_arc global = {
-        .bandwidth_Bps =
-            fc_link_read_bandwidth(diagnostics, fc_value_get(map, "global_link"), local_Bps),
-        .delay_s = fc_read_quantity(diagnostics, map, "global_latency", fc_parse_time, 0)};
+    double local_Bps = fc_topology_read_uplink(diagnostics, map, topology);
+    fc_arc global = {.bandwidth_Bps = fc_link_read_bandwidth(
+                         diagnostics, fc_value_get(map, "global_link"), local_Bps),
+                     .delay_s = self->global_latency_s};
     if (!fc_topology_fits(diagnostics, map, (double)self->groups * topology->group_size,
                           self->groups * (local_cables + ports / 2.0)))
         return;
@@ -99,10 +136,10 @@ static void build_plain(fc_diagnostics *diagnostics, const fc_value *map, fc_top
     int p = 1;
     while (2 * p * p * (2 * p * p + 1) < topology->port_count)
         p++;
-    p = topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, LARGEST_GROUP / 2, p);
-    dragonfly self = {
-        .leaves = fc_read_int(diagnostics, map, "switches_per_group", 1, LARGEST_GROUP, 2 * p),
-        .global_links = fc_read_int(diagnostics, map, "global_links", 1, LARGEST_GROUP, p)};
+    dragonfly self = {.leaf_size = p};
+    fc_keys_fill(diagnostics, map, &topology->kind->keys, &self);
+    self.leaves = self.leaves ? self.leaves : 2 * self.leaf_size;
+    self.global_links = self.global_links ? self.global_links : self.leaf_size;
     wire(diagnostics, map, topology, &self);
 }
 
@@ -112,20 +149,19 @@ static void build_plus(fc_diagnostics *diagnostics, const fc_value *map, fc_topo
     int p = 1;
     while (p * p * (p * p + 1) < topology->port_count)
         p++;
-    p = topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, LARGEST_GROUP, p);
-    dragonfly self = {
-        .leaves = fc_read_int(diagnostics, map, "leaves_per_group", 1, LARGEST_GROUP, p),
-        .spines = fc_read_int(diagnostics, map, "spines_per_group", 1, LARGEST_GROUP, p)};
-    self.global_links =
-        fc_read_int(diagnostics, map, "global_links", 1, LARGEST_GROUP, self.leaves);
+    dragonfly self = {.leaf_size = p};
+    fc_keys_fill(diagnostics, map, &topology->kind->keys, &self);
+    self.leaves = self.leaves ? self.leaves : self.leaf_size;
+    self.spines = self.spines ? self.spines : self.leaf_size;
+    self.global_links = self.global_links ? self.global_links : self.leaves;
     wire(diagnostics, map, topology, &self);
 }
 
-#define SHARED_KEYS "leaf_size global_links uplink global_link global_latency"
-
 const fc_topology_kind fc_topology_dragonfly = {
     .name = "dragonfly",
-    .keys = SHARED_KEYS " switches_per_group",
+    .keys = {"dragonfly", .rows = plain_rows,
+             .summary = "Groups of fully connected switches. The defaults give the smallest "
+                        "balanced dragonfly that holds the nodes."},
     .build = build_plain,
     .next_arcs = next_arcs,
 };
@@ -133,7 +169,8 @@ const fc_topology_kind fc_topology_dragonfly = {
 const fc_topology_kind fc_topology_dragonfly_plus = {
     .name = "dragonfly+",
     .alias = "dragonfly-plus",
-    .keys = SHARED_KEYS " leaves_per_group spines_per_group",
+    .keys = {"dragonfly_plus", .rows = plus_rows,
+             .summary = "A dragonfly in which each group is a two-level tree."},
     .build = build_plus,
     .next_arcs = next_arcs,
 };

@@ -11,6 +11,28 @@
 
 enum { USUAL_RADIX = 64, LARGEST_RADIX = 1 << 16 };
 
+static const fc_key rows[] = {
+    {"leaf_size", FC_KEY_INT, FC_FIELD(fc_tree_request, leaf_size), .least = 1,
+     .most = FC_MAX_RANKS, .default_text = "from `radix`",
+     .meaning = "The NICs on one leaf switch"},
+    {"radix", FC_KEY_INT, FC_FIELD(fc_tree_request, radix), .least = 2, .most = LARGEST_RADIX,
+     .default_text = "64, unless there is a `leaf_size`",
+     .meaning = "The ports of a switch, from which the tree is derived [as vendors "
+                "do](planning.md#how-a-fat-tree-is-built)"},
+    {"levels", FC_KEY_INT, FC_FIELD(fc_tree_request, levels), .least = 2, .most = 3,
+     .default_text = "3 when 2 cannot hold the nodes", .meaning = "The levels of switches"},
+    {"pod_size", FC_KEY_INT, FC_FIELD(fc_tree_request, pod_size), .least = 1, .most = FC_MAX_RANKS,
+     .default_text = "derived", .meaning = "On three levels, the leaves of a pod"},
+    {"oversubscription", FC_KEY_RATIO, "1", FC_FIELD(fc_tree_request, oversubscription),
+     .meaning = "A leaf's bandwidth to its NICs over that of its uplinks. A ratio that whole "
+                "cables cannot make is rounded, with a warning"},
+    {"core_oversubscription", FC_KEY_RATIO, "1", FC_FIELD(fc_tree_request, core_oversubscription),
+     .meaning = "On three levels, the same ratio at the spines"},
+    {FC_INCLUDE(fc_uplink_keys)},
+    {"rails", FC_KEY_BOOL, "false",
+     .meaning = "Puts the same NIC of neighbouring nodes on one leaf"},
+    {0}};
+
 static int first_core(const fc_tree *tree)
 {
     return tree->leaves + tree->pods * tree->spines;
@@ -87,16 +109,12 @@ static fc_tree_request read_request(fc_diagnostics *diagnostics, const fc_value 
                                    topology->rails ? topology->nodes : topology->port_count,
                                .links_per_port = topology->links_per_port,
                                .uplink_ports = uplink_Bps / fc_topology_full_port_Bps(topology)};
-    request.leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, FC_MAX_RANKS, 0);
-    request.radix = fc_read_int(diagnostics, map, "radix", 2, LARGEST_RADIX,
-                                request.leaf_size ? 0 : USUAL_RADIX);
-    request.oversubscription =
-        fc_read_quantity(diagnostics, map, "oversubscription", fc_parse_ratio, 1);
-    request.levels = fc_read_int(diagnostics, map, "levels", 2, 3, 0);
-    if (request.levels != 2) {
-        request.pod_size = fc_read_int(diagnostics, map, "pod_size", 1, FC_MAX_RANKS, 0);
-        request.core_oversubscription =
-            fc_read_quantity(diagnostics, map, "core_oversubscription", fc_parse_ratio, 1);
+    fc_keys_fill(diagnostics, map, &topology->kind->keys, &request);
+    if (!request.radix && !request.leaf_size)
+        request.radix = USUAL_RADIX;
+    if (request.levels == 2) {
+        request.pod_size = 0;
+        request.core_oversubscription = 0;
     }
     return request;
 }
@@ -122,7 +140,7 @@ static void check_ports(fc_diagnostics *diagnostics, const fc_value *map,
                 radix, tree->leaves, tree->pod_size);
 }
 
-/* Cables come whole, so a ratio that they cannot make is rounded, and said so. */
+/* Warns when a whole number of cables could not give the ratio that was asked for. */
 static void warn_if_rounded(fc_diagnostics *diagnostics, const fc_value *map, const char *key,
                             double asked, double built, int uplinks)
 {
@@ -177,8 +195,7 @@ static char *summarise(const fc_topology *topology, const fc_tree *tree, double 
 
 static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology)
 {
-    double uplink_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
-                                               fc_topology_full_port_Bps(topology));
+    double uplink_Bps = fc_topology_read_uplink(diagnostics, map, topology);
     fc_tree_request request = read_request(diagnostics, map, topology, uplink_Bps);
     if (!fc_is_ok(diagnostics))
         return;
@@ -213,7 +230,7 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
 
 const fc_topology_kind fc_topology_fat_tree = {
     .name = "fat-tree",
-    .keys = "leaf_size radix levels pod_size oversubscription core_oversubscription uplink rails",
+    .keys = {"fat_tree", .rows = rows, .summary = "A fat tree of two or three levels."},
     .build = build,
     .next_arcs = next_arcs,
     .static_arc = static_arc,

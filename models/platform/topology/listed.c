@@ -19,9 +19,46 @@ typedef struct {
     fc_diagnostics *diagnostics;
     fc_topology *topology;
     GHashTable *switches, *nodes; /* lower-case name -> number + 1 */
-    GHashTable *wires;            /* a link's text -> its wire, since presets are files */
+    GHashTable *wires;            /* a link's name -> its wire, to load each preset only once */
     GArray *nics;
 } builder;
+
+static const fc_key node_rows[] = {
+    {"name", FC_KEY_TEXT, .shape = FC_ONE_OR_LIST, .required = "'node[0-15]'",
+     .meaning = "The names of the nodes, in Slurm's notation, as in `'a[0-7]'`"},
+    {"switches", FC_KEY_TEXT, .shape = FC_ONE_OR_LIST, .required = "leaf0",
+     .meaning = "Each node gets a NIC on each of these switches"},
+    {"link", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "`network.link`",
+     .meaning = "The link of those NICs, or just its bandwidth"},
+    {0}};
+static const fc_key_table node_keys = {
+    "graph_nodes", "an entry of nodes", node_rows,
+    .summary = "Some nodes of a `graph`, and the switches that they plug into."};
+
+static const fc_key cable_rows[] = {
+    {"between", FC_KEY_ANY, .shape = FC_LIST_ONLY, .required = "[leaf0, spine0]",
+     .meaning = "The two ends. An end may name several switches; every switch of one end is joined "
+                "to every switch of the other"},
+    {"count", FC_KEY_INT, "1", .least = 1, .most = FC_MAX_CABLES,
+     .meaning = "The cables between each such pair"},
+    {"link", FC_KEY_MAPPING, .table = &fc_link_keys,
+     .default_text = "a whole port of `network.link`",
+     .meaning = "The link of those cables, or just its bandwidth"},
+    {"latency", FC_KEY_TIME, "0", FC_FIELD(fc_arc, delay_s),
+     .meaning = "Latency added by each cable"},
+    {0}};
+static const fc_key_table cable_keys = {"graph_link", "an entry of links", cable_rows,
+                                        .summary =
+                                            "Some cables between the switches of a `graph`."};
+
+static const fc_key rows[] = {
+    {"switches", FC_KEY_TEXT, .shape = FC_ONE_OR_LIST, .default_text = "required",
+     .meaning = "The names of the switches, in Slurm's notation, as in `['leaf[0-1]', spine]`"},
+    {"nodes", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &node_keys,
+     .default_text = "required", .meaning = "The nodes"},
+    {"links", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &cable_keys,
+     .meaning = "The cables between switches"},
+    {0}};
 
 static GPtrArray *read_names(fc_diagnostics *diagnostics, const fc_value *list)
 {
@@ -84,11 +121,9 @@ static wire read_wire(const builder *self, const fc_value *entry, wire usual)
 static void read_nodes(builder *self, const fc_value *entry)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
-    fc_read_keys(diagnostics, entry, "an entry of nodes", "name switches link");
-    g_autoptr(GPtrArray) names =
-        read_names(diagnostics, fc_read_required(diagnostics, entry, "name", "'node[0-15]'"));
-    g_autoptr(GArray) switches =
-        read_switches(self, fc_read_required(diagnostics, entry, "switches", "leaf0"));
+    fc_keys_check(diagnostics, entry, &node_keys);
+    g_autoptr(GPtrArray) names = read_names(diagnostics, fc_value_get(entry, "name"));
+    g_autoptr(GArray) switches = read_switches(self, fc_value_get(entry, "switches"));
     if (self->nics->len + (double)names->len * switches->len > FC_MAX_RANKS)
         fc_fail(diagnostics, entry->at, "the platform is above the limit of 2^24 NICs");
     wire usual = {self->topology->nic_Bps, self->topology->links_per_port};
@@ -109,8 +144,9 @@ static void read_nodes(builder *self, const fc_value *entry)
 static void read_cables(const builder *self, const fc_value *entry)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
-    fc_read_keys(diagnostics, entry, "an entry of links", "between count link latency");
-    const fc_value *ends = fc_read_required(diagnostics, entry, "between", "[leaf0, spine0]");
+    fc_arc cable = {0};
+    fc_keys_read(diagnostics, entry, &cable_keys, &cable);
+    const fc_value *ends = fc_value_get(entry, "between");
     if (ends && (ends->kind != FC_LIST || fc_value_count(ends) != 2))
         fc_fail(diagnostics, ends->at, "name a link's two ends, as in [leaf0, spine0]");
     if (!ends || !fc_is_ok(diagnostics))
@@ -119,8 +155,7 @@ static void read_cables(const builder *self, const fc_value *entry)
     g_autoptr(GArray) far = read_switches(self, fc_value_item(ends, 1));
     int count = fc_read_int(diagnostics, entry, "count", 1, FC_MAX_CABLES, 1);
     wire usual = {fc_topology_full_port_Bps(self->topology), 1};
-    fc_arc cable = {.bandwidth_Bps = read_wire(self, entry, usual).rate_Bps,
-                    .delay_s = fc_read_quantity(diagnostics, entry, "latency", fc_parse_time, 0)};
+    cable.bandwidth_Bps = read_wire(self, entry, usual).rate_Bps;
     fc_topology_fits(diagnostics, entry, self->topology->switches->len,
                      self->topology->new_arcs->len / 2.0 + (double)near->len * far->len * count);
     for (guint i = 0; i < near->len * far->len && fc_is_ok(diagnostics); i++) {
@@ -234,7 +269,8 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
 
 const fc_topology_kind fc_topology_listed = {
     .name = "graph",
-    .keys = "switches nodes links",
+    .keys = {"graph", .rows = rows,
+             .summary = "Any network, as lists of its switches, nodes and cables."},
     .lists_nodes = true,
     .build = build,
 };

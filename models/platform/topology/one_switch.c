@@ -10,4 +10,10 @@ static void build(fc_diagnostics *diagnostics G_GNUC_UNUSED, const fc_value *map
     topology->summary = g_strdup("one switch");
 }
 
-const fc_topology_kind fc_topology_one_switch = {.name = "switch", .keys = "", .build = build};
+static const fc_key rows[] = {{0}};
+
+const fc_topology_kind fc_topology_one_switch = {
+    .name = "switch",
+    .keys = {"one_switch", .rows = rows, .summary = "One non-blocking switch. It has no keys."},
+    .build = build,
+};

@@ -1,55 +1,23 @@
-/* The table of topologies, and what they all share. */
+/* What all kinds of topology share: building, counting parts and finding them by name. */
 #include "models/platform/topology/topology.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/limits.h"
-#include "base/names.h"
 
-#define TOPOLOGIES(ROW)                                                                            \
-    ROW(fc_topology_one_switch)                                                                    \
-    ROW(fc_topology_fat_tree)                                                                      \
-    ROW(fc_topology_dragonfly)                                                                     \
-    ROW(fc_topology_dragonfly_plus)                                                                \
-    ROW(fc_topology_torus)                                                                         \
-    ROW(fc_topology_listed)
+static const fc_key uplink_rows[] = {
+    {"uplink", FC_KEY_MAPPING, .table = &fc_link_keys,
+     .default_text =
+         "the NICs' link, or the whole port where NICs [share one](planning.md#split-ports)",
+     .meaning = "The link between switches, or just its bandwidth. Only the bandwidth counts"},
+    {0}};
+const fc_key_table fc_uplink_keys = {.rows = uplink_rows};
 
-#define DECLARE(kind) extern const fc_topology_kind kind;
-#define ADDRESS(kind) &(kind),
-TOPOLOGIES(DECLARE)
-static const fc_topology_kind *const kinds[] = {TOPOLOGIES(ADDRESS)};
-
-/* Keys of other kinds are allowed with a warning, so that a study can vary the kind alone. */
-static const fc_topology_kind *read_kind(fc_diagnostics *diagnostics, const fc_value *value)
+double fc_topology_read_uplink(fc_diagnostics *diagnostics, const fc_value *map,
+                               const fc_topology *topology)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    g_autoptr(GString) keys = g_string_new("kind");
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_string_append_printf(names, "%s%s", i ? " " : "", kinds[i]->name);
-        g_auto(GStrv) own = g_strsplit(kinds[i]->keys, " ", -1);
-        for (char **key = own; *key; key++)
-            if (fc_name_index(*key, keys->str) < 0)
-                g_string_append_printf(keys, " %s", *key);
-    }
-    const fc_value *name = fc_read_named(diagnostics, value, "the topology", keys->str);
-    if (value && !name)
-        fc_read_required(diagnostics, value, "kind", "fat-tree");
-    int index = name ? fc_name_index(name->text, names->str) : 0;
-    for (size_t i = 0; index < 0 && i < G_N_ELEMENTS(kinds); i++)
-        if (kinds[i]->alias && fc_name_equal(name->text, kinds[i]->alias))
-            index = (int)i;
-    if (name && index < 0)
-        fc_fail_unknown(diagnostics, name, "topology", names->str);
-    if (!fc_is_ok(diagnostics))
-        return NULL;
-    for (guint i = 0; value && value->keys && i < value->keys->len; i++) {
-        const char *key = fc_value_key(value, i)->text;
-        if (fc_name_index(key, keys->str) > 0 && fc_name_index(key, kinds[index]->keys) < 0)
-            fc_warn(diagnostics, fc_value_item(value, i)->at,
-                    "'%s' has no effect on a topology of kind %s", key, kinds[index]->name);
-    }
-    return kinds[index];
+    return fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
+                                  fc_topology_full_port_Bps(topology));
 }
 
 static void clear_switch(void *element)
@@ -78,12 +46,9 @@ static void count_parts(fc_topology *topology)
     }
 }
 
-fc_topology *fc_topology_read(fc_diagnostics *diagnostics, const fc_value *value, int nodes,
-                              int nics, const fc_link *nic_link)
+fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_kind *kind,
+                               const fc_value *map, int nodes, int nics, const fc_link *nic_link)
 {
-    const fc_topology_kind *kind = read_kind(diagnostics, value);
-    if (!kind)
-        return NULL;
     fc_topology *topology = g_new0(fc_topology, 1);
     *topology = (fc_topology){.kind = kind,
                               .nodes = nodes,
@@ -95,7 +60,7 @@ fc_topology *fc_topology_read(fc_diagnostics *diagnostics, const fc_value *value
                               .port_count = nodes * MAX(nics, 1)};
     g_array_set_clear_func(topology->switches, clear_switch);
     if (nodes > 0 || kind->lists_nodes)
-        kind->build(diagnostics, value, topology);
+        kind->build(diagnostics, map, topology);
     if (!topology->graph)
         topology->graph =
             fc_graph_new((int)topology->switches->len, g_steal_pointer(&topology->new_arcs));

@@ -1,5 +1,5 @@
 /* The wiring of a network: switches, the cables between them, and the ports where NICs plug in.
- * Each kind of topology is one file in topology/ and one row of the table in topology.c. */
+ * Each kind of topology is one file in topology/ and one row of the table in kinds.c. */
 #pragma once
 
 #include "models/link/link.h"
@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct {
     const char *name, *alias;
-    const char *keys;
-    bool lists_nodes; /* so that the platform need not count them */
+    fc_key_table keys; /* its own, without `kind` */
+    bool lists_nodes;  /* its keys list the nodes, so `nodes.count` is optional */
     void (*build)(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology);
     fc_next_arcs *next_arcs; /* NULL to search the graph */
     /* The one arc that a static route to a port takes from a switch on a healthy network. NULL
@@ -31,15 +31,15 @@ typedef struct {
     int (*static_arc)(const fc_topology *topology, int at, int to_port);
     /* For the narrowest bisection. NULL when that divides the nodes in their own order. */
     bool (*in_first_half)(const fc_topology *topology, int node);
-    /* Optional, for a stored fault whose switch, or whose link to `other`, is not there. Appends
-     * the fc_bundle of the cables that have taken its place, if an earlier release had it. */
+    /* Optional, for a stored fault that names a switch `one`, or a link from `one` to `other`, that
+     * only an earlier release had. Appends an fc_bundle for the cables that have replaced it. */
     void (*migrate_fault)(const fc_topology *topology, const char *one, const char *other,
                           GArray *bundles);
 } fc_topology_kind;
 
 typedef struct {
     char *name;
-    int pool; /* the switch that stands for this one under adaptive routing */
+    int pool; /* adaptive routing merges equivalent switches into this one */
 } fc_switch;
 
 /* What must be bought. A splitter cable counts once, however many NICs it joins. */
@@ -57,8 +57,8 @@ struct fc_topology {
     GArray *switches;   /* of fc_switch */
     GArray *new_arcs;   /* while it is being built */
     fc_graph *graph;
-    fc_parts parts; /* a kind may set the switches and their cables, or leave the graph's */
-    void *shape;    /* the kind's own figures */
+    fc_parts parts; /* counted from the graph, unless the kind sets the switches and cables */
+    void *shape;    /* the kind's private data */
     int group_size; /* the switches in a dragonfly's group; 0 elsewhere */
     bool single_pooled_path; /* pooling leaves one path between any two ports */
     bool irregular;          /* it may be in pieces, or lack its kind's symmetry */
@@ -75,15 +75,22 @@ struct fc_topology {
     int *port_split;  /* each port's own links_per_port; NULL where wiring is regular */
 };
 
-/* `nodes` and `nics` may be 0, for a graph to supply them. */
-fc_topology *fc_topology_read(fc_diagnostics *diagnostics, const fc_value *value, int nodes,
-                              int nics, const fc_link *nic_link);
+/* Builds a topology of one kind from its keys. `nodes` and `nics` may be 0, for a graph to supply
+ * them. NULL after an error. */
+fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_kind *kind,
+                               const fc_value *map, int nodes, int nics, const fc_link *nic_link);
 void fc_topology_free(fc_topology *topology);
+
+/* The key `uplink`, for the kinds' tables to include, and the bandwidth that it gives. */
+extern const fc_key_table fc_uplink_keys;
+double fc_topology_read_uplink(fc_diagnostics *diagnostics, const fc_value *map,
+                               const fc_topology *topology);
 
 /* The links_per_port of a link's name, file or mapping; 1 for one that gives only a bandwidth. */
 int fc_topology_split_of(const fc_value *link);
 
-/* For the kinds to build with. A switch is its own pool at first. */
+/* Helpers for the kinds' `build`. A new switch is its own pool. fc_topology_fits refuses a network
+ * that is above the limits, and returns fc_is_ok(). */
 int fc_topology_add_switch(fc_topology *topology, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void fc_topology_add_cables(fc_topology *topology, fc_arc cable, int count);
 bool fc_topology_fits(fc_diagnostics *diagnostics, const fc_value *map, double switches,

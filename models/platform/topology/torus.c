@@ -8,7 +8,18 @@ enum { MOST_DIMENSIONS = 24 };
 typedef struct {
     int count;
     int size[MOST_DIMENSIONS], stride[MOST_DIMENSIONS];
+    int leaf_size, cables;
 } torus;
+
+static const fc_key rows[] = {
+    {"dimensions", FC_KEY_INT, .shape = FC_ONE_OR_LIST, .least = 1, .default_text = "required",
+     .meaning = "The switches along each dimension, as in `[8, 8, 8]`"},
+    {"leaf_size", FC_KEY_INT, FC_FIELD(torus, leaf_size), .least = 1, .most = FC_MAX_RANKS,
+     .default_text = "the least that holds the nodes", .meaning = "The NICs on one switch"},
+    {FC_INCLUDE(fc_uplink_keys)},
+    {"cables", FC_KEY_INT, "1", FC_FIELD(torus, cables), .least = 1, .most = FC_MAX_CABLES,
+     .meaning = "The cables between each pair of neighbours"},
+    {0}};
 
 static int coordinate(const torus *self, int at, int dimension)
 {
@@ -81,13 +92,12 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
 {
     torus *self = topology->shape = g_new0(torus, 1);
     double switches = read_dimensions(diagnostics, map, self);
-    int cables = fc_read_int(diagnostics, map, "cables", 1, FC_MAX_CABLES, 1);
-    double rate_Bps = fc_link_read_bandwidth(diagnostics, fc_value_get(map, "uplink"),
-                                             fc_topology_full_port_Bps(topology));
-    if (!fc_topology_fits(diagnostics, map, switches, switches * self->count * cables))
+    fc_keys_fill(diagnostics, map, &topology->kind->keys, self);
+    double rate_Bps = fc_topology_read_uplink(diagnostics, map, topology);
+    if (!fc_topology_fits(diagnostics, map, switches, switches * self->count * self->cables))
         return;
     int least = fc_divide_up(topology->nodes, (int)switches) * topology->nics;
-    topology->leaf_size = fc_read_int(diagnostics, map, "leaf_size", 1, FC_MAX_RANKS, least);
+    topology->leaf_size = self->leaf_size ? self->leaf_size : least;
     if (topology->leaf_size * switches < topology->port_count)
         fc_fail(diagnostics, map->at,
                 "%.0f switches with %d NICs each cannot take %d NICs; enlarge the "
@@ -106,7 +116,7 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
             /* A ring of two is one cable. */
             if (self->size[d] > 2 || coordinate(self, at, d) + 1 < self->size[d])
                 fc_topology_add_cables(
-                    topology, (fc_arc){at, neighbour(self, at, d, 1), rate_Bps, 0}, cables);
+                    topology, (fc_arc){at, neighbour(self, at, d, 1), rate_Bps, 0}, self->cables);
         }
         fc_topology_add_switch(topology, "%s", name->str);
     }
@@ -114,7 +124,7 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
 
 const fc_topology_kind fc_topology_torus = {
     .name = "torus",
-    .keys = "dimensions leaf_size uplink cables",
+    .keys = {"torus", .rows = rows, .summary = "A torus of any number of dimensions."},
     .build = build,
     .next_arcs = next_arcs,
     .in_first_half = in_first_half,

@@ -1,0 +1,47 @@
+/* Reads a platform's `network`. */
+#include "models/platform/network.h"
+
+#include "models/link/transport.h"
+#include "models/platform/topology/kinds.h"
+
+static const fc_key rows[] = {
+    {"link", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "required",
+     .meaning = "The link between a NIC and its switch"},
+    {"transport", FC_KEY_MAPPING, .table = &fc_transport_keys, .default_text = "the link's",
+     .meaning = "The protocol stack: `rdma`, `ipoib` or `tcp`"},
+    {"topology", FC_KEY_MAPPING, .table = &fc_topology_keys, .default_text = "one switch",
+     .meaning = "How the switches are joined"},
+    {"routing", FC_KEY_CHOICE, "static", FC_FIELD(fc_platform, routing),
+     .choices = FC_ROUTING_NAMES,
+     .meaning = "How a message's [path](platforms.md#routing) is chosen"},
+    {"connections", FC_KEY_INT, "1", FC_FIELD(fc_platform, connections), .least = 1, .most = 128,
+     .meaning = "Under `ecmp`, the connections over which a pair of NICs divides a large message"},
+    {"sharp", FC_KEY_BOOL, "false", FC_FIELD(fc_platform, asks_for_sharp),
+     .meaning = "Whether the switches can reduce. Only the transport `rdma` can use that"},
+    {0}};
+const fc_key_table fc_network_keys = {"network", "network", rows,
+                                      .summary = "The network between the nodes."};
+
+bool fc_platform_read_network(fc_diagnostics *diagnostics, const fc_value *map,
+                              fc_node_counts counts, fc_platform *platform)
+{
+    if (!fc_keys_read(diagnostics, map, &fc_network_keys, platform))
+        return false;
+    platform->link = fc_link_read(diagnostics, fc_read_required(diagnostics, map, "link", "ndr"));
+    if (!platform->link)
+        return false;
+    fc_transport_apply(diagnostics, fc_value_get(map, "transport"), platform->link);
+    platform->topology = fc_topology_read(diagnostics, fc_value_get(map, "topology"), counts.nodes,
+                                          counts.nics, platform->link);
+    if (!platform->topology)
+        return false;
+    platform->nodes = platform->topology->nodes;
+    platform->sharp = platform->asks_for_sharp && !platform->link->over_sockets;
+    if (platform->routing != FC_ROUTING_ECMP) {
+        fc_read_unused(diagnostics, map, "connections", "unless the routing is ecmp");
+        platform->connections = 1;
+    }
+    if (platform->topology->switches->len == 1 && platform->routing != FC_ROUTING_STATIC)
+        fc_read_unused(diagnostics, map, "routing", "on one switch");
+    return fc_is_ok(diagnostics);
+}

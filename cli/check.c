@@ -4,9 +4,9 @@
 #include "base/names.h"
 #include "cli/progress.h"
 #include "cli/report/table.h"
-#include "models/collective/check/checker.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/registry.h"
+#include "sim/analysis/check/cases.h"
 
 static const fc_flag flags[] = {
     {"collective", "C", "Only this collective's algorithms", NULL},
@@ -131,7 +131,7 @@ static json_t *check_file(fc_diagnostics *diagnostics, fc_diagnostics *unusable,
                           const fc_value *ranks, const fc_value *request)
 {
     g_auto(fc_diagnostics) own = {0};
-    g_autoptr(fc_written) algorithm = fc_written_load(&own, name, collective);
+    g_autoptr(fc_lua_algorithm) algorithm = fc_lua_algorithm_load(&own, name, collective);
     g_autoptr(json_t) row = algorithm ? check_one(diagnostics, algorithm, ranks, request) : NULL;
     if (row && fc_json_get_number(row, "cases") == 0)
         fc_fail(&own, FC_NOWHERE, "%s: nothing was checked, since it needs '%s'", name->text,

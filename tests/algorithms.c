@@ -3,6 +3,7 @@
 #include "models/collective/check/checker.h"
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
+#include "models/library/plan.h"
 #include "models/workload/collective/groups.h"
 #include "tests/support.h"
 
@@ -39,7 +40,7 @@ static char *fault_of(fc_step_function *step)
     plan->method.algorithm = &faulty;
     g_auto(fc_diagnostics) diagnostics = {0};
     fc_fault fault = {0};
-    fc_check_plan(&diagnostics, plan, NULL, &fault);
+    fc_check_call(&diagnostics, &plan->call, NULL, &fault);
     return g_string_free(fault.text, FALSE);
 }
 

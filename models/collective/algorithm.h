@@ -1,8 +1,11 @@
-/* What an algorithm is: a function that says what a rank sends and receives in each step.
- * A step starts when the rank's previous one has finished its sends, receives and reductions.
+/* An algorithm is a function that says what a rank sends and receives in each step. It knows no
+ * network. A rank starts a step when the sends, receives and reductions of its last one have ended.
  *
  * A collective works on one array, which every rank numbers alike: the vector, or the ranks' blocks
- * in order. Messages name the part that they carry. */
+ * in order. Each message names the parts of the array that it carries, for the checker.
+ *
+ * A lane is a sequence of steps. Most algorithms have one lane for each rank. Those with channels
+ * have several, which advance independently: one may go up a tree while another comes down. */
 #pragma once
 
 #include "models/collective/collective.h"
@@ -13,30 +16,33 @@ typedef struct fc_algorithm fc_algorithm;
 enum { FC_MOST_PHASES = 5, FC_LARGEST_RADIX = 32, FC_MOST_CHANNELS = 64 };
 #define FC_ALL_AT_ONCE INT_MAX
 
-/* An algorithm with its parameters. */
+/* An algorithm with values for its parameters. */
 typedef struct fc_method {
     const fc_algorithm *algorithm;
     uint64_t segment_bytes; /* 0 when the data goes whole */
     int radix;
-    int window;           /* the peers, or messages, that are served at a time */
-    int channels, slices; /* NCCL's */
-    bool relayed;         /* a sender uses the NIC on its receiver's rail */
-    struct fc_method *parts[FC_MOST_PHASES];
+    int window;   /* how many peers, or messages, are served at a time */
+    int channels; /* copies of the algorithm, each with a share of the data; 0 for none */
+    int slices;   /* the parts of a segment that travel independently on one channel */
+    bool relayed; /* a message crosses its own node first, to the NIC on its receiver's rail */
+    struct fc_method *parts[FC_MOST_PHASES]; /* the method of each phase of a composed algorithm */
 } fc_method;
 
+/* All that a step function may know about a call. */
 typedef struct {
     const fc_method *method;
-    const fc_layout *layout; /* for an algorithm that is `by_node` */
+    const fc_layout *layout; /* may be NULL unless the algorithm is `by_node` */
     int ranks, root;
-    int lane;       /* which of the rank's independent sequences of steps is meant */
+    int lane;       /* the lane whose step is asked for */
     uint64_t count; /* the elements of the array; for all-to-all, of one rank's P blocks */
     uint64_t element_bytes;
-    /* Where uneven blocks start, in units of `unit` elements, and then where the last ends. */
+    /* NULL for even blocks. Else where each block starts and then where the last one ends, in
+     * units of `unit` elements. */
     const uint64_t *starts;
     uint64_t unit;
 } fc_call;
 
-/* Bytes of the array. */
+/* Consecutive bytes of the array. */
 typedef struct {
     uint64_t offset, bytes;
 } fc_span;
@@ -45,43 +51,54 @@ typedef enum {
     FC_SEND,
     FC_RECV,
     FC_RECV_AND_REDUCE,
-    FC_RECV_TO_PASS_ON, /* reduced into what the rank sends, but not into its own result */
+    FC_RECV_TO_PASS_ON, /* in a scan: added to what the rank sends later, but not to its result */
 } fc_action;
 
+/* One end of a message: a send or a receive. */
 typedef struct {
     uint64_t bytes;
     int peer;
     uint8_t action;
-    uint8_t channel, tag; /* as in fc_op */
+    uint8_t channel, tag; /* a send matches only a receive with the same two */
 } fc_message;
 
+/* A span that a message carries. A message may have several. */
 typedef struct {
     fc_span span;
-    int message;
+    int message; /* its index in the step */
 } fc_piece;
 
 typedef struct {
     fc_message *messages;
     int count, capacity;
-    uint8_t channel, tag, nic; /* for the messages that are added next */
-    int64_t next;              /* the step that follows; an algorithm may jump */
-    int64_t alike;             /* how many of the following steps differ only in their blocks */
-    GArray *pieces;            /* of fc_piece; NULL unless someone asks what the messages carry */
+    uint8_t channel, tag; /* given to the messages that are added next */
+    uint8_t nic;          /* which of its NICs the rank uses, if it has several */
+    int64_t next;         /* the number of the following step; an algorithm may jump */
+    /* How many of the following steps have the same peers and sizes, and differ only in their
+     * blocks. The runtime may skip such steps once they repeat at a steady pace. */
+    int64_t alike;
+    GArray *pieces; /* of fc_piece; NULL unless the caller wants to know what messages carry */
 } fc_step;
 
-/* Fills `out` for one step of one rank, or returns false when the rank has finished; what it has
- * added then is ignored. Switches that take part are ranks too, numbered after the real ones. */
+/* Fills `out` for one step of one rank. Returns false when the rank has finished, and what it has
+ * added is then ignored. Switches that take part are ranks too, numbered after the real ones. */
 typedef bool fc_step_function(const fc_call *call, int rank, int64_t step, fc_step *out);
 
-/* The ranks among which one phase of a composed algorithm runs; layout.h describes them. */
-typedef enum { FC_AMONG_ALL = 1, FC_IN_TEAM, FC_IN_NODE, FC_IN_ROOT_NODE, FC_ON_RAIL } fc_level;
+/* The ranks that run one phase of a composed algorithm together. layout.h defines teams and rails. */
+typedef enum {
+    FC_AMONG_ALL = 1,
+    FC_IN_TEAM,
+    FC_IN_NODE,      /* the team leaders of each node */
+    FC_IN_ROOT_NODE, /* the same, in the root's node only */
+    FC_ON_RAIL,
+} fc_level;
 
-/* The most ranks that run a phase together. */
+/* The size of the largest group at a level. */
 static inline int fc_level_size(const fc_layout *layout, fc_level level, int ranks)
 {
     return level == FC_AMONG_ALL ? ranks
            : level == FC_ON_RAIL ? layout->nodes
-           : level == FC_IN_TEAM ? fc_divide_up(layout->most, layout->width)
+           : level == FC_IN_TEAM ? (layout->most + layout->width - 1) / layout->width
                                  : layout->width;
 }
 
@@ -93,32 +110,69 @@ typedef struct {
 
 enum { FC_USES_SEGMENT = 1, FC_USES_RADIX = 2, FC_USES_WINDOW = 4 };
 
-/* Formulas are those of base/formula.h, over the terms of fc_plan_define. A cost takes every
- * message to wait for its receive, on a link with only latency and bandwidth. */
+/* A row of the registry. Formulas are those of base/formula.h, over the terms of fc_plan_define. */
 struct fc_algorithm {
     fc_collective_id collective;
     const char *name, *aliases;
-    int openmpi_number;
+    int openmpi_number; /* in Open MPI's tuned component; 0 if it has none */
     const char *summary;
     const char *idea;  /* two sentences for a student: how it works, and what that is good for */
-    const char *needs; /* its precondition; NULL when it runs anywhere */
-    const char *cost, *exact; /* and when that is exact; NULL for never */
-    int uses;                 /* its parameters */
-    fc_method usual;          /* and their defaults */
+    const char *needs; /* a formula for its precondition; NULL when it runs anywhere */
+    /* A formula for its time, on links with only a latency and a bandwidth, if every send waits
+     * for its receive. */
+    const char *cost;
+    const char *exact;  /* a formula for when `cost` is exact; NULL for never */
+    int uses;           /* FC_USES flags: the parameters that a user may set */
+    fc_method defaults; /* of its parameters */
     fc_step_function *step;
-    /* Of one in Lua: the line that posts a message of a step, counted from 1. */
+    /* Only for a Lua algorithm: the line that posts a message. Steps count from 1 here. */
     int (*line_of)(const fc_call *call, int rank, int step, int message);
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */
-    bool by_node, leaders_only;
+    bool by_node;      /* it looks at the layout */
+    bool leaders_only; /* each node is one team, so one rank a node uses the network */
     bool in_network, in_nvswitch; /* these switches take part */
-    bool rotates;     /* its channels are copies of one another, as folding.c describes */
-    const char *nccl; /* its name in NCCL's rules, if it is one of NCCL's */
-    int lanes;        /* on each of NCCL's channels and slices; 0 counts as 1 */
+    /* Each channel is channel 0 with the ranks of every node rotated, so that the runtime may
+     * simulate one channel for several. */
+    bool rotates;
+    const char *nccl; /* its name in NCCL's rules; NULL for an algorithm of MPI libraries */
+    int lanes;        /* for each channel and slice; 0 counts as 1 */
 };
 
+/* The step of an algorithm that consists of `phases`. */
 fc_step_function fc_composed_step;
 
-/* Runs one step of the call's algorithm into an emptied `out`. */
+static inline bool fc_algorithm_has_channels(const fc_algorithm *algorithm)
+{
+    return algorithm->nccl && algorithm->by_node;
+}
+
+/* A rank's lanes are numbered channel by channel. */
+static inline int fc_lanes_per_channel(const fc_method *method)
+{
+    return MAX(method->algorithm->lanes, 1) * MAX(method->slices, 1);
+}
+
+static inline int fc_call_lanes(const fc_call *call)
+{
+    return fc_lanes_per_channel(call->method) * MAX(call->method->channels, 1);
+}
+
+/* The network's switches that take part: one for each rail if they reduce in a phase. */
+static inline int fc_call_network_switches(const fc_call *call)
+{
+    for (int i = 0; i < FC_MOST_PHASES && call->method->parts[i]; i++)
+        if (call->method->parts[i]->algorithm->in_network)
+            return call->layout->width;
+    return call->method->algorithm->in_network;
+}
+
+/* All switches that take part: those of the network, and then each node's NVSwitch. */
+static inline int fc_call_switches(const fc_call *call)
+{
+    return fc_call_network_switches(call) + (call->method->algorithm->in_nvswitch ? call->layout->nodes : 0);
+}
+
+/* Empties `out`, and fills it with one step of the call's algorithm. */
 static inline bool fc_call_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     out->count = out->channel = out->tag = out->nic = 0;
@@ -129,8 +183,8 @@ static inline bool fc_call_step(const fc_call *call, int rank, int64_t step, fc_
     return call->method->algorithm->step(call, rank, step, out);
 }
 
-/* Adds a message whose parts are named afterwards, with fc_step_name. */
-static inline void fc_step_open(fc_step *out, fc_action action, int peer, uint64_t bytes)
+/* Adds a message of several pieces, which fc_step_add_piece then names. */
+static inline void fc_step_add_message(fc_step *out, fc_action action, int peer, uint64_t bytes)
 {
     if (out->count == out->capacity) {
         out->capacity = 2 * out->capacity + 16;
@@ -139,17 +193,18 @@ static inline void fc_step_open(fc_step *out, fc_action action, int peer, uint64
     out->messages[out->count++] = (fc_message){bytes, peer, action, out->channel, out->tag};
 }
 
-static inline void fc_step_name(fc_step *out, fc_span span)
+static inline void fc_step_add_piece(fc_step *out, fc_span span)
 {
     fc_piece piece = {span, out->count - 1};
     if (out->pieces && span.bytes)
         g_array_append_val(out->pieces, piece);
 }
 
+/* Adds a message of one piece. */
 static inline void fc_step_add(fc_step *out, fc_action action, int peer, fc_span span)
 {
-    fc_step_open(out, action, peer, span.bytes);
-    fc_step_name(out, span);
+    fc_step_add_message(out, action, peer, span.bytes);
+    fc_step_add_piece(out, span);
 }
 
 static inline void fc_step_send(fc_step *out, int peer, fc_span span)

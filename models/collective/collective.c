@@ -66,13 +66,18 @@ const fc_collective *fc_collective_find(const char *name)
     return NULL;
 }
 
+char *fc_collective_names(void)
+{
+return FC_NAMES_OF(fc_collectives);
+}
+
 const fc_collective *fc_collective_read(fc_diagnostics *diagnostics, const fc_value *name)
 {
     if (!fc_read_scalar(diagnostics, name, NULL))
         return NULL;
     const fc_collective *collective = fc_collective_find(name->text);
     if (!collective) {
-        g_autofree char *known = FC_NAMES_OF(fc_collectives);
+        g_autofree char *known = fc_collective_names();
         fc_fail_unknown(diagnostics, name, "collective", known);
     }
     return collective;

@@ -31,7 +31,7 @@ typedef enum {
 
 /* Who holds a part of the array, before a collective or after it. */
 typedef enum {
-    FC_NOBODY, /* a pattern, which promises nothing about data */
+    FC_NOBODY, /* for a point-to-point pattern, which promises nothing about data */
     FC_EVERYONE,
     FC_THE_ROOT,
     FC_ITS_OWNER, /* of a block; in an all-to-all, the sender before and the receiver after */
@@ -41,7 +41,7 @@ typedef struct {
     const char *name;
     const char *aliases;
     fc_size_meaning size;
-    fc_holder before, after; /* what everyone holds before is reduced */
+    fc_holder before, after; /* if that is FC_EVERYONE before, the collective reduces */
     /* Bus bandwidth is algorithm bandwidth times passes * (P - 1) / P, as in nccl-tests;
      * with 0 passes the two are equal. */
     int bus_passes;
@@ -49,7 +49,7 @@ typedef struct {
     bool uneven;      /* its blocks differ in size */
     bool personal;    /* there is a block for each pair of ranks */
     bool paired;      /* rank r of the first half talks only to r + P/2 */
-    const char *goal; /* in a sentence */
+    const char *goal; /* what it achieves, in a sentence for a student */
 } fc_collective;
 
 extern const fc_collective fc_collectives[FC_COLLECTIVE_COUNT];
@@ -57,8 +57,11 @@ extern const fc_collective fc_collectives[FC_COLLECTIVE_COUNT];
 /* NULL when there is none of that name. */
 const fc_collective *fc_collective_find(const char *name);
 
-/* The same with an error. */
+/* Like fc_collective_find, but an unknown name is an error. */
 const fc_collective *fc_collective_read(fc_diagnostics *diagnostics, const fc_value *name);
+
+/* The names of all collectives, space-separated. The caller frees them. */
+char *fc_collective_names(void);
 
 static inline fc_collective_id fc_collective_id_of(const fc_collective *collective)
 {
@@ -72,6 +75,7 @@ static inline bool fc_collective_keeps_in_step(const fc_collective *collective)
            fc_collective_id_of(collective) != FC_SCAN;
 }
 
+/* Bus bandwidth divided by algorithm bandwidth. */
 double fc_collective_bus_factor(const fc_collective *collective, int ranks);
 
 /* The bytes that must leave the busiest node or, on one node, the busiest rank. `bytes` is the size

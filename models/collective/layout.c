@@ -1,20 +1,20 @@
 /* How the ranks of one call lie on the nodes. */
 #include "models/collective/layout.h"
 
+#include <glib.h>
+#include <stdbool.h>
+
 #include "base/limits.h"
 
-static fc_location location_of(const fc_location *locations, const int *members, int rank)
+static void find_nodes(fc_layout *layout, const fc_attachment *attachments, int root)
 {
-    return locations[members ? members[rank] : rank];
-}
-
-/* Nodes are numbered in the order of their first ranks. */
-static void find_nodes(fc_layout *layout, int platform_nodes, const fc_location *locations,
-                       const int *members, int root)
-{
-    g_autofree int *number = g_new0(int, platform_nodes); /* from 1 */
+    int last_node = 0;
+    for (int rank = 0; rank < layout->ranks; rank++)
+        last_node = MAX(last_node, attachments[rank].node);
+    g_autofree int *number = g_new0(int, last_node + 1); /* in the call, from 1; 0 until it is seen */
+    /* At first, first[node + 1] counts the node's ranks. */
     for (int rank = 0; rank < layout->ranks; rank++) {
-        int node = location_of(locations, members, rank).node;
+        int node = attachments[rank].node;
         if (!number[node]) {
             layout->platform_node[layout->nodes] = node;
             number[node] = ++layout->nodes;
@@ -28,6 +28,7 @@ static void find_nodes(fc_layout *layout, int platform_nodes, const fc_location 
         layout->most = MAX(layout->most, layout->first[node + 1]);
         layout->first[node + 1] += layout->first[node];
     }
+/* Rotate the slots of the root's node, so that the root comes first. */
     int root_slot = layout->slot_of[root];
     for (int rank = 0; rank < layout->ranks; rank++) {
         int node = layout->node_of[rank], *slot = &layout->slot_of[rank];
@@ -37,26 +38,24 @@ static void find_nodes(fc_layout *layout, int platform_nodes, const fc_location 
     }
 }
 
-static void find_heads(fc_layout *layout, const fc_node *inside, const fc_location *locations,
-                       const int *members)
+static void find_heads(fc_layout *layout, const fc_attachment *attachments)
 {
-    int count = 0, last_user[FC_MAX_NICS] = {0}; /* a node, from 1 */
+    int count = 0;
     for (int node = 0; node < layout->nodes; node++) {
+        bool has_head[FC_MAX_NICS] = {0};
         for (int slot = 0; slot < fc_layout_ranks_on(layout, node); slot++) {
-            fc_location location =
-                location_of(locations, members, fc_layout_member(layout, node, slot));
-            if (last_user[inside->nic_of_slot[location.slot]] != node + 1)
+            int nic = attachments[fc_layout_member(layout, node, slot)].nic;
+            if (!has_head[nic])
                 layout->heads[count++] = slot;
-            last_user[inside->nic_of_slot[location.slot]] = node + 1;
+            has_head[nic] = true;
         }
         layout->first_head[node + 1] = count;
     }
-    layout->nics_per_rank = MAX(inside->nics / inside->ranks, 1);
 }
 
-fc_layout *fc_layout_new(const fc_platform *platform, const fc_location *locations,
-                         const int *members, int ranks, int root)
+fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, int nics_per_rank)
 {
+    g_assert(root >= 0 && root < ranks);
     fc_layout *layout = g_new(fc_layout, 1);
     *layout = (fc_layout){.ranks = ranks,
                           .node_of = g_new0(int, ranks),
@@ -65,15 +64,16 @@ fc_layout *fc_layout_new(const fc_platform *platform, const fc_location *locatio
                           .members = g_new0(int, ranks),
                           .platform_node = g_new0(int, ranks),
                           .first_head = g_new0(int, ranks + 1),
-                          .heads = g_new0(int, ranks)};
-    find_nodes(layout, platform->nodes, locations, members, root);
-    find_heads(layout, &platform->node, locations, members);
+                          .heads = g_new0(int, ranks), .nics_per_rank = nics_per_rank};
+    find_nodes(layout, attachments, root);
+    find_heads(layout, attachments);
     return layout;
 }
 
 void fc_layout_form_teams(fc_layout *layout, int width)
 {
-    int teams = 0, placed = 0;
+    g_assert(width >= 1 && width <= layout->fewest);
+int teams = 0, placed = 0;
     layout->width = width;
     layout->order = g_new(int, layout->ranks);
     layout->team_start = g_new(uint64_t, width * layout->nodes + 1);

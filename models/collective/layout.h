@@ -1,34 +1,43 @@
-/* How the ranks of one call lie on the nodes.
+/* How the ranks of one call lie on the nodes. Nodes are numbered within the call, in the order of
+ * their first ranks. A slot is a rank's number within its node, and the root has slot 0.
  *
- * Hierarchical algorithms see each node as `width` teams. A team is one rank, unless its node has
- * more ranks than the width; its first rank leads it. The leaders of the teams of one number,
- * across the nodes, form a rail. The root is the first rank of its node. */
+ * Hierarchical algorithms divide each node into `width` teams: slot s is in team s % width. A team's
+ * first rank is its leader. The leaders of the teams with one number, across the nodes, form a rail.
+ * With 4 ranks on one node, 2 on another and a width of 2:
+ *
+ *                node 0    node 1
+ *     rail 0     {0, 2}    {4}         its leaders are 0 and 4
+ *     rail 1     {1, 3}    {5}         its leaders are 1 and 5
+ */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
-
-#include "models/platform/placement.h"
 
 typedef struct {
     int ranks, nodes;
     int fewest, most;       /* ranks on a node */
-    int *node_of, *slot_of; /* of each rank, counted within the call */
-    int *first, *members;   /* each node's ranks are members[first[node]] onwards */
-    int *platform_node;
-    int *first_head, *heads; /* likewise, the slot of the first rank on each NIC in use */
+    int *node_of, *slot_of; /* of each rank */
+    int *first, *members;   /* a node's ranks, by slot, are members[first[node]] onwards */
+    int *platform_node;     /* the caller's number for each node */
+    /* A head is the first rank of a node on each NIC in use. The slots of a node's heads are
+     * heads[first_head[node]] onwards. */
+    int *first_head, *heads;
     int nics_per_rank;
 
+    /* The rest is set by fc_layout_form_teams. */
     int width;
-    int *order;           /* all ranks, team by team along each rail in turn */
+    int *order;           /* all ranks, team by team along each rail in turn: 0 2 4 1 3 5 above */
     uint64_t *team_start; /* in `order`, by rail * nodes + node */
-    uint64_t *rail_start;
-    int *rail_leaders; /* by rail * nodes + node */
+    uint64_t *rail_start; /* in `order` */
+    int *rail_leaders;    /* by rail * nodes + node */
 } fc_layout;
 
-/* `members` gives the place in `seats` of each rank of the call; NULL when that is its number. */
-fc_layout *fc_layout_new(const fc_platform *platform, const fc_location *locations,
-                         const int *members, int ranks, int root);
+/* Where a rank is attached: its node, in any numbering from 0, and its first NIC within that. */
+typedef struct {
+    int node, nic;
+} fc_attachment;
+
+fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, int nics_per_rank);
 void fc_layout_form_teams(fc_layout *layout, int width);
 void fc_layout_free(fc_layout *layout);
 

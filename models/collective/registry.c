@@ -108,7 +108,7 @@
 ALGORITHMS(DECLARE)
 const fc_algorithm *const fc_algorithms[] = {ALGORITHMS(ADDRESS) NULL};
 
-static bool goes_by(const fc_algorithm *algorithm, const char *name)
+static bool has_name(const fc_algorithm *algorithm, const char *name)
 {
     return fc_name_equal(name, algorithm->name) ||
            (algorithm->aliases && fc_name_index(name, algorithm->aliases) >= 0) ||
@@ -121,7 +121,7 @@ const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *n
 {
     const fc_algorithm *found = NULL;
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
-        if ((*row)->collective == collective && goes_by(*row, name) && (!found || under_nccl))
+        if ((*row)->collective == collective && has_name(*row, name) && (!found || under_nccl))
             found = *row;
     return found;
 }

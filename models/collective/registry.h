@@ -6,10 +6,11 @@
 /* Ends with NULL. A collective's algorithms stand together, with NCCL's last. */
 extern const fc_algorithm *const fc_algorithms[];
 
-/* By name, alias or Open MPI's number; NULL when there is none. Under NCCL, "ring" is its own. */
+/* Finds an algorithm by its name, an alias or Open MPI's number; NULL when there is none.
+ * "ring" means NCCL's ring if `under_nccl`, and else MPI's. */
 const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *name,
                                       bool under_nccl);
 
-/* The same with an error. */
+/* Like fc_algorithm_find, but an unknown name is an error. */
 const fc_algorithm *fc_algorithm_read(fc_diagnostics *diagnostics, fc_collective_id collective,
                                       const fc_value *name, bool under_nccl);

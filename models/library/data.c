@@ -1,4 +1,4 @@
-/* Reads how much data a call has: one size, or uneven blocks from a list, a file or a skew. */
+/* Works out how much data a call has: one size, or uneven blocks from a list, a file or a skew. */
 #include <csv.h>
 #include <math.h>
 #include <string.h>
@@ -6,14 +6,14 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "models/library/plan.h"
+#include "models/library/planning.h"
 
 /* The greatest that a call's blocks may add up to. */
 #define MOST_BYTES (UINT64_C(1) << 62)
 
-/* Sizes that are no whole number of the default float32 are taken as smaller elements, as in the
+/* Without a datatype, elements are float32. Sizes that 4 does not divide get smaller elements, as in
  * benchmarks that start from one byte. `bytes` may be several sizes, OR-ed together. */
-static uint64_t fit_element(fc_diagnostics *diagnostics, const fc_call_request *request,
+static uint64_t element_bytes_for(fc_diagnostics *diagnostics, const fc_call_request *request,
                             uint64_t bytes)
 {
     uint64_t element = request->element_bytes;
@@ -23,7 +23,8 @@ static uint64_t fit_element(fc_diagnostics *diagnostics, const fc_call_request *
     return element ? element : bytes % 4 == 0 ? 4 : 2 - bytes % 2;
 }
 
-static uint64_t read_bytes(fc_diagnostics *diagnostics, const fc_call_request *request,
+/* The size as MPI counts it: the vector, or one block. */
+static uint64_t mpi_bytes(fc_diagnostics *diagnostics, const fc_call_request *request,
                            const fc_collective *collective, int ranks)
 {
     if (collective->size == FC_SIZE_NONE) {
@@ -41,7 +42,8 @@ static void end_cell(void *bytes, size_t length, void *cells)
     g_ptr_array_add(cells, g_strstrip(g_strndup(length ? bytes : "", length)));
 }
 
-/* An empty cell among the sizes would move all that follow it. */
+/* Appends the sizes of one line. An empty cell before a size is an error, since skipping it would give
+ * the later sizes to the wrong ranks. */
 static void read_size_line(fc_diagnostics *diagnostics, const char *line, fc_position at,
                            GArray *sizes, guint most)
 {
@@ -67,7 +69,8 @@ static void read_size_line(fc_diagnostics *diagnostics, const char *line, fc_pos
     }
 }
 
-/* Lines above the first that starts with a figure are a title or a header. Returns how many. */
+/* Lines above the first that starts with a number are a title or a header. Returns the number of the
+ * last such line, or 0. */
 static int read_size_file(fc_diagnostics *diagnostics, const fc_value *name, GArray *sizes,
                           guint most)
 {
@@ -108,7 +111,7 @@ static void read_sizes(fc_diagnostics *diagnostics, const fc_value *given, GArra
             title_lines && sizes->len < wanted ? title : "");
 }
 
-static int compare_lots(const void *left, const void *right, void *seed)
+static int compare_shuffled(const void *left, const void *right, void *seed)
 {
     uint64_t a = fc_hash(*(uint64_t *)seed, *(const int *)left),
              b = fc_hash(*(uint64_t *)seed, *(const int *)right);
@@ -121,24 +124,24 @@ static void skew_sizes(double skew, int ranks, const fc_call *even, uint64_t see
                        guint wanted)
 {
     g_autofree int *order = g_new(int, ranks);
-    double sum = 0, passed = 0;
+    double sum = 0, partial_sum = 0;
     for (int i = 0; i < ranks; i++) {
         order[i] = i;
         sum += pow(i + 1, -skew);
     }
-    g_qsort_with_data(order, ranks, sizeof *order, compare_lots, &seed);
-    uint64_t *bytes = (uint64_t *)(void *)g_array_set_size(sizes, wanted)->data, dealt = 0;
+    g_qsort_with_data(order, ranks, sizeof *order, compare_shuffled, &seed);
+    uint64_t *bytes = (uint64_t *)(void *)g_array_set_size(sizes, wanted)->data, assigned = 0;
     for (int i = 0; i < ranks; i++) {
-        passed += pow(i + 1, -skew);
-        uint64_t end = MAX((uint64_t)round(passed / sum * (double)even->count), dealt);
-        bytes[order[i]] = (end - dealt) * even->element_bytes;
-        dealt = end;
+        partial_sum += pow(i + 1, -skew);
+        uint64_t end = MAX((uint64_t)round(partial_sum / sum * (double)even->count), assigned);
+        bytes[order[i]] = (end - assigned) * even->element_bytes;
+        assigned = end;
     }
     for (guint i = ranks; i < wanted; i++)
         bytes[i] = bytes[i - ranks];
 }
 
-static void adopt_sizes(fc_diagnostics *diagnostics, const fc_call_request *request,
+static void set_block_starts(fc_diagnostics *diagnostics, const fc_call_request *request,
                         const GArray *sizes, fc_plan *plan)
 {
     uint64_t all_bits = 0;
@@ -150,7 +153,7 @@ static void adopt_sizes(fc_diagnostics *diagnostics, const fc_call_request *requ
             fc_fail(diagnostics, fc_call_request_at(request, NULL),
                     "the blocks add up to more than the limit of 2^62 bytes");
     }
-    uint64_t element = plan->call.element_bytes = fit_element(diagnostics, request, all_bits),
+    uint64_t element = plan->call.element_bytes = element_bytes_for(diagnostics, request, all_bits),
              bytes = plan->starts[sizes->len];
     for (guint i = 0; i <= sizes->len; i++)
         plan->starts[i] /= element;
@@ -159,7 +162,7 @@ static void adopt_sizes(fc_diagnostics *diagnostics, const fc_call_request *requ
     plan->bytes = bytes / MAX(sizes->len, 1);
 }
 
-static void read_uneven(fc_diagnostics *diagnostics, const fc_call_request *request,
+static void set_uneven_blocks(fc_diagnostics *diagnostics, const fc_call_request *request,
                         const fc_collective *collective, uint64_t seed, fc_plan *plan)
 {
     int ranks = plan->call.ranks;
@@ -179,24 +182,24 @@ static void read_uneven(fc_diagnostics *diagnostics, const fc_call_request *requ
         skew_sizes(request->skew, ranks, &plan->call, seed, sizes, wanted);
     }
     if (fc_is_ok(diagnostics))
-        adopt_sizes(diagnostics, request, sizes, plan);
+        set_block_starts(diagnostics, request, sizes, plan);
 }
 
-void fc_plan_read_data(fc_diagnostics *diagnostics, const fc_call_request *request,
-                       const fc_collective *collective, uint64_t seed, fc_plan *plan)
+void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed, fc_plan *plan)
 {
+const fc_collective *collective = &fc_collectives[request->collective];
     if (!collective->uneven)
         fc_read_unused(diagnostics, request->source, "sizes skew",
                        "on even blocks; use allgatherv or alltoallv");
     if (!collective->uneven || !request->sizes) {
-        plan->bytes = read_bytes(diagnostics, request, collective, plan->call.ranks);
+        plan->bytes = mpi_bytes(diagnostics, request, collective, plan->call.ranks);
         uint64_t blocks = collective->size == FC_SIZE_BLOCK ? plan->call.ranks : 1;
         if (plan->bytes > MOST_BYTES / blocks)
             fc_fail(diagnostics, fc_call_request_at(request, NULL),
                     "the blocks add up to more than the limit of 2^62 bytes");
-        plan->call.element_bytes = fit_element(diagnostics, request, plan->bytes);
+        plan->call.element_bytes = element_bytes_for(diagnostics, request, plan->bytes);
         plan->call.count = plan->bytes / plan->call.element_bytes * blocks;
     }
     if (collective->uneven && (request->sizes || request->has_skew))
-        read_uneven(diagnostics, request, collective, seed, plan);
+        set_uneven_blocks(diagnostics, request, collective, seed, plan);
 }

@@ -4,6 +4,7 @@
  *     (fc_call_request){.collective = FC_ALLREDUCE, .bytes = 1024} */
 #pragma once
 
+#include "base/keys.h"
 #include "models/collective/collective.h"
 
 typedef enum { FC_NCCL_AUTO, FC_NCCL_LL, FC_NCCL_LL128, FC_NCCL_SIMPLE } fc_nccl_protocol;
@@ -43,11 +44,17 @@ typedef struct {
     const fc_value *source;
 } fc_call_request;
 
+/* The keys of a call, for a workload's table to include. */
+extern const fc_key_table fc_call_keys;
+
+/* The keys of one rule in an MPI library's file. */
+extern const fc_key_table fc_rule_keys;
+
 #define FC_CALL_KEYS                                                                               \
     "collective algorithm size total_size sizes skew datatype root segment radix window within "   \
     "between protocol channels pxn"
 
-/* Reads FC_CALL_KEYS, each with one value, and ignores other keys. False after an error. */
+/* Reads fc_call_keys, each with one value, and ignores other keys. False after an error. */
 bool fc_call_request_read(fc_diagnostics *diagnostics, const fc_value *keys, fc_call_request *out);
 
 /* The same without the collective, its root and its sizes, which the caller then sets.
@@ -65,6 +72,10 @@ fc_position fc_call_request_at(const fc_call_request *request, const char *key);
 /* For a GHashTable. Equal requests give equal plans on the same ranks. Positions are ignored. */
 guint fc_call_request_hash(const void *request);
 gboolean fc_call_request_equal(const void *left, const void *right);
+
+#define FC_DATATYPE_NAMES \
+"byte char int8 uint8 fp8 float16 bfloat16 half fp16 bf16 int16 float32 float fp32 int int32 " \
+"uint32 float64 double fp64 int64 uint64"
 
 /* The size of the datatype that a key names, or 0. */
 uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key);

@@ -1,16 +1,95 @@
-/* Finds the rules of a platform's library, and the parameters that belong to it. */
+/* Reads a platform's keys `library`, `libraries` and `nccl`, and finds the rules of a release. */
 #include "models/platform/library.h"
 
 #include <string.h>
 
 #include "base/catalogue.h"
 #include "base/names.h"
-#include "models/platform/override.h"
 
-#define LIBRARY_KEYS                                                                               \
-    "preset rules_file family defaults rules fallbacks terms description source version"
-#define USUAL_MPI "openmpi-4.1"
-#define USUAL_NCCL "nccl-2.23"
+#include "models/platform/override.h"
+#include "models/platform/platform.h"
+
+#define DEFAULT_MPI "openmpi-4.1"
+#define DEFAULT_NCCL "nccl-2.23"
+
+/* A pinned choice is kept under this key of `nccl`. It counts only with this as its position, which
+ * no file, flag or library call gives a value. */
+#define PINNED_KEY "held_choice"
+#define PINNED_SOURCE "a pinned choice"
+
+static const fc_key library_rows[] = {
+    {"preset", FC_KEY_TEXT, DEFAULT_MPI, .choices = "openmpi-4.1 mpich-4.1 nccl-2.23",
+     .meaning =
+         "The library or `.yaml` file to start from; `fabricast list libraries` has the names. A "
+         "release after the newest known one gets the newest rules, with a warning"},
+    {"rules_file", FC_KEY_TEXT,
+     .meaning = "A file of Open MPI's dynamic rules, which are tried before the preset's. Its path "
+                "may also stand for the whole mapping"},
+    {"family", FC_KEY_CHOICE, "mpi", .choices = "mpi nccl",
+     .meaning = "The kind of library. One of the family `nccl` has only `terms`"},
+    {"defaults", FC_KEY_MAPPING,
+     .meaning =
+         "The `segment`, `radix` and `window` of its algorithms, for `all` or for a collective"},
+    {"rules", FC_KEY_MAPPING,
+     .meaning = "For each collective, a list of [rules](libraries.md#rules). The first that holds "
+                "is taken"},
+    {"fallbacks", FC_KEY_MAPPING,
+     .meaning = "For each collective and algorithm, a rule that says when another algorithm runs "
+                "in its place"},
+    {"terms", FC_KEY_MAPPING, .meaning = "Defines further names for formulas"},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_library_keys = {
+    "library",
+    "library",
+    library_rows,
+    .may_be_name = true,
+    .presets = FC_LIBRARY_FOLDER,
+    .summary = "The rules that choose the algorithms: a name, a file or a mapping. With `none` or "
+               "no library, `auto` follows Open MPI 4.1, and a named algorithm runs as named, with "
+               "no fallback."};
+
+static const fc_key settings_rows[] = {
+    {"nodes", FC_KEY_MAPPING, .meaning = "Laid over the platform's `nodes`"},
+    {"network", FC_KEY_MAPPING, .meaning = "Laid over the platform's `network`"},
+    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "Laid over the platform's `nccl`"},
+    {"buffers", FC_KEY_CHOICE, .choices = "host device", .meaning = "Where the data is"},
+    {0}};
+const fc_key_table fc_library_settings_keys = {
+    "library_settings", "a library's settings", settings_rows,
+    .summary = "An entry of `libraries`: what differs under one library. Its name may be as "
+               "general as `mpi` or as exact as `nccl-2.8`."};
+
+#define COST(unit)                                                                                 \
+    .type_text = unit " or mapping", .schema = "{'type': ['string', 'number', 'object']}"
+static const fc_key nccl_rows[] = {
+    {"launch", FC_KEY_TIME, COST("time"), .meaning = "The time before a call's first message"},
+    {"internal_latency", FC_KEY_TIME, COST("time"),
+     .meaning = "The latency of a hop inside a node"},
+    {"network_latency", FC_KEY_TIME, COST("time"),
+     .meaning =
+         "The latency of a hop between nodes, on top of the link's own latency and overheads"},
+    {"channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
+     .meaning = "The most that one channel moves"},
+    {"internal_efficiency", FC_KEY_FRACTION, COST("fraction"), .default_text = "100%",
+     .meaning = "The share of the rate of the link inside a node that NCCL attains"},
+    {"network_efficiency", FC_KEY_FRACTION, COST("fraction"), .default_text = "100%",
+     .meaning = "The share of the network link's rate that NCCL attains"},
+    {"network_channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
+     .default_text = "`channel_bandwidth`",
+     .meaning = "The most that one channel moves between nodes"},
+    {"network_ll128", FC_KEY_BOOL, "true",
+     .meaning = "Whether NCCL may choose LL128 between nodes. The real one does not when a GPU and "
+                "its NIC are not under one PCIe switch"},
+    {"fitted_on", FC_KEY_MAPPING, .table = &fc_nccl_hardware_keys,
+     .meaning = "The hardware that these costs include, where that is not the platform's"},
+    {0}};
+const fc_key_table fc_nccl_keys = {
+    "nccl", "nccl", nccl_rows,
+    .summary = "NCCL's costs, whose defaults are estimates from NCCL 2.23's tuning table. Each "
+               "cost is one figure, or a mapping by algorithm (`ring`, `tree`, `collnet`, `nvls`, "
+               "`nvls-tree`, `pat`, `p2p`), protocol (`ll`, `ll128`, `simple`), collective or "
+               "`else`, nested in any order."};
 
 typedef struct {
     const char *family; /* NULL when the text names no release */
@@ -42,8 +121,9 @@ static release release_of(const char *text)
                      count > 3 ? (int)g_ascii_strtoll(parts[3], NULL, 10) : -1};
 }
 
-/* Orders releases. One that is not given in full counts as the latest that it could be. */
-static int age_of(release one)
+/* A number that grows with the release. A release such as "nccl-2" counts as the latest that it
+ * could be. */
+static int order_of(release one)
 {
     return one.major < 0 ? INT_MAX : one.major * 10000 + (one.minor < 0 ? 9999 : one.minor);
 }
@@ -58,8 +138,8 @@ static fc_value *find_release(fc_diagnostics *diagnostics, const fc_value *name,
         release known = release_of(*candidate);
         if (g_strcmp0(known.family, family))
             continue;
-        latest = age_of(known) > age_of(latest) ? known : latest;
-        if (age_of(known) <= age_of(asked) && age_of(known) > age_of(best)) {
+        latest = order_of(known) > order_of(latest) ? known : latest;
+        if (order_of(known) <= order_of(asked) && order_of(known) > order_of(best)) {
             best = known;
             file = *candidate;
         }
@@ -91,21 +171,20 @@ static bool is_rules_file(const fc_value *name)
 
 static fc_value *read_rules(fc_diagnostics *diagnostics, const fc_value *value, char **label)
 {
-    const fc_value *name = fc_read_named(diagnostics, value, "library", LIBRARY_KEYS);
+    const fc_value *name = fc_keys_read_name(diagnostics, value, &fc_library_keys);
     g_autoptr(fc_value) given = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
     fc_value_set(&given, FC_BASE_KEY, NULL);
-    g_autoptr(fc_value) usual = fc_value_scalar(USUAL_MPI, value->at);
+    g_autoptr(fc_value) default_mpi = fc_value_scalar(DEFAULT_MPI, value->at);
     bool is_file = name && !release_of(name->text).family && is_rules_file(name);
     if (is_file)
         fc_value_set(&given, "rules_file", name);
-    name = is_file || !name ? usual : name;
+    name = is_file || !name ? default_mpi : name;
     g_autoptr(fc_value) preset =
         release_of(name->text).family ? find_release(diagnostics, name, label) : fc_value_ref(name);
     fc_value_set(&given, "preset", preset);
-    fc_value *rules = fc_is_ok(diagnostics) ? fc_catalogue_expand(diagnostics, FC_LIBRARY_FOLDER,
-                                                                  given, "library", LIBRARY_KEYS)
-                                            : NULL;
-    fc_read_version(diagnostics, rules);
+    fc_value *rules =
+        fc_is_ok(diagnostics) ? fc_preset_expand(diagnostics, given, &fc_library_keys) : NULL;
+
     const fc_value *file = fc_read_scalar(diagnostics, rules, "rules_file");
     if (file || !*label) {
         g_free(*label);
@@ -132,12 +211,44 @@ static bool sets_mpi_apart(const fc_value *entries)
     return false;
 }
 
-static fc_nccl_hold read_hold(fc_diagnostics *diagnostics, const fc_value *map)
+fc_link_rates fc_link_rates_of(const fc_platform *platform)
 {
-    return (fc_nccl_hold){{fc_read_quantity(diagnostics, map, "nic_Bps", fc_parse_number, 0),
-                           fc_read_quantity(diagnostics, map, "internal_Bps", fc_parse_number, 0),
-                           fc_read_bool(diagnostics, map, "has_nvlink", false)},
-                          fc_read_bool(diagnostics, map, "includes_channels", false)};
+    /* What PCIe 5 carries. A faster link of no known family counts as NVLink. */
+    static const double FASTEST_PCIE_Bps = 64e9;
+    const fc_link *internal = platform->node.internal;
+    double nic_Bps = fc_link_payload_rate(platform->link);
+    if (platform->node.pcie)
+        nic_Bps = MIN(nic_Bps, fc_link_payload_rate(platform->node.pcie));
+    if (!internal)
+        return (fc_link_rates){nic_Bps, nic_Bps, false};
+    return (fc_link_rates){nic_Bps, fc_link_payload_rate(internal),
+                           *internal->family ? !strcmp(internal->family, "nvlink")
+                                             : internal->bandwidth_Bps > FASTEST_PCIE_Bps};
+}
+
+void fc_library_pin_choice(fc_value **platform, fc_pinned_choice pinned)
+{
+    fc_position at = {g_intern_static_string(PINNED_SOURCE), 0, 0};
+    g_autoptr(fc_value) map = fc_value_new(FC_MAP, at);
+    fc_value_set_text(&map, "nic_Bps", fc_format_exact(pinned.links.nic_Bps).text, at);
+    fc_value_set_text(&map, "internal_Bps", fc_format_exact(pinned.links.internal_Bps).text, at);
+    fc_value_set_text(&map, "has_nvlink", pinned.links.has_nvlink ? "true" : "false", at);
+    fc_value_set_text(&map, "includes_channels", pinned.includes_channels ? "true" : "false", at);
+    fc_value_set(platform, "nccl." PINNED_KEY, map);
+}
+
+/* Reads a pinned choice, and removes it from the costs. */
+static void take_pinned_choice(fc_diagnostics *diagnostics, fc_library *library)
+{
+    const fc_value *map = fc_value_get(library->nccl_costs, PINNED_KEY);
+    if (!map || g_strcmp0(map->at.source, PINNED_SOURCE) != 0)
+        return;
+    library->pinned =
+        (fc_pinned_choice){{fc_read_quantity(diagnostics, map, "nic_Bps", fc_parse_number, 0),
+                            fc_read_quantity(diagnostics, map, "internal_Bps", fc_parse_number, 0),
+                            fc_read_bool(diagnostics, map, "has_nvlink", false)},
+                           fc_read_bool(diagnostics, map, "includes_channels", false)};
+    fc_value_set(&library->nccl_costs, PINNED_KEY, NULL);
 }
 
 void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library)
@@ -151,8 +262,8 @@ void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_l
         *(is_nccl ? &library->nccl : &library->mpi) = rules;
         *(is_nccl ? &library->nccl_name : &library->mpi_name) = name;
     }
-    g_autoptr(fc_value) mpi = fc_value_scalar(USUAL_MPI, FC_NOWHERE);
-    g_autoptr(fc_value) nccl = fc_value_scalar(USUAL_NCCL, FC_NOWHERE);
+    g_autoptr(fc_value) mpi = fc_value_scalar(DEFAULT_MPI, FC_NOWHERE);
+    g_autoptr(fc_value) nccl = fc_value_scalar(DEFAULT_NCCL, FC_NOWHERE);
     if (!library->mpi_name)
         library->mpi = read_rules(diagnostics, mpi, &library->mpi_name);
     if (!library->nccl_name)
@@ -161,11 +272,8 @@ void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_l
     library->lacks_mpi_settings =
         library->kind == FC_NCCL && sets_mpi_apart(fc_value_get(platform, "libraries"));
     library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
-    const fc_value *hold = fc_value_get(library->nccl_costs, FC_NCCL_HOLD_KEY);
-    library->nccl_hold = read_hold(diagnostics, hold);
-    if (hold)
-        fc_value_set(&library->nccl_costs, FC_NCCL_HOLD_KEY, NULL);
-    fc_read_keys(diagnostics, library->nccl_costs, "nccl", FC_NCCL_COST_KEYS " fitted_on");
+    take_pinned_choice(diagnostics, library);
+    fc_keys_check(diagnostics, library->nccl_costs, &fc_nccl_keys);
 }
 
 void fc_library_clear(fc_library *library)
@@ -186,7 +294,7 @@ static release release_of_value(const fc_value *value)
     return found;
 }
 
-/* Whether all that `general` says of a library is true of `special`. */
+/* Whether `general` includes `special`, as "mpi" does "mpich-4.1" and "nccl-2" does "nccl-2.8". */
 static bool covers(release general, release special)
 {
     if (!general.family || !special.family)
@@ -207,7 +315,7 @@ bool fc_library_applies(const char *entry, const fc_value *library)
     return covers(release_of(entry), release_of_value(library));
 }
 
-/* NCCL cannot use host buffers, so those are left to MPI. */
+/* NCCL cannot use host buffers, so a run that has them gets MPI. */
 fc_value *fc_library_settle(const fc_value *platform, const fc_value *own)
 {
     const fc_value *asked = fc_value_get(platform, "library"),
@@ -239,8 +347,7 @@ void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const 
         const fc_value *name = fc_value_key(entries, i), *entry = fc_value_item(entries, i);
         if (!release_of(name->text).family)
             fc_fail_unknown(diagnostics, name, "library", "mpi openmpi mpich nccl");
-        if (fc_read_keys(diagnostics, entry, "a library's settings",
-                         "nodes network nccl buffers") &&
+        if (fc_keys_check(diagnostics, entry, &fc_library_settings_keys) &&
             fc_library_applies(name->text, library))
             fc_override_with_entry(diagnostics, entry, buffers, platform);
     }

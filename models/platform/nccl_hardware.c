@@ -5,6 +5,16 @@
 #include "models/link/transport.h"
 #include "models/platform/platform.h"
 
+static const fc_key rows[] = {
+    {"network_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, network_Bps), .meaning = "The payload rate of a NIC"},
+    {"internal_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, internal_Bps), .meaning = "The payload rate of the link inside a node"},
+    {"internal_latency", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, internal_latency_s), .meaning = "The latency of that link"},
+    {"gap", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, gap_s), .meaning = "The least time between two messages of a NIC"},
+    {"reduction_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, reduction_Bps), .meaning = "The bytes that a GPU adds up in a second"},
+    {0}};
+const fc_key_table fc_nccl_hardware_keys = {"fitted_on", "fitted_on", rows,
+    .summary = "The hardware on which NCCL's costs were fitted. It is noted here when a setting [changes that hardware](calibration.md#changing-the-hardware)."};
+
 bool fc_nccl_is_fitted(const fc_value *tree)
 {
     return fc_value_get(tree, "nccl") && fc_value_get(tree, "calibration");
@@ -22,25 +32,14 @@ fc_nccl_hardware fc_nccl_hardware_read(fc_diagnostics *diagnostics, const fc_val
                                        const fc_platform *platform)
 {
     const fc_node *node = &platform->node;
-    const fc_value *noted = fc_value_at(tree, "nccl.fitted_on");
-    fc_read_keys(diagnostics, noted, "fitted_on",
-                 "network_bandwidth internal_bandwidth internal_latency gap reduction_rate");
-    fc_nccl_hardware usual = hardware_of(platform->link, node);
+    fc_nccl_hardware hardware = hardware_of(platform->link, node);
     if (!fc_nccl_is_fitted(tree))
-        usual = (fc_nccl_hardware){
+        hardware = (fc_nccl_hardware){
             .internal_latency_s = node->internal ? node->internal->usual.latency_s : 0,
             .gap_s = platform->link->usual.gap_s,
             .reduction_Bps = fc_device_usual_work(&node->device).reduction_Bps};
-    return (fc_nccl_hardware){
-        fc_read_quantity(diagnostics, noted, "network_bandwidth", fc_parse_bandwidth,
-                         usual.network_Bps),
-        fc_read_quantity(diagnostics, noted, "internal_bandwidth", fc_parse_bandwidth,
-                         usual.internal_Bps),
-        fc_read_quantity(diagnostics, noted, "internal_latency", fc_parse_time,
-                         usual.internal_latency_s),
-        fc_read_quantity(diagnostics, noted, "gap", fc_parse_time, usual.gap_s),
-        fc_read_quantity(diagnostics, noted, "reduction_rate", fc_parse_bandwidth,
-                         usual.reduction_Bps)};
+    fc_keys_read(diagnostics, fc_value_at(tree, "nccl.fitted_on"), &fc_nccl_hardware_keys, &hardware);
+    return hardware;
 }
 
 fc_value *fc_nccl_hardware_note(const fc_value *tree)

@@ -1,18 +1,21 @@
 /* The hardware that NCCL's costs already include.
  *
- * The time of one of NCCL's hops includes the latency of the link inside the node, and the rate of
- * a channel includes the NIC's gap and the GPU's adding up. For NCCL's estimates that hardware is
- * the presets'. For fitted costs it is the machine that they were fitted on. A call pays for the
- * difference between that hardware and the platform's. */
+ * The time of one of NCCL's hops includes the latency of the link inside the node. The rate of a
+ * channel includes the NIC's gap and the GPU's reduction. NCCL's own estimates assume the hardware of
+ * the presets, and fitted costs include the machine that they were fitted on. If the platform differs
+ * from that hardware, a call pays the difference: a link with 1 us more latency adds 1 us to each hop. */
 #pragma once
 
-#include "base/diagnostics.h"
+#include "base/keys.h"
 
 typedef struct {
     double network_Bps, internal_Bps; /* payload rates; 0 where the costs are estimates */
     double internal_latency_s, gap_s;
     double reduction_Bps; /* 0 where adding up is free */
 } fc_nccl_hardware;
+
+/* Of `nccl.fitted_on`. */
+extern const fc_key_table fc_nccl_hardware_keys;
 
 struct fc_platform;
 

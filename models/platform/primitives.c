@@ -20,32 +20,39 @@ static void clear_curve(void *one)
     g_array_unref(((curve *)one)->lines);
 }
 
+static const fc_key line_rows[] = {
+    {"from", FC_KEY_SIZE, "0", FC_FIELD(fc_link_range, from_bytes), .meaning = "The smallest size on this line"},
+    {"time", FC_KEY_TIME, "0s", FC_FIELD(fc_link_range, latency_s), .meaning = "The time for each call"},
+    {"per_byte", FC_KEY_TIME_PER_BYTE, "0s", FC_FIELD(fc_link_range, latency_s_per_byte), .meaning = "The further time for each byte"},
+    {0}};
+static const fc_key_table line_keys = {"line", "a line", line_rows, .summary = "A straight piece of a measured curve."};
+
+static const fc_key curve_rows[] = {
+    {"collective", FC_KEY_TEXT, .required = "allreduce", .list_choices = fc_collective_names, .meaning = "What was measured"},
+    {"nodes", FC_KEY_INT, FC_FIELD(curve, of.nodes), .required = "2", .least = 1, .most = FC_MAX_RANKS, .meaning = "On how many nodes"},
+    {"ranks", FC_KEY_INT, FC_FIELD(curve, of.ranks), .required = "16", .least = 2, .most = FC_MAX_RANKS, .meaning = "On how many ranks"},
+    {"library", FC_KEY_CHOICE, "mpi", FC_FIELD(curve, of.under_nccl), .choices = "mpi nccl", .meaning = "Under which kind of library"},
+    {"up_to", FC_KEY_SIZE, FC_FIELD(curve, most_bytes), .default_text = "no limit", .meaning = "The largest measured size"},
+    {"lines", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &line_keys, .meaning = "Its straight pieces, at least one, in order of `from`"},
+    {0}};
+const fc_key_table fc_primitive_keys = {"primitive", "a primitive", curve_rows,
+    .summary = "The measured curve of a collective, for the link model [`primitives`](programs.md#primitives). `fabricast calibrate` writes these."};
+
 static curve read_curve(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    fc_read_keys(diagnostics, map, "a primitive", "collective nodes ranks library up_to lines");
-    const fc_value *name = fc_read_required(diagnostics, map, "collective", "allreduce"),
-                   *lines = fc_read_list(diagnostics, map, "lines");
+    curve self = {.most_bytes = FC_MAX_MESSAGE_BYTES, .lines = g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
+    fc_keys_read(diagnostics, map, &fc_primitive_keys, &self);
+    const fc_value *name = fc_value_get(map, "collective"), *lines = fc_read_list(diagnostics, map, "lines");
     const fc_collective *collective = name ? fc_collective_read(diagnostics, name) : NULL;
-    fc_read_required(diagnostics, map, "nodes", "2");
-    fc_read_required(diagnostics, map, "ranks", "16");
-    curve self = {{collective ? fc_collective_id_of(collective) : 0,
-                   fc_read_int(diagnostics, map, "nodes", 1, FC_MAX_RANKS, 1),
-                   fc_read_int(diagnostics, map, "ranks", 2, FC_MAX_RANKS, 2),
-                   fc_read_choice(diagnostics, map, "library", "mpi nccl", 0)},
-                  0,
-                  fc_read_size(diagnostics, map, "up_to", FC_MAX_MESSAGE_BYTES),
-                  g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
+    if (collective)
+        self.of.collective = fc_collective_id_of(collective);
     if (fc_value_count(lines) == 0)
         fc_fail(diagnostics, map->at,
                 "give a primitive 'lines: [{from: 8, time: 3us, per_byte: 0.1ns}]'");
     for (guint i = 0; i < fc_value_count(lines); i++) {
         const fc_value *item = fc_value_item(lines, i);
-        fc_read_keys(diagnostics, item, "a line", "from time per_byte");
-        fc_link_range line = {
-            .from_bytes = fc_read_size(diagnostics, item, "from", 0),
-            .latency_s = fc_read_quantity(diagnostics, item, "time", fc_parse_time, 0),
-            .latency_s_per_byte =
-                fc_read_quantity(diagnostics, item, "per_byte", fc_parse_time_per_byte, 0)};
+        fc_link_range line = {0};
+        fc_keys_read(diagnostics, item, &line_keys, &line);
         if (i && line.from_bytes <= g_array_index(self.lines, fc_link_range, i - 1).from_bytes)
             fc_fail(diagnostics, item->at, "give the lines in order of 'from'");
         if (i == 0) {
@@ -65,30 +72,31 @@ static double time_on(const curve *self, uint64_t bytes)
     return fc_link_latency_s(line, bytes);
 }
 
-/* How unlike two calls are in anything but their scale. A ping-pong inside a node says nothing of
- * one between nodes. */
-static double unlikeness(fc_primitive a, fc_primitive b)
+/* How much two calls differ in anything but their number of nodes: 0 for equal ranks on a node, and
+ * infinite if one says nothing about the other, as a ping-pong inside a node about one between nodes. */
+static double dissimilarity(fc_primitive a, fc_primitive b)
 {
-    enum { APART = 100 };
+    enum { OTHER_LINKS = 100 };
     bool same_links = (a.nodes == 1) == (b.nodes == 1);
     if (a.collective != b.collective || a.under_nccl != b.under_nccl ||
         (!same_links && a.collective == FC_PINGPONG))
         return INFINITY;
-    return !same_links    ? APART
+    return !same_links    ? OTHER_LINKS
            : a.nodes == 1 ? 0
                           : fabs(log((double)a.ranks * b.nodes / ((double)b.ranks * a.nodes)));
 }
 
-/* Of the curves most like a call, the nearest with no more ranks and with no fewer. */
-static double find_around(const fc_primitives *self, fc_primitive call, const curve **below,
+/* Among the curves most similar to a call, finds the nearest with no more ranks and the nearest with
+ * no fewer. Returns their dissimilarity. */
+static double find_neighbours(const fc_primitives *self, fc_primitive call, const curve **below,
                           const curve **above)
 {
     double least = INFINITY;
     for (guint i = 0; i < self->curves->len; i++)
-        least = MIN(least, unlikeness(g_array_index(self->curves, curve, i).of, call));
+        least = MIN(least, dissimilarity(g_array_index(self->curves, curve, i).of, call));
     for (guint i = 0; isfinite(least) && i < self->curves->len; i++) {
         const curve *one = &g_array_index(self->curves, curve, i);
-        if (unlikeness(one->of, call) != least)
+        if (dissimilarity(one->of, call) != least)
             continue;
         if (one->of.ranks <= call.ranks && (!*below || one->of.ranks >= (*below)->of.ranks))
             *below = one;
@@ -98,9 +106,9 @@ static double find_around(const fc_primitives *self, fc_primitive call, const cu
     return least;
 }
 
-/* As the best algorithms grow: the time of an empty call with log P, and the rest with the data
- * that a rank moves. */
-static double time_beyond(const curve *known, int ranks, uint64_t bytes)
+/* Scales a time to other ranks as the best algorithms do: the time of an empty call grows with log P,
+ * and the rest with the data that a rank moves. */
+static double extrapolate_time(const curve *known, int ranks, uint64_t bytes)
 {
     double time_s = time_on(known, bytes), empty_s = MIN(time_on(known, 0), time_s),
            growth = (ranks - 1.0) / (known->of.ranks - 1.0);
@@ -124,10 +132,10 @@ double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *se
                             fc_primitive call, uint64_t bytes, bool *extrapolated)
 {
     const curve *below = NULL, *above = NULL;
-    double unlike = find_around(self, call, &below, &above);
+    double difference = find_neighbours(self, call, &below, &above);
     if (!below && !above && fc_collectives[call.collective].uneven) {
         call.collective = call.collective == FC_ALLGATHERV ? FC_ALLGATHER : FC_ALLTOALL;
-        unlike = find_around(self, call, &below, &above);
+        difference = find_neighbours(self, call, &below, &above);
     }
     const char *name = fc_collectives[call.collective].name;
     const curve *nearest = below ? below : above;
@@ -145,7 +153,7 @@ double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *se
     note_use(self, below);
     note_use(self, above);
     const char *beyond = !below || !above                                 ? "numbers of ranks"
-                         : unlike > 0                                     ? "ranks on a node"
+                         : difference > 0                                     ? "ranks on a node"
                          : !covers(below, bytes) || !covers(above, bytes) ? "sizes"
                                                                           : NULL;
     if (beyond) {
@@ -153,17 +161,18 @@ double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *se
         fc_warn(diagnostics, FC_NOWHERE, "%s is extrapolated beyond the measured %s", name, beyond);
     }
     if (!below || !above || below->of.ranks == above->of.ranks)
-        return time_beyond(nearest, call.ranks, bytes);
+        return extrapolate_time(nearest, call.ranks, bytes);
     double share =
         log((double)call.ranks / below->of.ranks) / log((double)above->of.ranks / below->of.ranks);
     return pow(time_on(below, bytes), 1 - share) * pow(time_on(above, bytes), share);
 }
 
-/* The part for each byte becomes a bandwidth, so that the messages of one NIC go in turn. */
+/* Gives a link the times of the measured ping-pong on 1 or 2 nodes. The time for each byte becomes a
+ * bandwidth, so that the messages of one NIC take turns. */
 static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc_link **replaced)
 {
     const curve *below = NULL, *above = NULL;
-    find_around(self, (fc_primitive){FC_PINGPONG, nodes, 2, false}, &below, &above);
+    find_neighbours(self, (fc_primitive){FC_PINGPONG, nodes, 2, false}, &below, &above);
     if (!base || !below)
         return;
     fc_link *link = g_realloc(base, sizeof *link + below->lines->len * sizeof *link->ranges);

@@ -1,21 +1,26 @@
-/* Curves of measured collectives, from which the link model `primitives` prices calls.
- * docs/programs.md has the method. */
+/* A primitive is the measured time of one collective on one number of nodes and ranks, as a curve over
+ * the size. The link model `primitives` takes the times of calls from these curves, and simulates no
+ * network. docs/programs.md has the method. */
 #pragma once
 
+#include "base/keys.h"
 #include "models/collective/collective.h"
 
 typedef struct {
     GArray *curves;
-    bool are_used;
+    bool are_used; /* by the link model */
     bool *is_curve_used; /* for a run to mark, in its own copy of the platform; else NULL */
 } fc_primitives;
 
 /* The key that a scenario's link model adds to its platform. */
 #define FC_PRIMITIVES_IN_USE "priced_by_primitives"
 
+/* Of one item of `primitives`. */
+extern const fc_key_table fc_primitive_keys;
+
 struct fc_platform;
 
-/* Where the curves are used, the platform's links become those of its ping-pongs. */
+/* If the curves are used, this also gives the platform's links the times of the measured ping-pongs. */
 void fc_primitives_read(fc_diagnostics *diagnostics, const fc_value *tree,
                         struct fc_platform *platform);
 void fc_primitives_clear(fc_primitives *primitives);
@@ -26,11 +31,11 @@ typedef struct {
     bool under_nccl;
 } fc_primitive;
 
-/* Sets `extrapolated`, with a warning, where the call lies outside what was measured. */
+/* The time of a call. Sets `extrapolated`, with a warning, if the call lies outside what was measured. */
 double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *primitives,
                             fc_primitive call, uint64_t bytes, bool *extrapolated);
 
-/* The same check for a message, which the links price. */
+/* Sets `extrapolated` likewise for a single message, whose time comes from the links. */
 static inline void fc_primitives_check_message(fc_diagnostics *diagnostics,
                                                const fc_primitives *primitives, bool is_local,
                                                uint64_t bytes, bool *extrapolated)

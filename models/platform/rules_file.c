@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "models/platform/library.h"
 
-/* By the ids of coll_base_functions.h, with the size that the rules of each one look at. */
+/* By the ids of Open MPI's coll_base_functions.h: the name, the size that the rules look at, and how
+ * many algorithms there are. */
 static const struct {
     const char *name, *size;
     int algorithms;
@@ -51,7 +52,7 @@ static bool skip_blanks(scanner *self)
     return *self->cursor;
 }
 
-static uint64_t next(scanner *self, const char *what, uint64_t most)
+static uint64_t next_number(scanner *self, const char *what, uint64_t most)
 {
     if (!skip_blanks(self))
         fc_fail(self->diagnostics, self->at,
@@ -71,15 +72,16 @@ static void set_number(fc_value **rule, const char *key, uint64_t number, fc_pos
     fc_value_set_text(rule, key, fc_format_exact((double)number).text, at);
 }
 
-/* The last entry that is not above the actual value wins, so each goes before the earlier ones.
- * The first communicator's rules also cover smaller ones. */
+/* Open MPI takes the last entry whose ranks and size are not above the call's. Our rules take the first
+ * that holds, so each entry goes before the earlier ones. The rules of the first communicator size
+ * also cover smaller communicators. */
 static void read_communicator(scanner *self, const char *size, int algorithms, bool first,
                               GQueue *rules)
 {
-    uint64_t ranks = next(self, "a communicator's size", INT_MAX),
-             count = next(self, "the number of message rules", MOST_RULES), before = 0;
+    uint64_t ranks = next_number(self, "a communicator's size", INT_MAX),
+             count = next_number(self, "the number of message rules", MOST_RULES), before = 0;
     for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++) {
-        uint64_t bytes = next(self, "a message size", INT64_MAX);
+        uint64_t bytes = next_number(self, "a message size", INT64_MAX);
         fc_position at = self->at;
         if (i == 0 ? bytes != 0 : bytes < before)
             fc_fail(self->diagnostics, at, "a list's message sizes must start at 0 and ascend");
@@ -88,10 +90,10 @@ static void read_communicator(scanner *self, const char *size, int algorithms, b
         g_autofree char *condition = g_strdup_printf(
             "P >= %.0f and %s >= %.0f", first ? 0 : (double)ranks, size, (double)bytes);
         fc_value_set_text(&rule, "if", condition, at);
-        set_number(&rule, "use", next(self, "an algorithm's number", algorithms), at);
-        uint64_t fan = next(self, "a fan-out", INT_MAX);
-        set_number(&rule, "segment", next(self, "a segment size", FC_MAX_MESSAGE_BYTES), at);
-        /* Only chains read the fan-out. */
+        set_number(&rule, "use", next_number(self, "an algorithm's number", algorithms), at);
+        uint64_t fan = next_number(self, "a fan-out", INT_MAX);
+        set_number(&rule, "segment", next_number(self, "a segment size", FC_MAX_MESSAGE_BYTES), at);
+        /* Only the chains of bcast and reduce use the fan-out. Both are algorithm 2 of 7 or more. */
         if (algorithms >= 7 && !strcmp(fc_value_get(rule, "use")->text, "2"))
             set_number(&rule, "radix", CLAMP(fan, 1, 32), at);
         g_queue_push_head(rules, rule);
@@ -100,13 +102,13 @@ static void read_communicator(scanner *self, const char *size, int algorithms, b
 
 static void read_collective(scanner *self, fc_value **library)
 {
-    uint64_t id = next(self, "a collective's id", COLLECTIVE_IDS - 1);
+    uint64_t id = next_number(self, "a collective's id", COLLECTIVE_IDS - 1);
     bool known = id < G_N_ELEMENTS(collectives) && collectives[id].name;
     if (!known)
         fc_warn(self->diagnostics, self->at,
                 "skipped the rules of collective %d, which Fabricast does not simulate", (int)id);
     GQueue rules = G_QUEUE_INIT;
-    uint64_t count = next(self, "the number of communicator sizes", MOST_RULES);
+    uint64_t count = next_number(self, "the number of communicator sizes", MOST_RULES);
     for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++)
         read_communicator(self, known ? collectives[id].size : "0",
                           known ? collectives[id].algorithms : INT_MAX, i == 0, &rules);
@@ -126,7 +128,7 @@ void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_v
     if (!text)
         return;
     scanner self = {diagnostics, text, text, {g_intern_string(path), 1, 1}};
-    uint64_t count = next(&self, "the number of collectives", COLLECTIVE_IDS);
+    uint64_t count = next_number(&self, "the number of collectives", COLLECTIVE_IDS);
     for (uint64_t i = 0; i < count && fc_is_ok(diagnostics); i++)
         read_collective(&self, rules);
     if (fc_is_ok(diagnostics) && skip_blanks(&self))

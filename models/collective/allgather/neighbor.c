@@ -8,7 +8,8 @@ static int facing(int rank, int64_t step)
     return (rank + step) % 2 ? -1 : 1;
 }
 
-/* The first of the two blocks that a rank has from a step. */
+/* The first of the two blocks that a rank gains in a step. After step 0 it has those of its own
+ * even-odd pair, and then it gains the next pair out on alternate sides. */
 static int64_t gained(int rank, int64_t step)
 {
     return (rank & ~1) + 2 * facing(rank, step) * ((step + 1) / 2);
@@ -19,9 +20,13 @@ static bool neighbor_step(const fc_call *call, int rank, int64_t step, fc_step *
     int peer = fc_wrap(rank + facing(rank, step), call->ranks);
     if (step == call->ranks / 2)
         return false;
-    fc_step_add_blocks(out, FC_SEND, peer, call, step ? gained(rank, step - 1) : rank,
-                       step ? 2 : 1);
-    fc_step_add_blocks(out, FC_RECV, peer, call, step ? gained(rank, step) : peer, step ? 2 : 1);
+    if (step == 0) {
+        fc_step_send(out, peer, fc_block(call, rank));
+        fc_step_recv(out, peer, fc_block(call, peer));
+    } else {
+        fc_step_add_blocks(out, FC_SEND, peer, call, gained(rank, step - 1), 2);
+        fc_step_add_blocks(out, FC_RECV, peer, call, gained(rank, step), 2);
+    }
     return true;
 }
 

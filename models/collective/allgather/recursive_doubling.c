@@ -1,24 +1,25 @@
 /* Recursive-doubling allgather: partners at distance 1, 2, 4, ... swap all that they have. Suits
  * small blocks on a power of two of ranks; further ranks hand in their block first and get the
  * result last. */
-#include "models/collective/patterns.h"
+#include "models/collective/power_of_two.h"
 
 static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_fold fold = fc_fold_ranks(call->ranks, 1);
-    int position = fc_fold_position(fold, rank);
+    fc_pow2 group = fc_pow2_group(call->ranks, FC_ODD_PROXIES);
+    int position = fc_pow2_position(group, rank);
     if (step == 0) {
-        fc_fold_in(fold, rank, FC_RECV, fc_block(call, rank & ~1), out);
-    } else if (step == fold.rounds + 1) {
-        fc_fold_out(fold, rank, fc_everything(call), out);
-    } else if (step <= fold.rounds && position >= 0) {
-        int held = 1 << (step - 1), other = position ^ held;
-        fc_step_send(out, fc_fold_rank(fold, other),
-                     fc_fold_blocks(call, fold, position & -held, held));
-        fc_step_recv(out, fc_fold_rank(fold, other),
-                     fc_fold_blocks(call, fold, other & -held, held));
+        fc_pow2_extra_to_proxy(group, rank, FC_RECV, fc_block(call, rank & ~1), out);
+    } else if (step == group.rounds + 1) {
+        fc_pow2_proxy_to_extra(group, rank, fc_everything(call), out);
+    } else if (step <= group.rounds && position >= 0) {
+/* Each side has the blocks of an aligned run of `count` positions. */
+        int count = 1 << (step - 1), other = position ^ count;
+        fc_step_send(out, fc_pow2_rank(group, other),
+                     fc_pow2_blocks(call, group, position & -count, count));
+        fc_step_recv(out, fc_pow2_rank(group, other),
+                     fc_pow2_blocks(call, group, other & -count, count));
     }
-    return step <= fold.rounds + 1;
+    return step <= group.rounds + 1;
 }
 
 static const char IDEA[] = "Partners at distance 1, 2, 4, ... swap all that they have, so what a "

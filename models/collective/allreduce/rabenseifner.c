@@ -1,20 +1,21 @@
 /* Rabenseifner's allreduce: a reduce-scatter by recursive halving, then an allgather that
  * retraces it. Moves as little as the ring in far fewer steps, so it suits long vectors on many
  * ranks. */
-#include "models/collective/patterns.h"
+#include "models/collective/power_of_two.h"
 
 static bool rabenseifner_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_fold fold = fc_fold_ranks(call->ranks, 0);
-    int position = fc_fold_position(fold, rank), round = 2 * fold.rounds + 1 - (int)step;
-    if (step < fold.rounds + 2) {
-        fc_halving_step(call, fold, rank, (int)step, out);
+    fc_pow2 group = fc_pow2_group(call->ranks, FC_EVEN_PROXIES);
+    int position = fc_pow2_position(group, rank);
+    int round = 2 * group.rounds + 1 - (int)step; /* of the allgather, which counts down to 0 */
+    if (step < group.rounds + 2) {
+        fc_halving_step(call, group, rank, (int)step, out);
     } else if (round >= 0 && position >= 0) {
-        int other = position ^ 1 << round;
-        fc_step_send(out, fc_fold_rank(fold, other), fc_halved(call, position, round + 1));
-        fc_step_recv(out, fc_fold_rank(fold, other), fc_halved(call, other, round + 1));
+        int other = position ^ (1 << round), partner = fc_pow2_rank(group, other);
+        fc_step_send(out, partner, fc_halved(call, position, round + 1));
+        fc_step_recv(out, partner, fc_halved(call, other, round + 1));
     } else if (round == -1) {
-        fc_fold_out(fold, rank, fc_everything(call), out);
+        fc_pow2_proxy_to_extra(group, rank, fc_everything(call), out);
     }
     return round >= -1;
 }

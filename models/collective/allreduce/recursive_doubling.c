@@ -1,23 +1,23 @@
 /* Recursive-doubling allreduce: partners at distance 1, 2, 4, ... swap and add their whole
  * vectors. Takes the fewest steps, so it suits short vectors. Ranks beyond a power of two hand
  * their vector to a neighbour first and get the result last. Without data, it is a barrier. */
-#include "models/collective/patterns.h"
+#include "models/collective/power_of_two.h"
 
 static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_fold fold = fc_fold_ranks(call->ranks, 1);
-    int position = fc_fold_position(fold, rank);
+    fc_pow2 group = fc_pow2_group(call->ranks, FC_ODD_PROXIES);
+    int position = fc_pow2_position(group, rank);
     fc_span vector = fc_everything(call);
     if (step == 0) {
-        fc_fold_in(fold, rank, FC_RECV_AND_REDUCE, vector, out);
-    } else if (step == fold.rounds + 1) {
-        fc_fold_out(fold, rank, vector, out);
-    } else if (step <= fold.rounds && position >= 0) {
-        int partner = fc_fold_rank(fold, position ^ 1 << (step - 1));
+        fc_pow2_extra_to_proxy(group, rank, FC_RECV_AND_REDUCE, vector, out);
+    } else if (step == group.rounds + 1) {
+        fc_pow2_proxy_to_extra(group, rank, vector, out);
+    } else if (step <= group.rounds && position >= 0) {
+        int partner = fc_pow2_rank(group, position ^ 1 << (step - 1));
         fc_step_send(out, partner, vector);
         fc_step_reduce(out, partner, vector);
     }
-    return step <= fold.rounds + 1;
+    return step <= group.rounds + 1;
 }
 
 const fc_algorithm fc_allreduce_recursive_doubling = {

@@ -7,13 +7,14 @@
 
 static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    int ranks = call->ranks;
-    if (step == 2 * (int64_t)(ranks - 1))
+    int ranks = call->ranks, next = fc_wrap(rank + 1, ranks), previous = fc_wrap(rank - 1, ranks);
+    int64_t lap = ranks - 1; /* the steps of the reduce-scatter, and again of the allgather */
+    if (step == 2 * lap)
         return false;
-    fc_step_send(out, fc_wrap(rank + 1, ranks), fc_block(call, rank - step));
-    fc_step_add(out, step < ranks - 1 ? FC_RECV_AND_REDUCE : FC_RECV, fc_wrap(rank - 1, ranks),
-                fc_block(call, rank - step - 1));
-    out->alike = (step < ranks - 1 ? 1 : 2) * (int64_t)(ranks - 1) - step - 1;
+    bool reduces = step < lap;
+    fc_step_send(out, next, fc_block(call, rank - step));
+    fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, previous, fc_block(call, rank - step - 1));
+    out->alike = (reduces ? lap : 2 * lap) - step - 1;
     return true;
 }
 
@@ -23,15 +24,15 @@ static bool segmented_step(const fc_call *call, int rank, int64_t step, fc_step 
     double segment = (double)call->method->segment_bytes,
            block = (double)fc_everything(call).bytes / ranks;
     int64_t passes = segment > 0 ? (int64_t)MAX(ceil(block / segment - 0.5), 1) : 1;
-    int64_t reducing = passes * (ranks - 1);
-    if (step >= reducing)
-        return ring_step(call, rank, step - reducing + ranks - 1, out);
+    int64_t reducing_steps = passes * (ranks - 1);
+    if (step >= reducing_steps)
+        return ring_step(call, rank, step - reducing_steps + ranks - 1, out);
     int64_t pass = step / (ranks - 1), turn = step % (ranks - 1);
     fc_step_send(out, fc_wrap(rank + 1, ranks),
                  fc_part(call, fc_block(call, rank - turn), pass, passes));
     fc_step_reduce(out, fc_wrap(rank - 1, ranks),
                    fc_part(call, fc_block(call, rank - turn - 1), pass, passes));
-    out->alike = reducing - step - 1;
+    out->alike = reducing_steps - step - 1;
     return true;
 }
 
@@ -61,5 +62,5 @@ const fc_algorithm fc_allreduce_segmented_ring = {
     .exact = "n % (P s) == 0",
     .step = segmented_step,
     .uses = FC_USES_SEGMENT,
-    .usual = {.segment_bytes = 1 << 20},
+    .defaults = {.segment_bytes = 1 << 20},
 };

@@ -2,15 +2,17 @@
  * Blocks travel several times, but in the fewest rounds, so it suits tiny ones. */
 #include "models/collective/patterns.h"
 
+/* Adds one end of the message that `sender` sends in the round of `bit`. It has a parcel for each
+ * distance with that bit, which has so far travelled the lower bits of its distance. */
 static void add_round(const fc_call *call, fc_action action, int peer, int sender, int bit,
                       fc_step *out)
 {
-    int ranks = call->ranks, moving = ranks / (2 * bit) * bit + MAX(ranks % (2 * bit) - bit, 0);
-    fc_step_open(out, action, peer, moving * fc_parcel(call, 0, 0).bytes);
+    int ranks = call->ranks, parcels = ranks / (2 * bit) * bit + MAX(ranks % (2 * bit) - bit, 0);
+    fc_step_add_message(out, action, peer, parcels * fc_parcel(call, 0, 0).bytes);
     for (int distance = bit; out->pieces && distance < ranks; distance++) {
         int from = fc_wrap(sender - distance % bit, ranks);
         if (distance & bit)
-            fc_step_name(out, fc_parcel(call, from, fc_wrap(from + distance, ranks)));
+            fc_step_add_piece(out, fc_parcel(call, from, fc_wrap(from + distance, ranks)));
     }
 }
 

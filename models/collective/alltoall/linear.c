@@ -3,7 +3,7 @@
  * next. */
 #include "models/collective/patterns.h"
 
-static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+bool fc_alltoall_linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     int64_t window = call->method->window, first = 1 + step * window;
     for (int64_t distance = first; distance < MIN(first + window, call->ranks); distance++)
@@ -24,8 +24,8 @@ const fc_algorithm fc_alltoall_linear = {
     .idea = LINEAR_IDEA,
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .step = fc_alltoall_linear_step,
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
 const fc_algorithm fc_alltoallv_linear = {
@@ -36,8 +36,8 @@ const fc_algorithm fc_alltoallv_linear = {
     .summary = "everything is posted at once",
     .idea = LINEAR_IDEA,
     .cost = "alpha + (P-1) n beta",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .step = fc_alltoall_linear_step,
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
 static const char LINEAR_SYNC_IDEA[] =
@@ -52,9 +52,9 @@ const fc_algorithm fc_alltoall_linear_sync = {
     .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
-    .step = linear_step,
+    .step = fc_alltoall_linear_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
 const fc_algorithm fc_alltoall_scattered = {
@@ -64,9 +64,9 @@ const fc_algorithm fc_alltoall_scattered = {
     .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
-    .step = linear_step,
+    .step = fc_alltoall_linear_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = 32},
+    .defaults = {.window = 32},
 };
 
 const fc_algorithm fc_alltoallv_scattered = {
@@ -75,35 +75,7 @@ const fc_algorithm fc_alltoallv_scattered = {
     .summary = "a window of partners at a time; MPICH's is 32",
     .idea = LINEAR_SYNC_IDEA,
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
-    .step = linear_step,
+    .step = fc_alltoall_linear_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = 32},
-};
-
-static const char NCCL_P2P_IDEA[] =
-    "Every GPU posts all its sends and receives as one group. A block may cross its own node "
-    "first, to leave by the NIC that shares a switch with its receiver's.";
-
-const fc_algorithm fc_alltoall_nccl_p2p = {
-    .collective = FC_ALLTOALL,
-    .name = "nccl-p2p",
-    .aliases = "pxn",
-    .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
-    .idea = NCCL_P2P_IDEA,
-    .cost = "alpha + (P-1) n beta",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
-    .nccl = "p2p",
-};
-
-const fc_algorithm fc_alltoallv_nccl_p2p = {
-    .collective = FC_ALLTOALLV,
-    .name = "nccl-p2p",
-    .aliases = "pxn",
-    .summary = "NCCL's grouped sends, through the NIC on the receiver's rail (PXN)",
-    .idea = NCCL_P2P_IDEA,
-    .cost = "alpha + (P-1) n beta",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
-    .nccl = "p2p",
+    .defaults = {.window = 32},
 };

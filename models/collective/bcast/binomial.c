@@ -4,7 +4,7 @@
 
 static bool binomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_binomial(call, rank, &tree);
     return fc_tree_bcast(call, &tree, fc_everything(call), call->method->window, step, out);
 }
@@ -21,5 +21,5 @@ const fc_algorithm fc_bcast_binomial = {
     .exact = "P == pow2(P) and S == 1 and w == 1",
     .step = binomial_step,
     .uses = FC_USES_SEGMENT | FC_USES_WINDOW,
-    .usual = {.window = 1},
+    .defaults = {.window = 1},
 };

@@ -4,7 +4,7 @@
 
 static bool chain_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_chains(call, rank, call->method->radix, &tree);
     return fc_tree_bcast(call, &tree, fc_everything(call), FC_ALL_AT_ONCE, step, out);
 }
@@ -20,7 +20,7 @@ const fc_algorithm fc_bcast_chain = {
     .exact = "S == 1 and P > 1",
     .step = chain_step,
     .uses = FC_USES_SEGMENT | FC_USES_RADIX,
-    .usual = {.radix = 4},
+    .defaults = {.radix = 4},
 };
 
 const fc_algorithm fc_bcast_pipeline = {
@@ -35,5 +35,5 @@ const fc_algorithm fc_bcast_pipeline = {
     .exact = "P > 1 and n % s == 0",
     .step = chain_step,
     .uses = FC_USES_SEGMENT,
-    .usual = {.segment_bytes = 64 << 10, .radix = 1},
+    .defaults = {.segment_bytes = 64 << 10, .radix = 1},
 };

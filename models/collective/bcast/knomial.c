@@ -5,7 +5,7 @@
 static bool knomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     const fc_method *method = call->method;
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_knomial(call, rank, MAX(method->radix, 2), &tree);
     return fc_tree_bcast(call, &tree, fc_everything(call),
                          method->window ? method->window : MAX(method->radix - 1, 1), step, out);
@@ -25,5 +25,5 @@ const fc_algorithm fc_bcast_knomial = {
     .exact = "P == r^ceil(log2(P)/log2(r)) and S == 1 and w == 0",
     .step = knomial_step,
     .uses = FC_USES_SEGMENT | FC_USES_WINDOW | FC_USES_RADIX,
-    .usual = {.radix = 4},
+    .defaults = {.radix = 4},
 };

@@ -7,34 +7,35 @@ static fc_span half(const fc_call *call, int side)
     return fc_part(call, fc_everything(call), side, 2);
 }
 
-/* Odd ranks have the first half. With an even count, the root stands in for the last's partner. */
-static void swap(const fc_call *call, int self, fc_step *out)
+/* Odd ranks have the first half, even ranks the second, and they pair up as 1-2, 3-4 and so on.
+ * If that leaves the last rank without a partner, the root sends it the second half. */
+static void swap_halves(const fc_call *call, int relative, fc_step *out)
 {
     int partner =
-        self == 0 ? call->ranks - 1 : fc_wrap(self % 2 ? self + 1 : self - 1, call->ranks);
-    if (self == 0 && call->ranks % 2)
+        relative == 0 ? call->ranks - 1 : fc_wrap(relative % 2 ? relative + 1 : relative - 1, call->ranks);
+    if (relative == 0 && call->ranks % 2)
         return;
     if (partner != 0)
-        fc_step_send(out, fc_real_rank(call, partner), half(call, 1 - self % 2));
-    if (self != 0)
-        fc_step_recv(out, fc_real_rank(call, partner), half(call, self % 2));
+        fc_step_send(out, fc_absolute_rank(call, partner), half(call, 1 - relative % 2));
+    if (relative != 0)
+        fc_step_recv(out, fc_absolute_rank(call, partner), half(call, relative % 2));
 }
 
 static bool split_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    int self = fc_from_root(call, rank);
+    int relative = fc_relative_rank(call, rank);
     int64_t rounds = fc_segments(call, half(call, 0)) + 1;
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_binary(call, rank, &tree);
     if (step == rounds)
-        swap(call, self, out);
-    else if (self != 0)
-        fc_tree_bcast(call, &tree, half(call, 1 - self % 2), FC_ALL_AT_ONCE, step, out);
-    for (int side = 0; self == 0 && side < tree.count; side++) {
-        fc_pipe pipe = fc_pipe_at(call, half(call, side), step);
-        if (pipe.sends)
-            fc_step_send(out, tree.children[side], pipe.outgoing);
-        out->alike = pipe.alike;
+        swap_halves(call, relative, out);
+    else if (relative != 0)
+        fc_tree_bcast(call, &tree, half(call, 1 - relative % 2), FC_ALL_AT_ONCE, step, out);
+    for (int side = 0; relative == 0 && side < tree.count; side++) {
+        fc_pipeline_round round = fc_pipeline_round_of(call, half(call, side), step);
+        if (round.sends)
+            fc_step_send(out, tree.children[side], round.outgoing);
+        out->alike = round.alike;
     }
     return step <= rounds;
 }

@@ -1,4 +1,4 @@
-/* Runs the steps of a plan with synchronous sends, and moves symbolic data as they say. */
+/* Runs the steps of a call with synchronous sends, and moves the ledger's symbolic data as they say. */
 #include "models/collective/check/checker.h"
 
 #include <string.h>
@@ -7,31 +7,32 @@ enum { MOST_PIECES = 1 << 24 };
 
 typedef struct lane lane;
 
+/* A send or a receive that a lane has posted. */
 typedef struct {
     lane *owner;
     fc_message message;
     const fc_piece *pieces;
     int piece_count;
-    GArray *load;
+    GArray *payload;
     bool matched;
-} half;
+} posted_op;
 
 struct lane {
     int rank, number;
-    int steps;               /* that had messages, so far */
-    int round_before, round; /* in which its last step ended, and in which this one does so far */
+    int steps;               /* so far; only those with messages count */
+    int previous_round, round; /* the latest round of its previous step, and of this one so far */
     int64_t next_step;
     fc_step step;
-    half *halves;
+    posted_op *ops;
     int unmatched;
 };
 
 typedef struct {
-    const fc_plan *plan;
+    const fc_call *call;
     int endpoints, lanes_per_rank;
     lane *lanes;
     fc_ledger *ledger;
-    GHashTable *waiting; /* connection -> GQueue of halves, all of one side */
+    GHashTable *waiting; /* for each connection, a GQueue of unmatched sends or of unmatched receives */
     GQueue runnable;
     fc_fault *fault;
     fc_check_listener *listener;
@@ -39,7 +40,7 @@ typedef struct {
 
 static bool next_step(const checker *self, lane *own)
 {
-    fc_call call = self->plan->call;
+    fc_call call = *self->call;
     call.lane = own->number;
     do {
         if (!fc_call_step(&call, own->rank, own->next_step, &own->step)) {
@@ -52,7 +53,8 @@ static bool next_step(const checker *self, lane *own)
     return true;
 }
 
-/* A dry run, to learn where messages cut the array. NULL when there are too many. */
+/* A dry run that lists the offsets at which pieces start and end. NULL when there are too many.
+ * `recent` filters out most repeats. */
 static GArray *find_cuts(const checker *self)
 {
     g_autoptr(GArray) cuts = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -74,15 +76,15 @@ static GArray *find_cuts(const checker *self)
     return work < MOST_PIECES ? g_steal_pointer(&cuts) : NULL;
 }
 
-static fc_place place_of(const half *one)
+static fc_message_place place_of(const posted_op *one)
 {
-    return (fc_place){one->owner->rank, one->owner->steps, (int)(one - one->owner->halves)};
+    return (fc_message_place){one->owner->rank, one->owner->steps, (int)(one - one->owner->ops)};
 }
 
-/* Returns the line, or 0. */
-static int name_place(const checker *self, fc_place place, GString *text)
+/* Appends "rank 1, step 2 (line 7)". Returns the line of the Lua file, or 0. */
+static int name_place(const checker *self, fc_message_place place, GString *text)
 {
-    const fc_call *call = &self->plan->call;
+    const fc_call *call = self->call;
     const fc_algorithm *algorithm = call->method->algorithm;
     int line =
         algorithm->line_of ? algorithm->line_of(call, place.rank, place.step, place.message) : 0;
@@ -93,8 +95,8 @@ static int name_place(const checker *self, fc_place place, GString *text)
     return line;
 }
 
-/* Puts the rank and the step before the fault that has just been described. `own` may be NULL. */
-static bool blame(const checker *self, const lane *own)
+/* Puts the rank and the step before the text of the fault. Returns false. `own` may be NULL. */
+static bool prefix_place(const checker *self, const lane *own)
 {
     g_autoptr(GString) place = g_string_new(NULL);
     self->fault->line = name_place(self, self->fault->place, place);
@@ -104,8 +106,8 @@ static bool blame(const checker *self, const lane *own)
     return false;
 }
 
-/* An algorithm in Lua has blocks, but no sizes. */
-static void describe(const checker *self, const half *one, GString *text)
+/* Appends "block 3 (1 KiB) to rank 2". A Lua algorithm is checked without real sizes, so it has none. */
+static void describe(const checker *self, const posted_op *one, GString *text)
 {
     enum { MOST_NAMED = 3 };
     for (int i = 0; i < MIN(one->piece_count, MOST_NAMED); i++)
@@ -114,13 +116,13 @@ static void describe(const checker *self, const half *one, GString *text)
     g_string_append(text, one->piece_count > MOST_NAMED ? " and more"
                           : one->piece_count            ? ""
                                                         : "a message");
-    if (!self->plan->method.algorithm->line_of)
+    if (!self->call->method->algorithm->line_of)
         g_string_append_printf(text, " (%s)", fc_format_size(one->message.bytes).text);
     g_string_append_printf(text, " %s rank %d", one->message.action == FC_SEND ? "to" : "from",
                            one->message.peer);
 }
 
-static bool match(checker *self, half *send, half *receive)
+static bool match(checker *self, posted_op *send, posted_op *receive)
 {
     bool same = send->piece_count == receive->piece_count;
     for (int i = 0; same && i < send->piece_count; i++)
@@ -131,22 +133,22 @@ static bool match(checker *self, half *send, half *receive)
         describe(self, receive, g_string_append(text, "expects "));
         name_place(self, place_of(send), g_string_append(text, ", but "));
         describe(self, send, g_string_append(text, " sends "));
-        return blame(self, receive->owner);
+        return prefix_place(self, receive->owner);
     }
-    int round = MAX(send->owner->round_before, receive->owner->round_before) + 1;
+    int round = MAX(send->owner->previous_round, receive->owner->previous_round) + 1;
     send->owner->round = MAX(send->owner->round, round);
     receive->owner->round = MAX(receive->owner->round, round);
     if (self->listener)
         self->listener->matched(self->listener, self->ledger,
-                                &(fc_transfer){receive->owner->rank,
+                                &(fc_matched_message){receive->owner->rank,
                                                round,
                                                receive->message,
                                                send->pieces,
                                                send->piece_count,
-                                               send->load,
+                                               send->payload,
                                                {send->owner->number, send->owner->steps},
                                                {receive->owner->number, receive->owner->steps}});
-    receive->load = g_steal_pointer(&send->load);
+    receive->payload = g_steal_pointer(&send->payload);
     send->matched = receive->matched = true;
     if (--send->owner->unmatched == 0)
         g_queue_push_tail(&self->runnable, send->owner);
@@ -155,7 +157,7 @@ static bool match(checker *self, half *send, half *receive)
     return true;
 }
 
-static bool post(checker *self, half *one)
+static bool post(checker *self, posted_op *one)
 {
     const fc_message *message = &one->message;
     int rank = one->owner->rank;
@@ -172,16 +174,16 @@ static bool post(checker *self, half *one)
                         fc_format_size(named).text);
     else if (self->ledger && sends)
         fc_ledger_read(self->ledger, place_of(one), one->pieces, one->piece_count,
-                       one->load = g_array_new(FALSE, FALSE, sizeof(uint64_t)), self->fault);
+                       one->payload = g_array_new(FALSE, FALSE, sizeof(uint64_t)), self->fault);
     if (self->fault->text)
-        return blame(self, one->owner);
+        return prefix_place(self, one->owner);
     uint64_t pair =
         (uint64_t)(sends ? rank : message->peer) * self->endpoints + (sends ? message->peer : rank);
     void *connection = GSIZE_TO_POINTER(pair * 65537 + message->channel * 256 + message->tag);
     GQueue *queue = g_hash_table_lookup(self->waiting, connection);
     if (!queue)
         g_hash_table_insert(self->waiting, connection, queue = g_queue_new());
-    half *other = g_queue_peek_head(queue);
+    posted_op *other = g_queue_peek_head(queue);
     if (!other || (other->message.action == FC_SEND) == sends) {
         g_queue_push_tail(queue, one);
         return true;
@@ -190,79 +192,80 @@ static bool post(checker *self, half *one)
     return match(self, sends ? one : other, sends ? other : one);
 }
 
-static void drop_halves(lane *own)
+static void drop_ops(lane *own)
 {
-    for (int i = 0; own->halves && i < own->step.count; i++)
-        g_clear_pointer(&own->halves[i].load, g_array_unref);
-    g_clear_pointer(&own->halves, g_free);
+    for (int i = 0; own->ops && i < own->step.count; i++)
+        g_clear_pointer(&own->ops[i].payload, g_array_unref);
+    g_clear_pointer(&own->ops, g_free);
 }
 
-/* Takes in what the lane's finished step received, and posts its next. */
+/* Writes to the ledger what the lane's finished step received, and posts its next step. */
 static bool advance(checker *self, lane *own)
 {
-    for (int i = 0; self->ledger && own->halves && i < own->step.count; i++) {
-        const half *one = &own->halves[i];
+    for (int i = 0; self->ledger && own->ops && i < own->step.count; i++) {
+        const posted_op *one = &own->ops[i];
         if (one->message.action != FC_SEND &&
             !fc_ledger_write(self->ledger, place_of(one), one->message.action, one->pieces,
-                             one->piece_count, one->load, self->fault))
-            return blame(self, own);
+                             one->piece_count, one->payload, self->fault))
+            return prefix_place(self, own);
     }
-    drop_halves(own);
+    drop_ops(own);
     if (!next_step(self, own))
         return true;
-    own->round_before = own->round;
+    own->previous_round = own->round;
     own->unmatched = own->step.count;
-    own->halves = g_new0(half, own->step.count);
+    own->ops = g_new0(posted_op, own->step.count);
     for (guint i = self->ledger ? own->step.pieces->len : 0; i-- > 0;) {
         const fc_piece *piece = &g_array_index(own->step.pieces, fc_piece, i);
-        own->halves[piece->message].pieces = piece;
-        own->halves[piece->message].piece_count++;
+        own->ops[piece->message].pieces = piece;
+        own->ops[piece->message].piece_count++;
     }
     for (int i = 0; i < own->step.count; i++) {
-        own->halves[i].owner = own;
-        own->halves[i].message = own->step.messages[i];
-        if (!post(self, &own->halves[i]))
+        own->ops[i].owner = own;
+        own->ops[i].message = own->step.messages[i];
+        if (!post(self, &own->ops[i]))
             return false;
     }
     return true;
 }
 
-static const half *first_unmatched(const lane *own)
+static const posted_op *first_unmatched(const lane *own)
 {
-    const half *one = own->halves;
+    const posted_op *one = own->ops;
     while (one->matched)
         one++;
     return one;
 }
 
-/* Of the lanes that are stuck, the one in the earliest step is nearest to the cause. */
-static bool find_deadlock(const checker *self)
+/* Returns whether any lane is stuck. It names the one in the earliest step, which is nearest to the
+ * cause. */
+static bool report_deadlock(const checker *self)
 {
     const lane *first = NULL;
     for (int i = 0; i < self->endpoints * self->lanes_per_rank; i++)
-        if (self->lanes[i].halves && (!first || self->lanes[i].steps < first->steps))
+        if (self->lanes[i].ops && (!first || self->lanes[i].steps < first->steps))
             first = &self->lanes[i];
     if (!first)
         return false;
-    const half *stuck = first_unmatched(first);
+    const posted_op *stuck = first_unmatched(first);
     const lane *peer = &self->lanes[stuck->message.peer * self->lanes_per_rank + first->number];
     bool sends = stuck->message.action == FC_SEND;
     GString *text = fc_fault_begin(
-        self->fault, peer->halves ? FC_FAULT_DEADLOCK : FC_FAULT_UNANSWERED, place_of(stuck));
+        self->fault, peer->ops ? FC_FAULT_DEADLOCK : FC_FAULT_UNANSWERED, place_of(stuck));
     describe(
         self, stuck,
         g_string_append(text, sends ? "deadlock in the send of " : "deadlock in the receive of "));
     g_string_append_printf(text, ", which %s to %s it",
-                           peer->halves ? "never gets" : "finishes, and fails",
+                           peer->ops ? "never gets" : "finishes, and fails",
                            sends ? "receive" : "send");
-    if (peer->halves) {
-        const half *other = first_unmatched(peer);
+    if (peer->ops) {
+        const posted_op *other = first_unmatched(peer);
         name_place(self, place_of(other), g_string_append(text, ": "));
         describe(self, other,
                  g_string_append(text, other->message.action == FC_SEND ? " waits to send "
                                                                         : " waits for "));
     }
-    return !blame(self, first);
+    return !prefix_place(self, first);
 }
 
 static void run(checker *self)
@@ -274,19 +277,19 @@ static void run(checker *self)
     while (self->runnable.length)
         if (!advance(self, g_queue_pop_head(&self->runnable)))
             return;
-    if (!find_deadlock(self) && self->ledger && !fc_ledger_settle(self->ledger, self->fault) &&
+    if (!report_deadlock(self) && self->ledger && !fc_ledger_check_result(self->ledger, self->fault) &&
         self->fault->place.step)
-        blame(self, NULL);
+        prefix_place(self, NULL);
 }
 
-void fc_check_plan(fc_diagnostics *diagnostics, const fc_plan *plan, fc_check_listener *listener,
+void fc_check_call(fc_diagnostics *diagnostics, const fc_call *call, fc_check_listener *listener,
                    fc_fault *fault)
 {
     g_autoptr(GHashTable) waiting =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_queue_free);
-    checker self = {.plan = plan,
-                    .endpoints = plan->call.ranks + fc_plan_switches(plan),
-                    .lanes_per_rank = fc_plan_lanes(plan),
+    checker self = {.call = call,
+                    .endpoints = call->ranks + fc_call_switches(call),
+                    .lanes_per_rank = fc_call_lanes(call),
                     .waiting = waiting,
                     .fault = fault,
                     .listener = listener};
@@ -300,16 +303,16 @@ void fc_check_plan(fc_diagnostics *diagnostics, const fc_plan *plan, fc_check_li
                    .step.pieces = has_data ? g_array_new(FALSE, FALSE, sizeof(fc_piece)) : NULL};
     GArray *cuts = has_data ? find_cuts(&self) : NULL;
     g_autoptr(fc_ledger) ledger = self.ledger =
-        cuts ? fc_ledger_new(&plan->call, self.endpoints, cuts) : NULL;
+        cuts ? fc_ledger_new(call, self.endpoints, cuts) : NULL;
     if (ledger || !has_data)
         run(&self);
     else
         fc_fail(diagnostics, FC_NOWHERE,
                 "%s on %d ranks has too many blocks or messages to check; use fewer ranks, "
                 "or a smaller size",
-                plan->method.algorithm->name, plan->call.ranks);
+                call->method->algorithm->name, call->ranks);
     for (int i = 0; i < count; i++) {
-        drop_halves(&self.lanes[i]);
+        drop_ops(&self.lanes[i]);
         g_free(self.lanes[i].step.messages);
         g_clear_pointer(&self.lanes[i].step.pieces, g_array_unref);
     }

@@ -1,5 +1,5 @@
-/* The symbolic data of a call. The array is cut into cells that no message divides, and a cell's
- * value is the set of ranks that have contributed to it, or one bit where nothing is reduced. */
+/* The symbolic data of a call. A cell's value is a bit set, in `words` 64-bit words, of the ranks that
+ * have contributed to it. Where nothing is reduced it is one bit. */
 #include "models/collective/check/ledger.h"
 
 #include <string.h>
@@ -11,7 +11,7 @@ static const double MOST_BYTES = 0x1p30;
 /* A receive that replaced a sum by one without some rank's contribution. That is a fault only if
  * the contribution never comes back. */
 typedef struct {
-    fc_place place;
+    fc_message_place place;
     int lost;
 } loss;
 
@@ -21,9 +21,9 @@ struct fc_ledger {
     GArray *cuts;
     size_t cells, words;
     uint64_t *held;
-    uint64_t *aside; /* what a scan's rank passes on without adding it to its result */
-    int *last_step;  /* that wrote each cell of each rank */
-    loss *losses;    /* the first in each cell */
+    uint64_t *to_pass_on; /* what a scan's rank passes on without adding it to its result */
+    int *last_step;  /* the last step that wrote each cell of each rank */
+    loss *losses;    /* the first loss in each cell */
 };
 
 static uint64_t cut_at(const fc_ledger *ledger, size_t cell)
@@ -42,7 +42,7 @@ size_t fc_ledger_cell_at(const fc_ledger *ledger, uint64_t offset)
     return low;
 }
 
-static size_t place(const fc_ledger *ledger, int rank, size_t cell)
+static size_t word_index(const fc_ledger *ledger, int rank, size_t cell)
 {
     return ((size_t)rank * ledger->cells + cell) * ledger->words;
 }
@@ -145,15 +145,15 @@ fc_ledger *fc_ledger_new(const fc_call *call, int endpoints, GArray *cuts)
     cut_array(ledger);
     if ((double)endpoints * (double)ledger->cells * (double)(8 * ledger->words + 4) > MOST_BYTES)
         return NULL;
-    ledger->held = g_new0(uint64_t, place(ledger, endpoints, 0) + 1);
-    ledger->aside = g_new0(uint64_t, place(ledger, endpoints, 0) + 1);
+    ledger->held = g_new0(uint64_t, word_index(ledger, endpoints, 0) + 1);
+    ledger->to_pass_on = g_new0(uint64_t, word_index(ledger, endpoints, 0) + 1);
     ledger->last_step = g_new0(int, endpoints * ledger->cells + 1);
     ledger->losses = g_new0(loss, ledger->cells + 1);
     for (size_t cell = 0; cell < ledger->cells; cell++) {
         int rank = 0, end = 0;
         for (find_holders(ledger, cell, false, &rank, &end); rank < end; rank++) {
             int bit = reduces(ledger) ? rank : 0;
-            ledger->held[place(ledger, rank, cell) + bit / 64] = UINT64_C(1) << bit % 64;
+            ledger->held[word_index(ledger, rank, cell) + bit / 64] = UINT64_C(1) << bit % 64;
         }
     }
     return g_steal_pointer(&ledger);
@@ -163,27 +163,27 @@ void fc_ledger_free(fc_ledger *ledger)
 {
     g_array_unref(ledger->cuts);
     g_free(ledger->held);
-    g_free(ledger->aside);
+    g_free(ledger->to_pass_on);
     g_free(ledger->last_step);
     g_free(ledger->losses);
     g_free(ledger);
 }
 
-static const fc_piece NEWS = {{0, 1}, 0};
+static const fc_piece BARRIER_PIECE = {{0, 1}, 0};
 
-bool fc_ledger_read(const fc_ledger *ledger, fc_place sender, const fc_piece *pieces, int count,
-                    GArray *load, fc_fault *fault)
+bool fc_ledger_read(const fc_ledger *ledger, fc_message_place sender, const fc_piece *pieces, int count,
+                    GArray *payload, fc_fault *fault)
 {
     for (int i = 0; ledger->collective->before != FC_NOBODY && i < (is_barrier(ledger) ? 1 : count);
          i++) {
-        fc_span span = is_barrier(ledger) ? NEWS.span : pieces[i].span;
+        fc_span span = is_barrier(ledger) ? BARRIER_PIECE.span : pieces[i].span;
         for (size_t cell = fc_ledger_cell_at(ledger, span.offset);
              cut_at(ledger, cell) < span.offset + span.bytes; cell++) {
             uint64_t any = 0;
-            for (size_t at = place(ledger, sender.rank, cell);
-                 at < place(ledger, sender.rank, cell + 1); at++) {
-                uint64_t word = ledger->held[at] | ledger->aside[at];
-                g_array_append_val(load, word);
+            for (size_t at = word_index(ledger, sender.rank, cell);
+                 at < word_index(ledger, sender.rank, cell + 1); at++) {
+                uint64_t word = ledger->held[at] | ledger->to_pass_on[at];
+                g_array_append_val(payload, word);
                 any |= word;
             }
             if (any)
@@ -202,20 +202,20 @@ static int lowest_rank(size_t word, uint64_t bits)
     return (int)word * 64 + __builtin_ctzll(bits);
 }
 
-static bool write_cell(fc_ledger *ledger, fc_place receiver, fc_action action, size_t cell,
-                       const uint64_t *load, fc_fault *fault)
+static bool write_cell(fc_ledger *ledger, fc_message_place receiver, fc_action action, size_t cell,
+                       const uint64_t *payload, fc_fault *fault)
 {
     ledger->last_step[receiver.rank * ledger->cells + cell] = receiver.step;
-    for (size_t word = 0, at = place(ledger, receiver.rank, cell); word < ledger->words;
+    for (size_t word = 0, at = word_index(ledger, receiver.rank, cell); word < ledger->words;
          word++, at++) {
         if (action == FC_RECV && !is_barrier(ledger)) {
-            uint64_t lost = ledger->held[at] & ~load[word];
+            uint64_t lost = ledger->held[at] & ~payload[word];
             if (lost && !ledger->losses[cell].place.step)
                 ledger->losses[cell] = (loss){receiver, lowest_rank(word, lost)};
-            ledger->held[at] = ledger->aside[at] = 0;
+            ledger->held[at] = ledger->to_pass_on[at] = 0;
         }
-        uint64_t twice = (ledger->held[at] | ledger->aside[at]) & load[word];
-        *(action == FC_RECV_TO_PASS_ON ? &ledger->aside[at] : &ledger->held[at]) |= load[word];
+        uint64_t twice = (ledger->held[at] | ledger->to_pass_on[at]) & payload[word];
+        *(action == FC_RECV_TO_PASS_ON ? &ledger->to_pass_on[at] : &ledger->held[at]) |= payload[word];
         if (!twice || is_barrier(ledger))
             continue;
         GString *text = fc_fault_begin(fault, FC_FAULT_ADDED_TWICE, receiver);
@@ -227,12 +227,12 @@ static bool write_cell(fc_ledger *ledger, fc_place receiver, fc_action action, s
     return true;
 }
 
-bool fc_ledger_write(fc_ledger *ledger, fc_place receiver, fc_action action, const fc_piece *pieces,
-                     int count, const GArray *load, fc_fault *fault)
+bool fc_ledger_write(fc_ledger *ledger, fc_message_place receiver, fc_action action, const fc_piece *pieces,
+                     int count, const GArray *payload, fc_fault *fault)
 {
-    const uint64_t *next = (const uint64_t *)(void *)load->data;
-    for (int i = 0; load->len && i < (is_barrier(ledger) ? 1 : count); i++) {
-        fc_span span = is_barrier(ledger) ? NEWS.span : pieces[i].span;
+    const uint64_t *next = (const uint64_t *)(void *)payload->data;
+    for (int i = 0; payload->len && i < (is_barrier(ledger) ? 1 : count); i++) {
+        fc_span span = is_barrier(ledger) ? BARRIER_PIECE.span : pieces[i].span;
         for (size_t cell = fc_ledger_cell_at(ledger, span.offset);
              cut_at(ledger, cell) < span.offset + span.bytes; cell++, next += ledger->words)
             if (!write_cell(ledger, receiver, action, cell, next, fault))
@@ -250,11 +250,11 @@ static uint64_t wanted_word(const fc_ledger *ledger, int rank, size_t word)
     return bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
 }
 
-static void tell_wrong_result(const fc_ledger *ledger, int rank, size_t cell, int other, bool lacks,
+static void describe_wrong_result(const fc_ledger *ledger, int rank, size_t cell, int other, bool lacks,
                               fc_fault *fault)
 {
     int step = ledger->last_step[rank * ledger->cells + cell];
-    GString *text = fc_fault_begin(fault, FC_FAULT_WRONG_RESULT, (fc_place){rank, 0, 0});
+    GString *text = fc_fault_begin(fault, FC_FAULT_WRONG_RESULT, (fc_message_place){rank, 0, 0});
     g_string_printf(text, "rank %d ends %s ", rank, lacks ? "without" : "with");
     if (is_barrier(ledger)) {
         g_string_append_printf(text, "having heard that rank %d has arrived", other);
@@ -269,12 +269,13 @@ static void tell_wrong_result(const fc_ledger *ledger, int rank, size_t cell, in
         g_string_append(text, ", which it receives in no step");
 }
 
-/* A loss comes before a wrong result, and of two the earlier step or the lower rank. */
-static void settle_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault *fault)
+/* Keeps the most useful fault: a lost contribution before a wrong result, the earlier of two losses,
+ * and the lower rank of two wrong results. */
+static void check_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault *fault)
 {
     const loss *first = &ledger->losses[cell];
     for (size_t word = 0; word < ledger->words; word++) {
-        uint64_t held = ledger->held[place(ledger, rank, cell) + word],
+        uint64_t held = ledger->held[word_index(ledger, rank, cell) + word],
                  wanted = wanted_word(ledger, rank, word), wrong = held ^ wanted;
         bool is_lost = first->place.step && first->lost / 64 == (int)word &&
                        (wanted & ~held) >> first->lost % 64 & 1;
@@ -285,18 +286,18 @@ static void settle_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault
             g_string_append_printf(
                 text, " by a copy without rank %d's contribution, which is then lost", first->lost);
         } else if (wrong && !has_loss && (!fault->text || rank < fault->place.rank)) {
-            tell_wrong_result(ledger, rank, cell, lowest_rank(word, wrong), wanted & wrong & -wrong,
+            describe_wrong_result(ledger, rank, cell, lowest_rank(word, wrong), wanted & wrong & -wrong,
                               fault);
         }
     }
 }
 
-bool fc_ledger_settle(const fc_ledger *ledger, fc_fault *fault)
+bool fc_ledger_check_result(const fc_ledger *ledger, fc_fault *fault)
 {
     for (size_t cell = 0; ledger->collective->after != FC_NOBODY && cell < ledger->cells; cell++) {
         int rank = 0, end = 0;
         for (find_holders(ledger, cell, true, &rank, &end); rank < end; rank++)
-            settle_cell(ledger, rank, cell, fault);
+            check_cell(ledger, rank, cell, fault);
     }
     return !fault->text;
 }
@@ -312,6 +313,6 @@ fc_cell fc_ledger_cell(const fc_ledger *ledger, int rank, size_t cell)
     find_holders(ledger, cell, true, &first, &end);
     return (fc_cell){is_barrier(ledger) ? 0 : block_at(ledger, cut_at(ledger, cell)),
                      cut_at(ledger, cell + 1) - cut_at(ledger, cell),
-                     ledger->held[place(ledger, rank, cell)],
+                     ledger->held[word_index(ledger, rank, cell)],
                      rank >= first && rank < end ? wanted_word(ledger, rank, 0) : 0};
 }

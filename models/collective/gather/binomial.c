@@ -4,13 +4,13 @@
 
 static bool binomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_knomial(call, rank, 2, &tree);
     if (step < tree.count) {
         int child = tree.children[tree.count - 1 - step];
-        fc_step_add_blocks(out, FC_RECV, child, call, child, fc_tree_span(call, child));
+        fc_step_add_blocks(out, FC_RECV, child, call, child, fc_subtree_ranks(call, child));
     } else if (tree.parent != FC_NO_PARENT) {
-        fc_step_add_blocks(out, FC_SEND, tree.parent, call, rank, fc_tree_span(call, rank));
+        fc_step_add_blocks(out, FC_SEND, tree.parent, call, rank, fc_subtree_ranks(call, rank));
     }
     return step <= tree.count;
 }

@@ -2,16 +2,16 @@
  * time. No block travels twice, so it suits large ones. */
 #include "models/collective/patterns.h"
 
-static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+bool fc_gather_linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     if (rank != call->root) {
-        fc_step_add(out, FC_SEND, call->root, fc_block(call, rank));
+        fc_step_send(out, call->root, fc_block(call, rank));
         return step == 0;
     }
     int64_t window = call->method->window, first = step * window;
     for (int64_t other = first; other < MIN(first + window, call->ranks - 1); other++) {
-        int peer = (int)other + (other >= rank);
-        fc_step_add(out, FC_RECV, peer, fc_block(call, peer));
+        int peer = (int)other + (other >= rank); /* skips the root */
+        fc_step_recv(out, peer, fc_block(call, peer));
     }
     return first < call->ranks - 1;
 }
@@ -24,9 +24,9 @@ const fc_algorithm fc_gather_linear = {
             "time. No block travels twice, which suits large ones.",
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
-    .step = linear_step,
+    .step = fc_gather_linear_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
 const fc_algorithm fc_gather_basic_linear = {
@@ -38,20 +38,8 @@ const fc_algorithm fc_gather_basic_linear = {
             "latency for each.",
     .cost = "(P-1)(alpha + n beta)",
     .exact = "P > 1",
-    .step = linear_step,
-    .usual = {.window = 1},
-};
-
-const fc_algorithm fc_gather_nccl_p2p = {
-    .collective = FC_GATHER,
-    .name = "nccl-p2p",
-    .summary = "NCCL's grouped sends",
-    .idea = "Every GPU sends its block straight to the root, which posts all its receives as one "
-            "group. No block travels twice, and the root's link sets the pace.",
-    .cost = "alpha + (P-1) n beta",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
-    .nccl = "p2p",
+    .step = fc_gather_linear_step,
+    .defaults = {.window = 1},
 };
 
 const fc_algorithm fc_incast_at_once = {
@@ -62,6 +50,6 @@ const fc_algorithm fc_incast_at_once = {
             "each gets only a part of its bandwidth.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .step = fc_gather_linear_step,
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };

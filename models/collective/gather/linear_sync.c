@@ -2,25 +2,33 @@
  * the first segment is in, so that it is never flooded. Suits large blocks. */
 #include "models/collective/patterns.h"
 
-static fc_span piece(const fc_call *call, int rank, bool first)
+static fc_span first_segment(const fc_call *call, int rank)
 {
-    fc_span block = fc_block(call, rank), start = fc_segment(call, block, 0);
-    return first ? start : (fc_span){block.offset + start.bytes, block.bytes - start.bytes};
+    return fc_segment(call, fc_block(call, rank), 0);
+}
+
+static fc_span rest_of_block(const fc_call *call, int rank)
+{
+    fc_span block = fc_block(call, rank), first = first_segment(call, rank);
+    return (fc_span){block.offset + first.bytes, block.bytes - first.bytes};
 }
 
 static bool invited_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     if (rank != call->root) {
-        fc_step_add(out, step ? FC_SEND : FC_RECV, call->root,
-                    step ? piece(call, rank, step == 1) : FC_NOTHING);
+        if (step == 0)
+            fc_step_recv(out, call->root, FC_NOTHING);
+        else
+            fc_step_send(out, call->root, step == 1 ? first_segment(call, rank) : rest_of_block(call, rank));
         return step < 3;
     }
-    int peer = (int)step + (step >= rank), earlier = (int)step - (step <= rank);
+    /* The root invites the other ranks in order, one in each step. */
+    int peer = (int)step + (step >= rank), previous = (int)step - (step <= rank);
     if (step > 0 && step < call->ranks)
-        fc_step_recv(out, earlier, piece(call, earlier, false));
+        fc_step_recv(out, previous, rest_of_block(call, previous));
     if (peer < call->ranks) {
         fc_step_send(out, peer, FC_NOTHING);
-        fc_step_recv(out, peer, piece(call, peer, true));
+        fc_step_recv(out, peer, first_segment(call, peer));
     }
     return step < call->ranks;
 }

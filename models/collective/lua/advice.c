@@ -1,4 +1,4 @@
-/* Tells the writer of an algorithm in Lua what usually mends a fault. */
+/* Tells the author of a Lua algorithm how a fault is usually fixed. */
 #include "models/collective/lua/recording.h"
 
 /* Only so many messages of a step are compared with one another. */
@@ -35,8 +35,9 @@ static bool overlap(const fc_recording *recording, const fc_posting *a, const fc
     return false;
 }
 
-/* A step that sends, receives, and then sends what it receives has surely lost a wait(). Without
- * the first send it may be a plain exchange, written receive first. Returns whether it is sure. */
+/* Looks for a step that sends a block which it also receives, and says so in the fault. Returns
+ * whether a wait() is certainly missing: it is if the step has an earlier send too. Otherwise the
+ * step may be a plain exchange with the receive first. */
 static bool find_missing_wait(const fc_recording *recording, fc_fault *fault)
 {
     const fc_posting *first = NULL;
@@ -65,7 +66,7 @@ static bool find_missing_wait(const fc_recording *recording, fc_fault *fault)
 void fc_recording_advise(const fc_recording *recording, fc_fault *fault)
 {
     g_string_append_c(fault->text, '.');
-    bool is_told = fault->kind >= FC_FAULT_NOT_HELD && find_missing_wait(recording, fault);
-    if (!is_told && ADVICE[fault->kind])
+    bool is_certain = fault->kind >= FC_FAULT_NOT_HELD && find_missing_wait(recording, fault);
+    if (!is_certain && ADVICE[fault->kind])
         g_string_append_printf(fault->text, " %s", ADVICE[fault->kind]);
 }

@@ -6,11 +6,11 @@
 
 enum { MOST_BYTES = 256 << 20, MOST_RUNS = 1 << 23 };
 
-/* A ring needs about a fifth of the second. */
+/* The limit on Lua instructions grows with the pairs of ranks. A ring needs about 80 for each pair. */
 enum { LEAST_INSTRUCTIONS = 10000000, INSTRUCTIONS_A_PAIR = 400 };
 
 typedef struct {
-    fc_declaration *declared; /* while only that is wanted */
+    fc_declaration *declared; /* set only in the first run, which stops at the declaration */
     const fc_collective *collective;
     fc_recording *recording;
     int ranks;
@@ -225,7 +225,7 @@ static void take_error(fc_sandbox *sandbox, const fc_recording *recording, int r
     g_autoptr(GError) error = g_steal_pointer(&sandbox->diagnostics->error);
     const char *words = strstr(error->message + strlen(sandbox->path), ": ") + 2;
     fault->line = sandbox->failed_line;
-    g_string_printf(fc_fault_begin(fault, FC_FAULT_PROGRAM, (fc_place){rank, step, 0}),
+    g_string_printf(fc_fault_begin(fault, FC_FAULT_PROGRAM, (fc_message_place){rank, step, 0}),
                     "rank %d, step %d (line %d): %s", rank, step, fault->line, words);
 }
 

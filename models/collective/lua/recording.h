@@ -11,21 +11,22 @@ typedef struct {
     int first, count;
 } fc_block_run;
 
-/* Its runs end where those of the next begin. */
+/* A send or a receive that the file has posted. Its blocks are the runs from `first_run` up to the
+ * next posting's. */
 typedef struct {
     fc_action action;
     int peer, line;
     guint first_run;
 } fc_posting;
 
-/* Each array of starts, and that of the postings, has one more entry to mark its end. */
+/* The postings of all ranks, step by step. All arrays but `runs` have one more entry to mark their end. */
 typedef struct {
     GArray *rank_starts; /* of guint, into step_starts */
     GArray *step_starts; /* of guint, into postings */
     GArray *postings, *runs;
 } fc_recording;
 
-/* What the file says of itself in its call of `collective`. The last two may be NULL. */
+/* What the file declares in its call of `collective`. `needs` and `idea` may be NULL. */
 typedef struct {
     const fc_collective *collective;
     char *needs, *idea;
@@ -36,7 +37,7 @@ typedef struct {
 fc_sandbox *fc_recording_open(fc_diagnostics *diagnostics, const char *path,
                               fc_declaration *declared);
 
-/* After an error in the file there is a fault, and no recording. */
+/* Runs the file once for each rank. After an error in the file it sets `fault` and returns NULL. */
 fc_recording *fc_recording_new(fc_sandbox *sandbox, const fc_collective *collective, int ranks,
                                int root, fc_fault *fault);
 void fc_recording_free(void *recording); /* takes NULL */
@@ -51,5 +52,5 @@ static inline const fc_block_run *fc_posting_runs(const fc_recording *recording,
     return &g_array_index(recording->runs, fc_block_run, posting->first_run);
 }
 
-/* Adds to the checker's words what usually mends such a fault. */
+/* Appends to the text of a fault the usual way to fix it. */
 void fc_recording_advise(const fc_recording *recording, fc_fault *fault);

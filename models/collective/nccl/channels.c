@@ -34,8 +34,8 @@ static int head_of(const fc_layout *layout, int channel, int node)
     return layout->heads[layout->first_head[node] + channel % fc_layout_heads_on(layout, node)];
 }
 
-/* On one node the ring closes on itself, so its last rank stays put while the others zigzag, and
- * every second channel runs backwards. */
+/* Across nodes, a channel zigzags from its head. On a single node the order must close into a ring,
+ * so the last rank stays last while the others zigzag, and every second channel runs backwards. */
 int fc_channel_rank(const fc_layout *layout, int channel, int node, int place)
 {
     int count = fc_layout_ranks_on(layout, node);
@@ -67,13 +67,14 @@ int fc_ring_position(const fc_layout *layout, int channel, int rank)
     return layout->first[layout->node_of[rank]] + fc_channel_place(layout, channel, rank);
 }
 
-/* The second tree mirrors the first's numbers, or shifts them when the nodes are odd, so that the
- * leaves of one are the inner nodes of the other. `way` is +1 from a number to a node, -1 back. */
-static int renumber(const fc_layout *layout, int channel, int number, int way)
+/* Converts between a node and its number in the channel's tree. In the first tree they are equal.
+ * The second mirrors the numbers or, for an odd count of nodes, shifts them by one, so that the leaves
+ * of one tree are the inner nodes of the other. `direction` is +1 towards a node and -1 back. */
+static int renumber(const fc_layout *layout, int channel, int number, int direction)
 {
     if (channel / nics_in_use(layout) % 2 == 0)
         return number;
-    return layout->nodes % 2 ? fc_wrap(number + way, layout->nodes) : layout->nodes - 1 - number;
+    return layout->nodes % 2 ? fc_wrap(number + direction, layout->nodes) : layout->nodes - 1 - number;
 }
 
 static int first_rank(const fc_layout *layout, int channel, int number)
@@ -81,31 +82,31 @@ static int first_rank(const fc_layout *layout, int channel, int number)
     return fc_channel_rank(layout, channel, renumber(layout, channel, number, 1), 0);
 }
 
-/* A node stands as high in the tree as its lowest set bit. */
-void fc_channel_tree(const fc_layout *layout, int channel, int node, fc_tree *tree)
+/* The lowest set bit of a node's number gives its height: odd numbers are leaves, and 0 is the root. */
+void fc_channel_tree(const fc_layout *layout, int channel, int node, fc_tree_node *tree)
 {
-    int nodes = layout->nodes, self = renumber(layout, channel, node, -1);
-    int bit = self ? self & -self : 1 << fc_ceil_log2(nodes), above = (self - bit) | 2 * bit;
+    int nodes = layout->nodes, number = renumber(layout, channel, node, -1);
+    int bit = number ? number & -number : 1 << fc_ceil_log2(nodes), above = (number - bit) | 2 * bit;
     tree->parent =
-        self ? first_rank(layout, channel, above < nodes ? above : self - bit) : FC_NO_PARENT;
+        number ? first_rank(layout, channel, above < nodes ? above : number - bit) : FC_NO_PARENT;
     tree->count = 0;
-    if (self && bit > 1)
-        tree->children[tree->count++] = first_rank(layout, channel, self - bit / 2);
+    if (number && bit > 1)
+        tree->children[tree->count++] = first_rank(layout, channel, number - bit / 2);
     int reach = bit / 2;
-    while (self + reach >= nodes)
+    while (number + reach >= nodes)
         reach /= 2;
     if (reach)
-        tree->children[tree->count++] = first_rank(layout, channel, self + reach);
+        tree->children[tree->count++] = first_rank(layout, channel, number + reach);
 }
 
-bool fc_channel_aggregate(const fc_call *call, int channel, fc_pipe pipe, fc_step *out)
+bool fc_channel_aggregate(const fc_call *call, int channel, fc_pipeline_round round, fc_step *out)
 {
     for (int node = 0; node < call->layout->nodes; node++) {
         int head = fc_channel_rank(call->layout, channel, node, 0);
-        if (pipe.receives)
-            fc_step_reduce(out, head, pipe.incoming);
-        if (pipe.sends)
-            fc_step_send(out, head, pipe.outgoing);
+        if (round.receives)
+            fc_step_reduce(out, head, round.incoming);
+        if (round.sends)
+            fc_step_send(out, head, round.outgoing);
     }
-    return pipe.receives || pipe.sends;
+    return round.receives || round.sends;
 }

@@ -3,13 +3,7 @@
 
 #include "models/collective/trees.h"
 
-/* A rank's lanes go channel by channel. */
-static inline int fc_lanes_per_channel(const fc_method *method)
-{
-    return MAX(method->algorithm->lanes, 1) * MAX(method->slices, 1);
-}
-
-/* The channel of the call's lane, which this also puts the step's messages on. */
+/* Returns the channel of the call's lane, and puts the step's messages on that channel and its NIC. */
 int fc_channel_enter(const fc_call *call, fc_step *out);
 
 static inline fc_span fc_channel_share(const fc_call *call, fc_span whole, int channel)
@@ -17,18 +11,19 @@ static inline fc_span fc_channel_share(const fc_call *call, fc_span whole, int c
     return fc_part(call, whole, channel, call->method->channels);
 }
 
-/* A channel visits all the ranks of a node in an order of its own. The first is next to the
- * channel's NIC. These give the rank at a place in that order, and a rank's place. */
+/* A channel visits the ranks of a node in an order of its own, starting with the head of the
+ * channel's NIC. These give the rank at a place in that order, and the place of a rank. */
 int fc_channel_rank(const fc_layout *layout, int channel, int node, int place);
 int fc_channel_place(const fc_layout *layout, int channel, int rank);
 
-/* The same through all the nodes, as a ring; `position` wraps. */
+/* The same for the channel's ring through all the nodes. `position` wraps. */
 int fc_ring_rank(const fc_layout *layout, int channel, int64_t position);
 int fc_ring_position(const fc_layout *layout, int channel, int rank);
 
-/* A node's place in the channel's one of the two binary trees, with the first ranks of its parent
- * and children. */
-void fc_channel_tree(const fc_layout *layout, int channel, int node, fc_tree *tree);
+/* A node's parent and children in the channel's half of the double binary tree. Each is given as
+ * the rank at place 0 of its node. */
+void fc_channel_tree(const fc_layout *layout, int channel, int node, fc_tree_node *tree);
 
-/* The step of the network's switch: it adds up a chunk from every node and returns the last sum. */
-bool fc_channel_aggregate(const fc_call *call, int channel, fc_pipe pipe, fc_step *out);
+/* A step of the network's switch: adds up a chunk from every node, and sends back the sum of the
+ * previous chunk. */
+bool fc_channel_aggregate(const fc_call *call, int channel, fc_pipeline_round round, fc_step *out);

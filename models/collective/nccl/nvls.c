@@ -3,36 +3,38 @@
  * tree. */
 #include "models/collective/nccl/channels.h"
 
-/* Every rank feeds the NVSwitch and drains it; only the head has the two lanes between. */
-enum { FEED, UP, DOWN, DRAIN, LANES };
+/* A chunk passes through these lanes in order. Every rank has the first and the last. Only the head
+ * and the switches have UP, which adds up partial sums, and DOWN, which spreads the final one. */
+enum { TO_NVSWITCH, UP, DOWN, FROM_NVSWITCH, LANES };
 
 typedef struct {
-    fc_pipe pipe;
+    fc_pipeline_round round;
     int channel, node, head, nvswitch;
-} stage;
+} position;
 
-/* Final sums cross the NVSwitch on connections of their own, where no full buffer of partial ones
- * can block them. */
-static void pass(const stage *own, fc_action action, int peer, bool is_final, fc_step *out)
+/* Adds this round's send or receive, if there is one. Final sums cross the NVSwitch on connections
+ * of their own, so that a buffer that is full of partial sums cannot block them. */
+static void add_chunk(const position *here, fc_action action, int peer, bool is_final, fc_step *out)
 {
-    out->channel = (uint8_t)(own->channel + (is_final ? FC_MOST_CHANNELS : 0));
-    if (action == FC_SEND ? own->pipe.sends : own->pipe.receives)
-        fc_step_add(out, action, peer, action == FC_SEND ? own->pipe.outgoing : own->pipe.incoming);
+    out->channel = (uint8_t)(here->channel + (is_final ? FC_MOST_CHANNELS : 0));
+    if (action == FC_SEND ? here->round.sends : here->round.receives)
+        fc_step_add(out, action, peer, action == FC_SEND ? here->round.outgoing : here->round.incoming);
 }
 
-static void switch_over(const fc_layout *layout, const stage *own, int lane, fc_step *out)
+static void nvswitch_step(const fc_layout *layout, const position *here, int lane, fc_step *out)
 {
-    pass(own, lane == UP ? FC_SEND : FC_RECV, own->head, lane == DOWN, out);
-    for (int slot = 0; slot < fc_layout_ranks_on(layout, own->node); slot++)
-        pass(own, lane == UP ? FC_RECV_AND_REDUCE : FC_SEND,
-             fc_layout_member(layout, own->node, slot), lane == DOWN, out);
+    add_chunk(here, lane == UP ? FC_SEND : FC_RECV, here->head, lane == DOWN, out);
+    for (int slot = 0; slot < fc_layout_ranks_on(layout, here->node); slot++)
+        add_chunk(here, lane == UP ? FC_RECV_AND_REDUCE : FC_SEND,
+             fc_layout_member(layout, here->node, slot), lane == DOWN, out);
 }
 
-/* The root of the tree turns each chunk round in its upward lane. */
-static bool lead(const fc_call *call, const stage *own, int lane, fc_step *out)
+/* The root of the tree has the final sum in its UP lane and sends it down from there. It has no
+ * DOWN lane. */
+static bool head_step(const fc_call *call, const position *here, int lane, fc_step *out)
 {
-    fc_tree tree;
-    fc_channel_tree(call->layout, own->channel, own->node, &tree);
+    fc_tree_node tree;
+    fc_channel_tree(call->layout, here->channel, here->node, &tree);
     if (call->method->algorithm->in_network && call->layout->nodes > 1) {
         tree.parent = call->ranks;
         tree.count = 0;
@@ -40,16 +42,16 @@ static bool lead(const fc_call *call, const stage *own, int lane, fc_step *out)
     bool is_root = tree.parent == FC_NO_PARENT;
     if (is_root && lane == DOWN)
         return false;
-    pass(own, FC_RECV, lane == UP ? own->nvswitch : tree.parent, false, out);
+    add_chunk(here, FC_RECV, lane == UP ? here->nvswitch : tree.parent, false, out);
     for (int i = 0; lane == UP && i < tree.count; i++)
-        pass(own, FC_RECV_AND_REDUCE, tree.children[i], false, out);
+        add_chunk(here, FC_RECV_AND_REDUCE, tree.children[i], false, out);
     if (lane == UP && !is_root) {
-        pass(own, FC_SEND, tree.parent, false, out);
+        add_chunk(here, FC_SEND, tree.parent, false, out);
         return true;
     }
     for (int i = 0; i < tree.count; i++)
-        pass(own, FC_SEND, tree.children[i], false, out);
-    pass(own, FC_SEND, own->nvswitch, true, out);
+        add_chunk(here, FC_SEND, tree.children[i], false, out);
+    add_chunk(here, FC_SEND, here->nvswitch, true, out);
     return true;
 }
 
@@ -58,24 +60,24 @@ static bool nvls_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     const fc_layout *layout = call->layout;
     int lane = call->lane % LANES,
         first_nvswitch = call->ranks + call->method->algorithm->in_network;
-    stage own = {.channel = fc_channel_enter(call, out)};
-    own.pipe = fc_pipe_at(call, fc_channel_share(call, fc_everything(call), own.channel), step);
-    out->alike = own.pipe.alike;
+    position here = {.channel = fc_channel_enter(call, out)};
+    here.round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), here.channel), step);
+    out->alike = here.round.alike;
     if (call->ranks == 1 || (rank >= call->ranks && rank < first_nvswitch))
         return lane == UP && layout->nodes > 1 &&
-               fc_channel_aggregate(call, own.channel, own.pipe, out);
-    own.node = rank < call->ranks ? layout->node_of[rank] : rank - first_nvswitch;
-    own.nvswitch = first_nvswitch + own.node;
-    own.head = layout->nodes > 1 ? fc_channel_rank(layout, own.channel, own.node, 0)
-                                 : own.channel % call->ranks;
+               fc_channel_aggregate(call, here.channel, here.round, out);
+    here.node = rank < call->ranks ? layout->node_of[rank] : rank - first_nvswitch;
+    here.nvswitch = first_nvswitch + here.node;
+    here.head = layout->nodes > 1 ? fc_channel_rank(layout, here.channel, here.node, 0)
+                                 : here.channel % call->ranks;
     bool is_inner = lane == UP || lane == DOWN;
-    if (rank == own.nvswitch && is_inner)
-        switch_over(layout, &own, lane, out);
-    else if (rank != own.nvswitch && !is_inner)
-        pass(&own, lane == FEED ? FC_SEND : FC_RECV, own.nvswitch, lane == DRAIN, out);
-    else if (rank != own.head || !lead(call, &own, lane, out))
+    if (rank == here.nvswitch && is_inner)
+        nvswitch_step(layout, &here, lane, out);
+    else if (rank != here.nvswitch && !is_inner)
+        add_chunk(&here, lane == TO_NVSWITCH ? FC_SEND : FC_RECV, here.nvswitch, lane == FROM_NVSWITCH, out);
+    else if (rank != here.head || !head_step(call, &here, lane, out))
         return false;
-    return own.pipe.receives || own.pipe.sends;
+    return here.round.receives || here.round.sends;
 }
 
 const fc_algorithm fc_allreduce_nccl_nvls = {

@@ -5,18 +5,19 @@
 
 typedef struct {
     int channel, slice, position, next, previous;
-} ring;
+} ring_lane;
 
-static ring enter(const fc_call *call, int rank, fc_step *out)
+static ring_lane enter_ring(const fc_call *call, int rank, fc_step *out)
 {
     int channel = fc_channel_enter(call, out),
         position = fc_ring_position(call->layout, channel, rank);
     out->tag = (uint8_t)(call->lane % call->method->slices);
-    return (ring){channel, out->tag, position, fc_ring_rank(call->layout, channel, position + 1),
+    return (ring_lane){channel, out->tag, position, fc_ring_rank(call->layout, channel, position + 1),
                   fc_ring_rank(call->layout, channel, position - 1)};
 }
 
-/* NCCL leaves a short last loop. Equal loops take as long, and keep every step alike. */
+/* NCCL's last loop is shorter than the others. Here all loops are equal, which takes as long and
+ * lets the runtime skip steps. */
 static int64_t count_loops(const fc_call *call, uint64_t bytes_per_rank)
 {
     return fc_segments(call, (fc_span){0, bytes_per_rank});
@@ -24,7 +25,7 @@ static int64_t count_loops(const fc_call *call, uint64_t bytes_per_rank)
 
 static bool allreduce_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    ring own = enter(call, rank, out);
+    ring_lane own = enter_ring(call, rank, out);
     int ranks = call->ranks, slices = call->method->slices;
     fc_span share = fc_channel_share(call, fc_everything(call), own.channel);
     int64_t steps = 2 * (int64_t)(ranks - 1), loops = count_loops(call, share.bytes / ranks);
@@ -39,10 +40,17 @@ static bool allreduce_step(const fc_call *call, int rank, int64_t step, fc_step 
     return true;
 }
 
-/* A reduce-scatter starts each block one rank after its owner, so that it ends there. */
+/* The channel's share of the block whose owner is at a position of the ring. */
+static fc_span share_at(const fc_call *call, const ring_lane *own, int64_t position)
+{
+    int owner = fc_ring_rank(call->layout, own->channel, position);
+    return fc_channel_share(call, fc_block(call, owner), own->channel);
+}
+
+/* Allgather and reduce-scatter. A reduce-scatter starts each block one rank after its owner, so that it ends there. */
 static bool blocks_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    ring own = enter(call, rank, out);
+    ring_lane own = enter_ring(call, rank, out);
     bool reduces = call->method->algorithm->collective == FC_REDUCE_SCATTER;
     int slices = call->method->slices;
     int64_t steps = call->ranks - 1,
@@ -50,17 +58,10 @@ static bool blocks_step(const fc_call *call, int rank, int64_t step, fc_step *ou
                 count_loops(call, fc_everything(call).bytes / call->ranks / call->method->channels);
     if (step >= steps * loops)
         return false;
-    for (int receives = 0; receives < 2; receives++) {
-        int owner = fc_ring_rank(call->layout, own.channel,
-                                 own.position - step % steps - reduces - receives);
-        fc_span share = fc_channel_share(call, fc_block(call, owner), own.channel);
-        fc_step_add(out,
-                    !receives ? FC_SEND
-                    : reduces ? FC_RECV_AND_REDUCE
-                              : FC_RECV,
-                    receives ? own.previous : own.next,
-                    fc_part(call, share, step / steps * slices + own.slice, loops * slices));
-    }
+    int64_t sent = own.position - step % steps - reduces, part = step / steps * slices + own.slice;
+    fc_step_send(out, own.next, fc_part(call, share_at(call, &own, sent), part, loops * slices));
+    fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, own.previous,
+                fc_part(call, share_at(call, &own, sent - 1), part, loops * slices));
     out->alike = call->starts ? 0 : steps * loops - step - 1;
     return true;
 }
@@ -68,15 +69,15 @@ static bool blocks_step(const fc_call *call, int rank, int64_t step, fc_step *ou
 /* A broadcast starts at the root, and a reduce ends there. */
 static bool rooted_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    ring own = enter(call, rank, out);
+    ring_lane own = enter_ring(call, rank, out);
     bool reduces = call->method->algorithm->collective == FC_REDUCE;
-    fc_pipe pipe = fc_pipe_at(call, fc_channel_share(call, fc_everything(call), own.channel), step);
-    if (pipe.receives && (reduces ? own.previous : rank) != call->root)
-        fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, own.previous, pipe.incoming);
-    if (pipe.sends && (reduces ? rank : own.next) != call->root)
-        fc_step_send(out, own.next, pipe.outgoing);
-    out->alike = pipe.alike;
-    return pipe.receives || pipe.sends;
+    fc_pipeline_round round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), own.channel), step);
+    if (round.receives && (reduces ? own.previous : rank) != call->root)
+        fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, own.previous, round.incoming);
+    if (round.sends && (reduces ? rank : own.next) != call->root)
+        fc_step_send(out, own.next, round.outgoing);
+    out->alike = round.alike;
+    return round.receives || round.sends;
 }
 
 const fc_algorithm fc_allreduce_nccl_ring = {

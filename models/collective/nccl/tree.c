@@ -5,7 +5,7 @@
 
 enum { UP, DOWN };
 
-static void find_place(const fc_call *call, int channel, int rank, fc_tree *tree)
+static void find_in_tree(const fc_call *call, int channel, int rank, fc_tree_node *tree)
 {
     const fc_layout *layout = call->layout;
     int node = layout->node_of[rank], place = fc_channel_place(layout, channel, rank);
@@ -22,28 +22,28 @@ static void find_place(const fc_call *call, int channel, int rank, fc_tree *tree
 
 static bool tree_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    int channel = fc_channel_enter(call, out), way = call->lane % 2;
-    fc_pipe pipe = fc_pipe_at(call, fc_channel_share(call, fc_everything(call), channel), step);
-    out->alike = pipe.alike;
+    int channel = fc_channel_enter(call, out), direction = call->lane % 2;
+    fc_pipeline_round round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), channel), step);
+    out->alike = round.alike;
     if (rank == call->ranks)
-        return way == UP && fc_channel_aggregate(call, channel, pipe, out);
-    fc_tree tree;
-    find_place(call, channel, rank, &tree);
-    /* The root turns each chunk round in its upward lane. */
+        return direction == UP && fc_channel_aggregate(call, channel, round, out);
+    fc_tree_node tree;
+    find_in_tree(call, channel, rank, &tree);
+    /* The root has the final sum in its UP lane and sends it down from there. It has no DOWN lane. */
     bool is_root = tree.parent == FC_NO_PARENT;
-    if (is_root && way == DOWN)
+    if (is_root && direction == DOWN)
         return false;
     for (int i = 0; i < tree.count; i++) {
-        if (pipe.receives && way == UP)
-            fc_step_reduce(out, tree.children[i], pipe.incoming);
-        if (pipe.sends && (way == DOWN || is_root))
-            fc_step_send(out, tree.children[i], pipe.outgoing);
+        if (round.receives && direction == UP)
+            fc_step_reduce(out, tree.children[i], round.incoming);
+        if (round.sends && (direction == DOWN || is_root))
+            fc_step_send(out, tree.children[i], round.outgoing);
     }
-    if (pipe.sends && way == UP && !is_root)
-        fc_step_send(out, tree.parent, pipe.outgoing);
-    if (pipe.receives && way == DOWN)
-        fc_step_recv(out, tree.parent, pipe.incoming);
-    return pipe.receives || pipe.sends;
+    if (round.sends && direction == UP && !is_root)
+        fc_step_send(out, tree.parent, round.outgoing);
+    if (round.receives && direction == DOWN)
+        fc_step_recv(out, tree.parent, round.incoming);
+    return round.receives || round.sends;
 }
 
 const fc_algorithm fc_allreduce_nccl_tree = {

@@ -2,7 +2,7 @@
  * and nccl-tests' sendrecv_perf. */
 #include "models/collective/patterns.h"
 
-static bool shift_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+bool fc_sendrecv_shift_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     fc_step_send(out, fc_wrap(rank + 1, call->ranks), fc_everything(call));
     fc_step_recv(out, fc_wrap(rank - 1, call->ranks), fc_everything(call));
@@ -17,16 +17,5 @@ const fc_algorithm fc_sendrecv_shift = {
             "at once, as in one step of a ring.",
     .cost = "alpha + n beta",
     .exact = "P > 1",
-    .step = shift_step,
-};
-
-const fc_algorithm fc_sendrecv_nccl_p2p = {
-    .collective = FC_SENDRECV,
-    .name = "nccl-p2p",
-    .summary = "NCCL's grouped sends",
-    .idea = "Every GPU posts a send to the next and a receive from the one before, as one group. "
-            "All the links are busy at once, as in one step of a ring.",
-    .cost = "alpha + n beta",
-    .step = shift_step,
-    .nccl = "p2p",
+    .step = fc_sendrecv_shift_step,
 };

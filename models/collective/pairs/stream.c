@@ -34,7 +34,7 @@ const fc_algorithm fc_stream_one_way = {
     .exact = "1",
     .step = one_way_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = 64},
+    .defaults = {.window = 64},
 };
 
 const fc_algorithm fc_stream_two_way = {
@@ -49,5 +49,5 @@ const fc_algorithm fc_stream_two_way = {
     .exact = "1",
     .step = two_way_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = 64},
+    .defaults = {.window = 64},
 };

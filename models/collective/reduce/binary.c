@@ -3,7 +3,7 @@
 
 static bool binary_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_binary(call, rank, &tree);
     return fc_tree_reduce(call, &tree, step, out);
 }

@@ -4,7 +4,7 @@
 
 static bool binomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_knomial(call, rank, 2, &tree);
     return fc_tree_reduce(call, &tree, step, out);
 }

@@ -4,7 +4,7 @@
 
 static bool chain_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_chains(call, rank, call->method->radix, &tree);
     return fc_tree_reduce(call, &tree, step, out);
 }
@@ -20,7 +20,7 @@ const fc_algorithm fc_reduce_chain = {
     .exact = "S == 1 and P > 1 and (P-1) % r == 0",
     .step = chain_step,
     .uses = FC_USES_SEGMENT | FC_USES_RADIX,
-    .usual = {.radix = 4},
+    .defaults = {.radix = 4},
 };
 
 const fc_algorithm fc_reduce_pipeline = {
@@ -34,5 +34,5 @@ const fc_algorithm fc_reduce_pipeline = {
     .exact = "P > 1 and n % s == 0",
     .step = chain_step,
     .uses = FC_USES_SEGMENT,
-    .usual = {.segment_bytes = 64 << 10, .radix = 1},
+    .defaults = {.segment_bytes = 64 << 10, .radix = 1},
 };

@@ -3,8 +3,9 @@
  * hands the result to the root. */
 #include "models/collective/trees.h"
 
-/* A run of ranks hangs from its last one, with its lower half as one subtree. */
-static void find_place(int ranks, int rank, fc_tree *tree)
+/* The last rank of a run is its top. The lower half of the run is one subtree, and the other ranks
+ * are the second. This descends from the whole run until `rank` is the top. */
+static void find_in_tree(int ranks, int rank, fc_tree_node *tree)
 {
     int first = 0, top = ranks - 1, middle = ranks / 2;
     tree->parent = FC_NO_PARENT;
@@ -23,11 +24,12 @@ static void find_place(int ranks, int rank, fc_tree *tree)
 
 static bool in_order_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     int last = call->ranks - 1;
-    find_place(call->ranks, rank, &tree);
+    find_in_tree(call->ranks, rank, &tree);
     if (fc_tree_reduce(call, &tree, step, out))
         return true;
+/* One more step takes the result from the last rank to the root. */
     bool just_ended = step == fc_segments(call, fc_everything(call)) * MAX(tree.count, 1) + 1;
     if (!just_ended || last == call->root || (rank != last && rank != call->root))
         return false;

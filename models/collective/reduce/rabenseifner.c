@@ -1,21 +1,21 @@
 /* Rabenseifner's reduce: a reduce-scatter by recursive halving, then a binomial gather that
  * retraces it. Suits long vectors. */
-#include "models/collective/patterns.h"
+#include "models/collective/power_of_two.h"
 
 static bool rabenseifner_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    /* The root must be the one of its pair that takes part, so ranks are numbered from it. */
-    fc_fold fold = fc_fold_ranks(call->ranks, 0);
-    int self = fc_from_root(call, rank), position = fc_fold_position(fold, self);
-    int round = 2 * fold.rounds + 1 - (int)step;
-    if (step < fold.rounds + 2)
-        fc_halving_step(call, fold, self, (int)step, out);
+    /* The root must be position 0 and no extra, so this works on relative ranks. */
+    fc_pow2 group = fc_pow2_group(call->ranks, FC_EVEN_PROXIES);
+    int relative = fc_relative_rank(call, rank), position = fc_pow2_position(group, relative);
+    int round = 2 * group.rounds + 1 - (int)step; /* of the gather, which counts down to 0 */
+    if (step < group.rounds + 2)
+        fc_halving_step(call, group, relative, (int)step, out);
     else if (round >= 0 && position >= 0 && position >> round <= 1)
         fc_step_add(out, position >> round ? FC_SEND : FC_RECV,
-                    fc_fold_rank(fold, position ^ 1 << round),
+                    fc_pow2_rank(group, position ^ 1 << round),
                     fc_halved(call, position | 1 << round, round + 1));
     for (int i = 0; i < out->count; i++)
-        out->messages[i].peer = fc_real_rank(call, out->messages[i].peer);
+        out->messages[i].peer = fc_absolute_rank(call, out->messages[i].peer);
     return round >= 0;
 }
 

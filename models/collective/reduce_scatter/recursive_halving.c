@@ -1,23 +1,24 @@
 /* Recursive-halving reduce-scatter: partners at distance P/2, P/4, ... each take over half of
  * the blocks that are left. Suits small and medium blocks. */
-#include "models/collective/patterns.h"
+#include "models/collective/power_of_two.h"
 
 static bool halving_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_fold fold = fc_fold_ranks(call->ranks, 1);
-    int position = fc_fold_position(fold, rank);
+    fc_pow2 group = fc_pow2_group(call->ranks, FC_ODD_PROXIES);
+    int position = fc_pow2_position(group, rank);
     if (step == 0) {
-        fc_fold_in(fold, rank, FC_RECV_AND_REDUCE, fc_everything(call), out);
-    } else if (step == fold.rounds + 1) {
-        fc_fold_out(fold, rank, fc_block(call, rank & ~1), out);
-    } else if (step <= fold.rounds && position >= 0) {
-        int kept = fold.size >> step, other = position ^ kept;
-        fc_step_send(out, fc_fold_rank(fold, other),
-                     fc_fold_blocks(call, fold, other & -kept, kept));
-        fc_step_reduce(out, fc_fold_rank(fold, other),
-                       fc_fold_blocks(call, fold, position & -kept, kept));
+        fc_pow2_extra_to_proxy(group, rank, FC_RECV_AND_REDUCE, fc_everything(call), out);
+    } else if (step == group.rounds + 1) {
+        fc_pow2_proxy_to_extra(group, rank, fc_block(call, rank & ~1), out);
+    } else if (step <= group.rounds && position >= 0) {
+/* Each side keeps the blocks of the aligned run of `kept` positions that it is in. */
+        int kept = group.size >> step, other = position ^ kept;
+        fc_step_send(out, fc_pow2_rank(group, other),
+                     fc_pow2_blocks(call, group, other & -kept, kept));
+        fc_step_reduce(out, fc_pow2_rank(group, other),
+                       fc_pow2_blocks(call, group, position & -kept, kept));
     }
-    return step <= fold.rounds + 1;
+    return step <= group.rounds + 1;
 }
 
 const fc_algorithm fc_reduce_scatter_recursive_halving = {

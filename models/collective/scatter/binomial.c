@@ -4,13 +4,13 @@
 
 static bool binomial_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    fc_tree tree;
+    fc_tree_node tree;
     fc_tree_knomial(call, rank, 2, &tree);
     if (step == 0 && tree.parent != FC_NO_PARENT) {
-        fc_step_add_blocks(out, FC_RECV, tree.parent, call, rank, fc_tree_span(call, rank));
+        fc_step_add_blocks(out, FC_RECV, tree.parent, call, rank, fc_subtree_ranks(call, rank));
     } else if (step > 0 && step <= tree.count) {
         int child = tree.children[step - 1];
-        fc_step_add_blocks(out, FC_SEND, child, call, child, fc_tree_span(call, child));
+        fc_step_add_blocks(out, FC_SEND, child, call, child, fc_subtree_ranks(call, child));
     }
     return step <= tree.count;
 }

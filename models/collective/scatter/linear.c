@@ -2,16 +2,16 @@
  * time. No block travels twice, so it suits large ones. */
 #include "models/collective/patterns.h"
 
-static bool linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+bool fc_scatter_linear_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     if (rank != call->root) {
-        fc_step_add(out, FC_RECV, call->root, fc_block(call, rank));
+        fc_step_recv(out, call->root, fc_block(call, rank));
         return step == 0;
     }
     int64_t window = call->method->window, first = step * window;
     for (int64_t other = first; other < MIN(first + window, call->ranks - 1); other++) {
-        int peer = (int)other + (other >= rank);
-        fc_step_add(out, FC_SEND, peer, fc_block(call, peer));
+        int peer = (int)other + (other >= rank); /* skips the root */
+        fc_step_send(out, peer, fc_block(call, peer));
     }
     return first < call->ranks - 1;
 }
@@ -26,9 +26,9 @@ const fc_algorithm fc_scatter_linear = {
             "twice, and the root's link sets the pace.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
-    .step = linear_step,
+    .step = fc_scatter_linear_step,
     .uses = FC_USES_WINDOW,
-    .usual = {.window = FC_ALL_AT_ONCE},
+    .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
 const fc_algorithm fc_scatter_basic_linear = {
@@ -40,18 +40,6 @@ const fc_algorithm fc_scatter_basic_linear = {
             "twice, but the root handles a message for every rank.",
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
-    .step = linear_step,
-    .usual = {.window = 1},
-};
-
-const fc_algorithm fc_scatter_nccl_p2p = {
-    .collective = FC_SCATTER,
-    .name = "nccl-p2p",
-    .summary = "NCCL's grouped sends",
-    .idea = "The root posts a send for every GPU as one group. No block travels twice, and the "
-            "root's link sets the pace.",
-    .cost = "alpha + (P-1) n beta",
-    .step = linear_step,
-    .usual = {.window = FC_ALL_AT_ONCE},
-    .nccl = "p2p",
+    .step = fc_scatter_linear_step,
+    .defaults = {.window = 1},
 };

@@ -1,26 +1,26 @@
-/* Chooses an algorithm and its parameters by an MPI library's rules, and then the parts of one that
- * is composed. */
+/* Chooses an algorithm and its parameters by an MPI library's rules, and does the same for each phase
+ * of a composed algorithm. docs/libraries.md has the format of the rules. */
 #include "base/names.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
-#include "models/library/plan.h"
+#include "models/library/planning.h"
 
-#define PARAMETER_KEYS "segment radix window"
+enum { MOST_FALLBACKS = 8 };
 
-enum { LONGEST_CHAIN = 8 };
-
-/* The choice for a whole call or for one phase, which `plan` then describes. */
+/* Chooses for a whole call or for one of its phases, and writes the method into `plan`. */
 typedef struct {
     fc_diagnostics *diagnostics;
     const fc_value *rules;
     const fc_collective *collective;
     fc_plan *plan;
     const fc_call_request *request; /* empty for a phase */
-    bool follows_library;           /* in its defaults and fallbacks */
-} choice;
+    /* Whether the defaults and fallbacks of the rules apply. They do not if the algorithm is named and
+     * the platform names no MPI library. */
+    bool follows_library;
+} chooser;
 
-static double evaluate(const choice *self, const fc_value *formula)
+static double evaluate(const chooser *self, const fc_value *formula)
 {
     g_auto(fc_terms) terms = {.diagnostics = self->diagnostics,
                               .definitions = fc_value_get(self->rules, "terms")};
@@ -30,14 +30,15 @@ static double evaluate(const choice *self, const fc_value *formula)
                : 0;
 }
 
-static bool applies(const choice *self, const fc_value *rule)
+static bool applies(const chooser *self, const fc_value *rule)
 {
-    return fc_read_keys(self->diagnostics, rule, "a rule", "if by below use " PARAMETER_KEYS) &&
+    return fc_keys_check(self->diagnostics, rule, &fc_rule_keys) &&
            (!fc_value_get(rule, "if") || evaluate(self, fc_value_get(rule, "if")) != 0);
 }
 
-/* The first rule that applies or, within it, the first entry whose size is not reached. */
-static const fc_value *find_rule(const choice *self, const char *section)
+/* Finds the first rule whose `if` holds. Returns the first entry of its `below` whose size is above
+ * the call's, or else the rule itself. NULL if no rule holds. */
+static const fc_value *find_rule(const chooser *self, const char *section)
 {
     const fc_value *rules =
         fc_read_list(self->diagnostics, fc_value_get(self->rules, section), self->collective->name);
@@ -55,7 +56,7 @@ static const fc_value *find_rule(const choice *self, const char *section)
     return NULL;
 }
 
-static const fc_algorithm *algorithm_of(const choice *self, const fc_value *rule)
+static const fc_algorithm *algorithm_of(const chooser *self, const fc_value *rule)
 {
     const fc_value *name =
         rule->text ? rule : fc_read_required(self->diagnostics, rule, "use", "ring");
@@ -67,22 +68,21 @@ static const fc_algorithm *algorithm_of(const choice *self, const fc_value *rule
     return fc_is_ok(self->diagnostics) ? algorithm : NULL;
 }
 
-static void set_parameters(const choice *self, const fc_algorithm_parameters *given)
+static void set_parameters(const chooser *self, const fc_algorithm_parameters *given)
 {
     fc_method *method = &self->plan->method;
     int uses = method->algorithm->uses;
     uint64_t element = self->plan->call.element_bytes;
     if (uses & FC_USES_SEGMENT && given->has_segment)
-        method->segment_bytes = given->segment_bytes;
-    if (uses & FC_USES_SEGMENT && method->segment_bytes)
-        method->segment_bytes = MAX(method->segment_bytes / element, 1) * element;
+        method->segment_bytes = given->segment_bytes ? MAX(given->segment_bytes / element, 1) * element : 0;
     if (uses & FC_USES_RADIX && given->radix)
         method->radix = given->radix;
     if (uses & FC_USES_WINDOW && given->window)
         method->window = given->window;
 }
 
-static void adopt(const choice *self, const fc_algorithm *algorithm, const fc_value *rule)
+/* Later sources of a parameter win: the algorithm, the library's defaults, the rule, the user. */
+static void set_algorithm(const chooser *self, const fc_algorithm *algorithm, const fc_value *rule)
 {
     const fc_value *defaults = self->follows_library ? fc_value_get(self->rules, "defaults") : NULL;
     fc_algorithm_parameters of_library = {0};
@@ -90,17 +90,18 @@ static void adopt(const choice *self, const fc_algorithm *algorithm, const fc_va
     fc_algorithm_parameters_read(self->diagnostics, fc_value_get(defaults, self->collective->name),
                                  &of_library);
     fc_algorithm_parameters_read(self->diagnostics, rule, &of_library);
-    self->plan->method = algorithm->usual;
+    self->plan->method = algorithm->defaults;
     self->plan->method.algorithm = algorithm;
     set_parameters(self, &of_library);
     set_parameters(self, &self->request->parameters);
 }
 
-static void fall_back(const choice *self)
+/* Replaces an algorithm that the library would not run on this call, as often as its rules say. */
+static void fall_back(const chooser *self)
 {
     const fc_value *rules =
         fc_value_get(fc_value_get(self->rules, "fallbacks"), self->collective->name);
-    for (int i = 0; i < LONGEST_CHAIN; i++) {
+    for (int i = 0; i < MOST_FALLBACKS; i++) {
         const fc_algorithm *old = self->plan->method.algorithm;
         const fc_value *rule = fc_value_get(rules, old->name);
         const fc_algorithm *next = rule && applies(self, rule) ? algorithm_of(self, rule) : NULL;
@@ -110,12 +111,13 @@ static void fall_back(const choice *self)
         g_string_append_printf(notes, "%s%s %s falls back to %s when %s", notes->len ? "; " : "",
                                self->collective->name, old->name, next->name,
                                fc_read_text(self->diagnostics, rule, "if", "chosen"));
-        adopt(self, next, rule);
+        set_algorithm(self, next, rule);
     }
 }
 
-/* In a rules file, algorithm 0 leaves the choice to the fixed rules. Patterns have no rules. */
-static void follow_rules(const choice *self)
+/* `overrides` come from a dynamic rules file, where algorithm 0 leaves the choice to the fixed rules.
+ * Point-to-point patterns have no rules, and take their first algorithm in the registry. */
+static void follow_rules(const chooser *self)
 {
     const fc_value *rule = find_rule(self, "overrides");
     if (!rule || fc_name_equal(fc_read_text(self->diagnostics, rule, "use", ""), "0"))
@@ -129,11 +131,12 @@ static void follow_rules(const choice *self)
                 "no rule for %s fits this call; end the list with one that has no 'if'",
                 self->collective->name);
     if (algorithm)
-        adopt(self, algorithm, rule);
+        set_algorithm(self, algorithm, rule);
 }
 
-/* The largest share that any rank has in a phase, as a flat call of its own. */
-static fc_plan phase_of(const choice *self, const fc_phase *phase)
+/* A phase as a call of its own, with one rank on each node, for its largest group. The result is a
+ * shallow copy that owns nothing. */
+static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
 {
     const fc_plan *whole = self->plan;
     const fc_collective *collective = &fc_collectives[phase->collective];
@@ -150,9 +153,10 @@ static fc_plan phase_of(const choice *self, const fc_phase *phase)
     return part;
 }
 
-/* `within` and `between` name the algorithm of a hierarchy's phases. Where a node has two, the
- * name applies to each collective that has an algorithm of that name. */
-static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *phase, bool *used)
+/* The algorithm that is named for a phase, or NULL for the library's choice. The composed algorithm
+ * may name it, or the user with `within` and `between`. `within` applies to each phase inside a node
+ * whose collective has an algorithm of that name, and then sets `*used`. */
+static const fc_algorithm *named_algorithm_of_phase(const chooser *self, const fc_phase *phase, bool *used)
 {
     if (phase->algorithm)
         return fc_algorithm_find(phase->collective, phase->algorithm, false);
@@ -162,7 +166,7 @@ static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *pha
                                                         : self->request->within;
     bool is_its_file =
         !between && fc_is_lua_file(name) &&
-        fc_written_collective(self->diagnostics, name) == &fc_collectives[phase->collective];
+        fc_lua_file_collective(self->diagnostics, name) == &fc_collectives[phase->collective];
     *used |= is_its_file;
     if ((between && name) || is_its_file)
         return fc_plan_read_algorithm(self->diagnostics, self->plan, phase->collective, name,
@@ -176,9 +180,9 @@ static const fc_algorithm *name_of_phase(const choice *self, const fc_phase *pha
     return found;
 }
 
-static void decide(const choice *self, const fc_algorithm *named, int depth);
+static void choose_method(const chooser *self, const fc_algorithm *named, int depth);
 
-static void choose_parts(const choice *self, int depth)
+static void choose_phases(const chooser *self, int depth)
 {
     fc_plan *plan = self->plan;
     const fc_algorithm *algorithm = plan->method.algorithm;
@@ -189,17 +193,17 @@ static void choose_parts(const choice *self, int depth)
     bool used = false;
     for (int i = 0; algorithm->phases[i].level && fc_is_ok(self->diagnostics); i++) {
         const fc_phase *phase = &algorithm->phases[i];
-        const fc_algorithm *named = name_of_phase(self, phase, &used);
-        fc_plan part = phase_of(self, phase);
-        g_autoptr(GString) unheard = g_string_new(NULL);
-        part.fallbacks = part.call.ranks > 1 ? plan->fallbacks : unheard;
-        choice inner = {self->diagnostics,
+        const fc_algorithm *named = named_algorithm_of_phase(self, phase, &used);
+        fc_plan part = plan_of_phase(self, phase);
+        g_autoptr(GString) discarded = g_string_new(NULL);
+        part.fallbacks = part.call.ranks > 1 ? plan->fallbacks : discarded;
+        chooser inner = {self->diagnostics,
                         self->rules,
                         &fc_collectives[phase->collective],
                         &part,
                         &(fc_call_request){0},
                         !phase->algorithm && (self->follows_library || !named)};
-        decide(&inner, named, depth + 1);
+        choose_method(&inner, named, depth + 1);
         plan->method.parts[i] = g_memdup2(&part.method, sizeof part.method);
         if (!named && part.call.ranks > 1)
             plan->library = plan->platform->library.mpi_name;
@@ -211,10 +215,10 @@ static void choose_parts(const choice *self, int depth)
                 algorithm->name);
 }
 
-static void decide(const choice *self, const fc_algorithm *named, int depth)
+static void choose_method(const chooser *self, const fc_algorithm *named, int depth)
 {
     if (named)
-        adopt(self, named, NULL);
+        set_algorithm(self, named, NULL);
     else
         follow_rules(self);
     if (!self->plan->method.algorithm)
@@ -228,38 +232,44 @@ static void decide(const choice *self, const fc_algorithm *named, int depth)
                 "%s %s cannot be a phase among these %d ranks; name another",
                 self->collective->name, algorithm->name, self->plan->call.ranks);
     if (fc_is_ok(self->diagnostics) && (depth > 0 || fc_plan_allows(self->plan, algorithm)))
-        choose_parts(self, depth);
+        choose_phases(self, depth);
 }
 
-/* Such a call adds up, or first copies a rank's own data, at the rates of the node. */
-static void note_uses(const choice *self)
+/* A rank adds up data at its node's rates. Where its own data is part of its result, it first copies
+ * that, unless the switches reduce. */
+static void price_local_work(const chooser *self)
 {
-    const fc_plan *plan = self->plan;
+    fc_plan *plan = self->plan;
     const fc_collective *collective = self->collective;
+    const fc_work_rates *rates = &plan->platform->node.work;
+    uint64_t total_bytes = fc_everything(&plan->call).bytes;
+    double speedup = fc_work_speedup(rates, total_bytes);
     bool adds = collective->before == FC_EVERYONE && collective->size != FC_SIZE_NONE,
          copies = fc_collective_id_of(collective) == FC_ALLREDUCE ||
-                  (collective->before == FC_ITS_OWNER && !collective->rooted),
-         fits = fc_everything(&plan->call).bytes <= plan->platform->node.work.cache_bytes;
-    fc_platform_note_use(plan->platform,
-                         (plan->library || self->follows_library ? FC_USED_MPI_RULES : 0) |
-                             (adds ? FC_USED_REDUCTION : 0) | (copies ? FC_USED_COPYING : 0) |
-                             ((adds || copies) && fits ? FC_USED_CACHE : 0));
+                  (collective->before == FC_ITS_OWNER && !collective->rooted);
+    plan->reduction_Bps = speedup * rates->reduction_Bps;
+    if (copies && rates->copy_Bps > 0 && !plan->method.algorithm->in_network)
+        plan->launch_s = (double)plan->bytes / (speedup * rates->copy_Bps);
+    fc_platform_note_use(plan->platform, (adds ? FC_USED_REDUCTION : 0) | (copies ? FC_USED_COPYING : 0) |
+                             ((adds || copies) && total_bytes <= rates->cache_bytes ? FC_USED_CACHE : 0));
 }
 
 void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
-                        fc_collective_id collective, const fc_algorithm *named, fc_plan *plan)
+                        const fc_algorithm *named, fc_plan *plan)
 {
     const fc_library *library = &plan->platform->library;
-    choice self = {diagnostics, library->mpi, &fc_collectives[collective],
+    chooser self = {diagnostics, library->mpi, &fc_collectives[request->collective],
                    plan,        request,      !named || library->kind == FC_MPI};
     if (self.follows_library && self.collective->before != FC_NOBODY)
         plan->library = library->mpi_name;
-    decide(&self, named, 0);
+    choose_method(&self, named, 0);
     if (!fc_is_ok(diagnostics) || !plan->method.algorithm)
         return;
     const fc_algorithm *algorithm = plan->method.algorithm;
-    note_uses(&self);
-    static const char *const keys[] = {"segment", "radix", "window"};
+    price_local_work(&self);
+if (plan->library || self.follows_library)
+fc_platform_note_use(plan->platform, FC_USED_MPI_RULES);
+    static const char *const keys[] = {"segment", "radix", "window"}; /* as the FC_USES flags */
     g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!(algorithm->uses & 1 << i))

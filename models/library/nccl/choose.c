@@ -6,29 +6,14 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "models/collective/registry.h"
-#include "models/library/plan.h"
+#include "models/library/planning.h"
 #include "models/link/measured.h"
 
 static const char *const protocols[] = {"ll", "ll128", "simple"};
 static const char *const protocol_labels[] = {"LL", "LL128", "Simple"};
 enum { LL128 = 1, SIMPLE, PROTOCOL_COUNT };
 
-/* What PCIe 5 carries; a link of no known family that is faster counts as NVLink. */
-static const double FASTEST_PCIE_Bps = 64e9;
-
-fc_nccl_links fc_nccl_links_of(const fc_platform *platform)
-{
-    const fc_link *internal = platform->node.internal;
-    double nic_Bps = fc_link_payload_rate(platform->link);
-    if (platform->node.pcie)
-        nic_Bps = MIN(nic_Bps, fc_link_payload_rate(platform->node.pcie));
-    return (fc_nccl_links){nic_Bps, internal ? fc_link_payload_rate(internal) : nic_Bps,
-                           internal &&
-                               (*internal->family ? !strcmp(internal->family, "nvlink")
-                                                  : internal->bandwidth_Bps > FASTEST_PCIE_Bps)};
-}
-
-static void define_links(fc_terms *terms, fc_nccl_links links)
+static void define_links(fc_terms *terms, fc_link_rates links)
 {
     fc_terms_set(terms, "nic", links.nic_Bps / 1e9);
     fc_terms_set(terms, "internal", links.internal_Bps / 1e9);
@@ -46,7 +31,7 @@ static fc_terms terms_for(fc_diagnostics *diagnostics, const fc_plan *plan,
         NULL,
         0};
     fc_plan_define(plan, &terms);
-    define_links(&terms, fc_nccl_links_of(platform));
+    define_links(&terms, fc_link_rates_of(platform));
     fc_terms_set(&terms, "cc", platform->node.device.compute_capability);
     fc_terms_set(&terms, "nics",
                  plan->layout ? fc_layout_heads_on(plan->layout, 0) * plan->layout->nics_per_rank
@@ -76,7 +61,8 @@ static const fc_value *given_cost(const fc_terms *terms, const fc_plan *plan, co
     return fc_terms_select(terms, fc_value_get(plan->platform->library.nccl_costs, name));
 }
 
-/* A cost that the platform gives, or else the library's estimate, which is in `unit`. */
+/* The cost that the platform's `nccl` gives. Without one, it is the term of that name in the
+ * library's file times `unit`, or 1 if `unit` is 0. */
 static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_parser *parse,
                    double unit)
 {
@@ -89,8 +75,8 @@ static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_pa
     return unit > 0 ? term(terms, name) * unit : 1;
 }
 
-/* The channels of a long call that share a NIC or, on one node, a GPU's link, if the wires carried
- * these payload rates. */
+/* How many channels of a large call would share a NIC or, on one node, a GPU's link, if the wires
+ * had these payload rates. */
 static double channels_on_link(const fc_terms *terms, const fc_plan *plan, bool networked,
                                double network_Bps, double internal_Bps)
 {
@@ -103,11 +89,11 @@ static double channels_on_link(const fc_terms *terms, const fc_plan *plan, bool 
     return term(&other, "channels") / (networked ? term(&other, "nics") : 1);
 }
 
-/* A fitted rate of a channel may be a limit of its thread block, which no wire changes. But where
- * the channels together filled their link, it was the wire's. Their sum then moves in proportion to
- * the wire, up to what NCCL expects of a thread block. */
-static double move_channel_rate(fc_terms *terms, const fc_plan *plan, bool networked,
-                                double channel_Bps, double efficiency)
+/* Adapts a channel's fitted rate to a wire other than the one that it was fitted on. If the
+ * channels together did not fill that wire, their thread blocks were the limit, and the rate stays.
+ * Otherwise their sum scales with the wire, up to what NCCL expects of a thread block. */
+static double scale_channel_rate(fc_terms *terms, const fc_plan *plan, bool networked,
+                                 double channel_Bps, double efficiency)
 {
     const fc_platform *platform = plan->platform;
     const fc_nccl_hardware *fitted = &platform->library.nccl_hardware;
@@ -122,9 +108,9 @@ static double move_channel_rate(fc_terms *terms, const fc_plan *plan, bool netwo
                                                     fitted->internal_Bps);
     if (all_Bps < FC_FILLS_WIRE * from_Bps * efficiency * term(terms, "payload_share"))
         return channel_Bps;
-    double moved_Bps = all_Bps * to_Bps / from_Bps /
-                       channels_on_link(terms, plan, networked, network_Bps, internal_Bps);
-    return MIN(moved_Bps, MAX(channel_Bps, 1e9 * term(terms, "channel_bandwidth")));
+    double scaled_Bps = all_Bps * to_Bps / from_Bps /
+                        channels_on_link(terms, plan, networked, network_Bps, internal_Bps);
+    return MIN(scaled_Bps, MAX(channel_Bps, 1e9 * term(terms, "channel_bandwidth")));
 }
 
 static double read_channel_rate(fc_terms *terms, const fc_plan *plan, bool networked)
@@ -134,10 +120,10 @@ static double read_channel_rate(fc_terms *terms, const fc_plan *plan, bool netwo
     double channel_Bps = cost(terms, plan, name, fc_parse_bandwidth, 1e9);
     if (!given_cost(terms, plan, name))
         return channel_Bps;
-    return move_channel_rate(terms, plan, networked, channel_Bps,
-                             cost(terms, plan,
-                                  networked ? "network_efficiency" : "internal_efficiency",
-                                  fc_parse_fraction, 0));
+    return scale_channel_rate(terms, plan, networked, channel_Bps,
+                              cost(terms, plan,
+                                   networked ? "network_efficiency" : "internal_efficiency",
+                                   fc_parse_fraction, 0));
 }
 
 static fc_nccl_hop read_hop(fc_terms *terms, const fc_plan *plan, bool networked)
@@ -154,8 +140,8 @@ static fc_nccl_hop read_hop(fc_terms *terms, const fc_plan *plan, bool networked
     return hop;
 }
 
-/* What a message pays besides its bytes: the hop's own time, and what of the link that leaves out.
- */
+/* What a message pays besides its bytes: the hop's latency, and those costs of the link that the
+ * hop does not include (see nccl_hardware.h). */
 static fc_link_range message_costs(const fc_platform *platform, fc_nccl_hop hop, bool networked)
 {
     const fc_nccl_hardware *included = &platform->library.nccl_hardware;
@@ -174,7 +160,8 @@ static fc_link_range message_costs(const fc_platform *platform, fc_nccl_hop hop,
 }
 
 /* NCCL adds up data while it moves it, and its costs include that. A GPU that adds more slowly than
- * they assume spends the difference on top, and the channels share its rate. Returns 0 for none. */
+ * the costs assume spends the difference on top. Returns the rate of that extra work for one lane,
+ * or 0 if there is none. */
 static double extra_reduction_Bps(const fc_plan *plan)
 {
     double own_Bps = plan->platform->node.work.reduction_Bps,
@@ -196,7 +183,7 @@ static fc_connection_profile profile_of(fc_terms *terms, const fc_plan *plan, bo
         fc_profile_with_costs(base, FC_BY_NCCL, message_costs(platform, hop, networked));
     profile.padding = 1 / (term(terms, "payload_share") * hop.efficiency) - 1;
     profile.slots = (int)CLAMP(term(terms, "slots"), 2, 1024);
-    /* Sockets are limited by the thread that copies, as much as NCCL's blocks by their own work. */
+    /* Over sockets, the thread that copies the data limits a channel too. */
     double payload_Bps = hop.channel_Bps;
     if (networked && small->overhead_s_per_byte > 0)
         payload_Bps = MIN(payload_Bps, 1 / small->overhead_s_per_byte);
@@ -208,24 +195,25 @@ static fc_connection_profile profile_of(fc_terms *terms, const fc_plan *plan, bo
     return profile;
 }
 
-/* The number of channels, their chunks and the bandwidth of each follow from the links' rates. */
-static void hold_channels(fc_terms *terms, const fc_platform *platform)
+/* The number of channels, their chunks and their bandwidth follow from the links' rates, so pinning
+ * the rates pins them. */
+static void pin_channels(fc_terms *terms, const fc_platform *platform)
 {
-    fc_nccl_links held = platform->library.nccl_hold.links;
-    held.has_nvlink = fc_nccl_links_of(platform).has_nvlink;
-    define_links(terms, held);
+    fc_link_rates pinned = platform->library.pinned.links;
+    pinned.has_nvlink = fc_link_rates_of(platform).has_nvlink;
+    define_links(terms, pinned);
 }
 
-static void adopt(fc_diagnostics *diagnostics, const fc_call_request *request,
-                  const fc_algorithm *algorithm, int protocol, fc_plan *plan)
+static void set_method(fc_diagnostics *diagnostics, const fc_call_request *request,
+                       const fc_algorithm *algorithm, int protocol, fc_plan *plan)
 {
     const fc_platform *platform = plan->platform;
     g_auto(fc_terms) terms = terms_for(diagnostics, plan, algorithm, protocol);
     fc_method *method = &plan->method;
-    *method = algorithm->usual;
+    *method = algorithm->defaults;
     method->algorithm = algorithm;
-    if (platform->library.nccl_hold.includes_channels)
-        hold_channels(&terms, platform);
+    if (platform->library.pinned.includes_channels)
+        pin_channels(&terms, platform);
     method->channels = (int)CLAMP(term(&terms, "channels"), 1, FC_MOST_CHANNELS);
     method->slices = (int)CLAMP(term(&terms, "slices"), 1, 2);
     if (algorithm->by_node) {
@@ -238,7 +226,8 @@ static void adopt(fc_diagnostics *diagnostics, const fc_call_request *request,
         method->segment_bytes =
             chunk ? MAX(chunk / plan->call.element_bytes, 1) * plan->call.element_bytes : 0;
     }
-    /* Before PXN, the search arranged for a ring to leave beside the NIC that it came in by. */
+    /* A ring or a tree leaves a node by the NIC on its receiver's rail in every release. Grouped
+     * sends need PXN for that. */
     method->relayed = algorithm->by_node ||
                       ((request->pxn ? request->pxn == FC_PXN_ON : term(&terms, "pxn") != 0) &&
                        platform->node.internal);
@@ -271,7 +260,7 @@ static bool has_protocol(const fc_algorithm *algorithm, int protocol)
 /* A cost is one figure, or a mapping by algorithm, protocol or collective. */
 static void check_costs(fc_diagnostics *diagnostics, const fc_value *map, int depth)
 {
-    g_autofree char *collectives = FC_NAMES_OF(fc_collectives);
+    g_autofree char *collectives = fc_collective_names();
     g_autofree char *keys = g_strconcat(
         "ring tree collnet nvls nvls-tree pat p2p ll ll128 simple else ", collectives, NULL);
     for (guint i = 0; map && map->keys && i < fc_value_count(map); i++) {
@@ -283,28 +272,29 @@ static void check_costs(fc_diagnostics *diagnostics, const fc_value *map, int de
     }
 }
 
-/* What is forced runs even where NCCL would not choose it, as with NCCL_ALGO and NCCL_PROTO. */
+/* Takes the algorithm and protocol with the least estimated time. One that the user forces runs
+ * even where NCCL would not choose it, as with NCCL_ALGO and NCCL_PROTO. */
 bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
-                         fc_collective_id collective, const fc_algorithm *named, fc_plan *plan)
+                         const fc_algorithm *named, fc_plan *plan)
 {
     int forced = (int)request->protocol - 1, best_protocol = 0;
     const fc_algorithm *best = NULL, *any = NULL;
     double best_us = INFINITY;
     bool may_use_ll128 =
         fc_read_bool(diagnostics, plan->platform->library.nccl_costs, "network_ll128", true) ||
-        plan->nodes == 1;
+        plan->reach <= FC_SAME_DOMAIN;
     fc_plan_layout(plan);
     check_costs(diagnostics, plan->platform->library.nccl_costs, 0);
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
-        if ((*row)->collective != collective || !(*row)->nccl || (named && *row != named))
+        if ((*row)->collective != request->collective || !(*row)->nccl || (named && *row != named))
             continue;
         any = *row;
         for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
             if (!has_protocol(*row, protocol) || (forced >= 0 && protocol != forced))
                 continue;
             g_auto(fc_terms) terms = terms_for(diagnostics, plan, *row, protocol);
-            if (plan->platform->library.nccl_hold.links.nic_Bps > 0)
-                define_links(&terms, plan->platform->library.nccl_hold.links);
+            if (plan->platform->library.pinned.links.nic_Bps > 0)
+                define_links(&terms, plan->platform->library.pinned.links);
             bool eligible =
                 (forced >= 0 ||
                  (term(&terms, "has_protocol") && (protocol != LL128 || may_use_ll128))) &&
@@ -327,6 +317,6 @@ bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *req
         fc_fail(diagnostics, fc_call_request_at(request, NULL), "%s has only the protocol simple",
                 any->name);
     if (best && fc_is_ok(diagnostics))
-        adopt(diagnostics, request, best, best_protocol, plan);
+        set_method(diagnostics, request, best, best_protocol, plan);
     return any;
 }

@@ -1,8 +1,11 @@
 /* The standard set of cases in which an algorithm is checked. */
+#include "sim/analysis/check/cases.h"
+
 #include "base/installation.h"
 #include "base/yaml.h"
 #include "models/collective/check/checker.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
+#include "models/library/plan.h"
 
 enum { MOST_RANKS = 4096, ELEMENT_BYTES = 4, RANKS_PER_NODE = 4 };
 
@@ -13,7 +16,10 @@ enum { MOST_RANKS = 4096, ELEMENT_BYTES = 4, RANKS_PER_NODE = 4 };
 
 #define PARAMETERS "size segment radix window channels"
 
-typedef enum { FILLED, DEALT, ONE_EACH, PLACEMENTS } placement;
+/* Ranks fill each node in turn, go round the nodes like dealt cards, or have a node each. */
+typedef enum { FILLED, CYCLIC, ONE_EACH, PLACEMENTS } placement;
+/* No data; fewer elements than ranks; a count that the ranks do not divide; and such a count with
+ * small segments and unusual parameters. */
 typedef enum { EMPTY, FEW, UNEVEN, SEGMENTED, DATA_SETS } data_set;
 
 typedef struct {
@@ -22,82 +28,84 @@ typedef struct {
     const fc_platform *platform;
     const fc_value *fixed;
     int cases;
-    json_t *fault; /* its keys of the result */
+    json_t *fault; /* the result's keys that describe the first fault */
 } suite;
 
-static void note_fault(suite *self, const fc_fault *fault, const fc_call *call, const char *setting)
+static void note_fault(suite *self, const fc_fault *fault, int ranks, int root, const char *details)
 {
     static const char *const kinds[FC_FAULT_KINDS] = {"program",     "mismatch",    "deadlock",
                                                       "unanswered",  "not-held",    "added-twice",
                                                       "overwritten", "wrong-result"};
-    g_autofree char *text = g_strdup_printf("on %d rank%s%s: %s", call->ranks,
-                                            call->ranks == 1 ? "" : "s", setting, fault->text->str);
+    g_autofree char *text = g_strdup_printf("on %d rank%s%s: %s", ranks,
+                                            ranks == 1 ? "" : "s", details, fault->text->str);
     self->fault = json_pack("{sosssisisiso*so*}", "fault", fc_json_text(text), "fault_kind",
-                            kinds[fault->kind], "fault_ranks", call->ranks, "fault_root",
-                            call->root, "fault_rank", fault->place.rank, "fault_step",
+                            kinds[fault->kind], "fault_ranks", ranks, "fault_root",
+                            root, "fault_rank", fault->place.rank, "fault_step",
                             fault->place.step ? json_integer(fault->place.step) : NULL,
                             "fault_line", fault->line ? json_integer(fault->line) : NULL);
 }
 
-static void set(fc_value **request, const char *key, double number)
+/* The standard request for a data set, under the choices that the user has fixed. */
+static fc_call_request request_for(const suite *self, int ranks, data_set data)
 {
-    fc_value_set_text(request, key, fc_format_exact(number).text, FC_NOWHERE);
-}
-
-/* A vector has fewer elements than ranks, or does not divide among them. */
-static fc_value *request_for(const fc_algorithm *algorithm, int ranks, data_set data)
-{
+    const fc_algorithm *algorithm = self->algorithm;
     const fc_collective *collective = &fc_collectives[algorithm->collective];
     int of_vector[] = {0, MAX(ranks / 2, 1), 3 * ranks + 2, 11 * ranks + 5},
         of_block[] = {0, 1, 3, 11};
     int elements = (collective->size == FC_SIZE_BLOCK ? of_block : of_vector)[data];
-    fc_value *request = fc_value_new(FC_MAP, FC_NOWHERE);
-    fc_value_set_text(&request, "collective", collective->name, FC_NOWHERE);
-    fc_value_set_text(&request, "algorithm", algorithm->name, FC_NOWHERE);
-    if (collective->size != FC_SIZE_NONE)
-        set(&request, "size", ELEMENT_BYTES * elements);
-    if (collective->uneven && data >= UNEVEN)
-        set(&request, "skew", 1.5);
-    bool has_channels = algorithm->nccl && algorithm->by_node;
-    if (has_channels && data >= UNEVEN) {
-        set(&request, "channels", data == UNEVEN ? 4 : 2);
-        fc_value_set_text(&request, "protocol", data == UNEVEN ? "auto" : "simple", FC_NOWHERE);
-    }
+    fc_call_request request;
+    fc_call_request_read_choices(self->diagnostics, self->fixed, &request);
+    request.collective = algorithm->collective;
+    request.bytes = fc_read_size(self->diagnostics, self->fixed, "size", (uint64_t)ELEMENT_BYTES * elements);
+    request.has_skew = collective->uneven && data >= UNEVEN;
+    request.skew = request.has_skew ? 1.5 : 0;
+    if (!request.channels && data >= UNEVEN)
+        request.channels = data == UNEVEN ? 4 : 2;
     if (data != SEGMENTED)
         return request;
-    if (algorithm->uses & FC_USES_SEGMENT || has_channels)
-        set(&request, "segment", ELEMENT_BYTES * (ranks % 2 ? 3 : 4));
-    if (algorithm->uses & FC_USES_RADIX)
-        set(&request, "radix", 3);
-    if (algorithm->uses & FC_USES_WINDOW)
-        set(&request, "window", 2);
+    /* An algorithm ignores the parameters that it does not have. */
+    fc_algorithm_parameters *parameters = &request.parameters;
+    if (fc_algorithm_has_channels(algorithm))
+        request.protocol = FC_NCCL_SIMPLE;
+    if (!parameters->has_segment && !fc_value_get(self->fixed, "size")) {
+        parameters->has_segment = true;
+        parameters->segment_bytes = (uint64_t)ELEMENT_BYTES * (ranks % 2 ? 3 : 4);
+    }
+    parameters->radix = parameters->radix ? parameters->radix : 3;
+    parameters->window = parameters->window ? parameters->window : 2;
     return request;
 }
 
-static void check_case(suite *self, const fc_value *request, const fc_location *locations,
+static bool meets_precondition(const suite *self, int ranks, int root, int nodes, int ranks_per_node)
+{
+    fc_plan outline = {.call = {.ranks = ranks, .root = root}, .platform = self->platform, .nodes = nodes, .ranks_per_node = ranks_per_node};
+    return fc_plan_allows(&outline, self->algorithm);
+}
+
+static void check_case(suite *self, const fc_call_request *request, const fc_location *locations,
                        int ranks)
 {
-    fc_plan sketch = {.call.ranks = ranks, .platform = self->platform};
+    int nodes = 0, ranks_per_node = 0;
     for (int rank = 0; rank < ranks; rank++) {
-        sketch.nodes = MAX(sketch.nodes, locations[rank].node + 1);
-        sketch.ranks_per_node = MAX(sketch.ranks_per_node, locations[rank].slot + 1);
+        nodes = MAX(nodes, locations[rank].node + 1);
+        ranks_per_node = MAX(ranks_per_node, locations[rank].slot + 1);
     }
-    if (!fc_plan_allows(&sketch, self->algorithm))
+    if (!meets_precondition(self, ranks, request->root, nodes, ranks_per_node))
         return;
     g_autoptr(fc_plan) plan =
-        fc_plan_read(self->diagnostics, request, self->platform, locations, NULL, ranks, ranks);
+        fc_plan_new(self->diagnostics, request, self->platform, locations, NULL, ranks, ranks);
     g_auto(fc_fault) fault = {0};
     if (plan)
-        fc_check_plan(self->diagnostics, plan, NULL, &fault);
+        fc_check_call(self->diagnostics, &plan->call, NULL, &fault);
     self->cases++;
     if (!fault.text)
         return;
-    g_autofree char *setting = g_strdup_printf(" and %d nodes, with root %d and %s", plan->nodes,
+    g_autofree char *details = g_strdup_printf(" and %d nodes, with root %d and %s", plan->nodes,
                                                plan->call.root, fc_format_size(plan->bytes).text);
-    note_fault(self, &fault, &plan->call, setting);
+    note_fault(self, &fault, ranks, plan->call.root, details);
 }
 
-/* The first, the last and the middle rank, unless one is fixed. Returns how many. */
+/* The roots to try: the first, the last and the middle rank, unless one is fixed. Returns how many. */
 static int list_roots(const suite *self, int ranks, int roots[3])
 {
     bool rooted = fc_collectives[self->algorithm->collective].rooted;
@@ -107,63 +115,58 @@ static int list_roots(const suite *self, int ranks, int roots[3])
     return rooted && !fc_value_get(self->fixed, "root") ? MIN(ranks, 3) : 1;
 }
 
-/* What a file posts depends on nothing but the ranks and the root. */
-static void check_written(suite *self, int ranks)
+/* What a Lua file posts depends only on the ranks and the root, so it needs no other cases. */
+static void check_lua(suite *self, int ranks)
 {
     int roots[3], count = list_roots(self, ranks, roots);
     for (int i = 0; i < count && !self->fault && fc_is_ok(self->diagnostics); i++) {
-        fc_plan sketch;
-        fc_written_sketch(self->algorithm, ranks, roots[i], &sketch);
-        sketch.platform = self->platform;
-        if (!fc_plan_allows(&sketch, self->algorithm))
+        if (!meets_precondition(self, ranks, roots[i], ranks, 1))
             continue;
-        self->cases += ranks > 1 || self->cases; /* a proof for a lone rank alone is none */
+        self->cases += ranks > 1 || self->cases; /* one rank alone proves nothing */
         const fc_fault *fault =
-            fc_written_prove(self->diagnostics, self->algorithm, ranks, roots[i]);
-        g_autofree char *setting =
+            fc_lua_algorithm_prove(self->diagnostics, self->algorithm, ranks, roots[i]);
+        g_autofree char *details =
             roots[i] ? g_strdup_printf(", with root %d", roots[i]) : g_strdup("");
         if (fault)
-            note_fault(self, fault, &sketch.call, setting);
+            note_fault(self, fault, ranks, roots[i], details);
     }
 }
 
 static void check_placement(suite *self, int ranks, placement where)
 {
     g_autofree fc_location *locations = g_new(fc_location, ranks);
-    int dealt_nodes = fc_divide_up(ranks, RANKS_PER_NODE - 1);
+    int cyclic_nodes = fc_divide_up(ranks, RANKS_PER_NODE - 1);
     for (int rank = 0; rank < ranks; rank++)
         locations[rank] = where == FILLED
                               ? (fc_location){rank / RANKS_PER_NODE, rank % RANKS_PER_NODE}
-                          : where == DEALT ? (fc_location){rank % dealt_nodes, rank / dealt_nodes}
+                          : where == CYCLIC ? (fc_location){rank % cyclic_nodes, rank / cyclic_nodes}
                                            : (fc_location){rank, 0};
     const fc_collective *collective = &fc_collectives[self->algorithm->collective];
-    int roots[3], root_count = list_roots(self, ranks, roots);
+    g_autoptr(fc_value) name = fc_value_scalar(self->algorithm->name, FC_NOWHERE);
+int roots[3], root_count = list_roots(self, ranks, roots);
     for (int i = 0; i < root_count * (collective->size == FC_SIZE_NONE ? 1 : DATA_SETS) &&
                     !self->fault && fc_is_ok(self->diagnostics);
          i++) {
-        g_autoptr(fc_value) standard = request_for(self->algorithm, ranks, i / root_count);
-        if (collective->rooted)
-            set(&standard, "root", roots[i % root_count]);
-        if (fc_value_get(self->fixed, "size"))
-            fc_value_set(&standard, "segment", NULL);
-        g_autoptr(fc_value) request = fc_value_merge(standard, self->fixed);
-        check_case(self, request, locations, ranks);
+        fc_call_request request = request_for(self, ranks, i / root_count);
+        request.algorithm = name;
+        request.root = roots[i % root_count];
+        check_case(self, &request, locations, ranks);
     }
 }
 
 json_t *fc_check_algorithm(fc_diagnostics *diagnostics, const fc_algorithm *algorithm,
-                           const fc_value *ranks, const fc_value *request)
+                           const fc_value *ranks, const fc_value *fixed)
 {
     g_autofree char *source =
-        fc_catalogue_folder("check"); /* so that no file of the user's stands in for a preset */
+        fc_catalogue_folder("check"); /* so that no user's file replaces a preset */
     g_autoptr(fc_value) machine = fc_yaml_parse_as_file(diagnostics, MACHINE, source);
     g_autoptr(fc_platform) platform = machine ? fc_platform_read(diagnostics, machine) : NULL;
-    suite self = {diagnostics, algorithm, platform, request, 0, NULL};
+    suite self = {diagnostics, algorithm, platform, fixed, 0, NULL};
     static const int larger[] = {64, 100};
     enum { ALL_UP_TO = 33 };
-    int root = fc_read_int(diagnostics, request, "root", 0, MOST_RANKS - 1, 0);
-    if (fc_algorithm_is_written(algorithm))
-        fc_read_unused(diagnostics, request,
+    int root = fc_read_int(diagnostics, fixed, "root", 0, MOST_RANKS - 1, 0);
+    if (fc_algorithm_is_lua(algorithm))
+        fc_read_unused(diagnostics, fixed,
                        fc_collectives[algorithm->collective].rooted ? PARAMETERS
                                                                     : PARAMETERS " root",
                        "on this algorithm in Lua");
@@ -171,12 +174,12 @@ json_t *fc_check_algorithm(fc_diagnostics *diagnostics, const fc_algorithm *algo
         int count = ranks
                         ? fc_read_int(diagnostics, fc_value_item(ranks, i), NULL, 1, MOST_RANKS, 1)
                     : i < ALL_UP_TO
-                        ? (int)(i + 1) % ALL_UP_TO + 1 /* a lone rank tells least, so it is late */
+                        ? (int)(i + 1) % ALL_UP_TO + 1 /* 2 to 33 and then 1, whose faults say least */
                         : larger[i - ALL_UP_TO];
         if (!ranks && count <= root)
             continue;
-        if (platform && fc_algorithm_is_written(algorithm))
-            check_written(&self, count);
+        if (platform && fc_algorithm_is_lua(algorithm))
+            check_lua(&self, count);
         else
             for (int where = 0; platform && where < (algorithm->by_node ? PLACEMENTS : 1); where++)
                 check_placement(&self, count, where);

@@ -11,9 +11,9 @@ static double least_latency_s(const fc_link *link)
     return least_s;
 }
 
-/* What any algorithm needs of the NICs or, on one node, of a rank's link. Unless switches reduce,
- * an allreduce moves 2(N - 1)/N of its vector through each (Patarasuk and Yuan, 2009). 0 where the
- * nodes' shares differ. */
+/* The time that any algorithm needs on the NICs or, on one node, on a rank's link. Unless switches
+ * reduce, an allreduce moves 2(N - 1)/N of its vector through each (Patarasuk and Yuan, 2009).
+ * Returns 0 where no bound is known, as when nodes have different amounts of data. */
 static double collective_bound_s(const json_t *result, const fc_platform *platform)
 {
     const char *name = fc_json_get_text(result, "collective");

@@ -1,5 +1,5 @@
-/* Finds how much added latency, and how much slack on the way to the GPUs, costs a share of a
- * point's time. Each trial is a simulation. */
+/* The latency budget: how much latency can be added to the network, or slack to the GPU calls, before a
+ * point's time grows by a given share. This finds a root, and each trial is a simulation. */
 #include "base/roots.h"
 #include "sim/analysis/explain/explain.h"
 
@@ -24,7 +24,7 @@ static void add_time(fc_value **tree, const char *parent, const char *key, doubl
     fc_value_set_text(tree, path, text, FC_NOWHERE);
 }
 
-/* By what share the time with so much added is above that wanted. */
+/* Simulates with `added_s`, and returns the time divided by the wanted time, less 1. */
 static double excess_with(double added_s, void *context)
 {
     search *self = context;
@@ -51,8 +51,8 @@ static double excess_with(double added_s, void *context)
     return self->excess;
 }
 
-/* A delay that the path meets once costs its own length, which is where the search starts. It gives
- * up, with 0, at one that is longer than the whole run many times over. */
+/* If the critical path meets the delay at least once, the root is at most the time that may be added,
+ * so the search starts there. It returns 0 if even a delay of 64 times the whole run costs too little. */
 static double find_root(search *self, double time_s)
 {
     double high_s = 1.01 * (self->wanted_s - time_s);

@@ -3,8 +3,9 @@
 
 #include "base/names.h"
 #include "models/platform/adjust.h"
-#include "sim/analysis/explain/held.h"
+#include "sim/analysis/explain/pinned_choice.h"
 
+/* A "what if": the study's point `original` with one change to its platform. */
 typedef struct {
     guint original;
     char *change;
@@ -34,7 +35,8 @@ static void add_variation(fc_study *study, GArray *variations, variation one, fc
     g_array_append_val(variations, one);
 }
 
-/* Slow ranks stay, since the breakdown already has what they cost. */
+/* Adds a variation without the faulty links and switches. Slow ranks stay, since the breakdown already
+ * shows what they cost. */
 static void add_repair(fc_study *study, GArray *variations, guint index)
 {
     g_autoptr(fc_value) repaired = fc_value_ref(fc_study_point(study, index)->platform);
@@ -55,6 +57,7 @@ static void add_variations(fc_study *study, GArray *variations, guint index, fc_
 {
     g_auto(fc_diagnostics) quiet = {0};
     for (const fc_adjustment *row = fc_adjustments; row->key; row++) {
+/* Scaling by 1 only asks whether the platform has such a part. */
         if (!row->scale(platform, 1))
             continue;
         g_autoptr(fc_value) varied = fc_value_ref(fc_study_point(study, index)->platform);
@@ -69,8 +72,8 @@ static void add_variations(fc_study *study, GArray *variations, guint index, fc_
     add_repair(study, variations, index);
 }
 
-/* Keeps a point's variations in the order of their gains. Returns the new entry. */
-static json_t *take_gain(json_t *result, const variation *one, const json_t *varied)
+/* Adds a variation to the result's "what_if", which stays sorted by time. Returns the new entry. */
+static json_t *record_gain(json_t *result, const variation *one, const json_t *varied)
 {
     double own_s = fc_json_get_number(result, "time_s"),
            time_s = fc_json_get_number(varied, "time_s");
@@ -85,9 +88,9 @@ static json_t *take_gain(json_t *result, const variation *one, const json_t *var
     return json_array_get(gains, place);
 }
 
-/* Only these rates enter NCCL's choice. The choice for one collective is known without a
- * simulation, so it is always looked at; that for other workloads only where the variation loses.
- */
+/* Whether to try a variation again with the choice pinned. Only these rates enter a library's choice.
+ * For a lone collective, a changed choice shows without a simulation, so it is always looked for. For
+ * other workloads it is looked for only if the faster link loses. */
 static bool may_change_choice(const variation *one, const json_t *result, const json_t *varied)
 {
     return fc_name_index(one->key, "network_bandwidth internal_bandwidth pcie_bandwidth") >= 0 &&
@@ -97,7 +100,7 @@ static bool may_change_choice(const variation *one, const json_t *result, const 
 }
 
 /* The points of the variations follow the `count` original ones in the study. */
-static void take_variations(fc_diagnostics *diagnostics, const fc_study *study, guint count,
+static void record_variations(fc_diagnostics *diagnostics, const fc_study *study, guint count,
                             const GArray *variations, const fc_sweep_options *options)
 {
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(fc_link_pair));
@@ -107,7 +110,7 @@ static void take_variations(fc_diagnostics *diagnostics, const fc_study *study, 
                              NULL};
         json_t *result = pair.reference->result;
         if (fc_point_is_finished(pair.reference) && fc_point_is_finished(pair.faster))
-            pair.findings = take_gain(result, one, pair.faster->result);
+            pair.findings = record_gain(result, one, pair.faster->result);
         else
             json_object_set_new(
                 result, "what_if_unfinished",
@@ -116,29 +119,29 @@ static void take_variations(fc_diagnostics *diagnostics, const fc_study *study, 
             g_array_append_val(pairs, pair);
         g_free(one->change);
     }
-    fc_link_pairs_hold(diagnostics, pairs, options);
+    fc_link_pairs_try_pinned(diagnostics, pairs, options);
     for (guint i = 0; i < pairs->len; i++) {
         const fc_link_pair *pair = &g_array_index(pairs, fc_link_pair, i);
-        double held_s = fc_json_get_number(pair->findings, "held_time_s");
-        if (held_s > 0)
+        double pinned_s = fc_json_get_number(pair->findings, "held_time_s");
+        if (pinned_s > 0)
             json_object_set_new(
                 pair->findings, "held_gain",
-                json_real(1 - held_s / fc_json_get_number(pair->reference->result, "time_s")));
+                json_real(1 - pinned_s / fc_json_get_number(pair->reference->result, "time_s")));
     }
 }
 
 typedef struct {
     const fc_value *tree;
     fc_platform *platform;
-} last_read;
+} platform_cache;
 
 /* Points that follow one another mostly share their platform. */
-static fc_platform *platform_of(last_read *last, const fc_point *point)
+static fc_platform *platform_of(platform_cache *last, const fc_point *point)
 {
     g_auto(fc_diagnostics) quiet = {0};
     if (last->tree != point->platform) {
         fc_platform_free(last->platform);
-        *last = (last_read){point->platform, fc_platform_read(&quiet, point->platform)};
+        *last = (platform_cache){point->platform, fc_platform_read(&quiet, point->platform)};
     }
     return last->platform;
 }
@@ -148,7 +151,7 @@ void fc_explain(fc_diagnostics *diagnostics, fc_study *study, const fc_sweep_opt
 {
     g_autoptr(GArray) variations = g_array_new(FALSE, FALSE, sizeof(variation));
     guint count = study->len;
-    last_read last = {0};
+    platform_cache last = {0};
     for (guint i = 0; i < count && fc_point_can_be_explained(diagnostics, fc_study_point(study, i));
          i++) {
         fc_study_point(study, i)->watches |= FC_WATCH_CAUSES;
@@ -157,14 +160,14 @@ void fc_explain(fc_diagnostics *diagnostics, fc_study *study, const fc_sweep_opt
     }
     if (fc_is_ok(diagnostics))
         fc_sweep_run(diagnostics, study, options);
-    take_variations(diagnostics, study, count, variations, options);
+    record_variations(diagnostics, study, count, variations, options);
     g_array_set_size(study, count);
     for (guint i = 0; i < count && options->shards == 0; i++) {
         const fc_point *point = fc_study_point(study, i);
         if (!fc_point_is_finished(point))
             continue;
         fc_explain_bound(point, platform_of(&last, point));
-        fc_explain_in_words(point, platform_of(&last, point));
+        fc_explain_summary(point, platform_of(&last, point));
         if (budget > 0 && fc_is_ok(diagnostics))
             fc_explain_budget(diagnostics, point, options, budget);
     }

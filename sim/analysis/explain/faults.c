@@ -6,21 +6,21 @@ typedef struct {
     fc_diagnostics *diagnostics;
     const fc_platform *platform;
     const fc_placement *placement;
-} site;
+} context;
 
 typedef struct {
-    const char *part; /* "link", "nic", "switch" or "rank" */
+    const char *part; /* "link", "nic", "switch" or "rank"; NULL if the fault has no effect */
     GString *text;
     int ends[2]; /* the switches that it lies between; the same one twice if it is at a switch */
     bool has_failed;
-} finding;
+} fault_note;
 
 static int switch_of_node(const fc_topology *topology, int node)
 {
     return fc_topology_switch_at(topology, fc_topology_port(topology, node, 0));
 }
 
-static void tell_speed(const site *self, const fc_value *fault, bool is_plural, finding *found)
+static void describe_speed(const context *self, const fc_value *fault, bool is_plural, fault_note *found)
 {
     double speed = fc_read_bool(self->diagnostics, fault, "failed", false)
                        ? 0
@@ -35,7 +35,7 @@ static void tell_speed(const site *self, const fc_value *fault, bool is_plural, 
         found->part = NULL;
 }
 
-static void tell_link(const site *self, const fc_value *fault, finding *found)
+static void describe_link(const context *self, const fc_value *fault, fault_note *found)
 {
     const fc_value *ends = fc_value_get(fault, "link");
     const char *from = fc_value_item(ends, 0)->text, *to = fc_value_item(ends, 1)->text;
@@ -48,20 +48,20 @@ static void tell_link(const site *self, const fc_value *fault, finding *found)
     if (cables)
         g_string_printf(found->text, "%d cable%s", cables, cables == 1 ? "" : "s");
     g_string_append_printf(found->text, "%s between %s and %s", cables ? "" : "the link", from, to);
-    tell_speed(self, fault, cables > 1, found);
+    describe_speed(self, fault, cables > 1, found);
 }
 
-static void tell_switch(const site *self, const fc_value *fault, finding *found)
+static void describe_switch(const context *self, const fc_value *fault, fault_note *found)
 {
     const char *name = fc_value_get(fault, "switch")->text;
     found->part = "switch";
     found->ends[0] = found->ends[1] = fc_topology_find_switch(self->platform->topology, name);
     g_string_printf(found->text, "the switch %s", name);
-    tell_speed(self, fault, false, found);
+    describe_speed(self, fault, false, found);
 }
 
 /* A rank that the job does not have is no fault of this run. */
-static void tell_rank(const site *self, const fc_value *fault, finding *found)
+static void describe_rank(const context *self, const fc_value *fault, fault_note *found)
 {
     int rank = fc_read_int(self->diagnostics, fault, "rank", 0, INT_MAX, 0);
     if (rank >= self->placement->ranks)
@@ -98,19 +98,19 @@ void fc_explain_faults(const fc_point *point)
     int ranks = fc_read_int(&quiet, point->scenario, "ranks", 1, FC_MAX_RANKS, 1);
     g_autoptr(fc_placement) placement =
         platform ? fc_placement_read(&quiet, point->scenario, platform, ranks, point->seed) : NULL;
-    site self = {&quiet, platform, placement};
+    context self = {&quiet, platform, placement};
     g_autoptr(json_t) texts = json_array();
     g_autoptr(json_t) marks = json_array();
     for (guint i = 0; placement && i < fc_value_count(faults); i++) {
         const fc_value *fault = fc_value_item(faults, i);
         g_autoptr(GString) text = g_string_new(NULL);
-        finding found = {.text = text};
+        fault_note found = {.text = text};
         if (fc_value_get(fault, "rank"))
-            tell_rank(&self, fault, &found);
+            describe_rank(&self, fault, &found);
         else if (fc_value_get(fault, "link"))
-            tell_link(&self, fault, &found);
+            describe_link(&self, fault, &found);
         else
-            tell_switch(&self, fault, &found);
+            describe_switch(&self, fault, &found);
         if (!found.part)
             continue;
         json_array_append_new(texts, fc_json_text(text->str));

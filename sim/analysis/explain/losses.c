@@ -1,19 +1,19 @@
 /* Finds the points of a study that take longer than a point with slower links. */
-#include "models/library/plan.h"
-#include "sim/analysis/explain/held.h"
+#include "sim/analysis/explain/explain.h"
+#include "sim/analysis/explain/pinned_choice.h"
 
 typedef struct {
     const fc_point *point;
     double time_s;
     double network_Bps, internal_Bps; /* of all of a node's NICs, and of a rank inside the node */
     const fc_point *winner; /* the quickest of the points with slower links that beat it */
-} entrant;
+} timed_point;
 
 /* Points that follow one another mostly share their platform, which is then read once. */
-static GArray *list_entrants(const fc_study *study)
+static GArray *list_finished(const fc_study *study)
 {
-    GArray *entrants = g_array_new(FALSE, FALSE, sizeof(entrant));
-    entrant one = {0};
+    GArray *points = g_array_new(FALSE, FALSE, sizeof(timed_point));
+    timed_point one = {0};
     for (guint i = 0; i < study->len; i++) {
         const fc_point *point = fc_study_point(study, i);
         if (!fc_point_is_finished(point))
@@ -23,19 +23,20 @@ static GArray *list_entrants(const fc_study *study)
             g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
             if (!platform)
                 continue;
-            fc_nccl_links links = fc_nccl_links_of(platform);
+            fc_link_rates links = fc_link_rates_of(platform);
             one.network_Bps = links.nic_Bps * platform->node.nics;
             one.internal_Bps = links.internal_Bps;
         }
         one.point = point;
         one.time_s = fc_json_get_number(point->result, "time_s");
-        g_array_append_val(entrants, one);
+        g_array_append_val(points, one);
     }
-    return entrants;
+    return points;
 }
 
-/* Points are rivals when they do one job and differ in no choice but `key`. The caller frees it. */
-static char *contest_of(const fc_point *point, const char *key)
+/* Points get the same text if they do the same job and differ in no choice but `key`. Only such points
+ * are compared. The caller frees it. */
+static char *group_key(const fc_point *point, const char *key)
 {
     static const char *const same[] = {"ranks", "nodes", "link_model", "method", "seed"};
     g_autoptr(json_t) choices = json_copy(point->choices);
@@ -47,42 +48,42 @@ static char *contest_of(const fc_point *point, const char *key)
     return json_dumps(identity, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
-static bool has_slower_links(const entrant *one, const entrant *other)
+static bool has_slower_links(const timed_point *one, const timed_point *other)
 {
     return one->network_Bps <= other->network_Bps && one->internal_Bps <= other->internal_Bps &&
            (one->network_Bps < other->network_Bps || one->internal_Bps < other->internal_Bps);
 }
 
-static void compare(entrant *loser, const entrant *winner)
+static void compare(timed_point *loser, const timed_point *winner)
 {
     if (has_slower_links(winner, loser) && fc_is_longer(loser->time_s, winner->time_s) &&
         (!loser->winner || winner->time_s < fc_json_get_number(loser->winner->result, "time_s")))
         loser->winner = winner->point;
 }
 
-static void find_winners(GArray *entrants)
+static void find_winners(GArray *points)
 {
-    g_autoptr(GHashTable) contests =
+    g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    for (guint i = 0; i < entrants->len; i++) {
-        entrant *one = &g_array_index(entrants, entrant, i);
+    for (guint i = 0; i < points->len; i++) {
+        timed_point *one = &g_array_index(points, timed_point, i);
         json_t *choices = one->point->choices;
         for (void *entry = json_object_iter(choices); entry;
              entry = json_object_iter_next(choices, entry)) {
-            g_autofree char *contest = contest_of(one->point, json_object_iter_key(entry));
-            if (!g_hash_table_contains(contests, contest))
-                g_hash_table_insert(contests, g_strdup(contest), g_ptr_array_new());
-            GPtrArray *rivals = g_hash_table_lookup(contests, contest);
-            for (guint j = 0; j < rivals->len; j++) {
-                compare(one, rivals->pdata[j]);
-                compare(rivals->pdata[j], one);
+            g_autofree char *key = group_key(one->point, json_object_iter_key(entry));
+            if (!g_hash_table_contains(groups, key))
+                g_hash_table_insert(groups, g_strdup(key), g_ptr_array_new());
+            GPtrArray *group = g_hash_table_lookup(groups, key);
+            for (guint j = 0; j < group->len; j++) {
+                compare(one, group->pdata[j]);
+                compare(group->pdata[j], one);
             }
-            g_ptr_array_add(rivals, one);
+            g_ptr_array_add(group, one);
         }
     }
 }
 
-/* Spares most studies the reading of their platforms, which takes long for a large one. */
+/* A quick test on the trees, which spares most studies the slow reading of large platforms. */
 static bool may_differ_in_links(const fc_study *study)
 {
     static const char *const parts[][2] = {{"network", "link"},   {"network", "transport"},
@@ -111,16 +112,16 @@ void fc_study_explain_losses(fc_diagnostics *diagnostics, const fc_study *study,
 {
     if (!fc_is_ok(diagnostics) || !fc_sweep_goes_on(options) || !may_differ_in_links(study))
         return;
-    g_autoptr(GArray) entrants = list_entrants(study);
-    find_winners(entrants);
+    g_autoptr(GArray) points = list_finished(study);
+    find_winners(points);
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(fc_link_pair));
-    for (guint i = 0; i < entrants->len; i++) {
-        const entrant *one = &g_array_index(entrants, entrant, i);
+    for (guint i = 0; i < points->len; i++) {
+        const timed_point *one = &g_array_index(points, timed_point, i);
         fc_link_pair pair = {one->winner, one->point, one->point->result};
         if (one->winner)
             g_array_append_val(pairs, pair);
     }
-    fc_link_pairs_hold(diagnostics, pairs, options);
+    fc_link_pairs_try_pinned(diagnostics, pairs, options);
     for (guint i = 0; i < pairs->len; i++) {
         const fc_link_pair *pair = &g_array_index(pairs, fc_link_pair, i);
         if (!json_object_get(pair->findings, "held_time_s"))

@@ -1,21 +1,10 @@
-/* Ranks the finished points of a study by cost, and finds the frontier and the cheapest that will
- * do. */
+/* Sorts the finished points of a study by cost, and finds the cheapest that meets the target. The
+ * frontier consists of the points that are faster than all cheaper ones. */
 #include "sim/analysis/plan/plan.h"
 
 static double performance_of(fc_target target, double value)
 {
     return strcmp(target.key, "time_s") == 0 ? 1 / value : value;
-}
-
-const json_t *fc_result_misfit(const json_t *result)
-{
-    const json_t *jobs = json_object_get(result, "jobs");
-    for (size_t i = 0; i < MAX(json_array_size(jobs), 1); i++) {
-        const json_t *job = jobs ? json_array_get(jobs, i) : result;
-        if (json_is_false(json_object_get(job, "fits_memory")))
-            return job;
-    }
-    return NULL;
 }
 
 static json_t *name_candidate(const fc_point *point)
@@ -28,8 +17,9 @@ static json_t *name_candidate(const fc_point *point)
     return fc_json_text(whole ? whole : name);
 }
 
-/* Also marks the result. Its noise is the range over the seeds, and the error of any shortcut. */
-static fc_candidate weigh(const fc_point *point, fc_target target)
+/* Makes a candidate of a point, and adds to its result whether it meets the target. Its noise is the
+ * range over the seeds, widened by the error that shortcuts may add. */
+static fc_candidate rate_candidate(const fc_point *point, fc_target target)
 {
     json_t *result = point->result;
     json_object_set_new(result, "candidate", name_candidate(point));
@@ -53,7 +43,7 @@ static fc_candidate weigh(const fc_point *point, fc_target target)
     if (target.value > 0)
         json_object_set_new(result, "meets_target", json_boolean(self.meets));
     if (!self.meets)
-        json_object_set_new(result, "why_missed", fc_candidate_tell_miss(&self, target));
+        json_object_set_new(result, "why_missed", fc_candidate_why_missed(&self, target));
     return self;
 }
 
@@ -65,9 +55,10 @@ static int compare_candidates(const void *left, const void *right)
                : (a->performance < b->performance) - (a->performance > b->performance);
 }
 
-/* The rival is the best of the cheaper ones, which miss the target, or else the next dearer. One of
- * the same cost that is plainly slower is the last resort. */
-static void find_rival(fc_decision *self, const fc_candidate *first, const fc_candidate *end)
+/* Finds the candidate to compare the answer with: the fastest of the cheaper ones, which miss the
+ * target, or else the next in price. One that costs the same and is clearly slower is taken only if
+ * there is no other. Also finds what lies within the noise. */
+static void find_runner_up(fc_decision *self, const fc_candidate *first, const fc_candidate *end)
 {
     const fc_candidate *subject = self->chosen ? self->chosen : self->fastest;
     double wanted = self->target.value > 0 ? performance_of(self->target, self->target.value) : 0;
@@ -75,26 +66,26 @@ static void find_rival(fc_decision *self, const fc_candidate *first, const fc_ca
         bool is_before = one < subject || !self->chosen;
         if (!one->fits)
             continue;
-        bool is_poor =
-            !self->rival || (self->rival->cost == subject->cost && one->cost > subject->cost &&
-                             self->rival->best < subject->worst);
+        bool wants_another =
+            !self->runner_up || (self->runner_up->cost == subject->cost && one->cost > subject->cost &&
+                             self->runner_up->best < subject->worst);
         if (one != subject &&
-            (is_poor || (is_before && one->performance > self->rival->performance)))
-            self->rival = one;
+            (wants_another || (is_before && one->performance > self->runner_up->performance)))
+            self->runner_up = one;
         if ((one == subject || (is_before && !self->borderline)) && one->worst < wanted &&
             wanted <= one->best && one->worst < one->best)
             self->borderline = one;
     }
-    const fc_candidate *rival = self->rival;
-    self->is_tied = rival && rival->worst <= subject->best && subject->worst <= rival->best &&
-                    (rival->worst < rival->best || subject->worst < subject->best);
+    const fc_candidate *runner_up = self->runner_up;
+    self->is_tied = runner_up && runner_up->worst <= subject->best && subject->worst <= runner_up->best &&
+                    (runner_up->worst < runner_up->best || subject->worst < subject->best);
 }
 
-json_t *fc_plan_decide(const fc_study *study, fc_target target)
+json_t *fc_decision_make(const fc_study *study, fc_target target)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(fc_candidate));
     for (guint i = 0; i < study->len; i++) {
-        fc_candidate one = weigh(fc_study_point(study, i), target);
+        fc_candidate one = rate_candidate(fc_study_point(study, i), target);
         g_array_append_val(all, one);
     }
     g_array_sort(all, compare_candidates);
@@ -102,27 +93,27 @@ json_t *fc_plan_decide(const fc_study *study, fc_target target)
     fc_decision self = {.target = target};
     json_t *frontier = json_array();
     for (const fc_candidate *one = first; one < end; one++) {
-        bool leads = one->fits && (!self.fastest || one->performance > self.fastest->performance);
-        self.fastest = leads ? one : self.fastest;
+        bool is_on_frontier = one->fits && (!self.fastest || one->performance > self.fastest->performance);
+        self.fastest = is_on_frontier ? one : self.fastest;
         self.chosen = !self.chosen && one->meets ? one : self.chosen;
-        if (leads)
+        if (is_on_frontier)
             json_array_append_new(frontier, json_string(one->name));
         json_object_update_new(
-            one->result, json_pack("{sbsb}", "on_frontier", leads, "chosen", one == self.chosen));
+            one->result, json_pack("{sbsb}", "on_frontier", is_on_frontier, "chosen", one == self.chosen));
     }
     if (self.fastest)
-        find_rival(&self, first, end);
+        find_runner_up(&self, first, end);
     return json_pack("{ssso?ss?sosbso}", "measure", target.key, "target",
                      target.value > 0 ? json_real(target.value) : NULL, "chosen",
                      self.chosen ? self.chosen->name : NULL, "frontier", frontier, "within_noise",
-                     self.is_tied || self.borderline, "summary", fc_decision_tell(&self));
+                     self.is_tied || self.borderline, "summary", fc_decision_summary(&self));
 }
 
-json_t *fc_plan_withhold(const fc_study *study, fc_target target)
+json_t *fc_decision_withhold(const fc_study *study, fc_target target)
 {
     for (guint i = 0; i < study->len; i++)
         if (fc_point_is_finished(fc_study_point(study, i)))
-            weigh(fc_study_point(study, i), target);
+            rate_candidate(fc_study_point(study, i), target);
     return json_pack("{ssso?sns[]sbs[s]}", "measure", target.key, "target",
                      target.value > 0 ? json_real(target.value) : NULL, "chosen", "frontier",
                      "within_noise", false, "summary",

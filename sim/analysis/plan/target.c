@@ -1,4 +1,4 @@
-/* Reads a plan's target, and checks its candidates before any is simulated. */
+/* Reads the target of a decision, and checks the candidates before any is simulated. */
 #include "sim/analysis/plan/plan.h"
 
 static fc_target read_target(fc_diagnostics *diagnostics, const fc_value *map, const json_t *first)
@@ -64,9 +64,9 @@ static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, con
             "%s has no prices; give some, as in 'prices: {nic: 1500, switch: 32000, cable: 900}'",
             name);
     const char *currency = fc_json_get_text(result, "currency"),
-               *usual = fc_json_get_text(first, "currency");
-    if (currency && usual && g_ascii_strcasecmp(currency, usual) != 0)
-        fc_fail(diagnostics, FC_NOWHERE, "the prices are in %s and in %s; keep to one", usual,
+               *first_currency = fc_json_get_text(first, "currency");
+    if (currency && first_currency && g_ascii_strcasecmp(currency, first_currency) != 0)
+        fc_fail(diagnostics, FC_NOWHERE, "the prices are in %s and in %s; keep to one", first_currency,
                 currency);
     for (size_t i = 0; i < json_array_size(bill); i++) {
         const json_t *line = json_array_get(bill, i),
@@ -83,7 +83,7 @@ static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, con
                 "nodes.count to buy fewer nodes");
 }
 
-fc_target fc_plan_prepare(fc_diagnostics *diagnostics, const fc_study *study,
+fc_target fc_decision_prepare(fc_diagnostics *diagnostics, const fc_study *study,
                           const fc_value *target)
 {
     const json_t *first = fc_study_point(study, 0)->result;

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/patterns.h"
 
 /* Smaller differences are within what the simulator's shortcuts may add. */
@@ -18,9 +18,8 @@ static void add_term(GString *formula, uint64_t blocks, const char *block, const
 /* Each step costs a latency, and the blocks of its busiest rank. */
 static char *count_formula(fc_diagnostics *diagnostics, const fc_plan *plan)
 {
-    fc_plan sketch;
-    fc_written_sketch(plan->method.algorithm, plan->call.ranks, plan->call.root, &sketch);
-    g_autoptr(fc_story) story = fc_story_new(diagnostics, &sketch, false);
+    fc_call call = fc_lua_algorithm_unit_call(plan->method.algorithm, plan->call.ranks, plan->call.root);
+    g_autoptr(fc_story) story = fc_story_new(diagnostics, &call, false);
     if (!story)
         return g_strdup("0");
     uint64_t moved = 0, added = 0;
@@ -37,7 +36,7 @@ static char *count_formula(fc_diagnostics *diagnostics, const fc_plan *plan)
     return g_string_free(formula, FALSE);
 }
 
-fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_costs prices)
+fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_alpha_beta prices)
 {
     const char *declared = plan->method.algorithm->cost;
     prices.gamma = plan->reduction_Bps > 0 ? 1 / plan->reduction_Bps : 0;
@@ -45,7 +44,7 @@ fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_costs pr
                      prices};
 }
 
-static void define(const fc_plan *plan, double bytes, fc_costs prices, fc_terms *terms)
+static void define(const fc_plan *plan, double bytes, fc_alpha_beta prices, fc_terms *terms)
 {
     const fc_call *call = &plan->call;
     bool is_block = fc_collectives[plan->method.algorithm->collective].size == FC_SIZE_BLOCK;
@@ -64,7 +63,7 @@ static void define(const fc_plan *plan, double bytes, fc_costs prices, fc_terms 
 }
 
 /* Some formulas divide by the size, so an empty call is taken to have next to nothing. */
-static double evaluate(const fc_plan *plan, const char *formula, double bytes, fc_costs prices)
+static double evaluate(const fc_plan *plan, const char *formula, double bytes, fc_alpha_beta prices)
 {
     g_auto(fc_diagnostics) diagnostics = {0};
     g_auto(fc_terms) terms = {.diagnostics = &diagnostics};
@@ -73,11 +72,11 @@ static double evaluate(const fc_plan *plan, const char *formula, double bytes, f
     return value > 0x1p-70 ? value : 0;
 }
 
-fc_costs fc_cost_counts(const fc_cost *cost, double bytes)
+fc_alpha_beta fc_cost_counts(const fc_cost *cost, double bytes)
 {
-    return (fc_costs){evaluate(cost->plan, cost->formula, bytes, (fc_costs){1, 0, 0}),
-                      evaluate(cost->plan, cost->formula, bytes, (fc_costs){0, 1, 0}),
-                      evaluate(cost->plan, cost->formula, bytes, (fc_costs){0, 0, 1})};
+    return (fc_alpha_beta){evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){1, 0, 0}),
+                      evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 1, 0}),
+                      evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 0, 1})};
 }
 
 double fc_cost_s(const fc_cost *cost, double bytes)
@@ -99,8 +98,8 @@ static fc_label label_of(const char *name, double value)
     return label;
 }
 
-/* Factors that stand side by side get a sign between them, since numbers would run together. */
-static json_t *put_in_numbers(const fc_cost *cost)
+/* The formula with values for its terms. Adjacent factors get an "x", since "2 4" would be unreadable. */
+static json_t *formula_with_numbers(const fc_cost *cost)
 {
     g_auto(fc_terms) terms = {0};
     define(cost->plan, (double)cost->plan->bytes, cost->prices, &terms);
@@ -123,14 +122,14 @@ static json_t *put_in_numbers(const fc_cost *cost)
 
 void fc_cost_describe(const fc_cost *cost, json_t *row)
 {
-    fc_costs counts = fc_cost_counts(cost, (double)cost->plan->bytes);
+    fc_alpha_beta counts = fc_cost_counts(cost, (double)cost->plan->bytes);
     json_object_update_new(row, json_pack("{sssosfsfsfsf}", "formula", cost->formula,
-                                          "formula_with_numbers", put_in_numbers(cost), "alphas",
+                                          "formula_with_numbers", formula_with_numbers(cost), "alphas",
                                           counts.alpha, "betas", counts.beta, "gammas",
                                           counts.gamma, "gamma_s_per_byte", cost->prices.gamma));
 }
 
-static void blame(json_t *row, const char *cause, json_t *words)
+static void set_cause(json_t *row, const char *cause, json_t *words)
 {
     json_object_update_new(row, json_pack("{ssso}", "cause", cause, "reason", words));
 }
@@ -147,35 +146,35 @@ void fc_cost_compare(const fc_cost *cost, double bytes, bool has_eager_sends, co
     const char *link =
         fc_json_get_text(json_array_get(json_object_get(result, "busiest_links"), 0), "link");
     if (time_s > formula_s && shared_s >= (time_s - formula_s) / 2 && link)
-        blame(
+        set_cause(
             row, "congestion",
             json_sprintf("messages share links, which takes %.0f%% of the time; the busiest is %s",
                          100 * shared_s / time_s, link));
     else if (time_s > formula_s && algorithm->nccl)
-        blame(row, "platform",
+        set_cause(row, "platform",
               json_string("the formula leaves out NCCL's own costs: its launch, its protocol, and "
                           "the rate of a channel"));
     else if (time_s > formula_s && cost->plan->launch_s >= (time_s - formula_s) / 4)
-        blame(row, "start-up",
+        set_cause(row, "start-up",
               json_sprintf(
                   "the formula leaves out the %s that the call takes before its first message",
                   fc_format_time(cost->plan->launch_s).text));
     else if (!algorithm->exact && json_object_get(result, "parts"))
-        blame(row, "estimate",
+        set_cause(row, "estimate",
               json_sprintf(
                   "the formula is an estimate for logarithmic parts, and the library chose %s",
                   fc_json_get_text(result, "parts")));
     else if (!algorithm->exact)
-        blame(row, "estimate", json_string("the formula is only an estimate"));
+        set_cause(row, "estimate", json_string("the formula is only an estimate"));
     else if (evaluate(cost->plan, algorithm->exact, bytes, cost->prices) == 0)
-        blame(row, "estimate",
+        set_cause(row, "estimate",
               json_sprintf("the formula is exact only where %s", algorithm->exact));
     else if (time_s < formula_s && has_eager_sends)
-        blame(row, "eager",
+        set_cause(row, "eager",
               json_string("a small message is sent without waiting for its receive, so steps "
                           "overlap that the formula takes one after another"));
     else
-        blame(row, "platform",
+        set_cause(row, "platform",
               json_string("the platform has more than one latency and one bandwidth: overheads, "
                           "protocols, copies or several kinds of link"));
 }

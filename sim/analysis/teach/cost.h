@@ -1,24 +1,26 @@
 /* An algorithm's cost formula on one set of ranks, as a function of the size. */
 #pragma once
 
+#include "models/library/plan.h"
 #include "sim/analysis/teach/story.h"
 
-/* The prices of a latency, of sending a byte and of adding one up; or how many of each are paid. */
+/* The alpha-beta model: the time of a latency, of sending a byte and of adding one up. It also serves
+ * for how many of each a formula has. */
 typedef struct {
     double alpha, beta, gamma;
-} fc_costs;
+} fc_alpha_beta;
 
 typedef struct {
     const fc_plan *plan;
     char *formula;
-    fc_costs prices;
+    fc_alpha_beta prices;
 } fc_cost;
 
 /* An algorithm in Lua declares no formula, so one is counted from its steps. */
-fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_costs prices);
+fc_cost fc_cost_of(fc_diagnostics *diagnostics, const fc_plan *plan, fc_alpha_beta prices);
 
-/* Between whole numbers of segments, these rise smoothly. */
-fc_costs fc_cost_counts(const fc_cost *cost, double bytes);
+/* These treat the number of segments as a real number, so they are smooth in the size. */
+fc_alpha_beta fc_cost_counts(const fc_cost *cost, double bytes);
 double fc_cost_s(const fc_cost *cost, double bytes);
 
 /* Adds the formula, with its numbers and its value at the plan's size, to a row. */

@@ -9,13 +9,13 @@ enum { LONGEST_SUM = 12, MOST_NAMED_PARCELS = 8 };
 struct fc_grid {
     const fc_story *story;
     fc_cell *cells;
-    int *last_sent; /* the step, for each of them */
+    int *last_sent; /* for each of the cells, the last step in which it is sent */
     bool reduces;
 };
 
-static const fc_cargo *cargo_of(const fc_story *story, const fc_move *move, guint index)
+static const fc_cell_value *carried_by(const fc_story *story, const fc_story_message *message, guint index)
 {
-    return &g_array_index(story->cargo, fc_cargo, move->first_cargo + index);
+    return &g_array_index(story->carried, fc_cell_value, message->first_carried + index);
 }
 
 fc_grid *fc_grid_new(const fc_story *story)
@@ -24,11 +24,11 @@ fc_grid *fc_grid_new(const fc_story *story)
     fc_grid *grid = g_new(fc_grid, 1);
     *grid = (fc_grid){story, g_memdup2(story->start, count * sizeof(fc_cell)), g_new0(int, count),
                       story->collective->before == FC_EVERYONE};
-    for (guint i = 0; i < story->moves->len; i++) {
-        const fc_move *move = &g_array_index(story->moves, fc_move, i);
-        for (guint j = 0; j < move->cargo_count; j++)
-            grid->last_sent[move->received.peer * story->cells + cargo_of(story, move, j)->cell] =
-                move->step;
+    for (guint i = 0; i < story->messages->len; i++) {
+        const fc_story_message *message = &g_array_index(story->messages, fc_story_message, i);
+        for (guint j = 0; j < message->carried_count; j++)
+            grid->last_sent[message->received.peer * story->cells + carried_by(story, message, j)->cell] =
+                message->step;
     }
     return grid;
 }
@@ -40,23 +40,23 @@ void fc_grid_free(fc_grid *grid)
     g_free(grid);
 }
 
-void fc_grid_deliver(fc_grid *grid, const fc_move *move)
+void fc_grid_deliver(fc_grid *grid, const fc_story_message *message)
 {
     const fc_story *story = grid->story;
-    bool replaces = move->received.action == FC_RECV && story->collective->size != FC_SIZE_NONE;
-    for (guint i = 0; i < move->cargo_count; i++) {
-        const fc_cargo *cargo = cargo_of(story, move, i);
-        size_t source = move->received.peer * story->cells + cargo->cell;
-        if (story->collective->personal && grid->last_sent[source] == move->step &&
+    bool replaces = message->received.action == FC_RECV && story->collective->size != FC_SIZE_NONE;
+    for (guint i = 0; i < message->carried_count; i++) {
+        const fc_cell_value *carried = carried_by(story, message, i);
+        size_t source = message->received.peer * story->cells + carried->cell;
+        if (story->collective->personal && grid->last_sent[source] == message->step &&
             !grid->cells[source].wanted)
             grid->cells[source].held = 0;
-        fc_cell *cell = &grid->cells[move->to * story->cells + cargo->cell];
-        if (move->received.action != FC_RECV_TO_PASS_ON)
-            cell->held = (replaces ? 0 : cell->held) | cargo->value;
+        fc_cell *cell = &grid->cells[message->to * story->cells + carried->cell];
+        if (message->received.action != FC_RECV_TO_PASS_ON)
+            cell->held = (replaces ? 0 : cell->held) | carried->value;
     }
 }
 
-/* So many in a row, or more, are written as a range. */
+/* Appends the members of a bit set. A run of at least `range` of them is written as "2..5". */
 static void list_members(GString *text, uint64_t set, const char *separator, int range)
 {
     for (int first = 0, last; set >> first; first = last + 1) {
@@ -77,7 +77,8 @@ static void name_block(const fc_story *story, uint64_t block, GString *text)
     g_string_append_printf(text, "%d", (int)(block % story->ranks));
 }
 
-/* Of a sum, `common` is what all of the block holds; `share` counts what parts hold beyond it. */
+/* The label of a block in the grid. `common` has the contributions that all its cells hold, and `share`
+ * is how complete it is on average. "0+1~" is a sum of two ranks, of which some part has more. */
 static json_t *name_holding(const fc_grid *grid, uint64_t block, uint64_t common, double share)
 {
     int ranks = grid->story->ranks, count = __builtin_popcountll(common);
@@ -97,7 +98,7 @@ static json_t *name_holding(const fc_grid *grid, uint64_t block, uint64_t common
     return json_string(text->str);
 }
 
-/* Takes the block's cells from `*cell` on. */
+/* Describes the block whose cells start at `*cell`, and moves `*cell` past them. */
 static json_t *describe_block(const fc_grid *grid, uint64_t block, const fc_cell **cell,
                               const fc_cell *end)
 {
@@ -134,46 +135,46 @@ json_t *fc_grid_row(const fc_grid *grid, int rank)
     return row;
 }
 
-static void name_parcels(const fc_story *story, const fc_move *move, GString *text)
+static void name_parcels(const fc_story *story, const fc_story_message *message, GString *text)
 {
-    for (guint i = 0; i < MIN(move->cargo_count, MOST_NAMED_PARCELS); i++)
-        name_block(story, story->start[cargo_of(story, move, i)->cell].block,
+    for (guint i = 0; i < MIN(message->carried_count, MOST_NAMED_PARCELS); i++)
+        name_block(story, story->start[carried_by(story, message, i)->cell].block,
                    g_string_append(text, i ? ", " : ""));
-    if (move->cargo_count > MOST_NAMED_PARCELS)
-        g_string_append_printf(text, " and %u more", move->cargo_count - MOST_NAMED_PARCELS);
+    if (message->carried_count > MOST_NAMED_PARCELS)
+        g_string_append_printf(text, " and %u more", message->carried_count - MOST_NAMED_PARCELS);
 }
 
-static uint64_t name_blocks(const fc_story *story, const fc_move *move, GString *text)
+static uint64_t name_blocks(const fc_story *story, const fc_story_message *message, GString *text)
 {
     uint64_t blocks = 0;
     guint cells = 0;
-    for (guint i = 0; i < move->cargo_count; i++)
-        blocks |= UINT64_C(1) << story->start[cargo_of(story, move, i)->cell].block;
+    for (guint i = 0; i < message->carried_count; i++)
+        blocks |= UINT64_C(1) << story->start[carried_by(story, message, i)->cell].block;
     for (size_t cell = 0; cell < story->cells; cell++)
         cells += blocks >> story->start[cell].block & 1;
-    g_string_append_printf(text, "%sblock%s ", cells > move->cargo_count ? "part of " : "",
+    g_string_append_printf(text, "%sblock%s ", cells > message->carried_count ? "part of " : "",
                            blocks & (blocks - 1) ? "s" : "");
     list_members(text, blocks, ", ", 3);
     return blocks;
 }
 
-json_t *fc_grid_describe(const fc_grid *grid, const fc_move *move)
+json_t *fc_grid_describe(const fc_grid *grid, const fc_story_message *message)
 {
     const fc_story *story = grid->story;
     g_autoptr(GString) text = g_string_new(NULL);
-    bool is_signal = move->received.bytes == 0;
-    uint64_t blocks = is_signal && move->cargo_count;
-    if (is_signal || move->cargo_count == 0)
+    bool is_signal = message->received.bytes == 0;
+    uint64_t blocks = is_signal && message->carried_count;
+    if (is_signal || message->carried_count == 0)
         g_string_append(text, is_signal ? "a signal" : "a message");
     else if (story->collective->personal)
-        name_parcels(story, move, text);
+        name_parcels(story, message, text);
     else
-        blocks = name_blocks(story, move, text);
+        blocks = name_blocks(story, message, text);
     json_t *columns = json_array();
     for (int block = 0; block < story->ranks; block++)
         if (blocks >> block & 1)
             json_array_append_new(columns, json_integer(block));
-    return json_pack("{sisisbssso}", "from", move->received.peer, "to", move->to, "adds",
-                     move->received.action != FC_RECV && !is_signal, "carries", text->str, "blocks",
+    return json_pack("{sisisbssso}", "from", message->received.peer, "to", message->to, "adds",
+                     message->received.action != FC_RECV && !is_signal, "carries", text->str, "blocks",
                      columns);
 }

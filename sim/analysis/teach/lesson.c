@@ -1,44 +1,45 @@
-/* Puts a lesson together: its stage and its study. */
+/* Gives a lesson: settles its scenario, fills its study and runs it. */
 #include "sim/analysis/teach/lesson.h"
 
 #include "base/names.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/registry.h"
-#include "sim/analysis/teach/class.h"
+#include "sim/analysis/teach/state.h"
 #include "sim/study/scenario.h"
 
-/* Between the last two, a message's time is a straight line on any link. */
+/* The time at 0 gives alpha, and the slope between the other two gives beta. On any link, time grows
+ * linearly between those. */
 #define PINGPONG_SIZES "0,64MiB,128MiB"
-enum { MOST_USUAL_RANKS = 64 /* of a platform that the user names */, PLAYED_RANKS = 8 };
+enum { MOST_DEFAULT_RANKS = 64 /* of a platform that the user names */, PLAYED_RANKS = 8 };
 
-static void clear_entrant(void *memory)
+static void clear_algorithm(void *memory)
 {
-    g_clear_pointer(&((fc_entrant *)memory)->story, fc_story_free);
-    fc_plan_free(((fc_entrant *)memory)->plan);
+    g_clear_pointer(&((fc_lesson_algorithm *)memory)->story, fc_story_free);
+    fc_plan_free(((fc_lesson_algorithm *)memory)->plan);
 }
 
-static void clear_lesson(fc_class *self)
+static void clear_lesson(fc_lesson *self)
 {
-    g_array_unref(self->entrants);
+    g_array_unref(self->algorithms);
     g_array_unref(self->study);
     json_decref(self->fallbacks);
     g_clear_pointer(&self->placement, fc_placement_free);
     g_clear_pointer(&self->platform, fc_platform_free);
-    fc_value_unref(self->stage);
+    fc_value_unref(self->scenario);
     fc_value_unref(self->sizes);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_class, clear_lesson)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_lesson, clear_lesson)
 
-/* On a platform for NCCL, "ring" would be NCCL's too, so any other algorithm decides before those.
- */
-static int demands_of(const fc_algorithm *algorithm)
+/* How special a platform an algorithm needs. MPI's algorithms rank above NCCL's, because on a platform
+ * with NCCL a name such as "ring" would mean NCCL's algorithm. */
+static int platform_demand(const fc_algorithm *algorithm)
 {
     return 8 * !algorithm->nccl + 4 * algorithm->in_nvswitch + 2 * algorithm->in_network +
            algorithm->by_node;
 }
 
-/* The named algorithms choose the collective, and the most demanding of them the platform. */
-static void set_stage(fc_class *self)
+/* A Lua file may supply the collective. The most demanding of the named algorithms decides the platform. */
+static void choose_scenario(fc_lesson *self)
 {
     fc_lesson_request *request = &self->request;
     for (guint i = 0; i < fc_value_count(request->names); i++)
@@ -46,29 +47,29 @@ static void set_stage(fc_class *self)
             self->is_compared = true;
             if (!request->collective)
                 request->collective =
-                    fc_written_collective(self->diagnostics, fc_value_item(request->names, i));
+                    fc_lua_file_collective(self->diagnostics, fc_value_item(request->names, i));
         }
     if (!request->collective)
         return;
-    const fc_algorithm written = {0}, *first = NULL;
+    const fc_algorithm in_lua = {0}, *first = NULL;
     for (guint i = 0; i < fc_value_count(request->names); i++) {
         const fc_value *name = fc_value_item(request->names, i);
         const fc_algorithm *own =
             fc_is_lua_file(name)
-                ? &written
+                ? &in_lua
                 : fc_algorithm_read(self->diagnostics, fc_collective_id_of(request->collective),
                                     name, false);
-        first = own && (!first || demands_of(own) > demands_of(first)) ? own : first;
+        first = own && (!first || platform_demand(own) > platform_demand(first)) ? own : first;
     }
-    self->stage = fc_lesson_stage(request->collective, first, request->settings);
+    self->scenario = fc_lesson_default_scenario(request->collective, first, request->settings);
 }
 
-/* Settles the user's settings into the stage, which is then a scenario with one platform, one
- * count of ranks and one size. */
-static void settle_stage(fc_class *self)
+/* Reads the platform, the ranks and the sizes that result from the user's settings, and refuses
+ * settings that a lesson cannot have. */
+static void apply_settings(fc_lesson *self)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
-    g_auto(fc_case) one = fc_case_only(diagnostics, self->stage, self->request.settings);
+    g_auto(fc_case) one = fc_case_only(diagnostics, self->scenario, self->request.settings);
     self->platform = one.platform ? fc_platform_read(diagnostics, one.platform) : NULL;
     if (!self->platform)
         return;
@@ -79,7 +80,7 @@ static void settle_stage(fc_class *self)
                 "a lesson has one count of ranks and no groups; 'fabricast "
                 "run' compares several");
     int room =
-        (int)MIN(fc_placement_room(diagnostics, one.scenario, self->platform), MOST_USUAL_RANKS);
+        (int)MIN(fc_placement_room(diagnostics, one.scenario, self->platform), MOST_DEFAULT_RANKS);
     int ranks = fc_read_int(diagnostics, counts ? fc_value_item(counts, 0) : NULL, NULL, 2,
                             FC_MOST_LESSON_RANKS, room);
     self->placement = fc_placement_read(diagnostics, one.scenario, self->platform, ranks,
@@ -97,12 +98,12 @@ static void settle_stage(fc_class *self)
                        "while the ranks share one node; give --nodes");
     self->sizes = fc_series_read(diagnostics, fc_value_get(workload, "size"), fc_parse_size);
     self->is_compared |= fc_value_count(self->sizes) > 1;
-    fc_value_set_text(&self->stage, "ranks", fc_format_exact(ranks).text, FC_NOWHERE);
-    fc_value_set(&self->stage, "workload.root", fc_value_get(workload, "root"));
+    fc_value_set_text(&self->scenario, "ranks", fc_format_exact(ranks).text, FC_NOWHERE);
+    fc_value_set(&self->scenario, "workload.root", fc_value_get(workload, "root"));
 }
 
 /* Between two nodes, unless the lesson has only one. */
-static void add_pingpongs(const fc_class *self)
+static void add_pingpongs(const fc_lesson *self)
 {
     const fc_point *first = fc_study_point(self->study, 0);
     g_autoptr(fc_value) scenario = NULL;
@@ -117,59 +118,59 @@ static void add_pingpongs(const fc_class *self)
     fc_study_add(self->diagnostics, self->study, scenario, NULL, NULL);
 }
 
-static json_t *find_fault(const fc_class *self)
+static json_t *find_fault(const fc_lesson *self)
 {
     json_t *document = NULL;
     const fc_value *names = self->request.names;
     for (guint i = 0; i < fc_value_count(names) && !document && fc_is_ok(self->diagnostics); i++)
         if (fc_is_lua_file(fc_value_item(names, i)))
-            document = fc_lesson_of_fault(self->diagnostics, fc_value_item(names, i), self->stage,
+            document = fc_lesson_of_fault(self->diagnostics, fc_value_item(names, i), self->scenario,
                                           !fc_value_get(self->request.settings, "ranks"),
                                           self->request.is_filmed);
     return document;
 }
 
-static void fill_study(fc_class *self)
+static void fill_study(fc_lesson *self)
 {
     const fc_lesson_request *request = &self->request;
     int ranks = self->placement->ranks;
     g_autoptr(fc_value) size = self->sizes ? fc_value_ref(fc_value_item(self->sizes, 0))
-                                           : fc_lesson_usual_size(request->collective, ranks);
+                                           : fc_lesson_default_size(request->collective, ranks);
     g_autoptr(fc_value) sizes = fc_value_count(self->sizes) > 1
                                     ? fc_value_ref(self->sizes)
-                                    : fc_lesson_usual_sizes(request->collective, ranks);
+                                    : fc_lesson_default_sizes(request->collective, ranks);
     bool compares_sizes = self->is_compared && request->collective->size != FC_SIZE_NONE;
-    fc_class_find_entrants(self, size,
+    fc_lesson_add_algorithms(self, size,
                            request->has_all || (fc_value_count(request->names) < 2 &&
                                                 (self->is_compared || request->is_filmed)));
     if (compares_sizes)
-        fc_class_admit_replaced(self, sizes);
+        fc_lesson_add_replaced(self, sizes);
     if (fc_is_ok(self->diagnostics))
         add_pingpongs(self);
     if (compares_sizes)
-        fc_class_add_compared_sizes(self, sizes);
+        fc_lesson_add_compared_sizes(self, sizes);
 }
 
 json_t *fc_lesson_give(fc_diagnostics *diagnostics, fc_lesson_request request,
                        const fc_sweep_options *options)
 {
-    g_auto(fc_class) self = {diagnostics,
+    g_auto(fc_lesson) self = {diagnostics,
                              request,
                              .study = fc_study_new(),
                              .fallbacks = json_array(),
-                             .entrants = g_array_new(FALSE, FALSE, sizeof(fc_entrant)),
+                             .algorithms = g_array_new(FALSE, FALSE, sizeof(fc_lesson_algorithm)),
                              .is_compared = request.has_all || fc_value_count(request.names) != 1};
-    g_array_set_clear_func(self.entrants, clear_entrant);
-    set_stage(&self);
+    g_array_set_clear_func(self.algorithms, clear_algorithm);
+    choose_scenario(&self);
     if (fc_is_ok(diagnostics))
-        settle_stage(&self);
+        apply_settings(&self);
     json_t *faulty = self.placement ? find_fault(&self) : NULL;
     if (faulty || !self.placement || !fc_is_ok(diagnostics))
         return faulty;
     fill_study(&self);
     if (fc_is_ok(diagnostics))
         fc_sweep_run(diagnostics, self.study, options);
-    return fc_is_ok(diagnostics) && fc_study_is_finished(self.study) ? fc_class_conclude(&self)
+    return fc_is_ok(diagnostics) && fc_study_is_finished(self.study) ? fc_lesson_document(&self)
                                                                      : NULL;
 }
 

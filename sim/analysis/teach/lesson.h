@@ -1,5 +1,5 @@
-/* A lesson: a collective's algorithms told step by step, priced by their formulas, simulated, and
- * set against one another. docs/lessons.md describes its JSON. */
+/* A lesson walks through a collective's algorithms step by step, evaluates their cost formulas,
+ * simulates them and compares them. docs/lessons.md describes its JSON. */
 #pragma once
 
 #include "models/collective/algorithm.h"
@@ -24,17 +24,18 @@ json_t *fc_lesson_give(fc_diagnostics *diagnostics, fc_lesson_request request,
 json_t *fc_lesson_give_smaller(fc_lesson_request request, const json_t *lesson,
                                const fc_sweep_options *options);
 
-/* The parts of a lesson, each in a file of its own. */
+/* The rest is for the files of this folder. */
 
-/* The scenario in which `first`, or without it every algorithm, is best shown. */
-fc_value *fc_lesson_stage(const fc_collective *collective, const fc_algorithm *first,
+/* The scenario that shows `first` best or, if that is NULL, all algorithms. It sets the platform only if
+ * the user's `settings` do not. */
+fc_value *fc_lesson_default_scenario(const fc_collective *collective, const fc_algorithm *first,
                           const fc_value *settings);
 
 /* Sizes that divide among the ranks: the one to walk through, and those to compare at. */
-fc_value *fc_lesson_usual_size(const fc_collective *collective, int ranks);
-fc_value *fc_lesson_usual_sizes(const fc_collective *collective, int ranks);
+fc_value *fc_lesson_default_size(const fc_collective *collective, int ranks);
+fc_value *fc_lesson_default_sizes(const fc_collective *collective, int ranks);
 
-/* The lesson of an algorithm in Lua that is wrong on these ranks or, with `on_any_ranks`, on
- * others. NULL when it is right, and after an error. */
+/* The lesson of a Lua algorithm that is wrong on the scenario's ranks or, with `on_any_ranks`, on
+ * others. NULL if it is right, and after an error. */
 json_t *fc_lesson_of_fault(fc_diagnostics *diagnostics, const fc_value *file,
                            const fc_value *scenario, bool on_any_ranks, bool is_filmed);

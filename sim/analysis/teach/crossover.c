@@ -1,6 +1,6 @@
-/* Sets the cost formulas of a collective's algorithms against one another. They are sampled twice
- * in each doubling of the size, and a change of lead is then found by Brent's method. */
-#include "sim/analysis/teach/contest.h"
+/* Finds the sizes at which cost formulas cross. They are sampled twice in each doubling of the size,
+ * and a crossing between two samples is then found by Brent's method. */
+#include "sim/analysis/teach/crossover.h"
 
 #include "base/roots.h"
 
@@ -41,7 +41,7 @@ static void add_pair(json_t *pairs, pair both, int lead, const char *key, json_t
 }
 
 /* A row for each crossover, or one that says how the pair stands at every size. */
-static void judge_pair(pair both, json_t *pairs)
+static void compare_pair(pair both, json_t *pairs)
 {
     int lead = 0, led_at = 0, ties = 0, crossovers = 0;
     for (int i = 0; i < SAMPLES; i++) {
@@ -78,8 +78,8 @@ static json_t *fastest_at(const fc_cost *costs, guint count, double bytes)
     return names;
 }
 
-/* The lead can change only where a pair crosses over or parts after a tie. Between those sizes, one
- * look tells who has it. */
+/* Splits the sizes at each power of two and each crossover, finds the fastest algorithms in the middle
+ * of each interval, and joins neighbouring intervals that agree. */
 static json_t *find_winners(const fc_cost *costs, guint count, const json_t *pairs)
 {
     json_t *winners = json_array(), *last = NULL;
@@ -101,22 +101,22 @@ static json_t *find_winners(const fc_cost *costs, guint count, const json_t *pai
     return winners;
 }
 
-void fc_contest_judge(const fc_cost *costs, guint count, json_t *lesson)
+void fc_costs_find_crossovers(const fc_cost *costs, guint count, json_t *lesson)
 {
     json_t *pairs = json_array();
     for (guint i = 0; i < count; i++)
         for (guint j = i + 1; j < count; j++)
-            judge_pair((pair){&costs[i], &costs[j]}, pairs);
+            compare_pair((pair){&costs[i], &costs[j]}, pairs);
     json_object_set_new(lesson, "pairs", pairs);
     json_object_set_new(lesson, "winners", find_winners(costs, count, pairs));
 }
 
-json_t *fc_contest_curve(const fc_cost *cost)
+json_t *fc_cost_curve(const fc_cost *cost)
 {
     static const char *const keys[] = {"bytes", "alphas", "betas", "gammas"};
     json_t *curve = json_pack("{s[]s[]s[]s[]}", keys[0], keys[1], keys[2], keys[3]);
     for (int i = 0; i < DRAWN_SAMPLES; i++) {
-        fc_costs counts = fc_cost_counts(cost, sampled_bytes(i));
+        fc_alpha_beta counts = fc_cost_counts(cost, sampled_bytes(i));
         const double values[] = {sampled_bytes(i), counts.alpha, counts.beta, counts.gamma};
         for (size_t key = 0; key < G_N_ELEMENTS(keys); key++)
             json_array_append_new(json_object_get(curve, keys[key]), json_real(values[key]));
@@ -126,7 +126,7 @@ json_t *fc_contest_curve(const fc_cost *cost)
 
 /* Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory, practice, and
  * experience" (2007); for allreduce, Patarasuk and Yuan (2009). */
-json_t *fc_contest_bounds(const fc_cost *cost)
+json_t *fc_cost_lower_bounds(const fc_cost *cost)
 {
     const fc_plan *plan = cost->plan;
     fc_collective_id id = plan->method.algorithm->collective;

@@ -2,8 +2,8 @@
 #include "models/platform/survey.h"
 #include "sim/analysis/explain/explain.h"
 
-/* Of the time: a cause below the first is not worth a word, nor a change that gains less than the
- * second. */
+/* Shares of the time. A cause below NOTABLE is not mentioned, nor a change that gains less than
+ * WORTHWHILE. */
 static const double NOTABLE = 0.05, WORTHWHILE = 0.01;
 
 const char *fc_cause_words(const char *key)
@@ -35,7 +35,7 @@ static double gain_of(const json_t *result, const char *key)
     return 0;
 }
 
-static void tell_where(GString *out, const json_t *result)
+static void append_breakdown(GString *out, const json_t *result)
 {
     const char *collective = fc_json_get_text(result, "collective"), *first = NULL, *second = NULL,
                *key = NULL;
@@ -64,7 +64,7 @@ static void tell_where(GString *out, const json_t *result)
     g_string_append(out, ". ");
 }
 
-static void tell_late_rank(GString *out, const json_t *result)
+static void append_late_rank(GString *out, const json_t *result)
 {
     const json_t *late = json_object_get(result, "late_rank");
     double others = fc_json_get_number(late, "others_as_late");
@@ -76,7 +76,7 @@ static void tell_late_rank(GString *out, const json_t *result)
                            fc_format_time(fc_json_get_number(late, "late_s")).text);
 }
 
-static void tell_slow_link(GString *out, const json_t *result)
+static void append_slow_link(GString *out, const json_t *result)
 {
     const json_t *slow = json_object_get(result, "slow_link");
     g_string_append_printf(out,
@@ -84,10 +84,10 @@ static void tell_slow_link(GString *out, const json_t *result)
                            fc_json_get_text(slow, "link"), 100 * fc_json_get_number(slow, "speed"));
 }
 
-/* Faster cables between the switches show whether that is where the messages meet. */
-static void tell_congestion(GString *out, const json_t *result, const fc_platform *platform)
+/* The congestion is between the switches if faster cables there would remove a good part of it. */
+static void append_congestion(GString *out, const json_t *result, const fc_platform *platform)
 {
-    static const char *const habits[] = {
+    static const char *const reasons[] = {
         [FC_ROUTING_STATIC] = "static routes put several on one cable",
         [FC_ROUTING_ECMP] = "ECMP hashes several onto one cable",
         [FC_ROUTING_ADAPTIVE] = "they need more than the cables carry"};
@@ -102,35 +102,36 @@ static void tell_congestion(GString *out, const json_t *result, const fc_platfor
                                    100 * bisection);
         else
             g_string_append(out, survey.failed_cables ? "cables have failed"
-                                                      : habits[platform->routing]);
+                                                      : reasons[platform->routing]);
     }
     g_string_append(out, "; " FC_CONGESTION_CAVEAT ". ");
 }
 
-static void tell_why(GString *out, const json_t *result, const fc_platform *platform)
+static void append_cause(GString *out, const json_t *result, const fc_platform *platform)
 {
     const json_t *slow = json_object_get(result, "slow_link"),
                  *busiest = json_array_get(json_object_get(result, "busiest_links"), 0);
     double by_rank = json_object_get(result, "late_rank") ? share_of(result, "waiting") : 0,
            by_link = slow ? gain_of(result, "faults") : 0,
-           by_crowd = share_of(result, "congestion");
-    /* A link that was slow in a list of cables has no fault to repair. */
+           by_congestion = share_of(result, "congestion");
+    /* A cable that is slow in the topology's own list is no fault that a variation repairs, so its cost is
+ * estimated from its load. */
     if (slow && json_equal(slow, busiest) && gain_of(result, "faults") == 0)
         by_link = fc_json_get_number(slow, "load") * (1 - fc_json_get_number(slow, "speed")) *
                   (gain_of(result, "network_bandwidth") >= WORTHWHILE);
-    if (by_rank >= WORTHWHILE && by_rank >= MAX(by_link, by_crowd))
-        tell_late_rank(out, result);
-    else if (by_link >= WORTHWHILE && by_link >= by_crowd / 2)
-        tell_slow_link(out, result);
-    else if (by_crowd >= NOTABLE)
-        tell_congestion(out, result, platform);
+    if (by_rank >= WORTHWHILE && by_rank >= MAX(by_link, by_congestion))
+        append_late_rank(out, result);
+    else if (by_link >= WORTHWHILE && by_link >= by_congestion / 2)
+        append_slow_link(out, result);
+    else if (by_congestion >= NOTABLE)
+        append_congestion(out, result, platform);
     else if (json_object_get(result, "lower_bound_s"))
         g_string_append_printf(out, "That is %.2f times the lower bound, which is set by %s. ",
                                fc_json_get_number(result, "over_lower_bound"),
                                fc_json_get_text(result, "lower_bound_from"));
 }
 
-static void tell_held(GString *out, const json_t *what_if)
+static void append_pinned_choice(GString *out, const json_t *what_if)
 {
     double gain = fc_json_get_number(what_if, "held_gain");
     g_string_append_printf(
@@ -144,13 +145,13 @@ static void tell_held(GString *out, const json_t *what_if)
         gain < 0 ? "more than now" : "less than now");
 }
 
-static void tell_what_would_help(GString *out, const json_t *what_ifs)
+static void append_advice(GString *out, const json_t *what_ifs)
 {
     const json_t *best = json_array_get(what_ifs, 0);
-    g_autoptr(GString) held = g_string_new(NULL);
+    g_autoptr(GString) pinned = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(what_ifs); i++)
         if (json_object_get(json_array_get(what_ifs, i), "held_time_s"))
-            tell_held(held, json_array_get(what_ifs, i));
+            append_pinned_choice(pinned, json_array_get(what_ifs, i));
     if (fc_json_get_number(best, "gain") >= WORTHWHILE)
         g_string_append_printf(out, "It would gain most from %s: %.0f%% less time.",
                                fc_json_get_text(best, "change"),
@@ -158,23 +159,23 @@ static void tell_what_would_help(GString *out, const json_t *what_ifs)
     else
         g_string_append_printf(out,
                                "No doubled bandwidth or halved latency would save 1%% of it%s.",
-                               held->len ? " while the library chooses" : "");
-    g_string_append(out, held->str);
+                               pinned->len ? " while the library chooses" : "");
+    g_string_append(out, pinned->str);
 }
 
 /* Both the cause and the advice rest on the variations, so they need all of them. */
-void fc_explain_in_words(const fc_point *point, const fc_platform *platform)
+void fc_explain_summary(const fc_point *point, const fc_platform *platform)
 {
     g_autoptr(GString) out = g_string_new(NULL);
-    tell_where(out, point->result);
+    append_breakdown(out, point->result);
     double missing = fc_json_get_number(point->result, "what_if_unfinished");
     if (missing > 0) {
         g_string_append_printf(
             out, "No cause or remedy is named, because %.0f of its what-ifs did not finish.",
             missing);
     } else {
-        tell_why(out, point->result, platform);
-        tell_what_would_help(out, json_object_get(point->result, "what_if"));
+        append_cause(out, point->result, platform);
+        append_advice(out, json_object_get(point->result, "what_if"));
     }
     json_object_set_new(point->result, "summary", fc_json_text(out->str));
 }

@@ -1,4 +1,4 @@
-/* A plan's decision and its reason, in sentences. */
+/* A decision and its reason, in sentences. */
 #include "sim/analysis/explain/explain.h"
 #include "sim/analysis/plan/plan.h"
 
@@ -21,7 +21,18 @@ static char *describe(const fc_decision *self, const fc_candidate *one)
         fc_format_money(one->cost).text, currency ? " " : "", currency ? currency : "");
 }
 
-json_t *fc_candidate_tell_miss(const fc_candidate *candidate, fc_target target)
+const json_t *fc_result_misfit(const json_t *result)
+{
+    const json_t *jobs = json_object_get(result, "jobs");
+    for (size_t i = 0; i < MAX(json_array_size(jobs), 1); i++) {
+        const json_t *job = jobs ? json_array_get(jobs, i) : result;
+        if (json_is_false(json_object_get(job, "fits_memory")))
+            return job;
+    }
+    return NULL;
+}
+
+json_t *fc_candidate_why_missed(const fc_candidate *candidate, fc_target target)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     const json_t *misfit = fc_result_misfit(candidate->result);
@@ -37,7 +48,7 @@ json_t *fc_candidate_tell_miss(const fc_candidate *candidate, fc_target target)
     return json_string(text->str);
 }
 
-static void tell_choice(const fc_decision *self, json_t *out)
+static void add_choice(const fc_decision *self, json_t *out)
 {
     fc_label target = format_measure(self->target, self->target.value);
     g_autofree char *subject = describe(self, self->chosen ? self->chosen : self->fastest);
@@ -48,14 +59,14 @@ static void tell_choice(const fc_decision *self, json_t *out)
             ? json_sprintf("The cheapest that meets the target of %s is %s.", target.text, subject)
             : json_sprintf("Nothing meets the target of %s. The nearest is %s.", target.text,
                            subject));
-    if (!self->rival)
+    if (!self->runner_up)
         return;
-    g_autofree char *rival = describe(self, self->rival);
+    g_autofree char *runner_up = describe(self, self->runner_up);
     const char *opening = !self->chosen ? "Next comes"
-                          : self->rival < self->chosen
+                          : self->runner_up < self->chosen
                               ? "Of those that cost less and miss it, the best is"
                               : "The next in price is";
-    json_array_append_new(out, json_sprintf("%s %s.", opening, rival));
+    json_array_append_new(out, json_sprintf("%s %s.", opening, runner_up));
 }
 
 static double spent_s(const fc_candidate *one, const char *cause)
@@ -63,8 +74,9 @@ static double spent_s(const fc_candidate *one, const char *cause)
     return fc_json_get_number(json_object_get(one->result, "breakdown"), cause);
 }
 
-/* Returns the share of the difference that is congestion. */
-static double tell_reason(const fc_candidate *a, const fc_candidate *b, json_t *out)
+/* Names the cause that adds most to the slower of two candidates. Returns the share of their
+ * difference in time that is congestion. */
+static double add_reason(const fc_candidate *a, const fc_candidate *b, json_t *out)
 {
     const fc_candidate *slower = a->performance < b->performance ? a : b,
                        *faster = slower == a ? b : a;
@@ -90,7 +102,7 @@ static double tell_reason(const fc_candidate *a, const fc_candidate *b, json_t *
 }
 
 /* Whether its congestion is more than its distance from the target. */
-static bool hangs_on_congestion(const fc_decision *self, const fc_candidate *one)
+static bool depends_on_congestion(const fc_decision *self, const fc_candidate *one)
 {
     if (!one || self->target.value == 0)
         return false;
@@ -99,7 +111,7 @@ static bool hangs_on_congestion(const fc_decision *self, const fc_candidate *one
     return spent_s(one, "congestion") > margin * fc_json_get_number(one->result, "time_s");
 }
 
-json_t *fc_decision_tell(const fc_decision *self)
+json_t *fc_decision_summary(const fc_decision *self)
 {
     static const double NOTABLE = 0.2;
     json_t *out = json_array();
@@ -108,8 +120,8 @@ json_t *fc_decision_tell(const fc_decision *self)
         return out;
     }
     const fc_candidate *subject = self->chosen ? self->chosen : self->fastest;
-    tell_choice(self, out);
-    double congested = self->rival ? tell_reason(subject, self->rival, out) : 0;
+    add_choice(self, out);
+    double congested = self->runner_up ? add_reason(subject, self->runner_up, out) : 0;
     if (self->is_tied)
         json_array_append_new(
             out,
@@ -119,8 +131,8 @@ json_t *fc_decision_tell(const fc_decision *self)
             out,
             json_sprintf("Whether %s meets the target is within the noise: its range spans it.",
                          self->borderline->name));
-    if (congested >= NOTABLE || hangs_on_congestion(self, subject) ||
-        hangs_on_congestion(self, self->rival))
+    if (congested >= NOTABLE || depends_on_congestion(self, subject) ||
+        depends_on_congestion(self, self->runner_up))
         json_array_append_new(
             out, json_string("This answer rests on congestion, and " FC_CONGESTION_CAVEAT "."));
     return out;

@@ -1,14 +1,13 @@
-/* Simulates a point on faster links again, with the library's choice on the slower links held. */
-#include "sim/analysis/explain/held.h"
+/* Simulates a point again, with the library's choice pinned to the one made on slower links. */
+#include "sim/analysis/explain/pinned_choice.h"
 
 #include "base/limits.h"
-#include "models/library/plan.h"
 
-/* The algorithm and protocol are held first. NCCL also divides its channels by the links' rates, so
- * those are held too if the faster link still loses. */
-typedef enum { HOLD_ALGORITHM, HOLD_CHANNELS, HOLD_COUNT } hold;
+/* The algorithm and protocol are pinned first. The number of channels depends on the links too, so it
+ * is pinned as well if the faster link still loses. */
+typedef enum { PIN_ALGORITHM, PIN_CHANNELS, PIN_LEVELS } pin_level;
 
-/* A point to simulate, and the words for what it holds. */
+/* One simulation with a pinned choice. `words` has the two choices for the findings. */
 typedef struct {
     const fc_link_pair *pair;
     json_t *words;
@@ -36,43 +35,33 @@ static json_t *describe(const fc_point *point, const fc_platform *platform,
 }
 
 /* "nccl-ring with LL128 on 16 channels" */
-static json_t *name_choice(const json_t *described, hold what)
+static json_t *name_choice(const json_t *described, pin_level level)
 {
     g_autoptr(GString) text = g_string_new(fc_json_get_text(described, "algorithm"));
     double channels = fc_json_get_number(described, "channels");
     if (json_object_get(described, "protocol"))
         g_string_append_printf(text, " with %s", fc_json_get_text(described, "protocol"));
-    if (what == HOLD_CHANNELS && channels > 0)
+    if (level == PIN_CHANNELS && channels > 0)
         g_string_append_printf(text, " on %.0f channel%s", channels, channels == 1 ? "" : "s");
     return fc_json_text(text->str);
 }
 
-/* Tells NCCL to choose as it would on the slower links. Returns false when that changes nothing:
- * the rules of an MPI library do not look at the links. */
-static bool hold_links(const fc_link_pair *pair, hold what, fc_value **platform)
+/* Makes the library choose as it would on the slower links. Returns false if that changes nothing. */
+static bool pin_by_links(const fc_link_pair *pair, pin_level level, fc_value **platform)
 {
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) slower = fc_platform_read(&quiet, pair->reference->platform);
     g_autoptr(fc_platform) faster = fc_platform_read(&quiet, *platform);
-    if (!slower || !faster || slower->library.kind != FC_NCCL || faster->library.kind != FC_NCCL)
+    if (!slower || !faster || !fc_library_chooses_by_links(&slower->library) || !fc_library_chooses_by_links(&faster->library))
         return false;
-    fc_nccl_links links = fc_nccl_links_of(slower), own = fc_nccl_links_of(faster);
-    fc_label nic = fc_format_exact(links.nic_Bps), internal = fc_format_exact(links.internal_Bps);
-    const char *const fields[][2] = {
-        {"nic_Bps", nic.text},
-        {"internal_Bps", internal.text},
-        {"has_nvlink", links.has_nvlink ? "true" : "false"},
-        {"includes_channels", what == HOLD_CHANNELS ? "true" : "false"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
-        g_autofree char *path = g_strconcat("nccl." FC_NCCL_HOLD_KEY ".", fields[i][0], NULL);
-        fc_value_set_text(platform, path, fields[i][1], FC_NOWHERE);
-    }
+    fc_link_rates links = fc_link_rates_of(slower), own = fc_link_rates_of(faster);
+    fc_library_pin_choice(platform, (fc_pinned_choice){links, level == PIN_CHANNELS});
     return links.nic_Bps != own.nic_Bps || links.internal_Bps != own.internal_Bps;
 }
 
-/* The choice for one collective is held as a user would hold it, by naming it in the workload.
- * Returns the words for the two choices, or NULL when there is nothing to hold. */
-static json_t *hold_collective(const fc_link_pair *pair, hold what, fc_value **scenario)
+/* Pins the choice for a lone collective as a user would, by naming it in the workload. Returns the two
+ * choices in words, or NULL if they are the same or the earlier one cannot run here. */
+static json_t *pin_by_name(const fc_link_pair *pair, pin_level level, fc_value **scenario)
 {
     g_auto(fc_diagnostics) quiet = {0};
     const json_t *earlier = pair->reference->result;
@@ -81,24 +70,24 @@ static json_t *hold_collective(const fc_link_pair *pair, hold what, fc_value **s
     g_autoptr(json_t) picked = platform ? describe(pair->faster, platform, *scenario) : NULL;
     if (!picked || !json_object_get(picked, "protocol") != !protocol)
         return NULL;
-    g_autoptr(json_t) held_choice = name_choice(earlier, what);
-    g_autoptr(json_t) new_choice = name_choice(picked, what);
-    if (json_equal(held_choice, new_choice))
+    g_autoptr(json_t) pinned_choice = name_choice(earlier, level);
+    g_autoptr(json_t) new_choice = name_choice(picked, level);
+    if (json_equal(pinned_choice, new_choice))
         return NULL;
     fc_value_set_text(scenario, "workload.algorithm", fc_json_get_text(earlier, "algorithm"),
                       FC_NOWHERE);
     if (protocol)
         fc_value_set_text(scenario, "workload.protocol", protocol, FC_NOWHERE);
     g_autoptr(json_t) runnable = describe(pair->faster, platform, *scenario);
-    return runnable ? json_pack("{sOsO}", "held_choice", held_choice, "new_choice", new_choice)
+    return runnable ? json_pack("{sOsO}", "held_choice", pinned_choice, "new_choice", new_choice)
                     : NULL;
 }
 
 /* Other workloads make many calls, whose choices a result does not list. */
-static json_t *name_choices_of_calls(hold what)
+static json_t *name_choices_of_calls(pin_level level)
 {
     return json_pack("{ssss}", "held_choice", "the earlier choices", "new_choice",
-                     what == HOLD_CHANNELS ? "other algorithms, protocols or channels"
+                     level == PIN_CHANNELS ? "other algorithms, protocols or channels"
                                            : "other algorithms or protocols");
 }
 
@@ -109,32 +98,32 @@ static double best_time_s(const fc_link_pair *pair)
                : fc_json_get_number(pair->faster->result, "time_s");
 }
 
-static void add_attempt(fc_study *study, GArray *attempts, const fc_link_pair *pair, hold what)
+static void add_attempt(fc_study *study, GArray *attempts, const fc_link_pair *pair, pin_level level)
 {
     g_autoptr(fc_value) platform = fc_value_ref(pair->faster->platform);
     g_autoptr(fc_value) scenario = fc_value_ref(pair->faster->scenario);
     bool is_named = is_one_collective(pair->faster);
-    if ((!is_named || what == HOLD_CHANNELS) && !hold_links(pair, what, &platform))
+    if ((!is_named || level == PIN_CHANNELS) && !pin_by_links(pair, level, &platform))
         return;
     attempt one = {pair,
-                   is_named ? hold_collective(pair, what, &scenario) : name_choices_of_calls(what)};
+                   is_named ? pin_by_name(pair, level, &scenario) : name_choices_of_calls(level)};
     if (!one.words)
         return;
-    fc_point held = fc_point_vary(pair->faster, platform, scenario);
-    g_array_append_val(study, held);
+    fc_point pinned = fc_point_vary(pair->faster, platform, scenario);
+    g_array_append_val(study, pinned);
     g_array_append_val(attempts, one);
 }
 
-static void try_holding(fc_diagnostics *diagnostics, const GArray *pairs, hold what,
+static void try_level(fc_diagnostics *diagnostics, const GArray *pairs, pin_level level,
                         const fc_sweep_options *options)
 {
     g_autoptr(fc_study) study = fc_study_new();
     g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(attempt));
     for (guint i = 0; i < pairs->len && fc_sweep_goes_on(options); i++) {
         const fc_link_pair *pair = &g_array_index(pairs, fc_link_pair, i);
-        if (what == HOLD_ALGORITHM ||
+        if (level == PIN_ALGORITHM ||
             fc_is_longer(best_time_s(pair), fc_json_get_number(pair->reference->result, "time_s")))
-            add_attempt(study, attempts, pair, what);
+            add_attempt(study, attempts, pair, level);
     }
     /* The user wrote none of these scenarios, so their warnings would only confuse. */
     g_auto(fc_diagnostics) quiet = {0};
@@ -151,10 +140,10 @@ static void try_holding(fc_diagnostics *diagnostics, const GArray *pairs, hold w
     }
 }
 
-void fc_link_pairs_hold(fc_diagnostics *diagnostics, const GArray *pairs,
+void fc_link_pairs_try_pinned(fc_diagnostics *diagnostics, const GArray *pairs,
                         const fc_sweep_options *options)
 {
-    /* A share of a study has only some of the times, so the run that gathers them does this. */
-    for (hold what = 0; what < HOLD_COUNT && options->shards == 0 && fc_is_ok(diagnostics); what++)
-        try_holding(diagnostics, pairs, what, options);
+    /* A shard of a study has only some of the times, so this waits for the run that merges the shards. */
+    for (pin_level level = 0; level < PIN_LEVELS && options->shards == 0 && fc_is_ok(diagnostics); level++)
+        try_level(diagnostics, pairs, level, options);
 }

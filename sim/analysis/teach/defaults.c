@@ -1,4 +1,4 @@
-/* What a lesson runs on where its user does not say. */
+/* The platform, ranks and sizes of a lesson, where its user gives none. */
 #include "base/catalogue.h"
 #include "sim/analysis/teach/lesson.h"
 
@@ -11,7 +11,7 @@ static void set(fc_value **scenario, const char *key, const char *text)
     fc_value_set_text(scenario, key, text, FC_NOWHERE);
 }
 
-static int usual_ranks(const fc_collective *collective, const fc_algorithm *first)
+static int default_ranks(const fc_collective *collective, const fc_algorithm *first)
 {
     if (collective->paired || (first && g_strcmp0(first->name, "two-ranks") == 0))
         return 2;
@@ -24,7 +24,7 @@ static void choose_platform(const fc_algorithm *first, fc_value **scenario)
     bool by_node = first && (first->by_node || first->nccl),
          has_switches = first && first->in_network;
     const char *name = !by_node ? "ideal" : first->nccl ? "h100-ndr" : "ideal-pairs";
-    /* By its path, so that no file of the user's stands in for it. */
+    /* By its path, so that a user's file of that name cannot replace it. */
     g_autofree char *path = fc_catalogue_find(FC_PLATFORM_FOLDER, name);
     set(scenario, "platform.extends", path ? path : name);
     if (has_switches)
@@ -37,7 +37,7 @@ static void choose_platform(const fc_algorithm *first, fc_value **scenario)
         set(scenario, "workload.channels", "2");
 }
 
-fc_value *fc_lesson_stage(const fc_collective *collective, const fc_algorithm *first,
+fc_value *fc_lesson_default_scenario(const fc_collective *collective, const fc_algorithm *first,
                           const fc_value *settings)
 {
     fc_value *scenario = NULL;
@@ -45,7 +45,7 @@ fc_value *fc_lesson_stage(const fc_collective *collective, const fc_algorithm *f
     if (!fc_value_get(settings, "platform"))
         choose_platform(first, &scenario);
     if (first || !fc_value_get(settings, "platform"))
-        set(&scenario, "ranks", fc_format_exact(usual_ranks(collective, first)).text);
+        set(&scenario, "ranks", fc_format_exact(default_ranks(collective, first)).text);
     return scenario;
 }
 
@@ -63,13 +63,13 @@ static fc_value *size_of(uint64_t bytes)
     return fc_value_scalar(fc_format_exact((double)bytes).text, FC_NOWHERE);
 }
 
-fc_value *fc_lesson_usual_size(const fc_collective *collective, int ranks)
+fc_value *fc_lesson_default_size(const fc_collective *collective, int ranks)
 {
     return size_of(divide_evenly(
         collective, ranks, collective->size == FC_SIZE_BLOCK ? BLOCK_BYTES : LEAST_VECTOR_BYTES));
 }
 
-fc_value *fc_lesson_usual_sizes(const fc_collective *collective, int ranks)
+fc_value *fc_lesson_default_sizes(const fc_collective *collective, int ranks)
 {
     fc_value *sizes = fc_value_new(FC_LIST, FC_NOWHERE);
     for (uint64_t i = 0, last = 0; i < COMPARED_SIZES; i++) {

@@ -1,4 +1,4 @@
-/* Tells a story as JSON: step by step for a terminal, or by the clock for a page. */
+/* A story as JSON: step by step for a terminal, or as a film in order of time for a web page. */
 #include "sim/analysis/teach/grid.h"
 
 static json_t *all_rows(const fc_story *story, const fc_grid *grid)
@@ -28,21 +28,21 @@ static json_t *begin(const fc_story *story, const fc_grid *grid)
 json_t *fc_story_steps(const fc_story *story, bool has_sizes)
 {
     g_autoptr(fc_grid) grid = fc_grid_new(story);
-    json_t *told = begin(story, grid), *steps = json_array(), *messages = NULL;
-    json_object_set_new(told, "steps", steps);
-    for (guint i = 0; i < story->moves->len; i++) {
-        const fc_move *move = &g_array_index(story->moves, fc_move, i);
-        json_t *message = fc_grid_describe(grid, move);
+    json_t *document = begin(story, grid), *steps = json_array(), *messages = NULL;
+    json_object_set_new(document, "steps", steps);
+    for (guint i = 0; i < story->messages->len; i++) {
+        const fc_story_message *message = &g_array_index(story->messages, fc_story_message, i);
+        json_t *entry = fc_grid_describe(grid, message);
         if (has_sizes)
-            json_object_set_new(message, "bytes", fc_json_count((double)move->received.bytes));
+            json_object_set_new(entry, "bytes", fc_json_count((double)message->received.bytes));
         messages = messages ? messages : json_array();
-        json_array_append_new(messages, message);
-        fc_grid_deliver(grid, move);
-        if (i + 1 == story->moves->len || move[1].step != move->step)
+        json_array_append_new(messages, entry);
+        fc_grid_deliver(grid, message);
+        if (i + 1 == story->messages->len || message[1].step != message->step)
             json_array_append_new(steps, json_pack("{soso}", "messages", g_steal_pointer(&messages),
                                                    "grid", all_rows(story, grid)));
     }
-    return told;
+    return document;
 }
 
 /* Each change is [row, column, what is there now or null]. */
@@ -56,32 +56,32 @@ static void note_changes(json_t *changes, json_t *rows, const fc_grid *grid, int
     json_array_set_new(rows, rank, new);
 }
 
-static int compare_receipts(const void *left, const void *right)
+static int compare_receive_times(const void *left, const void *right)
 {
-    const fc_move *a = left, *b = right;
+    const fc_story_message *a = left, *b = right;
     return (a->received_s > b->received_s) - (a->received_s < b->received_s);
 }
 
 json_t *fc_story_film(const fc_story *story)
 {
     g_autoptr(fc_grid) grid = fc_grid_new(story);
-    g_autoptr(GArray) moves = g_array_copy(story->moves);
+    g_autoptr(GArray) sorted = g_array_copy(story->messages);
     /* The sort is stable, so messages that are received at one instant keep the order of steps. */
-    g_array_sort(moves, compare_receipts);
+    g_array_sort(sorted, compare_receive_times);
     json_t *film = begin(story, grid), *messages = json_array();
     g_autoptr(json_t) rows = json_copy(json_object_get(film, "start"));
     json_object_set_new(film, "messages", messages);
-    for (guint i = 0; i < moves->len; i++) {
-        const fc_move *move = &g_array_index(moves, fc_move, i);
-        json_t *message = fc_grid_describe(grid, move), *changes = json_array();
-        fc_grid_deliver(grid, move);
-        note_changes(changes, rows, grid, move->received.peer);
-        note_changes(changes, rows, grid, move->to);
-        json_object_update_new(message, json_pack("{sisfsfsfsfso}", "step", move->step, "start_s",
-                                                  move->start_s, "left_s", move->left_s,
-                                                  "arrival_s", move->arrival_s, "received_s",
-                                                  move->received_s, "changes", changes));
-        json_array_append_new(messages, message);
+    for (guint i = 0; i < sorted->len; i++) {
+        const fc_story_message *message = &g_array_index(sorted, fc_story_message, i);
+        json_t *entry = fc_grid_describe(grid, message), *changes = json_array();
+        fc_grid_deliver(grid, message);
+        note_changes(changes, rows, grid, message->received.peer);
+        note_changes(changes, rows, grid, message->to);
+        json_object_update_new(entry, json_pack("{sisfsfsfsfso}", "step", message->step, "start_s",
+                                                  message->start_s, "left_s", message->left_s,
+                                                  "arrival_s", message->arrival_s, "received_s",
+                                                  message->received_s, "changes", changes));
+        json_array_append_new(messages, entry);
     }
     return film;
 }

@@ -1,11 +1,10 @@
 /* Chooses the algorithms of a lesson, and adds their runs to its study.
  *
- * An MPI library may run another algorithm than the one that was asked for, at some sizes only. An
- * entrant is therefore always the algorithm that really ran, and each fallback is noted beside it.
- */
+ * At some sizes an MPI library runs another algorithm than the one that was asked for. A lesson lists
+ * the algorithm that really ran, and notes each such fallback. */
 #include "models/collective/registry.h"
 #include "sim/analysis/explain/explain.h"
-#include "sim/analysis/teach/class.h"
+#include "sim/analysis/teach/state.h"
 #include "sim/study/settings.h"
 
 static const fc_value *requested_name(const fc_point *point)
@@ -14,7 +13,7 @@ static const fc_value *requested_name(const fc_point *point)
 }
 
 /* The built-in algorithm that a point asked for, if the library runs another instead. */
-static const fc_algorithm *replaced_at(const fc_class *self, const fc_point *point)
+static const fc_algorithm *replaced_at(const fc_lesson *self, const fc_point *point)
 {
     const fc_algorithm *requested = fc_algorithm_find(fc_collective_id_of(self->request.collective),
                                                       requested_name(point)->text, false);
@@ -23,7 +22,7 @@ static const fc_algorithm *replaced_at(const fc_class *self, const fc_point *poi
     return is_replaced ? requested : NULL;
 }
 
-fc_plan *fc_class_plan(const fc_class *self, const fc_point *point)
+fc_plan *fc_lesson_plan_point(const fc_lesson *self, const fc_point *point)
 {
     g_auto(fc_diagnostics) quiet = {0}; /* the study has given its warnings */
     fc_plan *plan =
@@ -34,7 +33,7 @@ fc_plan *fc_class_plan(const fc_class *self, const fc_point *point)
 }
 
 /* `algorithms` may be a list. A `radix` of 0 leaves the user's or the algorithm's own. */
-static void add_points(const fc_class *self, fc_diagnostics *diagnostics, fc_study *study,
+static void add_points(const fc_lesson *self, fc_diagnostics *diagnostics, fc_study *study,
                        const fc_value *algorithms, const fc_value *size, int radix)
 {
     g_autoptr(fc_value) settings = fc_value_ref(self->request.settings);
@@ -44,12 +43,12 @@ static void add_points(const fc_class *self, fc_diagnostics *diagnostics, fc_stu
     g_autoptr(fc_value) fixed = fc_value_scalar(fc_format_exact(radix).text, FC_NOWHERE);
     if (radix)
         fc_settings_put(&settings, "workload.radix", fixed);
-    fc_study_add(diagnostics, study, self->stage, settings, NULL);
+    fc_study_add(diagnostics, study, self->scenario, settings, NULL);
 }
 
 /* The worker reads a point again, and would warn of a parameter that is meant for another
  * algorithm. After a fallback the parameters stay, since they may be its cause. */
-static void drop_unused_parameters(const fc_class *self, fc_point *point)
+static void drop_unused_parameters(const fc_lesson *self, fc_point *point)
 {
     static const char *const keys[] = {"workload.segment", "workload.radix", "workload.window"};
     const fc_algorithm *algorithm = fc_algorithm_find(fc_collective_id_of(self->request.collective),
@@ -64,7 +63,7 @@ static void drop_unused_parameters(const fc_class *self, fc_point *point)
 
 /* Adds runs that the user did not name, which draw no warning for a parameter that they
  * lack. */
-static void add_points_quietly(const fc_class *self, fc_study *study, const fc_value *algorithms,
+static void add_points_quietly(const fc_lesson *self, fc_study *study, const fc_value *algorithms,
                                const fc_value *size, int radix)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -75,35 +74,35 @@ static void add_points_quietly(const fc_class *self, fc_study *study, const fc_v
     fc_diagnostics_take_error(self->diagnostics, &quiet);
 }
 
-static bool has_entered(const fc_class *self, const char *algorithm)
+static bool has_algorithm(const fc_lesson *self, const char *algorithm)
 {
-    for (guint i = 0; i < self->entrants->len; i++)
-        if (strcmp(fc_class_entrant(self, i)->plan->method.algorithm->name, algorithm) == 0)
+    for (guint i = 0; i < self->algorithms->len; i++)
+        if (strcmp(fc_lesson_algorithm_at(self, i)->plan->method.algorithm->name, algorithm) == 0)
             return true;
     return false;
 }
 
-static void admit(fc_class *self, const fc_point *point, fc_entrant one)
+static void add_algorithm(fc_lesson *self, const fc_point *point, fc_lesson_algorithm one)
 {
     const char *algorithm = fc_json_get_text(point->result, "algorithm");
-    if (has_entered(self, algorithm)) {
+    if (has_algorithm(self, algorithm)) {
         if (one.is_named)
             fc_warn(self->diagnostics, FC_NOWHERE, "two of the names mean %s here", algorithm);
         return;
     }
     bool is_filmed = self->request.is_filmed && !one.is_replaced;
     if (fc_point_can_be_explained(self->diagnostics, point))
-        one.plan = fc_class_plan(self, point);
+        one.plan = fc_lesson_plan_point(self, point);
     one.story =
-        one.plan ? fc_story_new(self->diagnostics, one.plan, one.is_named || is_filmed) : NULL;
-    g_array_append_val(self->entrants, one);
+        one.plan ? fc_story_new(self->diagnostics, &one.plan->call, one.is_named || is_filmed) : NULL;
+    g_array_append_val(self->algorithms, one);
     fc_point own = fc_point_vary(point, point->platform, NULL);
     own.watches =
-        FC_WATCH_CAUSES | (is_filmed && one.story && one.story->moves ? FC_WATCH_TIMELINE : 0);
+        FC_WATCH_CAUSES | (is_filmed && one.story && one.story->messages ? FC_WATCH_TIMELINE : 0);
     g_array_append_val(self->study, own);
 }
 
-static void note_fallback(const fc_class *self, const fc_algorithm *requested, const json_t *result,
+static void note_fallback(const fc_lesson *self, const fc_algorithm *requested, const json_t *result,
                           bool is_named)
 {
     for (size_t i = 0; i < json_array_size(self->fallbacks); i++)
@@ -117,27 +116,27 @@ static void note_fallback(const fc_class *self, const fc_algorithm *requested, c
                                     "formula", requested->cost));
 }
 
-void fc_class_find_entrants(fc_class *self, const fc_value *size, bool has_rivals)
+void fc_lesson_add_algorithms(fc_lesson *self, const fc_value *size, bool with_others)
 {
     g_autoptr(fc_study) candidates = fc_study_new();
     g_autoptr(fc_value) all = fc_value_scalar("all", FC_NOWHERE);
     if (fc_value_count(self->request.names))
         add_points(self, self->diagnostics, candidates, self->request.names, size, 0);
     guint named = candidates->len;
-    if (has_rivals)
+    if (with_others)
         add_points_quietly(self, candidates, all, size, 0);
     for (guint i = 0; i < candidates->len && fc_is_ok(self->diagnostics); i++) {
         const fc_point *point = fc_study_point(candidates, i);
         const fc_algorithm *replaced = replaced_at(self, point);
         if (replaced)
             note_fallback(self, replaced, point->result, i < named);
-        /* What stands in for a rival is one of the rivals itself. */
+        /* If the user did not name it, its replacement is among the others already. */
         if (i < named || !replaced)
-            admit(self, point, (fc_entrant){.is_named = i < named});
+            add_algorithm(self, point, (fc_lesson_algorithm){.is_named = i < named});
     }
 }
 
-void fc_class_admit_replaced(fc_class *self, const fc_value *sizes)
+void fc_lesson_add_replaced(fc_lesson *self, const fc_value *sizes)
 {
     for (size_t i = 0; i < json_array_size(self->fallbacks) && fc_is_ok(self->diagnostics); i++) {
         g_autoptr(fc_value) name = fc_value_scalar(
@@ -146,27 +145,27 @@ void fc_class_admit_replaced(fc_class *self, const fc_value *sizes)
         add_points_quietly(self, trials, name, sizes, 0);
         for (guint j = 0; j < trials->len && fc_is_ok(self->diagnostics); j++)
             if (!replaced_at(self, fc_study_point(trials, j)))
-                admit(self, fc_study_point(trials, j), (fc_entrant){.is_replaced = true});
+                add_algorithm(self, fc_study_point(trials, j), (fc_lesson_algorithm){.is_replaced = true});
     }
 }
 
-/* An entrant that came in by a fallback is compared under its own name, with the radix it had. */
-static void add_compared_point(fc_class *self, guint index, const fc_value *size)
+/* An algorithm that ran as a fallback is compared under its own name, with the radix that it had. */
+static void add_compared_point(fc_lesson *self, guint index, const fc_value *size)
 {
     const fc_point *first = fc_study_point(self->study, index);
-    const fc_method *method = &fc_class_entrant(self, index)->plan->method;
-    bool stands_in = replaced_at(self, first);
-    g_autoptr(fc_value) name = stands_in ? fc_value_scalar(method->algorithm->name, FC_NOWHERE)
+    const fc_method *method = &fc_lesson_algorithm_at(self, index)->plan->method;
+    bool is_fallback = replaced_at(self, first);
+    g_autoptr(fc_value) name = is_fallback ? fc_value_scalar(method->algorithm->name, FC_NOWHERE)
                                          : fc_value_ref(requested_name(first));
     add_points_quietly(self, self->study, name, size,
-                       stands_in && method->algorithm->uses & FC_USES_RADIX ? method->radix : 0);
+                       is_fallback && method->algorithm->uses & FC_USES_RADIX ? method->radix : 0);
 }
 
-void fc_class_add_compared_sizes(fc_class *self, const fc_value *sizes)
+void fc_lesson_add_compared_sizes(fc_lesson *self, const fc_value *sizes)
 {
     guint first = self->study->len;
     for (guint i = 0; i < fc_value_count(sizes); i++)
-        for (guint j = 0; j < self->entrants->len && fc_is_ok(self->diagnostics); j++)
+        for (guint j = 0; j < self->algorithms->len && fc_is_ok(self->diagnostics); j++)
             add_compared_point(self, j, fc_value_item(sizes, i));
     for (guint i = first; i < self->study->len; i++)
         fc_study_point(self->study, i)->watches = FC_WATCH_CAUSES;

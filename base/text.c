@@ -34,16 +34,25 @@ GString *fc_text_bytes(const char *path, size_t limit_bytes, GError **error)
     return failure || large ? NULL : g_steal_pointer(&bytes);
 }
 
-void fc_text_unpaste(GString *text)
+static gboolean append_spaces(const GMatchInfo *match, GString *result, void *unused G_GNUC_UNUSED)
 {
-    if (!strstr(text->str, "\xC2\xA0") && !strstr(text->str, "```"))
-        return;
-    g_autoptr(GRegex) marks =
-        g_regex_new("\\xC2\\xA0|^```\\w*(?=\\r?$)", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *mark = g_match_info_fetch(match, 0);
+    g_string_append_printf(result, "%*s", (int)g_utf8_strlen(mark, -1), "");
+    return FALSE;
+}
+
+bool fc_text_unpaste(GString *text)
+{
+    if (strlen(text->str) < text->len ||
+        (!strstr(text->str, FC_NO_BREAK_SPACE) && !strstr(text->str, "```")))
+        return false;
+    g_autoptr(GRegex) marks = g_regex_new("\\xC2\\xA0|^```[A-Za-z0-9_]*(?=\\r?$)",
+                                          G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     g_autofree char *plain =
-        g_regex_replace_literal(marks, text->str, (gssize)text->len, 0, " ", 0, NULL);
-    if (plain && strlen(text->str) == text->len)
+        g_regex_replace_eval(marks, text->str, (gssize)text->len, 0, 0, append_spaces, NULL, NULL);
+    if (plain)
         g_string_assign(text, plain);
+    return plain;
 }
 
 char *fc_text_read(const char *path, size_t limit_bytes, GError **error)
@@ -64,7 +73,8 @@ char *fc_text_read(const char *path, size_t limit_bytes, GError **error)
     fc_text_unpaste(bytes);
     char *text = g_utf8_make_valid(bytes->str, (gssize)bytes->len);
     char *to = text;
-    for (const char *from = text + (g_str_has_prefix(text, "\xEF\xBB\xBF") ? 3 : 0); *from; from++)
+    for (const char *from = text + (g_str_has_prefix(text, FC_BYTE_ORDER_MARK) ? 3 : 0); *from;
+         from++)
         if (*from != '\r')
             *to++ = *from;
         else if (from[1] != '\n')
@@ -98,11 +108,11 @@ GStrv fc_text_words(const char *text, const char *separators)
 
 bool fc_text_write(const char *path, const GString *text, GError **error)
 {
-    /* Writing whole means renaming over the path, which would replace a device or a pipe. */
+    /* An atomic write renames a file over the path, which would replace a device or a pipe. */
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return fc_refuse(error, "%s is not a regular file; name a file to write", path);
     g_autoptr(GError) cause = NULL;
-    /* A link stays a link, and a file that was private stays so. */
+    /* Write through a symbolic link, and keep the permissions of an existing file. */
     g_autofree char *target = realpath(path, NULL);
     struct stat old;
     if (g_file_set_contents_full(target ? target : path, text->str, (gssize)text->len,

@@ -7,6 +7,15 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
+
+/* A quoted string keeps its no-break spaces, and a typeset "400 Gb/s" often has one. */
+static const char *skip_spaces(const char *text)
+{
+    while (g_str_has_prefix(text += strspn(text, " \t"), FC_NO_BREAK_SPACE))
+        text += strlen(FC_NO_BREAK_SPACE);
+    return text;
+}
 
 /* Returns what follows the number and any spaces, or NULL when there is no number. */
 static const char *split(const char *text, double *number, const char *example, GError **error)
@@ -25,7 +34,7 @@ static const char *split(const char *text, double *number, const char *example, 
                     "'%s' has a comma, which could mark decimals or thousands; write %s", text,
                     example);
     else
-        return end + strspn(end, " \t");
+        return skip_spaces(end);
     return NULL;
 }
 
@@ -38,7 +47,7 @@ static bool is_any(const char *unit, const char *const *spellings)
 }
 #define IS_ANY(unit, ...) is_any(unit, (const char *const[]){__VA_ARGS__, NULL})
 
-/* Consumes K, M, G or T, with or without an i, and returns its factor. */
+/* Consumes a prefix and returns its factor: KB is 1000 bytes, and KiB and a bare K are 1024. */
 static double take_prefix(const char **unit)
 {
     static const char prefixes[] = "KMGT";
@@ -131,7 +140,7 @@ bool fc_parse_bandwidth(const char *text, double *value, GError **error)
     const char *unit = whole_unit;
     *value *= take_prefix(&unit);
     bool abbreviated = IS_ANY(unit, "b/s", "bps");
-    /* The b tells bits from bytes only when the rest shows that the writer minded letter case. */
+    /* In "gb/s" or "GB/S" the writer did not mind letter case, so b or B proves nothing. */
     if (abbreviated && (strchr("mgt", *whole_unit) || unit[2] == 'S'))
         return fc_refuse(error,
                          "'%s' could be bits or bytes; write Gb/s, Gbps or Gbit/s for bits, and "

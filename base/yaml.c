@@ -193,10 +193,55 @@ static fc_value *read_stream(loader *self)
     return fc_is_ok(self->diagnostics) ? g_steal_pointer(&root) : NULL;
 }
 
+/* Appends the `count` characters at `*kept` to `out`, and moves both cursors past them. */
+static void copy_characters(GString *out, const char **kept, const char **skipped, size_t count)
+{
+    const char *start = *kept;
+    for (; count > 0 && **kept; count--) {
+        *kept = g_utf8_next_char(*kept);
+        *skipped = g_utf8_next_char(*skipped);
+    }
+    g_string_append_len(out, start, *kept - start);
+}
+
+/* fc_text_unpaste, except inside quoted strings. Only the cleaned text can be scanned for those,
+ * since a no-break space may be part of the indentation; they are then copied from the original. */
+static void unpaste_outside_quotes(GString *text)
+{
+    g_autoptr(GString) cleaned = g_string_new_len(text->str, (gssize)text->len);
+    if (!fc_text_unpaste(cleaned) || !g_utf8_validate(text->str, -1, NULL))
+        return;
+    g_autofree char *original = g_strdup(text->str);
+    size_t start = g_str_has_prefix(original, FC_BYTE_ORDER_MARK) ? strlen(FC_BYTE_ORDER_MARK) : 0;
+    const char *in_original = original + start, *in_cleaned = cleaned->str + start;
+    g_string_truncate(text, 0);
+
+    yaml_parser_t scanner;
+    yaml_parser_initialize(&scanner);
+    yaml_parser_set_input_string(&scanner, (const unsigned char *)in_cleaned, strlen(in_cleaned));
+    size_t copied = 0; /* libyaml's marks count characters, not bytes */
+    yaml_token_t token;
+    /* Deep nesting makes the scanner slow, and the loader will refuse it anyway. */
+    while (scanner.flow_level <= FC_MAX_YAML_DEPTH && yaml_parser_scan(&scanner, &token) &&
+           token.type != YAML_NO_TOKEN) {
+        if (token.type == YAML_SCALAR_TOKEN &&
+            (token.data.scalar.style == YAML_SINGLE_QUOTED_SCALAR_STYLE ||
+             token.data.scalar.style == YAML_DOUBLE_QUOTED_SCALAR_STYLE)) {
+            copy_characters(text, &in_cleaned, &in_original, token.start_mark.index - copied);
+            copy_characters(text, &in_original, &in_cleaned,
+                            token.end_mark.index - token.start_mark.index);
+            copied = token.end_mark.index;
+        }
+        yaml_token_delete(&token);
+    }
+    yaml_parser_delete(&scanner);
+    g_string_append(text, in_cleaned);
+}
+
 static fc_value *parse(fc_diagnostics *diagnostics, GString *text, const char *source,
                        bool from_file)
 {
-    fc_text_unpaste(text);
+    unpaste_outside_quotes(text);
     g_autoptr(GHashTable) anchors =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_subtree);
     loader self = {.diagnostics = diagnostics,
@@ -232,11 +277,4 @@ fc_value *fc_yaml_parse_as_file(fc_diagnostics *diagnostics, const char *text, c
         fc_fail(diagnostics, FC_NOWHERE, "%s: the text is above the limit of %s", name,
                 fc_format_size(FC_MAX_YAML_BYTES).text);
     return parse(diagnostics, bytes, name, true);
-}
-
-char *fc_yaml_quote(const char *text)
-{
-    /* A JSON string in ASCII is a YAML scalar, apart from surrogate pairs: so keep UTF-8. */
-    g_autoptr(json_t) string = fc_json_text(text);
-    return json_dumps(string, JSON_ENCODE_ANY);
 }

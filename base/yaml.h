@@ -10,6 +10,3 @@ fc_value *fc_yaml_parse(fc_diagnostics *diagnostics, const char *text, const cha
 
 /* The same with lines and columns, as if it were a file of that name in the current folder. */
 fc_value *fc_yaml_parse_as_file(fc_diagnostics *diagnostics, const char *text, const char *name);
-
-/* `text` as a quoted YAML scalar, whatever it holds. The caller frees it. */
-char *fc_yaml_quote(const char *text);

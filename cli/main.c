@@ -27,7 +27,7 @@ static void print_usage(FILE *stream)
     (void)fputs("\n'fabricast COMMAND --help' gives a command's flags and examples.\n", stream);
 }
 
-/* Results are flushed as they are printed. This is for help, after which GLib exits by itself. */
+/* Reports a failure to write --help, after which GLib calls exit(). Results are flushed earlier. */
 static void flush_output(void)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
@@ -40,8 +40,8 @@ static void flush_output(void)
 
 int main(int count, char **arguments)
 {
-    /* A quota on file sizes is then an error like a full disk, and a reader that leaves early does
-     * not cost the files that are still to be written. */
+    /* Ignoring these makes a quota on file sizes an ordinary write error, and lets the output files
+     * be written even if the reader of a pipe has left. */
     (void)signal(SIGXFSZ, SIG_IGN);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)atexit(flush_output);

@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/report/platform.h"
 #include "models/platform/export/export.h"
-#include "models/platform/import/inventory.h"
+#include "models/platform/import/import.h"
 #include "models/platform/survey.h"
 #include "sim/study/scenario.h"
 
@@ -77,12 +77,13 @@ static fc_subflow read_pair(fc_invocation *invocation, int ranks)
 
 static json_t *describe_route(fc_invocation *invocation, const machine *self)
 {
-    fc_subflow stream = read_pair(invocation, self->placement->ranks);
+    fc_subflow subflow = read_pair(invocation, self->placement->ranks);
     g_autoptr(fc_fabric) fabric = fc_fabric_new(self->platform, self->placement, self->seed);
     g_auto(fc_route) route = {0};
     bool asked = fc_value_get(invocation->flags, "route");
-    if (!fc_is_ok(&invocation->diagnostics) || stream.from == stream.to ||
-        !fc_fabric_route(fabric, &stream, 0, &route, asked ? &invocation->diagnostics.error : NULL))
+    if (!fc_is_ok(&invocation->diagnostics) || subflow.from == subflow.to ||
+        !fc_fabric_route(fabric, &subflow, 0, &route,
+                         asked ? &invocation->diagnostics.error : NULL))
         return NULL;
     json_t *links = json_array();
     for (int i = 0; i < route.count; i++) {
@@ -92,9 +93,9 @@ static json_t *describe_route(fc_invocation *invocation, const machine *self)
                                         fc_fabric_capacity(fabric, route.hops[i].link), "share",
                                         (double)route.hops[i].units / fabric->units));
     }
-    return json_pack("{sisisisfso}", "from", stream.from, "to", stream.to, "switches",
+    return json_pack("{sisisisfso}", "from", subflow.from, "to", subflow.to, "switches",
                      route.switches, "latency_s",
-                     fc_fabric_link(fabric, stream.from, stream.to)->ranges[0].latency_s +
+                     fc_fabric_link(fabric, subflow.from, subflow.to)->ranges[0].latency_s +
                          route.delay_s,
                      "links", links);
 }
@@ -128,7 +129,7 @@ static void show(fc_invocation *invocation)
         fc_command_print(invocation, document, "platform", fc_platform_write);
 }
 
-/* What is written must load, and the user should know if it is in pieces. */
+/* Loads the imported platform to check it, and warns if its network is disconnected. */
 static void check_import(fc_diagnostics *diagnostics, const GString *text, const char *path)
 {
     g_autoptr(fc_value) tree = fc_yaml_parse(diagnostics, text->str, path);

@@ -45,6 +45,26 @@ FC_TEST(a_slurm_tree_gets_the_uplinks_of_its_oversubscription)
                     "platform import topology.conf");
 }
 
+FC_TEST(imported_names_survive_though_yaml_gives_them_a_meaning)
+{
+    static const char *const hosts[] = {"*a", "007", "b:", "it's", "no", "{c}", "é\\n"};
+    fc_test_write("my: net.conf", "SwitchName=&left Nodes=*a,007,b:,it's\n"
+                                  "SwitchName=- Nodes=no,{c},é\\n\n"
+                                  "SwitchName=null Switches=&left,-\n");
+    g_autoptr(json_t) shown = import("my: net.conf", "--link ndr");
+    g_autoptr(fc_platform) platform = fc_test_platform("imported.yaml");
+    g_assert_cmpstr(platform->name, ==, "my: net");
+    g_assert_cmpint(platform->nodes, ==, G_N_ELEMENTS(hosts));
+    for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++)
+        g_assert_cmpint(fc_topology_find_node(platform->topology, hosts[i]), >=, 0);
+    g_assert_cmpint(fc_topology_find_switch(platform->topology, "&left"), ==, 0);
+    g_assert_cmpint(fc_topology_find_switch(platform->topology, "-"), ==, 1);
+    /* Other YAML readers would take these for a number and for nothing. */
+    g_auto(fc_outcome) file = fc_test_shell("cat imported.yaml");
+    assert_contains(file.out, "{name: \"007\", switches: [\"&left\"]}");
+    assert_contains(file.out, "between: [\"-\", \"null\"]");
+}
+
 FC_TEST(split_ports_are_imported_as_splitter_cables_under_whole_uplinks)
 {
     fc_test_write("dump", "Switch\t4 \"S-0a\"\t\t# \"left\" base port 0 lid 1 lmc 0\n"

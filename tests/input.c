@@ -1,4 +1,7 @@
 /* Units, YAML as people write it, and the errors and limits of platforms and scenarios. */
+#include "base/text.h"
+#include "base/yaml.h"
+#include "base/yaml_write.h"
 #include "tests/support.h"
 
 static double parsed(fc_parser *parse, const char *text)
@@ -99,6 +102,39 @@ FC_TEST(text_that_was_copied_from_a_page_reads_the_same)
                                  "5000\n}\n```");
     g_autoptr(json_t) document = fc_test_json("run pasted.yaml");
     assert_exact(fc_test_number(document, "results.0.time_s"), 5e-6);
+}
+
+#define NBSP FC_NO_BREAK_SPACE
+
+FC_TEST(cleaning_pasted_text_leaves_quoted_strings_as_they_are)
+{
+    static const char pasted[] =
+        "```yaml\r\n"
+        "plain:" NBSP "é" NBSP "it's # \"" NBSP "\r\n"
+        "quoted:\r\n" NBSP NBSP "double:" NBSP "\"“x" NBSP "\\\"y”" NBSP "\"\r\n" NBSP NBSP
+        "single: ['it''s" NBSP "so'," NBSP "p" NBSP "q]\r\n"
+        "fenced: \"x\r\n```\r\ny\"\r\n"
+        "```\r\n";
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, pasted, "test");
+    g_assert_no_error(diagnostics.error);
+    g_autofree char *text = fc_value_text(tree);
+    g_assert_cmpstr(text, ==,
+                    "{plain: é it's, quoted: {double: “x" NBSP "\"y”" NBSP ", single: [it's" NBSP
+                    "so, p q]}, fenced: x ``` y}");
+
+    g_autoptr(GString) written = fc_yaml_write(tree);
+    g_string_prepend(written, FC_BYTE_ORDER_MARK);
+    g_autoptr(fc_value) reread = fc_yaml_parse(&diagnostics, written->str, "test");
+    g_autofree char *reread_text = fc_value_text(reread);
+    g_assert_cmpstr(reread_text, ==, text);
+}
+
+FC_TEST(a_quoted_quantity_may_have_a_no_break_space_before_its_unit)
+{
+    g_autoptr(fc_platform) platform = fc_test_platform(
+        "{nodes: {count: 2}, network: {link: {bandwidth: '8" NBSP "Gb/s', latency: 1us}}}");
+    assert_exact(platform->link->bandwidth_Bps, 1e9);
 }
 
 FC_TEST(a_file_that_has_lost_something_is_refused)

@@ -37,7 +37,7 @@ static const char *const places[][2] = {
     {"link_protocol", LINK("protocol: @")},
     {"loggp", LINK("loggp: {@}")},
     {"range", LINK("ranges: [{@}]")},
-    {"range_loggp", LINK("ranges: [{loggp: {@}}]")},
+    {"range_loggp", LINK("ranges: [{from: 8, loggp: {@}}]")},
     {"registration", LINK("registration: {@}")},
     {"topology", NETWORK("topology: {@}")},
     {"topology_kind", NETWORK("topology: @")},

@@ -6,7 +6,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "models/platform/import/inventory.h"
+#include "models/platform/import/import.h"
 #include "sim/study/scenario.h"
 #include "sim/study/study.h"
 #include "tests/fuzz/archive.h"

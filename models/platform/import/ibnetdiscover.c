@@ -50,7 +50,8 @@ static int number_in(const dump *self, const GMatchInfo *match, int number)
     return (int)MIN(g_ascii_strtoull(group(self, match, number), NULL, 10), INT_MAX);
 }
 
-static device *meet(dump *self, const char *type, const char *guid, const char *description)
+static device *find_or_add_device(dump *self, const char *type, const char *guid,
+                                  const char *description)
 {
     device *found = g_hash_table_lookup(self->devices, guid);
     if (!found) {
@@ -101,7 +102,8 @@ static void add_cable(dump *self, cable added, int lanes, const char *speed)
 
 static void read_record(dump *self, const GMatchInfo *match)
 {
-    self->current = meet(self, group(self, match, 1), group(self, match, 2), group(self, match, 3));
+    self->current = find_or_add_device(self, group(self, match, 1), group(self, match, 2),
+                                       group(self, match, 3));
     self->current->has_record = true;
 }
 
@@ -113,7 +115,8 @@ static void read_record_port(dump *self, const GMatchInfo *match)
             "this port belongs to no Switch or Ca record; the start of the file may be missing");
         return;
     }
-    device *far = meet(self, group(self, match, 2), group(self, match, 3), group(self, match, 5));
+    device *far = find_or_add_device(self, group(self, match, 2), group(self, match, 3),
+                                     group(self, match, 5));
     add_cable(
         self,
         (cable){{self->current, far}, {number_in(self, match, 1), number_in(self, match, 4)}, NULL},
@@ -123,12 +126,13 @@ static void read_record_port(dump *self, const GMatchInfo *match)
 static void read_report_port(dump *self, const GMatchInfo *match)
 {
     bool connected = *group(self, match, 6);
-    device *near = meet(self, group(self, match, 1), group(self, match, 3),
-                        group(self, match, connected ? 9 : 11));
+    device *near = find_or_add_device(self, group(self, match, 1), group(self, match, 3),
+                                      group(self, match, connected ? 9 : 11));
     near->has_record = true;
     if (!connected)
         return;
-    device *far = meet(self, group(self, match, 6), group(self, match, 8), group(self, match, 10));
+    device *far = find_or_add_device(self, group(self, match, 6), group(self, match, 8),
+                                     group(self, match, 10));
     add_cable(self,
               (cable){{near, far}, {number_in(self, match, 2), number_in(self, match, 7)}, NULL},
               number_in(self, match, 4), group(self, match, 5));
@@ -158,7 +162,8 @@ static void read_lines(dump *self, char *text)
     }
 }
 
-/* The name as a host list can hold it or, when it is empty, `fallback` and the GUID. */
+/* The name with only the characters that a host list can hold. An empty name becomes
+ * `fallback`-GUID. */
 static const char *plain_name(const dump *self, const char *wanted, const char *fallback,
                               const device *part)
 {
@@ -189,8 +194,8 @@ static void name_switches(const dump *self)
     }
 }
 
-/* An adapter describes itself as "host device". One that has no host, or whose description another
- * has too, cannot be told to share a node, and gets one of its own. */
+/* An adapter's description is "host device". An adapter with no host name, or with the same
+ * description as another, becomes a node of its own. */
 static void name_nodes(const dump *self)
 {
     g_autoptr(GHashTable) descriptions = g_hash_table_new(g_str_hash, g_str_equal);

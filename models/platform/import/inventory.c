@@ -1,16 +1,11 @@
-/* Recognises a description of a network, and writes what it lists as a platform file. */
+/* Writes an inventory as a platform file. */
 #include "models/platform/import/inventory.h"
 
 #include <string.h>
 
 #include "base/catalogue.h"
-#include "base/limits.h"
-#include "base/text.h"
-#include "base/yaml.h"
+#include "base/yaml_write.h"
 #include "models/platform/topology/topology.h"
-
-extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm;
-static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm};
 
 #define USUAL_LINK "edr"
 
@@ -36,7 +31,7 @@ static int compare_cables(const void *left, const void *right)
     return g_strcmp0(a->link, b->link);
 }
 
-/* Counts one more of `key`, and keeps the most frequent key in `*mode`. */
+/* Counts an occurrence of `key`, and keeps the most frequent key in `*mode`. */
 static void tally(GHashTable *counts, const void *key, const void **mode)
 {
     guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
@@ -45,22 +40,23 @@ static void tally(GHashTable *counts, const void *key, const void **mode)
         *mode = key;
 }
 
+/* The number of nodes, and the number of NICs and the link that most of them have. */
 typedef struct {
     int nodes, usual_nics;
     const char *link;
 } census;
 
-static census take_census(const fc_inventory *self)
+static census take_census(const fc_inventory *inventory)
 {
     g_autoptr(GHashTable) links = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) sizes = g_hash_table_new(NULL, NULL);
-    const fc_listed_nic *nics = (const fc_listed_nic *)(void *)self->nics->data;
+    const fc_listed_nic *nics = (const fc_listed_nic *)(void *)inventory->nics->data;
     const void *link = NULL, *size = NULL;
     census found = {0};
-    for (guint i = 0, first = 0; i < self->nics->len; i++) {
+    for (guint i = 0, first = 0; i < inventory->nics->len; i++) {
         if (nics[i].link && g_ascii_isalpha(*nics[i].link))
             tally(links, g_intern_string(nics[i].link), &link);
-        if (i + 1 == self->nics->len || strcmp(nics[i].node, nics[i + 1].node) != 0) {
+        if (i + 1 == inventory->nics->len || strcmp(nics[i].node, nics[i + 1].node) != 0) {
             tally(sizes, GUINT_TO_POINTER(i + 1 - first), &size);
             first = i + 1;
             found.nodes++;
@@ -71,111 +67,112 @@ static census take_census(const fc_inventory *self)
     return found;
 }
 
-static void append_quoted(GString *out, const char *before, const char *text)
+static void set_text(fc_value **tree, const char *path, const char *text)
 {
-    g_autofree char *quoted = fc_yaml_quote(text);
-    g_string_append_printf(out, "%s%s", before, quoted);
+    fc_value_set_text(tree, path, text, FC_NOWHERE);
 }
 
-static void end_entry(GString *out, const char *link, const char *usual)
+static void append_switch(fc_value *list, const fc_inventory *inventory, int number)
+{
+    fc_value_append(list, NULL, fc_value_scalar(inventory->switches->pdata[number], FC_NOWHERE));
+}
+
+/* Takes `entry`, and gives it a `link` unless that is the usual one. */
+static void append_entry(fc_value *list, fc_value *entry, const char *link, const char *usual)
 {
     if (link && strcmp(link, usual) != 0)
-        append_quoted(out, ", link: ", link);
-    g_string_append(out, "}\n");
+        set_text(&entry, "link", link);
+    fc_value_append(list, NULL, entry);
 }
 
-static void write_nodes(GString *out, const fc_inventory *self, const char *usual)
+/* An entry for each run of a node's NICs that have the same link. */
+static fc_value *list_nodes(const fc_inventory *inventory, const char *usual)
 {
-    const fc_listed_nic *nics = (const fc_listed_nic *)(void *)self->nics->data;
-    g_string_append(out, "    nodes:\n");
-    for (guint i = 0; i < self->nics->len;) {
+    const fc_listed_nic *nics = (const fc_listed_nic *)(void *)inventory->nics->data;
+    fc_value *list = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < inventory->nics->len;) {
         const fc_listed_nic *first = &nics[i];
-        append_quoted(out, "      - {name: ", first->node);
-        for (; i < self->nics->len && strcmp(nics[i].node, first->node) == 0 &&
+        g_autoptr(fc_value) switches = fc_value_new(FC_LIST, FC_NOWHERE);
+        for (; i < inventory->nics->len && strcmp(nics[i].node, first->node) == 0 &&
                g_strcmp0(nics[i].link, first->link) == 0;
              i++)
-            append_quoted(out, &nics[i] == first ? ", switches: [" : ", ",
-                          self->switches->pdata[nics[i].at_switch]);
-        end_entry(g_string_append_c(out, ']'), first->link, usual);
+            append_switch(switches, inventory, nics[i].at_switch);
+        fc_value *entry = NULL;
+        set_text(&entry, "name", first->node);
+        fc_value_set(&entry, "switches", switches);
+        append_entry(list, entry, first->link, usual);
     }
+    return list;
 }
 
-static void write_cables(GString *out, const fc_inventory *self, const char *usual)
+/* An entry for each bundle of parallel cables. */
+static fc_value *list_cables(const fc_inventory *inventory, const char *usual)
 {
-    const fc_listed_cable *cables = (const fc_listed_cable *)(void *)self->cables->data;
-    g_string_append(out, self->cables->len ? "    links:\n" : "");
-    for (guint i = 0; i < self->cables->len;) {
+    const fc_listed_cable *cables = (const fc_listed_cable *)(void *)inventory->cables->data;
+    fc_value *list = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < inventory->cables->len;) {
         const fc_listed_cable *first = &cables[i];
         int count = 0;
-        for (; i < self->cables->len && compare_cables(&cables[i], first) == 0; i++)
+        for (; i < inventory->cables->len && compare_cables(&cables[i], first) == 0; i++)
             count += cables[i].count;
-        append_quoted(out, "      - {between: [", self->switches->pdata[first->ends[0]]);
-        append_quoted(out, ", ", self->switches->pdata[first->ends[1]]);
-        g_string_append_printf(out, "], count: %d", count);
-        end_entry(out, first->link, usual);
+        g_autoptr(fc_value) ends = fc_value_new(FC_LIST, FC_NOWHERE);
+        append_switch(ends, inventory, first->ends[0]);
+        append_switch(ends, inventory, first->ends[1]);
+        fc_value *entry = NULL;
+        fc_value_set(&entry, "between", ends);
+        fc_value_set_figure(&entry, "count", count, "");
+        append_entry(list, entry, first->link, usual);
     }
+    return list;
 }
 
-static GString *write_platform(const fc_inventory *self, const fc_import_format *format)
+static fc_value *describe_topology(const fc_inventory *inventory, const char *link)
 {
-    g_array_sort(self->nics, compare_nics);
-    g_array_sort(self->cables, compare_cables);
-    census found = take_census(self);
-    const char *link = found.link           ? found.link
-                       : self->options.link ? self->options.link
-                                            : USUAL_LINK;
-    if (!found.link && !self->options.link)
-        fc_warn(self->diagnostics, self->at,
+    g_autoptr(fc_value) switches = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < inventory->switches->len; i++)
+        append_switch(switches, inventory, (int)i);
+    g_autoptr(fc_value) nodes = list_nodes(inventory, link);
+    /* Where the NICs share ports, a cable between switches has another rate than theirs. */
+    g_autoptr(fc_value) cables =
+        list_cables(inventory, fc_inventory_split_of(inventory, link) > 1 ? "" : link);
+    fc_value *topology = NULL;
+    set_text(&topology, "kind", "graph");
+    fc_value_set(&topology, "switches", switches);
+    fc_value_set(&topology, "nodes", nodes);
+    fc_value_set(&topology, "links", inventory->cables->len ? cables : NULL);
+    return topology;
+}
+
+GString *fc_inventory_write(const fc_inventory *inventory, const char *format_name)
+{
+    g_array_sort(inventory->nics, compare_nics);
+    g_array_sort(inventory->cables, compare_cables);
+    census found = take_census(inventory);
+    const char *link = found.link                ? found.link
+                       : inventory->options.link ? inventory->options.link
+                                                 : USUAL_LINK;
+    if (!found.link && !inventory->options.link)
+        fc_warn(inventory->diagnostics, inventory->at,
                 "the file gives no link speeds, so %s is assumed; give --link", link);
-    else if (found.link && self->options.link)
-        fc_warn(self->diagnostics, self->at,
+    else if (found.link && inventory->options.link)
+        fc_warn(inventory->diagnostics, inventory->at,
                 "--link has no effect, since the file gives its own speeds");
-    g_autoptr(fc_value) file = fc_value_scalar("", self->at);
+    g_autoptr(fc_value) file = fc_value_scalar("", inventory->at);
     g_autofree char *name = fc_catalogue_name_of(file);
     g_autofree char *adapters =
-        self->adapters ? g_strdup_printf("%d adapters, ", self->adapters) : g_strdup("");
-    GString *out = g_string_new("version: 1\n");
-    append_quoted(out, "name: ", name);
-    g_string_append_printf(
-        out,
-        "\ndescription: Imported from %s, with %u switches, %s%d nodes\n"
-        "nodes:\n  nics: %d # as most nodes have\n  ranks_per_node: 1\nnetwork:\n",
-        format->name, self->switches->len, adapters, found.nodes, found.usual_nics);
-    append_quoted(out, "  link: ", link);
-    g_string_append(out, "\n  routing: static\n  topology:\n    kind: graph\n    switches:");
-    for (guint i = 0; i < self->switches->len; i++)
-        append_quoted(out, "\n      - ", self->switches->pdata[i]);
-    write_nodes(g_string_append_c(out, '\n'), self, link);
-    /* Where the NICs share ports, a cable between switches has another rate than theirs. */
-    write_cables(out, self, fc_inventory_split_of(self, link) > 1 ? "" : link);
-    return out;
-}
-
-GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
-                            fc_import_options options)
-{
-    g_autofree char *text =
-        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
-    if (!text)
-        return NULL;
-    const fc_import_format *format = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(formats) && !format; i++)
-        if (g_regex_match_simple(formats[i]->pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS,
-                                 0))
-            format = formats[i];
-    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
-    g_autoptr(GPtrArray) switches = g_ptr_array_new();
-    g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(fc_listed_nic));
-    g_autoptr(GArray) cables = g_array_new(FALSE, FALSE, sizeof(fc_listed_cable));
-    fc_inventory self = {
-        diagnostics, {g_intern_string(path), 0, 0}, options, strings, switches, nics, cables, 0};
-    if (format)
-        format->read(&self, text);
-    else
-        fc_fail(diagnostics, self.at,
-                "this is neither the output of ibnetdiscover nor Slurm's topology.conf");
-    if (nics->len == 0)
-        fc_fail(diagnostics, self.at,
-                "no node in this file has a link to a switch, so there is no network to import");
-    return format && fc_is_ok(diagnostics) ? write_platform(&self, format) : NULL;
+        inventory->adapters ? g_strdup_printf("%d adapters, ", inventory->adapters) : g_strdup("");
+    g_autofree char *description =
+        g_strdup_printf("Imported from %s, with %u switches, %s%d nodes", format_name,
+                        inventory->switches->len, adapters, found.nodes);
+    g_autoptr(fc_value) topology = describe_topology(inventory, link);
+    g_autoptr(fc_value) platform = NULL;
+    set_text(&platform, "version", "1");
+    set_text(&platform, "name", name);
+    set_text(&platform, "description", description);
+    fc_value_set_figure(&platform, "nodes.nics", found.usual_nics, "");
+    set_text(&platform, "nodes.ranks_per_node", "1");
+    set_text(&platform, "network.link", link);
+    set_text(&platform, "network.routing", "static");
+    fc_value_set(&platform, "network.topology", topology);
+    return fc_yaml_write_quoting(platform, "name switches between");
 }

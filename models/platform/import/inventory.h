@@ -1,5 +1,5 @@
-/* The switches, adapters and cables that another tool's file describes, on their way to becoming a
- * platform file. Each format is one file here and one row of the table in inventory.c. */
+/* An inventory: the switches, adapters and cables that another tool's file lists. The reader of
+ * each format fills one, and inventory.c writes it as a platform file. */
 #pragma once
 
 #include "base/diagnostics.h"
@@ -42,6 +42,5 @@ typedef struct {
 /* How many links of this name, which may be NULL, share a port of a switch. */
 int fc_inventory_split_of(const fc_inventory *inventory, const char *link);
 
-/* The text of a platform file, or NULL after an error. */
-GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
-                            fc_import_options options);
+/* Sorts the inventory and returns it as the text of a platform file. */
+GString *fc_inventory_write(const fc_inventory *inventory, const char *format_name);

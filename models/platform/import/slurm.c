@@ -103,7 +103,8 @@ static void join_switches(const conf *self, entry *entries)
         }
 }
 
-/* From the leaves up, gives each switch the uplinks for the NICs below it. The leaves taper. */
+/* From the leaves up, gives each switch enough uplinks for the ports below it. Only the leaves are
+ * oversubscribed. */
 static void size_cables(const conf *self, entry *entries)
 {
     enum { MOST_LEVELS = 64 };

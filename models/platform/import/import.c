@@ -1,0 +1,37 @@
+/* The table of formats that can be imported, and the choice among them. */
+#include "models/platform/import/import.h"
+
+#include "base/limits.h"
+#include "base/text.h"
+
+extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm;
+static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm};
+
+GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                            fc_import_options options)
+{
+    g_autofree char *text =
+        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
+    if (!text)
+        return NULL;
+    const fc_import_format *format = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats) && !format; i++)
+        if (g_regex_match_simple(formats[i]->pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS,
+                                 0))
+            format = formats[i];
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
+    g_autoptr(GPtrArray) switches = g_ptr_array_new();
+    g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(fc_listed_nic));
+    g_autoptr(GArray) cables = g_array_new(FALSE, FALSE, sizeof(fc_listed_cable));
+    fc_inventory self = {
+        diagnostics, {g_intern_string(path), 0, 0}, options, strings, switches, nics, cables, 0};
+    if (format)
+        format->read(&self, text);
+    else
+        fc_fail(diagnostics, self.at,
+                "this is neither the output of ibnetdiscover nor Slurm's topology.conf");
+    if (nics->len == 0)
+        fc_fail(diagnostics, self.at,
+                "no node in this file has a link to a switch, so there is no network to import");
+    return format && fc_is_ok(diagnostics) ? fc_inventory_write(&self, format->name) : NULL;
+}

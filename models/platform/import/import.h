@@ -1,0 +1,9 @@
+/* Converts another tool's description of a network into a platform file. Each format is one file in
+ * this folder and one row of the table in import.c. */
+#pragma once
+
+#include "models/platform/import/inventory.h"
+
+/* The text of a platform file, or NULL after an error. */
+GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                            fc_import_options options);

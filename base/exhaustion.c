@@ -9,8 +9,8 @@
 #include "base/json.h"
 
 /* GLib reports a failed allocation as a fatal error, which it would then trap on. */
-static void hear_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
-                             void *unused)
+static void handle_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                               void *unused)
 {
     if (!strstr(message, "failed to allocate")) {
         g_log_default_handler(domain, level, message, unused);
@@ -28,6 +28,6 @@ static void *allocate(size_t bytes)
 void fc_end_when_memory_runs_out(void)
 {
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
-                      hear_fatal_error, NULL);
+                      handle_fatal_error, NULL);
     json_set_alloc_funcs(allocate, g_free);
 }

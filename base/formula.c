@@ -13,7 +13,7 @@ typedef struct {
     fc_position position;
 } parser;
 
-/* A longer sign stands before any that it starts with. */
+/* "<=" must come before "<", since the first match counts. */
 static const struct {
     const char *sign;
     int precedence;
@@ -28,22 +28,36 @@ static const struct {
 
 static double apply(char code, double a, double b)
 {
-    const char *codes = "|&lg=!<>+-*/";
-    const double results[] = {a || b,
-                              a && b,
-                              a <= b,
-                              a >= b,
-                              a == b,
-                              a != b,
-                              a<b, a>
-                                  b,
-                              a + b,
-                              a - b,
-                              a * b,
-                              b != 0 ? a / b : INFINITY};
-    if (code == '%')
+    switch (code) {
+    case '|':
+        return a || b;
+    case '&':
+        return a && b;
+    case 'l':
+        return a <= b;
+    case 'g':
+        return a >= b;
+    case '=':
+        return a == b;
+    case '!':
+        return a != b;
+    case '<':
+        return a < b;
+    case '>':
+        return a > b;
+    case '+':
+        return a + b;
+    case '-':
+        return a - b;
+    case '*':
+        return a * b;
+    case '/':
+        return b != 0 ? a / b : INFINITY;
+    case '%':
         return fmod(a, b);
-    return code == '^' ? pow(a, b) : results[strchr(codes, code) - codes];
+    default:
+        return pow(a, b);
+    }
 }
 
 static double fail(const parser *self, const char *what, const char *name)
@@ -151,7 +165,8 @@ static double operand(parser *self)
     return is_word(*self->at) ? named(self) : fail(self, "a number or a name is missing", "");
 }
 
-/* Two operands side by side are multiplied. */
+/* Returns the length of the next operator. Two operands side by side are multiplied, by an operator
+ * of length 0. */
 static int next_operator(parser *self, int *precedence, char *code)
 {
     self->at += strspn(self->at, " \t\n");

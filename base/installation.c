@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* That of the shared library or, where this code is linked into a program, of the program. */
+/* The folder of the file that holds this code: the shared library or the program. */
 static char *own_folder(void)
 {
     static const char marker;
@@ -24,8 +24,8 @@ static const char *below_prefix(const char *path)
     return g_str_has_prefix(path, FC_PREFIX "/") ? path + strlen(FC_PREFIX) : NULL;
 }
 
-/* A build tree has the worker and a link to the catalogue beside its programs. An installation may
- * have been moved as a whole, or made under another prefix than it was built for. */
+/* Finds `name` beside the program, as in a build tree, or else at the path `installed`. If the
+ * installation was moved to another prefix, that path moves with it. */
 static char *beside_program_or(const char *name, const char *installed)
 {
     static const char *const homes[] = {FC_BIN_DIR, FC_LIB_DIR, FC_LIBEXEC_DIR};

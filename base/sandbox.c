@@ -60,7 +60,8 @@ static void count_instructions(lua_State *lua, lua_Debug *where G_GNUC_UNUSED)
     fc_sandbox_charge(lua, HOOK_INSTRUCTIONS);
 }
 
-/* A function of the table library, which may go through all of its first argument. */
+/* Calls a function of the table library, and charges an instruction for each element of its first
+ * argument. Appending or removing at the end is free. */
 static int call_metered(lua_State *lua)
 {
     bool appends = lua_gettop(lua) == lua_tointeger(lua, lua_upvalueindex(2));
@@ -93,7 +94,7 @@ static int find_global(lua_State *lua)
     return 1;
 }
 
-/* Replaces the table on top by one with only those of its entries. */
+/* Replaces the table on top of the stack by one with only the named entries. */
 static void keep_only(lua_State *lua, const char *const *names)
 {
     lua_newtable(lua);
@@ -108,7 +109,7 @@ static void open_tables(lua_State *lua)
 {
     static const struct {
         const char *name;
-        int cheap_with; /* so many arguments */
+        int cheap_with; /* the number of arguments with which it works at the end of the table */
     } metered[] = {{"insert", 2}, {"remove", 1}, {"sort", -1}, {"concat", -1}, {"unpack", -1}};
     luaL_requiref(lua, LUA_TABLIBNAME, luaopen_table, true);
     for (size_t i = 0; i < G_N_ELEMENTS(metered); i++) {

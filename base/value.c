@@ -96,7 +96,7 @@ const fc_value *fc_value_at(const fc_value *map, const char *path)
     return map;
 }
 
-/* A mapping that may be changed, with the entries of `base`. */
+/* An unshared copy of the mapping `base`, which the caller may change. */
 static fc_value *editable(const fc_value *base, fc_position at)
 {
     fc_value *map = fc_value_new(FC_MAP, base ? base->at : at);
@@ -125,7 +125,7 @@ static void put(fc_value *map, const fc_value *key, fc_value *item)
 
 static bool replaces(const fc_value *base, const fc_value *over)
 {
-    /* No mapping of any format is this wide, and merging it would take quadratic time. */
+    /* No valid mapping has this many keys, and merging it would take quadratic time. */
     enum { WIDEST_MERGED = 1000 };
     if (over->kind != FC_MAP || fc_value_count(over) > WIDEST_MERGED ||
         fc_value_get(over, "preset"))
@@ -147,6 +147,7 @@ fc_value *fc_value_merge(const fc_value *base, const fc_value *over)
     return map;
 }
 
+/* A copy of `tree` with `item` at `path`, which shares every subtree that is off the path. */
 static fc_value *with(const fc_value *tree, char *const *path, const fc_value *item)
 {
     if (!*path)

@@ -38,7 +38,7 @@ static bool advance(loader *self)
     yaml_event_delete(&self->event);
     if (!fc_is_ok(self->diagnostics))
         return false;
-    /* A parser that could not start gives empty events for ever. */
+    /* A parser that failed to initialise returns empty events for ever. */
     if (yaml_parser_parse(&self->parser, &self->event) && self->event.type != YAML_NO_EVENT)
         return true;
     const yaml_parser_t *parser = &self->parser;

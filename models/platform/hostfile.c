@@ -29,7 +29,7 @@ typedef struct {
     const fc_topology *topology;
     GHashTable *listed_nodes; /* lower-case name -> node + 1, for a graph's many names */
     GArray *entries;
-    fc_launcher form; /* the launcher whose syntax the file has, if it has any one's */
+    fc_launcher syntax; /* the launcher whose syntax the file uses, or FC_ANY_LAUNCHER */
 } hostfile;
 
 static int find_name(const hostfile *self, const char *name)
@@ -73,7 +73,7 @@ static void add_hosts(hostfile *self, const char *list, int slots, fc_position a
         char *host = hosts->pdata[i], *user_end = strchr(host, '@'), *star = strchr(host, '*');
         if (star) {
             *star = '\0';
-            self->form = FC_SLURM;
+            self->syntax = FC_SLURM;
         }
         entry found = {
             find_node(self, user_end && (!star || user_end < star) ? user_end + 1 : host, at),
@@ -88,7 +88,7 @@ static void add_hosts(hostfile *self, const char *list, int slots, fc_position a
 
 static void read_line(hostfile *self, char *line, fc_position at)
 {
-    /* These say how a host is reached and used, and not which ranks it gets. */
+    /* These options do not affect placement, and are skipped. */
     static const char other_keys[] = "user username port ifhn binding";
     line[strcspn(line, "#")] = '\0';
     bool has_colon = strchr(line, ':');
@@ -99,12 +99,12 @@ static void read_line(hostfile *self, char *line, fc_position at)
     char **word = words + 1;
     if (*word && g_ascii_isdigit(**word)) {
         slots = read_slots(self, *word++, at);
-        self->form = has_colon ? FC_HYDRA : self->form;
+        self->syntax = has_colon ? FC_HYDRA : self->syntax;
     }
     for (; fc_is_ok(self->diagnostics) && *word; word += 2)
         if (word[1] && g_ascii_strcasecmp(*word, "slots") == 0) {
             slots = read_slots(self, word[1], at);
-            self->form = FC_OPEN_MPI;
+            self->syntax = FC_OPEN_MPI;
         } else if (!word[1] || (g_ascii_strncasecmp(*word, "max", 3) != 0 &&
                                 fc_name_index(*word, other_keys) < 0)) {
             fc_fail(self->diagnostics, at,
@@ -120,8 +120,8 @@ static entry *entry_at(const hostfile *self, guint index)
     return &g_array_index(self->entries, entry, index);
 }
 
-/* The first line that comes back to a host after another one, or NULL. */
-static const entry *first_return(const hostfile *self)
+/* The first entry that names a host again after another host, as in a, b, a; or NULL. */
+static const entry *first_revisit(const hostfile *self)
 {
     g_autofree bool *is_seen = g_new0(bool, self->topology->nodes);
     for (guint i = 0; i < self->entries->len; i++) {
@@ -133,15 +133,15 @@ static const entry *first_return(const hostfile *self)
     return NULL;
 }
 
-/* Nobody writes hosts in turns for mpirun, which would lose their order, so such a file is Slurm's.
- */
+/* The scenario decides, else the file's syntax, else the library. But a file that alternates hosts
+ * (a, b, a, b) is taken as Slurm's, since Open MPI's mpirun would ignore that order. */
 static fc_launcher choose_launcher(const hostfile *self, fc_launch launch)
 {
     if (launch.named != FC_ANY_LAUNCHER)
         return launch.named;
-    if (self->form != FC_ANY_LAUNCHER)
-        return self->form;
-    const entry *again = launch.of_library == FC_OPEN_MPI ? first_return(self) : NULL;
+    if (self->syntax != FC_ANY_LAUNCHER)
+        return self->syntax;
+    const entry *again = launch.of_library == FC_OPEN_MPI ? first_revisit(self) : NULL;
     if (!again)
         return launch.of_library;
     fc_warn(self->diagnostics, again->at,
@@ -177,8 +177,8 @@ static void apply_ranks_per_node(const hostfile *self, int ranks_per_node)
         entry_at(self, i)->slots = ranks_per_node;
 }
 
-/* Goes through the entries once or, if it `wraps`, until a node is full. Returns the ranks of the
- * first pass, all of which must fit. */
+/* Appends the node of each rank to `nodes`. Goes through the entries once and, if it `wraps`, again
+ * until a node is full. Returns the number of ranks in the first pass, all of which must fit. */
 static int place_ranks(const hostfile *self, int ranks_per_node, bool wraps, GArray *nodes)
 {
     g_autofree int *taken = g_new0(int, self->topology->nodes);
@@ -228,7 +228,7 @@ fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
     hosts.launcher = choose_launcher(&self, launch);
     if (hosts.launcher == FC_OPEN_MPI)
         merge_as_open_mpi(&self, launch.ranks_per_node);
-    if (hosts.launcher == FC_HYDRA && launch.is_per_node_given && !first_return(&self))
+    if (hosts.launcher == FC_HYDRA && launch.is_per_node_given && !first_revisit(&self))
         apply_ranks_per_node(&self, launch.ranks_per_node);
     int usual_ranks =
         place_ranks(&self, launch.ranks_per_node, hosts.launcher == FC_HYDRA, hosts.nodes);

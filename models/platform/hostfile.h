@@ -9,18 +9,18 @@ typedef enum { FC_OPEN_MPI, FC_HYDRA, FC_SLURM, FC_ANY_LAUNCHER } fc_launcher;
 
 typedef struct {
     fc_launcher named;      /* FC_ANY_LAUNCHER where the scenario names none */
-    fc_launcher of_library; /* for a file whose form does not tell */
+    fc_launcher of_library; /* the library's launcher, for a file whose syntax fits several */
     int ranks_per_node;     /* the most that a node takes */
     bool is_per_node_given; /* as with Hydra's -ppn */
 } fc_launch;
 
 typedef struct {
     GArray *nodes;   /* of int: the node of each rank in turn, for as many ranks as fit */
-    int usual_ranks; /* that are started when no number is given; they reach every listed host */
+    int usual_ranks; /* how many are started when the scenario gives no number */
     fc_launcher launcher;
 } fc_hosts;
 
-/* There are no nodes after an error. */
+/* After an error, `nodes` is empty. */
 fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
                           const fc_topology *topology, fc_launch launch);
 

@@ -1,4 +1,4 @@
-/* The figures that size up a network. */
+/* Measures a network's failed cables, bisection bandwidth and diameter. */
 #include "models/platform/survey.h"
 
 #include <math.h>
@@ -8,13 +8,13 @@
 
 /* A maximum flow by Dinic's method, over a graph with parallel cables added together. */
 typedef struct {
-    fc_graph *graph; /* whose bandwidths are what is still free */
+    fc_graph *graph; /* the residual graph: its bandwidths are what is still free */
     double *supply_Bps, *demand_Bps;
     int *level, *next_arc, *path;
-} cut;
+} max_flow;
 
 /* Sends what it can from `source` along one path of rising levels to a switch with demand. */
-static double augment(cut *self, int source)
+static double augment(max_flow *self, int source)
 {
     fc_graph *graph = self->graph;
     int at = source, length = 0;
@@ -47,7 +47,7 @@ static double augment(cut *self, int source)
     return sent;
 }
 
-static double run_phase(cut *self)
+static double run_phase(max_flow *self)
 {
     const fc_graph *graph = self->graph;
     int sources = 0;
@@ -77,12 +77,12 @@ static void measure_bisection(const fc_topology *topology, fc_survey *survey)
     g_autofree double *rates = g_new0(double, 2 * (size_t)count);
     for (int i = 0; i < count; i++)
         own[i] = i;
-    cut self = {fc_graph_pool(topology->graph, own),
-                rates,
-                rates + count,
-                NULL,
-                own + count,
-                own + 2 * (size_t)count};
+    max_flow self = {fc_graph_pool(topology->graph, own),
+                     rates,
+                     rates + count,
+                     NULL,
+                     own + count,
+                     own + 2 * (size_t)count};
     double half_Bps[2] = {0};
     for (int node = 0; node < topology->nodes; node++) {
         bool first = topology->kind->in_first_half ? topology->kind->in_first_half(topology, node)
@@ -103,7 +103,8 @@ static void measure_bisection(const fc_topology *topology, fc_survey *survey)
     fc_graph_free(self.graph);
 }
 
-/* The farthest leaf from any of up to 64 others, all searched at once with a bit each. */
+/* The greatest distance from any of up to 64 sources to a leaf. Each source has one bit, so all are
+ * searched at once. */
 static int farthest_leaf(const fc_graph *graph, const bool *is_leaf, const int *sources, int count)
 {
     g_autofree uint64_t *reached = g_new0(uint64_t, graph->switch_count);
@@ -134,7 +135,7 @@ static void measure_diameter(const fc_topology *topology, const bool *is_leaf, f
     for (int i = 0; i < graph->switch_count; i++)
         if (is_leaf[i])
             leaves[count++] = i;
-    /* A sound tree or torus looks the same from every leaf. */
+    /* A tree or torus without faults looks the same from every leaf. */
     bool symmetric = !topology->irregular && !topology->group_size;
     survey->diameter_is_sampled = !symmetric && count > MOST_SOURCES;
     count = MIN(count, symmetric ? BATCH : MOST_SOURCES);
@@ -150,7 +151,7 @@ fc_survey fc_survey_of(const fc_topology *topology)
     const fc_graph *graph = topology->graph;
     fc_survey survey = {0};
     g_autofree bool *is_leaf = g_new0(bool, graph->switch_count);
-    g_autofree bool *inhabited = g_new0(bool, graph->switch_count);
+    g_autofree bool *has_nics = g_new0(bool, graph->switch_count);
     g_autofree int *island = fc_paths_islands(graph);
     for (int node = 0; node < topology->nodes; node++)
         for (int nic = 0; nic < fc_topology_nics_of(topology, node); nic++) {
@@ -161,8 +162,8 @@ fc_survey fc_survey_of(const fc_topology *topology)
                 continue;
             }
             is_leaf[at] = true;
-            survey.islands += !inhabited[island[at]];
-            inhabited[island[at]] = true;
+            survey.islands += !has_nics[island[at]];
+            has_nics[island[at]] = true;
         }
     for (int i = 0; i < graph->arc_count; i++)
         survey.failed_cables +=

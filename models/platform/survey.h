@@ -1,5 +1,4 @@
-/* The figures that size up a network: its failed cables, its bisection bandwidth and its diameter.
- */
+/* Measures a network's failed cables, bisection bandwidth and diameter. */
 #pragma once
 
 #include "models/platform/topology/topology.h"

@@ -3,7 +3,7 @@
 
 #include "models/platform/export/export.h"
 
-/* Parts go by numbers, so that names appear only in labels, where these escapes keep them text. */
+/* Names appear only in labels, never as identifiers, so this is the one place that escapes them. */
 static void append_label(GString *out, const char *text)
 {
     g_string_append(out, "label=\"");

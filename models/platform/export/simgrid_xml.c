@@ -105,8 +105,8 @@ void fc_export_simgrid(fc_diagnostics *diagnostics, GString *out, const fc_platf
     document self = {fabric, out, routes, declared, {0}};
     write_settings(out, platform->link);
     g_string_append(out, "  <zone id=\"fabric\" routing=\"Full\">\n");
-    /* smpirun takes the hosts in the order of their names, hence the zeros. At the speed that it
-     * assumes for the real machine, computation takes its real time. */
+    /* smpirun takes the hosts in the order of their names, hence the leading zeros. 20000f is the
+     * speed that it assumes for the real machine, so computation takes its real time. */
     for (int rank = 0; rank < placement->ranks; rank++)
         g_string_append_printf(out, "    <host id=\"rank%04d\" speed=\"20000f\"/>\n", rank);
     for (int from = 0; from < placement->ranks; from++)

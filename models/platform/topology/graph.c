@@ -16,7 +16,7 @@ fc_graph *fc_graph_new(int switch_count, GArray *arcs)
     fc_graph *graph = g_new0(fc_graph, 1);
     graph->switch_count = switch_count;
     graph->arc_count = (int)arcs->len;
-    /* With one more, even an empty array has an address. */
+    /* One spare element keeps the pointer from being NULL when there are no arcs. */
     graph->arcs = (fc_arc *)(void *)g_array_free(g_array_set_size(arcs, arcs->len + 1), FALSE);
     graph->first = g_new0(int, switch_count + 1);
     for (int i = 0; i < graph->arc_count; i++)

@@ -24,9 +24,9 @@ void fc_graph_free(fc_graph *graph);
 /* The graph in which switch `pool_of[s]` stands for s, with parallel arcs added into one. */
 fc_graph *fc_graph_pool(const fc_graph *graph, const int *pool_of);
 
-/* For each switch, the lowest-numbered one that routes cannot tell from it: both have the same
- * bandwidth to each class of alike switches. One that is `distinct` is alike to none.
- * The caller frees the array. */
+/* Finds the switches that are equivalent for routing: those with the same bandwidth to each class
+ * of equivalent switches, such as the spines of a tree. Returns the lowest number in each switch's
+ * class. A `distinct` switch is in a class of its own. The caller frees the array. */
 int *fc_graph_find_alike(const fc_graph *graph, const bool *distinct);
 
 /* The first arc from `from` to a switch numbered `to` or higher. */
@@ -37,9 +37,9 @@ int fc_graph_arcs_into(const fc_graph *graph, int from, int low, int high, int *
 
 enum { FC_UNREACHED = -1 };
 
-/* Spreads over working arcs from the first `count` switches of `queue`, which has room for all.
- * Gives every switch whose `distance` is FC_UNREACHED its distance in cables, and returns how
- * many `queue` then holds, in order of distance. */
+/* A breadth-first search over working arcs, from the first `count` switches of `queue`, which has
+ * room for all. Gives every switch whose `distance` is FC_UNREACHED its distance in cables, and
+ * returns how many switches `queue` then holds, in order of distance. */
 int fc_graph_search(const fc_graph *graph, int *queue, int count, int *distance);
 
 /* An array of FC_UNREACHED, one for each switch. The caller frees it. */

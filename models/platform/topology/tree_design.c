@@ -25,8 +25,8 @@ static ports with_nearest_uplinks(int down, double ratio)
     return (ports){down, whole_ports(round(down / ratio))};
 }
 
-/* Fills a switch, with `ratio` ports down for each port up. At most one port stays free, so that a
- * higher ratio, which may need one more port down, never gives more ports up. */
+/* Divides all ports of a switch, `ratio` down for each one up. At most one port stays free, so that
+ * a higher ratio never gives more ports up. */
 static ports fill_switch(int radix, double ratio)
 {
     int down = MIN(whole_ports(floor(radix / (1 + 1 / ratio) + SLACK)), radix - 1);
@@ -34,9 +34,9 @@ static ports fill_switch(int radix, double ratio)
     return (ports){down, CLAMP(up, radix - down - 1, radix - down)};
 }
 
-/* Shares `children` evenly among as many switches as `full` ones would take, so that the last is
- * not bought nearly empty with all its uplinks. The switches keep at least `least_cables` uplinks
- * between them. Any room that the uplinks leave at this ratio is given back to the children. */
+/* Spreads `children` evenly over as many switches as `full` ones would take, so that the last
+ * switch is not nearly empty yet fully cabled. Together they keep at least `least_cables` uplinks.
+ * If the rounded uplinks can serve more children at this ratio, `down` grows to that. */
 static ports spread(int children, ports full, double ratio, double least_cables)
 {
     int switches = fc_divide_up(children, full.down), even = fc_divide_up(children, switches);
@@ -45,7 +45,7 @@ static ports spread(int children, ports full, double ratio, double least_cables)
     return (ports){CLAMP(whole_ports(floor(up * ratio + SLACK)), even, full.down), up};
 }
 
-/* The real switches that hold `count` logical ones of `width` ports. */
+/* How many real switches hold `count` logical ones of `width` ports. */
 static int64_t pack(int64_t count, int64_t width, int radix)
 {
     int64_t together = MAX(radix / width, 1);
@@ -72,7 +72,8 @@ static ports design_leaf(const fc_tree_request *request)
         return spread(children, full, ratio, 0);
     if (request->oversubscription <= 1)
         return full;
-    /* A little more taper will save a leaf. That tree must not need more cables than this one. */
+    /* A slightly higher oversubscription would save a leaf. Cables must not rise with
+     * oversubscription, so this tree keeps at least as many as that one needs. */
     int next_down = fc_divide_up(children, leaves - 1);
     int next_up = CLAMP(request->radix - next_down, 0, full.up);
     return spread(children, full, ratio, (leaves - 1.0) * next_up);
@@ -114,7 +115,7 @@ static ports design_pod(const fc_tree_request *request, int leaves)
         return with_nearest_uplinks(request->pod_size, ratio);
     if (!request->radix)
         return with_nearest_uplinks((int)ceil(sqrt(leaves)), ratio);
-    /* A tree with a pod fewer must not need more cables than this one. */
+    /* As for the leaves: keep at least the cables that a tree with one pod fewer needs. */
     ports full = fill_switch(request->radix, ratio);
     return spread(leaves, full, ratio, (fc_divide_up(leaves, full.down) - 1.0) * full.up);
 }
@@ -150,23 +151,23 @@ fc_tree fc_tree_design(const fc_tree_request *request)
     return tree;
 }
 
-/* The switch whose ports a leaf would fill at full bisection, or a larger one, up to the usual
- * size, if the levels above need that. It must not depend on the taper, since one price covers them
- * all.
- */
+/* The radix to price when none is given: that of a switch that a non-blocking leaf would fill, or
+ * more, up to 64, if the upper levels need it. It must not depend on the oversubscription, because
+ * all switches have one price. */
 static int assume_radix(const fc_tree_request *request, const fc_tree *tree)
 {
     enum { SMALLEST = 4, USUAL = 64 };
     int above = tree->levels == 2 ? tree->leaves : MAX(2 * tree->pod_size, tree->pods);
-    /* A leaf is taken for the same switch with split ports as without, unless it needs them. */
+    /* Split ports reduce the assumed radix only for a leaf that would not fit 64 ports without
+     * them. */
     int leaf =
         2 * (2 * tree->leaf_size <= USUAL ? tree->leaf_size
                                           : fc_divide_up(tree->leaf_size, request->links_per_port));
     return MAX(leaf, CLAMP(above, SMALLEST, USUAL));
 }
 
-/* Adds `count` logical switches of `width` ports. One that is wider than a real switch is built as
- * a director switch is inside: as a non-blocking tree of real ones. */
+/* Adds `count` logical switches of `width` ports. One that is wider than a real switch is built
+ * like a director switch: as a non-blocking tree of real ones. */
 static void add_logical_switches(fc_tree_parts *parts, int64_t count, int64_t width)
 {
     int half = parts->radix / 2;

@@ -24,6 +24,7 @@ static int count_uplinks(double down, double ratio)
     return (int)CLAMP(round(down / ratio), 1, 1 << 25);
 }
 
+/* The tree that release 0.1.0 built for this request. */
 static fc_tree former_tree(const fc_tree_request *request)
 {
     double ratio = request->oversubscription * request->uplink_ports;
@@ -84,7 +85,7 @@ typedef struct {
     GArray *bundles;
 } migration;
 
-/* Those of a node's NICs that the leaf had. */
+/* Adds those NICs of a node that were on `former_leaf` in the former tree. */
 static void add_nics(const migration *self, int node, int former_leaf)
 {
     const fc_topology *topology = self->topology;
@@ -153,7 +154,7 @@ static void add_link(const migration *self, part lower, part upper)
         add_core_links(self, lower.number, upper.number);
 }
 
-/* A whole switch stands for its cables to the level below. */
+/* A fault of a whole switch moves to the cables that joined it to the level below. */
 void fc_tree_migrate_fault(const fc_topology *topology, const char *one, const char *other,
                            GArray *bundles)
 {

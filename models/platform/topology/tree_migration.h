@@ -1,9 +1,9 @@
 /* Migrates the faults of stored platforms to the fat trees that are built now.
  *
- * The first release of format version 1 derived other trees from a `radix`: it filled each leaf,
- * and gave every spine an equal share of the uplinks however few ports that used. A stored fault
- * may name a switch or a cable of that tree which is gone. It then moves to as many cables in the
- * same place. */
+ * Release 0.1.0 derived other trees from a `radix`: it filled each leaf, and gave every spine an
+ * equal share of the uplinks, however few ports that used. A stored fault may name a switch or a
+ * cable of that tree which no longer exists. It then moves to the same number of cables at the
+ * corresponding place. */
 #pragma once
 
 #include "models/platform/topology/topology.h"

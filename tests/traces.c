@@ -58,8 +58,13 @@ FC_TEST(lammps_replays_whole_and_sends_what_the_md_workload_does)
                     fc_test_number(compared, "points.1.by_rank.0.measured_s"),
                 1e-4);
 
+    /* Messages cost nothing here, so the fit can match the log's time, whatever that was. */
+    fc_test_write(
+        "free.yaml",
+        "nodes: {count: 1, ranks_per_node: 2, internal: {bandwidth: 1000TB/s, latency: 0us}}\n"
+        "network: {link: edr}\n");
     g_autoptr(json_t) report =
-        fc_test_json("calibrate --platform edr-64 --nodes 1 lj.log -o lj.yaml");
+        fc_test_json("calibrate --platform free.yaml --nodes 1 lj.log -o lj.yaml");
     g_autoptr(json_t) again = fc_test_json("validate --platform lj.yaml --nodes 1 lj.log");
     g_assert_true(json_is_true(fc_test_at(again, "points.0.fitted")));
     g_assert_cmpfloat(fabs(fc_test_number(again, "points.0.error")), <, 0.02);
@@ -79,6 +84,7 @@ FC_TEST(communicators_wildcards_and_persistent_requests_are_recorded)
     assert_exact(fc_test_number(run, "results.0.compute_s"), 0);
 }
 
+/* The application sleeps for 50 ms twice in a row. A busy machine can only make that longer. */
 FC_TEST(buffered_sends_never_wait_and_synchronous_ones_and_probes_do)
 {
     if (!record_application("modes"))

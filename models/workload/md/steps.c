@@ -1,13 +1,14 @@
 /* The steps of molecular dynamics, in the order of LAMMPS's verlet.cpp and comm_brick.cpp.
  *
- * Ranks are numbered with z fastest. Those that lie alike to the box's faces have their neighbours
- * equally far off, and share a track. An axis with one rank is copied, and sends nothing. */
+ * Ranks are numbered with z varying fastest. Along each axis a rank is the first, the last or an
+ * inner one. Ranks that agree in that on all three axes have their neighbours at the same offsets,
+ * so they share one of 27 tracks. Along an axis with one rank, nothing is sent. */
 #include <math.h>
 
 #include "base/limits.h"
 #include "models/workload/md/schedule.h"
 
-/* For each atom of the style `atomic`. */
+/* The bytes that each kind of message has for an atom of LAMMPS's style `atomic`. */
 enum { VECTOR_BYTES = 24, BORDER_BYTES = 48, MOVING_BYTES = 88, COUNT_BYTES = 4 };
 enum { THERMO_SUMS = 3, SUM_BYTES = 8 }; /* of the energy, the temperature and the pressure */
 
@@ -15,10 +16,11 @@ typedef struct {
     const fc_md *md;
     fc_md_schedule schedule;
     fc_track *track;
-    int neighbours[3][2]; /* counted on from the rank, below it and above */
+    int neighbours[3][2]; /* by axis, the offsets to the rank below and the rank above */
     fc_call_site *sum, *check;
 } builder;
 
+/* Sends to the neighbour on one side, while receiving from the one on the other side. */
 static void swap(const builder *self, int axis, int side, double bytes)
 {
     fc_track_task task = {.kind = FC_TRACK_RECV,
@@ -53,8 +55,8 @@ static void return_forces(const builder *self)
                  VECTOR_BYTES * round(fc_md_slab_atoms(self->md, axis, i / 2)));
 }
 
-/* No atom moves further than half the skin between rebuilds; those within a quarter of it from a
- * face are taken to leave. A rank sends all that leave to each of its neighbours. */
+/* No atom moves further than half the skin between rebuilds; those within a quarter of the skin
+ * from a face are taken to leave. A rank sends all that leave along an axis to both neighbours. */
 static void move_atoms(const builder *self)
 {
     const fc_md *md = self->md;
@@ -79,7 +81,8 @@ static void mark(const builder *self)
     fc_track_add(self->track, (fc_track_task){.kind = FC_TRACK_MARK});
 }
 
-/* Marks stand between the measured stretches, and then round the last output. */
+/* Adds the output of a step, if it has one. Marks delimit what is timed: each measured stretch and,
+ * if outputs are left out, the last output. */
 static void print_sums(const builder *self, int step)
 {
     const fc_md_schedule *schedule = &self->schedule;
@@ -114,20 +117,20 @@ static void add_step(const builder *self, int step)
     print_sums(self, step);
 }
 
-/* Returns which of the 27 ways of lying to the faces is the rank's. */
+/* Sets the builder's neighbours to the rank's, and returns which of the 27 tracks it has. */
 static int find_neighbours(builder *self, int rank)
 {
-    int way = 0;
+    int track = 0;
     for (int axis = 2, stride = 1; axis >= 0; stride *= self->md->grid[axis--]) {
         int count = self->md->grid[axis], place = rank / stride % count;
         self->neighbours[axis][0] = ((place + count - 1) % count - place) * stride;
         self->neighbours[axis][1] = ((place + 1) % count - place) * stride;
-        way = 3 * way + (place == 0 ? 0 : place == count - 1 ? 2 : 1);
+        track = 3 * track + (place == 0 ? 0 : place == count - 1 ? 2 : 1);
     }
-    return way;
+    return track;
 }
 
-/* Every rank sends the same, to whichever neighbours it has. */
+/* Every rank sends messages of the same sizes, so one rank's are counted and multiplied. */
 fc_md_traffic fc_md_count_traffic(const fc_md *md, int ranks)
 {
     int rebuilds = md->steps / md->rebuild;
@@ -159,7 +162,7 @@ static void note_repeats(fc_routine *routine, const fc_md_schedule *schedule)
     routine->results = json_pack("{si}", "simulated_steps", schedule->steps);
 }
 
-/* `tasks` counts those of all the tracks. False when they are too many. */
+/* `tasks` accumulates the tasks of all the tracks. False when they exceed the limit. */
 static bool add_steps(const builder *self, double *tasks)
 {
     for (int step = !self->md->sets_up; step <= self->schedule.steps; step++) {

@@ -6,10 +6,69 @@
 
 #include "base/catalogue.h"
 #include "base/limits.h"
+#include "models/workload/workload.h"
 
 enum { MOST_REBUILD = 1000, MOST_HOPS = 16 };
 /* LAMMPS's GPU package sends four floats for each atom and ghost, and gets four doubles an atom. */
 enum { POSITION_BYTES = 16, FORCE_BYTES = 32 };
+
+static const fc_key system_rows[] = {
+    {"density", FC_KEY_NUMBER, .default_text = "the platform's, or else 0.8442",
+     .meaning = "The atoms in a unit of volume. Any unit of length will do, if `cutoff` and `skin` "
+                "use the same"},
+    {"cutoff", FC_KEY_NUMBER, .default_text = "the platform's, or else 2.5",
+     .meaning = "The range of the forces"},
+    {"skin", FC_KEY_NUMBER, FC_FIELD(fc_md, skin), .default_text = "the platform's, or else 0.3",
+     .meaning = "The distance that is added to the cutoff for the neighbour lists"},
+    {"rebuild", FC_KEY_INT, FC_FIELD(fc_md, rebuild), .least = 1, .most = MOST_REBUILD,
+     .default_text = "the platform's, or else 20",
+     .meaning = "The steps between rebuilds of the neighbour lists"},
+    {"pair_time", FC_KEY_TIME, FC_FIELD(fc_md, pair_s),
+     .default_text = "the platform's, or else 533ns",
+     .meaning = "The time to compute one atom's forces in a step"},
+    {"neighbour_time", FC_KEY_TIME, FC_FIELD(fc_md, neighbour_s),
+     .default_text = "the platform's, or else 1610ns",
+     .meaning = "The time for one atom in a rebuild"},
+    {"other_time", FC_KEY_TIME, FC_FIELD(fc_md, other_s),
+     .default_text = "the platform's, or else 17ns",
+     .meaning = "The time of all other computation for one atom in a step"},
+    {"pack_time", FC_KEY_TIME, FC_FIELD(fc_md, pack_s), .default_text = "the platform's, or else 0",
+     .meaning = "The time to pack and unpack one ghost atom in a step"},
+    {0}};
+const fc_key_table fc_md_system_keys = {
+    "md_system", "a platform's md", system_rows,
+    .summary = "A molecular system and its costs. A workload takes these keys from the platform's "
+               "`md`, or else from `scenarios/systems/lennard-jones.yaml`, whose times are those "
+               "of one Xeon core."};
+
+static const fc_key rows[] = {
+    FC_KIND_KEY,
+    {"atoms", FC_KEY_NUMBER, .shape = FC_SWEEP, .required = "32000",
+     .meaning = "The atoms in the whole box"},
+    {"steps", FC_KEY_INT, "100", FC_FIELD(fc_md, steps), .least = 1,
+     .meaning = "The steps of the run. A long run is [partly "
+                "simulated](shortcuts.md#molecular-dynamics), within the tolerance"},
+    {"box", FC_KEY_NUMBER, .shape = FC_LIST_ONLY, .default_text = "a cube",
+     .meaning = "The proportions of the box's three sides, as in `[1, 1, 2]`"},
+    {"grid", FC_KEY_INT, .least = 1, .shape = FC_LIST_ONLY,
+     .default_text = "the one whose bricks have the least surface",
+     .meaning = "The ranks along each of the three axes, as in `[2, 2, 4]`"},
+    {"check", FC_KEY_BOOL, "false", FC_FIELD(fc_md, checks),
+     .meaning = "Adds an allreduce to each step, as `neigh_modify check yes` does"},
+    {"thermo", FC_KEY_INT, "0", FC_FIELD(fc_md, thermo),
+     .meaning = "The steps between outputs, each of which takes three allreduces. The first and "
+                "the last step always have one"},
+    {"newton", FC_KEY_BOOL, "true", FC_FIELD(fc_md, newton),
+     .meaning = "The forces on ghost atoms are sent back to their owners"},
+    {"setup", FC_KEY_BOOL, "true", FC_FIELD(fc_md, sets_up),
+     .meaning = "The exchanges before the first step count towards the time"},
+    {FC_INCLUDE(fc_md_system_keys), FC_SAME_STRUCT},
+    {FC_INCLUDE(fc_gpu_keys)},
+    {0}};
+const fc_key_table fc_md_keys = {
+    "md_workload", "a workload of kind md", rows,
+    .summary = "A run of [molecular dynamics](molecular-dynamics.md) with LAMMPS's pattern for "
+               "short-range forces."};
 
 static double read_positive(fc_diagnostics *diagnostics, const fc_value *map, const char *key)
 {
@@ -33,7 +92,7 @@ static bool read_triple(fc_diagnostics *diagnostics, const fc_value *keys, const
     return list;
 }
 
-/* The first with the least surface, as in LAMMPS's procmap.cpp. */
+/* Takes the first grid whose bricks have the least surface, as LAMMPS's procmap.cpp does. */
 static void choose_grid(int ranks, const double *box, int *grid)
 {
     double least = INFINITY;
@@ -49,8 +108,8 @@ static void choose_grid(int ranks, const double *box, int *grid)
         }
 }
 
-static void cut(fc_diagnostics *diagnostics, const fc_value *keys, double atoms, int ranks,
-                fc_md *self)
+static void cut_into_bricks(fc_diagnostics *diagnostics, const fc_value *keys, double atoms,
+                            int ranks, fc_md *self)
 {
     double box[3], grid[3];
     read_triple(diagnostics, keys, "box", box);
@@ -82,29 +141,19 @@ double fc_md_slab_atoms(const fc_md *self, int axis, int hop)
     return atoms;
 }
 
-static void read_costs(fc_diagnostics *diagnostics, const fc_value *keys, double atoms,
-                       double ghosts, fc_md *self)
+/* The keys give times for one atom. This turns them into those of a rank. */
+static void scale_costs(fc_diagnostics *diagnostics, const fc_value *keys, double atoms,
+                        double ghosts, fc_md *self)
 {
-    self->pair_s = atoms * fc_read_quantity(diagnostics, keys, "pair_time", fc_parse_time, 0);
-    self->neighbour_s =
-        atoms * fc_read_quantity(diagnostics, keys, "neighbour_time", fc_parse_time, 0);
-    self->other_s = atoms * fc_read_quantity(diagnostics, keys, "other_time", fc_parse_time, 0);
-    self->pack_s = ghosts * fc_read_quantity(diagnostics, keys, "pack_time", fc_parse_time, 0);
+    self->pair_s *= atoms;
+    self->neighbour_s *= atoms;
+    self->other_s *= atoms;
+    self->pack_s *= ghosts;
     if (self->pair_s + self->neighbour_s + self->other_s + self->pack_s > 1e6 ||
         ghosts + atoms > 1e12)
         fc_fail(diagnostics, keys->at,
                 "a rank is above the limit of 10^12 atoms or of 10^6 seconds a step; the "
                 "times are of one atom");
-}
-
-static void read_schedule(fc_diagnostics *diagnostics, const fc_value *keys, fc_md *self)
-{
-    self->steps = fc_read_int(diagnostics, keys, "steps", 1, INT_MAX, 100);
-    self->rebuild = fc_read_int(diagnostics, keys, "rebuild", 1, MOST_REBUILD, 1);
-    self->thermo = fc_read_int(diagnostics, keys, "thermo", 0, INT_MAX, 0);
-    self->checks = fc_read_bool(diagnostics, keys, "check", false);
-    self->newton = fc_read_bool(diagnostics, keys, "newton", true);
-    self->sets_up = fc_read_bool(diagnostics, keys, "setup", true);
 }
 
 fc_md fc_md_read(fc_diagnostics *diagnostics, const fc_value *workload,
@@ -113,23 +162,21 @@ fc_md fc_md_read(fc_diagnostics *diagnostics, const fc_value *workload,
     const fc_platform *platform = environment->platform;
     g_autoptr(fc_value) name = fc_value_scalar("lennard-jones", FC_NOWHERE);
     g_autoptr(fc_value) usual = fc_catalogue_load(diagnostics, FC_SYSTEM_FOLDER, name, "system");
-    fc_read_keys(diagnostics, platform->md, "a platform's md", FC_MD_SYSTEM_KEYS);
+    fc_keys_check(diagnostics, platform->md, &fc_md_system_keys);
     g_autoptr(fc_value) system = fc_value_merge(usual, platform->md);
     g_autoptr(fc_value) keys = fc_value_merge(system, workload);
-    fc_read_required(diagnostics, workload, "atoms", "32000");
     int ranks = environment->placement->ranks;
     double atoms = round(read_positive(diagnostics, keys, "atoms"));
-    fc_md self = {.density = read_positive(diagnostics, keys, "density"),
-                  .skin = fc_read_quantity(diagnostics, keys, "skin", fc_parse_number, 0)};
+    fc_md self = {.density = read_positive(diagnostics, keys, "density")};
+    fc_keys_fill(diagnostics, keys, &fc_md_keys, &self);
     self.reach = read_positive(diagnostics, keys, "cutoff") + self.skin;
-    read_schedule(diagnostics, keys, &self);
     if (fc_is_ok(diagnostics))
-        cut(diagnostics, keys, atoms, ranks, &self);
+        cut_into_bricks(diagnostics, keys, atoms, ranks, &self);
     double ghosts = 0, own = atoms / ranks;
     for (int axis = 0; axis < 3 && fc_is_ok(diagnostics); axis++)
         for (int hop = 0; hop < fc_md_hops(&self, axis); hop++)
             ghosts += 2 * fc_md_slab_atoms(&self, axis, hop);
-    read_costs(diagnostics, keys, own, ghosts, &self);
+    scale_costs(diagnostics, keys, own, ghosts, &self);
     if (!fc_is_ok(diagnostics))
         return self;
     const char *basis = fc_value_get(workload, "pair_time")       ? "workload"

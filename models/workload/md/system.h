@@ -1,36 +1,43 @@
 /* Molecular dynamics as LAMMPS runs it: a periodic box that is cut into bricks, one for each rank.
- * docs/molecular-dynamics.md has the keys. */
+ * A ghost atom is a copy of a nearby atom from another brick. docs/molecular-dynamics.md has the
+ * model. */
 #pragma once
 
 #include "models/workload/gpus.h"
 
 #define FC_SYSTEM_FOLDER "scenarios/systems"
-#define FC_MD_SYSTEM_KEYS                                                                          \
-    "density cutoff skin rebuild pair_time neighbour_time other_time pack_time"
-#define FC_MD_KEYS                                                                                 \
-    "atoms box grid steps thermo check newton setup " FC_MD_SYSTEM_KEYS " " FC_GPU_KEYS
+
+extern const fc_key_table fc_md_keys;        /* the workload's */
+extern const fc_key_table fc_md_system_keys; /* those that the platform's `md` may give too */
 
 typedef struct {
-    int grid[3];
-    double brick[3];             /* the lengths of a rank's part */
-    double density, reach, skin; /* `reach` is how far a rank's ghost atoms lie from its brick */
-    int steps, rebuild, thermo;
+    int grid[3];     /* the ranks along each axis */
+    double brick[3]; /* the side lengths of a rank's part of the box */
+    double density, skin;
+    double reach; /* the cutoff and the skin: a rank's ghost atoms lie within this of its brick */
+    int steps;
+    int rebuild,
+        thermo; /* the steps between rebuilds of the neighbour lists, and between outputs */
     bool checks, newton, sets_up;
-    double pair_s, neighbour_s, other_s, pack_s; /* of one rank, each time */
+    /* The times of one rank: `neighbour_s` in each rebuild, and the others in each step. */
+    double pair_s, neighbour_s, other_s, pack_s;
     fc_gpus gpus;
 } fc_md;
 
-/* Adds what describes the run to `result`. */
+/* Reads the workload, and describes the run in `result`. */
 fc_md fc_md_read(fc_diagnostics *diagnostics, const fc_value *workload,
                  const fc_environment *environment, json_t *result);
 
-/* How often ghosts are passed on along an axis, to get as far as they must. */
+/* How many ranks along an axis need ghosts from this one. It is 1 unless the cutoff exceeds a
+ * brick.
+ */
 static inline int fc_md_hops(const fc_md *md, int axis)
 {
     return (int)(md->reach / md->brick[axis]) + 1;
 }
 
-/* The atoms that a rank passes to one side in a hop. They include its ghosts of earlier axes. */
+/* The atoms that a rank sends to one neighbour in one hop. They include the ghosts that it has
+ * received along earlier axes, which is how ghosts cross edges and corners. */
 double fc_md_slab_atoms(const fc_md *md, int axis, int hop);
 
 /* The messages that all the ranks send to one another in the whole run, outside collectives. */

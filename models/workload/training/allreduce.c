@@ -6,20 +6,38 @@
 
 typedef struct {
     uint64_t bytes;
-    double ready_s; /* into the backward pass */
+    double ready_s; /* when its last gradient is ready, from the start of the backward pass */
 } bucket;
 
-/* Without overlap nothing is gained by buckets, so there is one unless the job asks for more. */
+static const fc_key bucket_rows[] = {
+    {"bucket", FC_KEY_SIZE, .default_text = "the exchange's; without overlap, one bucket for all",
+     .meaning = "A bucket of gradients closes when it reaches this size. With 0, each tensor is "
+                "sent alone. For the pattern `allreduce`"},
+    {"cycle", FC_KEY_TIME, "0", FC_FIELD(fc_training, cycle_s),
+     .meaning = "With overlap, a bucket also closes whenever a cycle of this length ends. 0 means "
+                "no cycle. For the pattern `allreduce`"},
+    {"pack", FC_KEY_SIZE, "0", FC_FIELD(fc_training, pack_bytes),
+     .meaning = "All tensors up to this size share one last allreduce. For the pattern "
+                "`allreduce`"},
+    {"over_mpi", FC_KEY_BOOL, "false", FC_FIELD(fc_training, over_mpi),
+     .meaning = "MPI's rules choose the algorithm, even where the platform's library is NCCL. For "
+                "the pattern `allreduce`"},
+    {0}};
+const fc_key_table fc_bucket_keys = {"buckets", "the buckets", bucket_rows,
+                                     .summary = "The keys of the pattern `allreduce`."};
+
+/* Without overlap nothing is gained by buckets, so the exchange's bucket size is then ignored,
+ * unless it packs small tensors as CNTK does. */
 static void prepare(fc_diagnostics *diagnostics, fc_training *job, json_t *result G_GNUC_UNUSED)
 {
-    job->pack_bytes = fc_read_size(diagnostics, job->keys, "pack", 0);
-    job->bucket_bytes = fc_read_size(
-        diagnostics, job->overlap || job->pack_bytes ? job->keys : job->own, "bucket", UINT64_MAX);
-    job->cycle_s =
-        job->overlap ? fc_read_quantity(diagnostics, job->keys, "cycle", fc_parse_time, 0) : 0;
-    job->over_mpi = fc_read_bool(diagnostics, job->keys, "over_mpi", false);
-    if (!job->overlap)
-        fc_read_unused(diagnostics, job->own, "cycle", "without overlap");
+    fc_keys_fill(diagnostics, job->keys, &fc_bucket_keys, job);
+    job->bucket_bytes =
+        fc_read_size(diagnostics, job->overlap || job->pack_bytes ? job->keys : job->own_keys,
+                     "bucket", UINT64_MAX);
+    if (!job->overlap) {
+        job->cycle_s = 0;
+        fc_read_unused(diagnostics, job->own_keys, "cycle", "without overlap");
+    }
     fc_passes_prepare(job);
 }
 
@@ -58,7 +76,7 @@ static void build(const fc_training *job, fc_routine *routine)
              *side = job->overlap ? fc_routine_common_track(routine, FC_GRADIENT_TRACK) : main;
     fc_site_request request = {fc_routine_split_evenly(routine, job->workers, 1), "allreduce", 0,
                                job->choices, job->over_mpi};
-    double done_s = -passes.forward_s;
+    double done_s = -passes.forward_s; /* the backward pass starts at 0 */
     fc_training_begin(job, main);
     for (guint i = 0; i < buckets->len; i++) {
         const bucket *next = &g_array_index(buckets, bucket, i);
@@ -73,5 +91,8 @@ static void build(const fc_training *job, fc_routine *routine)
     fc_training_end(job, main);
 }
 
-const fc_pattern fc_pattern_allreduce = {"allreduce", "overlap algorithm " FC_BUCKET_KEYS, prepare,
-                                         build};
+const fc_pattern fc_pattern_allreduce = {.name = "allreduce",
+                                         .keys = &fc_bucket_keys,
+                                         .can_overlap = true,
+                                         .prepare = prepare,
+                                         .build = build};

@@ -5,8 +5,8 @@
  * Over sockets an executor writes to one peer at a time, copies a GPU's data through the host, and
  * adds up the arrivals in a fixed order. Over RDMA it posts all at once and adds each as it comes.
  */
+#include "models/workload/training/executors.h"
 #include "models/workload/training/passes.h"
-#include "models/workload/training/step.h"
 
 enum { WEIGHTS, GRADIENTS };
 
@@ -15,7 +15,7 @@ typedef struct {
     fc_routine *routine;
     fc_executors executors;
     bool over_sockets;
-} exchange;
+} builder;
 
 static void prepare(fc_diagnostics *diagnostics G_GNUC_UNUSED, fc_training *job,
                     json_t *result G_GNUC_UNUSED)
@@ -24,15 +24,17 @@ static void prepare(fc_diagnostics *diagnostics G_GNUC_UNUSED, fc_training *job,
     fc_passes_prepare(job);
 }
 
-static void stage_through_host(const exchange *self, fc_track *track, uint64_t bytes)
+/* Sockets cannot read a GPU's memory, so the data crosses PCIe first. */
+static void stage_through_host(const builder *self, fc_track *track, uint64_t bytes)
 {
     const fc_link *pcie = self->job->environment->platform->node.pcie;
     if (self->over_sockets && pcie)
         fc_track_pause(track, (double)bytes / fc_link_payload_rate(pcie), FC_COMMUNICATING);
 }
 
-/* `tracks` receive, each from the peer that is so many further on. */
-static void trade(const exchange *self, int own, fc_track **tracks, int what)
+/* Executor `own` exchanges the WEIGHTS or the GRADIENTS with every other. `tracks[0]` is its main
+ * track, which sends. `tracks[i]` receives from executor own + i. */
+static void exchange_shards(const builder *self, int own, fc_track **tracks, int what)
 {
     const fc_training *job = self->job;
     int count = self->executors.count;
@@ -71,7 +73,7 @@ static void trade(const exchange *self, int own, fc_track **tracks, int what)
     }
 }
 
-static void build_executor(const exchange *self, int own)
+static void build_executor(const builder *self, int own)
 {
     int count = self->executors.count;
     g_autofree fc_track **tracks = g_new(fc_track *, count);
@@ -80,19 +82,20 @@ static void build_executor(const exchange *self, int own)
             fc_routine_track(self->routine, i ? FC_FIRST_FREE_TRACK + i - 1 : FC_MAIN_TRACK);
         fc_routine_give(self->routine, self->executors.leaders[own], tracks[i]);
     }
-    trade(self, own, tracks, WEIGHTS);
+    exchange_shards(self, own, tracks, WEIGHTS);
     fc_executors_compute(self->job, &self->executors, self->routine, tracks[0]);
-    trade(self, own, tracks, GRADIENTS);
+    exchange_shards(self, own, tracks, GRADIENTS);
     fc_training_end(self->job, tracks[0]);
 }
 
 static void build(const fc_training *job, fc_routine *routine)
 {
     g_auto(fc_executors) executors = fc_executors_of(job, routine);
-    exchange self = {job, routine, executors, job->environment->platform->link->over_sockets};
+    builder self = {job, routine, executors, job->environment->platform->link->over_sockets};
     for (int own = 0; own < executors.count; own++)
         build_executor(&self, own);
     fc_executors_build_others(job, &executors, routine);
 }
 
-const fc_pattern fc_pattern_direct = {"direct", "threads " FC_SOFTWARE_KEYS, prepare, build};
+const fc_pattern fc_pattern_direct = {
+    .name = "direct", .has_executors = true, .prepare = prepare, .build = build};

@@ -1,8 +1,11 @@
 /* Reads each worker's batch from HDFS, whose data nodes are the job's own nodes.
  *
- * The local share comes from the worker's own disk. The rest comes in equal parts from a few other
- * nodes, evenly spaced through the job: each reads its part and then sends it. */
-#include "models/workload/training/step.h"
+ * The local share comes from the worker's own disk. The rest comes in equal parts from up to three
+ * other nodes, evenly spaced through the job. On each of those, one worker reads the part and then
+ * sends it. */
+#include "models/workload/training/input.h"
+
+#include "models/workload/training/executors.h"
 
 enum { MOST_SOURCES = 3, INPUT_TAG = 1 << 30 };
 

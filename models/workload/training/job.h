@@ -1,5 +1,5 @@
-/* One training job, and the patterns by which its workers exchange their gradients.
- * A pattern is one file and one row of the table in job.c. docs/training.md has the keys. */
+/* A training job: one model, trained by a set of ranks, which are called its workers.
+ * docs/training.md describes the model of a step. */
 #pragma once
 
 #include "models/workload/gpus.h"
@@ -7,112 +7,112 @@
 
 #define FC_EXCHANGE_FOLDER "scenarios/exchanges"
 
-#define FC_BUCKET_KEYS "bucket cycle pack over_mpi"
-#define FC_SOFTWARE_KEYS "local_sum over_sockets over_rdma"
-#define FC_SERVER_KEYS "servers server_nodes partition asynchronous pulls_first"
-#define FC_LAYOUT_KEYS                                                                             \
-    "tensor_parallel pipeline_parallel data_parallel expert_parallel interleave zero micro_batch " \
-    "recompute sequence_parallel flash_attention order"
-#define FC_PATTERN_KEYS                                                                            \
-    "overlap algorithm threads " FC_BUCKET_KEYS " " FC_SOFTWARE_KEYS " " FC_SERVER_KEYS            \
-    " " FC_LAYOUT_KEYS
-#define FC_JOB_KEYS                                                                                \
-    "model sequence batch global_batch samples step_time precision gradient_precision framework "  \
-    "exchange input spark step_overhead step_spread steps start " FC_GPU_KEYS                      \
-    " " FC_DEVICE_COST_KEYS " " FC_PATTERN_KEYS
-
 typedef struct fc_training fc_training;
 
+/* A pattern is a way for the workers to exchange their gradients. Each is one file, and one row of
+ * the table in exchange.c. */
 typedef struct {
     const char *name;
-    const char *keys; /* those of FC_PATTERN_KEYS that it reads */
-    /* Checks those, sets the job's `alone_s` and `tasks`, and adds what describes it to a result.
-     */
+    const fc_key_table *keys; /* the keys that only this pattern has; may be NULL */
+    bool can_overlap;         /* it has the key `overlap` */
+    /* Its executors exchange messages directly, so it has fc_executor_keys. Otherwise it calls the
+     * library's collectives, and has the key `algorithm`. */
+    bool has_executors;
+    /* Reads the pattern's keys, sets the job's `alone_s` and `tasks`, and describes the job further
+     * in `result`. */
     void (*prepare)(fc_diagnostics *diagnostics, fc_training *job, json_t *result);
+    /* Adds the tracks of one step to the routine. */
     void (*build)(const fc_training *job, fc_routine *routine);
 } fc_pattern;
 
-/* How a transformer is divided over the ranks. */
+/* How a transformer is divided over the ranks. The key table in parallelism.c explains the fields.
+ */
 typedef struct {
-    int tensor, pipeline, data, expert, interleave;
-    int pipeline_stride, data_stride; /* between ranks */
+    int tensor, pipeline, data, expert; /* the number of ranks along each axis */
+    int interleave;
+    bool pipeline_is_inner;           /* stages lie closer together than replicas */
+    int pipeline_stride, data_stride; /* from a rank to its neighbour along that axis */
     int zero;
-    int micro_batch, micro_batches;
+    int micro_batch, micro_batches; /* the samples in one, and how many a replica has in a step */
     enum { FC_RECOMPUTE_NONE, FC_RECOMPUTE_SELECTIVE, FC_RECOMPUTE_FULL } recompute;
     bool sequence_parallel, flash_attention;
 } fc_parallelism;
 
 typedef struct {
     int count;
-    uint64_t partition_bytes; /* 0 when variables go whole */
+    uint64_t partition_bytes; /* 0 when variables are sent whole */
     bool dedicated, asynchronous, pulls_first;
 } fc_servers;
 
 typedef struct {
-    uint64_t bytes; /* that a worker reads in a step */
-    double locality;
+    uint64_t sample_bytes;
+    uint64_t bytes;  /* that a worker reads in a step; 0 when reading is not simulated */
+    double locality; /* the share of them that is on its own node */
     bool prefetch;
 } fc_input;
 
 typedef struct {
-    double stage_s, task_s;
-    bool given, broadcast;
+    bool given;             /* the job runs under Spark */
+    double stage_s, task_s; /* the driver's time to launch a stage, and each of its Spark tasks */
+    bool broadcast;
 } fc_spark;
+
+/* What a software stack such as gRPC spends at each end of a message. */
+typedef struct {
+    double overhead_s, overhead_s_per_byte;
+} fc_stack_costs;
 
 struct fc_training {
     const fc_environment *environment;
-    fc_value *own, *keys; /* as it was written, and over what its exchange and the platform give */
+    fc_value *own_keys; /* what the user wrote */
+    fc_value *keys;     /* the same, laid over the platform's profiles and the exchange's keys */
     const fc_pattern *pattern;
-    char *exchange;
+    char *exchange; /* its name */
     fc_model model;
+
     int workers, nodes;
-    int *ranks;
-    int replicas, batch; /* the copies of the model, and the samples of each in a step */
-    int value_bytes, gradient_bytes;
-    fc_device device;   /* the platform's, with the job's own costs */
-    double step_time_s; /* 0 when the time follows from the device */
+    int *ranks;                      /* the scenario's rank of each worker */
+    int replicas, batch;             /* the copies of the model, and each one's samples in a step */
+    int value_bytes, gradient_bytes; /* the size of one element of each kind */
+
+    fc_device device;   /* the platform's, with the job's efficiencies and launch time */
+    double step_time_s; /* as measured on one rank; 0 when it is estimated from the device */
     double overhead_s, spread;
-    double
-        alone_s; /* the step of one worker, if the work divided evenly and nothing else cost time */
-    double tasks; /* about how many its routine has */
+    double alone_s; /* a worker's step if the work divided evenly and it never had to wait */
+    double tasks; /* an estimate of the tasks on all its tracks, to refuse a job that is too big */
+
     bool overlap, local_sum, over_mpi;
     uint64_t bucket_bytes, pack_bytes;
     double cycle_s;
     int threads;
-    double message_s, message_s_per_byte;
-    fc_value *choices; /* for the calls that sum gradients */
+    fc_stack_costs over_sockets, over_rdma;
+    fc_value *choices; /* the `algorithm` of the collectives that sum gradients; may be NULL */
     fc_parallelism parallelism;
     fc_servers servers;
     fc_input input;
     fc_spark spark;
     fc_gpus gpus;
-    int steps; /* 0 for the usual number */
+
+    int steps; /* how many are averaged; 0 for the default */
     double start_s;
-    bool *taken_nodes; /* of the platform, while it is built */
+    /* While the routine is built: which of the platform's nodes are in use, by any job. Servers and
+     * remote GPUs take free ones. */
+    bool *taken_nodes;
 };
 
-/* Takes `ranks`, the workers' among those that were placed. Adds what describes the job to
- * `result`. NULL after an error. */
-fc_training *fc_training_read(fc_diagnostics *diagnostics, const fc_value *keys,
-                              const fc_environment *environment, int *ranks, int workers,
-                              json_t *result);
 void fc_training_free(void *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_training, fc_training_free)
 
-/* A job's keys over those of its exchange. NULL after an error. */
-fc_value *fc_training_with_exchange(fc_diagnostics *diagnostics, const fc_value *keys);
-
-/* The seconds of a kernel that does this much arithmetic and moves this much memory. */
-double fc_training_kernel_s(const fc_training *job, double flops, double bytes);
+/* Whether the job computes in 16 bits on a device that has a peak rate for that. */
+bool fc_training_uses_fp16_peak(const fc_training *job);
 
 double fc_training_peak_flops(const fc_training *job);
 
-/* The factor that brings a rank's estimated time alone to the job's `step_time`. */
+/* The time of a kernel that does this much arithmetic and moves this much memory. */
+double fc_training_kernel_s(const fc_training *job, double flops, double bytes);
+
+/* The factor that turns the estimate of one rank's step into the job's measured `step_time`. */
 static inline double fc_training_scale(const fc_training *job, double estimate_s)
 {
     return job->step_time_s > 0 && estimate_s > 0 ? job->step_time_s / estimate_s : 1;
 }
-
-/* The first of these reads the layout of a transformer, which decides its replicas. */
-void fc_parallelism_read(fc_diagnostics *diagnostics, fc_training *job);
-extern const fc_pattern fc_pattern_transformer;

@@ -2,13 +2,15 @@
  * docs/training.md has the format. */
 #pragma once
 
-#include "base/diagnostics.h"
+#include "base/keys.h"
 
 #define FC_MODEL_FOLDER "scenarios/models"
-#define FC_SHAPE_KEYS "hidden layers heads kv_heads ffn gated bias tied vocabulary experts top_k"
 
-/* The work is that of the forward pass, for one sample or, where samples are sequences, one token.
- */
+extern const fc_key_table fc_model_keys;
+extern const fc_key_table fc_shape_keys; /* those of a transformer's shape, but for `layers` */
+
+/* A layer's arithmetic and output values in the forward pass of one sample or, if the model has a
+ * `sequence`, of one token. */
 typedef struct {
     double flops, outputs;
 } fc_layer;
@@ -38,8 +40,14 @@ typedef struct {
 void fc_model_read(fc_diagnostics *diagnostics, const fc_value *value, fc_model *model);
 void fc_model_clear(fc_model *model);
 
-/* The parameters of a transformer's parts: of one layer, and of one of its experts. */
+static inline bool fc_model_is_transformer(const fc_model *model)
+{
+    return !model->layers;
+}
+
+/* Counts for one layer of a transformer. Weights are the elements of its matrices, and parameters
+ * also include biases and norms. The shared parameters are all but the experts'. */
 double fc_shape_attention_weights(const fc_shape *shape);
 double fc_shape_mlp_weights(const fc_shape *shape);
 double fc_shape_shared_parameters(const fc_shape *shape);
-double fc_shape_expert_parameters(const fc_shape *shape); /* of all; 0 in a dense model */
+double fc_shape_expert_parameters(const fc_shape *shape); /* 0 in a dense model */

@@ -16,7 +16,7 @@ fc_passes fc_passes_of(const fc_training *job)
     double items = (double)job->batch * MAX(job->model.sequence, 1);
     for (int i = 0; i < self.layers; i++) {
         const fc_layer *layer = &g_array_index(layers, fc_layer, i);
-        /* A layer without arithmetic gets a trace, so that a step time has something to divide. */
+        /* Every layer counts at least one flop, so that a step time can always be divided. */
         double work_s =
             fc_training_kernel_s(job, items * MAX(layer->flops, 1),
                                  items * layer->outputs * OUTPUT_ACCESSES * job->value_bytes);

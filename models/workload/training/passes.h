@@ -5,7 +5,7 @@
 
 typedef struct {
     int layers;
-    double *starts_s; /* of each layer in the forward pass, and then its end */
+    double *starts_s; /* when each layer starts in the forward pass; the last item is its end */
     double forward_s, backward_s, update_s;
 } fc_passes;
 
@@ -19,5 +19,5 @@ double fc_passes_ready_s(const fc_passes *passes, int layer);
 /* Sets the job's `alone_s`. */
 void fc_passes_prepare(fc_training *job);
 
-/* Computes from `*done_s` up to `until_s`, which it moves there. */
+/* Adds the computation from `*done_s` to `until_s`, if there is any, and advances `*done_s`. */
 void fc_compute_until(fc_track *track, double *done_s, double until_s);

@@ -13,14 +13,17 @@ typedef struct {
     const fc_parallelism *layout;
     fc_routine *routine;
     fc_transformer_costs costs;
-    const fc_grouping *replicas, *expert_replicas, *ends;
+    const fc_grouping *replicas, *expert_replicas;
+    const fc_grouping *ends; /* pairs of the first and last stage; NULL without a tied embedding */
     /* Around a block: with sequence parallelism an allgather and a reduce-scatter, and otherwise
      * only an allreduce after it. */
-    fc_call_site *before_block, *after_block, *dispatch, *join;
+    fc_call_site *before_block, *after_block;
+    fc_call_site *dispatch; /* the all-to-all that takes tokens to their experts, and back */
+    fc_call_site *join;     /* the allgather of the activations that a tensor group has received */
     uint64_t activation_bytes; /* that a rank passes to the next stage */
     double launch_s;           /* of a send */
     int stage;
-    fc_track *main, *side; /* the same without overlap */
+    fc_track *main, *side; /* without overlap, `side` is the main track */
 } builder;
 
 static fc_call_site *site_of(const builder *self, const fc_grouping *grouping,
@@ -36,7 +39,8 @@ static void call(fc_track *track, fc_call_site *site)
         fc_track_call(track, site, FC_COMMUNICATING);
 }
 
-/* Among the ranks that hold the same parameters, once the main track has got this far. */
+/* Adds a collective among the ranks that hold the same parameters. It starts once the main track
+ * has got this far. */
 static void call_replicas(const builder *self, fc_track *track, const char *collective,
                           fc_part_costs held, int bytes_each)
 {
@@ -71,7 +75,8 @@ static void run_blocks(const builder *self, fc_part_kind kind, int direction)
     }
 }
 
-/* ZeRO-3 gathers each part's weights while the part before it computes. */
+/* ZeRO-3 gathers each part's weights while the part before it computes, so the loop starts at -1 to
+ * gather the first. */
 static void run_chunk(const builder *self, fc_chunk chunk, int direction, bool is_last)
 {
     const fc_training *job = self->job;
@@ -97,8 +102,8 @@ static void run_chunk(const builder *self, fc_chunk chunk, int direction, bool i
     }
 }
 
-/* With the neighbouring chunk, if there is one. The tag is the receiver's chunk and the direction.
- */
+/* Sends or receives between chunk `own` and chunk `other`, if that exists. Both are numbered in the
+ * whole model. The tag encodes the receiver's chunk and the direction. */
 static void pass_activations(const builder *self, fc_track_task_kind kind, int own, int other,
                              int direction)
 {
@@ -118,7 +123,8 @@ static void pass_activations(const builder *self, fc_track_task_kind kind, int o
     call(self->main, kind == FC_TRACK_RECV ? self->join : NULL);
 }
 
-/* Chunks take turns of as many micro-batches as there are stages. */
+/* A stage's pass number `index` in one direction. With p stages, it runs p micro-batches through
+ * one of its chunks, then the same p through the next chunk, and so on. */
 static void run_pass(const builder *self, int direction, int index)
 {
     int stages = self->layout->pipeline, chunks = self->layout->interleave,
@@ -195,7 +201,7 @@ static const fc_grouping *pair_ends(const builder *self)
     return fc_routine_split(self->routine, colours);
 }
 
-/* Under NCCL the stages talk over its point-to-point channels. */
+/* Under NCCL, the messages between stages have the costs of its point-to-point channels. */
 static void adopt_library(builder *self)
 {
     fc_routine *routine = self->routine;
@@ -203,12 +209,9 @@ static void adopt_library(builder *self)
     fc_location pair[] = {fc_routine_location(routine, 0),
                           fc_routine_location(routine, self->layout->pipeline_stride)};
     g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_value) keys = NULL;
-    fc_value_set_text(&keys, "collective", "sendrecv", FC_NOWHERE);
-    fc_value_set_text(&keys, "size", fc_format_exact((double)self->activation_bytes).text,
-                      FC_NOWHERE);
+    fc_call_request request = {.collective = FC_SENDRECV, .bytes = self->activation_bytes};
     g_autoptr(fc_plan) plan =
-        fc_plan_read(&quiet, keys, environment->platform, pair, NULL, 2, environment->seed);
+        fc_plan_new(&quiet, &request, environment->platform, pair, NULL, 2, environment->seed);
     if (!plan || !plan->profiles.network.link)
         return;
 
@@ -219,8 +222,7 @@ static void adopt_library(builder *self)
     self->launch_s = plan->launch_s;
 }
 
-/* The ranks of a tensor group each pass on a part of the activations, which the next group joins.
- */
+/* Each rank of a tensor group sends only its part of the activations to the next stage. */
 void fc_pipeline_build(const fc_training *job, fc_routine *routine)
 {
     const fc_parallelism *layout = &job->parallelism;

@@ -6,8 +6,8 @@
  * fetches under way, so the first owners serve everyone at once while the last stand idle.
  * Cost with P - 1 threads or more: the step time + 2(2 alpha + (P-1) n/P beta), in 4P(P-1)
  * messages. */
+#include "models/workload/training/executors.h"
 #include "models/workload/training/passes.h"
-#include "models/workload/training/step.h"
 
 enum { WEIGHTS, GRADIENTS, STAGES };
 
@@ -15,8 +15,8 @@ typedef struct {
     const fc_training *job;
     fc_routine *routine;
     fc_executors executors;
-    fc_call_site *stage_end;
-} exchange;
+    fc_call_site *stage_end; /* a free barrier: the driver waits for all of a stage to finish */
+} builder;
 
 static void prepare(fc_diagnostics *diagnostics G_GNUC_UNUSED, fc_training *job,
                     json_t *result G_GNUC_UNUSED)
@@ -25,7 +25,7 @@ static void prepare(fc_diagnostics *diagnostics G_GNUC_UNUSED, fc_training *job,
     fc_passes_prepare(job);
 }
 
-static fc_track_task message(const exchange *self, fc_track_task_kind kind, int own, int peer,
+static fc_track_task message(const builder *self, fc_track_task_kind kind, int own, int peer,
                              int stage)
 {
     return (fc_track_task){.kind = kind,
@@ -35,9 +35,9 @@ static fc_track_task message(const exchange *self, fc_track_task_kind kind, int 
                            .thread = fc_connection_thread(self->job, own, peer)};
 }
 
-/* A request goes on the asker's connection, where it waits behind none of the asker's own replies.
- */
-static fc_track_task request(const exchange *self, fc_track_task_kind kind, int own, int peer,
+/* A request has a connection of its own, so that it does not queue behind the replies that the
+ * asker is sending to the same peer. */
+static fc_track_task request(const builder *self, fc_track_task_kind kind, int own, int peer,
                              int stage)
 {
     fc_track_task task = message(self, kind, own, peer, stage);
@@ -46,12 +46,12 @@ static fc_track_task request(const exchange *self, fc_track_task_kind kind, int 
     return task;
 }
 
-static uint64_t block_bytes(const exchange *self, int stage, int asker, int holder)
+static uint64_t block_bytes(const builder *self, int stage, int asker, int holder)
 {
     return fc_shard_bytes(self->job, stage == WEIGHTS ? holder : asker, self->executors.count);
 }
 
-static void fetch_all(const exchange *self, int own, fc_track *main, int stage)
+static void fetch_all(const builder *self, int own, fc_track *main, int stage)
 {
     fc_track_call(main, self->stage_end, FC_COMMUNICATING);
     fc_track_pause(main, fc_spark_launch_s(&self->job->spark, own), FC_SCHEDULING);
@@ -66,7 +66,8 @@ static void fetch_all(const exchange *self, int own, fc_track *main, int stage)
     }
 }
 
-static void serve(const exchange *self, int own, int asker)
+/* Each asker has a track at the owner, which answers its request in each stage. */
+static void serve(const builder *self, int own, int asker)
 {
     fc_track *track = fc_routine_track(self->routine, FC_FIRST_FREE_TRACK + asker);
     fc_routine_give(self->routine, self->executors.leaders[own], track);
@@ -78,7 +79,7 @@ static void serve(const exchange *self, int own, int asker)
     }
 }
 
-static void build_executor(const exchange *self, int own)
+static void build_executor(const builder *self, int own)
 {
     const fc_training *job = self->job;
     int count = self->executors.count;
@@ -100,12 +101,13 @@ static void build_executor(const exchange *self, int own)
 static void build(const fc_training *job, fc_routine *routine)
 {
     g_auto(fc_executors) executors = fc_executors_of(job, routine);
-    exchange self = {job, routine, executors,
-                     fc_routine_site(routine, (fc_site_request){.grouping = fc_executors_leaders(
-                                                                    &executors, routine)})};
+    builder self = {job, routine, executors,
+                    fc_routine_site(routine, (fc_site_request){.grouping = fc_executors_leaders(
+                                                                   &executors, routine)})};
     for (int own = 0; own < executors.count; own++)
         build_executor(&self, own);
     fc_executors_build_others(job, &executors, routine);
 }
 
-const fc_pattern fc_pattern_pulled = {"pulled", "threads " FC_SOFTWARE_KEYS, prepare, build};
+const fc_pattern fc_pattern_pulled = {
+    .name = "pulled", .has_executors = true, .prepare = prepare, .build = build};

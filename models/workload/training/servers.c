@@ -6,12 +6,35 @@
  * gradients. Otherwise, as in BytePS, a server returns each sum as soon as it is whole.
  * Cost of the first without overlap, for one server: the step time + 4 alpha + 2 W n beta. */
 #include "base/limits.h"
+#include "models/workload/training/executors.h"
 #include "models/workload/training/passes.h"
-#include "models/workload/training/step.h"
 
 enum { PUSH_TRACK = FC_FIRST_FREE_TRACK, PULL_TRACK };
 enum { DATA, TOKEN };
 
+static const fc_key server_rows[] = {
+    {"servers", FC_KEY_INT, FC_FIELD(fc_servers, count), .least = 1, .most = FC_MAX_RANKS,
+     .default_text = "one for each of the job's nodes; none for one executor of `parameter-server`",
+     .meaning = "The number of parameter servers"},
+    {"server_nodes", FC_KEY_CHOICE, "dedicated", FC_FIELD(fc_servers, dedicated),
+     .choices = "shared dedicated",
+     .meaning = "Parameter servers run on the workers' nodes (`shared`), or on the platform's "
+                "first free nodes (`dedicated`)"},
+    {"partition", FC_KEY_SIZE, "0", FC_FIELD(fc_servers, partition_bytes),
+     .meaning = "Variables go to parameter servers in pieces of at most this size. With 0 they go "
+                "whole"},
+    {"asynchronous", FC_KEY_BOOL, "false", FC_FIELD(fc_servers, asynchronous),
+     .meaning = "With parameter servers, no worker waits for another. The workers' starts are "
+                "spread over one step"},
+    {"pulls_first", FC_KEY_BOOL, "false", FC_FIELD(fc_servers, pulls_first),
+     .meaning = "A worker pulls the variables from the parameter servers before it computes, as "
+                "in TensorFlow. Otherwise each sum returns as soon as it is complete, as in "
+                "BytePS"},
+    {0}};
+const fc_key_table fc_server_keys = {"servers", "the servers", server_rows,
+                                     .summary = "The keys of the pattern `servers`."};
+
+/* A variable, or one partition of it. Piece i belongs to server i modulo the number of servers. */
 typedef struct {
     uint64_t bytes;
     int layer;
@@ -24,9 +47,10 @@ typedef struct {
     fc_passes passes;
     GArray *pieces; /* in forward order */
     fc_work_rates adding;
-} exchange;
+} builder;
 
-/* The tracks of a worker. Only a leader has the last two. */
+/* The tracks of a worker. Only a leader talks to the servers, so `push` and `pull` are NULL for the
+ * other workers. */
 typedef struct {
     int executor;
     fc_track *main, *gradients, *weights, *push, *pull;
@@ -44,13 +68,9 @@ static void prepare(fc_diagnostics *diagnostics, fc_training *job, json_t *resul
 {
     fc_servers *servers = &job->servers;
     int executors = fc_executor_count(job);
-    servers->pulls_first = fc_read_bool(diagnostics, job->keys, "pulls_first", false);
-    servers->count = fc_read_int(diagnostics, job->keys, "servers", 1, FC_MAX_RANKS,
-                                 executors > 1 || servers->pulls_first ? job->nodes : 0);
-    servers->partition_bytes = fc_read_size(diagnostics, job->keys, "partition", 0);
-    servers->dedicated =
-        fc_read_choice(diagnostics, job->keys, "server_nodes", "shared dedicated", true);
-    servers->asynchronous = fc_read_bool(diagnostics, job->keys, "asynchronous", false);
+    fc_keys_fill(diagnostics, job->keys, &fc_server_keys, servers);
+    if (servers->count == 0 && (executors > 1 || servers->pulls_first))
+        servers->count = job->nodes;
     job->tasks = 14 * count_pieces(job) * executors + 6.0 * servers->count * executors;
     fc_passes_prepare(job);
     json_object_update_new(result, json_pack("{sisb}", "servers", servers->count, "asynchronous",
@@ -70,14 +90,15 @@ static GArray *cut_pieces(const fc_training *job)
     return pieces;
 }
 
-static const piece *piece_at(const exchange *self, int index)
+static const piece *piece_at(const builder *self, int index)
 {
     return &g_array_index(self->pieces, piece, index);
 }
 
-/* Between an executor and a server, as one of the two has it. A send need not wait for the last. */
-static fc_track_task message(const exchange *self, fc_track_task_kind kind, int executor,
-                             int server, bool at_server, uint64_t bytes)
+/* The server's or the executor's end of a message between them. A message of 0 bytes is a token.
+ * A send starts without waiting for the track's earlier tasks. */
+static fc_track_task message(const builder *self, fc_track_task_kind kind, int executor, int server,
+                             bool at_server, uint64_t bytes)
 {
     return (fc_track_task){.kind = kind,
                            .bytes = bytes,
@@ -88,7 +109,8 @@ static fc_track_task message(const exchange *self, fc_track_task_kind kind, int 
                            .thread = fc_connection_thread(self->job, executor, server)};
 }
 
-/* Lets what follows start when `other` has got this far, whatever the track still has under way. */
+/* Holds back the track's next task until all that `other` has so far is done. Unlike
+ * fc_track_await, this does not wait for the track's own unfinished sends. */
 static void follow(fc_track *track, const fc_track *other)
 {
     if (other->tasks->len)
@@ -98,15 +120,15 @@ static void follow(fc_track *track, const fc_track *other)
                                             .beside = FC_AT_ONCE});
 }
 
-static void trade_tokens(const exchange *self, const worker *own, fc_track_task_kind kind)
+static void add_tokens(const builder *self, const worker *own, fc_track_task_kind kind)
 {
     for (int server = 0; own->pull && server < self->job->servers.count; server++)
         fc_track_add(own->pull, message(self, kind, own->executor, server, false, 0));
 }
 
-/* In a node, each worker sums a part of a piece, and later hands round the new values of that part.
- */
-static void push(const exchange *self, const worker *own, int index)
+/* The workers of an executor reduce-scatter a piece before their leader pushes it, and allgather
+ * the new values after it has pulled them. */
+static void push(const builder *self, const worker *own, int index)
 {
     uint64_t bytes = piece_at(self, index)->bytes;
     fc_track_await(own->gradients, own->main, FC_COMMUNICATING);
@@ -121,7 +143,7 @@ static void push(const exchange *self, const worker *own, int index)
                                     index % self->job->servers.count, false, bytes));
 }
 
-static void pull(const exchange *self, const worker *own, int index)
+static void pull(const builder *self, const worker *own, int index)
 {
     uint64_t bytes = piece_at(self, index)->bytes;
     if (own->pull) {
@@ -132,7 +154,7 @@ static void pull(const exchange *self, const worker *own, int index)
     fc_executors_call(&self->executors, self->routine, own->weights, "allgather", bytes);
 }
 
-static void build_worker(const exchange *self, const worker *own)
+static void build_worker(const builder *self, const worker *own)
 {
     const fc_training *job = self->job;
     const fc_passes *passes = &self->passes;
@@ -141,7 +163,7 @@ static void build_worker(const exchange *self, const worker *own)
     double done_s = 0;
     fc_training_begin(job, own->main);
     if (pulls_first)
-        trade_tokens(self, own, FC_TRACK_SEND);
+        add_tokens(self, own, FC_TRACK_SEND);
     for (int i = 0; i < count && pulls_first; i++) {
         pull(self, own, i);
         fc_compute_until(own->main, &done_s,
@@ -159,15 +181,15 @@ static void build_worker(const exchange *self, const worker *own)
     }
     fc_compute_until(own->main, &done_s, passes->forward_s + passes->backward_s);
     if (pulls_first)
-        trade_tokens(self, own, FC_TRACK_RECV);
+        add_tokens(self, own, FC_TRACK_RECV);
     fc_track_await(own->main, pulls_first && own->pull ? own->pull : own->weights,
                    FC_COMMUNICATING);
     fc_track_compute(own->main, passes->update_s, FC_COMPUTING);
     fc_training_end(job, own->main);
 }
 
-/* -1 stands for all the workers that lead no executor. */
-static fc_track *track_of(const exchange *self, int executor, int number)
+/* A new track for an executor's leader or, if `executor` is -1, for all the other workers. */
+static fc_track *track_of(const builder *self, int executor, int number)
 {
     fc_track *track = fc_routine_track(self->routine, number);
     if (executor < 0)
@@ -177,7 +199,7 @@ static fc_track *track_of(const exchange *self, int executor, int number)
     return track;
 }
 
-static void build_workers(const exchange *self)
+static void build_workers(const builder *self)
 {
     for (int executor = -1; executor < self->executors.count; executor++) {
         bool talks = executor >= 0 && self->job->servers.count;
@@ -189,9 +211,9 @@ static void build_workers(const exchange *self)
     }
 }
 
-/* Sends the same to every executor: from `tracks`, each when it has got so far, or else from `main`
- * when they all have. */
-static void answer(const exchange *self, int server, fc_track **tracks, fc_track *main,
+/* A server sends `bytes` to every executor. With `main`, it first waits until every executor's
+ * track has got this far. Without, it answers each executor as soon as that one's track has. */
+static void answer(const builder *self, int server, fc_track **tracks, fc_track *main,
                    uint64_t bytes)
 {
     for (int i = 0; main && i < self->executors.count; i++)
@@ -203,8 +225,8 @@ static void answer(const exchange *self, int server, fc_track **tracks, fc_track
     }
 }
 
-/* A server has a track for each executor. */
-static void build_server(const exchange *self, int server, int member)
+/* A server has a track for each executor and, unless it is asynchronous, a main track. */
+static void build_server(const builder *self, int server, int member)
 {
     const fc_servers *servers = &self->job->servers;
     int count = (int)self->pieces->len, executors = self->executors.count;
@@ -220,6 +242,7 @@ static void build_server(const exchange *self, int server, int member)
     }
     for (int index = server; index < count && servers->pulls_first; index += servers->count)
         answer(self, server, tracks, NULL, piece_at(self, index)->bytes);
+    /* Gradients arrive in reverse order, from this server's last piece down. */
     for (int index = count - 1 - (count - 1 - server + servers->count) % servers->count; index >= 0;
          index -= servers->count) {
         uint64_t bytes = piece_at(self, index)->bytes;
@@ -238,7 +261,7 @@ static void build_server(const exchange *self, int server, int member)
         answer(self, server, tracks, main, 0);
 }
 
-/* The workers' nodes in turn, or the first that are free. */
+/* Shared servers go to the workers' nodes in turn, and dedicated ones to the first free nodes. */
 static fc_location place_server(const fc_training *job, const fc_executors *nodes,
                                 const fc_routine *routine, int server)
 {
@@ -257,7 +280,7 @@ static void build(const fc_training *job, fc_routine *routine)
     g_auto(fc_executors) nodes = fc_nodes_of(routine);
     g_auto(fc_passes) passes = fc_passes_of(job);
     g_autoptr(GArray) pieces = cut_pieces(job);
-    exchange self = {
+    builder self = {
         job,
         routine,
         executors,
@@ -268,10 +291,14 @@ static void build(const fc_training *job, fc_routine *routine)
     for (int server = 0; server < job->servers.count; server++)
         build_server(&self, server,
                      fc_routine_add_server(routine, place_server(job, &nodes, routine, server)));
-    /* Workers that started together would stay together, which real ones do not. */
+    /* Simulated workers that start together would stay in lockstep, whereas real ones drift. */
     routine->asynchronous = job->servers.asynchronous;
     routine->stagger_s = routine->asynchronous ? job->alone_s / job->workers : 0;
 }
 
-const fc_pattern fc_pattern_servers = {
-    "servers", "overlap threads " FC_SOFTWARE_KEYS " " FC_SERVER_KEYS, prepare, build};
+const fc_pattern fc_pattern_servers = {.name = "servers",
+                                       .keys = &fc_server_keys,
+                                       .can_overlap = true,
+                                       .has_executors = true,
+                                       .prepare = prepare,
+                                       .build = build};

@@ -1,19 +1,21 @@
-/* What each stage of a pipeline holds: its parts, its parameters and its activations. The last are
- * by Korthikanti et al., "Reducing Activation Recomputation in Large Transformer Models". */
+/* What each stage of a pipeline holds: its parts, its parameters and its activations. The
+ * activations follow Korthikanti et al., "Reducing Activation Recomputation in Large Transformer
+ * Models". */
 #include "models/workload/training/transformer.h"
 
 enum { WEIGHT_COPY_BYTES = 4, MOMENT_BYTES = 8, LOGIT_BYTES = 4 };
 
-/* Where the layers do not divide evenly, the last chunk, which also has the head, has the fewer. */
+/* Where the layers do not divide evenly, the earlier chunks get one more, since the last chunk also
+ * has the head. */
 fc_chunk fc_chunk_of(const fc_training *job, int stage, int chunk)
 {
     const fc_shape *shape = &job->model.shape;
     int count = job->parallelism.pipeline * job->parallelism.interleave,
         number = chunk * job->parallelism.pipeline + stage;
     fc_chunk self = {.layers = shape->layers / count + (number < shape->layers % count),
-                     .embeds = shape->vocabulary && number == 0,
-                     .predicts = shape->vocabulary && number == count - 1};
-    self.parts = self.layers + self.embeds + self.predicts;
+                     .has_embedding = shape->vocabulary && number == 0,
+                     .has_head = shape->vocabulary && number == count - 1};
+    self.parts = self.layers + self.has_embedding + self.has_head;
     return self;
 }
 
@@ -31,17 +33,6 @@ fc_part_costs fc_stage_parameters(const fc_training *job, const fc_transformer_c
     return sum;
 }
 
-static double sharded_parameters(const fc_parallelism *layout, fc_part_costs held)
-{
-    return (held.parameters + held.expert_parameters * layout->expert) / layout->data;
-}
-
-double fc_owned_parameters(const fc_training *job, fc_part_costs held)
-{
-    return job->parallelism.zero ? sharded_parameters(&job->parallelism, held)
-                                 : held.parameters + held.expert_parameters;
-}
-
 /* As in Megatron-LM's schedules.py. */
 int fc_stage_warm_up(const fc_parallelism *layout, int stage)
 {
@@ -51,8 +42,8 @@ int fc_stage_warm_up(const fc_parallelism *layout, int stage)
                layout->micro_batches * layout->interleave);
 }
 
-/* Of one layer and micro-batch, without recomputation of the whole layer. For GPT in 16 bits that
- * is s b h (10 + 24/t + 5 a s/(h t)) bytes. */
+/* The activations that one layer keeps for one micro-batch, unless the whole layer is recomputed.
+ * For GPT in 16 bits that is s b h (10 + 24/t + 5 a s/(h t)) bytes. */
 static double layer_activation_bytes(const fc_training *job, double tokens)
 {
     const fc_shape *shape = &job->model.shape;
@@ -83,7 +74,8 @@ static double activation_bytes(const fc_training *job, int stage)
            (layout->recompute == FC_RECOMPUTE_FULL ? layers * input + each : layers * each);
 }
 
-/* Adam keeps two moments, and an fp32 copy of 16-bit weights. Under ZeRO-3 two layers are whole. */
+/* Adam keeps two moments, and an fp32 copy of 16-bit weights. Under ZeRO-3 a rank holds its shard
+ * of the weights and two gathered layers: the one that computes, and the next. */
 double fc_transformer_memory_bytes(const fc_training *job)
 {
     const fc_parallelism *layout = &job->parallelism;
@@ -93,7 +85,7 @@ double fc_transformer_memory_bytes(const fc_training *job)
     for (int stage = 0; stage < layout->pipeline; stage++) {
         fc_part_costs held = fc_stage_parameters(job, &costs, stage);
         double whole = held.parameters + held.expert_parameters,
-               shard = sharded_parameters(layout, held),
+               shard = fc_sharded_parameters(layout, held),
                weights =
                    layout->zero >= 3
                        ? MIN(shard + 2 * (layer->parameters + layer->expert_parameters), whole)

@@ -2,24 +2,29 @@
  * docs/transformers.md has the formulas. */
 #include "models/workload/training/transformer.h"
 
-/* How often a forward pass reads or writes each of these. A dropout's mask counts as half. */
-static const double RESIDUAL_ACCESSES =
-    5.5;                                  /* a norm 2; bias, dropout and the residual's sum 3.5 */
-static const double SCORE_ACCESSES = 6.5; /* the two products 1 each, softmax 2, dropout 2.5 */
-static const double LOGIT_BYTES = 20;     /* five accesses in fp32, for the loss */
+/* How often a forward pass reads or writes each value of the residual stream: 2 for a norm, and 3.5
+ * for bias, dropout and the residual sum. A dropout's mask counts as half a value. */
+static const double RESIDUAL_ACCESSES = 5.5;
+
+/* The same for an attention score: 1 for each of the two products, 2 for softmax, 2.5 for dropout.
+ */
+static const double SCORE_ACCESSES = 6.5;
+
+/* The loss makes five accesses to each logit, in fp32. */
+static const double LOGIT_BYTES = 20;
 
 /* Adam reads and writes an fp32 weight and two moments, reads a gradient and writes a 16-bit
  * weight. */
 static const double UPDATE_BYTES = 30;
 
 enum { BACKWARD_WORK = 2, ACCUMULATION_ACCESSES = 3 };
-static const int KERNELS[FC_PART_COUNT] = {4, 18, 10};
+static const int KERNELS[FC_PART_COUNT] = {[FC_EMBEDDING] = 4, [FC_LAYER] = 18, [FC_HEAD] = 10};
 
 typedef struct {
     double flops, bytes;
 } work;
 
-/* Of the forward pass of one micro-batch, on one of `tensor` ranks. */
+/* The work of one rank of a tensor group in the forward pass of one micro-batch. */
 typedef struct {
     work embedding, projections, scores, mlp, head;
 } forward_work;
@@ -49,7 +54,8 @@ static double seconds_of(const fc_training *job, work kernel)
     return fc_training_kernel_s(job, kernel.flops, kernel.bytes);
 }
 
-/* A pass takes at least as long as the host needs to launch its kernels. */
+/* Stretches a part's forward pass to the time that the host needs to launch its kernels. Then adds
+ * the backward pass, with the accumulation of the gradients. */
 static void finish_part(const fc_training *job, fc_part_kind kind, fc_part_costs *part)
 {
     double work_s = part->forward_s[0] + part->forward_s[1],
@@ -63,7 +69,7 @@ static void finish_part(const fc_training *job, fc_part_kind kind, fc_part_costs
                                       job->gradient_bytes * ACCUMULATION_ACCESSES});
 }
 
-/* A tied head has a copy of the embedding only on another stage. */
+/* A tied head shares the embedding's weights, and needs its own copy only in a pipeline. */
 static fc_transformer_costs estimate(const fc_training *job, int tensor, int expert, int pipeline)
 {
     const fc_shape *shape = &job->model.shape;
@@ -89,8 +95,8 @@ static fc_transformer_costs estimate(const fc_training *job, int tensor, int exp
     return costs;
 }
 
-/* Of one rank that trains every layer on the batch. It holds one of `expert` parts of the experts,
- * and updates `parameters`. */
+/* The step of one rank that trains every layer on the whole batch. It holds 1/`expert` of the
+ * experts, and updates `parameters` weights. */
 static double estimate_layers_s(const fc_training *job, int expert, double parameters)
 {
     fc_transformer_costs costs = estimate(job, 1, expert, 1);
@@ -124,6 +130,17 @@ fc_transformer_costs fc_transformer_costs_of(const fc_training *job)
             part->backward_s[i] *= scale;
         }
     return costs;
+}
+
+double fc_sharded_parameters(const fc_parallelism *layout, fc_part_costs held)
+{
+    return (held.parameters + held.expert_parameters * layout->expert) / layout->data;
+}
+
+double fc_owned_parameters(const fc_training *job, fc_part_costs held)
+{
+    return job->parallelism.zero ? fc_sharded_parameters(&job->parallelism, held)
+                                 : held.parameters + held.expert_parameters;
 }
 
 double fc_transformer_alone_s(const fc_training *job)

@@ -1,13 +1,45 @@
 /* The workload of training neural networks: one job, or several that share the fabric. */
-#include "models/workload/workload.h"
 #include "base/limits.h"
 #include "base/names.h"
-#include "models/workload/training/step.h"
+#include "models/workload/training/exchange.h"
+#include "models/workload/training/read.h"
+#include "models/workload/training/results.h"
+#include "models/workload/training/routine.h"
 
-#define SHARING_KEYS "jobs allocation alone"
+enum { MOST_JOBS = 256 };
 
-/* Steps that differ from one another are averaged. */
-enum { MOST_JOBS = 256, VARYING_STEPS = 4, ASYNCHRONOUS_STEPS = 10 };
+/* How many steps are averaged by default, where steps differ from one another. */
+enum { VARYING_STEPS = 4, ASYNCHRONOUS_STEPS = 10 };
+
+static const fc_key listed_job_rows[] = {
+    {"name", FC_KEY_TEXT, .default_text = "its number, from 1", .meaning = "A label"},
+    {"ranks", FC_KEY_INT, .least = 1, .most = FC_MAX_RANKS, .required = "64",
+     .meaning = "The job's number of workers"},
+    {FC_INCLUDE(fc_job_keys)},
+    {0}};
+static const fc_key_table listed_job_keys = {
+    "job", "a job", listed_job_rows,
+    .summary = "One of [several training jobs](training.md#several-jobs) that share the fabric."};
+
+static const fc_key rows[] = {
+    FC_KIND_KEY,
+    {FC_INCLUDE(fc_job_keys)},
+    {"phase", FC_KEY_CHOICE, "step", .choices = "step startup",
+     .meaning = "Simulates a step, or only what Spark does before the first step"},
+    {"jobs", FC_KEY_MAPPING, .table = &listed_job_keys, .shape = FC_LIST_ONLY,
+     .meaning = "From 2 to 256 jobs that share the fabric. The workload's own keys hold for all of "
+                "them. Each job keeps running until all the others have done their `steps`"},
+    {"allocation", FC_KEY_CHOICE, "block", .choices = "block interleaved",
+     .meaning = "Gives the placed ranks to one job after another (`block`), or to each job in "
+                "turn, a node at a time (`interleaved`)"},
+    {"alone", FC_KEY_INT, .least = 1, .most = MOST_JOBS,
+     .meaning = "Runs only the job of this number, from 1, on the nodes that it has among the "
+                "others. This is how each job's `slowdown` is found"},
+    {0}};
+static const fc_key_table key_table = {
+    "training_workload", "a workload of kind training", rows,
+    .summary = "One step of [training](training.md) a neural network. The scenario's `ranks` are "
+               "its workers."};
 
 static const fc_value *read_job_list(fc_diagnostics *diagnostics, const fc_value *workload)
 {
@@ -17,8 +49,7 @@ static const fc_value *read_job_list(fc_diagnostics *diagnostics, const fc_value
                 "give from 2 to %d jobs; the keys of a single one stand in the workload itself",
                 MOST_JOBS);
     for (guint i = 0; i < fc_value_count(jobs); i++)
-        if (fc_read_keys(diagnostics, fc_value_item(jobs, i), "a job", "name ranks " FC_JOB_KEYS))
-            fc_read_required(diagnostics, fc_value_item(jobs, i), "ranks", "64");
+        fc_keys_check(diagnostics, fc_value_item(jobs, i), &listed_job_keys);
     return fc_is_ok(diagnostics) ? jobs : NULL;
 }
 
@@ -35,11 +66,12 @@ static double ranks_of_all(fc_diagnostics *diagnostics, const fc_value *jobs)
     return sum;
 }
 
-/* 0 unless the job's layout gives them, or its parameter servers need some of the nodes. */
+/* The ranks that a transformer's layout adds up to, or those that are left when dedicated parameter
+ * servers have their nodes. 0 if the job implies no number. */
 static double implied_ranks(const fc_platform *platform, const fc_value *workload)
 {
     g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_value) keys = fc_training_with_exchange(&quiet, workload);
+    g_autoptr(fc_value) keys = fc_exchange_apply(&quiet, workload);
     double data = fc_read_int(&quiet, keys, "data_parallel", 1, FC_MAX_RANKS, 0);
     if (data > 0)
         return data * fc_read_int(&quiet, keys, "tensor_parallel", 1, FC_MAX_RANKS, 1) *
@@ -81,21 +113,27 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
     }
 }
 
-/* The ranks of each job: one job after another, or a node's worth to each in turn. */
+static bool share_node(const fc_environment *environment, int rank, int other)
+{
+    const fc_location *locations = environment->placement->locations;
+    return fc_distance_between(environment->platform, locations[rank].node,
+                               locations[other].node) == FC_SAME_NODE;
+}
+
+/* Returns the ranks of each job, by the key `allocation`. */
 static int **allocate(fc_diagnostics *diagnostics, const fc_value *workload, const fc_value *jobs,
-                      const fc_placement *placement)
+                      const fc_environment *environment)
 {
     guint count = MAX(fc_value_count(jobs), 1);
+    int placed = environment->placement->ranks;
     bool takes_turns = fc_read_choice(diagnostics, workload, "allocation", "block interleaved", 0);
     int **ranks = g_new0(int *, count);
     g_autofree int *filled = g_new0(int, count);
-    for (int rank = 0; rank < placement->ranks;)
+    for (int rank = 0; rank < placed;)
         for (guint job = 0; job < count; job++) {
-            int wanted = jobs ? ranks_of(diagnostics, jobs, job) : placement->ranks;
+            int wanted = jobs ? ranks_of(diagnostics, jobs, job) : placed, first = rank;
             ranks[job] = ranks[job] ? ranks[job] : g_new(int, wanted);
-            for (int first = rank;
-                 filled[job] < wanted && !(takes_turns && placement->locations[rank].node !=
-                                                              placement->locations[first].node);)
+            while (filled[job] < wanted && (!takes_turns || share_node(environment, rank, first)))
                 ranks[job][filled[job]++] = rank++;
         }
     return ranks;
@@ -130,7 +168,7 @@ static GPtrArray *read_jobs(fc_diagnostics *diagnostics, const fc_value *workloa
         return NULL;
     warn_of_overridden(diagnostics, workload, list);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(fc_training_free);
-    g_autofree int **ranks = allocate(diagnostics, workload, list, environment->placement);
+    g_autofree int **ranks = allocate(diagnostics, workload, list, environment);
     if (list)
         json_object_set_new(result, "jobs", json_array());
     for (guint i = 0; i < MAX(fc_value_count(list), 1); i++) {
@@ -178,12 +216,13 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
     }
 }
 
-static const json_t *key_of(const json_t *result, const char *key)
+static const json_t *result_or_parameter(const json_t *result, const char *key)
 {
     const json_t *own = json_object_get(result, key);
     return own ? own : json_object_get(json_object_get(result, "parameters"), key);
 }
 
+/* Warns when runs that do different work have the same measured step time. */
 static void review(fc_diagnostics *diagnostics, const json_t *results)
 {
     static const char *const work[] = {"model",     "batch",     "sequence",
@@ -196,7 +235,8 @@ static void review(fc_diagnostics *diagnostics, const json_t *results)
         if (!first)
             json_object_set(by_time, fc_format_exact(step_s).text, result);
         for (size_t j = 0; first && step_s > 0 && j < G_N_ELEMENTS(work); j++) {
-            const json_t *one = key_of(first, work[j]), *other = key_of(result, work[j]);
+            const json_t *one = result_or_parameter(first, work[j]),
+                         *other = result_or_parameter(result, work[j]);
             if (one && other && !json_equal(one, other))
                 fc_warn(diagnostics, FC_NOWHERE,
                         "one step_time stands for runs that differ in '%s', so they "
@@ -236,98 +276,39 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     return fc_routines_program(diagnostics, routines);
 }
 
-static bool has_startup(const json_t *result)
-{
-    return json_is_true(json_object_get(result, "spark")) && !json_object_get(result, "phase");
-}
-
-static bool has_gpus(const json_t *result)
-{
-    return json_object_get(result, "gpu_location") && !json_object_get(result, "phase");
-}
-
-/* Each of several jobs alone, on the same nodes. Of a single one, what Spark does before its steps,
- * and then the job with GPUs at hand. */
-static fc_value *baseline(const fc_value *workload, const json_t *described, int index)
-{
-    size_t jobs = json_array_size(json_object_get(described, "jobs"));
-    if (!jobs && index == has_startup(described) && has_gpus(described))
-        return fc_gpus_at_hand(workload);
-    if ((size_t)index >= (jobs ? jobs : has_startup(described)))
-        return NULL;
-    fc_value *other = fc_value_ref(workload);
-    fc_value_set_text(&other, jobs ? "alone" : "phase",
-                      jobs ? fc_format_exact(index + 1).text : "startup", workload->at);
-    return other;
-}
-
-static void set_if_given(json_t *result, const char *key, double given, double value)
-{
-    if (given > 0)
-        json_object_set_new(result, key, json_real(value));
-}
-
-/* The time may be a median over seeds, while the activities are those of the first. */
-static void conclude_job(json_t *job)
-{
-    double time_s = fc_json_get_number(job, "time_s"),
-           samples = fc_json_get_number(job, "global_batch"), spent_s = 0;
-    for (int i = 0; i < FC_ACTIVITY_COUNT; i++)
-        spent_s += fc_json_get_number(job, fc_activity_keys[i]);
-    for (int i = 0; i < FC_ACTIVITY_COUNT && fabs(spent_s - time_s) > 1e-9 * time_s; i++)
-        set_if_given(job, fc_activity_keys[i], spent_s,
-                     fc_json_get_number(job, fc_activity_keys[i]) * time_s / spent_s);
-    if (time_s == 0 || json_object_get(job, "phase"))
-        return;
-    double tokens = samples * fc_json_get_number(job, "sequence"),
-           epoch = fc_json_get_number(job, "epoch_samples"),
-           at_peak_s = fc_json_get_number(job, "at_peak_s"),
-           alone_s = fc_json_get_number(job, "alone_s");
-    set_if_given(job, "samples_per_s", samples, samples / time_s);
-    set_if_given(job, "tokens_per_s", tokens, tokens / time_s);
-    set_if_given(job, "scaling_efficiency", alone_s, alone_s / time_s);
-    set_if_given(job, "flops_utilisation", at_peak_s, at_peak_s / time_s);
-    set_if_given(job, "epoch_s", epoch, ceil(epoch / samples) * time_s);
-}
-
-static void conclude(json_t *result, const double *baselines_s)
-{
-    json_t *jobs = json_object_get(result, "jobs");
-    if (!jobs) {
-        conclude_job(result);
-        if (baselines_s && has_startup(result))
-            json_object_set_new(result, "startup_s", json_real(baselines_s[0]));
-        double at_hand_s = baselines_s && has_gpus(result) ? baselines_s[has_startup(result)] : 0;
-        set_if_given(result, "slowdown", at_hand_s,
-                     fc_json_get_number(result, "time_s") / at_hand_s);
-        return;
-    }
-    double samples_per_s = 0;
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        json_t *job = json_array_get(jobs, i);
-        json_object_update(job, json_array_get(json_object_get(result, "job_results"), i));
-        conclude_job(job);
-        samples_per_s += fc_json_get_number(job, "samples_per_s");
-        double time_s = fc_json_get_number(job, "time_s"),
-               by_itself_s = baselines_s ? baselines_s[i] : 0;
-        set_if_given(job, "time_alone_s", by_itself_s, by_itself_s);
-        set_if_given(job, "slowdown", by_itself_s, time_s / by_itself_s);
-    }
-    json_object_del(result, "job_results");
-    json_object_set_new(result, "samples_per_s", json_real(samples_per_s));
-}
+static const fc_flag flags[] = {
+    {"model", "M", "Train a model ('fabricast list models'), or several with commas",
+     "workload.model"},
+    {"exchange", "E", "How its gradients travel ('fabricast list exchanges')", "workload.exchange"},
+    {"batch", "N", "The samples of each replica in a step", "workload.batch"},
+    {"step-time", "T", "The measured step of one rank alone (default: from the device)",
+     "workload.step_time"},
+    {0},
+};
 
 const fc_workload_kind fc_workload_training = {
     .name = "training",
     .summary =
         "a step of training a neural network, by one job or by several that share the fabric",
-    .keys = "kind phase " SHARING_KEYS " " FC_JOB_KEYS,
+    .key_table = &key_table,
+    .alternative_keys = {"batch", "global_batch"},
+    .flags = flags,
+    .file_flags = "model",
     .imply = imply,
     .expand = expand,
     .describe = describe,
     .review = review,
+    .reference = fc_training_reference,
     .build = build,
-    .baseline = baseline,
-    .conclude = conclude,
+    .conclude = fc_training_conclude,
+    .table = {.subjects = fc_training_subjects,
+              .columns = fc_training_columns,
+              .shown_keys = "model exchange batch",
+              .prepare = fc_training_prepare_table,
+              .note = fc_training_note,
+              .matrix_caption = "The figures are samples a second. --format csv gives each step's "
+                                "time and its split."},
+    .throughput_key = "samples_per_s",
+    .preset_folders = FC_MODEL_FOLDER " " FC_EXCHANGE_FOLDER,
     .times_itself = true,
 };

@@ -1,5 +1,5 @@
-/* Keeps the tasks of a trace in a temporary file. Each rank's are a chain of pages, of which one is
- * in memory. */
+/* Keeps the tasks of a trace in a temporary file. Each rank's tasks form a chain of pages, and only
+ * its current page is in memory. */
 #include "models/workload/replay/buffer.h"
 
 #include <errno.h>
@@ -9,15 +9,15 @@ enum { PAGE_TASKS = 63 };
 
 typedef struct {
     fc_task tasks[PAGE_TASKS];
-    uint64_t next; /* where the rank's next page lies */
+    uint64_t next; /* the file offset of the rank's next page */
 } page;
 
 typedef struct {
     page page;
-    uint64_t at;   /* where that page lies */
-    uint64_t left; /* tasks, once they have all been added */
+    uint64_t at;   /* that page's file offset */
+    uint64_t left; /* the tasks that were added and not yet given out */
     int used;
-} reel;
+} chain;
 
 struct fc_trace_buffer {
     fc_source source;
@@ -26,7 +26,7 @@ struct fc_trace_buffer {
     GStrv files;
     bool has_one_file;
     const char *places;
-    reel *reels;
+    chain *chains;
     uint64_t end, added, given;
     GArray *blocks;
 };
@@ -39,12 +39,12 @@ static void check(fc_trace_buffer *self, ssize_t done, size_t wanted)
                     g_get_tmp_dir(), g_strerror(done < 0 ? errno : ENOSPC));
 }
 
-static void write_page(fc_trace_buffer *self, const reel *own)
+static void write_page(fc_trace_buffer *self, const chain *own)
 {
     check(self, pwrite(self->fd, &own->page, sizeof(page), (off_t)own->at), sizeof(page));
 }
 
-static void read_page(fc_trace_buffer *self, reel *own, uint64_t at)
+static void read_page(fc_trace_buffer *self, chain *own, uint64_t at)
 {
     check(self, pread(self->fd, &own->page, sizeof(page), (off_t)at), sizeof(page));
     own->used = 0;
@@ -52,7 +52,7 @@ static void read_page(fc_trace_buffer *self, reel *own, uint64_t at)
 
 uint64_t fc_trace_buffer_add(fc_trace_buffer *self, int rank, fc_task task)
 {
-    reel *own = &self->reels[rank];
+    chain *own = &self->chains[rank];
     if (own->used == PAGE_TASKS) {
         own->page.next = self->end;
         write_page(self, own);
@@ -69,7 +69,7 @@ uint64_t fc_trace_buffer_add(fc_trace_buffer *self, int rank, fc_task task)
 
 void fc_trace_buffer_replace(fc_trace_buffer *self, int rank, uint64_t where, fc_task task)
 {
-    reel *own = &self->reels[rank];
+    chain *own = &self->chains[rank];
     if (where >= own->at)
         own->page.tasks[(where - own->at) / sizeof task] = task;
     else
@@ -79,7 +79,7 @@ void fc_trace_buffer_replace(fc_trace_buffer *self, int rank, uint64_t where, fc
 static void next(fc_source *source, int rank, fc_task *task)
 {
     fc_trace_buffer *self = (fc_trace_buffer *)source;
-    reel *own = &self->reels[rank];
+    chain *own = &self->chains[rank];
     for (self->blocks->len = 0;; g_array_append_val(self->blocks, task->bytes)) {
         if (own->left && own->used == PAGE_TASKS)
             read_page(self, own, own->page.next);
@@ -117,7 +117,7 @@ static void free_buffer(fc_source *source)
     g_ptr_array_unref(source->communicators);
     g_array_unref(self->blocks);
     g_strfreev(self->files);
-    g_free(self->reels);
+    g_free(self->chains);
     g_free(self);
 }
 
@@ -146,11 +146,11 @@ fc_trace_buffer *fc_trace_buffer_new(fc_diagnostics *diagnostics, int ranks, GSt
                               .files = files,
                               .has_one_file = !files[1],
                               .places = places,
-                              .reels = g_new0(reel, ranks),
+                              .chains = g_new0(chain, ranks),
                               .end = ranks * sizeof(page),
                               .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     for (int rank = 0; rank < ranks; rank++)
-        self->reels[rank].at = rank * sizeof(page);
+        self->chains[rank].at = rank * sizeof(page);
     return self;
 }
 
@@ -162,7 +162,7 @@ fc_source *fc_trace_buffer_source(fc_trace_buffer *self)
 fc_source *fc_trace_buffer_rewind(fc_trace_buffer *self)
 {
     for (int rank = 0; rank < self->ranks && fc_is_ok(self->diagnostics); rank++) {
-        reel *own = &self->reels[rank];
+        chain *own = &self->chains[rank];
         own->used = 0;
         if (own->left <= PAGE_TASKS)
             continue;

@@ -109,7 +109,7 @@ static uint64_t take_number(parser *self, const char *what, uint64_t most)
     return 0;
 }
 
-static void read_transfer(parser *self, fc_op *op)
+static void read_message(parser *self, fc_op *op)
 {
     bool sends = op->kind == FC_OP_SEND;
     op->bytes = take_number(self, "a size in bytes", FC_MAX_MESSAGE_BYTES);
@@ -137,7 +137,7 @@ static void read_operation(parser *self, const char *label)
     if (op.kind == FC_OP_COMPUTE)
         op.seconds = (double)take_number(self, "a time in nanoseconds", UINT64_MAX) / 1e9;
     else
-        read_transfer(self, &op);
+        read_message(self, &op);
     if (take_symbol(self, "cpu"))
         op.cpu = (uint8_t)take_number(self, "a cpu", UINT8_MAX);
     if (op.kind != FC_OP_COMPUTE && take_symbol(self, "nic"))

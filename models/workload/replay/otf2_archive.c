@@ -50,7 +50,7 @@ static OTF2_CallbackCode on_string(void *self, OTF2_StringRef reference, const c
     return OTF2_CALLBACK_SUCCESS;
 }
 
-/* By the name, since not every tool gives a region its paradigm. */
+/* Goes by the region's name, since not every tool marks which regions are MPI's. */
 static fc_region_kind kind_of(const char *name)
 {
     static const char *const patterns[] = {
@@ -175,7 +175,8 @@ static void read_definitions(fc_archive *self)
     OTF2_Reader_CloseGlobalDefReader(self->otf2, definitions);
 }
 
-/* Counts the ranks' nodes, and leaves in `others` the threads that are no rank's first. */
+/* Counts the ranks' nodes, and leaves in `others` the threads that are not a rank's first thread.
+ */
 static void sort_locations(fc_archive *self)
 {
     g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL),

@@ -5,13 +5,14 @@
 
 #include "models/runtime/graph/application.h"
 
+/* OTF2 calls a function a region. */
 typedef enum {
     FC_REGION_USER,
-    FC_REGION_MPI,     /* whose time is computation, unless it communicates */
-    FC_REGION_BUFFERS, /* a send that is never waited for */
-    FC_REGION_SYNCHRONISES,
+    FC_REGION_MPI,          /* any other MPI call; its time is computation unless it communicates */
+    FC_REGION_BUFFERS,      /* a send that is never waited for */
+    FC_REGION_SYNCHRONISES, /* a send that waits for its receive */
     FC_REGION_PROBES,
-    FC_REGION_WAITS, /* whose time never is */
+    FC_REGION_WAITS, /* its time is never computation */
     FC_REGION_INIT,
     FC_REGION_FINALIZE,
     FC_REGION_UNSUPPORTED,
@@ -28,8 +29,8 @@ typedef struct {
     OTF2_Reader *otf2;
     double ticks_per_s;
     int nodes;
-    GArray *ranks, *others; /* their locations */
-    /* All by their references. */
+    GArray *ranks, *others; /* the locations of the ranks' first threads, and of all others */
+    /* The definitions, each by its OTF2 reference. */
     GHashTable *strings, *regions, *groups, *communicator_groups, *parents, *processes;
 } fc_archive;
 
@@ -41,7 +42,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_archive, fc_archive_free)
 /* Fails with the library's reason, unless the status is success. */
 bool fc_archive_check(const fc_archive *archive, OTF2_ErrorCode status);
 
-/* A communicator as `rank` sees it, or NULL where it is none between the ranks of one group.
- * `has_global_ranks` tells whether its events name their peers among all the ranks. */
+/* A communicator as `rank` sees it, or NULL if it is undefined or an intercommunicator.
+ * `has_global_ranks` tells whether its events give peers as ranks of MPI_COMM_WORLD. */
 fc_communicator *fc_archive_communicator(const fc_archive *archive, OTF2_CommRef reference,
                                          int rank, bool *has_global_ranks);

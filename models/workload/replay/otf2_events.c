@@ -2,17 +2,18 @@
  *
  * The time between the MPI calls that communicate or wait is computation. What a blocking call
  * sends and receives is posted together and waited for at its end. A non-blocking receive or
- * collective says what it was only when it completes, so its task is filled in then. */
+ * collective is described in the trace only when it completes, so its task is filled in then. */
 #include "models/workload/replay/otf2_walk.h"
 #include "models/workload/replay/trace.h"
 
-/* What every callback starts with. */
+/* The parameters that every callback starts with. */
 #define EVENT                                                                                      \
     OTF2_LocationRef location G_GNUC_UNUSED, OTF2_TimeStamp time G_GNUC_UNUSED, uint64_t position, \
         void *context, OTF2_AttributeList *attributes G_GNUC_UNUSED
 
 typedef struct {
-    uint64_t id, where; /* the trace's, and that of its task in the spool */
+    uint64_t id;    /* in the trace */
+    uint64_t where; /* its task's offset in the trace buffer */
     uint32_t request, place;
     bool is_send;
 } open_request;
@@ -44,7 +45,7 @@ static void begin_communication(fc_walk *self)
 
 /* Whether a record of communication belongs to the run. Those inside MPI_Init and MPI_Finalize do
  * not. */
-static bool takes_part(fc_walk *self, uint64_t position)
+static bool accept_record(fc_walk *self, uint64_t position)
 {
     self->place = (uint32_t)position;
     if (self->rank < 0)
@@ -54,7 +55,7 @@ static bool takes_part(fc_walk *self, uint64_t position)
     else if (self->depth == 0)
         fc_walk_refuse(self, "a message or collective lies in no MPI call",
                        ", so its wait cannot be told from computation; record MPI's regions too");
-    if (self->is_starting || self->has_ended || !fc_is_ok(self->archive->diagnostics))
+    if (self->is_in_init || self->has_finalized || !fc_is_ok(self->archive->diagnostics))
         return false;
     begin_communication(self);
     return true;
@@ -69,14 +70,14 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef reference)
     if (!self->has_begun)
         self->began = self->resumed = time;
     self->has_begun = true;
-    if (!region || self->rank < 0 || self->has_ended || self->depth++ > 0)
+    if (!region || self->rank < 0 || self->has_finalized || self->depth++ > 0)
         return status_of(self);
     if (region->kind == FC_REGION_UNSUPPORTED)
         return fc_walk_refuse(self, region->name,
                               " cannot be replayed; a trace may have messages and collectives");
     self->entered = self->last = MAX(time, self->resumed);
-    self->is_starting = region->kind == FC_REGION_INIT;
-    self->has_ended = region->kind == FC_REGION_FINALIZE;
+    self->is_in_init = region->kind == FC_REGION_INIT;
+    self->has_finalized = region->kind == FC_REGION_FINALIZE;
     self->call = region->kind;
     if (region->kind == FC_REGION_WAITS || region->kind == FC_REGION_PROBES)
         begin_communication(self);
@@ -89,7 +90,7 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
 {
     fc_walk *self = context;
     self->place = (uint32_t)position;
-    if (self->has_ended || self->rank < 0)
+    if (self->has_finalized || self->rank < 0)
         return status_of(self);
     self->last = MAX(time, self->last);
     if (!g_hash_table_contains(self->archive->regions, GUINT_TO_POINTER(reference)) ||
@@ -99,15 +100,15 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef reference)
         add(self,
             (fc_task){.kind = FC_TASK_WAIT, .id = g_array_index(self->blocking, uint32_t, i)});
     self->probe = self->communicates && self->call != FC_REGION_PROBES ? 0 : self->probe;
-    self->inside += self->communicates ? self->last - self->entered : 0;
-    self->resumed = self->communicates || self->is_starting ? self->last : self->resumed;
-    self->began = self->is_starting ? self->last : self->began;
-    self->communicates = self->is_starting = false;
+    self->mpi_ticks += self->communicates ? self->last - self->entered : 0;
+    self->resumed = self->communicates || self->is_in_init ? self->last : self->resumed;
+    self->began = self->is_in_init ? self->last : self->began;
+    self->communicates = self->is_in_init = false;
     self->blocking->len = 0;
     return status_of(self);
 }
 
-/* A receive that follows a probe takes place there, since that is where the rank waited. */
+/* A receive that follows a probe replaces the probe's task, since that is where the rank waited. */
 static void post_blocking(fc_walk *self, fc_task task)
 {
     task.id = ++self->posted;
@@ -132,13 +133,13 @@ static void post_open(fc_walk *self, fc_task task, uint64_t id)
     open_request *request = g_memdup2(
         &(open_request){id, add(self, task), task.id, self->place, task.kind == FC_TASK_SEND},
         sizeof *request);
-    g_hash_table_replace(self->open, &request->id, request);
+    g_hash_table_replace(self->open_requests, &request->id, request);
 }
 
 /* `task` is NULL for a send, whose task is known from the start. */
 static void complete(fc_walk *self, uint64_t id, fc_task *task)
 {
-    const open_request *request = g_hash_table_lookup(self->open, &id);
+    const open_request *request = g_hash_table_lookup(self->open_requests, &id);
     if (!request) {
         if (task && task->kind != FC_TASK_NOTHING)
             post_blocking(self, *task);
@@ -151,13 +152,13 @@ static void complete(fc_walk *self, uint64_t id, fc_task *task)
     }
     self->completed += !request->is_send;
     add(self, (fc_task){.kind = FC_TASK_WAIT, .id = request->request});
-    g_hash_table_remove(self->open, &id);
+    g_hash_table_remove(self->open_requests, &id);
 }
 
 static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
                                  uint64_t bytes)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         post_blocking(context,
                       fc_walk_message(context, FC_TASK_SEND, peer, communicator, tag, bytes));
     return status_of(context);
@@ -166,7 +167,7 @@ static OTF2_CallbackCode on_send(EVENT, uint32_t peer, OTF2_CommRef communicator
 static OTF2_CallbackCode on_recv(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
                                  uint64_t bytes)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         post_blocking(context,
                       fc_walk_message(context, FC_TASK_RECV, peer, communicator, tag, bytes));
     return status_of(context);
@@ -175,7 +176,7 @@ static OTF2_CallbackCode on_recv(EVENT, uint32_t peer, OTF2_CommRef communicator
 static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
                                   uint64_t bytes, uint64_t id)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         post_open(context, fc_walk_message(context, FC_TASK_SEND, peer, communicator, tag, bytes),
                   id);
     return status_of(context);
@@ -183,21 +184,21 @@ static OTF2_CallbackCode on_isend(EVENT, uint32_t peer, OTF2_CommRef communicato
 
 static OTF2_CallbackCode on_request(EVENT, uint64_t id)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         post_open(context, (fc_task){.kind = FC_TASK_NOTHING}, id);
     return status_of(context);
 }
 
 static OTF2_CallbackCode on_isend_complete(EVENT, uint64_t id)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         complete(context, id, NULL);
     return status_of(context);
 }
 
 static OTF2_CallbackCode on_cancelled(EVENT, uint64_t id)
 {
-    if (takes_part(context, position))
+    if (accept_record(context, position))
         complete(context, id, &(fc_task){.kind = FC_TASK_NOTHING});
     return status_of(context);
 }
@@ -205,7 +206,7 @@ static OTF2_CallbackCode on_cancelled(EVENT, uint64_t id)
 static OTF2_CallbackCode on_irecv(EVENT, uint32_t peer, OTF2_CommRef communicator, uint32_t tag,
                                   uint64_t bytes, uint64_t id)
 {
-    if (!takes_part(context, position))
+    if (!accept_record(context, position))
         return status_of(context);
     fc_task task = fc_walk_message(context, FC_TASK_RECV, peer, communicator, tag, bytes);
     complete(context, id, &task);
@@ -216,7 +217,7 @@ static OTF2_CallbackCode on_collective(EVENT, OTF2_CollectiveOp operation,
                                        OTF2_CommRef communicator, uint32_t root, uint64_t sent,
                                        uint64_t received)
 {
-    if (!takes_part(context, position))
+    if (!accept_record(context, position))
         return status_of(context);
     fc_task task = fc_walk_collective(context, operation, communicator, root, sent, received);
     task.flags |= FC_TASK_BLOCKING;
@@ -228,7 +229,7 @@ static OTF2_CallbackCode on_icollective(EVENT, OTF2_CollectiveOp operation,
                                         OTF2_CommRef communicator, uint32_t root, uint64_t sent,
                                         uint64_t received, uint64_t id)
 {
-    if (!takes_part(context, position))
+    if (!accept_record(context, position))
         return status_of(context);
     fc_task task = fc_walk_collective(context, operation, communicator, root, sent, received);
     complete(context, id, &task);
@@ -258,11 +259,11 @@ void fc_walk_end_rank(fc_walk *self, GArray *times)
 {
     compute_until(self, self->last);
     GHashTableIter entries;
-    g_hash_table_iter_init(&entries, self->open);
+    g_hash_table_iter_init(&entries, self->open_requests);
     for (void *request; g_hash_table_iter_next(&entries, NULL, &request);)
         self->uncompleted += !((open_request *)request)->is_send;
     fc_recorded own = {(double)(MAX(self->last, self->began) - self->began) /
                            self->archive->ticks_per_s,
-                       (double)self->inside / self->archive->ticks_per_s};
+                       (double)self->mpi_ticks / self->archive->ticks_per_s};
     g_array_append_val(times, own);
 }

@@ -3,21 +3,22 @@
 #include "models/workload/replay/otf2_walk.h"
 
 typedef struct {
-    uint32_t number; /* in the source */
+    uint32_t number; /* among the source's communicators */
     bool has_global_ranks;
 } known_communicator;
 
 /* Fills in a task's communicator and its peer there, and returns the communicator, or NULL after an
  * error. */
-static const fc_communicator *address(fc_walk *self, fc_task *task, OTF2_CommRef reference,
-                                      uint32_t peer)
+static const fc_communicator *set_peer(fc_walk *self, fc_task *task, OTF2_CommRef reference,
+                                       uint32_t peer)
 {
-    known_communicator *known = g_hash_table_lookup(self->known, GUINT_TO_POINTER(reference));
+    known_communicator *known =
+        g_hash_table_lookup(self->known_communicators, GUINT_TO_POINTER(reference));
     fc_communicator *found = known ? self->communicators->pdata[known->number] : NULL;
     if (!found || (found->size == 1 && found->members[0] != self->rank)) {
         known = g_new0(known_communicator, 1);
         known->number = self->communicators->len;
-        g_hash_table_insert(self->known, GUINT_TO_POINTER(reference), known);
+        g_hash_table_insert(self->known_communicators, GUINT_TO_POINTER(reference), known);
         found =
             fc_archive_communicator(self->archive, reference, self->rank, &known->has_global_ranks);
         if (!found) {
@@ -52,18 +53,19 @@ fc_task fc_walk_message(fc_walk *self, fc_task_kind kind, uint32_t peer, OTF2_Co
                     .tag = tag,
                     .place = self->place,
                     .flags = self->call == FC_REGION_SYNCHRONISES ? FC_TASK_SYNCHRONOUS : 0};
-    address(self, &task, communicator, peer);
+    set_peer(self, &task, communicator, peer);
     return task;
 }
 
-/* Score-P counts a rank's own block too, unless the call was in place. */
+/* One rank's block, from the total that Score-P records. That total includes the rank's own block
+ * unless the call was in place. */
 static uint64_t per_rank(uint64_t bytes, int ranks)
 {
     return bytes % ranks && ranks > 1 && bytes % (ranks - 1) == 0 ? bytes / (ranks - 1)
                                                                   : (bytes + ranks - 1) / ranks;
 }
 
-/* Making a communicator is taken for a barrier, and freeing one for nothing. */
+/* Creating a communicator is replayed as a barrier, and freeing one as nothing. */
 fc_task fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_CommRef communicator,
                            uint32_t root, uint64_t sent, uint64_t received)
 {
@@ -74,7 +76,7 @@ fc_task fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_Comm
     if (operation >= G_N_ELEMENTS(ids))
         return (fc_task){.kind = FC_TASK_NOTHING};
     fc_task task = {.kind = FC_TASK_CALL, .collective = ids[operation], .place = self->place};
-    const fc_communicator *members = address(self, &task, communicator, root);
+    const fc_communicator *members = set_peer(self, &task, communicator, root);
     if (!members)
         return task;
     bool is_rooted = fc_collectives[task.collective].rooted,
@@ -96,6 +98,6 @@ fc_task fc_walk_collective(fc_walk *self, OTF2_CollectiveOp operation, OTF2_Comm
                               : task.collective == FC_ALLGATHERV ? received
                                                                  : sent,
                               members->size);
-    self->has_calls |= task.bytes > 0;
+    self->has_collectives |= task.bytes > 0;
     return task;
 }

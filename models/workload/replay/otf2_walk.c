@@ -5,13 +5,6 @@
 
 #include "models/workload/replay/trace.h"
 
-OTF2_CallbackCode fc_walk_refuse(const fc_walk *self, const char *what, const char *why)
-{
-    fc_fail(self->archive->diagnostics, FC_NOWHERE, "%s, event %u of rank %d: %s%s",
-            self->archive->anchor, self->place, self->rank, what, why);
-    return OTF2_CALLBACK_INTERRUPT;
-}
-
 /* A location's own definitions map its references to the global ones, and its clock to the common
  * one. */
 static void read_location(fc_walk *self, OTF2_LocationRef location, bool has_definitions)
@@ -32,7 +25,7 @@ static void read_location(fc_walk *self, OTF2_LocationRef location, bool has_def
     OTF2_Reader_CloseEvtReader(otf2, events);
 }
 
-static void judge(const fc_walk *self)
+static void check_completeness(const fc_walk *self)
 {
     const fc_archive *archive = self->archive;
     if (self->uncompleted && !self->completed)
@@ -47,7 +40,7 @@ static void judge(const fc_walk *self)
                 archive->anchor, fc_format_count(self->uncompleted).text);
     char *creator = NULL;
     OTF2_Reader_GetCreator(archive->otf2, &creator);
-    if (self->has_calls && fc_is_ok(archive->diagnostics) &&
+    if (self->has_collectives && fc_is_ok(archive->diagnostics) &&
         !(creator && (strstr(creator, "Score-P") || strstr(creator, "Fabricast"))))
         fc_warn(archive->diagnostics, FC_NOWHERE,
                 "%s: the sizes of collectives are read as Score-P counts them, and another "
@@ -73,18 +66,23 @@ static GArray *walk_all(fc_archive *archive, fc_trace_buffer *buffer)
     GArray *times = g_array_new(FALSE, FALSE, sizeof(fc_recorded));
     fc_walk self = {0};
     for (guint i = 0; i < locations->len && fc_is_ok(archive->diagnostics); i++) {
-        self = (fc_walk){archive,          buffer,
-                         communicators,    known,
-                         self.uncompleted, self.completed,
-                         self.has_calls,   .rank = i < archive->ranks->len ? (int)i : -1,
-                         .open = open,     .blocking = blocking};
+        self = (fc_walk){archive,
+                         buffer,
+                         communicators,
+                         known,
+                         self.uncompleted,
+                         self.completed,
+                         self.has_collectives,
+                         .rank = i < archive->ranks->len ? (int)i : -1,
+                         .open_requests = open,
+                         .blocking = blocking};
         g_hash_table_remove_all(open);
         read_location(&self, g_array_index(locations, uint64_t, i), has_definitions);
         if (self.rank >= 0)
             fc_walk_end_rank(&self, times);
     }
     if (self.archive && fc_is_ok(archive->diagnostics))
-        judge(&self);
+        check_completeness(&self);
     return times;
 }
 

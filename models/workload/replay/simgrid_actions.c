@@ -15,22 +15,23 @@ enum {
     OF_COLLECTIVE = -777
 };
 
-/* By SimGrid's codes, on 64-bit x86 Linux. */
+/* The sizes of datatypes by SimGrid's codes, on 64-bit x86 Linux. */
 static const uint8_t TYPE_BYTES[] = {8, 4,  1,  2, 8,  4,  1,  8,  1,  1,  2, 4,  8,  8,  16,
                                      4, 1,  1,  2, 4,  8,  1,  2,  4,  8,  8, 16, 32, 8,  8,
                                      8, 16, 16, 8, 8,  8,  16, 16, 4,  4,  8, 16, 8,  16, 16,
                                      4, 2,  4,  8, 16, 32, 1,  8,  16, 32, 0, 0,  1,  8,  8};
 
+/* A trace has no ids for requests. A wait names one by its sender, receiver and tag. */
 typedef struct {
     int from, to, tag;
-} outstanding;
+} request_name;
 
 struct fc_traced_rank {
-    GHashTable *requests; /* by name, a queue of their numbers; NULL before the first */
+    GHashTable *requests; /* for each request_name, a queue of task ids; NULL before the first */
     int under_way;
     uint32_t posted;
-    int waited_for_any; /* of those requests */
-    int type_bytes;     /* where a line names none */
+    int waited_for_any; /* how many of those a waitany has waited for */
+    int type_bytes;     /* the datatype's size in lines that give none */
 };
 
 typedef struct {
@@ -40,14 +41,14 @@ typedef struct {
     fc_collective_id collective;
 } action;
 
-static int count_of(const fc_action_reader *self)
+static int argument_count(const fc_action_reader *self)
 {
     return (int)self->words->len - 2;
 }
 
 static double number_at(fc_action_reader *self, int index, double least, double most)
 {
-    const char *word = index < count_of(self) ? self->words->pdata[index + 2] : NULL;
+    const char *word = index < argument_count(self) ? self->words->pdata[index + 2] : NULL;
     char *end = NULL;
     double value = word ? g_ascii_strtod(word, &end) : NAN;
     if (word && !*end && value >= least && value <= most)
@@ -69,13 +70,13 @@ static int whole_at(fc_action_reader *self, int index)
 
 static int rank_at(fc_action_reader *self, int index)
 {
-    return index < count_of(self) ? (int)number_at(self, index, 0, self->ranks - 1) : 0;
+    return index < argument_count(self) ? (int)number_at(self, index, 0, self->ranks - 1) : 0;
 }
 
 static uint64_t bytes_at(fc_action_reader *self, int index, int type_index)
 {
     double count = number_at(self, index, 0, (double)FC_MAX_MESSAGE_BYTES / 32);
-    int type = type_index < count_of(self)
+    int type = type_index < argument_count(self)
                    ? (int)number_at(self, type_index, -1, (double)sizeof TYPE_BYTES - 1)
                    : INT_MAX;
     if (type < 0 && count > 0)
@@ -94,16 +95,16 @@ static void add(fc_action_reader *self, fc_task task)
 
 static guint hash_name(const void *name)
 {
-    const outstanding *own = name;
+    const request_name *own = name;
     return ((guint)own->from * 65599 + (guint)own->to) * 65599 + (guint)own->tag;
 }
 
 static gboolean same_name(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(outstanding)) == 0;
+    return memcmp(a, b, sizeof(request_name)) == 0;
 }
 
-static void post(fc_action_reader *self, fc_task task, outstanding name)
+static void post(fc_action_reader *self, fc_task task, request_name name)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
     task.id = ++state->posted;
@@ -113,11 +114,10 @@ static void post(fc_action_reader *self, fc_task task, outstanding name)
     if (!state->requests)
         state->requests =
             g_hash_table_new_full(hash_name, same_name, g_free, (GDestroyNotify)g_queue_free);
-    GQueue *namesakes = g_hash_table_lookup(state->requests, &name);
-    if (!namesakes)
-        g_hash_table_insert(state->requests, g_memdup2(&name, sizeof name),
-                            namesakes = g_queue_new());
-    g_queue_push_tail(namesakes, GUINT_TO_POINTER(task.id));
+    GQueue *queue = g_hash_table_lookup(state->requests, &name);
+    if (!queue)
+        g_hash_table_insert(state->requests, g_memdup2(&name, sizeof name), queue = g_queue_new());
+    g_queue_push_tail(queue, GUINT_TO_POINTER(task.id));
     state->under_way++;
 }
 
@@ -142,10 +142,10 @@ static void read_sleep(fc_action_reader *self, fc_task task)
 
 static void read_init(fc_action_reader *self, fc_task task G_GNUC_UNUSED)
 {
-    self->states[self->rank].type_bytes = count_of(self) ? TYPE_BYTES[0] : 1;
+    self->states[self->rank].type_bytes = argument_count(self) ? TYPE_BYTES[0] : 1;
 }
 
-static fc_task address(fc_action_reader *self, fc_task task, int peer_index)
+static fc_task with_peer(fc_action_reader *self, fc_task task, int peer_index)
 {
     int peer = whole_at(self, peer_index);
     if (peer == NULL_PROCESS || (peer == UNDEFINED && task.kind == FC_TASK_SEND))
@@ -164,8 +164,8 @@ static void read_message(fc_action_reader *self, fc_task task)
     int peer = whole_at(self, 0), tag = whole_at(self, 1);
     task.tag = tag == ANY_TAG && receives ? FC_ANY_TAG : (uint32_t)tag;
     task.bytes = receives && number_at(self, 2, -INFINITY, INFINITY) < 0 ? 0 : bytes_at(self, 2, 3);
-    post(self, address(self, task, 0),
-         (outstanding){receives ? peer : self->rank, receives ? self->rank : peer, tag});
+    post(self, with_peer(self, task, 0),
+         (request_name){receives ? peer : self->rank, receives ? self->rank : peer, tag});
 }
 
 static void read_sendrecv(fc_action_reader *self, fc_task task)
@@ -175,28 +175,28 @@ static void read_sendrecv(fc_action_reader *self, fc_task task)
                        .place = task.place,
                        .id = ++self->states[self->rank].posted};
     task.bytes = bytes_at(self, 0, 4);
-    add(self, address(self, receive, 3));
-    post(self, address(self, task, 1), (outstanding){0});
+    add(self, with_peer(self, receive, 3));
+    post(self, with_peer(self, task, 1), (request_name){0});
     add(self, (fc_task){.kind = FC_TASK_WAIT, .id = receive.id});
 }
 
-/* The oldest request of that name. A collective's has a tag of SimGrid's own, below all others. */
+/* Waits for the oldest request of that name. SimGrid gives collectives negative tags of its own. */
 static void read_wait(fc_action_reader *self, fc_task task)
 {
-    outstanding name = {whole_at(self, 0), whole_at(self, 1), whole_at(self, 2)};
+    request_name name = {whole_at(self, 0), whole_at(self, 1), whole_at(self, 2)};
     if (name.tag < 0 && name.tag != ANY_TAG)
-        name = (outstanding){0, 0, OF_COLLECTIVE};
+        name = (request_name){0, 0, OF_COLLECTIVE};
     struct fc_traced_rank *state = &self->states[self->rank];
-    GQueue *namesakes = state->requests ? g_hash_table_lookup(state->requests, &name) : NULL;
-    if (!namesakes) {
+    GQueue *queue = state->requests ? g_hash_table_lookup(state->requests, &name) : NULL;
+    if (!queue) {
         fc_warn(self->diagnostics, (fc_position){self->at.source, 0, 0},
                 "a wait names no request that is under way, and is passed over");
         return;
     }
-    task.id = GPOINTER_TO_UINT(g_queue_pop_head(namesakes));
+    task.id = GPOINTER_TO_UINT(g_queue_pop_head(queue));
     add(self, task);
     state->under_way--;
-    if (g_queue_is_empty(namesakes))
+    if (g_queue_is_empty(queue))
         g_hash_table_remove(state->requests, &name);
 }
 
@@ -208,7 +208,7 @@ static void read_waitall(fc_action_reader *self, fc_task task)
     add(self, task);
 }
 
-/* The trace does not say which, so the nth waits until n have finished. */
+/* The trace does not say which request finished, so the nth waitany waits until n have. */
 static void read_waitany(fc_action_reader *self, fc_task task)
 {
     struct fc_traced_rank *state = &self->states[self->rank];
@@ -217,9 +217,9 @@ static void read_waitany(fc_action_reader *self, fc_task task)
     (task.bytes ? add : read_waitall)(self, task);
 }
 
-static void call(fc_action_reader *self, fc_task task)
+static void post_collective(fc_action_reader *self, fc_task task)
 {
-    post(self, task, (outstanding){0, 0, OF_COLLECTIVE});
+    post(self, task, (request_name){0, 0, OF_COLLECTIVE});
 }
 
 /* bcast: count [root [type]]; reduce: count flops [root [type]]; the others: count flops [type]. */
@@ -228,27 +228,28 @@ static void read_vector(fc_action_reader *self, fc_task task)
     bool reduces = task.collective != FC_BCAST, is_rooted = fc_collectives[task.collective].rooted;
     task.peer = is_rooted ? rank_at(self, 1 + reduces) : 0;
     task.bytes = bytes_at(self, 0, 1 + reduces + is_rooted);
-    call(self, task);
+    post_collective(self, task);
     if (reduces)
         compute(self, 1);
 }
 
-/* scount rcount [root] [stype [rtype]]. SimGrid leaves out an rcount of 0, as a gather has off its
- * root. */
+/* scount rcount [root] [stype [rtype]]. SimGrid leaves out an rcount of 0, which is what a gather
+ * has on ranks other than its root. */
 static void read_blocks(fc_action_reader *self, fc_task task)
 {
     int is_rooted = fc_collectives[task.collective].rooted;
-    int lacks_rcount = task.collective == FC_GATHER && count_of(self) == 4 &&
+    int lacks_rcount = task.collective == FC_GATHER && argument_count(self) == 4 &&
                        whole_at(self, 1) != whole_at(self, 0) && whole_at(self, 1) < self->ranks &&
                        whole_at(self, 2) == whole_at(self, 3);
     task.peer = is_rooted ? rank_at(self, 2 - lacks_rcount) : 0;
     task.bytes = bytes_at(self, 0, 2 + is_rooted - lacks_rcount);
     if (task.collective == FC_SCATTER ? task.peer != self->rank : task.bytes == 0 && !lacks_rcount)
         task.bytes = bytes_at(self, 1, 3 + is_rooted);
-    call(self, task);
+    post_collective(self, task);
 }
 
-/* The mean of a count for each rank, which are also spooled if the call is uneven. */
+/* Reads a count for each rank, and returns their mean in bytes. If the collective is uneven, each
+ * size is also added to the buffer. */
 static uint64_t read_counts(fc_action_reader *self, const fc_task *task, int first, int type_index)
 {
     double sum = 0;
@@ -270,18 +271,18 @@ static void read_uneven(fc_action_reader *self, fc_task task)
                  : task.collective == FC_SCATTER   ? read_counts(self, &task, 0, ranks + 2)
                  : task.collective == FC_ALLTOALLV ? read_counts(self, &task, 1, 2 * ranks + 2)
                                                    : read_counts(self, &task, 1, ranks + 2);
-    call(self, task);
+    post_collective(self, task);
 }
 
 static void read_reduce_scatter(fc_action_reader *self, fc_task task)
 {
-    if (count_of(self) <= self->ranks || count_of(self) > self->ranks + 2)
+    if (argument_count(self) <= self->ranks || argument_count(self) > self->ranks + 2)
         fc_fail(self->diagnostics, self->at,
                 "reducescatter has a count for each of the %d ranks; SimGrid loses those of "
                 "MPI_Reduce_scatter_block",
                 self->ranks);
     task.bytes = read_counts(self, &task, 0, self->ranks + 1);
-    call(self, task);
+    post_collective(self, task);
     compute(self, self->ranks);
 }
 
@@ -297,7 +298,7 @@ static const action actions[] = {
     {"bsend", read_message, FC_TASK_SEND, 0},
     {"waitany", read_waitany, FC_TASK_WAIT_UNTIL, 0},
     {"sleep", read_sleep, FC_TASK_COMPUTE, 0},
-    {"barrier", call, FC_TASK_CALL, FC_BARRIER},
+    {"barrier", post_collective, FC_TASK_CALL, FC_BARRIER},
     {"bcast", read_vector, FC_TASK_CALL, FC_BCAST},
     {"reduce", read_vector, FC_TASK_CALL, FC_REDUCE},
     {"allreduce", read_vector, FC_TASK_CALL, FC_ALLREDUCE},

@@ -11,7 +11,7 @@ typedef struct {
     double flops_per_s;
     bool has_computed;
     struct fc_traced_rank *states;
-    /* The line in hand. */
+    /* The current line. */
     fc_position at;
     int rank;
     GPtrArray *words; /* the rank, the action and its arguments */

@@ -7,8 +7,8 @@
 bool fc_simgrid_trace_recognise(const char *path);
 GStrv fc_simgrid_trace_files(fc_diagnostics *diagnostics, const char *path);
 
-/* These give 0 or NULL after an error. Without `flops_per_s` above 0, a host does 10^9 and a
- * warning says so. */
+/* These give 0 or NULL after an error. If `flops_per_s` is 0, a host is taken to do 10^9, with a
+ * warning. */
 int fc_simgrid_trace_ranks(fc_diagnostics *diagnostics, const char *path);
 fc_source *fc_simgrid_trace_read(fc_diagnostics *diagnostics, const char *path, int ranks,
                                  double flops_per_s);
@@ -22,7 +22,7 @@ typedef struct {
     double time_s, mpi_time_s;
 } fc_recorded;
 
-/* Returns the ranks, and gives the nodes. */
+/* Returns the number of ranks, and sets that of the nodes. */
 int fc_otf2_ranks(fc_diagnostics *diagnostics, const char *anchor, int *nodes);
 fc_source *fc_otf2_read(fc_diagnostics *diagnostics, const char *anchor);
 

@@ -5,9 +5,9 @@
 
 #include "validate/readers/logs.h"
 
-static const char *fact(const fc_curve *curve, const char *key)
+static const char *metadata(const fc_curve *curve, const char *key)
 {
-    return fc_curve_fact(curve, key) ? fc_curve_fact(curve, key) : "?";
+    return fc_curve_metadata(curve, key) ? fc_curve_metadata(curve, key) : "?";
 }
 
 char *fc_test_read_log(const char *path)
@@ -20,10 +20,10 @@ char *fc_test_read_log(const char *path)
     for (guint i = 0; i < logs.curves->len; i++) {
         const fc_curve *curve = logs.curves->pdata[i];
         fc_sample last = fc_curve_sample(curve, curve->samples->len - 1);
-        g_string_append_printf(text, "%s %s/%s %s %s %u %.0f:%.4g\n", fact(curve, "collective"),
-                               fact(curve, "ranks"), fact(curve, "nodes"), fact(curve, "method"),
-                               fact(curve, "library"), curve->samples->len, (double)last.bytes,
-                               last.time_s * 1e6);
+        g_string_append_printf(text, "%s %s/%s %s %s %u %.0f:%.4g\n", metadata(curve, "collective"),
+                               metadata(curve, "ranks"), metadata(curve, "nodes"),
+                               metadata(curve, "method"), metadata(curve, "library"),
+                               curve->samples->len, (double)last.bytes, last.time_s * 1e6);
     }
     for (guint i = 0; diagnostics.warnings && i < diagnostics.warnings->len; i++)
         g_string_append_printf(text, "%s\n", (const char *)diagnostics.warnings->pdata[i]);

@@ -6,12 +6,12 @@
 #include "validate/calibrate/draft.h"
 #include "validate/calibrate/record.h"
 
-/* The curves of one library, by the stage that they serve. */
+/* The groups of curves, one for each stage. */
 enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, MD, GROUP_COUNT };
 
 static bool is_marked(const fc_curve *curve, const char *use)
 {
-    return fc_curve_fact(curve, "use") && fc_name_equal(fc_curve_fact(curve, "use"), use);
+    return fc_curve_metadata(curve, "use") && fc_name_equal(fc_curve_metadata(curve, "use"), use);
 }
 
 static bool is_paired(const fc_curve *curve)
@@ -21,18 +21,18 @@ static bool is_paired(const fc_curve *curve)
 
 static bool is_on_device(const fc_curve *curve)
 {
-    return fc_curve_fact(curve, "buffers") &&
-           fc_name_equal(fc_curve_fact(curve, "buffers"), "device");
+    return fc_curve_metadata(curve, "buffers") &&
+           fc_name_equal(fc_curve_metadata(curve, "buffers"), "device");
 }
 
 /* A manifest says which logs are for fitting. Otherwise those of more than two nodes are kept for
  * testing, unless there are no others. */
-static GPtrArray *choose(fc_diagnostics *diagnostics, const GPtrArray *curves)
+static GPtrArray *choose_curves(fc_diagnostics *diagnostics, const GPtrArray *curves)
 {
     bool any_marked = false, any_small = false;
     for (guint i = 0; i < curves->len; i++) {
         const fc_curve *curve = curves->pdata[i];
-        fc_read_choice(diagnostics, curve->facts, "use", "test fit", 0);
+        fc_read_choice(diagnostics, curve->metadata, "use", "test fit", 0);
         any_marked |= is_marked(curve, "fit");
         any_small |= !is_marked(curve, "test") && !curve->workload && fc_curve_nodes(curve) <= 2;
     }
@@ -55,7 +55,7 @@ static GPtrArray *choose(fc_diagnostics *diagnostics, const GPtrArray *curves)
 static const char *objection_to(const fc_curve *curve, const GPtrArray *all, const bool *under_nccl,
                                 bool is_nccl)
 {
-    const char *window = fc_curve_fact(curve, "window");
+    const char *window = fc_curve_metadata(curve, "window");
     bool goes_in_turn =
         is_paired(curve) &&
         (fc_collective_id_of(fc_curve_collective(curve)) == FC_PINGPONG || !g_strcmp0(window, "1"));
@@ -74,7 +74,7 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
     return NULL;
 }
 
-/* Checks every curve against the platform on the way. */
+/* Puts each curve into the group of its stage. This also checks that the platform can run it. */
 static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPtrArray **groups)
 {
     g_autofree bool *under_nccl = g_new0(bool, curves->len);
@@ -88,12 +88,12 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
     for (guint i = 0; i < curves->len && fc_is_ok(self->diagnostics); i++) {
         fc_curve *curve = curves->pdata[i];
         const char *objection = objection_to(curve, curves, under_nccl, under_nccl[i]);
-        int group = !g_strcmp0(fc_curve_fact(curve, "collective"), "md") ? MD
-                    : curve->workload                                    ? TRAINING
-                    : under_nccl[i]                                      ? NCCL_COLLECTIVES
-                    : !is_paired(curve)                                  ? MPI_COLLECTIVES
-                    : fc_curve_nodes(curve) == 1                         ? INSIDE_PAIRS
-                                                                         : BETWEEN_PAIRS;
+        int group = !g_strcmp0(fc_curve_metadata(curve, "collective"), "md") ? MD
+                    : curve->workload                                        ? TRAINING
+                    : under_nccl[i]                                          ? NCCL_COLLECTIVES
+                    : !is_paired(curve)                                      ? MPI_COLLECTIVES
+                    : fc_curve_nodes(curve) == 1                             ? INSIDE_PAIRS
+                                                                             : BETWEEN_PAIRS;
         if (objection)
             fc_warn(self->diagnostics, curve->at, "left out of the fit: %s", objection);
         else
@@ -101,25 +101,27 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
     }
 }
 
-/* The values go where the platform keeps those of the curve's library. MPI's go apart from NCCL's
- * on a machine with GPUs. The library that was measured becomes the platform's own of its kind. */
-static void enter_library(fc_calibration *self, const fc_curve *curve, bool is_nccl)
+/* Decides where the next stages' values go: to the platform's top level, or to the entry of its
+ * `libraries` for the curve's library. An entry is used if one exists, if the platform's default
+ * library is of the other kind, or for MPI on a machine with GPUs. The measured release becomes the
+ * default library unless that is of the other kind. */
+static void select_library(fc_calibration *self, const fc_curve *curve, bool is_nccl)
 {
-    g_autoptr(fc_platform) met = fc_calibration_platform(self, curve);
+    g_autoptr(fc_platform) measured = fc_calibration_platform(self, curve);
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) plain = fc_platform_read(&quiet, self->platform);
     g_clear_pointer(&self->library, g_free);
-    if (!met || !plain)
+    if (!measured || !plain)
         return;
-    const char *name = is_nccl ? met->library.nccl_name : met->library.mpi_name,
-               *given = fc_curve_fact(curve, "library");
+    const char *name = is_nccl ? measured->library.nccl_name : measured->library.mpi_name,
+               *given = fc_curve_metadata(curve, "library");
     bool is_own = plain->library.kind == (is_nccl ? FC_NCCL : FC_MPI) ||
                   !fc_value_get(self->platform, "library");
     if (is_own && given &&
         (strpbrk(given, "0123456789") || !fc_value_get(self->platform, "library")))
         fc_value_set_text(&self->platform, "library", name, FC_NOWHERE);
     const fc_value *entries = fc_value_get(self->platform, "libraries");
-    const char *entry = NULL, *buffers = met->node.device_buffers ? "device" : "host";
+    const char *entry = NULL, *buffers = measured->node.device_buffers ? "device" : "host";
     for (guint i = 0; i < fc_value_count(entries); i++)
         if (fc_library_covers(fc_value_key(entries, i)->text, name))
             entry = fc_value_key(entries, i)->text;
@@ -142,14 +144,14 @@ static void run_stages(fc_calibration *self, GPtrArray **groups)
     while (first < NCCL_COLLECTIVES && groups[first]->len == 0)
         first++;
     if (first < NCCL_COLLECTIVES) {
-        enter_library(self, groups[first]->pdata[0], false);
+        select_library(self, groups[first]->pdata[0], false);
         fc_calibrate_link(self, groups[BETWEEN_PAIRS], false);
         fc_calibrate_link(self, groups[INSIDE_PAIRS], true);
         fc_calibrate_mpi(self, groups[MPI_COLLECTIVES], groups[INSIDE_PAIRS]->len == 0,
                          groups[BETWEEN_PAIRS]->len == 0);
     }
     if (groups[NCCL_COLLECTIVES]->len) {
-        enter_library(self, groups[NCCL_COLLECTIVES]->pdata[0], true);
+        select_library(self, groups[NCCL_COLLECTIVES]->pdata[0], true);
         fc_calibrate_nccl(self, groups[NCCL_COLLECTIVES]);
     }
     g_clear_pointer(&self->library, g_free);
@@ -159,7 +161,8 @@ static void run_stages(fc_calibration *self, GPtrArray **groups)
         fc_calibrate_md(self, groups[MD]);
 }
 
-/* The curves of an earlier calibration cannot follow a change of the hardware that they timed. */
+/* The `primitives` of an earlier calibration are wrong once the hardware that they timed has
+ * changed. */
 static void drop_stale_curves(fc_diagnostics *diagnostics, const fc_value *given,
                               fc_value **platform)
 {
@@ -174,10 +177,11 @@ static void drop_stale_curves(fc_diagnostics *diagnostics, const fc_value *given
         }
 }
 
-/* Returns the platform with the flags' settings applied, and leaves the simulation's in `one`. The
- * `libraries` stay apart from the rest. */
-static fc_value *start_from(fc_diagnostics *diagnostics, const fc_value *named,
-                            const fc_value *settings, fc_case *one)
+/* Returns the platform with the settings applied, and leaves in `one` those settings that are not
+ * the platform's. The entries of `libraries` are kept as entries, and not laid over the other keys.
+ */
+static fc_value *apply_settings(fc_diagnostics *diagnostics, const fc_value *named,
+                                const fc_value *settings, fc_case *one)
 {
     g_autoptr(fc_value) given = fc_value_new(FC_MAP, FC_NOWHERE);
     g_autoptr(fc_value) platform = fc_platform_resolve_noting(diagnostics, named, given);
@@ -200,51 +204,65 @@ static fc_value *start_from(fc_diagnostics *diagnostics, const fc_value *named,
     return start;
 }
 
-json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
-                     int jobs, fc_value **fitted)
+/* The platform that the flags or a manifest name, or else a draft. NULL after an error. */
+static fc_value *choose_platform(fc_calibration *self, const fc_logs *logs,
+                                 const fc_value *settings, const GPtrArray *curves)
 {
-    g_autoptr(GPtrArray) curves = choose(diagnostics, logs->curves);
+    const fc_value *named =
+        fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
+    self->is_drafted = !named;
+    for (guint i = 0; !named && i < logs->curves->len; i++) {
+        const fc_curve *curve = logs->curves->pdata[i];
+        if (curve->workload)
+            fc_fail(self->diagnostics, curve->at,
+                    "an application's runs do not show the machine that they ran on; give "
+                    "it with --platform");
+    }
+    if (!fc_is_ok(self->diagnostics))
+        return NULL;
+    return named ? fc_value_ref(named) : fc_draft_platform(self->diagnostics, logs->curves, curves);
+}
+
+/* Leaves in `curves` only those that were fitted on. */
+static void fit_curves(fc_calibration *self, GPtrArray *curves)
+{
+    GPtrArray *groups[GROUP_COUNT];
+    for (int i = 0; i < GROUP_COUNT; i++)
+        groups[i] = g_ptr_array_new();
+    sort_curves(self, curves, groups);
+    if (fc_is_ok(self->diagnostics))
+        run_stages(self, groups);
+    g_ptr_array_set_size(curves, 0);
+    for (int i = 0; i < GROUP_COUNT; i++)
+        g_ptr_array_extend_and_steal(curves, groups[i]);
+    if (curves->len == 0)
+        fc_fail(self->diagnostics, FC_NOWHERE, "no log is left to fit on; the warnings say why");
+    if (fc_is_ok(self->diagnostics))
+        fc_calibrate_primitives(self, curves);
+}
+
+json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
+                     int threads, fc_value **fitted)
+{
+    g_autoptr(GPtrArray) curves = choose_curves(diagnostics, logs->curves);
     if (fc_name_equal(fc_read_text(diagnostics, settings, "link_model", ""), "primitives"))
         fc_fail(diagnostics, fc_value_get(settings, "link_model")->at,
                 "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)
         fc_fail(diagnostics, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
-    const fc_value *named =
-        fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
-    for (guint i = 0; !named && i < logs->curves->len; i++)
-        if (((const fc_curve *)logs->curves->pdata[i])->workload)
-            fc_fail(diagnostics, ((const fc_curve *)logs->curves->pdata[i])->at,
-                    "an application's runs do not show the machine that they ran on; give "
-                    "it with --platform");
-    g_autoptr(fc_value) draft = named || !fc_is_ok(diagnostics)
-                                    ? NULL
-                                    : fc_draft_platform(diagnostics, logs->curves, curves);
+    g_autoptr(json_t) parameters = json_array();
+    fc_calibration self = {
+        .diagnostics = diagnostics, .parameters = parameters, .threads = threads};
+    g_autoptr(fc_value) start = choose_platform(&self, logs, settings, curves);
     if (!fc_is_ok(diagnostics))
         return NULL;
     g_auto(fc_case) one = {0};
-    g_autoptr(json_t) parameters = json_array();
-    fc_calibration self = {
-        diagnostics, start_from(diagnostics, named ? named : draft, settings, &one),
-        NULL,        NULL,
-        parameters,  draft != NULL,
-        jobs};
+    self.platform = apply_settings(diagnostics, start, settings, &one);
     self.settings = one.scenario;
-    GPtrArray *groups[GROUP_COUNT];
-    for (int i = 0; i < GROUP_COUNT; i++)
-        groups[i] = g_ptr_array_new();
-    sort_curves(&self, curves, groups);
-    if (fc_is_ok(diagnostics))
-        run_stages(&self, groups);
-    g_ptr_array_set_size(curves, 0);
-    for (int i = 0; i < GROUP_COUNT; i++)
-        g_ptr_array_extend_and_steal(curves, groups[i]);
-    if (curves->len == 0)
-        fc_fail(diagnostics, FC_NOWHERE, "no log is left to fit on; the warnings say why");
-    if (fc_is_ok(diagnostics))
-        fc_calibrate_primitives(&self, curves);
+    fit_curves(&self, curves);
     json_t *report = fc_is_ok(diagnostics) ? fc_calibration_record(&self, curves) : NULL;
     /* The description of the platform that it started from may no longer hold. */
-    if (report && named) {
+    if (report && !self.is_drafted) {
         g_autofree char *description =
             g_strconcat("Calibrated, starting from ",
                         fc_read_text(diagnostics, self.platform, "name", "custom"), NULL);

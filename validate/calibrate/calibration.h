@@ -6,4 +6,4 @@
 /* Returns a report and gives the fitted platform, or returns NULL after an error. `settings` name
  * the platform to start from unless a manifest does; without one, it is drafted. */
 json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
-                     int jobs, fc_value **fitted);
+                     int threads, fc_value **fitted);

@@ -8,15 +8,15 @@
 #include "validate/diagnose/ceiling.h"
 
 enum { LEAST_NODES = 64 };
-static const double SLOWEST_RDMA_S = 8e-6;    /* of a small message; sockets take longer */
-static const double SLOWEST_RDMA_Bps = 2e9;   /* where no ping-pong tells */
+static const double SLOWEST_RDMA_S = 8e-6;    /* a slower small message means sockets */
+static const double SLOWEST_RDMA_Bps = 2e9;   /* so does a lower rate, without a ping-pong */
 static const double LEAST_GPU_NIC_Bps = 12e9; /* GPUs do not each get a NIC slower than EDR */
 
 typedef struct {
     int nodes, ranks_per_node;
     const char *device;
     bool on_device;
-    double node_Bps, inside_Bps; /* the most that left a node, and passed a rank in one */
+    double node_Bps, inside_Bps; /* the highest rates out of a node, and between its ranks */
     double latency_s;            /* between nodes; 0 when unknown */
 } evidence;
 
@@ -29,8 +29,8 @@ static void note_shape(fc_diagnostics *diagnostics, evidence *seen, const fc_cur
                 "--nodes and --ranks, or list the log in a manifest");
         return;
     }
-    const char *buffers = fc_curve_fact(curve, "buffers"),
-               *library = fc_curve_fact(curve, "library");
+    const char *buffers = fc_curve_metadata(curve, "buffers"),
+               *library = fc_curve_metadata(curve, "library");
     seen->nodes = MAX(seen->nodes, nodes);
     seen->ranks_per_node = MAX(seen->ranks_per_node, (ranks - 1) / nodes + 1);
     seen->device = curve->device ? curve->device : seen->device;
@@ -111,7 +111,8 @@ static void draft_network(fc_diagnostics *diagnostics, const evidence *seen, fc_
                                : "No log ran between nodes, so that is a placeholder");
 }
 
-/* The preset whose name is a word of the GPU's, with or without spaces: "rtx-2080ti". */
+/* The device preset whose name occurs in the GPU's, ignoring spaces and dashes, such as
+ * "rtx-2080ti". */
 static char *find_device(const char *gpu)
 {
     g_auto(GStrv) names = fc_catalogue_names(FC_DEVICE_FOLDER);
@@ -152,7 +153,7 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
 {
     evidence seen = {.nodes = LEAST_NODES};
     for (guint i = 0; i < all->len; i++)
-        if (!fc_curve_fact(all->pdata[i], "schedule"))
+        if (!fc_curve_metadata(all->pdata[i], "schedule"))
             note_shape(diagnostics, &seen, all->pdata[i]);
     for (guint i = 0; i < fitted->len && fc_is_ok(diagnostics); i++)
         note_rates(&seen, fitted->pdata[i]);

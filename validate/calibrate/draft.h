@@ -3,6 +3,7 @@
 
 #include "validate/diagnose/trial.h"
 
-/* The shape comes from `all` the curves, and the rates only from those for fitting. */
+/* The numbers of nodes and ranks come from `all` the curves, and the rates only from the `fitted`.
+ */
 fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
                             const GPtrArray *fitted);

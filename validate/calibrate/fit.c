@@ -1,8 +1,9 @@
 /* Fits parameters by GSL's Levenberg-Marquardt method. docs/calibration.md gives the reasoning.
  *
- * The unknowns are logarithms, so no value can turn negative, and so are the errors, so every size
- * counts alike. Points are weighed by Cauchy's function, and the weights renewed in a few rounds. A
- * weak prior holds each unknown near its start where the data say nothing. */
+ * The unknowns are the parameters' logarithms, so that no value can turn negative. The errors are
+ * logarithms too, so that every size counts alike. Cauchy weights discount outliers, and are
+ * renewed in each of a few rounds. A weak prior holds each unknown near its start where the data
+ * say nothing. */
 #include <gsl/gsl_blas.h>
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_multifit_nlinear.h>
@@ -11,25 +12,26 @@
 #include "validate/calibrate/objective.h"
 
 enum { ROUNDS = 3, MOST_STEPS = 12 };
-static const double STEP = 0.02;        /* of a difference quotient, which spans small kinks */
+static const double STEP = 0.02;        /* for derivatives; wide enough to span small kinks */
 static const double PRIOR_SPREAD = 1.2; /* in the logarithm: a factor of ten either way */
-static const double FARTHEST = 12;      /* that a logarithm may move */
+static const double FARTHEST = 12;      /* how far a logarithm may move from its start */
 static const double FIRST_NOISE = 0.1, LEAST_NOISE = 0.01;
 static const double CAUCHY_WIDTH = 2.385; /* deviations: 95% efficient on normal noise */
 static const double MAD_TO_DEVIATION = 1.4826;
-static const double WIDEST_DETERMINED = 3; /* the ratio of an interval's ends */
+static const double WIDEST_DETERMINED =
+    3; /* the most that an interval's ends may differ, as a factor */
 
 typedef struct {
     fc_objective *objective;
     fc_parameter *parameters;
     size_t count, points;
-    double *start, *at; /* logarithms */
-    double *errors;     /* there */
-    double *roots;      /* of the points' weights */
-    double noise;
+    double *start, *at;   /* the first and the current logarithms of the parameters */
+    double *errors;       /* of the points, at the current logarithms */
+    double *weight_roots; /* the square roots of the points' weights */
+    double noise;         /* the estimated standard deviation of the errors */
     gsl_multifit_nlinear_fdf problem;
-    gsl_multifit_nlinear_workspace *space;
-} fitting;
+    gsl_multifit_nlinear_workspace *workspace;
+} search;
 
 fc_label fc_parameter_text(fc_unit unit, double value)
 {
@@ -47,18 +49,18 @@ fc_label fc_parameter_text(fc_unit unit, double value)
     return label;
 }
 
-static double ceiling_of(const fitting *self, size_t index)
+static double upper_bound(const search *self, size_t index)
 {
     double most = self->parameters[index].most;
     return most > 0 ? log(most) : self->start[index] + FARTHEST;
 }
 
-static void move_to(fitting *self, const gsl_vector *place)
+static void move_to(search *self, const gsl_vector *position)
 {
     bool has_moved = false;
     for (size_t j = 0; j < self->count; j++) {
         double wanted =
-            CLAMP(gsl_vector_get(place, j), self->start[j] - FARTHEST, ceiling_of(self, j));
+            CLAMP(gsl_vector_get(position, j), self->start[j] - FARTHEST, upper_bound(self, j));
         has_moved |= wanted != self->at[j];
         self->at[j] = wanted;
     }
@@ -67,7 +69,7 @@ static void move_to(fitting *self, const gsl_vector *place)
 }
 
 /* The errors with one unknown moved. The caller frees them. */
-static double *errors_beside(const fitting *self, size_t index, double shift)
+static double *errors_with_shift(const search *self, size_t index, double shift)
 {
     g_autofree double *moved = g_memdup2(self->at, self->count * sizeof *moved);
     double *errors = g_memdup2(self->errors, self->points * sizeof *errors);
@@ -76,35 +78,36 @@ static double *errors_beside(const fitting *self, size_t index, double shift)
     return errors;
 }
 
-static int residuals(const gsl_vector *place, void *context, gsl_vector *out)
+static int residuals(const gsl_vector *position, void *context, gsl_vector *out)
 {
-    fitting *self = context;
-    move_to(self, place);
+    search *self = context;
+    move_to(self, position);
     for (size_t i = 0; i < self->points; i++)
-        gsl_vector_set(out, i, self->roots[i] * self->errors[i] / self->noise);
+        gsl_vector_set(out, i, self->weight_roots[i] * self->errors[i] / self->noise);
     for (size_t j = 0; j < self->count; j++)
         gsl_vector_set(out, self->points + j,
-                       (gsl_vector_get(place, j) - self->start[j]) / PRIOR_SPREAD);
+                       (gsl_vector_get(position, j) - self->start[j]) / PRIOR_SPREAD);
     return GSL_SUCCESS;
 }
 
-static int jacobian(const gsl_vector *place, void *context, gsl_matrix *out)
+static int jacobian(const gsl_vector *position, void *context, gsl_matrix *out)
 {
-    fitting *self = context;
-    move_to(self, place);
+    search *self = context;
+    move_to(self, position);
     gsl_matrix_set_zero(out);
     for (size_t j = 0; j < self->count; j++) {
-        double step = self->at[j] + STEP > ceiling_of(self, j) ? -STEP : STEP;
-        g_autofree double *beside = errors_beside(self, j, step);
+        double step = self->at[j] + STEP > upper_bound(self, j) ? -STEP : STEP;
+        g_autofree double *shifted = errors_with_shift(self, j, step);
         for (size_t i = 0; i < self->points; i++)
             gsl_matrix_set(out, i, j,
-                           self->roots[i] * (beside[i] - self->errors[i]) / step / self->noise);
+                           self->weight_roots[i] * (shifted[i] - self->errors[i]) / step /
+                               self->noise);
         gsl_matrix_set(out, self->points + j, j, 1 / PRIOR_SPREAD);
     }
     return GSL_SUCCESS;
 }
 
-static double loss_of(const fitting *self, const double *errors, double noise)
+static double loss_of(const search *self, const double *errors, double noise)
 {
     double sum = 0;
     for (size_t i = 0; i < self->points; i++)
@@ -112,17 +115,18 @@ static double loss_of(const fitting *self, const double *errors, double noise)
     return sum;
 }
 
-/* A rate that is not the bottleneck has no slope to follow, so each unknown first tries far steps.
+/* A rate that is not the bottleneck has no slope for the method to follow. So this tries a few
+ * large steps for each unknown in turn, and keeps those that help.
  */
-static void look_around(fitting *self)
+static void look_around(search *self)
 {
     static const double shifts[] = {-2.8, -1.4, -0.5, 0.5, 1.4};
     for (size_t j = 0; j < self->count; j++) {
         double from = self->at[j], best = loss_of(self, self->errors, self->noise) +
                                           pow((from - self->start[j]) / PRIOR_SPREAD, 2);
         for (size_t k = 0; k < G_N_ELEMENTS(shifts); k++) {
-            double to = MIN(from + shifts[k], ceiling_of(self, j));
-            g_autofree double *errors = errors_beside(self, j, to - self->at[j]);
+            double to = MIN(from + shifts[k], upper_bound(self, j));
+            g_autofree double *errors = errors_with_shift(self, j, to - self->at[j]);
             double loss =
                 loss_of(self, errors, self->noise) + pow((to - self->start[j]) / PRIOR_SPREAD, 2);
             if (loss < best) {
@@ -134,45 +138,46 @@ static void look_around(fitting *self)
     }
 }
 
-static double freedom_of(const fitting *self)
+static double degrees_of_freedom(const search *self)
 {
     return MAX((double)self->points - (double)self->count, 1);
 }
 
-static void estimate_noise(fitting *self)
+static void estimate_noise(search *self)
 {
     g_autofree double *sizes = g_new(double, self->points);
     for (size_t i = 0; i < self->points; i++)
         sizes[i] = fabs(self->errors[i]);
     double deviation = MAD_TO_DEVIATION * gsl_stats_median(sizes, 1, self->points);
-    self->noise = MAX(deviation * sqrt((double)self->points / freedom_of(self)), LEAST_NOISE);
+    self->noise =
+        MAX(deviation * sqrt((double)self->points / degrees_of_freedom(self)), LEAST_NOISE);
 }
 
-static void descend(fitting *self)
+static void descend(search *self)
 {
-    gsl_multifit_nlinear_workspace *space = self->space;
+    gsl_multifit_nlinear_workspace *workspace = self->workspace;
     for (size_t i = 0; i < self->points; i++)
-        self->roots[i] = 1 / hypot(1, self->errors[i] / self->noise / CAUCHY_WIDTH);
+        self->weight_roots[i] = 1 / hypot(1, self->errors[i] / self->noise / CAUCHY_WIDTH);
     g_autofree double *from = g_memdup2(self->at, self->count * sizeof *from);
-    gsl_vector_view place = gsl_vector_view_array(from, self->count);
-    gsl_multifit_nlinear_init(&place.vector, &self->problem, space);
+    gsl_vector_view position = gsl_vector_view_array(from, self->count);
+    gsl_multifit_nlinear_init(&position.vector, &self->problem, workspace);
     /* A gain of a tenth in chi-squared moves no estimate by a visible share of its interval. */
     double gain = INFINITY;
     for (int step = 0; step < MOST_STEPS && gain > 0.1; step++) {
-        gain = pow(gsl_blas_dnrm2(space->f), 2);
-        gsl_multifit_nlinear_iterate(space);
-        gain -= pow(gsl_blas_dnrm2(space->f), 2);
+        gain = pow(gsl_blas_dnrm2(workspace->f), 2);
+        gsl_multifit_nlinear_iterate(workspace);
+        gain -= pow(gsl_blas_dnrm2(workspace->f), 2);
     }
-    move_to(self, space->x);
+    move_to(self, workspace->x);
 }
 
-static double quantile_of(const fitting *self)
+static double quantile_of(const search *self)
 {
-    return gsl_cdf_tdist_Pinv(0.975, MAX(freedom_of(self), 2));
+    return gsl_cdf_tdist_Pinv(0.975, MAX(degrees_of_freedom(self), 2));
 }
 
 /* Chi-squared, with the prior's part. */
-static double total_loss(const fitting *self, double noise)
+static double total_loss(const search *self, double noise)
 {
     double sum = loss_of(self, self->errors, noise);
     for (size_t j = 0; j < self->count; j++)
@@ -180,13 +185,14 @@ static double total_loss(const fitting *self, double noise)
     return sum;
 }
 
-/* An interval comes from the slopes at the best fit, and also takes in a rival that fits as well.
+/* An interval comes from the covariance at the best fit. If the `rival` search fits about as well,
+ * the interval is widened to include its result.
  */
-static void set_intervals(fitting *self, const fitting *rival)
+static void set_intervals(search *self, const search *rival)
 {
     gsl_matrix *covariance = gsl_matrix_alloc(self->count, self->count);
-    jacobian(self->space->x, self, self->space->J);
-    gsl_multifit_nlinear_covar(self->space->J, 0, covariance);
+    jacobian(self->workspace->x, self, self->workspace->J);
+    gsl_multifit_nlinear_covar(self->workspace->J, 0, covariance);
     double quantile = quantile_of(self);
     bool has_rival =
         total_loss(rival, self->noise) < total_loss(self, self->noise) + quantile * quantile;
@@ -197,34 +203,34 @@ static void set_intervals(fitting *self, const fitting *rival)
         double low = MIN(self->at[j], other) - reach, high = MAX(self->at[j], other) + reach;
         parameter->value = exp(self->at[j]);
         parameter->low = exp(low);
-        parameter->high = exp(MIN(high, ceiling_of(self, j)));
+        parameter->high = exp(MIN(high, upper_bound(self, j)));
         parameter->is_determined = exp(high - low) < WIDEST_DETERMINED;
     }
     gsl_matrix_free(covariance);
 }
 
-static void begin(fitting *self, fc_objective *objective, GArray *parameters, size_t points)
+static void begin(search *self, fc_objective *objective, GArray *parameters, size_t points)
 {
     size_t count = parameters->len;
     gsl_multifit_nlinear_parameters method = gsl_multifit_nlinear_default_parameters();
     method.scale = gsl_multifit_nlinear_scale_levenberg;
     method.factor_up = 8;
-    *self = (fitting){.objective = objective,
-                      .parameters = (fc_parameter *)(void *)parameters->data,
-                      .count = count,
-                      .points = points,
-                      .start = g_new(double, count),
-                      .at = g_new(double, count),
-                      .errors = g_new0(double, points),
-                      .roots = g_new(double, points),
-                      .noise = FIRST_NOISE,
-                      .problem = {.f = residuals,
-                                  .df = jacobian,
-                                  .n = points + count,
-                                  .p = count,
-                                  .params = self},
-                      .space = gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method,
-                                                          points + count, count)};
+    *self = (search){.objective = objective,
+                     .parameters = (fc_parameter *)(void *)parameters->data,
+                     .count = count,
+                     .points = points,
+                     .start = g_new(double, count),
+                     .at = g_new(double, count),
+                     .errors = g_new0(double, points),
+                     .weight_roots = g_new(double, points),
+                     .noise = FIRST_NOISE,
+                     .problem = {.f = residuals,
+                                 .df = jacobian,
+                                 .n = points + count,
+                                 .p = count,
+                                 .params = self},
+                     .workspace = gsl_multifit_nlinear_alloc(gsl_multifit_nlinear_trust, &method,
+                                                             points + count, count)};
     for (size_t j = 0; j < count; j++) {
         double most = self->parameters[j].most;
         self->start[j] = self->at[j] =
@@ -233,23 +239,23 @@ static void begin(fitting *self, fc_objective *objective, GArray *parameters, si
     fc_objective_errors(objective, self->at, NULL, self->errors);
 }
 
-static void end(fitting *self)
+static void end(search *self)
 {
-    gsl_multifit_nlinear_free(self->space);
+    gsl_multifit_nlinear_free(self->workspace);
     g_free(self->start);
     g_free(self->at);
     g_free(self->errors);
-    g_free(self->roots);
+    g_free(self->weight_roots);
 }
 
-/* Times are the larger of several bottlenecks, so there can be several minima. One search keeps
- * near the start, and the other looks around first. */
+/* A time is set by the worst of several bottlenecks, so the loss can have several minima. Two
+ * searches run: one descends from the start, and the other looks around first. */
 double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters)
 {
     if (parameters->len == 0 || trials->trials->len == 0 || !fc_is_ok(diagnostics))
         return INFINITY;
     g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, parameters);
-    fitting searches[2];
+    search searches[2];
     for (int i = 0; i < 2; i++) {
         begin(&searches[i], objective, parameters, trials->trials->len);
         for (int round = 0; round < ROUNDS; round++) {

@@ -12,32 +12,34 @@ typedef enum {
     FC_IN_BYTES
 } fc_unit;
 
-/* The points whose time a parameter can change. Zeros and NULLs stand for all. */
+/* The trials whose time a parameter can change. A zero or NULL does not restrict them. */
 typedef struct {
     uint64_t from_bytes, below_bytes;
     const char *algorithm, *protocol;
 } fc_scope;
 
+/* A key of the platform that a fit varies. */
 typedef struct {
-    const char *key; /* interned */
+    const char *key; /* an interned path, such as "network.link.ranges.0.latency" */
     fc_unit unit;
-    double value; /* at first the estimate to start from, which is above 0 */
+    double value; /* before the fit, the estimate to start from, which must be above 0 */
     double most;  /* 0 when it has no limit */
     fc_scope scope;
     uint64_t from_bytes; /* of the size range that it belongs to, if any */
-    const char *advice;  /* what would determine it */
+    const char *advice;  /* the measurement that would determine it */
     double low, high;    /* the 95% interval */
-    bool is_determined;
-    const char *origin; /* of a value that was not fitted, but taken from another */
+    bool is_determined;  /* the interval is narrow enough to be useful */
+    const char *origin;  /* for a value that was not fitted, where it comes from */
 } fc_parameter;
 
-/* A value as a platform file has it, to four digits, or five in milliseconds. */
+/* A value as it is written in a platform file: to four digits, or to five if it is in milliseconds.
+ */
 fc_label fc_parameter_text(fc_unit unit, double value);
 
 /* Improves the values in an array of fc_parameter, and gives them their intervals. Returns the
  * misfit that remains, by which two fits to the same trials can be compared. */
 double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
 
-/* Gives an array's only parameter the value at which the trials' errors cancel, and no interval.
- * False when none within a factor of a thousand does. */
+/* Sets an array's only parameter to the value at which the trials' mean error is 0. It gets no
+ * interval. False if there is no such value within a factor of a thousand of its start. */
 bool fc_solve(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);

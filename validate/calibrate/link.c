@@ -1,7 +1,9 @@
 /* Fits a link's LogGP parameters, by size range, to ping-pongs, streams and overheads.
  *
- * The ping-pong gives the ranges and, for each, a line. A stream tells which part of that line a
- * message occupies the sender for, and several pairs which part the NIC. */
+ * The ping-pong gives the size ranges, and in each a line of time against size. A stream shows for
+ * how much of that time a message occupies the sender. Streams of several pairs show for how much
+ * it occupies the NIC. This file chooses the parameters and their starting values; fit.c refines
+ * them. */
 #include "base/limits.h"
 #include "base/names.h"
 #include "validate/calibrate/segments.h"
@@ -27,20 +29,20 @@ typedef struct {
     const fc_link *link;
     const char *key;
     bool is_internal;
-    bool is_copied; /* by the CPU, at every size */
+    bool is_copied; /* the CPU copies messages of every size: shared memory or sockets */
     int stripes, nics;
-    double route_s;           /* of the switch between the nodes */
-    GArray *trips, *streamed; /* the samples of one pair */
+    double route_s;              /* the latency of the switch between the nodes */
+    GArray *pingpongs, *streams; /* the samples of one pair */
     bool has_overheads, has_pairs, below_mpi;
-    double fastest_Bps,
-        two_way_Bps; /* on a NIC, in one direction; the second while both are busy */
+    double fastest_Bps; /* the highest rate seen on one NIC, in one direction */
+    double two_way_Bps; /* the same while both directions were busy */
     GArray *parameters;
     uint64_t largest_bytes, eager_limit_bytes;
 } link_fit;
 
 static void survey(link_fit *self, const fc_curve *curve)
 {
-    const char *algorithm = fc_curve_fact(curve, "algorithm");
+    const char *algorithm = fc_curve_metadata(curve, "algorithm");
     bool is_stream = fc_collective_id_of(fc_curve_collective(curve)) == FC_STREAM;
     int pairs = MAX(fc_curve_ranks(curve) / 2, 1);
     self->has_overheads |= fc_curve_is_overhead(curve);
@@ -51,7 +53,7 @@ static void survey(link_fit *self, const fc_curve *curve)
     bool is_two_way =
         is_stream && algorithm && fc_name_index(algorithm, "two-way bidirectional") >= 0;
     if (pairs == 1 && !is_two_way)
-        g_array_append_vals(is_stream ? self->streamed : self->trips, curve->samples->data,
+        g_array_append_vals(is_stream ? self->streams : self->pingpongs, curve->samples->data,
                             curve->samples->len);
     for (guint i = 0; i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
@@ -64,11 +66,11 @@ static void survey(link_fit *self, const fc_curve *curve)
     }
 }
 
-/* Without a ping-pong the ranges are the link's eager and rendezvous ones, at its own latency. */
+/* Without a ping-pong there is one range, with the link's present latency and the measured rate. */
 static GArray *find_ranges(const link_fit *self)
 {
-    if (self->trips->len)
-        return fc_segments_find(self->trips);
+    if (self->pingpongs->len)
+        return fc_segments_find(self->pingpongs);
     GArray *segments = g_array_new(FALSE, FALSE, sizeof(fc_segment));
     const fc_link_range *costs = &self->link->ranges[0];
     fc_segment whole = {0, FC_MAX_MESSAGE_BYTES,
@@ -78,13 +80,14 @@ static GArray *find_ranges(const link_fit *self)
     return g_array_append_val(segments, whole);
 }
 
-/* A handshake is two small messages, so a rendezvous shows as a fixed cost of nearly three. */
+/* A handshake adds two small messages. So rendezvous begins with the first range whose fixed cost
+ * is nearly three times that of the smallest messages. */
 static void find_eager_limit(link_fit *self, const GArray *segments)
 {
     const fc_segment *all = (const fc_segment *)(void *)segments->data;
     g_autofree char *key = g_strconcat(self->key, ".eager_limit", NULL);
     self->eager_limit_bytes = self->link->eager_limit_bytes;
-    if (self->trips->len == 0 || self->below_mpi || self->eager_limit_bytes == UINT64_MAX)
+    if (self->pingpongs->len == 0 || self->below_mpi || self->eager_limit_bytes == UINT64_MAX)
         return;
     guint first = 1;
     while (first < segments->len && all[first].fixed_s < 2.5 * all[0].fixed_s)
@@ -101,12 +104,12 @@ static void find_eager_limit(link_fit *self, const GArray *segments)
                                                            .is_determined = first < segments->len});
 }
 
-/* The least time of a stream's message in a range, and the least for a byte; infinite if none. */
+/* The streams' least time for a message and for a byte, within a range. Infinite if it has none. */
 static fc_segment stream_in(const link_fit *self, fc_scope range)
 {
     fc_segment least = {.fixed_s = INFINITY, .s_per_byte = INFINITY};
-    for (guint i = 0; i < self->streamed->len; i++) {
-        fc_sample sample = g_array_index(self->streamed, fc_sample, i);
+    for (guint i = 0; i < self->streams->len; i++) {
+        fc_sample sample = g_array_index(self->streams, fc_sample, i);
         if (sample.bytes < range.from_bytes ||
             (range.below_bytes && sample.bytes >= range.below_bytes))
             continue;
@@ -122,8 +125,9 @@ static void add(const link_fit *self, guint range, const char *name, fc_paramete
     fc_parameters_add(self->parameters, parameter, "%s.ranges.%u.%s", self->key, range, name);
 }
 
-/* What a stream shows of an eager message is the CPU's copying. The rest of the ping-pong's slope
- * is that of stages which other messages overlap. */
+/* Adds a range's costs for a byte. For eager messages, a stream's time for a byte is the CPU's
+ * copying, `overhead_per_byte`; otherwise it is the `bandwidth`. What the ping-pong takes beyond
+ * that is overlapped in a stream, and becomes `latency_per_byte`. */
 static void add_rates(const link_fit *self, guint index, fc_segment line, fc_scope range,
                       double wire_Bps)
 {
@@ -148,7 +152,8 @@ static void add_rates(const link_fit *self, guint index, fc_segment line, fc_sco
                            .most = wire_Bps,
                            .scope = range,
                            .advice = ASK_PINGPONG});
-    if (has_stream && self->trips->len && slope > (1 + 4 * VISIBLE) * occupied && range.below_bytes)
+    if (has_stream && self->pingpongs->len && slope > (1 + 4 * VISIBLE) * occupied &&
+        range.below_bytes)
         add(self, index, "latency_per_byte",
             (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
                            .value = slope - occupied,
@@ -156,7 +161,8 @@ static void add_rates(const link_fit *self, guint index, fc_segment line, fc_sco
                            .advice = ASK_PINGPONG});
 }
 
-/* Returns the overhead at each end that it starts from. The first range's also times handshakes. */
+/* Adds a range's overheads, and returns their starting value at each end. Handshakes pay the first
+ * range's overhead, so its scope is all sizes. */
 static double add_overheads(const link_fit *self, guint index, fc_segment line, fc_scope range,
                             fc_value **item)
 {
@@ -188,7 +194,9 @@ static double add_overheads(const link_fit *self, guint index, fc_segment line, 
     return overhead.value;
 }
 
-/* Between two measured sizes the lower line holds, but not past where it rises above the next. */
+/* The size at which the higher of two ranges begins: just above the eager limit, if that lies
+ * between them. Otherwise the lower line holds up to the next measured size, or until it crosses
+ * the higher. */
 static uint64_t find_boundary(const link_fit *self, fc_segment low, fc_segment high)
 {
     if (low.last_bytes <= self->eager_limit_bytes && self->eager_limit_bytes < high.first_bytes &&
@@ -202,11 +210,12 @@ static uint64_t find_boundary(const link_fit *self, fc_segment low, fc_segment h
 
 static bool is_bound_by_rate(const link_fit *self, fc_segment line)
 {
-    return self->trips->len ? line.s_per_byte * (double)line.last_bytes > 5 * line.fixed_s
-                            : self->largest_bytes >= LONG_MESSAGE_BYTES;
+    return self->pingpongs->len ? line.s_per_byte * (double)line.last_bytes > 5 * line.fixed_s
+                                : self->largest_bytes >= LONG_MESSAGE_BYTES;
 }
 
-/* Sizes that stop short of the link's rate say nothing of it, so larger ones go on at the old rate.
+/* If the measured sizes are too small to show the link's rate, larger sizes get a range of their
+ * own, which keeps the rate that the platform had.
  */
 static void add_unmeasured_range(const link_fit *self, fc_segment first, fc_segment last,
                                  fc_value *list)
@@ -268,13 +277,15 @@ static void add_ranges(const link_fit *self, const GArray *segments, double wire
         fc_calibration_set_text(self->calibration, copying, "0ns");
 }
 
-/* The wire keeps its rate unless the logs contradict it. Where the CPU copies, it is no limit. */
-static double settle_wire(link_fit *self, const GArray *segments)
+/* Returns the upper bound for the ranges' bandwidths. The wire keeps its rate unless the logs
+ * exceed it or fall well short. Shared memory has no wire, so its rate is only raised out of the
+ * way. */
+static double choose_wire_rate(link_fit *self, const GArray *segments)
 {
     const fc_segment *last = &g_array_index(segments, fc_segment, segments->len - 1);
     double wire_Bps = self->link->bandwidth_Bps, fastest_Bps = self->fastest_Bps;
     bool is_saturated = is_bound_by_rate(self, *last);
-    if (self->trips->len && is_saturated)
+    if (self->pingpongs->len && is_saturated)
         fastest_Bps = MAX(fastest_Bps, 1 / last->s_per_byte / self->stripes);
     g_autofree char *key = g_strconcat(self->key, ".bandwidth", NULL);
     bool is_short = is_saturated && fastest_Bps < FILLS_WIRE * wire_Bps;
@@ -308,8 +319,8 @@ void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, boo
     if (!platform)
         return;
     const fc_link *link = is_internal ? platform->node.internal : platform->link;
-    g_autoptr(GArray) trips = g_array_new(FALSE, FALSE, sizeof(fc_sample));
-    g_autoptr(GArray) streamed = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    g_autoptr(GArray) pingpongs = g_array_new(FALSE, FALSE, sizeof(fc_sample));
+    g_autoptr(GArray) streams = g_array_new(FALSE, FALSE, sizeof(fc_sample));
     g_autoptr(GArray) parameters = fc_parameters_new();
     link_fit self = {.calibration = calibration,
                      .link = link,
@@ -320,15 +331,15 @@ void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, boo
                      .stripes = is_internal ? 1 : platform->node.stripes,
                      .nics = is_internal ? INT_MAX : platform->node.nics,
                      .route_s = is_internal ? 0 : link->hop_latency_s,
-                     .trips = trips,
-                     .streamed = streamed,
+                     .pingpongs = pingpongs,
+                     .streams = streams,
                      .fastest_Bps = 1,
                      .parameters = parameters};
     for (guint i = 0; i < curves->len; i++)
         survey(&self, curves->pdata[i]);
     g_autoptr(GArray) segments = find_ranges(&self);
     find_eager_limit(&self, segments);
-    add_ranges(&self, segments, settle_wire(&self, segments));
+    add_ranges(&self, segments, choose_wire_rate(&self, segments));
     if (!is_internal && !self.is_copied && self.two_way_Bps > 0 &&
         self.two_way_Bps < (1 - VISIBLE) * self.fastest_Bps)
         fc_parameters_add(parameters,
@@ -340,6 +351,6 @@ void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, boo
     fc_fit(calibration->diagnostics, &trials, parameters);
     fc_calibration_adopt(calibration, parameters);
     g_autofree char *overhead = g_strconcat(self.key, ".overhead", NULL);
-    if (streamed->len == 0)
+    if (streams->len == 0)
         fc_calibration_note(calibration, &(fc_parameter){.key = overhead, .advice = ASK_STREAM});
 }

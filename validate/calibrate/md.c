@@ -17,7 +17,7 @@ static double figure_of(const fc_value *map, const char *key, fc_parser *parse)
 }
 
 /* Unless a manifest chose them, the runs on the fewest ranks are fitted on. */
-static void choose(fc_diagnostics *diagnostics, GPtrArray *runs)
+static void choose_runs(fc_diagnostics *diagnostics, GPtrArray *runs)
 {
     int fewest = INT_MAX;
     for (guint i = 0; i < runs->len; i++)
@@ -34,7 +34,7 @@ static void choose(fc_diagnostics *diagnostics, GPtrArray *runs)
             fc_fail(diagnostics, run->at,
                     "this run has another cutoff than the first; a platform holds the costs "
                     "of one system");
-        if (!fc_curve_fact(run, "use") && fc_curve_ranks(run) > fewest) {
+        if (!fc_curve_metadata(run, "use") && fc_curve_ranks(run) > fewest) {
             fc_warn(diagnostics, run->at,
                     "left for 'validate' to test on, since others ran on fewer ranks; 'use: "
                     "fit' in a manifest fits on it");
@@ -53,8 +53,8 @@ static void note(fc_calibration *self, const char *name, double *times_s, size_t
                                               .origin = "the median of the runs"});
 }
 
-/* What is left of a run's time after its computation and its messages goes with its ghost atoms:
- * packing them, copying them from a GPU, and waiting for slower neighbours. */
+/* What is left of a run's time after its computation and its messages is charged to its ghost
+ * atoms, for packing them, copying them from a GPU, and waiting for slower neighbours. */
 static void find_packing(fc_calibration *self, const GPtrArray *runs, double *times_s)
 {
     g_auto(fc_trials) trials = fc_trials_new();
@@ -65,7 +65,7 @@ static void find_packing(fc_calibration *self, const GPtrArray *runs, double *ti
         fc_trials_add(self->diagnostics, &trials, &own, self->platform, self->settings, 0);
     }
     if (fc_is_ok(self->diagnostics))
-        fc_sweep_run(self->diagnostics, trials.study, &(fc_sweep_options){.jobs = self->jobs});
+        fc_sweep_run(self->diagnostics, trials.study, &(fc_sweep_options){.jobs = self->threads});
     for (guint i = 0; i < runs->len && fc_is_ok(self->diagnostics); i++) {
         const json_t *result = fc_trials_point(&trials, i)->result;
         times_s[i] =
@@ -78,7 +78,7 @@ void fc_calibrate_md(fc_calibration *self, GPtrArray *runs)
 {
     static const char *const system[] = {"density", "cutoff", "skin", "rebuild"},
                              *const costs[] = {"pair_time", "neighbour_time", "other_time"};
-    choose(self->diagnostics, runs);
+    choose_runs(self->diagnostics, runs);
     if (!fc_is_ok(self->diagnostics))
         return;
     fc_value_set(&self->platform, "md", NULL);

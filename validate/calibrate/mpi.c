@@ -54,8 +54,9 @@ static void add_link(fc_calibration *self, const fc_platform *platform, bool is_
     fc_calibration_set(self, ranges, list);
 }
 
-/* A node that names no device starts from the preset cpu. An allreduce copies as much as it adds
- * up, so the rate of copying is left alone unless another collective shows it. */
+/* Adds the rates of reduction and copying. A node without a device starts from the preset cpu. An
+ * allreduce alone cannot separate the two rates, so that of copying is fitted only if a collective
+ * such as allgather was measured. */
 static void add_work(fc_calibration *self, const fc_node *node, bool reduces, bool copies,
                      GArray *parameters)
 {
@@ -106,7 +107,7 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
         spans_nodes |= fc_json_get_number(result, "nodes") > 1;
     }
     const fc_node *node = &platform->node;
-    /* What limits two ranks cannot be told from their link. */
+    /* With two ranks on a node, a limit of its memory cannot be told from one of their link. */
     bool uses_memory = most_on_node > 2 && !node->device_buffers;
     g_autoptr(GArray) parameters = fc_parameters_new();
     if (uses_memory)

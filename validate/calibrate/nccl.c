@@ -13,16 +13,17 @@ static const double CLEAR_GAIN = 10;
 
 static const char *const protocols[] = {"ll", "ll128", "simple"};
 
-/* What a trial's call would pay. */
+/* The costs that NCCL's present estimates give a trial's collective call. */
 typedef struct {
     const fc_algorithm *algorithm; /* NULL where NCCL does not run it */
-    const char *label, *protocol;  /* the second in lower case */
+    const char *label, *protocol;  /* the protocol: "LL128", and "ll128" as in keys */
     double launch_s;
     fc_nccl_hop inside, between;
     double inside_Bps, nic_Bps; /* the most that the links give a channel */
 } call_costs;
 
-/* With `algorithm` and `protocol`, of an allreduce that is forced to them. */
+/* Given an `algorithm` and a `protocol`, these are instead the costs of an allreduce forced to
+ * them. */
 static call_costs costs_of(const fc_point *point, const char *algorithm, const char *protocol)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -101,8 +102,9 @@ static void add_between(GArray *parameters, const call_costs *call)
 
 typedef void parameter_adder(GArray *parameters, const call_costs *call);
 
-/* A small job may show only rings and a large one run trees, or the reverse. The one that was not
- * seen takes the other's rates, and its times move by as much as the other's did. */
+/* The logs may show only rings while a larger run uses trees, or the reverse. The algorithm that
+ * was not seen gets the other's fitted rates, and its latencies change by as much as the other's
+ * did. */
 static void carry_over(const fc_point *point, parameter_adder *add_some, GArray *parameters)
 {
     static const char *const algorithms[] = {"nccl-ring", "nccl-tree"};
@@ -149,7 +151,8 @@ static void note_unseen(const fc_point *point, parameter_adder *add_some, GArray
     }
 }
 
-/* Returns the misfit. The largest sizes come first, since they use all the channels. */
+/* Fits the parameters that `add_some` adds, and returns the misfit. Starting values are taken from
+ * the largest sizes first, since those use all the channels. */
 static double fit_some(const fc_calibration *self, const GPtrArray *curves,
                        parameter_adder *add_some, GArray *parameters)
 {
@@ -168,7 +171,8 @@ static double fit_some(const fc_calibration *self, const GPtrArray *curves,
 }
 
 /* NCCL uses LL128 between nodes only where a GPU and its NIC are under one PCIe switch, which no
- * log says. Without it the protocols change at other sizes, and that the times do show. */
+ * log says. But without LL128 the protocols change at other sizes, which the times do show. So this
+ * fits both cases, and takes the one without LL128 if it is clearly better. */
 static void fit_between(fc_calibration *self, const GPtrArray *curves)
 {
     g_autoptr(GArray) with = fc_parameters_new();
@@ -197,9 +201,10 @@ static void fit_between(fc_calibration *self, const GPtrArray *curves)
     fc_calibration_adopt(self, with);
 }
 
-/* Only calls of different lengths in hops part the launch from a hop. Without them the two are a
- * sum, and a narrow interval for either is a kink that happens to fit the noise. */
-static void doubt_sums(const GPtrArray *curves, GArray *parameters)
+/* Only calls with different numbers of hops separate the launch time from a hop's latency. If all
+ * the curves have the same ranks and collective, only the sum is known, so both are marked
+ * undetermined. */
+static void mark_inseparable(const GPtrArray *curves, GArray *parameters)
 {
     for (guint i = 1; i < curves->len; i++)
         if (fc_curve_ranks(curves->pdata[i]) != fc_curve_ranks(curves->pdata[0]) ||
@@ -211,7 +216,8 @@ static void doubt_sums(const GPtrArray *curves, GArray *parameters)
     }
 }
 
-/* Costs that are fitted again belong to the hardware that the platform has now. */
+/* `fitted_on` records the hardware of an earlier fit. Costs that are fitted again belong to the
+ * present hardware, so their record is removed. */
 static void forget_hardware(fc_calibration *self, bool fits_inside, bool fits_between)
 {
     if (fits_inside) {
@@ -240,7 +246,7 @@ void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves)
     forget_hardware(self, inside->len, between->len);
     g_autoptr(GArray) parameters = fc_parameters_new();
     fit_some(self, inside, add_inside, parameters);
-    doubt_sums(inside, parameters);
+    mark_inseparable(inside, parameters);
     fc_calibration_adopt(self, parameters);
     if (between->len)
         fit_between(self, between);

@@ -1,17 +1,23 @@
-/* Simulates trials with given values of parameters. */
+/* Simulates a fit's trials for one vector of parameters after another.
+ *
+ * Each parameter is a number that is placed into the trials' platforms once, under its key. Trying
+ * a vector only overwrites those numbers. A platform is read again only if they belong to its links
+ * or nodes, whose other fields are derived from them. */
 #include "validate/calibrate/objective.h"
 
 struct fc_objective {
     fc_diagnostics *diagnostics;
     const fc_trials *trials;
     const GArray *parameters;
-    int jobs;
-    guint *first_alike; /* for each trial, the first that has the same platform */
+    GPtrArray *numbers; /* of fc_value, one for each parameter */
+    GPtrArray *trees;   /* of fc_value: the different platforms of the trials, with those numbers */
+    guint *tree_of;     /* for each trial, its index in `trees` */
+    GPtrArray *platforms; /* of fc_platform, read from each of `trees`; NULL until one is needed */
+    bool varies_hardware;
 };
 
-static const char *const units[] = {"s", "s", "B/s", "", ""};
-
-/* NCCL's choice does not depend on what is fitted, and takes longer than most of these runs. */
+/* NCCL's choice does not depend on what is fitted, and making it takes longer than most of these
+ * simulations. So the choice that was made for the trial is forced. */
 static void pin_choice(fc_point *point)
 {
     const char *protocol = fc_json_get_text(point->result, "protocol");
@@ -22,31 +28,68 @@ static void pin_choice(fc_point *point)
     fc_value_set_text(&point->scenario, "workload.protocol", protocol, FC_NOWHERE);
 }
 
+static fc_value *with_numbers(const fc_objective *self, const fc_value *platform)
+{
+    fc_value *tree = fc_value_ref(platform);
+    for (guint i = 0; i < self->parameters->len; i++)
+        fc_value_set(&tree, g_array_index(self->parameters, fc_parameter, i).key,
+                     self->numbers->pdata[i]);
+    return tree;
+}
+
+/* Each curve has its own copy of the platform, which mostly equals that of the curve before. */
+static bool is_same_platform(const fc_value *one, const fc_value *other)
+{
+    if (one == other)
+        return true;
+    g_autofree char *one_text = fc_value_text(one), *other_text = fc_value_text(other);
+    return strcmp(one_text, other_text) == 0;
+}
+
+static void free_platform(void *platform)
+{
+    fc_platform_free(platform);
+}
+
+/* NCCL's costs and the training profiles stay trees in a platform, and each simulation looks them
+ * up. All other parameters are turned into its links and nodes when it is read. */
+static bool is_hardware(const fc_parameter *parameter)
+{
+    return !g_str_has_prefix(parameter->key, "nccl.") &&
+           !g_str_has_prefix(parameter->key, "training.");
+}
+
 fc_objective *fc_objective_new(fc_diagnostics *diagnostics, const fc_trials *trials,
                                const GArray *parameters)
 {
     fc_objective *self = g_new(fc_objective, 1);
-    *self = (fc_objective){diagnostics, trials, parameters, trials->jobs,
-                           g_new0(guint, trials->trials->len)};
-    g_autofree char *last = NULL;
+    *self = (fc_objective){.diagnostics = diagnostics,
+                           .trials = trials,
+                           .parameters = parameters,
+                           .numbers = g_ptr_array_new_with_free_func(fc_value_unref),
+                           .trees = g_ptr_array_new_with_free_func(fc_value_unref),
+                           .tree_of = g_new(guint, trials->trials->len),
+                           .platforms = g_ptr_array_new_with_free_func(free_platform)};
+    for (guint i = 0; i < parameters->len; i++) {
+        g_ptr_array_add(self->numbers, fc_value_number(0));
+        self->varies_hardware |= is_hardware(&g_array_index(parameters, fc_parameter, i));
+    }
     for (guint i = 0; i < trials->trials->len; i++) {
-        const fc_value *platform = fc_trials_point(trials, i)->platform;
-        pin_choice(fc_trials_point(trials, i));
-        self->first_alike[i] = i ? self->first_alike[i - 1] : 0;
-        if (i && platform == fc_trials_point(trials, i - 1)->platform)
-            continue;
-        char *text = fc_value_text(platform);
-        if (g_strcmp0(text, last))
-            self->first_alike[i] = i;
-        g_free(last);
-        last = text;
+        fc_point *point = fc_trials_point(trials, i);
+        pin_choice(point);
+        if (i == 0 || !is_same_platform(point->platform, fc_trials_point(trials, i - 1)->platform))
+            g_ptr_array_add(self->trees, with_numbers(self, point->platform));
+        self->tree_of[i] = self->trees->len - 1;
     }
     return self;
 }
 
 void fc_objective_free(fc_objective *self)
 {
-    g_free(self->first_alike);
+    g_ptr_array_unref(self->numbers);
+    g_ptr_array_unref(self->trees);
+    g_ptr_array_unref(self->platforms);
+    g_free(self->tree_of);
     g_free(self);
 }
 
@@ -59,23 +102,33 @@ static bool is_in_scope(fc_scope scope, const json_t *result)
            (!scope.protocol || !g_strcmp0(scope.protocol, fc_json_get_text(result, "protocol")));
 }
 
-static fc_platform *platform_with(const fc_objective *self, const fc_value *base,
-                                  const double *logarithms)
+/* The trees are private to the objective, and no simulation is running, so they may be changed. */
+static void set_numbers(fc_objective *self, const double *logarithms)
 {
-    g_autoptr(fc_value) tree = fc_value_ref(base);
     for (guint i = 0; i < self->parameters->len; i++) {
-        const fc_parameter *parameter = &g_array_index(self->parameters, fc_parameter, i);
-        double value = MIN(exp(logarithms[i]), parameter->most > 0 ? parameter->most : INFINITY);
-        g_autofree char *text =
-            g_strconcat(fc_format_exact(value).text, units[parameter->unit], NULL);
-        fc_value_set_text(&tree, parameter->key, text, FC_NOWHERE);
+        double most = g_array_index(self->parameters, fc_parameter, i).most;
+        fc_value *number = self->numbers->pdata[i];
+        number->number = MIN(exp(logarithms[i]), most > 0 ? most : INFINITY);
     }
-    g_auto(fc_diagnostics) quiet = {0};
-    fc_platform *platform = fc_platform_read(&quiet, tree);
-    fc_diagnostics_take_error(self->diagnostics, &quiet);
-    return platform;
+    if (self->varies_hardware)
+        g_ptr_array_set_size(self->platforms, 0);
+    g_ptr_array_set_size(self->platforms, (int)self->trees->len);
 }
 
+/* The platform's warnings were given when the trials were made. NULL after an error. */
+static const fc_platform *platform_of(fc_objective *self, guint trial)
+{
+    guint tree = self->tree_of[trial];
+    if (!self->platforms->pdata[tree]) {
+        g_auto(fc_diagnostics) quiet = {0};
+        self->platforms->pdata[tree] = fc_platform_read(&quiet, self->trees->pdata[tree]);
+        fc_diagnostics_take_error(self->diagnostics, &quiet);
+    }
+    return self->platforms->pdata[tree];
+}
+
+/* Any `key` but the time is an overhead of the link, which describing the workload gives without a
+ * simulation. */
 static double predict(fc_diagnostics *diagnostics, const fc_platform *platform,
                       const fc_point *point, const char *key)
 {
@@ -103,44 +156,35 @@ typedef struct {
     guint index;
     double *error;
     fc_diagnostics diagnostics;
-} task;
+} evaluation;
 
-static void run_task(void *data, void *unused G_GNUC_UNUSED)
+static void evaluate(void *data, void *unused G_GNUC_UNUSED)
 {
-    task *self = data;
+    evaluation *self = data;
     const fc_trial *trial = fc_trials_at(self->objective->trials, self->index);
     double predicted_s = predict(&self->diagnostics, self->platform,
                                  fc_trials_point(self->objective->trials, self->index), trial->key);
     *self->error = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
 }
 
-static void free_platform(void *platform)
-{
-    fc_platform_free(platform);
-}
-
-void fc_objective_errors(const fc_objective *self, const double *logarithms,
-                         const fc_parameter *changed, double *errors)
+void fc_objective_errors(fc_objective *self, const double *logarithms, const fc_parameter *changed,
+                         double *errors)
 {
     guint count = self->trials->trials->len;
-    g_autofree task *tasks = g_new0(task, count);
-    g_autoptr(GPtrArray) platforms = g_ptr_array_new_full(count, free_platform);
-    g_ptr_array_set_size(platforms, (int)count);
-    GThreadPool *pool = g_thread_pool_new(run_task, NULL, self->jobs, FALSE, NULL);
+    set_numbers(self, logarithms);
+    g_autofree evaluation *evaluations = g_new0(evaluation, count);
+    GThreadPool *pool = g_thread_pool_new(evaluate, NULL, self->trials->threads, FALSE, NULL);
     /* The largest sizes take longest, so they go first. */
     for (guint i = count; i-- > 0 && fc_is_ok(self->diagnostics);) {
-        const fc_point *point = fc_trials_point(self->trials, i);
-        if (changed && !is_in_scope(changed->scope, point->result))
+        if (changed && !is_in_scope(changed->scope, fc_trials_point(self->trials, i)->result))
             continue;
-        void **platform = &platforms->pdata[self->first_alike[i]];
-        *platform = *platform ? *platform : platform_with(self, point->platform, logarithms);
-        tasks[i] = (task){self, *platform, i, &errors[i], {0}};
-        if (*platform)
-            g_thread_pool_push(pool, &tasks[i], NULL);
+        evaluations[i] = (evaluation){self, platform_of(self, i), i, &errors[i], {0}};
+        if (evaluations[i].platform)
+            g_thread_pool_push(pool, &evaluations[i], NULL);
     }
     g_thread_pool_free(pool, FALSE, TRUE);
     for (guint i = 0; i < count; i++) {
-        fc_diagnostics_take_error(self->diagnostics, &tasks[i].diagnostics);
-        fc_diagnostics_clear(&tasks[i].diagnostics);
+        fc_diagnostics_take_error(self->diagnostics, &evaluations[i].diagnostics);
+        fc_diagnostics_clear(&evaluations[i].diagnostics);
     }
 }

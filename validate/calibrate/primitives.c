@@ -5,18 +5,18 @@
 #include "validate/calibrate/segments.h"
 #include "validate/calibrate/stage.h"
 
-/* A curve stands for what the library does by itself, on all its ranks. */
+/* A primitive stands for the library's own choice of algorithm, on all the ranks. */
 static bool is_primitive(const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
-    const char *algorithm = fc_curve_fact(curve, "algorithm");
+    const char *algorithm = fc_curve_metadata(curve, "algorithm");
     bool is_pingpong = collective == &fc_collectives[FC_PINGPONG] && fc_curve_ranks(curve) == 2;
     return collective && (collective->before != FC_NOBODY || is_pingpong) &&
            !fc_curve_is_overhead(curve) && (!algorithm || fc_name_equal(algorithm, "auto")) &&
-           !fc_curve_fact(curve, "group") && !fc_curve_fact(curve, "protocol");
+           !fc_curve_metadata(curve, "group") && !fc_curve_metadata(curve, "protocol");
 }
 
-/* The caller frees it. */
+/* What identifies a primitive: its collective, nodes, ranks and library. The caller frees it. */
 static char *name_of(const fc_value *entry)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -51,8 +51,9 @@ static void append_line(fc_value *lines, double from_bytes, const fc_segment *se
     fc_value_append(lines, NULL, line);
 }
 
-/* A fit passes over a size that is far off its line. A primitive is to give what was measured, so
- * the line is scaled to that time, from half-way to the sizes on either side. */
+/* The fitted lines ignore outliers, but a primitive should reproduce what was measured. So where a
+ * size is far off its line, the line is scaled to the measured time, as far as half-way to the
+ * neighbouring sizes. */
 static void fit_lines(const GArray *samples, fc_value **entry)
 {
     static const double MISS = 1.1;

@@ -1,17 +1,18 @@
-/* Says what a calibration rests on. */
+/* Records the basis of a calibration in its platform and its report. */
 #include "validate/calibrate/record.h"
 
 #include "sim/study/sweep.h"
 #include "validate/diagnose/ceiling.h"
 #include "validate/diagnose/summary.h"
 
-/* A sound link gives a long transfer more than this share of its rate. NCCL has limits of its own,
- * and a drafted link may be a class too fast. */
+/* On a healthy link, a long transfer gets more than this share of the rate. The share is lower
+ * under NCCL, which has limits of its own, and for a drafted link, which may be a generation too
+ * fast. */
 static const double PAIR_SHARE = 0.7, NCCL_SHARE = 0.55, DRAFTED_SHARE = 0.3;
-/* Transfers that last this long at the ceiling are bound by it: between two ranks, and of NCCL. */
+/* A transfer counts as long if it would take this long at the ceiling. */
 static const double LONG_PAIR_S = 40e-6, LONG_NCCL_S = 100e-6;
-static const double SOUND_LATENCY = 4; /* times the preset's estimate */
-static const double MISS = 1.5;
+static const double SOUND_LATENCY = 4; /* a healthy latency is within this factor of the preset's */
+static const double MISS = 1.5;        /* a larger factor of error counts as a miss */
 
 /* Keeps, for each part of the machine, the measurement that came nearest to its ceiling. */
 static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *point,
@@ -105,15 +106,15 @@ static fc_value *source_of(const json_t *log, const fc_curve *curve, const char 
     append_text(source, "collective", fc_json_get_text(log, "collective"));
     append_text(source, "nodes", fc_format_exact(fc_json_get_number(log, "nodes")).text);
     append_text(source, "ranks", fc_format_exact(fc_json_get_number(log, "ranks")).text);
-    if (fc_curve_fact(curve, "sizes"))
-        append_text(source, "sizes", fc_curve_fact(curve, "sizes"));
+    if (fc_curve_metadata(curve, "sizes"))
+        append_text(source, "sizes", fc_curve_metadata(curve, "sizes"));
     append_text(source, "part", part);
     append_text(source, "median_error", error);
     append_text(source, "digest", curve->digest.text);
     return source;
 }
 
-/* Which stage took a source. The caller frees it. */
+/* Names the stage that fitted on a source. The caller frees it. */
 static char *stage_of(fc_diagnostics *diagnostics, const fc_value *source)
 {
     const char *name = fc_read_text(diagnostics, source, "collective", "");
@@ -137,7 +138,7 @@ static void warn_of_misses(fc_diagnostics *diagnostics, const fc_trials *trials,
     if (4 * missed >= end - first || fabs(log1p(fc_trials_error(trials, end - 1))) > log(2))
         fc_warn(diagnostics, fc_trials_at(trials, first)->curve->at,
                 "the fit misses %u of this log's %u sizes by a factor of %.1f to %.1f; "
-                "check its facts, and the platform's NICs, links and library",
+                "check its metadata, and the platform's NICs, links and library",
                 missed, end - first, MISS, exp(worst));
 }
 
@@ -169,7 +170,8 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
     return logs;
 }
 
-/* A link that was fitted again has other ranges. */
+/* Whether this calibration replaces an earlier interval. A link that is fitted again gets new
+ * ranges, so all its old ones are outdated. */
 static bool is_outdated(const char *key, const json_t *parameters)
 {
     const char *ranges = strstr(key, ".ranges.");
@@ -214,7 +216,7 @@ json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves)
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
     g_auto(fc_diagnostics) quiet = {0};
     if (fc_is_ok(self->diagnostics))
-        fc_sweep_run(&quiet, trials.study, &(fc_sweep_options){.jobs = self->jobs});
+        fc_sweep_run(&quiet, trials.study, &(fc_sweep_options){.jobs = self->threads});
     fc_diagnostics_take_error(self->diagnostics, &quiet);
     if (!fc_is_ok(self->diagnostics))
         return NULL;

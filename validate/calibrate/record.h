@@ -1,5 +1,5 @@
-/* Says what a calibration rests on: its sources, its intervals, what is left to measure, and where
- * the machine fell short of its presets. */
+/* Records the basis of a calibration: its sources, its intervals, what is left to measure, and
+ * where the machine fell short of its presets. */
 #pragma once
 
 #include "validate/calibrate/stage.h"

@@ -1,8 +1,9 @@
 /* Finds the size ranges in which a time is a straight line of the size.
  *
- * Dynamic programming picks the division with the least loss, where each line costs the Bayesian
- * information criterion's price, and no point as much. A line has two parameters, and its start
- * counts twice, since it is picked from among all the sizes. */
+ * Dynamic programming picks the division with the least loss. By the Bayesian information
+ * criterion, each line adds log(n) for each of its parameters. It has two, and its starting size
+ * counts as two more, since it is picked from among all the sizes. A point's loss is capped below a
+ * line's price. */
 #include "validate/calibrate/segments.h"
 
 #include <gsl/gsl_fit.h>
@@ -27,7 +28,8 @@ static int compare_sizes(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* Takes the median time of each size. Of very many sizes, it takes evenly many from each octave. */
+/* Takes the median time of each size. If there are too many sizes, equally many are kept for each
+ * doubling. */
 static void gather(const GArray *samples, series *out)
 {
     g_autoptr(GArray) sorted = g_array_copy((GArray *)samples);
@@ -47,8 +49,9 @@ static void gather(const GArray *samples, series *out)
     }
 }
 
-/* From how far points lie off the line through their neighbours. That is 1.25 deviations where
- * sizes double, and the median of its size is 0.6745 of those. */
+/* Estimates the noise from how far each point lies off the line through its neighbours. Where sizes
+ * double, that offset has 1.25 times the noise's deviation. Its median is 0.6745 of its deviation.
+ */
 static double estimate_noise(const series *all)
 {
     double offsets[MOST_POINTS];

@@ -1,11 +1,11 @@
-/* Solves for one parameter, where the trials are too few to show their own scatter. */
+/* Solves for one parameter, where the trials are too few to estimate their noise for a fit. */
 #include <gsl/gsl_statistics_double.h>
 
 #include "base/roots.h"
 #include "validate/calibrate/objective.h"
 
 typedef struct {
-    const fc_objective *objective;
+    fc_objective *objective;
     size_t points;
 } equation;
 

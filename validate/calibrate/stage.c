@@ -1,7 +1,8 @@
 /* What the stages of a calibration share. */
 #include "validate/calibrate/stage.h"
 
-/* At most four sizes of an octave, so that a log with evenly spaced sizes does not drown the rest.
+/* Keeps at most four sizes for each doubling, so that a log with evenly spaced sizes does not
+ * outweigh the others.
  */
 static const double SPACING = 1.18;
 
@@ -58,7 +59,7 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
 fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves)
 {
     fc_trials trials = fc_trials_new();
-    trials.jobs = self->jobs;
+    trials.threads = self->threads;
     g_auto(fc_diagnostics) quiet = {0};
     for (guint i = 0; i < curves->len; i++)
         fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings, SPACING);
@@ -66,7 +67,8 @@ fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *cur
     return trials;
 }
 
-/* A run's cost grows with its size, and these show the rates as well as any larger. */
+/* Simulating a larger size costs more, and beyond these limits it shows nothing new about the
+ * rates. */
 fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArray *curves)
 {
     static const double MOST_BYTES = 1 << 30, MOST_ROOTED_BYTES = 1 << 27;
@@ -114,7 +116,6 @@ bool fc_parameters_have(const GArray *parameters, const char *interned_key)
     return false;
 }
 
-/* A key that is there already keeps its first start. */
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
 {
     va_list arguments;
@@ -132,7 +133,8 @@ void fc_calibration_adopt(fc_calibration *self, const GArray *parameters)
         fc_calibration_note(self, &g_array_index(parameters, fc_parameter, i));
 }
 
-/* The ranges will hold all the software's costs, so the transport adds none. */
+/* The fitted ranges will include all software costs, so those of a socket transport are set to 0.
+ */
 const char *fc_calibration_open_link(fc_calibration *self, const fc_platform *platform,
                                      bool is_internal)
 {

@@ -1,24 +1,25 @@
 /* The state of a calibration, and its stages. Each stage fits one part of the platform to the
- * curves that show it best, and leaves it to the next. */
+ * curves that show it best, and later stages take that part as given. */
 #pragma once
 
 #include "validate/calibrate/fit.h"
 
 typedef struct {
     fc_diagnostics *diagnostics;
-    fc_value *platform;
-    const fc_value *settings; /* of the simulation */
+    fc_value *platform;       /* as fitted so far */
+    const fc_value *settings; /* for every simulation, such as the link model */
     char *library;            /* the entry of `libraries` that takes the values; NULL for none */
-    json_t *parameters;       /* what is known of each, for the report */
-    bool is_drafted;
-    int jobs;
+    json_t *parameters;       /* each one's value and interval, for the report */
+    bool is_drafted;          /* no platform was given to start from */
+    int threads;
 } fc_calibration;
 
-/* Sets a key of the platform, for the library in hand. */
+/* Sets a key of the platform, under the current `library` if there is one. */
 void fc_calibration_set(fc_calibration *self, const char *key, const fc_value *value);
 void fc_calibration_set_text(fc_calibration *self, const char *key, const char *text);
 
-/* Notes what is known of a parameter and, unless its value is 0, sets it. */
+/* Adds a parameter to the report and, unless its value is 0, sets it in the platform. It is set as
+ * it will be written, to four digits, so later stages fit the platform that the user gets. */
 void fc_calibration_note(fc_calibration *self, const fc_parameter *parameter);
 
 /* The trials of curves on the platform as it stands. */
@@ -27,15 +28,16 @@ fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *cur
 /* The same without the very largest sizes. */
 fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArray *curves);
 
-/* The platform as a curve meets it, under its library and buffers. NULL after an error. */
+/* The platform with the library and the buffers that a curve ran on. NULL after an error. */
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);
 
 GArray *fc_parameters_new(void);
 bool fc_parameters_have(const GArray *parameters, const char *interned_key);
+/* A key that the array has already keeps its first starting value. */
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Sets and notes fitted parameters. */
+/* fc_calibration_note for each of an array of parameters. */
 void fc_calibration_adopt(fc_calibration *self, const GArray *parameters);
 
 /* The stages. The first takes point-to-point curves, all between nodes or all inside one. */
@@ -44,7 +46,7 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
                       bool fits_network);
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves);
 
-/* These take out of `runs` those that they do not fit on. */
+/* These two remove from `runs` those that they leave for testing. */
 void fc_calibrate_training(fc_calibration *self, GPtrArray *runs, const GPtrArray *nccl_curves);
 
 void fc_calibrate_md(fc_calibration *self, GPtrArray *runs);
@@ -52,6 +54,6 @@ void fc_calibrate_md(fc_calibration *self, GPtrArray *runs);
 /* Stores those of the curves that time a collective as the library runs it. */
 void fc_calibrate_primitives(fc_calibration *self, const GPtrArray *curves);
 
-/* Readies a link for values by size range, and returns its key. */
+/* Prepares the network's or the internal link to take fitted size ranges, and returns its key. */
 const char *fc_calibration_open_link(fc_calibration *self, const fc_platform *platform,
                                      bool is_internal);

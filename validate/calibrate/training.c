@@ -14,7 +14,7 @@
 
 enum { MOST_TRANSFORMER_RUNS = 32 };
 
-/* Runs that have the same values of some selectors. */
+/* The runs that one profile is fitted on: those that agree in some keys of a profile's `when`. */
 typedef struct {
     fc_value *condition;
     GPtrArray *runs;
@@ -25,7 +25,7 @@ typedef bool run_test(const json_t *described);
 typedef struct {
     fc_calibration *calibration;
     GPtrArray *runs;
-    GHashTable *described; /* of each run */
+    GHashTable *described; /* from each run's curve to its described result */
 } fitter;
 
 static const json_t *described(const fitter *self, const void *run)
@@ -68,7 +68,7 @@ static bool shows_waiting(const json_t *run)
     return is_on_one_node(run) && !shows_step(run) && !shows_device(run);
 }
 
-/* Only an allreduce that nothing hides shows the links inside a node. */
+/* Only an allreduce without overlap shows the links inside a node. */
 static bool shows_internal_link(const json_t *run)
 {
     return shows_waiting(run) && json_is_false(json_object_get(run, "overlap")) &&
@@ -82,7 +82,7 @@ static void free_family(void *memory)
     g_free(memory);
 }
 
-static GPtrArray *families_of(const fitter *self, run_test *test, const char *selectors)
+static GPtrArray *families_of(const fitter *self, run_test *test, const char *keys)
 {
     GPtrArray *families = g_ptr_array_new_with_free_func(free_family);
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -90,7 +90,7 @@ static GPtrArray *families_of(const fitter *self, run_test *test, const char *se
         if (!test(described(self, self->runs->pdata[i])))
             continue;
         g_autoptr(fc_value) condition =
-            fc_profile_condition(described(self, self->runs->pdata[i]), selectors);
+            fc_profile_condition(described(self, self->runs->pdata[i]), keys);
         char *name = fc_value_text(condition);
         family *own = g_hash_table_lookup(known, name);
         if (!own)
@@ -160,7 +160,8 @@ static void fit_and_adopt(const fitter *self, fc_trials trials, GArray *paramete
     g_array_unref(parameters);
 }
 
-/* A sample of the runs, evenly through them, shows three rates as well as all would. */
+/* Fits a device's two efficiencies and its launch time. An evenly spaced sample of the runs is
+ * enough for three parameters. */
 static void fit_device(const fitter *self, const family *alike, const fc_device *device)
 {
     static const double USUAL_LAUNCH_S = 10e-6;
@@ -217,8 +218,9 @@ static void fit_internal_link(const fitter *self, const fc_platform *platform,
     fit_and_adopt(self, trials, parameters);
 }
 
-/* What a step takes beyond the model is a constant, and a wait for the slowest of N workers. Both
- * add to the step, so they follow from a straight line, on which neither is negative. */
+/* What a step takes beyond its simulation is put down to `step_overhead`, a constant, and to
+ * `step_spread`, the wait for the slowest of N workers. Both are fitted by least squares, and are
+ * kept at zero or above. */
 static void fit_waiting(const fitter *self, const family *alike)
 {
     fc_calibration *calibration = self->calibration;
@@ -226,7 +228,7 @@ static void fit_waiting(const fitter *self, const family *alike)
     g_auto(fc_trials) trials = fc_calibration_trials(calibration, alike->runs);
     if (fc_is_ok(calibration->diagnostics))
         fc_sweep_run(calibration->diagnostics, trials.study,
-                     &(fc_sweep_options){.jobs = calibration->jobs});
+                     &(fc_sweep_options){.jobs = calibration->threads});
     if (!fc_is_ok(calibration->diagnostics))
         return;
     g_autofree double *waits_s = g_new(double, count), *rests_s = g_new(double, count);
@@ -273,7 +275,8 @@ static void solve_and_adopt(const fitter *self, const GPtrArray *runs, GArray *p
     g_array_unref(parameters);
 }
 
-/* Runs between nodes show one figure of the network: what limits a long transfer. */
+/* Runs between nodes determine one parameter of the network: the one that limits a long transfer.
+ */
 static void fit_network(const fitter *self, const fc_platform *platform)
 {
     g_autoptr(GPtrArray) runs = runs_that(self, shows_network);
@@ -319,7 +322,7 @@ static void choose_runs(const fitter *self)
     for (guint i = 0; i < trials.trials->len; i++) {
         const fc_curve *run = fc_trials_at(&trials, i)->curve;
         json_t *result = fc_trials_point(&trials, i)->result;
-        if (!is_on_one_node(result) && !fc_curve_fact(run, "use")) {
+        if (!is_on_one_node(result) && !fc_curve_metadata(run, "use")) {
             fc_warn(calibration->diagnostics, (fc_position){run->at.source, 0, 0},
                     "the runs on several nodes are left for 'validate' to test on; 'fit' in "
                     "a column 'use' fits on one");
@@ -349,17 +352,17 @@ void fc_calibrate_training(fc_calibration *calibration, GPtrArray *runs,
         families_of(&self, shows_device, "framework model_kind precision");
     g_autoptr(GPtrArray) steps =
         families_of(&self, shows_step, "framework model sequence batch precision");
-    g_autoptr(GPtrArray) jobs = families_of(
+    g_autoptr(GPtrArray) waits = families_of(
         &self, shows_waiting, "framework model sequence batch precision exchange overlap");
     for (guint i = 0; i < shapes->len; i++)
         fit_device(&self, shapes->pdata[i], &platform->node.device);
     for (guint i = 0; i < steps->len; i++)
         take_step_time(&self, steps->pdata[i]);
-    for (guint i = 0; i < jobs->len; i++)
-        open_profile(calibration, ((family *)jobs->pdata[i])->condition);
+    for (guint i = 0; i < waits->len; i++)
+        open_profile(calibration, ((family *)waits->pdata[i])->condition);
     fit_internal_link(&self, platform, nccl_curves);
-    for (guint i = 0; i < jobs->len; i++)
-        fit_waiting(&self, jobs->pdata[i]);
+    for (guint i = 0; i < waits->len; i++)
+        fit_waiting(&self, waits->pdata[i]);
     fit_network(&self, platform);
     g_autoptr(GPtrArray) stacks = families_of(&self, shows_stack, "framework exchange");
     for (guint i = 0; i < stacks->len; i++)

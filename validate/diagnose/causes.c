@@ -5,9 +5,11 @@
 #include "models/collective/registry.h"
 #include "sim/study/scenario.h"
 
+/* How many of the slow sizes, and of the other sizes, each change is simulated on. */
 enum { MOST_SLOW = 4, MOST_OTHERS = 2 };
-/* An explanation leaves at most this mean error in the logarithm, and half of what there was. Two
- * are told apart by a share of that. */
+
+/* A change explains a log if the mean |log(predicted / measured)| falls below EXPLAINS, and below
+ * half of what it was. Changes within the share TELLS_APART of that limit are equally good. */
 static const double EXPLAINS = 0.22, TELLS_APART = 0.2;
 
 typedef struct {
@@ -21,12 +23,13 @@ typedef struct {
     const fc_inquiry *inquiry;
     fc_curve curve; /* with the chosen samples, the slow ones first */
     guint slow_count;
-    double slow_misfit, others_misfit; /* their sums, with no change */
+    double slow_misfit, others_misfit; /* the summed errors of each kind, without a change */
     fc_trials trials;
     GArray *changes;
 } search;
 
-/* Takes the name. A change that the platform cannot have is dropped. */
+/* Adds the trials of a change, which is a list of keys and values that ends with NULL. Takes
+ * `name`. A change that the platform cannot have is dropped. */
 static void try_change(search *self, char *name, const char *const *settings)
 {
     g_autoptr(fc_value) all = fc_value_ref(self->inquiry->settings);
@@ -82,7 +85,7 @@ static void try_algorithms(search *self, const json_t *result)
             TRY(self, g_strdup_printf("the algorithm %s", (*row)->name), "algorithm", (*row)->name);
 }
 
-/* Adds some of the slow trials, or of the others, evenly from the largest down. */
+/* Picks a few samples whose `is_slow` is `wanted`, evenly spaced from the largest size down. */
 static void choose_samples(search *self, const fc_trials *trials, guint first, guint end,
                            const bool *is_slow, bool wanted)
 {
@@ -98,7 +101,8 @@ static void choose_samples(search *self, const fc_trials *trials, guint first, g
         }
 }
 
-/* Elsewhere a change need only do no worse than the platform as it is. */
+/* The mean error that a change leaves at the slow sizes. At the other sizes, it is charged only for
+ * doing worse than the unchanged platform. */
 static double misfit_of(const search *self, const change *one)
 {
     double slow = 0, others = 0;

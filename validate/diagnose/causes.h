@@ -5,7 +5,7 @@
 #include "validate/diagnose/trial.h"
 
 typedef struct {
-    const fc_value *platform, *settings; /* as the trials were made */
+    const fc_value *platform, *settings; /* those that the trials were made with */
     const fc_sweep_options *options;
 } fc_inquiry;
 

@@ -1,5 +1,5 @@
-/* The physical limit on a measured time: the bytes that must pass a node's NICs, or a GPU's link,
- * over the rate that the link's preset gives. Calibration does not move it. */
+/* The ceiling is the physical limit on a transfer's rate: that of a node's NICs or, on one node, of
+ * a GPU's link. It comes from the link's preset, so calibration cannot lower it. */
 #pragma once
 
 #include "validate/diagnose/trial.h"
@@ -7,7 +7,7 @@
 typedef struct {
     fc_label name; /* "2 x edr"; empty where there is no such limit */
     double rate_Bps;
-    double bytes;
+    double bytes; /* that must pass at that rate */
     bool is_internal;
 } fc_ceiling;
 

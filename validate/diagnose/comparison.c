@@ -15,7 +15,7 @@ static bool is_fitted(fc_diagnostics *diagnostics, const fc_trial *trial, const 
             fc_size_range_holds(fc_size_range_read(diagnostics, fc_value_item(sources, i)),
                                 trial->sample.bytes))
             return true;
-    return fc_read_choice(diagnostics, trial->curve->facts, "use", "test fit", 0);
+    return fc_read_choice(diagnostics, trial->curve->metadata, "use", "test fit", 0);
 }
 
 static void describe_run(const fc_trial *trial, const json_t *result, json_t *point)
@@ -98,7 +98,7 @@ json_t *fc_comparison_run(fc_diagnostics *diagnostics, const fc_logs *logs,
 {
     g_auto(fc_trials) trials = fc_trials_new();
     for (guint i = 0; i < logs->curves->len && fc_is_ok(diagnostics); i++) {
-        fc_read_choice(diagnostics, ((const fc_curve *)logs->curves->pdata[i])->facts, "use",
+        fc_read_choice(diagnostics, ((const fc_curve *)logs->curves->pdata[i])->metadata, "use",
                        "test fit", 0);
         fc_trials_add(diagnostics, &trials, logs->curves->pdata[i], logs->platform, settings, 0);
     }

@@ -3,7 +3,8 @@
 
 #include <gsl/gsl_statistics_double.h>
 
-/* Latency, the protocols' switches, caches and pipelines, and bandwidth decide in these in turn. */
+/* The classes of sizes. Their times are dominated by latency, by changes of protocol, by caches and
+ * pipelining, and by bandwidth. */
 static const double SIZE_BOUNDS[] = {0, 1 << 10, 64 << 10, 4 << 20, INFINITY};
 
 json_t *fc_summary_of_log(const fc_trials *trials, guint first, guint end)
@@ -19,8 +20,8 @@ json_t *fc_summary_of_log(const fc_trials *trials, guint first, guint end)
                      "median_abs_error", gsl_stats_median(errors, 1, end - first));
 }
 
-/* Of the points whose `key` lies from `least` to before `bound`. Those that the platform was fitted
- * on say nothing about its predictions. */
+/* The errors of the points whose `key` is at least `least` and below `bound`. Points that the
+ * platform was fitted on are left out, since they say nothing about its predictions. */
 static json_t *summarise(const json_t *points, const char *key, double least, double bound)
 {
     g_autofree double *errors = g_new(double, json_array_size(points) + 1);
@@ -40,7 +41,7 @@ static json_t *summarise(const json_t *points, const char *key, double least, do
                      most);
 }
 
-/* Takes both objects. */
+/* Appends `name` with `errors` merged into it, unless the class has no points. Takes both. */
 static void add_part(json_t *parts, json_t *name, json_t *errors)
 {
     if (fc_json_get_number(errors, "points") > 0 && json_object_update(name, errors) == 0)

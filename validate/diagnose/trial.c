@@ -7,7 +7,7 @@
 #include "sim/study/scenario.h"
 
 #define OVERHEADS "send-overhead receive-overhead"
-static const char *const keys[] = {"time_s", "send_overhead_s", "receive_overhead_s"};
+static const char *const result_keys[] = {"time_s", "send_overhead_s", "receive_overhead_s"};
 
 fc_trials fc_trials_new(void)
 {
@@ -20,9 +20,10 @@ void fc_trials_clear(fc_trials *trials)
     g_array_unref(trials->trials);
 }
 
+/* The curve's position in OVERHEADS, or -1. */
 static int overhead_of(const fc_curve *curve)
 {
-    const char *name = fc_curve_fact(curve, "collective");
+    const char *name = fc_curve_metadata(curve, "collective");
     return name ? fc_name_index(name, OVERHEADS) : -1;
 }
 
@@ -33,8 +34,8 @@ bool fc_curve_is_overhead(const fc_curve *curve)
 
 const fc_collective *fc_curve_collective(const fc_curve *curve)
 {
-    const char *name = fc_curve_fact(curve, "collective");
-    if (!name || fc_curve_fact(curve, "schedule"))
+    const char *name = fc_curve_metadata(curve, "collective");
+    if (!name || fc_curve_metadata(curve, "schedule"))
         return NULL;
     return fc_curve_is_overhead(curve) ? &fc_collectives[FC_PINGPONG] : fc_collective_find(name);
 }
@@ -42,14 +43,14 @@ const fc_collective *fc_curve_collective(const fc_curve *curve)
 const char *fc_curve_label(const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
-    const char *name = fc_curve_fact(curve, "collective");
+    const char *name = fc_curve_metadata(curve, "collective");
     return collective && !fc_curve_is_overhead(curve) ? collective->name : name ? name : "schedule";
 }
 
 static int count_of(const fc_curve *curve, const char *key)
 {
     g_auto(fc_diagnostics) quiet = {0};
-    return fc_read_int(&quiet, curve->facts, key, 1, FC_MAX_RANKS, 0);
+    return fc_read_int(&quiet, curve->metadata, key, 1, FC_MAX_RANKS, 0);
 }
 
 int fc_curve_ranks(const fc_curve *curve)
@@ -58,27 +59,28 @@ int fc_curve_ranks(const fc_curve *curve)
     return ranks == 0 && curve->assumes_one_pair ? 2 : ranks;
 }
 
-/* Point-to-point benchmarks are taken to run between two nodes unless the facts say otherwise.
- * Where some of a job's ranks only waited, those that ran were its first. */
+/* Point-to-point benchmarks are taken to run between two nodes unless the metadata says otherwise.
+ * If some of the launched ranks only waited, those that ran were its first. */
 int fc_curve_nodes(const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
     int nodes = count_of(curve, "nodes"), ranks = fc_curve_ranks(curve);
     nodes = nodes ? nodes : curve->usual_nodes;
-    if (nodes && ranks && curve->job_ranks > ranks)
-        return fc_divide_up(ranks, fc_divide_up(curve->job_ranks, nodes));
+    if (nodes && ranks && curve->world_ranks > ranks)
+        return fc_divide_up(ranks, fc_divide_up(curve->world_ranks, nodes));
     if (nodes || !collective)
         return nodes;
     return collective->paired || (fc_collective_id_of(collective) == FC_SENDRECV && ranks == 2) ? 2
                                                                                                 : 0;
 }
 
-static void place(fc_diagnostics *diagnostics, const fc_curve *curve, fc_value **scenario)
+static void set_ranks_and_nodes(fc_diagnostics *diagnostics, const fc_curve *curve,
+                                fc_value **scenario)
 {
-    const fc_value *ranks = fc_value_get(curve->facts, "ranks"),
-                   *nodes = fc_value_get(curve->facts, "nodes");
-    fc_read_int(diagnostics, curve->facts, "ranks", 1, FC_MAX_RANKS, 1);
-    fc_read_int(diagnostics, curve->facts, "nodes", 1, FC_MAX_RANKS, 1);
+    const fc_value *ranks = fc_value_get(curve->metadata, "ranks"),
+                   *nodes = fc_value_get(curve->metadata, "nodes");
+    fc_read_int(diagnostics, curve->metadata, "ranks", 1, FC_MAX_RANKS, 1);
+    fc_read_int(diagnostics, curve->metadata, "nodes", 1, FC_MAX_RANKS, 1);
     fc_value_set(scenario, "ranks", ranks);
     if (fc_curve_nodes(curve))
         fc_value_set_text(scenario, "node_count", fc_format_exact(fc_curve_nodes(curve)).text,
@@ -88,32 +90,32 @@ static void place(fc_diagnostics *diagnostics, const fc_curve *curve, fc_value *
                 "the log does not say how many pairs ran, so one is assumed; "
                 "give --ranks if there were more");
         fc_value_set_text(scenario, "ranks", "2", curve->at);
-    } else if (!ranks && !nodes && !fc_curve_fact(curve, "schedule")) {
+    } else if (!ranks && !nodes && !fc_curve_metadata(curve, "schedule")) {
         fc_fail(diagnostics, curve->at,
                 "the log does not say how many ranks ran it; give --ranks and "
                 "--nodes, or list the log in a manifest");
     }
 }
 
-static void copy_facts(const fc_curve *curve, const char *const *names, fc_value **tree)
+static void copy_metadata(const fc_curve *curve, const char *const *names, fc_value **tree)
 {
     for (; *names; names++)
-        fc_value_set(tree, *names, fc_value_get(curve->facts, *names));
+        fc_value_set(tree, *names, fc_value_get(curve->metadata, *names));
 }
 
 static fc_value *workload_of(fc_diagnostics *diagnostics, const fc_curve *curve,
                              const GArray *samples)
 {
-    if (curve->workload && !(curve->recorded && fc_curve_fact(curve, "schedule")))
+    if (curve->workload && !(curve->recorded && fc_curve_metadata(curve, "schedule")))
         return fc_value_ref(curve->workload);
     fc_value *workload = fc_value_new(FC_MAP, curve->at);
-    if (fc_curve_fact(curve, "schedule")) {
+    if (fc_curve_metadata(curve, "schedule")) {
         fc_value_set_text(&workload, "kind", "replay", curve->at);
-        fc_value_set(&workload, "trace", fc_value_get(curve->facts, "schedule"));
+        fc_value_set(&workload, "trace", fc_value_get(curve->metadata, "schedule"));
         return workload;
     }
-    const fc_value *name = fc_value_get(curve->facts, "collective"),
-                   *algorithm = fc_value_get(curve->facts, "algorithm");
+    const fc_value *name = fc_value_get(curve->metadata, "collective"),
+                   *algorithm = fc_value_get(curve->metadata, "algorithm");
     const fc_collective *collective = fc_curve_collective(curve);
     if (!name)
         fc_fail(diagnostics, curve->at, "the log does not say what it measured; give --collective");
@@ -124,9 +126,9 @@ static fc_value *workload_of(fc_diagnostics *diagnostics, const fc_curve *curve,
     if (algorithm && (fc_name_equal(algorithm->text, "all") || strchr(algorithm->text, ',')))
         fc_fail(diagnostics, algorithm->at, "a measurement ran one algorithm; name that one");
     fc_value_set_text(&workload, "collective", collective->name, name->at);
-    copy_facts(curve, (const char *const[]){"algorithm", "window", "datatype", "protocol", NULL},
-               &workload);
-    fc_value_set(&workload, "group.size", fc_value_get(curve->facts, "group"));
+    copy_metadata(curve, (const char *const[]){"algorithm", "window", "datatype", "protocol", NULL},
+                  &workload);
+    fc_value_set(&workload, "group.size", fc_value_get(curve->metadata, "group"));
     g_autoptr(fc_value) sizes = fc_value_new(FC_LIST, curve->at);
     for (guint i = 0; i < samples->len; i++) {
         double bytes = (double)g_array_index(samples, fc_sample, i).bytes;
@@ -153,7 +155,8 @@ static GArray *thin_out(const fc_curve *curve, double spacing)
     return kept;
 }
 
-/* How many of the units that a curve timed are in its workload. */
+/* The factor from a measured time to that of the whole workload: the samples or tokens in a step.
+ */
 static double units_of(fc_diagnostics *diagnostics, const fc_curve *curve, const json_t *result)
 {
     double tokens = fc_json_get_number(result, "sequence");
@@ -178,18 +181,18 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
     g_autoptr(fc_value) all_settings = fc_value_ref(settings);
     fc_value_set(&scenario, "platform", platform);
     fc_value_set(&scenario, "workload", workload);
-    copy_facts(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
-               &scenario);
-    place(diagnostics, curve, &scenario);
+    copy_metadata(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
+                  &scenario);
+    set_ranks_and_nodes(diagnostics, curve, &scenario);
     if (curve->below_mpi)
         fc_settings_add(&all_settings, "network.link.protocol", "eager");
     guint first = self->study->len;
     if (fc_is_ok(diagnostics))
         fc_study_add(diagnostics, self->study, scenario, all_settings, NULL);
-    const json_t *ran =
+    const json_t *described =
         self->study->len > first ? fc_study_point(self->study, first)->result : NULL;
     if (!fc_curve_nodes(curve) &&
-        fc_json_get_number(ran, "ranks") > fc_json_get_number(ran, "nodes"))
+        fc_json_get_number(described, "ranks") > fc_json_get_number(described, "nodes"))
         fc_warn(diagnostics, (fc_position){curve->at.source, 0, 0},
                 "the log does not say how many nodes ran it, so they are taken to be full; "
                 "give --nodes if they were not");
@@ -200,8 +203,9 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
                 "the settings change what this log ran; set only the platform's keys");
     for (guint i = 0; i < samples->len && fc_is_ok(diagnostics); i++) {
         fc_trial trial = {curve, g_array_index(samples, fc_sample, i), first + (is_sized ? i : 0),
-                          curve->recorded && i ? "mpi_time_s" : keys[overhead_of(curve) + 1]};
-        trial.sample.time_s *= units_of(diagnostics, curve, ran);
+                          curve->recorded && i ? "mpi_time_s"
+                                               : result_keys[overhead_of(curve) + 1]};
+        trial.sample.time_s *= units_of(diagnostics, curve, described);
         if (!fc_curve_is_overhead(curve) ||
             json_object_get(fc_study_point(self->study, trial.point)->result, trial.key))
             g_array_append_val(self->trials, trial);

@@ -1,30 +1,31 @@
-/* Turns measured curves into the simulations that repeat them. */
+/* A trial is one measured time together with the simulation that repeats it. Validation compares
+ * the two, and calibration changes the platform until they agree. */
 #pragma once
 
 #include "models/collective/collective.h"
 #include "sim/study/study.h"
 #include "validate/readers/curve.h"
 
-/* One measured time, and the point of the study that predicts it. */
 typedef struct {
     const fc_curve *curve;
     fc_sample sample;
-    guint point;
-    const char *key; /* of the prediction in the point's result */
+    guint point;     /* the index of the study's point that predicts the sample */
+    const char *key; /* the prediction's key in that point's result */
 } fc_trial;
 
 typedef struct {
     fc_study *study;
-    GArray *trials;
-    int jobs; /* that a fit on them runs at a time */
+    GArray *trials; /* of fc_trial; those of one curve are consecutive */
+    int threads;    /* how many of them a fit may simulate at a time */
 } fc_trials;
 
 fc_trials fc_trials_new(void);
 void fc_trials_clear(fc_trials *trials);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
 
-/* Adds a curve's samples, of which each is at least `spacing` times the size of the one before;
- * 0 takes them all. `settings` are laid over the scenario, and may name the platform. */
+/* Adds a trial for each of a curve's samples. `spacing` thins them out, so that each size is at
+ * least that many times the one before: 0 keeps all, and INFINITY only the largest. `settings` are
+ * laid over the scenario, and may name the platform. */
 void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *trials, const fc_curve *curve,
                    const fc_value *platform, const fc_value *settings, double spacing);
 
@@ -53,13 +54,13 @@ const char *fc_result_part(const json_t *result);
 /* What a curve measured, by the name that results give it. */
 const char *fc_curve_label(const fc_curve *curve);
 
-/* The pattern that a curve ran; a ping-pong for the overheads. NULL for a GOAL schedule, and when
- * it is unknown. */
+/* The collective that a curve ran, which is a ping-pong for the overheads. NULL for a GOAL
+ * schedule, and when it is unknown. */
 const fc_collective *fc_curve_collective(const fc_curve *curve);
 
 /* Whether it measured LogGP's o, as the time of a call that does not wait. */
 bool fc_curve_is_overhead(const fc_curve *curve);
 
-/* The nodes that it ran on, as far as its facts say; otherwise 0. */
+/* The nodes that it ran on, as far as its metadata says; otherwise 0. */
 int fc_curve_nodes(const fc_curve *curve);
 int fc_curve_ranks(const fc_curve *curve);

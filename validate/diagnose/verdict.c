@@ -5,9 +5,9 @@
 
 #include "validate/diagnose/ceiling.h"
 
-/* The factors by which a time may differ and still be as expected. A time near its ceiling is held
- * more closely, and so is one on a calibrated platform, since presets' software costs are
- * estimates. */
+/* The factors by which a time may differ from its prediction and still be as expected. The first is
+ * for a platform of presets, whose software costs are estimates. A calibrated platform gets the
+ * next one, and so does a prediction near its ceiling. With both, the last applies. */
 static const double ALLOWANCES[] = {2.5, 1.3, 1.1};
 static const double NEAR_CEILING = 0.7;
 
@@ -19,6 +19,7 @@ typedef struct {
     GString *text;
 } judgement;
 
+/* The platform's `calibration`, if it covers the part of the machine that the point ran on. */
 static const fc_value *calibration_of(const fc_point *point)
 {
     const fc_value *calibration = fc_value_get(point->platform, "calibration"),
@@ -31,6 +32,7 @@ static const fc_value *calibration_of(const fc_point *point)
     return NULL;
 }
 
+/* Measured over predicted time. */
 static double factor_at(const judgement *self, guint index)
 {
     return 1 / (1 + fc_trials_error(self->trials, self->first + index));
@@ -47,8 +49,9 @@ static bool is_beyond_allowance(const judgement *self, guint index, double facto
                                      NEAR_CEILING * fc_json_get_number(point->result, "time_s");
 }
 
-/* Marks the trials that are slower, or faster, and returns how many. One odd size among sound
- * neighbours is noise, unless it is the last and far off. */
+/* Marks the trials that are slower, or faster, than allowed, and returns how many. A single such
+ * size between two good ones is noise, and is not marked. The last size is marked alone if it is
+ * far off. */
 static guint mark(const judgement *self, bool slower, bool *is_marked)
 {
     enum { FEW = 3 };
@@ -98,7 +101,8 @@ static void say_where(const judgement *self, bool slower, const bool *is_marked)
                            slower ? "Slower" : "Faster", where->str, factor);
 }
 
-/* For the last of the marked trials, or of all, since sizes mostly ascend. */
+/* Compares one trial with its ceiling: the last that is marked or, without marks, the last of all.
+ * That is usually the largest. */
 static void say_ceiling(const judgement *self, const bool *is_marked)
 {
     guint index = self->count - 1;
@@ -153,7 +157,8 @@ static void say_outlier(const judgement *self)
                                fc_format_size(bytes_at(self, worst)).text, factor_at(self, worst));
 }
 
-/* A platform that was fitted to a sick machine predicts its sickness. */
+/* A platform that was fitted to a faulty machine predicts the fault, so a log that matches it may
+ * still be slow. Returns whether the calibration noted such a shortfall. */
 static bool say_shortfalls(const judgement *self)
 {
     const json_t *result = fc_trials_point(self->trials, self->first)->result;
@@ -193,7 +198,7 @@ json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint fir
     } else if (mark(&self, false, is_marked)) {
         say_where(&self, false, is_marked);
         say_ceiling(&self, NULL);
-        g_string_append(text, " The platform, or a fact of the log, understates this machine.");
+        g_string_append(text, " The platform, or the log's metadata, understates this machine.");
     } else {
         g_string_append(text, self.calibration ? "As expected."
                                                : "As expected, as far as presets can tell; this "

@@ -14,7 +14,7 @@ double fc_local_time_s(const fc_team *team)
     return MPI_Wtime() + team->rank * team->options->skew_s;
 }
 
-/* How far the server's clock is ahead, by the exchange that was least delayed. */
+/* How far the server's clock is ahead, judged by the exchange with the shortest round trip. */
 static double ask(const fc_team *team, int server)
 {
     double shortest_s = INFINITY, offset_s = 0;

@@ -1,4 +1,4 @@
-/* fabricast-measure: divides the job into teams, and runs the tests on each. */
+/* fabricast-measure: divides the ranks into teams, and runs the tests on each. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,10 +35,10 @@ static void measure_operations(const fc_team *team)
 {
     const fc_options *options = team->options;
     for (const fc_operation *operation = fc_operations; operation->name; operation++) {
-        fc_row_facts facts = {.collective = operation->name,
-                              .method = fc_scheme_method(options->scheme),
-                              .iterations =
-                                  options->scheme == FC_IN_WINDOWS ? 0 : options->samples};
+        fc_row_metadata metadata = {.collective = operation->name,
+                                    .method = fc_scheme_method(options->scheme),
+                                    .iterations =
+                                        options->scheme == FC_IN_WINDOWS ? 0 : options->samples};
         size_t most = operation->has_size ? options->most_bytes : options->least_bytes;
         for (size_t size = options->least_bytes;
              wants(team, FC_FIRST_OPERATION + (int)(operation - fc_operations)) && size <= most;
@@ -49,7 +49,7 @@ static void measure_operations(const fc_team *team)
                 continue;
             double time_s = fc_time_operation_s(team, operation, bytes);
             if (time_s > 0)
-                fc_table_add(team, facts, bytes, time_s);
+                fc_table_add(team, metadata, bytes, time_s);
             else if (team->rank == 0)
                 (void)fprintf(stderr,
                               "fabricast-measure: %s of %d bytes is left out, since ranks were "
@@ -64,7 +64,7 @@ static void measure_pair(const fc_team *team)
     fc_measure_link(team, wants(team, FC_TEST_PINGPONG), wants(team, FC_TEST_LOGGP));
 }
 
-/* These are remarks of the table, since no simulation stands beside them. */
+/* These times go into the table as a comment, since nothing simulates them. */
 static void measure_synchronisation(const fc_team *team)
 {
     double times_s[2];
@@ -82,12 +82,14 @@ static void measure_synchronisation(const fc_team *team)
                       times_s[FC_SYNC_LINEAR] / times_s[FC_SYNC_TREE]);
 }
 
-/* The others wait meanwhile. A team of one rank has nothing to measure. */
-static void run_on(const fc_team *job, bool is_member, int nodes, void (*run)(const fc_team *team))
+/* Runs a test on the ranks for which `is_member` holds, while the others wait. A team of one rank
+ * has nothing to measure. */
+static void run_on(const fc_team *world, bool is_member, int nodes,
+                   void (*run)(const fc_team *team))
 {
-    fc_team team = *job;
+    fc_team team = *world;
     team.nodes = nodes;
-    MPI_Comm_split(job->comm, is_member ? 0 : MPI_UNDEFINED, job->rank, &team.comm);
+    MPI_Comm_split(world->comm, is_member ? 0 : MPI_UNDEFINED, world->rank, &team.comm);
     if (is_member) {
         MPI_Comm_rank(team.comm, &team.rank);
         MPI_Comm_size(team.comm, &team.ranks);
@@ -95,36 +97,37 @@ static void run_on(const fc_team *job, bool is_member, int nodes, void (*run)(co
             run(&team);
         MPI_Comm_free(&team.comm);
     }
-    MPI_Barrier(job->comm);
+    MPI_Barrier(world->comm);
 }
 
-static void run_tests(fc_team *job)
+static void run_tests(fc_team *world)
 {
     MPI_Comm node;
-    int slot = 0, leader = job->rank;
-    MPI_Comm_split_type(job->comm, MPI_COMM_TYPE_SHARED, job->rank, MPI_INFO_NULL, &node);
+    int slot = 0, leader = world->rank;
+    MPI_Comm_split_type(world->comm, MPI_COMM_TYPE_SHARED, world->rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &slot);
     MPI_Bcast(&leader, 1, MPI_INT, 0, node);
     MPI_Comm_free(&node);
-    int first_elsewhere = leader ? job->rank : job->ranks;
-    MPI_Allreduce(&(int){slot == 0}, &job->nodes, 1, MPI_INT, MPI_SUM, job->comm);
-    MPI_Allreduce(MPI_IN_PLACE, &first_elsewhere, 1, MPI_INT, MPI_MIN, job->comm);
+    int first_elsewhere = leader ? world->rank : world->ranks;
+    MPI_Allreduce(&(int){slot == 0}, &world->nodes, 1, MPI_INT, MPI_SUM, world->comm);
+    MPI_Allreduce(MPI_IN_PLACE, &first_elsewhere, 1, MPI_INT, MPI_MIN, world->comm);
 
-    run_on(job, leader == 0 && slot < 2, 1, measure_pair);
-    run_on(job, job->rank == 0 || job->rank == first_elsewhere, 2, measure_pair);
-    run_on(job, leader == 0, 1, measure_operations);
-    if (job->nodes > 1)
-        measure_operations(job);
-    if (wants(job, FC_TEST_SYNC))
-        measure_synchronisation(job);
+    run_on(world, leader == 0 && slot < 2, 1, measure_pair);
+    run_on(world, world->rank == 0 || world->rank == first_elsewhere, 2, measure_pair);
+    run_on(world, leader == 0, 1, measure_operations);
+    if (world->nodes > 1)
+        measure_operations(world);
+    if (wants(world, FC_TEST_SYNC))
+        measure_synchronisation(world);
 }
 
-static size_t capacity_for(const fc_team *job)
+static size_t capacity_for(const fc_team *world)
 {
-    size_t most = job->options->tests == 1U << FC_TEST_SYNC ? 1 : job->options->most_bytes,
-           blocks = most * job->ranks < MOST_BLOCK_BUFFER ? most * job->ranks : MOST_BLOCK_BUFFER;
+    size_t most = world->options->tests == 1U << FC_TEST_SYNC ? 1 : world->options->most_bytes,
+           blocks =
+               most * world->ranks < MOST_BLOCK_BUFFER ? most * world->ranks : MOST_BLOCK_BUFFER;
     for (int i = 0; fc_operations[i].name; i++)
-        if (fc_operations[i].has_blocks && wants(job, FC_FIRST_OPERATION + i) && blocks > most)
+        if (fc_operations[i].has_blocks && wants(world, FC_FIRST_OPERATION + i) && blocks > most)
             return blocks;
     return most;
 }
@@ -135,23 +138,24 @@ static int fail(const char *path)
     return SYSTEM_FAILED;
 }
 
-/* A file gets its name only when it is whole. A device, a pipe or a link is written to as it is. */
-static int measure(fc_team *job)
+/* A file is written under another name, and renamed when it is complete. A device, a pipe or a link
+ * is written to as it is. */
+static int measure(fc_team *world)
 {
-    const char *path = job->rank == 0 ? job->options->output : NULL;
+    const char *path = world->rank == 0 ? world->options->output : NULL;
     struct stat old;
     bool is_replaced = path && (lstat(path, &old) || S_ISREG(old.st_mode));
     char part[FILENAME_MAX];
     (void)snprintf(part, sizeof part, "%s%s", path ? path : "", is_replaced ? ".part" : "");
-    job->table = path ? fopen(part, "w") : stdout;
-    int status = job->table ? 0 : fail(path);
-    MPI_Bcast(&status, 1, MPI_INT, 0, job->comm);
-    if (status || !job->table)
+    world->table = path ? fopen(part, "w") : stdout;
+    int status = world->table ? 0 : fail(path);
+    MPI_Bcast(&status, 1, MPI_INT, 0, world->comm);
+    if (status || !world->table)
         return status;
-    if (job->rank == 0)
-        fc_table_begin(job->table);
-    run_tests(job);
-    if (fflush(job->table) || ferror(job->table) || (path && fclose(job->table)) ||
+    if (world->rank == 0)
+        fc_table_begin(world->table);
+    run_tests(world);
+    if (fflush(world->table) || ferror(world->table) || (path && fclose(world->table)) ||
         (is_replaced && rename(part, path)))
         status = fail(path ? path : "the output");
     if (status && is_replaced)
@@ -164,25 +168,25 @@ int main(int count, char **arguments)
     MPI_Init(&count, &arguments);
     fc_options options;
     char library[40];
-    fc_team job = {.comm = MPI_COMM_WORLD, .options = &options, .library = library};
-    MPI_Comm_rank(job.comm, &job.rank);
-    MPI_Comm_size(job.comm, &job.ranks);
-    int status = fc_options_read(count, arguments, job.rank == 0, &options);
-    if (status < 0 && job.ranks < 2) {
+    fc_team world = {.comm = MPI_COMM_WORLD, .options = &options, .library = library};
+    MPI_Comm_rank(world.comm, &world.rank);
+    MPI_Comm_size(world.comm, &world.ranks);
+    int status = fc_options_read(count, arguments, world.rank == 0, &options);
+    if (status < 0 && world.ranks < 2) {
         (void)fputs("fabricast-measure: it takes two ranks or more; start it with mpirun -np 2\n",
                     stderr);
         status = BAD_USAGE;
     }
     if (status < 0) {
-        job.capacity = capacity_for(&job);
+        world.capacity = capacity_for(&world);
         /* Pages that were never written all stand for one, which would stay in the cache. */
-        job.sent = memset(fc_allocate(job.capacity, 1), 0x3f, job.capacity);
-        job.received = memset(fc_allocate(job.capacity, 1), 0x3f, job.capacity);
+        world.sent = memset(fc_allocate(world.capacity, 1), 0x3f, world.capacity);
+        world.received = memset(fc_allocate(world.capacity, 1), 0x3f, world.capacity);
         name_library(library, sizeof library);
-        status = measure(&job);
+        status = measure(&world);
     }
-    free(job.sent);
-    free(job.received);
+    free(world.sent);
+    free(world.received);
     MPI_Finalize();
     return status;
 }

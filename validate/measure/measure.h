@@ -12,7 +12,7 @@ typedef enum { FC_IN_WINDOWS, FC_AFTER_BARRIERS, FC_IN_A_LOOP } fc_scheme;
 typedef enum { FC_SYNC_TREE, FC_SYNC_LINEAR } fc_sync;
 
 typedef struct {
-    unsigned tests; /* a bit for each FC_TEST_, and then for each of fc_operations */
+    unsigned tests; /* a bit for each FC_TEST_, followed by one for each of fc_operations */
     size_t least_bytes, most_bytes;
     int samples;
     fc_scheme scheme;
@@ -21,14 +21,14 @@ typedef struct {
     const char *output;
 } fc_options;
 
-/* Some of the job's ranks, and what they measure with. */
+/* A team is the ranks that take part in a test: a pair, a node or all. It has their buffers. */
 typedef struct {
     MPI_Comm comm;
     int rank, ranks, nodes;
     const fc_options *options;
     char *sent, *received; /* of `capacity` bytes each */
     size_t capacity;
-    FILE *table; /* on the job's first rank, which is the first of every team */
+    FILE *table; /* the output; used only on rank 0, which is the first of every team */
     const char *library;
 } fc_team;
 
@@ -49,10 +49,10 @@ extern const fc_operation fc_operations[];
 
 /* clock.c */
 double fc_local_time_s(const fc_team *team);
-/* What to take off this rank's time to have the first rank's. */
+/* How far this rank's clock is ahead of the first rank's. All the team's ranks must call it. */
 double fc_clock_offset_s(const fc_team *team, fc_sync sync);
 
-/* schemes.c. The time is the first rank's to use; it is negative when no sample was sound. */
+/* schemes.c. Only the first rank's result counts. It is negative if no sample was valid. */
 double fc_time_operation_s(const fc_team *team, const fc_operation *operation, int bytes);
 const char *fc_scheme_method(fc_scheme scheme);
 
@@ -63,11 +63,11 @@ void fc_measure_link(const fc_team *team, bool pingpong, bool loggp);
 typedef struct {
     const char *collective, *algorithm, *method;
     int window, iterations;
-} fc_row_facts;
+} fc_row_metadata;
 
 void fc_table_begin(FILE *table);
-void fc_table_add(const fc_team *team, fc_row_facts facts, int bytes, double time_s);
+void fc_table_add(const fc_team *team, fc_row_metadata metadata, int bytes, double time_s);
 /* Reorders the values. */
 double fc_median(double *values, int count);
-/* Ends the job when there is no memory. The block is zeroed. */
+/* Aborts the program when there is no memory. The block is zeroed. */
 void *fc_allocate(size_t count, size_t bytes);

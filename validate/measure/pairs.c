@@ -1,4 +1,5 @@
-/* Measures a link between two ranks: the ping-pong, and what parts it into LogGP's parameters. */
+/* Measures a link between two ranks: the ping-pong, and the tests that split its time into LogGP's
+ * parameters. */
 #include <stdlib.h>
 
 #include "measure.h"
@@ -10,7 +11,7 @@ enum {
     MOST_OVERHEAD_BYTES = 2048, /* eager in every library */
 };
 
-/* Takes one sample, of which the first rank's counts. */
+/* Takes one sample on both ranks. Only the first rank's result counts. */
 typedef double sampler(const fc_team *team, int bytes);
 
 static void put(const fc_team *team, int bytes)
@@ -87,24 +88,24 @@ static double sample_receive_overhead(const fc_team *team, int bytes)
     return time_call_s(team->rank ? put : get, team, bytes);
 }
 
-static void measure(const fc_team *team, fc_row_facts facts, sampler *take, int bytes)
+static void measure(const fc_team *team, fc_row_metadata metadata, sampler *take, int bytes)
 {
-    int samples = facts.window && bytes >= LONG_BYTES ? team->options->samples / 8 + 1
-                                                      : team->options->samples;
+    int samples = metadata.window && bytes >= LONG_BYTES ? team->options->samples / 8 + 1
+                                                         : team->options->samples;
     double *times_s = fc_allocate(WARM_UP + samples, sizeof *times_s);
     MPI_Barrier(team->comm);
     for (int i = 0; i < WARM_UP + samples; i++)
         times_s[i] = take(team, bytes);
     double median_s = fc_median(times_s + WARM_UP, samples);
     if (median_s > 0)
-        fc_table_add(team, facts, bytes, median_s);
+        fc_table_add(team, metadata, bytes, median_s);
     free(times_s);
 }
 
 void fc_measure_link(const fc_team *team, bool pingpong, bool loggp)
 {
     static const struct {
-        fc_row_facts facts;
+        fc_row_metadata metadata;
         sampler *take;
     } parts[] = {
         {{.collective = "pingpong"}, sample_pingpong},
@@ -113,11 +114,12 @@ void fc_measure_link(const fc_team *team, bool pingpong, bool loggp)
         {{.collective = "send-overhead"}, sample_send_overhead},
         {{.collective = "receive-overhead"}, sample_receive_overhead}};
     for (size_t i = pingpong ? 0 : 1; i < (loggp ? sizeof parts / sizeof *parts : 1); i++) {
-        fc_row_facts facts = parts[i].facts;
-        size_t most = i == 0 || facts.algorithm ? team->options->most_bytes : MOST_OVERHEAD_BYTES;
+        fc_row_metadata metadata = parts[i].metadata;
+        size_t most =
+            i == 0 || metadata.algorithm ? team->options->most_bytes : MOST_OVERHEAD_BYTES;
         for (size_t bytes = team->options->least_bytes;
              bytes <= most && bytes <= team->options->most_bytes; bytes *= 2) {
-            measure(team, facts, parts[i].take, (int)bytes);
+            measure(team, metadata, parts[i].take, (int)bytes);
         }
     }
 }

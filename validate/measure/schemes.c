@@ -6,9 +6,10 @@
 enum {
     WARM_UP = 3,
     BATCH = 20,       /* windows after one synchronisation, so that drift stays small */
-    MOST_FAILURES = 8 /* batches that were too late, each of which doubles the window */
+    MOST_FAILURES = 8 /* batches with too many late windows; each doubles the window */
 };
-static const double MOST_LATE = 0.25; /* of a batch */
+static const double MOST_LATE =
+    0.25; /* the share of a batch's windows that a rank may be late for */
 
 const char *fc_scheme_method(fc_scheme scheme)
 {
@@ -37,7 +38,7 @@ static double time_after_barriers_s(const fc_team *team, const fc_operation *ope
     return median_s;
 }
 
-/* The mean over the ranks of one clock round all the calls. */
+/* Each rank times the whole loop. Returns the mean time of a call over the ranks. */
 static double time_in_loop_s(const fc_team *team, const fc_operation *operation, int bytes)
 {
     MPI_Barrier(team->comm);
@@ -49,7 +50,8 @@ static double time_in_loop_s(const fc_team *team, const fc_operation *operation,
     return time_s / team->ranks / team->options->samples;
 }
 
-/* A time, on this rank's clock, by which all will have heard of it: ten broadcasts from now. */
+/* Agrees on when the first window starts, and returns that on this rank's clock. It lies ten
+ * broadcasts ahead, so that every rank learns of it in time. */
 static double agree_on_start_s(const fc_team *team)
 {
     enum { BROADCASTS = 10 };
@@ -65,8 +67,8 @@ static double agree_on_start_s(const fc_team *team)
     return start_s + offset_s;
 }
 
-/* Keeps the times, from a window's start to the last finish, of those that no rank was late for.
- * Returns how many. */
+/* Runs a batch of windows. Of each that no rank was late for, it keeps the time from the window's
+ * start until the last rank finished. Returns how many were kept. */
 static int run_windows(const fc_team *team, const fc_operation *operation, int bytes,
                        double window_s, double *kept_s)
 {

@@ -11,13 +11,13 @@ void fc_table_begin(FILE *table)
 }
 
 /* A count of 0 has no digits under "%.0d". */
-void fc_table_add(const fc_team *team, fc_row_facts facts, int bytes, double time_s)
+void fc_table_add(const fc_team *team, fc_row_metadata metadata, int bytes, double time_s)
 {
     if (team->rank == 0)
-        (void)fprintf(team->table, "%s,%s,%s,host,%d,%d,%d,%.4f,%s,%.0d,%.0d\n", facts.collective,
-                      facts.algorithm ? facts.algorithm : "", team->library, team->nodes,
-                      team->ranks, bytes, time_s * 1e6, facts.method ? facts.method : "",
-                      facts.window, facts.iterations);
+        (void)fprintf(team->table, "%s,%s,%s,host,%d,%d,%d,%.4f,%s,%.0d,%.0d\n",
+                      metadata.collective, metadata.algorithm ? metadata.algorithm : "",
+                      team->library, team->nodes, team->ranks, bytes, time_s * 1e6,
+                      metadata.method ? metadata.method : "", metadata.window, metadata.iterations);
 }
 
 static int compare(const void *left, const void *right)

@@ -6,7 +6,7 @@ static void free_curve(void *memory)
     fc_curve *curve = memory;
     g_free(curve->log);
     g_free(curve->device);
-    fc_value_unref(curve->facts);
+    fc_value_unref(curve->metadata);
     fc_value_unref(curve->workload);
     fc_value_unref(curve->costs);
     g_clear_pointer(&curve->recorded, g_array_unref);
@@ -23,7 +23,7 @@ fc_curve *fc_curve_add(GPtrArray *curves, fc_position at)
 {
     fc_curve *curve = g_new0(fc_curve, 1);
     curve->at = at;
-    curve->facts = fc_value_new(FC_MAP, at);
+    curve->metadata = fc_value_new(FC_MAP, at);
     curve->samples = g_array_new(FALSE, FALSE, sizeof(fc_sample));
     g_ptr_array_add(curves, curve);
     return curve;
@@ -37,17 +37,17 @@ bool fc_curve_add_sample(fc_curve *curve, fc_sample sample)
     return usable;
 }
 
-const char *fc_curve_fact(const fc_curve *curve, const char *key)
+const char *fc_curve_metadata(const fc_curve *curve, const char *key)
 {
-    const fc_value *fact = fc_value_get(curve->facts, key);
-    return fact ? fact->text : NULL;
+    const fc_value *value = fc_value_get(curve->metadata, key);
+    return value ? value->text : NULL;
 }
 
 fc_label fc_curve_digest(const fc_curve *curve)
 {
     enum { DIGITS = 12 };
     g_autoptr(GString) figures =
-        g_string_new(curve->workload ? fc_curve_fact(curve, "ranks") : NULL);
+        g_string_new(curve->workload ? fc_curve_metadata(curve, "ranks") : NULL);
     for (guint i = 0; i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
         g_string_append_printf(figures, "%" G_GUINT64_FORMAT " %.0f\n", sample.bytes,

@@ -1,5 +1,5 @@
-/* Measured times of one benchmark over its sizes, and the readers that find them in logs.
- * Each format is one file in readers/ and one row of the table in logs.c. */
+/* A curve is the measured times of one benchmark over its message sizes. A reader finds curves in
+ * logs of one format. Each reader is one file in this folder and one row of the table in logs.c. */
 #pragma once
 
 #include "base/diagnostics.h"
@@ -9,48 +9,50 @@ typedef struct {
     double time_s;
 } fc_sample;
 
-/* What a sample gives the time of: the whole workload, or one of a training step's samples or
- * tokens. */
+/* What a measured time is for: the whole workload or, where a training log gives a throughput, one
+ * training sample or one token. */
 typedef enum { FC_TIMES_ALL, FC_TIMES_SAMPLE, FC_TIMES_TOKEN } fc_timed_unit;
 
 typedef struct {
-    char *log;
+    char *log; /* the file's name, as reports show it */
     fc_position at;
-    fc_value *facts;    /* a mapping of those FC_FACT_KEYS that are known */
-    fc_value *workload; /* of an application's run; NULL of a benchmark */
-    fc_value *costs;    /* as such a run found them itself; may be NULL */
-    GArray *recorded;   /* by rank, of a trace, whose samples are its total and its time in MPI */
-    int usual_nodes;    /* unless the facts give others; 0 when unknown */
+    GArray *samples; /* of fc_sample */
     fc_timed_unit unit;
-    GArray *samples;
-    fc_label digest;       /* of all that the log has, whichever sizes are taken */
+    fc_label digest; /* of all the log's samples, before `sizes` selects among them */
+
+    /* What was run, such as the collective and the number of ranks. It comes from the log, a
+     * manifest or flags, and has the keys of the metadata table in logs.c. */
+    fc_value *metadata;
     char *device;          /* the GPU, as the log names it; may be NULL */
-    int job_ranks;         /* those of the job, where some only waited; otherwise 0 */
-    bool assumes_one_pair; /* unless the ranks are given */
-    bool sizes_are_totals; /* of all P blocks */
-    bool below_mpi;        /* it drove the network itself, so that there was no rendezvous */
+    int usual_nodes;       /* the nodes unless the metadata gives them; 0 when unknown */
+    int world_ranks;       /* all that were launched, if some of them only waited; otherwise 0 */
+    bool assumes_one_pair; /* two ranks ran it, unless the metadata gives the ranks */
+    bool sizes_are_totals; /* a size counts the blocks of all the ranks together */
+    bool below_mpi;        /* the benchmark drove the network itself, so it had no rendezvous */
+
+    /* These are NULL for a benchmark, and describe the run of an application. */
+    fc_value *workload;
+    fc_value *costs;  /* keys of that workload that the run measured itself; may be NULL */
+    GArray *recorded; /* for a trace, each rank's fc_recorded; otherwise NULL */
 } fc_curve;
 
-#define FC_FACT_KEYS                                                                               \
-    "collective nodes ranks algorithm library buffers method use iterations window datatype "      \
-    "protocol group schedule sizes"
-
+/* A reader. */
 typedef struct {
     const char *name;
-    bool is_printed; /* by a job, so that launchers' marks are taken out first */
+    bool is_printed; /* it is terminal output, from which launchers' prefixes are removed first */
     bool (*recognise)(const char *text);
-    /* May cut up `text`. Appends to `curves`. */
+    /* Appends to `curves`. It may modify `text`. */
     void (*read)(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves);
 } fc_log_format;
 
-/* Appends a curve without facts or samples to an array from fc_curves_new. */
+/* Appends a curve without metadata or samples to an array from fc_curves_new. */
 fc_curve *fc_curve_add(GPtrArray *curves, fc_position at);
 GPtrArray *fc_curves_new(void);
 
-/* Appends the curve of an OTF2 archive. */
+/* Appends the curve of an OTF2 archive. Its two samples are the total time and the time in MPI. */
 void fc_curve_add_trace(fc_diagnostics *diagnostics, const char *anchor, GPtrArray *curves);
 
-/* False for a time that no error can be taken against. */
+/* Adds nothing and returns false if the time is too small or large to compute an error from. */
 bool fc_curve_add_sample(fc_curve *curve, fc_sample sample);
 #define FC_TIMELESS_ROW "whose time is not above zero, or is beyond measure"
 
@@ -59,17 +61,17 @@ static inline fc_sample fc_curve_sample(const fc_curve *curve, guint index)
     return g_array_index(curve->samples, fc_sample, index);
 }
 
-/* The text of a fact, or NULL. */
-const char *fc_curve_fact(const fc_curve *curve, const char *key);
+/* The text of one key of the metadata, or NULL. */
+const char *fc_curve_metadata(const fc_curve *curve, const char *key);
 
-/* Names the measurement by its figures, whatever its file is called and however it was saved. */
+/* A checksum of the samples, which identifies a measurement under any file name or format. */
 fc_label fc_curve_digest(const fc_curve *curve);
 
 typedef struct {
     uint64_t least, most;
 } fc_size_range;
 
-/* The key `sizes` of a mapping; without it, all sizes. */
+/* Reads the key `sizes`, such as 64KiB..1MiB. Without it the range holds all sizes. */
 fc_size_range fc_size_range_read(fc_diagnostics *diagnostics, const fc_value *map);
 
 static inline bool fc_size_range_holds(fc_size_range range, uint64_t bytes)

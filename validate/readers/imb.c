@@ -9,13 +9,13 @@
 
 #define HEADING "# Benchmarking "
 
-/* From these releases on, a barrier parts the calls, and Reduce_scatter's size is one block. */
+/* From these releases on, a barrier separates the calls, and Reduce_scatter's size is one block. */
 enum { FIRST_WITH_BARRIERS = 2017, FIRST_WITH_BLOCK_SIZES = 2019 };
 
 typedef struct {
     const char *name, *collective, *algorithm;
-    int streams; /* of a pair, where the message rate is given */
-    bool loops;  /* in every release */
+    int streams; /* for each pair; 0 if a time is given, not a message rate */
+    bool loops;  /* it has no barrier between calls, in any release */
     bool reduces;
 } benchmark;
 
@@ -91,7 +91,7 @@ static void read_ranks(imb_log *self, const char *line)
     if (groups)
         fc_log_set(log, "group", groups[2]);
     if (waiting)
-        log->curve->job_ranks = (int)MIN(self->ranks + g_ascii_strtod(waiting[1], NULL), INT_MAX);
+        log->curve->world_ranks = (int)MIN(self->ranks + g_ascii_strtod(waiting[1], NULL), INT_MAX);
 }
 
 static void read_columns(imb_log *self, const char *line)
@@ -110,7 +110,7 @@ static void read_row(imb_log *self, const char *line)
 {
     fc_log *log = &self->log;
     g_auto(fc_row) row = fc_row_read(line);
-    const char *group = fc_curve_fact(log->curve, "group");
+    const char *group = fc_curve_metadata(log->curve, "group");
     double bytes = self->has_sizes ? row.figures[0] : 0, figure = row.figures[self->figure_column],
            pairs = (group ? g_ascii_strtod(group, NULL) : self->ranks) / 2;
     if (row.count == 0)

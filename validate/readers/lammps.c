@@ -13,7 +13,7 @@ enum { MOST_REBUILD = 1000 };
 typedef struct {
     fc_log log;
     double box[3], grid[3], reach, atoms, steps;
-    double pair_s, neighbour_s, other_s; /* of the mean rank, in the whole run */
+    double pair_s, neighbour_s, other_s; /* a rank's mean, for the whole run */
     bool checks, has_breakdown;
     int thermo_rows;
 } reading;
@@ -92,7 +92,7 @@ static void add_section(reading *self, const char *name, double mean_s)
 static void end_run(reading *self, double builds)
 {
     fc_curve *curve = self->log.curve;
-    double own = self->atoms / number(fc_curve_fact(curve, "ranks")),
+    double own = self->atoms / number(fc_curve_metadata(curve, "ranks")),
            rebuild = CLAMP(round(self->steps / builds), 1, MOST_REBUILD);
     set_number(self, &curve->workload, "rebuild", rebuild, "");
     if (self->has_breakdown) {

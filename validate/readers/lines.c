@@ -95,7 +95,7 @@ void fc_log_begin(fc_log *log, const char *collective, const char *method)
 void fc_log_set(const fc_log *log, const char *key, const char *text)
 {
     if (text)
-        fc_value_set_text(&log->curve->facts, key, text, log->at);
+        fc_value_set_text(&log->curve->metadata, key, text, log->at);
 }
 
 void fc_log_set_number(const fc_log *log, const char *key, double number)

@@ -19,40 +19,99 @@ static const fc_log_format *const formats[] = {
     &fc_log_nccl_json, &fc_log_osu,    &fc_log_imb, &fc_log_nccl_text, &fc_log_perftest,
     &fc_log_netgauge,  &fc_log_lammps, &fc_log_csv, &fc_log_throughput};
 
+static const fc_key metadata_rows[] = {
+    {"collective", FC_KEY_TEXT, .meaning = "What was measured"},
+    {"nodes", FC_KEY_INT, .least = 1, .most = FC_MAX_RANKS,
+     .default_text = "2 for a point-to-point test; otherwise as few as hold the ranks",
+     .meaning = "The nodes that it ran on. This or `ranks` must be known"},
+    {"ranks", FC_KEY_INT, .least = 1, .most = FC_MAX_RANKS, .meaning = "The ranks that it ran on"},
+    {"algorithm", FC_KEY_TEXT, "auto", .meaning = "The algorithm, if one was forced"},
+    {"protocol", FC_KEY_TEXT, "auto", .meaning = "NCCL's protocol, if one was forced"},
+    {"library", FC_KEY_TEXT, .default_text = "the platform's",
+     .meaning = "The [library](libraries.md) that it ran on"},
+    {"buffers", FC_KEY_CHOICE, .choices = "host device", .default_text = "the platform's",
+     .meaning = "Whose memory held the data"},
+    {"method", FC_KEY_TEXT, "completion",
+     .meaning = "The [method](measuring.md#methods) by which it was timed"},
+    {"iterations", FC_KEY_INT, .least = 1, .default_text = "the method's",
+     .meaning = "The calls in the benchmark's loop"},
+    {"window", FC_KEY_TEXT, .meaning = "How many messages were posted together"},
+    {"datatype", FC_KEY_TEXT, .meaning = "The type of the elements"},
+    {"group", FC_KEY_INT, .least = 1, .meaning = "The size of the groups that ran side by side"},
+    {"schedule", FC_KEY_TEXT,
+     .meaning = "The GOAL file that was timed; `collective` is then only a label. For a trace, "
+                "another trace to replay in its place"},
+    {"sizes", FC_KEY_TEXT, .default_text = "all",
+     .meaning = "The range of the log's own sizes to take, as in `64KiB..1MiB`"},
+    {"use", FC_KEY_CHOICE, "test", .choices = "test fit",
+     .meaning = "`fit` marks a log for `calibrate`, and leaves it out of the summary of "
+                "`validate`"},
+    {0}};
+static const fc_key_table metadata_keys = {
+    "log_metadata", "a log's metadata", metadata_rows,
+    .summary = "What a log does not say about its own run. The flags of the same names give "
+               "`collective`, `nodes`, `ranks`, `algorithm`, `library`, `buffers`, `method` and "
+               "`sizes`. A log's own collective, nodes and ranks stand; the rest can be "
+               "overridden."};
+
+static const fc_key entry_rows[] = {
+    {"file", FC_KEY_TEXT,
+     .meaning = "A log, a directory of logs or a pattern such as `four-nodes/*.txt`, relative to "
+                "the manifest. Required"},
+    {FC_INCLUDE(metadata_keys)},
+    {0}};
+static const fc_key_table entry_keys = {"manifest_entry", "a manifest's entry", entry_rows,
+                                        .may_be_name = true,
+                                        .summary = "Logs that have the same metadata."};
+
+static const fc_key manifest_rows[] = {
+    {"logs", FC_KEY_MAPPING, .table = &entry_keys, .shape = FC_ONE_OR_LIST,
+     .required = "[{file: allreduce.txt, nodes: 4, ranks: 16}]", .meaning = "The logs"},
+    {"platform", FC_KEY_MAPPING, .type_text = "a name, a file or a mapping",
+     .meaning = "The platform to use unless `--platform` gives one"},
+    {FC_INCLUDE(metadata_keys)},
+    {FC_INCLUDE(fc_file_keys)},
+    {0}};
+const fc_key_table fc_manifest_keys = {
+    "manifest", "a manifest", manifest_rows,
+    .summary = "A list of logs for `validate` and `calibrate`. Metadata at its top level holds "
+               "for every log."};
+
 void fc_logs_clear(fc_logs *logs)
 {
     g_clear_pointer(&logs->curves, g_ptr_array_unref);
     g_clear_pointer(&logs->platform, fc_value_unref);
 }
 
-static bool same_fact(const fc_value *a, const fc_value *b)
+static bool same_value(const fc_value *a, const fc_value *b)
 {
     const fc_collective *collective = fc_collective_find(a->text);
     return fc_name_equal(a->text, b->text) ||
            (collective && collective == fc_collective_find(b->text));
 }
 
-/* What a log says that it ran stands; how it is to be simulated is the user's choice. */
-static void add_facts(fc_diagnostics *diagnostics, fc_curve *curve, const fc_value *facts)
+/* The user's metadata overrides the log's own, except for the collective, the nodes and the ranks.
+ */
+static void add_metadata(fc_diagnostics *diagnostics, fc_curve *curve, const fc_value *metadata)
 {
-    for (guint i = 0; i < fc_value_count(facts); i++) {
-        const char *key = fc_value_key(facts, i)->text;
-        const fc_value *own = fc_value_get(curve->facts, key),
-                       *given = fc_read_scalar(diagnostics, facts, key);
+    for (guint i = 0; i < fc_value_count(metadata); i++) {
+        const char *key = fc_value_key(metadata, i)->text;
+        const fc_value *own = fc_value_get(curve->metadata, key),
+                       *given = fc_read_scalar(diagnostics, metadata, key);
         if (!given)
             return;
         if (!own || fc_name_index(key, "collective nodes ranks") < 0)
-            fc_value_set(&curve->facts, key, given);
-        else if (!same_fact(own, given))
+            fc_value_set(&curve->metadata, key, given);
+        else if (!same_value(own, given))
             fc_warn(diagnostics, given->at, "'%s' has no effect on %s, which gives its own", key,
                     curve->log);
     }
 }
 
-/* The fact `sizes` is a range, in which the log's own sizes are kept. */
+/* Drops the samples outside the metadata's range of `sizes`. */
 static void select_sizes(fc_diagnostics *diagnostics, fc_curve *curve)
 {
-    fc_size_range range = fc_size_range_read(diagnostics, curve->facts);
+    fc_size_range range = fc_size_range_read(diagnostics, curve->metadata);
     guint kept = 0;
     for (guint i = 0; i < curve->samples->len; i++)
         if (fc_size_range_holds(range, fc_curve_sample(curve, i).bytes))
@@ -60,7 +119,8 @@ static void select_sizes(fc_diagnostics *diagnostics, fc_curve *curve)
     g_array_set_size(curve->samples, kept);
 }
 
-/* One job may print the output of several benchmarks. Returns whether any format was found. */
+/* One file may hold the printed output of several benchmarks. Returns whether any format was found.
+ */
 static bool read_formats(fc_diagnostics *diagnostics, const char *path, const char *text,
                          GPtrArray *curves)
 {
@@ -80,7 +140,8 @@ static bool read_formats(fc_diagnostics *diagnostics, const char *path, const ch
     return found;
 }
 
-/* This and the next return false when the error is that the file is no usable log at all. */
+/* This and add_file return false if the file is not a usable log at all, as opposed to a log with
+ * an error in it. */
 static bool read_file(fc_diagnostics *diagnostics, const char *path, GPtrArray *curves)
 {
     g_autofree char *anchor = fc_otf2_anchor(path);
@@ -107,7 +168,7 @@ static bool read_file(fc_diagnostics *diagnostics, const char *path, GPtrArray *
 }
 
 static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
-                     const char *label, const fc_value *facts)
+                     const char *label, const fc_value *metadata)
 {
     fc_position at = {g_intern_string(path), 0, 0};
     guint first = logs->curves->len;
@@ -117,7 +178,7 @@ static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *pat
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
         if (curve->samples->len)
-            add_facts(diagnostics, curve, facts);
+            add_metadata(diagnostics, curve, metadata);
         curve->digest = fc_curve_digest(curve);
         select_sizes(diagnostics, curve);
         if (curve->samples->len == 0)
@@ -126,13 +187,14 @@ static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *pat
     if (logs->curves->len > first || !fc_is_ok(diagnostics))
         return true;
     fc_fail(diagnostics, at, "this file holds no times that Fabricast can compare with%s",
-            fc_value_get(facts, "sizes") ? " in that range of sizes" : "");
+            fc_value_get(metadata, "sizes") ? " in that range of sizes" : "");
     return false;
 }
 
-/* A directory's other files are no reason to stop; a log with a bad row is. */
+/* Files that are not logs are skipped with a warning. An error inside a log still stops everything.
+ */
 static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
-                          const fc_value *facts)
+                          const fc_value *metadata)
 {
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     GList *names = NULL;
@@ -142,7 +204,7 @@ static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char
     guint first = logs->curves->len;
     for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next) {
         if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
-            !add_file(diagnostics, logs, name->data, name->data, facts)) {
+            !add_file(diagnostics, logs, name->data, name->data, metadata)) {
             fc_warn(diagnostics, FC_NOWHERE, "skipped %s", diagnostics->error->message);
             g_clear_error(&diagnostics->error);
         }
@@ -156,30 +218,29 @@ static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char
 }
 
 static void add_path(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
-                     const char *label, const fc_value *facts)
+                     const char *label, const fc_value *metadata)
 {
     g_autofree char *anchor = fc_otf2_anchor(path);
     if (!anchor && g_file_test(path, G_FILE_TEST_IS_DIR))
-        add_directory(diagnostics, logs, path, facts);
+        add_directory(diagnostics, logs, path, metadata);
     else
-        add_file(diagnostics, logs, path, label, facts);
+        add_file(diagnostics, logs, path, label, metadata);
 }
 
 static void add_entry(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *entry,
                       const fc_value *common, const fc_value *flags)
 {
-    const fc_value *file =
-        fc_read_named(diagnostics, entry, "a manifest's entry", "file " FC_FACT_KEYS);
+    const fc_value *file = fc_keys_read_name(diagnostics, entry, &entry_keys);
     if (!file) {
         fc_read_required(diagnostics, entry, "file", "allreduce.txt");
         return;
     }
     g_autoptr(fc_value) own = fc_value_merge(common, entry->keys ? entry : NULL);
-    g_autoptr(fc_value) facts = fc_value_merge(own, flags);
-    fc_value_set(&facts, "file", NULL);
+    g_autoptr(fc_value) metadata = fc_value_merge(own, flags);
+    fc_value_set(&metadata, "file", NULL);
     g_autofree char *path = fc_value_path(file);
     if (g_file_test(path, G_FILE_TEST_EXISTS)) {
-        add_path(diagnostics, logs, path, file->text, facts);
+        add_path(diagnostics, logs, path, file->text, metadata);
         return;
     }
     glob_t found = {0};
@@ -187,7 +248,7 @@ static void add_entry(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value
         fc_fail(diagnostics, file->at,
                 "there is no file '%s'; paths start from the manifest's folder", path);
     for (size_t i = 0; i < found.gl_pathc && fc_is_ok(diagnostics); i++)
-        add_path(diagnostics, logs, found.gl_pathv[i], found.gl_pathv[i], facts);
+        add_path(diagnostics, logs, found.gl_pathv[i], found.gl_pathv[i], metadata);
     globfree(&found);
 }
 
@@ -197,16 +258,15 @@ static void add_manifest(fc_diagnostics *diagnostics, fc_logs *logs, const fc_va
     g_autoptr(fc_value) manifest =
         fc_catalogue_load(diagnostics, FC_MEASURED_FOLDER, name, "log or set of measurements");
     fc_read_version(diagnostics, manifest);
-    if (!manifest || !fc_read_keys(diagnostics, manifest, "a manifest",
-                                   "version description source platform logs " FC_FACT_KEYS))
+    if (!manifest || !fc_keys_check(diagnostics, manifest, &fc_manifest_keys))
         return;
     if (!logs->platform)
         logs->platform = fc_value_ref(fc_value_get(manifest, "platform"));
     g_autoptr(fc_value) common = fc_value_new(FC_MAP, manifest->at);
     for (guint i = 0; i < fc_value_count(manifest); i++)
-        if (fc_name_index(fc_value_key(manifest, i)->text, FC_FACT_KEYS) >= 0)
+        if (fc_keys_find(&metadata_keys, fc_value_key(manifest, i)->text))
             fc_value_set(&common, fc_value_key(manifest, i)->text, fc_value_item(manifest, i));
-    fc_read_required(diagnostics, manifest, "logs", "[{file: allreduce.txt, nodes: 4, ranks: 16}]");
+
     const fc_value *entries = fc_read_list(diagnostics, manifest, "logs");
     if (entries && fc_value_count(entries) == 0)
         fc_fail(diagnostics, entries->at, "the list is empty; name at least one log");
@@ -215,7 +275,7 @@ static void add_manifest(fc_diagnostics *diagnostics, fc_logs *logs, const fc_va
 }
 
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
-                 const fc_value *facts)
+                 const fc_value *metadata)
 {
     if (!logs->curves)
         logs->curves = fc_curves_new();
@@ -224,7 +284,7 @@ void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *nam
     g_autofree char *lower = g_ascii_strdown(name->text, -1);
     bool is_bare_name = !strpbrk(lower, "/.") && !g_file_test(name->text, G_FILE_TEST_EXISTS);
     if (is_bare_name || g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml"))
-        add_manifest(diagnostics, logs, name, facts);
+        add_manifest(diagnostics, logs, name, metadata);
     else
-        add_path(diagnostics, logs, name->text, name->text, facts);
+        add_path(diagnostics, logs, name->text, name->text, metadata);
 }

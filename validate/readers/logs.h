@@ -2,18 +2,23 @@
  * formats. */
 #pragma once
 
+#include "base/keys.h"
 #include "validate/readers/curve.h"
 
 #define FC_MEASURED_FOLDER "validate/measured"
 
+/* A manifest is a YAML file that lists logs with their metadata. */
+extern const fc_key_table fc_manifest_keys;
+
 typedef struct {
     GPtrArray *curves;
-    fc_value *platform; /* that the first manifest to name one names */
+    fc_value *platform; /* from the first manifest that names one; may be NULL */
 } fc_logs;
 
 void fc_logs_clear(fc_logs *logs);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_logs, fc_logs_clear)
 
-/* Adds a file, a directory or a set of measurements from the catalogue. `facts` may be NULL. */
+/* Adds a log, a directory of logs, or a manifest by its path or its name in the catalogue.
+ * `metadata` comes from flags, and overrides that of a manifest. It may be NULL. */
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
-                 const fc_value *facts);
+                 const fc_value *metadata);

@@ -39,7 +39,8 @@ void fc_nccl_run_release(fc_nccl_run *run, double code)
                    floor(code / unit), floor(fmod(code, unit) / 100));
 }
 
-/* NULL where the row fits two collectives. All-to-all and sendrecv are not checked in place. */
+/* Infers the collective from a row, or returns NULL if the row fits two. One clue is that
+ * nccl-tests does not check the in-place results of all-to-all and sendrecv. */
 static const char *infer(const fc_nccl_run *run, const fc_nccl_row *row, bool has_blocks)
 {
     bool reduces = row->redop && !fc_name_equal(row->redop, "none"),
@@ -76,7 +77,7 @@ static void begin(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype
     run->signature = signature;
     fc_log_begin(log, run->collective, run->blocks ? "osu" : "nccl-tests");
     fc_log_set_hosts(log);
-    fc_value_set_text(&log->curve->facts, "library",
+    fc_value_set_text(&log->curve->metadata, "library",
                       *run->library.text ? run->library.text : "nccl",
                       (fc_position){log->at.source, 0, 0});
     fc_log_set(log, "algorithm", *run->algorithm.text ? run->algorithm.text : NULL);
@@ -107,7 +108,7 @@ void fc_nccl_run_add(fc_nccl_run *run, const fc_nccl_row *row)
         fc_log_skip(log, "with wrong results");
     } else {
         begin(run, row, types[type].datatype);
-        if (!fc_curve_fact(log->curve, "collective"))
+        if (!fc_curve_metadata(log->curve, "collective"))
             fc_log_set(log, "collective",
                        infer(run, row, row->size >= 2 * row->count * types[type].bytes));
         fc_log_add(log, row->size, row->time_s);

@@ -11,9 +11,9 @@ typedef struct {
     char *device;
     double iterations;
     bool blocks;        /* a barrier follows each call */
-    bool is_first_form; /* of 2017: milliseconds, and the size of one block */
+    bool is_first_form; /* the 2017 format, with milliseconds and the size of one block */
     bool has_redop_column, has_root_column;
-    fc_label signature; /* the type, operation and root of the current curve */
+    fc_label signature; /* the current curve's datatype, reduction and root */
 } fc_nccl_run;
 
 typedef struct {

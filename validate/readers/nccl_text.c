@@ -1,4 +1,4 @@
-/* Reads what nccl-tests and rccl-tests print: the run's settings, its ranks, and a table. The
+/* Reads what nccl-tests and rccl-tests print: the run's options, its ranks, and a table. The
  * out-of-place times are taken. */
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static void drop_pending(text_log *self)
     g_clear_pointer(&self->pending, g_free);
 }
 
-static void read_settings(text_log *self, const char *line)
+static void read_options(text_log *self, const char *line)
 {
     g_auto(GStrv) iterations = fc_log_match("warmup iters: *\\d+ +iters: *(\\d{1,9})", line);
     drop_pending(self);
@@ -72,7 +72,8 @@ static void read_columns(text_log *self, const char *line)
         refuse_run(self, "that gives the CPU's time to launch a call, and not the call's");
 }
 
-/* What NCCL says of itself. A list of algorithms, or one that it does not list, forces none. */
+/* Takes the release, and a forced algorithm or protocol, from NCCL_DEBUG's output. Only a single
+ * ring, tree or nvls counts as forced. */
 static void read_debugging(fc_nccl_run *run, const char *line)
 {
     if (!strstr(line, " version") && !strstr(line, " set by environment"))
@@ -107,7 +108,7 @@ static void read_remark(text_log *self, const char *line)
     else if (release)
         fc_nccl_run_release(&self->run, g_ascii_strtod(strchr(release, '=') + 1, NULL));
     else if (strcasestr(line, "nThread "))
-        read_settings(self, line);
+        read_options(self, line);
     else if (strcasestr(line, "Blocking Enabled"))
         self->run.blocks = true;
     else if (strcasestr(line, " Rank "))

@@ -69,8 +69,8 @@ static void read_banner(netgauge_log *self, const char *line)
                 "this ran over Netgauge's own transport '%s', and not over MPI", mode[1]);
 }
 
-/* The printed time is the least, and the bandwidth is that of the median. Below 1 Mbit/s that has
- * too few digits. */
+/* The printed time is the minimum, but the bandwidth is computed from the median, which is wanted.
+ * Below 1 Mbit/s the bandwidth has too few digits, so the time is used. */
 static void read_printed_trip(netgauge_log *self, const char *line)
 {
     g_auto(GStrv) row =
@@ -93,7 +93,8 @@ static void read_written_trip(netgauge_log *self, const char *line)
             g_ascii_strtod(row[2], NULL));
 }
 
-/* L is half the round trip of the first size. g and G are a running fit, so it is read at its end.
+/* L is half the round trip of the first size. g and G are a fit to the sizes so far, so they are
+ * evaluated at this line's size.
  * After a change of protocol the line comes twice. */
 static void read_printed_parameters(netgauge_log *self, const char *line)
 {

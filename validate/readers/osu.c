@@ -10,7 +10,7 @@
 typedef struct {
     const char *title; /* between the library's name and "Test" */
     const char *collective, *algorithm;
-    int streams; /* that a pair's bandwidth is the sum of; 0 where a time is given */
+    int streams; /* for each pair; 0 if a time is given, not a bandwidth */
     bool one_pair, reduces, sizes_are_totals;
 } osu_test;
 
@@ -84,8 +84,8 @@ static void read_datatype(osu_log *self, const char *name)
     if (log->curve->samples->len) {
         const fc_curve *last = log->curve;
         log->curve = fc_curve_add(log->curves, log->at);
-        fc_value_unref(log->curve->facts);
-        log->curve->facts = fc_value_ref(last->facts);
+        fc_value_unref(log->curve->metadata);
+        log->curve->metadata = fc_value_ref(last->metadata);
         log->curve->assumes_one_pair = last->assumes_one_pair;
         log->curve->sizes_are_totals = last->sizes_are_totals;
     }

@@ -65,7 +65,7 @@ static void add(perftest_log *self, double bytes, double time_s)
     self->last_time_s = time_s;
 }
 
-/* Of a bandwidth with two decimals and a rate with six, the one with more digits is taken. */
+/* The bandwidth has two decimals and the message rate six. Whichever has more digits is used. */
 static void read_row(perftest_log *self, const char *line)
 {
     g_auto(fc_row) row = fc_row_read(line);

@@ -29,19 +29,20 @@ static const char *column_of(const fc_sheet_format *format, const char *name)
     return columns ? g_intern_string(columns[index]) : NULL;
 }
 
-static bool is_mark(const fc_sheet_format *format, const char *column)
+static bool is_header_column(const fc_sheet_format *format, const char *column)
 {
-    return column && fc_name_index(column, format->marks) >= 0;
+    return column && fc_name_index(column, format->header_columns) >= 0;
 }
 
-/* Matches any name of a mark, with '-', '_' or ' ' between its words. The caller frees it. */
-static char *pattern_of_marks(const fc_sheet_format *format)
+/* Matches a line with any name of one of the `header_columns`, with '-', '_' or ' ' between its
+ * words. The caller frees it. */
+static char *header_pattern(const fc_sheet_format *format)
 {
-    g_autoptr(GString) names = g_string_new(format->marks);
+    g_autoptr(GString) names = g_string_new(format->header_columns);
     g_string_replace(names, " ", "|", 0);
     for (const char *const(*alias)[2] = format->aliases; (*alias)[0]; alias++) {
         g_autofree char *literal = g_regex_escape_string((*alias)[0], -1);
-        if (is_mark(format, (*alias)[1]))
+        if (is_header_column(format, (*alias)[1]))
             g_string_append_printf(names, "|%s", literal);
     }
     g_string_replace(names, "_", "[-_ ]", 0);
@@ -51,7 +52,7 @@ static char *pattern_of_marks(const fc_sheet_format *format)
 
 static const char *find_header(const fc_sheet_format *format, const char *text, char *separator)
 {
-    g_autofree char *pattern = pattern_of_marks(format);
+    g_autofree char *pattern = header_pattern(format);
     g_autoptr(GRegex) header = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int start = 0;
@@ -90,7 +91,7 @@ static bool looks_like(const char *text, const char *pattern)
     return g_regex_match_simple(pattern, text, 0, 0);
 }
 
-/* Rewrites a number from a spreadsheet's locale, in place. */
+/* Rewrites a number from a spreadsheet's locale in place: 1.234,5 and 1'234.5 become 1234.5. */
 static void normalise(table *self, char *text, bool whole)
 {
     if (!text[strspn(text, "0123456789")] ||
@@ -160,7 +161,7 @@ static void end_row(int terminator G_GNUC_UNUSED, void *context)
     for (guint i = 0; i < self->cells->len; i++) {
         blank &= !*(char *)self->cells->pdata[i];
         is_header |= g_ascii_isalpha(*(char *)self->cells->pdata[i]) &&
-                     is_mark(self->format, column_of(self->format, self->cells->pdata[i]));
+                     is_header_column(self->format, column_of(self->format, self->cells->pdata[i]));
     }
     if (is_header) {
         read_header(self);

@@ -5,12 +5,11 @@
 
 /* The lists are of space-separated names. */
 typedef struct {
-    const char
-        *marks; /* the header is the first line with one of these; lines above it are a title */
-    const char *columns;             /* all that are known */
-    const char *whole, *decimal;     /* those that hold numbers */
+    const char *header_columns;  /* the header is the first line that has one of these columns */
+    const char *columns;         /* all that are known */
+    const char *whole, *decimal; /* the columns of integers, and of other numbers */
     const char *const (*aliases)[2]; /* {another name, the column}, and then {NULL} */
-    /* Each gets a mapping from the columns to their cells that are not empty. */
+    /* Each gets a mapping from column names to cells, without the empty cells. */
     void (*check_header)(fc_diagnostics *diagnostics, const fc_value *header);
     void (*read_row)(fc_diagnostics *diagnostics, const fc_value *row, GPtrArray *curves,
                      guint first_curve);

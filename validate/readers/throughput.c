@@ -1,10 +1,11 @@
 /* Reads a CSV of training runs. Each row is a curve of one sample, and its columns are the job's
  * keys. */
+#include <math.h>
+
 #include "base/names.h"
-#include "models/workload/training/job.h"
 #include "validate/readers/sheet.h"
 
-#define FACTS "nodes ranks library use"
+#define METADATA "nodes ranks library use"
 #define COUNTS                                                                                     \
     "sequence batch global_batch micro_batch tensor_parallel pipeline_parallel data_parallel "     \
     "expert_parallel interleave servers threads"
@@ -12,13 +13,14 @@
     "model framework precision gradient_precision exchange overlap algorithm bucket cycle "        \
     "partition server_nodes asynchronous local_sum zero recompute sequence_parallel "              \
     "flash_attention order step_time"
+#define SHAPE "hidden layers heads kv_heads ffn gated bias tied vocabulary experts top_k"
 #define MEASURES "samples_per_s tokens_per_s time_ms time_s"
 
-/* Of a row that has several of these, the first counts. */
+/* If a row has several of these columns, the first counts. */
 static const struct {
     const char *name;
     fc_timed_unit unit;
-    double scale, power; /* that make it seconds */
+    double scale, power; /* the time in seconds is scale * figure^power */
 } measures[] = {{"samples_per_s", FC_TIMES_SAMPLE, 1, -1},
                 {"tokens_per_s", FC_TIMES_TOKEN, 1, -1},
                 {"time_ms", FC_TIMES_ALL, 1e-3, 1},
@@ -46,14 +48,15 @@ static void read_row(fc_diagnostics *diagnostics, const fc_value *row, GPtrArray
     }
     fc_curve *curve = fc_curve_add(curves, row->at);
     curve->unit = measures[measure].unit;
-    fc_value_set_text(&curve->facts, "collective", "training", row->at);
+    fc_value_set_text(&curve->metadata, "collective", "training", row->at);
     fc_value_set_text(&curve->workload, "kind", "training", row->at);
     for (int of_shape = 0; of_shape < 2; of_shape++)
         for (guint i = 0; i < fc_value_count(row); i++) {
             const char *key = fc_value_key(row, i)->text;
             g_autofree char *path = g_strconcat(of_shape ? "model." : "", key, NULL);
-            if (fc_name_index(key, of_shape ? FC_SHAPE_KEYS : FACTS " " COUNTS " " CHOICES) >= 0)
-                fc_value_set(fc_name_index(key, FACTS) >= 0 ? &curve->facts : &curve->workload,
+            if (fc_name_index(key, of_shape ? SHAPE : METADATA " " COUNTS " " CHOICES) >= 0)
+                fc_value_set(fc_name_index(key, METADATA) >= 0 ? &curve->metadata
+                                                               : &curve->workload,
                              path, fc_value_item(row, i));
         }
     double figure = fc_read_quantity(diagnostics, row, measures[measure].name, fc_parse_number, 1);
@@ -72,7 +75,7 @@ static const char *const aliases[][2] = {{"gpus", "ranks"},
                                          {"time_(ms)", "time_ms"},
                                          {NULL}};
 static const fc_sheet_format format = {MEASURES,
-                                       FACTS " " COUNTS " " CHOICES " " FC_SHAPE_KEYS " " MEASURES,
+                                       METADATA " " COUNTS " " CHOICES " " SHAPE " " MEASURES,
                                        "nodes ranks hidden ffn vocabulary " COUNTS,
                                        MEASURES,
                                        aliases,

@@ -21,7 +21,7 @@ void fc_curve_add_trace(fc_diagnostics *diagnostics, const char *anchor, GPtrArr
     g_autofree char *whole = g_canonicalize_filename(anchor, NULL);
     fc_value_set_text(&curve->workload, "kind", "replay", at);
     fc_value_set_text(&curve->workload, "trace", whole, at);
-    fc_value_set_text(&curve->facts, "collective", "trace", at);
-    fc_value_set_text(&curve->facts, "ranks", fc_format_exact(ranks).text, at);
+    fc_value_set_text(&curve->metadata, "collective", "trace", at);
+    fc_value_set_text(&curve->metadata, "ranks", fc_format_exact(ranks).text, at);
     curve->usual_nodes = nodes;
 }

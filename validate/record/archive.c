@@ -22,7 +22,7 @@ static _Thread_local OTF2_EvtWriter *writer;
 static _Thread_local bool is_in_call;
 static atomic_bool is_open, has_other_threads;
 
-/* What rank 0 needs to know of each. */
+/* What rank 0 needs to know about each rank to write the definitions. */
 typedef struct {
     uint64_t events, length;
     char host[MPI_MAX_PROCESSOR_NAME];
@@ -45,24 +45,24 @@ void *fc_record_allocate(size_t count, size_t bytes_each)
     return memory;
 }
 
-fc_call fc_call_enter(const char *const *region)
+fc_mpi_call fc_mpi_call_enter(const char *const *region)
 {
     if (!writer && is_open)
         has_other_threads = true;
     if (!writer || is_in_call)
-        return (fc_call){0};
+        return (fc_mpi_call){0};
     is_in_call = true;
-    fc_call call = {writer, now(), (OTF2_RegionRef)(region - fc_first_region)};
+    fc_mpi_call call = {writer, now(), (OTF2_RegionRef)(region - fc_first_region)};
     OTF2_EvtWriter_Enter(writer, NULL, call.time, call.region);
     return call;
 }
 
-OTF2_TimeStamp fc_call_returned(fc_call *call)
+OTF2_TimeStamp fc_mpi_call_returned(fc_mpi_call *call)
 {
     return call->time = now();
 }
 
-void fc_call_leave(fc_call *call)
+void fc_mpi_call_leave(fc_mpi_call *call)
 {
     if (!call->writer)
         return;
@@ -83,8 +83,8 @@ static const char *folder(void)
     return named && *named ? named : "fabricast-trace";
 }
 
-/* An earlier trace is never overwritten, and a run that could not be recorded is not worth its
- * time. */
+/* An earlier trace is never overwritten. The program is aborted instead, so that it does not run
+ * for hours without being recorded. */
 static void start(void)
 {
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};

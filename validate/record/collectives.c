@@ -6,17 +6,17 @@ typedef struct {
     int rank, size;
 } group;
 
-void fc_record_collective(fc_call *call, fc_transfer own)
+void fc_record_collective(fc_mpi_call *call, fc_communication own)
 {
     if (!call->writer)
         return;
     OTF2_EvtWriter_MpiCollectiveBegin(call->writer, NULL, call->time);
-    OTF2_EvtWriter_MpiCollectiveEnd(call->writer, NULL, fc_call_returned(call), own.tag,
+    OTF2_EvtWriter_MpiCollectiveEnd(call->writer, NULL, fc_mpi_call_returned(call), own.tag,
                                     own.communicator, own.peer, own.sent, own.received);
 }
 
-/* False for a communicator between two groups too, whose arguments mean other things. */
-static bool find_group(fc_transfer *own, MPI_Comm among, group *its)
+/* False if the communicator has no number, as for an intercommunicator, whose arguments differ. */
+static bool find_group(fc_communication *own, MPI_Comm among, group *its)
 {
     own->communicator = fc_communicator_number(among);
     return own->communicator != OTF2_UNDEFINED_COMM && !PMPI_Comm_rank(among, &its->rank) &&
@@ -34,7 +34,8 @@ static uint64_t sum_of(const int *counts, int size, MPI_Datatype type)
 #define LIST(...) __VA_ARGS__
 #define DESCRIBE(operation, its_root, bytes_out, bytes_in)                                         \
     group its = {0};                                                                               \
-    fc_transfer own = {FC_MEETS, .peer = (its_root), .tag = OTF2_COLLECTIVE_OP_##operation};       \
+    fc_communication own = {FC_COLLECTIVE, .peer = (its_root),                                     \
+                            .tag = OTF2_COLLECTIVE_OP_##operation};                                \
     if (status == MPI_SUCCESS && find_group(&own, among, &its)) {                                  \
         own.sent = (bytes_out);                                                                    \
         own.received = (bytes_in);                                                                 \

@@ -1,22 +1,24 @@
-/* Numbers the communicators. The first rank of each keeps its members, and names it to the others.
+/* Numbers the communicators. The first rank of each, its leader, keeps the list of its members and
+ * gives it a name that is the same on all of them.
  */
 #include <stdlib.h>
 
 #include "validate/record/record.h"
 
-typedef struct known {
-    struct known *earlier;
+typedef struct numbered {
+    struct numbered *earlier;
     OTF2_CommRef number; /* on this rank */
-    int name[2];         /* its first rank, and how many that had led before */
+    int name[2];         /* its leader's rank, and how many communicators that rank led before */
     int size;            /* 0 unless this rank leads it */
     int members[];
-} known;
+} numbered;
 
-static known *latest;
+static numbered *latest;
 static int key, led;
 
-/* A communicator between two groups, or one that is made in another way, stays without a number. */
-static void adopt(MPI_Comm communicator)
+/* An intercommunicator gets no number, and neither does one made by a function that is not wrapped.
+ */
+static void assign_number(MPI_Comm communicator)
 {
     int joins_two = 0, rank = 0, size = 0;
     if (communicator == MPI_COMM_NULL || PMPI_Comm_test_inter(communicator, &joins_two) ||
@@ -24,8 +26,8 @@ static void adopt(MPI_Comm communicator)
         return;
     PMPI_Comm_rank(communicator, &rank);
     PMPI_Comm_size(communicator, &size);
-    known *own = fc_record_allocate(1, sizeof *own + (rank ? 0 : size) * sizeof(int));
-    *own = (known){latest, latest ? latest->number + 1 : 0, {0, led}, rank ? 0 : size};
+    numbered *own = fc_record_allocate(1, sizeof *own + (rank ? 0 : size) * sizeof(int));
+    *own = (numbered){latest, latest ? latest->number + 1 : 0, {0, led}, rank ? 0 : size};
     led += rank == 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, own->name);
     PMPI_Gather(own->name, 1, MPI_INT, own->members, 1, MPI_INT, 0, communicator);
@@ -36,20 +38,20 @@ static void adopt(MPI_Comm communicator)
 void fc_communicators_start(void)
 {
     PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &key, NULL);
-    adopt(MPI_COMM_WORLD);
-    adopt(MPI_COMM_SELF);
+    assign_number(MPI_COMM_WORLD);
+    assign_number(MPI_COMM_SELF);
 }
 
 OTF2_CommRef fc_communicator_number(MPI_Comm communicator)
 {
-    known *own = NULL;
+    numbered *own = NULL;
     int found = 0;
     if (latest && communicator != MPI_COMM_NULL)
         PMPI_Comm_get_attr(communicator, key, (void *)&own, &found);
     return found ? own->number : OTF2_UNDEFINED_COMM;
 }
 
-/* Gives each rank's sum of the `own` of those before it, and then that of all. */
+/* Gathers every rank's `own` into `each`, and returns their prefix sums, ending with the total. */
 static int *starts_of(int own, int ranks, int *each)
 {
     int *starts = fc_record_allocate(ranks + 1, sizeof *starts);
@@ -66,14 +68,14 @@ int fc_communicators_gather(OTF2_DefWriter *own, int **members)
     PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
     int *each = fc_record_allocate(ranks, sizeof *each), *first_led = starts_of(led, ranks, each);
     OTF2_IdMap *map = OTF2_IdMap_Create(OTF2_ID_MAP_SPARSE, latest->number + 1);
-    for (const known *one = latest; one; one = one->earlier) {
+    for (const numbered *one = latest; one; one = one->earlier) {
         OTF2_IdMap_AddIdPair(map, one->number, first_led[one->name[0]] + one->name[1]);
         length += one->size + (one->size > 0);
     }
     OTF2_DefWriter_WriteMappingTable(own, OTF2_MAPPING_COMM, map);
     OTF2_IdMap_Free(map);
     int *list = fc_record_allocate(length, sizeof *list), *end = list + length;
-    for (const known *one = latest; one; one = one->earlier)
+    for (const numbered *one = latest; one; one = one->earlier)
         for (int i = one->size; one->size && i >= 0; i--)
             *--end = i ? one->members[i - 1] : one->size;
     int *starts = starts_of(length, ranks, each), total = starts[ranks];
@@ -97,13 +99,13 @@ int fc_communicators_gather(OTF2_DefWriter *own, int **members)
         return status;                                                                             \
     }
 
-static void note_made(fc_call *call, MPI_Comm among, MPI_Comm made)
+static void note_made(fc_mpi_call *call, MPI_Comm among, MPI_Comm made)
 {
-    adopt(made);
+    assign_number(made);
     if (among != MPI_COMM_NULL)
-        fc_record_collective(call,
-                             (fc_transfer){FC_MEETS, fc_communicator_number(among), .peer = -1,
-                                           .tag = OTF2_COLLECTIVE_OP_CREATE_HANDLE});
+        fc_record_collective(call, (fc_communication){FC_COLLECTIVE, fc_communicator_number(among),
+                                                      .peer = -1,
+                                                      .tag = OTF2_COLLECTIVE_OP_CREATE_HANDLE});
 }
 
 // clang-format off

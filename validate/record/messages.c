@@ -9,7 +9,7 @@ uint64_t fc_bytes_of(int count, MPI_Datatype type)
     return (uint64_t)count * each;
 }
 
-static void record_send(const fc_call *call, MPI_Comm among, int peer, int tag, int count,
+static void record_send(const fc_mpi_call *call, MPI_Comm among, int peer, int tag, int count,
                         MPI_Datatype type)
 {
     if (call->writer && peer != MPI_PROC_NULL)
@@ -17,11 +17,11 @@ static void record_send(const fc_call *call, MPI_Comm among, int peer, int tag, 
                                tag, fc_bytes_of(count, type));
 }
 
-static int open_message(fc_call *call, int status, const MPI_Request *request, fc_transfer transfer,
-                        bool persists)
+static int open_message(fc_mpi_call *call, int status, const MPI_Request *request,
+                        fc_communication communication, bool persists)
 {
-    if (status == MPI_SUCCESS && transfer.peer != MPI_PROC_NULL)
-        fc_request_open(call, *request, transfer, persists);
+    if (status == MPI_SUCCESS && communication.peer != MPI_PROC_NULL)
+        fc_request_open(call, *request, communication, persists);
     return status;
 }
 
@@ -33,8 +33,8 @@ static int open_message(fc_call *call, int status, const MPI_Request *request, f
         FC_RECORD;                                                                                 \
         return open_message(&call, P##name(buffer, count, type, peer, tag, among, request),        \
                             request,                                                               \
-                            (fc_transfer){kind, fc_communicator_number(among), peer, tag,          \
-                                          fc_bytes_of(count, type), 0},                            \
+                            (fc_communication){kind, fc_communicator_number(among), peer, tag,     \
+                                               fc_bytes_of(count, type), 0},                       \
                             persists);                                                             \
     }
 
@@ -45,17 +45,17 @@ static int open_message(fc_call *call, int status, const MPI_Request *request, f
         record_send(&call, among, peer, tag, count, type);                                         \
         return P##name(buffer, count, type, peer, tag, among);                                     \
     }                                                                                              \
-    POSTS(immediate, const void *, FC_SENDS, false)                                                \
-    POSTS(name##_init, const void *, FC_SENDS, true)
+    POSTS(immediate, const void *, FC_SEND, false)                                                 \
+    POSTS(name##_init, const void *, FC_SEND, true)
 
 SENDS(MPI_Send, MPI_Isend)
 SENDS(MPI_Bsend, MPI_Ibsend)
 SENDS(MPI_Rsend, MPI_Irsend)
 SENDS(MPI_Ssend, MPI_Issend)
-POSTS(MPI_Irecv, void *, FC_RECEIVES, false)
-POSTS(MPI_Recv_init, void *, FC_RECEIVES, true)
+POSTS(MPI_Irecv, void *, FC_RECEIVE, false)
+POSTS(MPI_Recv_init, void *, FC_RECEIVE, true)
 
-static int end_receive(fc_call *call, int result, MPI_Comm among, const MPI_Status *own,
+static int end_receive(fc_mpi_call *call, int result, MPI_Comm among, const MPI_Status *own,
                        MPI_Status *wanted)
 {
     if (result == MPI_SUCCESS)

@@ -7,7 +7,7 @@
 
 typedef struct {
     MPI_Request handle;
-    fc_transfer transfer;
+    fc_communication communication;
     uint64_t id; /* 0 while it is not under way */
     bool persists;
 } pending;
@@ -39,39 +39,39 @@ static uint64_t received_bytes(const MPI_Status *status)
     return bytes;
 }
 
-void fc_record_receive(fc_call *call, OTF2_CommRef communicator, const MPI_Status *status)
+void fc_record_receive(fc_mpi_call *call, OTF2_CommRef communicator, const MPI_Status *status)
 {
     if (call->writer && status->MPI_SOURCE != MPI_PROC_NULL)
-        OTF2_EvtWriter_MpiRecv(call->writer, NULL, fc_call_returned(call), status->MPI_SOURCE,
+        OTF2_EvtWriter_MpiRecv(call->writer, NULL, fc_mpi_call_returned(call), status->MPI_SOURCE,
                                communicator, status->MPI_TAG, received_bytes(status));
 }
 
-static void begin(const fc_call *call, pending *request)
+static void begin(const fc_mpi_call *call, pending *request)
 {
-    const fc_transfer *own = &request->transfer;
+    const fc_communication *own = &request->communication;
     request->id = ++last_id;
-    if (own->kind == FC_SENDS)
+    if (own->kind == FC_SEND)
         OTF2_EvtWriter_MpiIsend(call->writer, NULL, call->time, own->peer, own->communicator,
                                 own->tag, own->sent, request->id);
-    else if (own->kind == FC_RECEIVES)
+    else if (own->kind == FC_RECEIVE)
         OTF2_EvtWriter_MpiIrecvRequest(call->writer, NULL, call->time, request->id);
     else
         OTF2_EvtWriter_NonBlockingCollectiveRequest(call->writer, NULL, call->time, request->id);
 }
 
 /* Only a receive needs its status. */
-static void end(fc_call *call, pending *request, const MPI_Status *status)
+static void end(fc_mpi_call *call, pending *request, const MPI_Status *status)
 {
-    const fc_transfer *own = &request->transfer;
-    OTF2_TimeStamp time = fc_call_returned(call);
+    const fc_communication *own = &request->communication;
+    OTF2_TimeStamp time = fc_mpi_call_returned(call);
     int is_cancelled = 0;
-    if (status && own->kind != FC_MEETS)
+    if (status && own->kind != FC_COLLECTIVE)
         PMPI_Test_cancelled(status, &is_cancelled);
     if (is_cancelled)
         OTF2_EvtWriter_MpiRequestCancelled(call->writer, NULL, time, request->id);
-    else if (own->kind == FC_SENDS)
+    else if (own->kind == FC_SEND)
         OTF2_EvtWriter_MpiIsendComplete(call->writer, NULL, time, request->id);
-    else if (own->kind == FC_MEETS)
+    else if (own->kind == FC_COLLECTIVE)
         OTF2_EvtWriter_NonBlockingCollectiveComplete(call->writer, NULL, time, own->tag,
                                                      own->communicator, own->peer, own->sent,
                                                      own->received, request->id);
@@ -81,13 +81,15 @@ static void end(fc_call *call, pending *request, const MPI_Status *status)
     request->id = 0;
 }
 
-/* Libraries give one common handle to all the requests that are complete from the start. */
-void fc_request_open(fc_call *call, MPI_Request handle, fc_transfer transfer, bool persists)
+/* A library may return the same handle for all requests that are complete at once. So a request
+ * whose handle is already in use is ended here. */
+void fc_request_open(fc_mpi_call *call, MPI_Request handle, fc_communication communication,
+                     bool persists)
 {
     if (!call->writer)
         return;
     pending *request = fc_record_allocate(1, sizeof *request);
-    *request = (pending){handle, transfer, 0, persists};
+    *request = (pending){handle, communication, 0, persists};
     if (!persists)
         begin(call, request);
     if (find(handle) || !tsearch(request, &all_pending, compare)) {
@@ -134,8 +136,9 @@ static waiting watch(int count, const MPI_Request *requests, MPI_Status *statuse
     return self;
 }
 
-/* So many have completed: those of `indices`, or the first. MPI_UNDEFINED is negative. */
-static void settle(fc_call *call, waiting self, int count, const int *indices)
+/* Records that `count` requests have completed: those of `indices` or, without it, the first ones.
+ * An index of MPI_UNDEFINED, which is negative, is skipped. */
+static void end_completed(fc_mpi_call *call, waiting self, int count, const int *indices)
 {
     for (int i = 0; call->writer && i < count; i++) {
         pending *request =
@@ -155,7 +158,7 @@ static void settle(fc_call *call, waiting self, int count, const int *indices)
         FC_RECORD;                                                                                 \
         waiting own = watch(watched, requests, statuses, statuses == (ignoring));                  \
         int result = P##name(__VA_ARGS__, own.statuses);                                           \
-        settle(&call, own, result == MPI_SUCCESS ? (completed) : 0, indices);                      \
+        end_completed(&call, own, result == MPI_SUCCESS ? (completed) : 0, indices);               \
         return result;                                                                             \
     }
 

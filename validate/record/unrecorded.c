@@ -1,5 +1,5 @@
-/* Marks the calls that communicate in ways that a replay has not, so that their time never passes
- * for computation. */
+/* Marks the MPI calls that cannot be replayed, so that a replay refuses the trace instead of taking
+ * their time for computation. */
 #include "validate/record/record.h"
 
 #define LIST(...) __VA_ARGS__

@@ -40,7 +40,7 @@ FC_TEST(crowds_of_messages_match_in_mpis_order)
                               .tag = g_rand_int_range(random, 0, TAGS),
                               .context = g_rand_boolean(random)};
         if (g_rand_double(random) < (i / TURN % 2 ? 0.1 : 0.9)) {
-            request->pair = fc_matcher_hold(&matcher, sender, 0, 0);
+            request->pair = fc_matcher_hold(&matcher, &request->op);
             g_assert_true(fc_matcher_deliver(&matcher, request) ==
                           search(sends, receives, request));
             continue;

@@ -1,5 +1,5 @@
-/* Requests in the order of their coming, indexed by tag. Each stands in two queues: that of its own
- * tag, and that of all the tags of its context and channel. */
+/* Indexes unmatched requests by tag. Each request is in two queues: one for its own tag, and one for
+ * all the tags of its context and channel, which serves a receive of any tag. */
 #include "sim/engine/backlog.h"
 
 enum { OWN_TAG, ALL_TAGS, QUEUES };

@@ -30,11 +30,12 @@ static void list(const fc_executor *executor, const GPtrArray *ops, const char *
         g_string_append_printf(text, "\n  and %u more", ops->len - MOST_NAMED);
 }
 
-/* The operations of one cycle of ranks that each wait for the next; none when there is no cycle. */
+/* Searches depth first for a cycle of ranks that each wait for the next. Returns its operations, or
+ * an empty array. */
 static GPtrArray *find_cycle(int ranks, const GPtrArray *waiting)
 {
     enum { NEW, ON_PATH, DONE };
-    g_autofree int *first = g_new0(int, ranks); /* each rank's operations, chained from 1 */
+    g_autofree int *first = g_new0(int, ranks); /* chains of each rank's operations, by index + 1 */
     g_autofree int *next = g_new0(int, waiting->len + 1);
     g_autofree char *state = g_new0(char, ranks);
     for (int i = (int)waiting->len; i > 0; i--) {
@@ -69,7 +70,7 @@ static GPtrArray *find_cycle(int ranks, const GPtrArray *waiting)
     return path;
 }
 
-/* Of operations that wait in no cycle, those whose peer has nothing left to do are the cause. */
+/* Without a cycle, the cause is the operations whose peer waits for nothing. This lists those first. */
 static GPtrArray *find_unmatched(int ranks, const GPtrArray *waiting)
 {
     g_autofree bool *blocked = g_new0(bool, ranks);
@@ -93,7 +94,7 @@ void fc_deadlock_check(fc_executor *executor)
     for (guint i = 0; i < leftovers->len; i++) {
         fc_request *request = leftovers->pdata[i];
         bool waits =
-            request->op.kind == FC_OP_RECV || executor->model->blocks_sender(executor, request);
+            request->op.kind == FC_OP_RECV || executor->scheduler->blocks_sender(executor, request);
         g_ptr_array_add(waits ? waiting : unreceived, &request->op);
     }
     g_autoptr(GString) text = g_string_new(NULL);
@@ -110,9 +111,8 @@ void fc_deadlock_check(fc_executor *executor)
         g_string_append_printf(text, "%sno receive matched these messages:", text->len ? "\n" : "");
         list(executor, unreceived, "made a", text);
     }
-    if (waiting->len)
-        g_set_error_literal(&executor->diagnostics->error, FC_ERROR, FC_ERROR_STUCK, text->str);
-    else if (executor->unfinished)
+    if (waiting->len && !executor->in_flight) g_set_error_literal(&executor->diagnostics->error, FC_ERROR, FC_ERROR_STUCK, text->str);
+    else if (executor->unfinished || executor->in_flight)
         g_set_error(
             &executor->diagnostics->error, FC_ERROR, FC_ERROR_SYSTEM,
             "the simulation stopped with transfers under way; this is a fault in Fabricast");

@@ -1,81 +1,97 @@
-/* Runs a program's operations through a link model. The executor knows no algorithm: it keeps the
- * clocks of the ranks' CPUs, the events and the matching that every link model needs. */
+/* The executor runs a program. It posts each operation that the program makes ready, and tells the
+ * program when operations start and finish. It knows no algorithm.
+ *
+ * A scheduler decides when those moments come. The executor keeps what every scheduler needs: the
+ * clocks of the ranks' CPUs, the queue of events, and the matcher. */
 #pragma once
 
-#include "models/runtime/sends.h"
-#include "sim/engine/jitter.h"
 #include "sim/engine/matching.h"
 #include "sim/engine/observe/observer.h"
 #include "sim/engine/waits.h"
-#include "sim/network/solver.h"
+#include "sim/network/link_models.h"
 
 typedef struct fc_executor fc_executor;
 
+/* The rules by which sends, receives and computation take their turns on CPUs and NICs. There are
+ * two: messaging.c for any fc_network, and loggopsim.c for LogGP. */
 typedef struct {
-    const char *name;
-    bool shares_links;
-    size_t state_bytes;   /* of a structure that starts with the executor */
-    size_t request_bytes; /* of a send, which starts with a request */
-    void (*init)(fc_executor *executor, fc_solver_new *new_solver);
+    size_t state_bytes; /* of its own state, which starts with the fc_executor */
+    size_t send_bytes;  /* of its record of a send, which starts with an fc_request */
+    /* Creates the network. `setup` has all but the listener. */
+    void (*init)(fc_executor *executor, const fc_network_setup *setup);
     void (*clear)(fc_executor *executor);
     void (*post)(fc_executor *executor, fc_request *request);
     /* Handles all that happens now, and returns the next time at which something will. */
     fc_ticks (*run_instant)(fc_executor *executor);
-    /* Whether the sender of a message that nothing has matched is still waiting. */
+    /* Whether the sender of a message that no receive has matched is still waiting for that. */
     bool (*blocks_sender)(const fc_executor *executor, const fc_request *message);
-} fc_link_model;
-
-extern const fc_link_model fc_flow_model, fc_loggp_model, fc_primitives_model;
+} fc_scheduler;
 
 struct fc_executor {
+    const fc_scheduler *scheduler;
     const fc_link_model *model;
     fc_program *program;
     fc_fabric *fabric;
-    fc_diagnostics *diagnostics; /* for the error that ends the run, and warnings */
-    fc_jitter *jitter;
-    fc_waits *waits;       /* NULL unless the program is punctual */
-    fc_observer *observer; /* NULL unless something is watched */
+    fc_diagnostics *diagnostics; /* an error here ends the run */
+    fc_jitter *jitter;           /* NULL without noise and slow ranks */
+    fc_waits *waits;             /* NULL unless the program needs ordered completions */
+    fc_observer *observer;       /* NULL unless something is watched */
     fc_ticks now;
-    uint64_t order;
+    uint64_t order; /* the next event's; events of one instant happen in this order */
     fc_events events;
     fc_matcher matcher;
-    fc_pool sends, requests; /* the second for all other operations */
-    fc_ops ready;
-    fc_route route;
-    fc_ticks *cpu_free; /* when each CPU of each rank has done all that it was given */
-    fc_ticks *rank_end;
-    uint64_t *registered; /* the bytes that each rank has pinned; NULL when that is free */
-    uint64_t unfinished;
+    fc_pool sends, requests; /* the second is for all operations but sends */
+    fc_ops ready;            /* made ready by the program, and not yet posted */
+    fc_ticks *cpu_free;      /* when each CPU of each rank will have done all that it was given */
+    fc_ticks *rank_end;      /* when each rank's latest operation finished */
+    uint64_t *registered;    /* the largest buffer that each rank has pinned; NULL until one has */
+    uint64_t unfinished;     /* operations that are posted and have not finished */
+    uint64_t in_flight;      /* messages that an fc_network has taken and not yet delivered */
     uint64_t messages;
     double network_bytes;
     fc_nic_time nic_time;
 };
 
-/* `watches` has the FC_WATCH flags. */
-fc_executor *fc_executor_new(const fc_link_model *model, fc_solver_new *new_solver,
-                             fc_resources_new *new_resources, fc_program *program,
-                             fc_fabric *fabric, int watches, fc_diagnostics *diagnostics);
+typedef struct {
+    const fc_scheduler *scheduler;
+    const fc_link_model *model;
+    fc_solver_new *new_solver;
+    fc_resources_new *new_resources; /* NULL if the kernel has none */
+    int watches;                     /* the FC_WATCH flags */
+} fc_executor_setup;
+
+/* Starts every rank of the program. */
+fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program, fc_fabric *fabric,
+                             fc_diagnostics *diagnostics);
 void fc_executor_free(fc_executor *executor);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_executor, fc_executor_free)
 
 /* For the kernel: runs the instant `now` and returns the next one, or FC_NEVER. */
-fc_ticks fc_executor_step(void *executor, fc_ticks now);
+fc_ticks fc_executor_step(fc_executor *executor, fc_ticks now);
 
-/* The rest is for the link models. */
+/* The rest is for the schedulers. */
 
 /* Posts the operations that the program has made ready. */
 void fc_executor_post_ready(fc_executor *executor);
 
-/* The next stage comes `delay` after `base`, which is what some clock reads. */
+/* Queues a request's event without telling the observer. */
+static inline void fc_executor_enqueue(fc_executor *executor, fc_request *request, int stage,
+                                       fc_ticks time)
+{
+    request->event.stage = stage;
+    request->event.order = executor->order++;
+    fc_events_add(&executor->events, &request->event, time);
+}
+
+/* The request reaches `stage` at `base + delay`. The observer follows the critical path back through
+ * `base`, so that must be the present or the reading of a clock, and charges `delay` to `cause`. */
 static inline void fc_executor_delay(fc_executor *executor, fc_request *request, int stage,
                                      fc_ticks base, fc_ticks delay, fc_cause cause)
 {
     FC_OBSERVE(executor, fc_observe_schedule, request, base, delay, cause);
-    request->event.stage = stage;
-    request->event.order = executor->order++;
-    fc_events_add(&executor->events, &request->event, base + delay);
+    fc_executor_enqueue(executor, request, stage, base + delay);
 }
 
+/* The same without a delay. */
 static inline void fc_executor_schedule(fc_executor *executor, fc_request *request, int stage,
                                         fc_ticks time)
 {
@@ -88,10 +104,14 @@ static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
         executor->program->started(executor->program, op, executor->now, &executor->ready);
 }
 
+/* Holds back the completion of an operation until `end`. */
+void fc_executor_defer(fc_executor *executor, const fc_op *op, fc_ticks end);
+
+/* `end` may lie ahead. The program is told at once, unless it needs ordered completions. */
 static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, fc_ticks end)
 {
     if (executor->waits && end > executor->now) {
-        fc_waits_defer(executor->waits, op, end);
+        fc_executor_defer(executor, op, end);
         return;
     }
     FC_OBSERVE(executor, fc_observe_finish, op, end);
@@ -101,24 +121,26 @@ static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, 
     executor->program->finished(executor->program, op, end, &executor->ready);
 }
 
-/* The link whose costs an operation's message pays. */
+/* The profile whose costs a send or a receive pays. */
 static inline const fc_connection_profile *fc_executor_profile(const fc_executor *executor,
                                                                const fc_op *op)
 {
     return fc_send_profile(executor->program, executor->fabric, op);
 }
 
-/* A switch has no CPU to keep busy. */
+/* Whether an endpoint is a switch that reduces. Its work takes no CPU time. */
 static inline bool fc_executor_is_switch(const fc_executor *executor, int rank)
 {
     return rank >= executor->program->ranks;
 }
 
+/* The clock that says when a CPU is next free. */
 static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, int cpu)
 {
     return &executor->cpu_free[(size_t)rank * executor->program->cpus + cpu];
 }
 
+/* How long a CPU takes over `seconds` of work, with its rank's slowdown and noise. */
 static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, int cpu,
                                             double seconds)
 {
@@ -128,7 +150,7 @@ static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, int
                                         : seconds);
 }
 
-/* The CPU of `op` on `rank` works from `start`. Returns when it will have done so. */
+/* CPU `op->cpu` of `rank` does `seconds` of work from `start`. Returns when it is free again. */
 static inline fc_ticks fc_executor_occupy(fc_executor *executor, const fc_op *op, int rank,
                                           fc_ticks start, double seconds)
 {
@@ -137,32 +159,17 @@ static inline fc_ticks fc_executor_occupy(fc_executor *executor, const fc_op *op
     return *fc_executor_cpu(executor, rank, op->cpu) = start + duration;
 }
 
-static inline fc_ticks fc_executor_latency(fc_executor *executor, const fc_op *send, double seconds)
+/* The same on the operation's own rank, as soon as the CPU has done what it was given before. */
+static inline fc_ticks fc_executor_occupy_next(fc_executor *executor, const fc_op *op,
+                                               double seconds)
 {
-    return fc_to_ticks(executor->jitter
-                           ? fc_jitter_latency_s(executor->jitter, send->rank, send->cpu, seconds)
-                           : seconds);
-}
-
-/* A link's latency is from NIC to NIC, and a switch that reduces lies half way. */
-static inline double fc_executor_reach(const fc_executor *executor, const fc_op *send)
-{
-    return !send->profile && fc_executor_is_switch(executor, MAX(send->rank, send->peer)) ? 0.5 : 1;
+    fc_ticks free_at = *fc_executor_cpu(executor, op->rank, op->cpu);
+    return fc_executor_occupy(executor, op, op->rank, MAX(free_at, executor->now), seconds);
 }
 
 /* The CPU time of an operation that is neither a send nor a receive. */
 double fc_executor_work_s(fc_executor *executor, const fc_op *op);
 
-/* The CPU time to register the buffer of a send or receive, if it needs that. */
+/* The CPU time to register the buffer of a send or receive; 0 if it needs no registration. */
 double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
                                   const fc_connection_profile *profile, uint64_t bytes);
-
-/* The subflow of a send: the first one, when it is striped. */
-static inline fc_subflow fc_executor_subflow(const fc_executor *executor, const fc_op *send,
-                                             const fc_connection_profile *profile)
-{
-    return fc_send_subflow(executor->program, executor->fabric, send, profile);
-}
-
-/* Leaves the subflow's route in `executor->route`, or ends the run. */
-bool fc_executor_route(fc_executor *executor, const fc_subflow *subflow, uint64_t bytes);

@@ -1,10 +1,10 @@
-/* The kernel for small runs inside a larger one, or inside a fit. */
+/* The plain kernel, for rehearsals and for the search of a fit. */
 #include "sim/engine/kernel.h"
 
-static void run(fc_ticks (*step)(void *model, fc_ticks now), void *model)
+static void run(fc_instant_handler *step, void *context)
 {
     for (fc_ticks now = 0; now < FC_NEVER;)
-        now = step(model, now);
+        now = step(context, now);
 }
 
-const fc_kernel fc_plain_kernel = {.run = run, .new_simgrid_solver = fc_incremental_solver_new};
+const fc_kernel fc_plain_kernel = {.run = run};

@@ -5,13 +5,14 @@
 
 typedef struct fc_mailbox mailbox;
 
-/* What a receive from any source needs: all of a rank's messages in order of arrival. */
+/* A rank's waiting receives from any source, and all its unmatched messages in order of arrival. */
 typedef struct fc_wildcards {
     fc_backlog *receives, *messages;
 } wildcards;
 
-/* A pair's requests are in lists, whose first nearly always matches. A list that takes a longer
- * search is moved to a backlog, so that what the list gains afterwards is younger. */
+/* A pair keeps its requests in lists, and nearly always the first one matches. When a search passes
+ * LONGEST_SEARCH requests, the whole list moves to a backlog, which is indexed. All that the list
+ * gains afterwards is younger, so a search tries the backlog first. */
 enum { CHANNEL_BITS = 8, LONGEST_CHAIN = 4, LONGEST_SEARCH = 32 };
 
 void fc_matcher_init(fc_matcher *matcher, int ranks, bool any_source)
@@ -65,28 +66,35 @@ static void grow(mailbox *box)
         g_free(old.buckets);
 }
 
-fc_pair *fc_matcher_hold(fc_matcher *matcher, int from, int to, int channel)
+static fc_pair *hold(fc_matcher *matcher, const fc_op *op, int from, int to)
 {
     mailbox *box = &matcher->mailboxes[to];
-    uint32_t key = (uint32_t)from << CHANNEL_BITS | (uint32_t)channel;
+    uint32_t key = (uint32_t)from << CHANNEL_BITS | op->channel;
+    uint16_t context = op->profile ? op->context : 0;
     fc_pair *pair = *bucket(box, key);
-    while (pair && pair->key != key)
+    while (pair && (pair->key != key || pair->context != context))
         pair = pair->next;
     if (!pair) {
         if (++box->count > box->mask + LONGEST_CHAIN)
             grow(box);
         pair = fc_pool_take(&matcher->pairs);
-        *pair = (fc_pair){.next = *bucket(box, key), .key = key};
+        *pair = (fc_pair){.next = *bucket(box, key), .key = key, .context = context};
         *bucket(box, key) = pair;
     }
     pair->holders++;
     return pair;
 }
 
+fc_pair *fc_matcher_hold(fc_matcher *matcher, const fc_op *send)
+{
+    return hold(matcher, send, send->rank, send->peer);
+}
+
 void fc_matcher_drop(fc_matcher *matcher, int to, fc_pair *pair)
 {
     if (--pair->holders)
         return;
+    g_assert(!pair->last_receive && !pair->last_message);
     mailbox *box = &matcher->mailboxes[to];
     fc_pair **link = bucket(box, pair->key);
     while (*link != pair)
@@ -112,7 +120,7 @@ static void collect(GPtrArray *all, fc_request *last)
     }
 }
 
-/* A pair that is used again finds its old backlogs empty. */
+/* A new pair may have the address of a released one, and inherit its backlogs. Those are empty. */
 static fc_backlog *backlog_of(const fc_matcher *matcher, fc_request *const *last)
 {
     return matcher->backlogs ? g_hash_table_lookup(matcher->backlogs, last) : NULL;
@@ -162,6 +170,7 @@ static inline fc_request *take(const fc_matcher *matcher, fc_request **last, fou
 
 static fc_request *post_wildcard(fc_matcher *matcher, fc_request *receive)
 {
+    g_assert(matcher->wildcards);
     wildcards *any = &matcher->wildcards[receive->op.rank];
     fc_request *message = fc_backlog_find(any->messages, &receive->op);
     if (!message) {
@@ -178,7 +187,7 @@ fc_request *fc_matcher_post(fc_matcher *matcher, fc_request *receive)
     const fc_op *op = &receive->op;
     if (op->peer == FC_ANY_SOURCE)
         return post_wildcard(matcher, receive);
-    fc_pair *pair = fc_matcher_hold(matcher, op->peer, op->rank, op->channel);
+    fc_pair *pair = hold(matcher, op, op->peer, op->rank);
     found message = find(matcher, &pair->last_message, op);
     if (!message.request) {
         fc_requests_append(&pair->last_receive, receive);

@@ -2,31 +2,29 @@
  * in the order in which each side posted them. */
 #pragma once
 
-#include "models/runtime/program.h"
-#include "sim/engine/events.h"
+#include "sim/core/request.h"
 
-/* An operation that has been posted and is not done with. A link model may extend it. */
-typedef struct fc_request {
-    fc_event event;
-    fc_op op;
-    struct fc_request *next_in_pair;
-    struct fc_pair *pair;
-} fc_request;
-
-/* What is under way from one rank to another on one channel. It lives while a request holds it. */
+/* The traffic from one endpoint to another on one channel. MPI's communicators all share that,
+ * while a library with a profile of its own, such as NCCL, has a pair for each context.
+ *
+ * A pair exists only while something holds
+ * it: each waiting receive does, and each send from fc_matcher_hold until fc_matcher_drop. */
 typedef struct fc_pair {
-    struct fc_pair *next;
-    uint32_t key;
+    struct fc_pair *next; /* in its mailbox's chain */
+    uint32_t key;         /* the sender and the channel */
     uint32_t holders;
-    fc_request *last_receive, *last_message; /* of circular lists */
+    fc_request *last_receive, *last_message; /* circular lists of those that wait for a match */
+    uint16_t context;                        /* 0 for MPI */
+    /* The rest is for the scheduler, and zero at first. */
+    bool stalled;   /* nics.c: the first message on the connection waits for a slot */
+    int full_slots; /* nics.c: of the receiver's buffer */
     union {
-        fc_ticks last_arrival;
+        fc_ticks last_arrival; /* loggopsim.c: of the latest message */
         struct {
-            fc_request *last_in_transit, *last_on_connection;
-            int full_slots;
-            bool stalled; /* the first message on the connection waits for a slot */
+            fc_request *last_in_transit;    /* messaging.c: sends that the matcher has not seen */
+            fc_request *last_on_connection; /* nics.c: sends that have not left */
         };
-    }; /* for the link model, and zero at first */
+    };
 } fc_pair;
 
 /* A hash table of the pairs that end at one rank. Most ranks hear from few others at a time, and
@@ -36,7 +34,7 @@ struct fc_mailbox {
         fc_pair *chain;
         fc_pair **buckets;
     };
-    uint32_t count, mask;
+    uint32_t count, mask; /* `mask` is the number of buckets less one, or 0 for a chain */
 };
 
 typedef struct {
@@ -44,24 +42,25 @@ typedef struct {
     struct fc_mailbox *mailboxes;
     struct fc_wildcards *wildcards; /* NULL when no receive takes any source */
     fc_pool pairs;
-    GHashTable *backlogs; /* by the address of a pair's list; NULL until one is long */
+    GHashTable *backlogs; /* keyed by the address of a pair's list; NULL until a list grows long */
 } fc_matcher;
 
 void fc_matcher_init(fc_matcher *matcher, int ranks, bool any_source);
 void fc_matcher_clear(fc_matcher *matcher);
 
-fc_pair *fc_matcher_hold(fc_matcher *matcher, int from, int to, int channel);
+/* Finds or creates the pair of a send. Each call needs its fc_matcher_drop. */
+fc_pair *fc_matcher_hold(fc_matcher *matcher, const fc_op *send);
 void fc_matcher_drop(fc_matcher *matcher, int to, fc_pair *pair);
 
-/* Returns the earliest message that the receive matches, or keeps it and returns NULL.
+/* Returns the earliest message that the receive matches, or keeps the receive and returns NULL.
  * The receive's event order must say when it was posted. */
 fc_request *fc_matcher_post(fc_matcher *matcher, fc_request *receive);
 
-/* Returns the earliest receive that the message matches, or keeps it and returns NULL.
+/* Returns the earliest receive that the message matches, or keeps the message and returns NULL.
  * The message must hold its pair. */
 fc_request *fc_matcher_deliver(fc_matcher *matcher, fc_request *message);
 
-/* The receives and messages that are still kept, rank by rank of the receiver. */
+/* The receives and messages that nothing has matched, in the order of the receivers' ranks. */
 GPtrArray *fc_matcher_leftovers(const fc_matcher *matcher);
 
 /* Circular lists through `next_in_pair`, each known by its last request. */

@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct fc_resources fc_resources;
 struct fc_resources {
-    /* `seconds` is what the work takes alone. */
+    /* Starts work that takes `seconds` alone. A resource is created by the first use of its number. */
     void (*use)(fc_resources *resources, uint64_t resource, double seconds, void *owner);
     void (*free)(fc_resources *resources);
 };

@@ -3,33 +3,41 @@
 
 #include "base/hash.h"
 #include "sim/engine/deadlock.h"
+#include "sim/engine/schedulers.h"
 
 typedef struct {
-    const fc_kernel *kernel;
+    const fc_progress_listener *progress; /* may be NULL */
     fc_executor *executor;
-    uint64_t instants, next_look;
-    gint64 next_report_us;
-} watched_run;
+    uint64_t instants, next_check; /* the latter counts instants plus messages */
+    gint64 next_report_us;         /* 0 until the first check */
+} stepper;
 
-static fc_ticks step_and_report(void *model, fc_ticks now)
+/* Reading the real time costs more than an instant does, so it is done only now and then. */
+static void report_progress(stepper *self)
 {
-    enum { WORK_BETWEEN_LOOKS = 512, REPORT_US = 250000 };
-    watched_run *self = model;
+    enum { WORK_BETWEEN_CHECKS = 512, REPORT_US = 250000 };
     uint64_t work = ++self->instants + self->executor->messages;
-    if (work >= self->next_look) {
-        self->next_look = work + WORK_BETWEEN_LOOKS;
-        if (self->next_report_us && g_get_monotonic_time() >= self->next_report_us) {
-            self->kernel->report(self->kernel->listener,
-                                 self->executor->program->progress(self->executor->program));
-            self->next_report_us = 0;
-        }
-        self->next_report_us =
-            self->next_report_us ? self->next_report_us : g_get_monotonic_time() + REPORT_US;
-    }
+    if (work < self->next_check)
+        return;
+    self->next_check = work + WORK_BETWEEN_CHECKS;
+    if (g_get_monotonic_time() < self->next_report_us)
+        return;
+    const fc_program *program = self->executor->program;
+    if (self->next_report_us)
+        self->progress->report(self->progress, program->progress(program));
+    self->next_report_us = g_get_monotonic_time() + REPORT_US;
+}
+
+static fc_ticks step(void *context, fc_ticks now)
+{
+    stepper *self = context;
+    if (self->progress)
+        report_progress(self);
     return fc_executor_step(self->executor, now);
 }
 
-/* The ranks of a node take turns in the copies of a folded program. */
+/* A folded program simulates one of several copies, in which the ranks of a node swap roles. With
+ * all the copies, each rank would end when the last rank of its node does. */
 static void unfold_ends(const fc_executor *executor)
 {
     const fc_location *locations = executor->fabric->locations;
@@ -49,7 +57,8 @@ static unsigned uses_of_switches(const fc_program *program)
     return uses;
 }
 
-/* A NIC's gap parts the messages of all the channels, which a folded program does not have. */
+/* A NIC's gap spaces out the messages of all channels together. A folded program simulates only some
+ * of the channels, so it would miss that. */
 static bool has_gaps(const fc_program *program)
 {
     const fc_connection_profiles *profile = program->profiles;
@@ -60,29 +69,48 @@ static bool has_gaps(const fc_program *program)
 static fc_rehearsal_notes rehearse(const fc_simulator *simulator, fc_program *call,
                                    const fc_rehearsal_group *group, fc_ticks *ends);
 
-/* Takes the fabric. */
+/* Lets the program take the shortcuts that the tolerance, the noise and the link model allow. */
+static void offer_shortcuts(const fc_simulation *self, fc_program *program)
+{
+    const fc_link_model *model = self->setup.link_model;
+    fc_fabric *fabric = self->simulator.fabric;
+    bool may_leave_out = self->setup.tolerance > 0 && !fc_noise_is_on(&fabric->platform->noise) &&
+                         !(self->setup.watches & FC_WATCH_TIMELINE);
+    program->tolerance = self->setup.tolerance;
+    program->may_skip = may_leave_out && model->allows_skipping;
+    if (may_leave_out && model->allows_folding && program->fold && !has_gaps(program))
+        program->fold(program, fabric);
+    if (model->allows_condensing && program->bind)
+        program->bind(program, &self->simulator);
+}
+
+static fc_fabric *new_fabric(const fc_link_model *model, const fc_platform *platform,
+                             const fc_placement *placement, uint64_t seed)
+{
+    return model->needs_real_paths ? fc_fabric_new_unpooled(platform, placement, seed)
+                                   : fc_fabric_new(platform, placement, seed);
+}
+
+/* The simulation takes over the fabric. */
 static fc_simulation *run_on(fc_diagnostics *diagnostics, fc_simulation_setup setup,
                              fc_fabric *fabric, fc_program *program)
 {
+    const fc_kernel *kernel = setup.kernel;
     fc_simulation *self = g_new(fc_simulation, 1);
     *self = (fc_simulation){
         {fabric, setup.link_model->shares_links, rehearse}, setup, diagnostics, NULL};
-    program->tolerance = setup.tolerance;
-    program->may_skip = setup.tolerance > 0 && !fc_noise_is_on(&fabric->platform->noise) &&
-                        !(setup.watches & FC_WATCH_TIMELINE);
-    if (program->may_skip && program->fold && !has_gaps(program) && setup.link_model->shares_links)
-        program->fold(program, fabric);
-    if (program->bind)
-        program->bind(program, &self->simulator);
-    self->executor =
-        fc_executor_new(setup.link_model, setup.new_solver, setup.kernel->new_resources, program,
-                        fabric, setup.watches, diagnostics);
-    watched_run run = {.kernel = setup.kernel,
-                       .executor = self->executor,
-                       .next_look = setup.kernel->report ? 0 : UINT64_MAX};
-    setup.kernel->run(step_and_report, &run);
-    if (fc_is_ok(diagnostics))
+    offer_shortcuts(self, program);
+    fc_executor_setup parts = {
+        setup.link_model->new_network ? &fc_messaging_scheduler : &fc_loggopsim_scheduler,
+        setup.link_model,
+        setup.uses_simgrid_solver ? kernel->new_simgrid_solver : fc_incremental_solver_new,
+        kernel->new_resources, setup.watches};
+    self->executor = fc_executor_new(&parts, program, fabric, diagnostics);
+    kernel->run(step, &(stepper){.progress = kernel->progress, .executor = self->executor});
+    if (fc_is_ok(diagnostics)) {
+        g_assert(fc_events_next_time(&self->executor->events) == FC_NEVER);
         fc_deadlock_check(self->executor);
+    }
     fc_platform_note_use(fabric->platform, fabric->uses | uses_of_switches(program));
     if (program->copies > 1)
         unfold_ends(self->executor);
@@ -97,7 +125,7 @@ fc_simulation *fc_simulate(fc_diagnostics *diagnostics, fc_simulation_setup setu
     if (program->locations)
         placed =
             (fc_placement){program->ranks, placement->nodes, (fc_location *)program->locations};
-    fc_fabric *fabric = fc_fabric_new(platform, &placed, seed);
+    fc_fabric *fabric = new_fabric(setup.link_model, platform, &placed, seed);
     fc_fabric_add_switches(fabric, program->switch_nodes, program->switches);
     return run_on(diagnostics, setup, fabric, program);
 }
@@ -109,7 +137,8 @@ void fc_simulation_free(fc_simulation *self)
     g_free(self);
 }
 
-/* By the group's own numbers. Their late starts are long over. */
+/* The group's slow ranks, by its own numbers. They keep their slowdown but not their late start,
+ * which is over before the call. */
 static GArray *slow_ranks_in(const fc_platform *platform, const fc_rehearsal_group *group)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(fc_slow_rank));
@@ -122,41 +151,100 @@ static GArray *slow_ranks_in(const fc_platform *platform, const fc_rehearsal_gro
     return found;
 }
 
-/* SimGrid's kernel is in the middle of the outer run, so a rehearsal has the plain one. */
-static fc_rehearsal_notes rehearse(const fc_simulator *simulator, fc_program *call,
-                                   const fc_rehearsal_group *group, fc_ticks *ends)
+static fc_rehearsal_notes notes_of(const fc_executor *executor)
 {
-    const fc_simulation *outer = (const fc_simulation *)simulator;
-    const fc_fabric *whole = simulator->fabric;
+    const fc_program *call = executor->program;
+    /* The NICs were as busy in what was skipped or folded as in the rest. */
+    double scale =
+        MAX(call->copies, 1) * (1 + (executor->now > 0 ? call->skipped.time / executor->now : 0));
+    fc_rehearsal_notes notes = {
+        .nic_time = {scale * executor->nic_time.sending, scale * executor->nic_time.alone},
+        .cpu_s = executor->jitter ? fc_jitter_worked_s(executor->jitter) : 0};
+    if (executor->observer && fc_is_ok(executor->diagnostics))
+        notes.causes = fc_observer_causes(executor->observer);
+    return notes;
+}
+
+typedef struct {
+    const fc_simulation *outer;
+    fc_program *call;
+    const fc_rehearsal_group *group;
+} rehearsal;
+
+/* The call has a fabric of its own, with the routes that it would have in the outer run. */
+static fc_rehearsal_notes run_rehearsal(const rehearsal *self, const fc_kernel *kernel,
+                                        fc_ticks *ends)
+{
+    const fc_rehearsal_group *group = self->group;
+    const fc_fabric *whole = self->outer->simulator.fabric;
     g_autoptr(GArray) slow_ranks = slow_ranks_in(whole->platform, group);
     fc_platform platform = *whole->platform;
     platform.slow_ranks = slow_ranks;
 
-    fc_fabric *fabric = fc_fabric_new(&platform, &group->placement, whole->seed);
+    fc_simulation_setup setup = self->outer->setup;
+    setup.kernel = kernel;
+    setup.tolerance = group->takes_shortcuts ? setup.tolerance : 0;
+    setup.watches &= FC_WATCH_CAUSES;
+
+    fc_fabric *fabric = new_fabric(setup.link_model, &platform, &group->placement, whole->seed);
     fabric->outer_ranks = group->ranks;
     fabric->outer_channel = group->first_channel;
     fabric->noise_seed = fc_hash(whole->seed, group->draw);
-    fc_fabric_add_switches(fabric, call->switch_nodes, call->switches);
+    fc_fabric_add_switches(fabric, self->call->switch_nodes, self->call->switches);
     fabric->aggregation_s = whole->aggregation_s;
 
-    fc_simulation_setup setup = {&fc_plain_kernel, outer->setup.link_model,
-                                 fc_incremental_solver_new,
-                                 group->takes_shortcuts ? outer->setup.tolerance : 0,
-                                 outer->setup.watches & FC_WATCH_CAUSES};
-    g_autoptr(fc_simulation) done = run_on(outer->diagnostics, setup, fabric, call);
-    const fc_executor *executor = done->executor;
-    memcpy(ends, executor->rank_end, call->ranks * sizeof *ends);
-    fc_rehearsal_notes notes = {.nic_time = executor->nic_time,
+    g_autoptr(fc_simulation) done = run_on(self->outer->diagnostics, setup, fabric, self->call);
+    memcpy(ends, done->executor->rank_end, self->call->ranks * sizeof *ends);
+    return notes_of(done->executor);
+}
 
-                                .cpu_s =
-                                    executor->jitter ? fc_jitter_worked_s(executor->jitter) : 0};
-    if (executor->observer && fc_is_ok(outer->diagnostics))
-        notes.causes = fc_observer_causes(executor->observer);
-    /* The NICs were as busy in what was skipped or folded as in the rest. */
-    double scale =
-        MAX(call->copies, 1) * (1 + (executor->now > 0 ? call->skipped.time / executor->now : 0));
-    notes.nic_time = (fc_nic_time){scale * notes.nic_time.sending, scale * notes.nic_time.alone};
-    return notes;
+/* All that the outer run needs from a rehearsal in a copy of the process. */
+typedef struct {
+    fc_rehearsal_notes notes;
+    unsigned uses;
+    int error_code; /* 0 if there was no error */
+    char error[1024];
+    fc_ticks ends[];
+} copied_rehearsal;
+
+static void run_rehearsal_in_copy(void *context, void *result)
+{
+    const rehearsal *self = context;
+    copied_rehearsal *copied = result;
+    fc_kernel kernel = *self->outer->setup.kernel;
+    kernel.progress = NULL;
+    copied->notes = run_rehearsal(self, &kernel, copied->ends);
+    const fc_usage *usage = self->outer->simulator.fabric->platform->usage;
+    copied->uses = usage ? usage->uses : 0;
+    const GError *error = self->outer->diagnostics->error;
+    if (error) {
+        copied->error_code = error->code;
+        g_strlcpy(copied->error, error->message, sizeof copied->error);
+    }
+}
+
+/* SimGrid's kernel is in the middle of the outer run. So a rehearsal has the plain kernel or, if it
+ * needs SimGrid's solver, a copy of the process. */
+static fc_rehearsal_notes rehearse(const fc_simulator *simulator, fc_program *call,
+                                   const fc_rehearsal_group *group, fc_ticks *ends)
+{
+    const fc_simulation *outer = (const fc_simulation *)simulator;
+    rehearsal self = {outer, call, group};
+    if (!outer->setup.uses_simgrid_solver)
+        return run_rehearsal(&self, &fc_plain_kernel, ends);
+
+    size_t ends_bytes = call->ranks * sizeof *ends, bytes = sizeof(copied_rehearsal) + ends_bytes;
+    g_autofree copied_rehearsal *copied = g_malloc0(bytes);
+    if (!outer->setup.kernel->call_in_copy(run_rehearsal_in_copy, &self, copied, bytes)) {
+        copied->error_code = FC_ERROR_SYSTEM;
+        g_strlcpy(copied->error, "a rehearsal with SimGrid's solver failed; give --tolerance 0",
+                  sizeof copied->error);
+    }
+    if (copied->error_code && fc_is_ok(outer->diagnostics))
+        outer->diagnostics->error = g_error_new_literal(FC_ERROR, copied->error_code, copied->error);
+    fc_platform_note_use(simulator->fabric->platform, copied->uses);
+    memcpy(ends, copied->ends, ends_bytes);
+    return copied->notes;
 }
 
 /* How many times as long the NICs took to send as they would have alone, to three places. */

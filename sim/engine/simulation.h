@@ -8,7 +8,7 @@
 typedef struct {
     const fc_kernel *kernel;
     const fc_link_model *link_model;
-    fc_solver_new *new_solver;
+    bool uses_simgrid_solver; /* which needs SimGrid's kernel */
     double tolerance; /* for skipping and the solver */
     int watches;      /* the FC_WATCH flags */
 } fc_simulation_setup;
@@ -20,7 +20,7 @@ typedef struct {
     fc_executor *executor;
 } fc_simulation;
 
-/* Runs the program to its end, or until the reader has an error. */
+/* Runs the program to its end, or until `diagnostics` has an error. */
 fc_simulation *fc_simulate(fc_diagnostics *diagnostics, fc_simulation_setup setup,
                            const fc_platform *platform, const fc_placement *placement,
                            uint64_t seed, fc_program *program);

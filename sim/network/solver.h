@@ -1,5 +1,5 @@
-/* The interface of a solver, which shares links among flows max-min fairly and says when each ends.
- */
+/* The interface of a solver, which shares links among flows max-min fairly and says when each flow
+ * ends. There are two: sim/network/flow/incremental.c, and SimGrid's in sim/simgrid/bridge.cpp. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,8 +9,8 @@
 
 typedef struct {
     int link_count;
-    int route_units; /* of a whole flow */
-    const void *links;
+    int route_units;   /* in a whole flow; see fc_hop */
+    const void *links; /* passed to `capacity_Bps` */
     double (*capacity_Bps)(const void *links, int link);
     void *listener;
     void (*ended)(void *listener, void *owner, fc_ticks time);
@@ -20,16 +20,17 @@ typedef struct {
 typedef struct {
     const fc_route *route;
     double bytes;
-    double limit_Bps; /* the most that it can use alone */
-    bool limited;     /* by something other than its links */
-    void *owner;
+    double limit_Bps; /* its rate if it were alone */
+    bool limited;     /* that limit is below what its links allow */
+    void *owner;      /* passed to `ended` */
 } fc_flow;
 
 typedef struct fc_solver fc_solver;
 struct fc_solver {
     void (*start)(fc_solver *solver, const fc_flow *flow, fc_ticks now);
-    /* Called when an instant is over. Returns when to call `advance`, or FC_NEVER. */
+    /* No more flows start at `now`. Returns when to call `advance`, or FC_NEVER. */
     fc_ticks (*settle)(fc_solver *solver, fc_ticks now);
+    /* Ends the flows that are due. SimGrid's solver has none, since its kernel does that. */
     void (*advance)(fc_solver *solver, fc_ticks now);
     void (*free)(fc_solver *solver);
 };

@@ -1,4 +1,4 @@
-/* The facts about a finished run that tell which settings could have had an effect on it. */
+/* Works out the facts of a finished run from its usage bits, its platform and its workload. */
 #include "sim/run/facts.h"
 
 #include <string.h>
@@ -12,7 +12,8 @@ typedef struct {
     const fc_value *workload;
     const char *kind;
     unsigned uses;
-    bool holds[FC_FACT_COUNT];
+ bool places_gpus; /* the workload has one of fc_gpu_keys */
+ bool holds[FC_FACT_COUNT];
 } survey;
 
 static bool is_kind(const survey *self, const char *kinds)
@@ -34,14 +35,14 @@ static bool has_key(const fc_value *workload, const char *keys)
 
 static void survey_link(const survey *self, const fc_link *link, unsigned uses, bool *holds)
 {
-    bool has_handshakes = self->executor->model->shares_links, is_large = uses & FC_SENT_LARGE;
+    bool has_handshakes = fc_link_model_has_handshakes(self->executor->model), is_large = uses & FC_SENT_LARGE;
     holds[FC_LINK_IS_USED] = uses & FC_SENT;
     if (!link)
         return;
     holds[FC_LINK_HAS_HEADERS] = link->packet_overhead_bytes > 0;
     holds[FC_LINK_CARRIES_MPI] = uses & FC_SENT_BY_MPI;
     holds[FC_LINK_CARRIES_HOST_MESSAGES] = uses & FC_SENT_BY_HOST;
-    /* Under the protocol `eager` no message is large, which is that setting's effect. */
+    /* The protocol `eager` makes every message small, so it has an effect even though none is large. */
     holds[FC_LINK_CARRIES_LARGE_MESSAGES] = is_large || link->protocol == FC_PROTOCOL_EAGER;
     holds[FC_LINK_PROTOCOL_COUNTS] = has_handshakes || link->protocol == FC_PROTOCOL_EAGER;
     holds[FC_LINK_PROGRESS_COUNTS] = (has_handshakes && is_large) || is_kind(self, "script replay");
@@ -90,8 +91,8 @@ static void survey_node(survey *self)
     holds[FC_BUFFERS_ARE_ON_DEVICE] = node->device_buffers || !node->device.is_gpu;
     holds[FC_BUFFERS_COUNT] = node->device.is_gpu || node->pcie;
     holds[FC_USES_PCIE] =
-        node->device_buffers && (leaves_node || has_key(self->workload, FC_GPU_KEYS));
-    holds[FC_STAGES] = node->staged || has_key(self->workload, FC_GPU_KEYS);
+        node->device_buffers && (leaves_node || self->places_gpus);
+    holds[FC_STAGES] = node->staged || self->places_gpus;
     holds[FC_USES_MEMORY] = (is_inside && node->internal && !fc_link_joins_gpus(node->internal)) ||
                             (leaves_node && node->staged);
 }
@@ -102,7 +103,7 @@ static void survey_workload(survey *self)
     holds[FC_RUNS_MD] = is_kind(self, "md");
     holds[FC_HAS_SEVERAL_JOBS] = has_key(self->workload, "jobs");
     holds[FC_USES_DISK] = has_key(self->workload, "input");
-    holds[FC_MOVES_SAMPLES] = has_key(self->workload, "input " FC_GPU_KEYS);
+    holds[FC_MOVES_SAMPLES] = holds[FC_USES_DISK] || self->places_gpus;
     holds[FC_REACHES_CHASSIS] = has_key(self->workload, "gpu_location");
 }
 
@@ -180,7 +181,7 @@ static bool touches_ranks(const survey *self, const fc_faulty_part *fault)
     return false;
 }
 
-/* What to say of a fault that has slowed nothing down, or NULL. */
+/* The warning for a fault that cannot have slowed the run down, or NULL if it can have. */
 static const char *why_idle(const survey *self, const fc_faulty_part *fault)
 {
     if (fault->slow.rank >= self->executor->program->ranks)
@@ -218,7 +219,8 @@ json_t *fc_facts_of_run(const fc_executor *executor, const fc_workload_kind *kin
                         const fc_value *workload)
 {
     const fc_platform *platform = executor->fabric->platform;
-    survey self = {executor, platform, workload, kind->name, platform->usage->uses, {0}};
+    g_autofree char *gpu_keys = fc_keys_names(&fc_gpu_keys);
+ survey self = {executor, platform, workload, kind->name, platform->usage->uses, has_key(workload, gpu_keys), {0}};
     survey_network(&self);
     survey_node(&self);
     survey_work(&self);

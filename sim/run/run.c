@@ -5,11 +5,12 @@
 #include "sim/engine/simulation.h"
 #include "sim/run/facts.h"
 
-/* A program with an audit leaves skipping and the solver only a share of the tolerance, of which
- * they use up half. The rest is for the audit. */
+/* When a program has an audit, skipping and the solver get a quarter of the tolerance, and use up at
+ * most half of that. The remaining seven eighths are what the audit may find. */
 static const double SKIPPING_SHARE = 0.25, AUDITED_SHARE = 1 - 0.25 / 2;
 
-/* `attempt` is NULL for the workload alone, without what its method runs around it. */
+/* With an `attempt`, builds the workload inside what its timing method runs around it, such as a
+ * benchmark's loop. With NULL, builds the workload alone. */
 static fc_program *build(fc_diagnostics *diagnostics, const fc_platform *platform,
                          const fc_value *scenario, fc_attempt *attempt, fc_placement **placement)
 {
@@ -42,10 +43,16 @@ typedef struct {
     const fc_platform *platform;
     const fc_value *scenario;
     fc_run_options options;
-} job;
+} point_run;
 
-/* NULL after an error. */
-static json_t *run_attempt(const job *self, fc_attempt *attempt, double *uncertainty)
+static bool asks_for_simgrid(const fc_run_options *options)
+{
+    return options->solver == FC_SOLVER_SIMGRID && options->link_model->has_solver;
+}
+
+/* Builds and simulates the program once. Sets `uncertainty` to the share by which its audit says that
+ * the time may be off. NULL after an error. */
+static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *uncertainty)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
     const fc_run_options *options = &self->options;
@@ -54,10 +61,7 @@ static json_t *run_attempt(const job *self, fc_attempt *attempt, double *uncerta
         build(diagnostics, self->platform, self->scenario, attempt, &placement);
     if (!program)
         return NULL;
-    fc_simulation_setup setup = {
-        self->kernel, options->link_model,
-        options->solver == FC_SOLVER_SIMGRID ? self->kernel->new_simgrid_solver
-                                             : fc_incremental_solver_new,
+    fc_simulation_setup setup = { self->kernel, options->link_model, asks_for_simgrid(options) && !attempt->is_for_fit,
         options->tolerance * (program->audit ? SKIPPING_SHARE : 1), options->watches};
     g_autoptr(fc_simulation) done =
         fc_simulate(diagnostics, setup, self->platform, placement, options->seed, program);
@@ -76,6 +80,7 @@ static json_t *run_attempt(const job *self, fc_attempt *attempt, double *uncerta
     return fc_is_ok(diagnostics) ? g_steal_pointer(&result) : NULL;
 }
 
+/* The run gets a copy of the platform, in which it notes what it uses. */
 static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                             const fc_platform *platform, const fc_value *scenario, bool is_for_fit)
 {
@@ -86,7 +91,11 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
     own.usage = &usage;
     own.primitives.is_curve_used = is_curve_used;
 
-    job self = {diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario)};
+    point_run self = {diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario)};
+    if (asks_for_simgrid(&self.options) && !is_for_fit && !kernel->new_simgrid_solver) {
+        fc_fail(diagnostics, FC_NOWHERE, "the solver simgrid runs only in SimGrid's kernel");
+        return NULL;
+    }
     double allowed = AUDITED_SHARE * self.options.tolerance;
     for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
         double uncertainty = 0;
@@ -106,4 +115,13 @@ json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
                        const fc_value *scenario)
 {
     return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true);
+}
+
+void fc_run_warn_of_fit_solver(fc_diagnostics *diagnostics, const fc_value *scenario)
+{
+    fc_run_options options = fc_run_options_read(diagnostics, scenario);
+    if (asks_for_simgrid(&options))
+        fc_warn(diagnostics, FC_NOWHERE,
+                "the fit searches for its parameters with the solver incremental, since SimGrid "
+                "cannot run in its threads; the predictions that it reports use simgrid");
 }

@@ -14,8 +14,11 @@ fc_program *fc_run_build(fc_diagnostics *diagnostics, const fc_platform *platfor
 json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                      const fc_platform *platform, const fc_value *scenario);
 
-/* The same on the calling thread, for a fit's search. A loop or a repeated call has a fixed, small
- * number of calls, so that the time is quick to get and changes smoothly with the platform's
- * figures. */
+/* The same for the search of a fit, on the calling thread and without SimGrid, so always with the
+ * incremental solver. A loop or a repeated call has a fixed, small number of calls, so that the time
+ * is quick to get and changes smoothly with the platform's parameters. */
 json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
                        const fc_value *scenario);
+
+/* Call this before such a search. It tells the user if the scenario asks for SimGrid's solver. */
+void fc_run_warn_of_fit_solver(fc_diagnostics *diagnostics, const fc_value *scenario);

@@ -1,8 +1,16 @@
-/* The bridge to SimGrid: the link model as a kernel model, and SimGrid's own sharing of links and
- * devices. */
+/* The bridge to SimGrid. Fabricast's engine runs as one model of SimGrid's kernel, with no actors.
+ * SimGrid's own models share out the links under --solver simgrid, and always the disks and GPUs. */
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
 #include <map>
 #include <unordered_map>
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetZoneImpl.hpp>
@@ -17,18 +25,18 @@ namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
 namespace versions = fabricast::versions;
 
-/* Lets the kernel drive the link model. */
-class LinkModel : public simgrid::kernel::resource::Model
+/* Lets the kernel drive Fabricast's engine. */
+class EngineModel : public simgrid::kernel::resource::Model
 {
 public:
-    fc_ticks (*step)(void *, fc_ticks) = nullptr;
-    void *model = nullptr;
+    fc_instant_handler *step = nullptr;
+ void *context = nullptr;
     double origin_s = 0; /* the kernel's clock when this run began */
-    fc_ticks current = 0, next = FC_NEVER;
-    size_t activities = 0; /* of SimGrid's own, under way */
+    fc_ticks current = 0, next = FC_NEVER; /* the engine's last instant, and its next */
+    size_t activities = 0; /* SimGrid's own transfers and reads that are under way */
     int partners = 0;      /* the other models of the kernel that take part in this run */
 
-    LinkModel() : Model("fabricast")
+    EngineModel() : Model("fabricast")
     {
     }
 
@@ -46,16 +54,16 @@ public:
     {
         if (delay_s < 0 || elapsed_s < delay_s)
             return;
-        /* A round of the kernel costs as much as a message, and with no other model it has nothing
-         * to interleave. */
+        /* A round of the kernel costs as much as simulating a message. When no other model takes
+ * part, there is nothing to interleave, so one round runs many instants. */
         constexpr int instants_alone = 1024;
         for (int left = partners ? 1 : instants_alone; left > 0 && next != FC_NEVER; left--) {
             current = next;
-            next = step(model, current);
+            next = step(context, current);
         }
     }
 
-    /* The kernel's time, for which the model is woken. */
+    /* Has the engine run an instant at the kernel's present time, and returns that time. */
     fc_ticks wake()
     {
         fc_ticks now = std::max(fc_to_ticks(s4u::Engine::get_clock() - origin_s), current);
@@ -111,7 +119,7 @@ struct Resources : fc_resources {
 };
 
 struct Bridge {
-    std::shared_ptr<LinkModel> model = std::make_shared<LinkModel>();
+    std::shared_ptr<EngineModel> model = std::make_shared<EngineModel>();
     RouteZone *zone = nullptr;
     RouteZone *link_zone = nullptr; /* never sealed, so that links can be made when first used */
     s4u::Host *from = nullptr, *to = nullptr;
@@ -122,7 +130,7 @@ struct Bridge {
 
 Bridge *bridge;
 
-/* SimGrid counts whole bytes, and a stream may carry a fraction of one: so it gets them scaled. */
+/* SimGrid counts whole bytes, and a flow may carry a fraction of one, so they are scaled up. */
 constexpr double work_per_byte = 1024;
 
 s4u::Link *make_link(double rate_Bps, s4u::Link::SharingPolicy policy)
@@ -223,7 +231,40 @@ void free_resources(fc_resources *resources)
     bridge->model->partners--;
 }
 
+/* For a forked copy of the process. SimGrid finishes the activities of the run that was under way,
+ * but nothing hears of them, and they share no link or disk with the next run. */
+void abandon_run()
+{
+    static Resources none;
+    bridge->resources = &none;
+    bridge->model->activities = 0;
+    bridge->model->partners = 0;
+}
+
+bool call_in_copy(void (*work)(void *context, void *result), void *context, void *result,
+                  size_t bytes)
+{
+    void *shared = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (shared == MAP_FAILED)
+        return false;
+    pid_t child = fork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        abandon_run();
+        work(context, shared);
+        _exit(0);
+    }
+    int status = -1;
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR)
+        continue;
+    std::memcpy(result, shared, bytes);
+    munmap(shared, bytes);
+    return status == 0;
+}
+
 } // namespace
+
+const fc_kernel fc_simgrid_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new, call_in_copy, nullptr};
 
 void fc_simgrid_init(void)
 {
@@ -248,10 +289,10 @@ void fc_simgrid_init(void)
     versions::on_end(use_ended);
 }
 
-void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model)
+void fc_simgrid_run(fc_instant_handler *step, void *context)
 {
     bridge->model->step = step;
-    bridge->model->model = model;
+    bridge->model->context = context;
     bridge->model->origin_s = s4u::Engine::get_clock();
     bridge->model->current = bridge->model->next = 0;
     s4u::Engine::get_instance()->run();

@@ -1,21 +1,19 @@
-/* The C face of SimGrid: its kernel, which owns the clock, its solver for sharing links, and its
- * disks. */
+/* The C interface to SimGrid: its kernel, which owns the clock, its solver for sharing links, and its
+ * disks, which stand for all that the ranks of a node share. */
 #pragma once
 
 #include <glib.h>
 
 G_BEGIN_DECLS
 
-#include "sim/engine/resources.h"
-#include "sim/network/solver.h"
+#include "sim/engine/kernel.h"
 
-/* Creates the process's one engine. Call it once, before forking or running. */
+/* Creates the process's one SimGrid engine. Call it once, before forking or running. */
 void fc_simgrid_init(void);
 
-/* Runs `step` as a model in SimGrid's kernel, from time 0 until neither it nor SimGrid has any more
- * to do. `step` handles one instant and returns the next, or FC_NEVER. */
-void fc_simgrid_run(fc_ticks (*step)(void *model, fc_ticks now), void *model);
+extern const fc_kernel fc_simgrid_kernel;
 
+void fc_simgrid_run(fc_instant_handler *step, void *context);
 fc_solver_new fc_simgrid_solver_new;
 fc_resources_new fc_simgrid_resources_new;
 

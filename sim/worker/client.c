@@ -15,7 +15,7 @@ struct fc_client {
     GPid pid;
     fc_channel channel;
     GString *unsent;
-    const fc_value *platform; /* the one that the worker has */
+    const fc_value *platform; /* the last one that was sent, which the worker keeps */
 };
 
 /* A terminal's Ctrl-C must not reach the worker before it has set itself to ignore it. */

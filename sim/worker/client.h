@@ -11,6 +11,8 @@ fc_client *fc_client_start(GError **error);
 void fc_client_stop(fc_client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_client, fc_client_stop)
 
+/* Queues a run, whose replies will carry `id`. The platform is sent only when it is another tree
+ * than the last. */
 void fc_client_request(fc_client *client, size_t id, const fc_value *platform,
                        const fc_value *scenario);
 

@@ -22,7 +22,7 @@ typedef struct {
     json_int_t id;
     pid_t pid;
     fc_channel output; /* its reply, and whatever SimGrid prints */
-    char *complaint;   /* the first line that is no reply */
+    char *complaint;   /* its first line that is not JSON, which explains a crash */
     bool replied;
 } run;
 
@@ -60,25 +60,33 @@ static void reply_failure(json_int_t id, const char *what, const char *cause)
     reply(id, NULL, &diagnostics);
 }
 
-static void report(void *id, double share)
+typedef struct {
+    fc_progress_listener listener;
+    json_int_t id;
+} progress_sender;
+
+static void send_progress(const fc_progress_listener *listener, double share)
 {
-    g_autoptr(json_t) message = json_pack("{sfsI}", "progress", share, "id", *(json_int_t *)id);
+    json_int_t id = ((const progress_sender *)listener)->id;
+    g_autoptr(json_t) message = json_pack("{sfsI}", "progress", share, "id", id);
     g_autofree char *line = fc_channel_encode(message);
     send_line(line);
 }
 
+/* The forked process of one run. */
 G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t *request,
                                 int output)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    /* When the machine runs out of memory, the kernel is to kill a run, and not its host. */
+    /* If the machine runs out of memory, Linux should kill this run, and not the host program. */
     g_file_set_contents_full("/proc/self/oom_score_adj", "1000", -1, G_FILE_SET_CONTENTS_NONE, 0,
                              NULL);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     fc_diagnostics diagnostics = {0};
-    fc_kernel kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new, report,
-                        &id};
+    progress_sender progress = {{send_progress}, id};
+    fc_kernel kernel = fc_simgrid_kernel;
+    kernel.progress = &progress.listener;
     fc_value *scenario = fc_value_unpack(json_object_get(request, "scenario"));
     reply(id, fc_run_point(&diagnostics, &kernel, self->platform, scenario), &diagnostics);
     _exit(0);
@@ -121,7 +129,8 @@ static bool follow(run *child)
             child->replied = true;
         } else if (g_str_has_prefix(line, "{\"progress\":")) {
             send_line(line);
-        } else if (!child->complaint && *g_strstrip(line)) {
+        } else if (!child->complaint && *g_strstrip(line) && !g_str_equal(line, "**")) {
+            /* GLib prints those stars before the text of a failed assertion. */
             child->complaint = g_strdup(line);
         }
     if (open)
@@ -140,6 +149,7 @@ static bool follow(run *child)
     return false;
 }
 
+/* Waits for a request or for the output of a run, and handles it. False once the requests end. */
 static bool serve(worker *self, fc_channel *requests)
 {
     guint count = self->runs->len;

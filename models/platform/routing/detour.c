@@ -1,19 +1,20 @@
-/* Decides how much of a transfer on a dragonfly goes the long way. The groups are joined each to
- * each, and so are the switches of a plain group, so one rule serves both: call either a place.
+/* Decides how much of a subflow on a dragonfly takes a detour. The groups are connected all to all,
+ * and so are the switches inside a plain group, so one rule serves both. "Place" means either.
  *
- * A detour takes two cables. Suppose that each place sends to h of its n neighbours alike, and
- * sends a share m directly. The load is even when m = 2h / (n + h): nearly all goes round when
- * one neighbour is hot, and nothing does under uniform traffic. Here h is the sender's place's
- * transfers over those to this destination. Traffic that fits the direct cables keeps to them. */
+ * A detour takes two cables instead of one. Suppose that each place sends equally to h of its n
+ * neighbours, and sends a share m of that directly. All cables have the same load when
+ * m = 2h / (n + h). So with one hot neighbour nearly everything takes a detour, and under uniform
+ * traffic nothing does. h is estimated as the number of subflows out of the sender's place, divided
+ * by the number to this destination. Traffic that fits on the direct cables stays on them. */
 #include "models/platform/routing/detour.h"
 
 #include "base/hash.h"
 
-/* Sets of places that are joined each to each. */
+/* One level of the dragonfly: sets of places, each set connected all to all. */
 typedef struct {
-    int switches, places; /* of a place, and of a set */
-    int *leaving;         /* transfers out of each place */
-    int *between;         /* transfers from one place to another of its set */
+    int switches, places; /* how many a place has, and how many a set has */
+    int *leaving;         /* subflows out of each place */
+    int *between;         /* subflows from one place to another of its set */
     double *direct_Bps;   /* of the cables from one to another */
 } level;
 
@@ -29,7 +30,7 @@ static level level_new(int switch_count, int switches, int places)
                    g_new0(double, all *places)};
 }
 
-/* NULL where there is no other way. */
+/* The level at which two switches differ. NULL if it has no third place for a detour. */
 static const level *level_of(const fc_detours *detours, int from, int to)
 {
     int size = detours->topology->group_size;
@@ -88,13 +89,13 @@ int fc_detours_choose(const fc_detours *detours, int from, int to, uint64_t conn
                       fc_detour *chosen)
 {
     const level *own = level_of(detours, from, to);
-    double transfers = own ? own->between[pair_of(own, from, to)] : 0;
-    if (transfers == 0)
+    double subflows = own ? own->between[pair_of(own, from, to)] : 0;
+    if (subflows == 0)
         return 0;
     int size = own->switches, others = own->places - 2, home = from / size;
-    double hot = MIN(own->leaving[home] / transfers, others + 1);
+    double hot = MIN(own->leaving[home] / subflows, others + 1);
     double fitting =
-        own->direct_Bps[pair_of(own, from, to)] / (transfers * detours->topology->nic_Bps);
+        own->direct_Bps[pair_of(own, from, to)] / (subflows * detours->topology->nic_Bps);
     double direct_share = MIN(MAX(2 * hot / (others + 1 + hot), fitting), 1);
     int spare = units - (int)(direct_share * units + 0.5), count = MIN(spare, others);
     int low = MIN(from, to) / size, high = MAX(from, to) / size;

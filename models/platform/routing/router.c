@@ -1,4 +1,4 @@
-/* Chooses the path of a transfer between two ports, on demand.
+/* Chooses the path between two ports, on demand.
  *
  * A topology's formula gives the next arcs at each switch. Where there is none, or its path meets a
  * failed cable, they come from a search of the graph, so a fault moves only the routes it cuts. */
@@ -11,8 +11,8 @@
 /* Divisible by most port counts, so that spraying is usually exactly even. */
 enum { SPRAY_UNITS = 240 };
 
-typedef struct {
-    int at, units;
+/* The units of a sprayed subflow that have reached the switch `at`. */
+typedef struct { int at, units;
     double delay_s;
 } parcel;
 
@@ -22,22 +22,21 @@ struct fc_router {
     fc_graph *pooled;
     const fc_graph *graph;
     int units;
-    int *island; /* of each switch; NULL when the network is known to be whole */
+    int *island; /* the connected part that each switch is in; NULL when all are connected */
     int *stride; /* of each switch, for static routing */
     fc_paths *paths;
     fc_detours *detours;
     int *choices; /* room for the arcs of one switch */
-    int *hop_of;  /* where each arc stands in the route being sprayed, if it does */
+    int *hop_of;  /* each arc's index in the route being sprayed; stale for other arcs */
 };
 
-typedef struct {
-    int from, to, to_port;
-    uint64_t connection;
-    bool searched;
-    fc_route *route;
-    int first_hop;
-} journey;
+/* A route that is being found. */
+typedef struct { int from, to; /* switches */
+ int to_port; uint64_t connection; bool searched; /* by a search of the graph, in place of the topology's formula */
+ fc_route *route; int first_hop; /* the route's hops before this one are inside the sender's node */
+ } journey;
 
+/* Writes the arcs that lead from `at` towards `goal` to `router->choices`, and returns their number. */
 static int next_arcs(fc_router *router, const journey *trip, int at, int goal)
 {
     if (trip->searched)
@@ -101,6 +100,7 @@ static void load_arc(fc_router *router, const journey *trip, int arc, int units)
     fc_route_add(route, arc, units);
 }
 
+/* Merges a parcel with any that is at the same switch. Returns the new count. */
 static int join(parcel *parcels, int count, parcel added)
 {
     for (int i = 0; i < count; i++)
@@ -177,11 +177,11 @@ static bool spray_with_detours(fc_router *router, journey *trip)
     trip->searched = false;
     for (int i = 0; i < count; i++) {
         g_auto(fc_route) trial = {0};
-        journey rehearsal = *trip;
-        rehearsal.route = &trial;
-        rehearsal.first_hop = 0;
-        if (router->topology->irregular) {
-            if (!spray(router, &rehearsal, detours[i]))
+        journey trial_trip = *trip;
+        trial_trip.route = &trial;
+        trial_trip.first_hop = 0;
+        /* With faults, try the detour on a scratch route first, and then repair `hop_of`. */
+ if (router->topology->irregular) { if (!spray(router, &trial_trip, detours[i]))
                 continue;
             for (int hop = trip->first_hop; hop < trip->route->count; hop++)
                 router->hop_of[trip->route->hops[hop].link] = hop;
@@ -213,7 +213,8 @@ void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t con
     }
 }
 
-/* A switch's stride is the product of the choices of neighbour at the tiers below it. */
+/* A switch's stride is the place value of the digit that static_choice reads there: the product of
+ * the numbers of parents that a switch has at each tier below it. */
 static int *find_strides(const fc_topology *topology)
 {
     const fc_graph *graph = topology->graph;

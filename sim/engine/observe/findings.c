@@ -6,16 +6,17 @@
 
 static void mark_timed(const fc_observer *self)
 {
-    const fc_program *program = self->executor->program;
+    const fc_program *program = self->run.program;
     memset(self->is_timed, true, program->ranks * sizeof(bool));
     if (program->mark_timed)
         program->mark_timed(program, self->is_timed);
 }
 
-/* The path that ends last, in ticks. Under loggp a CPU may outlast its rank's operations. */
+/* The causes, in ticks, of the trail that ends last. Under LogGP a CPU may still be busy after its
+ * rank's last operation, so the CPUs' trails count too. */
 static fc_causes longest_path(const fc_observer *self)
 {
-    const fc_program *program = self->executor->program;
+    const fc_program *program = self->run.program;
     fc_trail last = {0};
     mark_timed(self);
     for (int rank = 0; rank < program->ranks; rank++) {
@@ -24,7 +25,7 @@ static fc_causes longest_path(const fc_observer *self)
         last = self->ranks[rank].end.end > last.end ? self->ranks[rank].end : last;
         for (int cpu = 0; cpu < program->cpus; cpu++) {
             const fc_trail *own = fc_cpu_trail(self, rank, cpu);
-            if (own->end > last.end && own->end == self->executor->rank_end[rank])
+            if (own->end > last.end && own->end == self->run.rank_end[rank])
                 last = *own;
         }
     }
@@ -44,9 +45,9 @@ fc_causes fc_observer_causes(const fc_observer *self)
 
 static fc_ticks median_computation(const fc_observer *self)
 {
-    g_autofree double *all = g_new(double, self->executor->program->ranks);
+    g_autofree double *all = g_new(double, self->run.program->ranks);
     size_t count = 0;
-    for (int rank = 0; rank < self->executor->program->ranks; rank++)
+    for (int rank = 0; rank < self->run.program->ranks; rank++)
         if (self->is_timed[rank])
             all[count++] = self->ranks[rank].computed;
     return count ? gsl_stats_select(all, 1, count, count / 2) : 0;
@@ -58,19 +59,19 @@ static fc_ticks lateness(const fc_observer *self, int rank, fc_ticks usual)
     return self->is_timed[rank] ? own->lost + MAX(own->computed - usual, 0) : 0;
 }
 
-/* The latest rank, if it accounts for most of the waiting; otherwise NULL. */
+/* Describes the latest rank if it accounts for at least half of the waiting; otherwise NULL. */
 static json_t *find_late_rank(const fc_observer *self, fc_ticks usual, fc_ticks waiting,
                               double unit_s)
 {
     static const double ALIKE = 0.9;
-    const fc_fabric *fabric = self->executor->fabric;
+    const fc_fabric *fabric = self->run.fabric;
     int latest = 0, alike = 0;
-    for (int rank = 1; rank < self->executor->program->ranks; rank++)
+    for (int rank = 1; rank < self->run.program->ranks; rank++)
         latest = lateness(self, rank, usual) > lateness(self, latest, usual) ? rank : latest;
     fc_ticks most = lateness(self, latest, usual);
     if (waiting <= 0 || most < waiting / 2)
         return NULL;
-    for (int rank = 0; rank < self->executor->program->ranks; rank++)
+    for (int rank = 0; rank < self->run.program->ranks; rank++)
         alike += rank != latest && lateness(self, rank, usual) >= ALIKE * most;
     g_autofree char *node =
         fc_topology_node_name(fabric->platform->topology, fabric->locations[latest].node);
@@ -92,12 +93,12 @@ static json_t *describe_causes(const fc_causes *path, double unit_s)
     return breakdown;
 }
 
-/* Where the path computes for longer than the median rank does, that rank is waiting for others. A
- * result that is one step of several takes the path's proportions. */
+/* Computation on the critical path beyond the median rank's is reported as waiting, since the typical
+ * rank waits for it. The causes are scaled to the result's time, which may be one step of several. */
 void fc_observer_report(const fc_observer *self, json_t *result)
 {
     static const double ROUNDING = 1e-9;
-    const fc_program *program = self->executor->program;
+    const fc_program *program = self->run.program;
     fc_causes path = longest_path(self);
     fc_ticks total = fc_causes_total(&path), usual = median_computation(self), longest_work = 0;
     fc_ticks excess = path.of[FC_CAUSE_COMPUTE] - usual;
@@ -111,9 +112,9 @@ void fc_observer_report(const fc_observer *self, json_t *result)
     json_t *explanation = json_pack("{sosfso*}", "breakdown", describe_causes(&path, unit_s),
                                     "least_compute_s", longest_work * unit_s, "late_rank",
                                     find_late_rank(self, usual, path.of[FC_CAUSE_WAITING], unit_s));
-    fc_ticks run = MAX(total, self->executor->now + program->skipped.time);
-    fc_loads_report(&(fc_loads){self->executor->fabric, self->link_bytes, fc_to_seconds(run)},
-                    self->watches & FC_WATCH_MAP, explanation);
+    fc_ticks run = MAX(total, *self->run.now + program->skipped.time);
+    fc_loads_report(&(fc_loads){self->run.fabric, self->link_bytes, fc_to_seconds(run)},
+                    self->run.watches & FC_WATCH_MAP, explanation);
     json_object_set_new(result, "explanation", explanation);
     if (self->timeline)
         json_object_set_new(result, "timeline",

@@ -13,5 +13,5 @@ typedef struct {
  * enough to draw, "map". */
 void fc_loads_report(const fc_loads *loads, bool wants_map, json_t *explanation);
 
-/* The `most` links that were busy longest, in order; fewer if the rest were idle. */
+/* The numbers of the `most` links with the highest loads, highest first. Idle links are left out. */
 GArray *fc_loads_busiest(const fc_loads *loads, guint most);

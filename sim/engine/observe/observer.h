@@ -1,15 +1,17 @@
-/* Listens to a run for its critical path, the load on its links and its timeline.
+/* The observer listens to a run for its critical path, the load on its links and its timeline.
  *
- * The link models call these hooks through FC_OBSERVE, which costs one test when nobody listens.
- * Each clock of the simulation has a trail beside it, which splits its time by cause. A new time is
- * always some clock's plus a delay, so its trail is that clock's plus the delay's cause. */
+ * The engine calls these hooks through FC_OBSERVE, which costs one test when nobody listens.
+ *
+ * No graph of events is stored. Instead each clock of the simulation has a trail: the critical path
+ * up to the time that the clock reads, summed by cause. A new time is always some clock's reading
+ * plus a delay, so its trail is that clock's trail plus the delay under its cause. */
 #pragma once
 
-#include "models/platform/routing/route.h"
-#include "sim/engine/matching.h"
+#include "models/platform/fabric.h"
+#include "sim/core/jitter.h"
+#include "sim/core/request.h"
 
 typedef struct fc_observer fc_observer;
-struct fc_executor;
 
 enum {
     FC_WATCH_CAUSES = 1,
@@ -20,29 +22,44 @@ enum {
 #define FC_OBSERVE(executor, hook, ...)                                                            \
     (G_UNLIKELY((executor)->observer) ? hook((executor)->observer, __VA_ARGS__) : (void)0)
 
-/* Enlarges the executor's requests, so it comes before the first. */
-fc_observer *fc_observer_new(struct fc_executor *executor, int watches);
+/* What an observer can see of its run. */
+typedef struct {
+    fc_program *program;
+    fc_fabric *fabric;
+    fc_diagnostics *diagnostics;
+    const fc_jitter *jitter;  /* may be NULL */
+    const fc_ticks *now;      /* the engine's clock */
+    const fc_ticks *rank_end; /* indexed by rank */
+    size_t notes_offset;      /* the observer keeps notes this far into each request's record */
+    int watches;              /* the FC_WATCH flags */
+} fc_observed_run;
+
+fc_observer *fc_observer_new(const fc_observed_run *run);
 void fc_observer_free(fc_observer *self);
 
-/* The seconds of the critical path, after the run. */
+/* The size that every request's record must have, to hold the observer's notes too. */
+size_t fc_observer_request_bytes(const fc_observer *self);
+
+/* After the run: the seconds that the critical path spent on each cause. */
 fc_causes fc_observer_causes(const fc_observer *self);
 
 /* Adds "explanation" to a result that has its "time_s", and "timeline" if that was watched. */
 void fc_observer_report(const fc_observer *self, json_t *result);
 
+/* A rank starts, perhaps late. */
 void fc_observe_start(fc_observer *self, int rank, fc_ticks start);
 
 /* A request's event is being handled. `rank` is the one whose CPU it may have waited for. */
 void fc_observe_resume(fc_observer *self, fc_request *request, int rank);
 
-/* The next times may build on the `ready` of this other request, or on its CPU's clock. */
+/* The next times that are observed may be based on this request's `ready`, or on its CPU's clock. */
 void fc_observe_consider(fc_observer *self, fc_request *request);
 
 /* The request's event will come `delay` after `base`. */
 void fc_observe_schedule(fc_observer *self, fc_request *request, fc_ticks base, fc_ticks delay,
                          fc_cause cause);
 
-/* The request keeps this time for later. */
+/* The request has stored this time in its `ready`, and a later time may be based on it. */
 void fc_observe_ready(fc_observer *self, fc_request *request, fc_ticks time);
 
 /* A CPU of `rank` works for an operation from `start` on. */
@@ -53,21 +70,28 @@ void fc_observe_work(fc_observer *self, const fc_op *op, int rank, fc_ticks star
 void fc_observe_hold(fc_observer *self, const fc_op *op, int rank, fc_ticks duration,
                      fc_cause cause);
 
-/* The work that a CPU has just been given moves bytes at a channel's rate, and is no overhead. */
+/* The work that a CPU has just been given paces a channel's bytes, so it counts as serialisation
+ * and not as overhead. */
 void fc_observe_pace(fc_observer *self, const fc_op *op);
 
-/* An operation of sim/engine/waits.c is over. */
+/* A wait of sim/engine/waits.h is over. */
 void fc_observe_waited(fc_observer *self, fc_request *request);
 
 void fc_observe_finish(fc_observer *self, const fc_op *op, fc_ticks end);
 
-/* Under flow: a send goes on the wire, has each of its subflows routed, and ends there. All that
- * end in an instant are `sent` before any has `left`. */
+/* A message on an fc_network has these hooks, in this order:
+ *   admit     its NIC has admitted it
+ *   subflow   for each of its routes
+ *   alone     how long it would take to leave alone, and how long the CPU needs to copy it
+ *   sent      the network has let it out; all those of an instant come before any `left`
+ *   left      it is at the stage FC_LEFT
+ *   delivery  it will arrive `latency` after it left */
 void fc_observe_admit(fc_observer *self, fc_request *send);
 void fc_observe_subflow(fc_observer *self, fc_request *send, const fc_route *route, double bytes);
 void fc_observe_alone(fc_observer *self, fc_request *send, fc_ticks alone, fc_ticks copying);
 void fc_observe_sent(fc_observer *self, fc_request *send);
-void fc_observe_left(fc_observer *self, fc_request *send, fc_ticks latency);
+void fc_observe_left(fc_observer *self, fc_request *send);
+void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency);
 
-/* Under loggp: a send that starts now holds its route until `left`. */
+/* A LogGP message has only this one: it starts now, and holds its route until `left`. */
 void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_ticks arrival);

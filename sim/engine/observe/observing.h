@@ -2,64 +2,69 @@
  * findings.c reports. */
 #pragma once
 
-#include "sim/engine/executor.h"
+#include "sim/engine/observe/observer.h"
 #include "sim/engine/observe/timeline.h"
 
-/* The longest chain of events that leads up to a time. Its causes, in ticks, sum to that time. */
+/* The longest chain of events that leads up to the time `end`. Its causes, in ticks, sum to that. */
 typedef struct {
     fc_ticks end;
     fc_causes spent;
 } fc_trail;
 
-/* What lies behind each request of an observed run. */
+/* What the observer keeps behind each request. */
 typedef struct {
-    fc_trail event, ready;
-    /* Of a send on the wire. Its door is the link by which it leaves its rank or node. */
+    fc_trail event, ready; /* of the request's next event, and of its `op.ready` */
+    /* The rest is for a message on an fc_network. */
     fc_ticks alone, copying;
-    double door_bytes, door_done_bytes; /* its own, and those that had passed when it began */
-    double door_share_bytes;            /* the door's `share_bytes` then */
-    int door;
-    guint message; /* in the timeline */
-} fc_notes;
+    int egress;          /* the link by which it leaves its node, or inside a node its rank */
+    double egress_bytes; /* that it puts on that link */
+    double done_bytes_before, share_bytes_before; /* those of the fc_egress when it began */
+    guint message;                                /* its number in the timeline */
+} fc_request_notes;
 
 typedef struct {
-    fc_trail end;
-    fc_ticks computed, on_first_cpu;
-    fc_ticks lost; /* by its late start and its slowdown */
+    fc_trail end;          /* of its latest operation */
+    fc_ticks computed;     /* on all its CPUs */
+    fc_ticks on_first_cpu; /* the part of that on CPU 0 */
+    fc_ticks lost;         /* by its late start and its slowdown */
 } fc_rank_notes;
 
+/* Running totals of a link that messages leave by. */
 typedef struct {
     double done_bytes;  /* of the messages that have left */
-    double share_bytes; /* what an equal share of it would have moved, since the start */
-    fc_ticks since;
-    int messages;
-} fc_door;
+    double share_bytes; /* what one message would have moved so far with an equal share */
+    fc_ticks since;     /* when `share_bytes` was last brought up to date */
+    int messages;       /* that are leaving now */
+} fc_egress;
 
+/* Trails that were made or named lately, on which a new time may be based: the end and the start of
+ * the latest CPU work, the latest completion, and the two of fc_observe_consider. */
 enum { FC_RECENT_WORK, FC_RECENT_TURN, FC_RECENT_FINISH, FC_OTHER_READY, FC_OTHER_CPU, FC_RECENTS };
 
 struct fc_observer {
     fc_skip_listener listener;
-    fc_executor *executor;
-    int watches;
-    fc_trail now, recent[FC_RECENTS];
+    fc_observed_run run;
+    fc_trail now; /* of the event that is being handled */
+    fc_trail recent[FC_RECENTS];
     fc_trail *cpus;
     fc_rank_notes *ranks;
-    bool *is_timed; /* of each rank, after the run */
-    fc_causes period_starts[2], skipped;
-    double *link_bytes; /* that have entered each link */
-    fc_door *doors;     /* by link */
+    bool *is_timed;             /* after the run: whether the result is about each rank */
+    fc_causes period_starts[2]; /* the path at the start and the end of the last steady period */
+    fc_causes skipped;
+    double *link_bytes;  /* that have entered each link */
+    fc_egress *egresses; /* indexed by link */
     fc_route route;
     fc_timeline *timeline; /* NULL unless it is watched */
 };
 
-static inline fc_notes *fc_notes_of(const fc_observer *self, fc_request *request)
+static inline fc_request_notes *fc_notes_of(const fc_observer *self, fc_request *request)
 {
-    return (fc_notes *)(void *)((char *)request + self->executor->model->request_bytes);
+    return (fc_request_notes *)(void *)((char *)request + self->run.notes_offset);
 }
 
 static inline fc_trail *fc_cpu_trail(const fc_observer *self, int rank, int cpu)
 {
-    return &self->cpus[(size_t)rank * self->executor->program->cpus + cpu];
+    return &self->cpus[(size_t)rank * self->run.program->cpus + cpu];
 }
 
 static inline fc_trail fc_trail_extend(fc_trail trail, fc_ticks delay, fc_cause cause)
@@ -69,5 +74,5 @@ static inline fc_trail fc_trail_extend(fc_trail trail, fc_ticks delay, fc_cause 
     return trail;
 }
 
-/* Counts the bytes of a send that is not simulated as a flow, so many times. */
+/* Adds to the links' loads the bytes of a send that was skipped `times` times. */
 void fc_observer_carry(fc_observer *self, const fc_op *send, double times);

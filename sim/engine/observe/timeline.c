@@ -23,23 +23,22 @@ typedef struct {
     uint32_t tag;
 } message;
 
-typedef struct {
-    guint message;
-    int link;
+/* The bytes that one message puts on one link. */
+typedef struct { guint message; int link;
     double bytes;
-} passage;
+} crossing;
 
 struct fc_timeline {
     fc_diagnostics *diagnostics;
     const fc_fabric *fabric;
-    GArray *slices, *messages, *passages;
+    GArray *slices, *messages, *crossings;
 };
 
 fc_timeline *fc_timeline_new(fc_diagnostics *diagnostics, const fc_fabric *fabric)
 {
     fc_timeline self = {diagnostics, fabric, g_array_new(FALSE, FALSE, sizeof(slice)),
                         g_array_new(FALSE, FALSE, sizeof(message)),
-                        g_array_new(FALSE, FALSE, sizeof(passage))};
+                        g_array_new(FALSE, FALSE, sizeof(crossing))};
     return g_memdup2(&self, sizeof self);
 }
 
@@ -47,7 +46,7 @@ void fc_timeline_free(fc_timeline *self)
 {
     g_array_unref(self->slices);
     g_array_unref(self->messages);
-    g_array_unref(self->passages);
+    g_array_unref(self->crossings);
     g_free(self);
 }
 
@@ -84,8 +83,8 @@ guint fc_timeline_send(fc_timeline *self, const fc_op *send, fc_ticks start)
 
 void fc_timeline_carry(fc_timeline *self, guint number, int link, double bytes)
 {
-    passage one = {number, link, bytes};
-    g_array_append_val(self->passages, one);
+    crossing one = {number, link, bytes};
+    g_array_append_val(self->crossings, one);
 }
 
 void fc_timeline_deliver(fc_timeline *self, guint number, fc_ticks left, fc_ticks arrival)
@@ -207,8 +206,8 @@ static int compare_steps(const void *left, const void *right)
 static void add_counter(const fc_timeline *self, json_t *events, int link)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(step));
-    for (guint i = 0; i < self->passages->len; i++) {
-        const passage *one = &g_array_index(self->passages, passage, i);
+    for (guint i = 0; i < self->crossings->len; i++) {
+        const crossing *one = &g_array_index(self->crossings, crossing, i);
         const message *own = &g_array_index(self->messages, message, one->message);
         if (one->link != link || own->left <= own->start)
             continue;

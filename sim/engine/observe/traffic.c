@@ -1,15 +1,18 @@
-/* Follows the bytes of each message over the links, and splits its time on the wire.
+/* Follows the bytes of each message over the links, and splits the time that it takes to leave.
  *
- * A message is serialised for as long as it would take alone, or with an equal share of its door,
- * or as the door needs for all that it lets out meanwhile; where the CPU's copying sets that pace,
- * it is overhead. Whatever it takes beyond that, it has lost to others further on. */
+ * Serialisation is the part that the sender's own egress link explains. That is the longest of: the
+ * message's time alone, its time with an equal share of that link, and the time that the link needed
+ * for all the messages that finished meanwhile. Where the CPU's copying set that pace, it is overhead
+ * instead. The rest is congestion, caused by other senders further along the route. */
 #include "sim/engine/observe/observing.h"
 
-enum { NO_DOOR = -1 };
+#include "models/runtime/sends.h"
+
+enum { NO_EGRESS = -1 };
 
 static double bytes_on(const fc_observer *self, fc_hop hop, double bytes)
 {
-    return bytes * hop.units / self->executor->fabric->units;
+    return bytes * hop.units / self->run.fabric->units;
 }
 
 static void count(fc_observer *self, const fc_route *route, double bytes, guint message)
@@ -25,18 +28,18 @@ typedef struct {
     fc_observer *observer;
     double times;
     guint message;
-} carriage;
+} carried_send;
 
 static void carry_subflow(void *context, const fc_route *route, double wire_bytes)
 {
-    const carriage *self = context;
+    const carried_send *self = context;
     count(self->observer, route, self->times * wire_bytes, self->message);
 }
 
 static void carry(fc_observer *self, const fc_op *send, double times, guint message)
 {
-    fc_send_visit_subflows(self->executor->program, self->executor->fabric, send, &self->route,
-                           carry_subflow, &(carriage){self, times, message});
+    fc_send_visit_subflows(self->run.program, self->run.fabric, send, &self->route,
+                           carry_subflow, &(carried_send){self, times, message});
 }
 
 void fc_observer_carry(fc_observer *self, const fc_op *send, double times)
@@ -47,7 +50,7 @@ void fc_observer_carry(fc_observer *self, const fc_op *send, double times)
 void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_ticks arrival)
 {
     guint message =
-        self->timeline ? fc_timeline_send(self->timeline, send, self->executor->now) : 0;
+        self->timeline ? fc_timeline_send(self->timeline, send, *self->run.now) : 0;
     carry(self, send, 1, message);
     if (self->timeline)
         fc_timeline_deliver(self->timeline, message, left, arrival);
@@ -55,14 +58,14 @@ void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_
 
 void fc_observe_admit(fc_observer *self, fc_request *send)
 {
-    fc_notes *notes = fc_notes_of(self, send);
-    *notes = (fc_notes){.event = self->now, .ready = self->now, .door = NO_DOOR};
+    fc_request_notes *notes = fc_notes_of(self, send);
+    *notes = (fc_request_notes){.event = self->now, .ready = self->now, .egress = NO_EGRESS};
     if (self->timeline)
-        notes->message = fc_timeline_send(self->timeline, &send->op, self->executor->now);
+        notes->message = fc_timeline_send(self->timeline, &send->op, *self->run.now);
 }
 
-/* The sender's NIC or, inside a node, the first link. */
-static const fc_hop *door_of(const fc_fabric *fabric, const fc_route *route)
+/* The hop of the sender's NIC or, inside a node, the first hop. NULL for an empty route. */
+static const fc_hop *egress_of(const fc_fabric *fabric, const fc_route *route)
 {
     for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++)
         if (hop->link >= fabric->first_port_link && hop->link < fabric->first_internal_link)
@@ -70,30 +73,30 @@ static const fc_hop *door_of(const fc_fabric *fabric, const fc_route *route)
     return route->count ? route->hops : NULL;
 }
 
-/* Brings a door's share up to now, and then counts a message in or out. */
-static fc_door *pass_door(fc_observer *self, int link, int change)
+/* Brings a link's `share_bytes` up to now, and then counts a message in (1) or out (-1). */
+static fc_egress *count_at_egress(fc_observer *self, int link, int change)
 {
-    fc_door *door = &self->doors[link];
-    if (door->messages)
-        door->share_bytes += fc_to_seconds(self->executor->now - door->since) *
-                             fc_fabric_capacity(self->executor->fabric, link) / door->messages;
-    door->since = self->executor->now;
-    door->messages += change;
-    return door;
+    fc_egress *egress = &self->egresses[link];
+    if (egress->messages)
+        egress->share_bytes += fc_to_seconds(*self->run.now - egress->since) *
+                             fc_fabric_capacity(self->run.fabric, link) / egress->messages;
+    egress->since = *self->run.now;
+    egress->messages += change;
+    return egress;
 }
 
 void fc_observe_subflow(fc_observer *self, fc_request *send, const fc_route *route, double bytes)
 {
-    fc_notes *notes = fc_notes_of(self, send);
+    fc_request_notes *notes = fc_notes_of(self, send);
     count(self, route, bytes, notes->message);
-    const fc_hop *door = door_of(self->executor->fabric, route);
-    if (door && notes->door == NO_DOOR) {
-        notes->door = door->link;
-        notes->door_done_bytes = self->doors[door->link].done_bytes;
-        notes->door_share_bytes = pass_door(self, door->link, 1)->share_bytes;
+    const fc_hop *egress = egress_of(self->run.fabric, route);
+    if (egress && notes->egress == NO_EGRESS) {
+        notes->egress = egress->link;
+        notes->done_bytes_before = self->egresses[egress->link].done_bytes;
+        notes->share_bytes_before = count_at_egress(self, egress->link, 1)->share_bytes;
     }
-    if (door && notes->door == door->link)
-        notes->door_bytes += bytes_on(self, *door, bytes);
+    if (egress && notes->egress == egress->link)
+        notes->egress_bytes += bytes_on(self, *egress, bytes);
 }
 
 void fc_observe_alone(fc_observer *self, fc_request *send, fc_ticks alone, fc_ticks copying)
@@ -104,34 +107,38 @@ void fc_observe_alone(fc_observer *self, fc_request *send, fc_ticks alone, fc_ti
 
 void fc_observe_sent(fc_observer *self, fc_request *send)
 {
-    const fc_notes *notes = fc_notes_of(self, send);
-    self->doors[notes->door].done_bytes += notes->door_bytes;
+    const fc_request_notes *notes = fc_notes_of(self, send);
+    if (notes->alone > 0 && notes->egress != NO_EGRESS) self->egresses[notes->egress].done_bytes += notes->egress_bytes;
 }
 
-/* From here on the send's `ready` is the arrival of its first byte. */
-void fc_observe_left(fc_observer *self, fc_request *send, fc_ticks latency)
+void fc_observe_left(fc_observer *self, fc_request *send)
 {
     static const double ROUNDING_TICKS = 2, ROUNDING_SHARE = 1e-6;
-    fc_notes *notes = fc_notes_of(self, send);
-    fc_ticks now = self->executor->now, taken = now - notes->ready.end, needed = notes->alone;
-    if (notes->door != NO_DOOR) {
-        const fc_door *door = pass_door(self, notes->door, -1);
-        double share_bytes = door->share_bytes - notes->door_share_bytes;
-        needed = MAX(needed, fc_to_ticks((door->done_bytes - notes->door_done_bytes) /
-                                         fc_fabric_capacity(self->executor->fabric, notes->door)));
+    fc_request_notes *notes = fc_notes_of(self, send);
+    fc_ticks taken = *self->run.now - notes->ready.end, needed = notes->alone;
+    if (notes->egress != NO_EGRESS) {
+        const fc_egress *egress = count_at_egress(self, notes->egress, -1);
+        double share_bytes = egress->share_bytes - notes->share_bytes_before;
+        needed = MAX(needed, fc_to_ticks((egress->done_bytes - notes->done_bytes_before) /
+                                         fc_fabric_capacity(self->run.fabric, notes->egress)));
         needed = MAX(needed,
-                     share_bytes > 0 ? fc_whole_ticks(taken * notes->door_bytes / share_bytes) : 0);
+                     share_bytes > 0 ? fc_whole_ticks(taken * notes->egress_bytes / share_bytes) : 0);
     }
     if (needed + ROUNDING_TICKS > taken * (1 - ROUNDING_SHARE))
         needed = taken;
-    self->now = fc_trail_extend(
-        fc_trail_extend(notes->ready, needed,
-                        notes->copying + ROUNDING_TICKS > needed * (1 - ROUNDING_SHARE) &&
-                                notes->copying > 0
-                            ? FC_CAUSE_OVERHEAD
-                            : FC_CAUSE_SERIALISATION),
-        taken - needed, FC_CAUSE_CONGESTION);
+    bool copying_limits =
+        notes->copying > 0 && notes->copying + ROUNDING_TICKS > needed * (1 - ROUNDING_SHARE);
+    fc_trail uncongested = fc_trail_extend(
+        notes->ready, needed, copying_limits ? FC_CAUSE_OVERHEAD : FC_CAUSE_SERIALISATION);
+    notes->event = self->now = fc_trail_extend(uncongested, taken - needed, FC_CAUSE_CONGESTION);
+}
+
+/* From here on the send's `ready` trail ends when its first byte arrives. */
+void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency)
+{
+    fc_request_notes *notes = fc_notes_of(self, send);
+    notes->event = fc_trail_extend(notes->event, latency, FC_CAUSE_LATENCY);
     notes->ready = fc_trail_extend(notes->ready, latency, FC_CAUSE_LATENCY);
     if (self->timeline)
-        fc_timeline_deliver(self->timeline, notes->message, now, now + latency);
+        fc_timeline_deliver(self->timeline, notes->message, left, left + latency);
 }

@@ -8,7 +8,7 @@ static void period_ended(fc_skip_listener *listener)
     self->period_starts[1] = self->recent[FC_RECENT_FINISH].spent;
 }
 
-/* What is skipped repeats the last period. */
+/* Skipped time has the causes of the last period, in the same proportions. */
 static void time_skipped(fc_skip_listener *listener, fc_ticks stretch)
 {
     fc_observer *self = (fc_observer *)listener;
@@ -21,42 +21,45 @@ static void send_skipped(fc_skip_listener *listener, const fc_op *send, double t
     fc_observer_carry((fc_observer *)listener, send, times);
 }
 
-fc_observer *fc_observer_new(fc_executor *executor, int watches)
+fc_observer *fc_observer_new(const fc_observed_run *run)
 {
-    size_t endpoints = fc_program_endpoints(executor->program);
+    size_t endpoints = fc_program_endpoints(run->program);
     fc_observer *self = g_new(fc_observer, 1);
     *self = (fc_observer){.listener = {period_ended, time_skipped, send_skipped},
-                          .executor = executor,
-                          .watches = watches,
-                          .cpus = g_new0(fc_trail, endpoints * executor->program->cpus),
+                          .run = *run,
+                          .cpus = g_new0(fc_trail, endpoints * run->program->cpus),
                           .ranks = g_new0(fc_rank_notes, endpoints),
                           .is_timed = g_new(bool, endpoints),
-                          .link_bytes = g_new0(double, executor->fabric->link_count),
-                          .doors = g_new0(fc_door, executor->fabric->link_count),
-                          .timeline = watches & FC_WATCH_TIMELINE
-                                          ? fc_timeline_new(executor->diagnostics, executor->fabric)
+                          .link_bytes = g_new0(double, run->fabric->link_count),
+                          .egresses = g_new0(fc_egress, run->fabric->link_count),
+                          .timeline = run->watches & FC_WATCH_TIMELINE
+                                          ? fc_timeline_new(run->diagnostics, run->fabric)
                                           : NULL};
-    executor->program->skipped.listener = &self->listener;
-    executor->sends.record_bytes = executor->requests.record_bytes =
-        executor->model->request_bytes + sizeof(fc_notes);
+    run->program->skipped.listener = &self->listener;
     return self;
+}
+
+size_t fc_observer_request_bytes(const fc_observer *self)
+{
+    return self->run.notes_offset + sizeof(fc_request_notes);
 }
 
 void fc_observer_free(fc_observer *self)
 {
-    self->executor->program->skipped.listener = NULL;
+    self->run.program->skipped.listener = NULL;
     g_clear_pointer(&self->timeline, fc_timeline_free);
     fc_route_clear(&self->route);
     g_free(self->cpus);
     g_free(self->ranks);
     g_free(self->is_timed);
     g_free(self->link_bytes);
-    g_free(self->doors);
+    g_free(self->egresses);
     g_free(self);
 }
 
-/* The trail of the clock that reads `time`, among those that `rank` can be waiting for. A later
- * time that none reads is the work of something that is no CPU. */
+/* Finds the trail that ends at `time`, among the clocks that `rank` can be waiting for. If none does,
+ * a future time is the present plus overhead (as with asynchronous progress), and a past time has the
+ * proportions of the present. */
 static fc_trail trail_at(const fc_observer *self, fc_ticks time, int rank, int cpu,
                          const fc_trail *own)
 {
@@ -80,7 +83,7 @@ void fc_observe_start(fc_observer *self, int rank, fc_ticks start)
 {
     fc_trail late = fc_trail_extend((fc_trail){0}, start, FC_CAUSE_WAITING);
     self->ranks[rank] = (fc_rank_notes){.end = late, .lost = start};
-    for (int cpu = 0; cpu < self->executor->program->cpus; cpu++)
+    for (int cpu = 0; cpu < self->run.program->cpus; cpu++)
         *fc_cpu_trail(self, rank, cpu) = late;
     if (self->timeline && start > 0)
         fc_timeline_work(self->timeline, rank, 0, FC_CAUSE_WAITING, 0, start);
@@ -91,7 +94,7 @@ void fc_observe_resume(fc_observer *self, fc_request *request, int rank)
 {
     const fc_trail *event = &fc_notes_of(self, request)->event,
                    *cpu = fc_cpu_trail(self, rank, request->op.cpu);
-    fc_ticks now = self->executor->now;
+    fc_ticks now = *self->run.now;
     const fc_trail *last = cpu->end > event->end && cpu->end <= now ? cpu : event;
     self->now = fc_trail_extend(*last, now - last->end, FC_CAUSE_SERIALISATION);
 }
@@ -105,7 +108,7 @@ void fc_observe_consider(fc_observer *self, fc_request *request)
 void fc_observe_schedule(fc_observer *self, fc_request *request, fc_ticks base, fc_ticks delay,
                          fc_cause cause)
 {
-    fc_notes *notes = fc_notes_of(self, request);
+    fc_request_notes *notes = fc_notes_of(self, request);
     notes->event = fc_trail_extend(
         trail_at(self, base, request->op.rank, request->op.cpu, &notes->ready), delay, cause);
 }
@@ -118,7 +121,7 @@ void fc_observe_ready(fc_observer *self, fc_request *request, fc_ticks time)
 
 static fc_causes causes_of(const fc_observer *self, const fc_op *op)
 {
-    const fc_program *program = self->executor->program;
+    const fc_program *program = self->run.program;
     if (op->kind == FC_OP_REDUCE)
         return fc_causes_only(FC_CAUSE_REDUCTION);
     if (op->kind < FC_OP_COMPUTE || op->kind == FC_OP_REGISTER || op->flags & FC_OP_OVERHEAD)
@@ -126,6 +129,7 @@ static fc_causes causes_of(const fc_observer *self, const fc_op *op)
     return program->apportion ? program->apportion(program, op) : fc_causes_only(FC_CAUSE_COMPUTE);
 }
 
+/* Extends a trail by an operation's `duration`, of which `lost` is due to a slow rank. */
 static void spend(fc_observer *self, fc_trail *trail, const fc_op *op, int rank, fc_ticks duration,
                   fc_ticks lost)
 {
@@ -142,14 +146,11 @@ static void spend(fc_observer *self, fc_trail *trail, const fc_op *op, int rank,
         fc_timeline_span(self->timeline, op, rank, &mix, before.end, trail->end);
 }
 
-/* What a slow rank takes beyond a sound one is time that the others wait for it. */
+/* The time that a slow rank takes beyond a healthy one counts as waiting. */
 void fc_observe_work(fc_observer *self, const fc_op *op, int rank, fc_ticks start,
                      fc_ticks duration)
 {
-    const fc_executor *executor = self->executor;
-    double slowdown = executor->jitter && !fc_executor_is_switch(executor, rank)
-                          ? fc_jitter_slowdown(executor->jitter, rank)
-                          : 1;
+    double slowdown = self->run.jitter && rank < self->run.program->ranks ? fc_jitter_slowdown(self->run.jitter, rank) : 1;
     fc_trail trail = self->recent[FC_RECENT_TURN] = trail_at(self, start, rank, op->cpu, NULL);
     spend(self, &trail, op, rank, duration, duration - duration / slowdown);
     *fc_cpu_trail(self, rank, op->cpu) = self->recent[FC_RECENT_WORK] = trail;
@@ -174,8 +175,8 @@ void fc_observe_pace(fc_observer *self, const fc_op *op)
 void fc_observe_waited(fc_observer *self, fc_request *request)
 {
     self->now = fc_notes_of(self, request)->ready;
-    if (self->executor->now > self->now.end)
-        spend(self, &self->now, &request->op, request->op.rank, self->executor->now - self->now.end,
+    if (*self->run.now > self->now.end)
+        spend(self, &self->now, &request->op, request->op.rank, *self->run.now - self->now.end,
               0);
 }
 

@@ -1,282 +1,157 @@
-/* The flow link model: takes each operation through its stages. docs/link-models.md has the rules.
- */
-#include "sim/network/flow/flow.h"
+/* The flow network. Each subflow of a message is a flow of bytes over its route, and a solver
+ * shares every link among its flows max-min fairly. A message has left when its last flow ends.
+ * There are no queues, so its latency is that of the idle route. */
+#include "sim/network/link_models.h"
 
-static void init(fc_executor *executor, fc_solver_new *new_solver)
+typedef struct {
+    fc_network network;
+    fc_network_setup setup;
+    fc_solver *solver;
+    fc_ticks solver_due;
+    fc_event_list ended; /* messages whose last flow has ended, and which are not yet reported */
+    fc_route route;      /* of the subflow that is being started */
+} flow_network;
+
+static void report(const flow_network *self, fc_network_message *message)
 {
-    fc_wire_init((fc_flow_state *)executor, new_solver);
+    self->setup.left(self->setup.listener, message);
+    self->setup.delivered(self->setup.listener, message);
 }
 
-static void clear(fc_executor *executor)
+/* SimGrid's solver calls this between two instants, so the message is reported by `advance`. */
+static void flow_ended(void *listener, void *owner, fc_ticks time G_GNUC_UNUSED)
 {
-    fc_wire_clear((fc_flow_state *)executor);
+    flow_network *self = listener;
+    fc_network_message *message = owner;
+    g_assert(message->parts > 0);
+    if (--message->parts == 0)
+        fc_event_list_append(&self->ended, &message->request.event);
 }
 
-static bool is_eager(const fc_transfer *send)
+/* Messages that end together are reported in the order in which they began, whatever the solver. */
+static void advance(fc_network *network, fc_ticks now)
 {
-    return fc_op_is_eager(&send->request.op, send->profile);
-}
-
-static bool is_read(const fc_transfer *send)
-{
-    return send->profile->protocol == FC_PROTOCOL_READ && !is_eager(send);
-}
-
-static void retire(fc_executor *executor, fc_transfer *send)
-{
-    fc_matcher_drop(&executor->matcher, send->request.op.peer, send->request.pair);
-    fc_pool_release(&executor->sends, send);
-}
-
-static void complete_receive(fc_executor *executor, fc_transfer *send)
-{
-    FC_OBSERVE(executor, fc_observe_consider, &send->request);
-    fc_executor_schedule(executor, send->receive, FC_DONE,
-                         MAX(executor->now, send->request.op.ready));
-    if (send->profile->slots)
-        fc_wire_free_slot((fc_flow_state *)executor, send);
-    if (send->sent)
-        retire(executor, send);
-}
-
-static void matched(fc_flow_state *self, fc_transfer *send, fc_request *receive)
-{
-    send->receive = receive;
-    if (send->delivered)
-        complete_receive(&self->executor, send);
-    else if (send->requested)
-        fc_rendezvous_answer(self, send);
-}
-
-void fc_flow_announce(fc_flow_state *self, fc_transfer *send)
-{
-    fc_request **last = &send->request.pair->last_in_transit;
-    for (bool reached = send->announced; !reached && *last;) {
-        fc_transfer *first = (fc_transfer *)fc_requests_remove_after(last, *last);
-        reached = first == send;
-        first->announced = true;
-        fc_request *receive = fc_matcher_deliver(&self->executor.matcher, &first->request);
-        if (receive)
-            matched(self, first, receive);
-    }
-}
-
-static void post_receive(fc_flow_state *self, fc_request *request)
-{
-    fc_executor *executor = &self->executor;
-    fc_rendezvous_advertise(self, request);
-    request->event.order = executor->order++;
-    fc_request *message = fc_matcher_post(&executor->matcher, request);
-    if (message)
-        matched(self, (fc_transfer *)message, request);
-}
-
-/* Returns the CPU time that it takes to issue the send. */
-static double prepare_send(fc_executor *executor, fc_transfer *send)
-{
-    const fc_op *op = &send->request.op;
-    const fc_connection_profile *profile = fc_executor_profile(executor, op);
-    *send = (fc_transfer){.request = send->request, .profile = profile, .port = -1};
-    send->request.pair = fc_matcher_hold(&executor->matcher, op->rank, op->peer, op->channel);
-    fc_requests_append(&send->request.pair->last_in_transit, &send->request);
-    double overhead_s = fc_profile_costs(profile, op->bytes).send_overhead_s;
-    return is_eager(send)
-               ? overhead_s
-               : overhead_s + fc_executor_registration_s(executor, op, profile, op->bytes);
-}
-
-static int stage_after_cpu(const fc_op *op)
-{
-    return op->kind == FC_OP_SEND ? FC_ISSUED : FC_DONE;
-}
-
-/* A CPU serves operations in the order of posting, so each one's turn is known at once. */
-static void post(fc_executor *executor, fc_request *request)
-{
-    fc_op *op = &request->op;
-    if (op->kind == FC_OP_RECV) {
-        if (op->ready > executor->now || op->flags & FC_OP_TELL_START)
-            fc_executor_schedule(executor, request, FC_POSTED, MAX(executor->now, op->ready));
-        else
-            post_receive((fc_flow_state *)executor, request);
+    flow_network *self = (flow_network *)network;
+    if (self->solver_due <= now)
+        self->solver->advance(self->solver, now);
+    if (!self->ended.first)
         return;
-    }
-    double seconds = op->kind == FC_OP_SEND ? prepare_send(executor, (fc_transfer *)request)
-                                            : fc_executor_work_s(executor, op);
-    /* A paced send is reported ahead of its end, so what follows it may not be ready yet. */
-    fc_ticks start =
-        MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
-    op->ready = fc_executor_occupy(executor, op, op->rank, start, seconds);
-    FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
-    if (op->flags & FC_OP_TELL_START)
-        fc_executor_schedule(executor, request, FC_STARTED, start);
-    else
-        fc_executor_schedule(executor, request, stage_after_cpu(op), op->ready);
-    /* An eager message's bytes are copied in the same turn, while the first of them leave. */
-    if (op->kind == FC_OP_SEND && is_eager((fc_transfer *)request)) {
-        const fc_connection_profile *profile = ((fc_transfer *)request)->profile;
-        double per_byte =
-            fc_profile_costs(profile, op->bytes).overhead_s_per_byte + profile->pace_s_per_byte;
-        if (per_byte > 0)
-            fc_flow_occupy(executor, op, (double)op->bytes * per_byte);
-        if (profile->pace_s_per_byte > 0)
-            FC_OBSERVE(executor, fc_observe_pace, op);
+    fc_event_list_sort(&self->ended);
+    for (fc_event *event = g_steal_pointer(&self->ended.first), *next; event; event = next) {
+        next = event->next;
+        report(self, (fc_network_message *)event);
     }
 }
 
-/* A large message that the CPU must copy leaves when the CPU can turn to it. */
-static void ready_to_leave(fc_flow_state *self, fc_transfer *send)
+/* Starts a flow on `self->route`, and returns how long it would take alone. The solver never sees a
+ * flow that would take less than a tick. */
+static double start_flow(flow_network *self, fc_network_message *message, fc_flow flow,
+                         fc_ticks now)
 {
-    fc_executor *executor = &self->executor;
-    const fc_op *op = &send->request.op;
-    double per_byte = fc_profile_costs(send->profile, op->bytes).overhead_s_per_byte;
-    if (per_byte == 0 || is_read(send)) {
-        fc_wire_send(self, send);
-        return;
+    flow.route = &self->route;
+    flow.owner = message;
+    if (self->setup.routed)
+        self->setup.routed(self->setup.listener, message, flow.route, flow.bytes);
+    double bottleneck_Bps = fc_fabric_bottleneck(self->setup.fabric, flow.route);
+    flow.limited = flow.limit_Bps < bottleneck_Bps;
+    flow.limit_Bps = MIN(flow.limit_Bps, bottleneck_Bps);
+    double alone_s = flow.route->count ? flow.bytes / flow.limit_Bps : 0;
+    if (fc_to_ticks(alone_s) > 0) {
+        message->parts++;
+        self->solver->start(self->solver, &flow, now);
     }
-    fc_ticks start = MAX(executor->now, *fc_executor_cpu(executor, op->rank, op->cpu));
-    fc_flow_occupy(executor, op, (double)op->bytes * per_byte);
-    fc_executor_schedule(executor, &send->request, FC_COPYING, start);
+    return alone_s;
 }
 
-static void finish_send(fc_executor *executor, fc_transfer *send)
+/* What limits each stripe besides its links, or INFINITY. The bandwidth of a size range limits each
+ * stripe, and the CPU's copying limits all of them together. */
+static double stripe_limit_Bps(const fc_network_message *message, const fc_link_range *costs,
+                               double wire_bytes, int stripes)
 {
-    const fc_op *op = &send->request.op;
-    fc_ticks paced =
-        send->profile->pace_s_per_byte > 0 ? *fc_executor_cpu(executor, op->rank, op->cpu) : 0;
-    send->sent = true;
-    fc_executor_finished(executor, op, MAX(executor->now, paced));
+    uint64_t bytes = message->request.op.bytes;
+    double limit_Bps = costs->bandwidth_Bps < message->profile->link->bandwidth_Bps
+                           ? costs->bandwidth_Bps
+                           : INFINITY;
+    if (costs->overhead_s_per_byte > 0 && bytes)
+        return MIN(limit_Bps, wire_bytes / ((double)bytes * costs->overhead_s_per_byte * stripes));
+    return limit_Bps;
 }
 
-static void left(fc_flow_state *self, fc_transfer *send)
+static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
-    fc_executor *executor = &self->executor;
-    FC_OBSERVE(executor, fc_observe_left, &send->request, send->latency);
-    fc_wire_left(self, send);
-    fc_executor_delay(executor, &send->request, FC_ARRIVED, executor->now, send->latency,
-                      FC_CAUSE_LATENCY);
-    if (!is_read(send))
-        finish_send(executor, send);
-}
+    flow_network *self = (flow_network *)network;
+    const fc_network_setup *setup = &self->setup;
+    const fc_op *op = &message->request.op;
+    fc_link_range costs = fc_profile_costs(message->profile, op->bytes);
+    fc_subflow subflow = fc_send_subflow(setup->program, setup->fabric, op, message->profile);
+    int connections = fc_send_connections(setup->program, setup->fabric, op, message->profile);
+    double wire_bytes = fc_profile_wire_bytes(message->profile, op->bytes);
+    double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
+    fc_flow flow = {.bytes = wire_bytes / (subflow.stripes * connections),
+                    .limit_Bps = limit_Bps / connections};
 
-/* The receiver's CPU copies the bytes as they come, and pays its overhead after the last. Until
- * now the message's `ready` has been when its first byte left. */
-static void arrived(fc_flow_state *self, fc_transfer *send)
-{
-    fc_executor *executor = &self->executor;
-    fc_op *op = &send->request.op;
-    fc_flow_announce(self, send);
-    fc_link_range costs = fc_profile_costs(send->profile, op->bytes);
-    const fc_op *receive = send->receive ? &send->receive->op : op;
-    const fc_ticks *cpu = fc_executor_cpu(executor, op->peer, receive->cpu);
-    FC_OBSERVE(executor, fc_observe_consider, &send->request);
-    if (costs.overhead_s_per_byte > 0)
-        fc_executor_occupy(executor, receive, op->peer, MAX(*cpu, op->ready + send->latency),
-                           (double)op->bytes * costs.overhead_s_per_byte);
-    op->ready = executor->now;
-    if (costs.receive_overhead_s > 0 || costs.overhead_s_per_byte > 0)
-        op->ready = fc_executor_occupy(executor, receive, op->peer, MAX(*cpu, executor->now),
-                                       costs.receive_overhead_s);
-    FC_OBSERVE(executor, fc_observe_ready, &send->request, op->ready);
-    send->delivered = true;
-    if (is_read(send))
-        fc_rendezvous_confirm(self, send);
-    if (send->receive)
-        complete_receive(executor, send);
-}
-
-static void done(fc_executor *executor, fc_request *request)
-{
-    fc_executor_finished(executor, &request->op, executor->now);
-    if (request->op.kind == FC_OP_SEND)
-        retire(executor, (fc_transfer *)request);
-    else
-        fc_pool_release(&executor->requests, request);
-}
-
-/* The stages from FC_ISSUED on are those of sends. */
-static void handle(fc_flow_state *self, fc_request *request)
-{
-    fc_executor *executor = &self->executor;
-    fc_transfer *transfer = (fc_transfer *)request;
-    FC_OBSERVE(executor, fc_observe_resume, request, request->op.rank);
-    switch ((fc_stage)request->event.stage) {
-    case FC_POSTED:
-        fc_executor_started(executor, &request->op);
-        post_receive(self, request);
-        break;
-    case FC_STARTED:
-        fc_executor_started(executor, &request->op);
-        fc_executor_schedule(executor, request, stage_after_cpu(&request->op), request->op.ready);
-        break;
-    case FC_DONE:
-        done(executor, request);
-        break;
-    case FC_ISSUED:
-        (is_eager(transfer) ? fc_wire_send : fc_rendezvous_request)(self, transfer);
-        break;
-    case FC_REQUEST_ARRIVED:
-        fc_rendezvous_hear(self, transfer);
-        break;
-    case FC_CLEARED:
-        fc_rendezvous_cleared(self, transfer);
-        break;
-    case FC_READY_TO_LEAVE:
-        ready_to_leave(self, transfer);
-        break;
-    case FC_COPYING:
-        fc_wire_send(self, transfer);
-        break;
-    case FC_ADMITTED:
-        fc_wire_admit(self, transfer);
-        break;
-    case FC_LEFT:
-        left(self, transfer);
-        break;
-    case FC_ARRIVED:
-        arrived(self, transfer);
-        break;
-    case FC_READ_CONFIRMED:
-        fc_executor_schedule(
-            executor, request, FC_DONE,
-            fc_flow_occupy(executor, &request->op,
-                           fc_profile_costs(transfer->profile, 0).receive_overhead_s));
-        break;
-    }
-}
-
-static fc_ticks run_instant(fc_executor *executor)
-{
-    fc_flow_state *self = (fc_flow_state *)executor;
-    if (self->solver_due <= executor->now)
-        self->solver->advance(self->solver, executor->now);
-    if (self->ended.first)
-        fc_wire_schedule_ended(self);
-    do {
-        for (fc_event *event; (event = fc_events_take(&executor->events));) {
-            handle(self, (fc_request *)event);
-            if (executor->ready.count)
-                fc_executor_post_ready(executor);
+    double delay_s = 0, alone_s = 0;
+    for (; subflow.stripe < subflow.stripes; subflow.stripe++)
+        for (subflow.connection = 0; subflow.connection < connections; subflow.connection++) {
+            if (!fc_network_route(setup, &subflow, op->bytes, &self->route))
+                return 0;
+            /* Unless each has a limit of its own, a stripe's connections share its NIC. */
+            double flow_s = start_flow(self, message, flow, now);
+            alone_s = MAX(alone_s, limit_Bps < INFINITY ? flow_s : flow_s * connections);
+            delay_s = MAX(delay_s, self->route.delay_s);
         }
-        fc_wire_start_admitted(self);
-    } while (executor->events.current.first);
-    self->solver_due = self->solver->settle(self->solver, executor->now);
-    return MIN(fc_events_next_time(&executor->events), self->solver_due);
+    message->latency =
+        op->rank == op->peer
+            ? 0
+            : fc_network_latency(setup, op, fc_link_latency_s(&costs, op->bytes), delay_s);
+    if (message->parts == 0)
+        report(self, message);
+    return fc_to_ticks(alone_s);
 }
 
-static bool blocks_sender(const fc_executor *executor G_GNUC_UNUSED, const fc_request *message)
+static fc_ticks settle(fc_network *network, fc_ticks now)
 {
-    return !((const fc_transfer *)message)->sent;
+    flow_network *self = (flow_network *)network;
+    return self->solver_due = self->solver->settle(self->solver, now);
+}
+
+static void free_network(fc_network *network)
+{
+    flow_network *self = (flow_network *)network;
+    self->solver->free(self->solver);
+    fc_route_clear(&self->route);
+    g_free(self);
+}
+
+static double capacity(const void *fabric, int link)
+{
+    return fc_fabric_capacity(fabric, link);
+}
+
+static fc_network *new_network(const fc_network_setup *setup)
+{
+    flow_network *self = g_new(flow_network, 1);
+    fc_solver_setup links = {.link_count = setup->fabric->link_count,
+                             .route_units = setup->fabric->units,
+                             .links = setup->fabric,
+                             .capacity_Bps = capacity,
+                             .listener = self,
+                             .ended = flow_ended,
+                             .tolerance = setup->program->tolerance};
+    *self = (flow_network){.network = {advance, send, settle, free_network},
+                           .setup = *setup,
+                           .solver = setup->new_solver(&links),
+                           .solver_due = FC_NEVER};
+    return &self->network;
 }
 
 const fc_link_model fc_flow_model = {
     .name = "flow",
+    .summary = "messages share links",
+    .new_network = new_network,
     .shares_links = true,
-    .state_bytes = sizeof(fc_flow_state),
-    .request_bytes = sizeof(fc_transfer),
-    .init = init,
-    .clear = clear,
-    .post = post,
-    .run_instant = run_instant,
-    .blocks_sender = blocks_sender,
+    .has_solver = true,
+    .allows_folding = true,
+    .allows_skipping = true,
+    .allows_condensing = true,
 };

@@ -4,27 +4,27 @@
  * Within a tolerance, an update that proved costly is put off, so that one serves many changes.
  * Meanwhile new flows on full links wait and freed capacity lies idle, each for at most a small
  * share of the flow's own duration. No link is ever overloaded. */
-#include "sim/engine/events.h"
+#include "sim/core/events.h"
 #include "sim/network/flow/sharing.h"
 
 /* An update is costly when it decides this many flows, and this many for each change. */
 enum { COSTLY_FLOWS = 2048, COSTLY_RATIO = 8, SIZE_CLASSES = 17 };
 
-typedef struct transfer transfer;
+typedef struct flow_progress flow_progress;
 
-/* A flow's place in the queue. A flow that slows down keeps it, and is queued again when it comes
- * up; one that speeds up abandons it. */
+/* A flow's entry in the queue of ends. When the flow slows down it keeps the ticket, and is queued
+ * again once that comes up. When it speeds up it needs an earlier ticket, and abandons this one. */
 typedef struct {
     fc_event event;
-    transfer *flow;
+    flow_progress *flow; /* NULL once it is abandoned */
 } ticket;
 
-/* Its fc_share follows it in memory. */
-struct transfer {
+/* The progress of one flow. Its fc_share follows it in memory. */
+struct flow_progress {
     void *owner;
     ticket *ticket;
-    fc_ticks due; /* of the ticket */
-    fc_ticks end; /* at rate_Bps; while that is 0, its bytes */
+    fc_ticks due; /* when the ticket comes up */
+    fc_ticks end; /* if it keeps its rate. Before it has one, this holds its bytes */
     double rate_Bps;
     float start;
 };
@@ -34,29 +34,30 @@ typedef struct {
     fc_solver_setup setup;
     fc_sharing *sharing;
     fc_events ends;
-    fc_pool tickets, transfers[SIZE_CLASSES];
+    fc_pool tickets, flows[SIZE_CLASSES]; /* pool i is for routes of up to 2^i links */
     uint64_t order;
-    size_t live, abandoned, changes;
-    bool costly;
+    size_t live, abandoned; /* counts of flows, and of tickets */
+    size_t changes;         /* flows that have come or gone and need the next update */
+    bool costly;            /* the last update was */
     fc_ticks update_due;
 } incremental;
 
-static fc_share *share_of(transfer *flow)
+static fc_share *share_of(flow_progress *flow)
 {
     return (fc_share *)(flow + 1);
 }
 
-static transfer *transfer_of(fc_share *share)
+static flow_progress *progress_of(fc_share *share)
 {
-    return (transfer *)(void *)share - 1;
+    return (flow_progress *)(void *)share - 1;
 }
 
 static fc_pool *pool_for(incremental *self, int crossings)
 {
-    return &self->transfers[g_bit_storage(MAX(crossings - 1, 1))];
+    return &self->flows[g_bit_storage(MAX(crossings - 1, 1))];
 }
 
-static void enqueue(incremental *self, transfer *flow, ticket *own)
+static void enqueue(incremental *self, flow_progress *flow, ticket *own)
 {
     *own = (ticket){.event.order = self->order++, .flow = flow};
     flow->ticket = own;
@@ -64,7 +65,7 @@ static void enqueue(incremental *self, transfer *flow, ticket *own)
     fc_events_add(&self->ends, &own->event, flow->end);
 }
 
-static void set_rate(incremental *self, transfer *flow, double rate_Bps, fc_ticks now)
+static void set_rate(incremental *self, flow_progress *flow, double rate_Bps, fc_ticks now)
 {
     double left =
         flow->rate_Bps > 0 ? (flow->end - now) * flow->rate_Bps : flow->end * FC_TICKS_PER_S;
@@ -79,6 +80,8 @@ static void set_rate(incremental *self, transfer *flow, double rate_Bps, fc_tick
     enqueue(self, flow, fc_pool_take(&self->tickets));
 }
 
+/* The rates must be updated, after at most a quarter of the tolerance times the `duration` of the
+ * flow that has come or gone. */
 static void note_change(incremental *self, fc_ticks now, fc_ticks duration)
 {
     self->changes++;
@@ -90,8 +93,8 @@ static void start(fc_solver *solver, const fc_flow *flow, fc_ticks now)
 {
     incremental *self = (incremental *)solver;
     const fc_route *route = flow->route;
-    transfer *own = fc_pool_take(pool_for(self, route->count));
-    *own = (transfer){.owner = flow->owner, .end = flow->bytes, .start = (float)now};
+    flow_progress *own = fc_pool_take(pool_for(self, route->count));
+    *own = (flow_progress){.owner = flow->owner, .end = flow->bytes, .start = (float)now};
     fc_share *share = share_of(own);
     share->limit_Bps = flow->limit_Bps;
     share->limited = flow->limited;
@@ -114,7 +117,7 @@ static void advance(fc_solver *solver, fc_ticks now)
     incremental *self = (incremental *)solver;
     fc_events_move_to(&self->ends, now);
     for (ticket *own; (own = (ticket *)fc_events_take(&self->ends));) {
-        transfer *flow = own->flow;
+        flow_progress *flow = own->flow;
         if (flow && flow->end > now) {
             enqueue(self, flow, own);
             continue;
@@ -134,10 +137,11 @@ static void advance(fc_solver *solver, fc_ticks now)
 static void requeue(void *solver, fc_share *share)
 {
     incremental *self = solver;
-    if (transfer_of(share)->ticket)
-        enqueue(self, transfer_of(share), fc_pool_take(&self->tickets));
+    if (progress_of(share)->ticket)
+        enqueue(self, progress_of(share), fc_pool_take(&self->tickets));
 }
 
+/* Builds the queue anew from the live flows, so that abandoned tickets do not pile up. */
 static void drop_abandoned(incremental *self)
 {
     fc_events_clear(&self->ends);
@@ -155,9 +159,9 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         size_t count = 0;
         fc_share **decided = fc_sharing_update(self->sharing, &count);
         for (size_t i = 0; i < count; i++)
-            if (decided[i]->rate_Bps != transfer_of(decided[i])->rate_Bps)
-                set_rate(self, transfer_of(decided[i]), decided[i]->rate_Bps, now);
-        /* Once updates are put off, each serves many changes; that is no reason to stop. */
+            if (decided[i]->rate_Bps != progress_of(decided[i])->rate_Bps)
+                set_rate(self, progress_of(decided[i]), decided[i]->rate_Bps, now);
+        /* An update that was put off serves many changes, so the ratio is not tested again. */
         self->costly =
             count >= COSTLY_FLOWS && (self->costly || count >= COSTLY_RATIO * self->changes);
         self->changes = 0;
@@ -165,7 +169,9 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         if (self->abandoned > self->live + 65536)
             drop_abandoned(self);
     }
-    return MIN(self->update_due, self->live ? fc_events_next_time(&self->ends) : FC_NEVER);
+    /* While no flow is live, abandoned tickets stay in the queue, and their times pass. */
+    fc_ticks next_end = self->live ? fc_events_next_time(&self->ends) : FC_NEVER;
+    return MIN(self->update_due, MAX(next_end, now));
 }
 
 static void free_solver(fc_solver *solver)
@@ -175,7 +181,7 @@ static void free_solver(fc_solver *solver)
     fc_events_clear(&self->ends);
     fc_pool_clear(&self->tickets);
     for (int i = 0; i < SIZE_CLASSES; i++)
-        fc_pool_clear(&self->transfers[i]);
+        fc_pool_clear(&self->flows[i]);
     g_free(self);
 }
 
@@ -189,7 +195,7 @@ fc_solver *fc_incremental_solver_new(const fc_solver_setup *setup)
                           .update_due = FC_NEVER};
     fc_events_init(&self->ends);
     for (int i = 0; i < SIZE_CLASSES; i++)
-        self->transfers[i].record_bytes =
-            sizeof(transfer) + sizeof(fc_share) + (sizeof(fc_crossing) << i);
+        self->flows[i].record_bytes =
+            sizeof(flow_progress) + sizeof(fc_share) + (sizeof(fc_crossing) << i);
     return &self->solver;
 }

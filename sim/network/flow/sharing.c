@@ -12,9 +12,9 @@ typedef struct {
     double load; /* of the flows that are not open */
     fc_share **flows;
     uint32_t count, room;
-    int64_t units;
-    int held;     /* the flows whose bottleneck it is */
-    bool touched; /* by an open flow, or by one that has left */
+    int64_t units; /* of all its flows */
+ int held; /* how many flows have it as their bottleneck */
+ bool touched; /* the next update must look at it: an open flow crosses it, or a flow has left */
     /* While filling: */
     double spare, fastest_Bps;
     int64_t open_units, unfrozen_units;
@@ -28,8 +28,9 @@ typedef struct {
 struct fc_sharing {
     fc_solver_setup setup;
     shared_link *links;
-    list open, touched, used;
-    fc_heap levels;
+    list open; /* of fc_share */
+ list touched, used; /* of shared_link; a used link has had a flow */
+ fc_heap levels; /* while filling: links by the rate at which they become full */
 };
 
 static inline void push(list *items, void *item)
@@ -148,6 +149,7 @@ double fc_sharing_equal_share(const fc_sharing *self, const fc_share *flow)
     return least_Bps;
 }
 
+/* Fixes an open flow's rate, and takes that from the spare capacity of its links. */
 static void freeze(fc_sharing *self, fc_share *flow, double rate_Bps, int bottleneck)
 {
     flow->frozen = true;
@@ -161,6 +163,7 @@ static void freeze(fc_sharing *self, fc_share *flow, double rate_Bps, int bottle
     }
 }
 
+/* The rate at which the unfrozen flows would fill the link. */
 static double level_of(const shared_link *on)
 {
     return MAX(on->spare, 0) / (double)on->unfrozen_units;
@@ -176,6 +179,7 @@ static void open_faster(fc_sharing *self, shared_link *on, double rate_Bps)
             open_flow(self, on->flows[i]);
 }
 
+/* Opens the flows whose bottleneck is this link. */
 static void open_held(fc_sharing *self, shared_link *on)
 {
     for (uint32_t i = 0; on->held && i < on->count; i++)
@@ -184,8 +188,8 @@ static void open_held(fc_sharing *self, shared_link *on)
 }
 
 /* Raises the rates of all open flows together, and freezes them link by link as those fill. A
- * link's level only rises, so its place in the heap is corrected when it comes up. The heap names a
- * flow that has a limit of its own by its address plus one. */
+ * link's level only rises, so its place in the heap is corrected when it comes up. The heap also
+ * holds the flows that have a limit of their own, which are marked by adding one to their address. */
 static void fill(fc_sharing *self)
 {
     double most_Bps = 0;
@@ -232,6 +236,7 @@ static void fill(fc_sharing *self)
     }
 }
 
+/* The rate of the flows whose bottleneck is this link. There must be one. */
 static double held_rate(const fc_sharing *self, const shared_link *on)
 {
     uint32_t i = 0;
@@ -241,7 +246,7 @@ static double held_rate(const fc_sharing *self, const shared_link *on)
 }
 
 /* Opens the flows that the filling has left without a bottleneck, and those that are faster than an
- * open flow on its own. Returns whether there were any. */
+ * open flow on its bottleneck. Returns whether there were any. */
 static bool widen(fc_sharing *self)
 {
     size_t count = self->open.count;

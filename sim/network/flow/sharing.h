@@ -1,9 +1,9 @@
 /* Max-min fair rates of flows on links, kept up to date as flows come and go.
  *
  * Rates are max-min fair exactly when each flow is at its own limit or has a bottleneck: a full
- * link on which no flow is faster. An update solves only for the flows that have lost theirs,
- * holding the others, and widens that set for as long as the result takes a bottleneck from one
- * outside. */
+ * link on which no flow is faster. An update "opens" the flows that are new or have lost their
+ * bottleneck, and solves for those while all others keep their rates. If the result takes the
+ * bottleneck from another flow, that one is opened too, and the update solves again. */
 #pragma once
 
 #include <stdint.h>
@@ -12,19 +12,18 @@
 
 enum { FC_NO_BOTTLENECK = -1 };
 
-typedef struct {
-    uint64_t link : 28;
-    uint64_t place : 27; /* among the link's flows */
+/* One link of a flow's route. */
+typedef struct { uint64_t link : 28;
+    uint64_t place : 27; /* the flow's index in the link's array of flows */
     uint64_t units : 9;
 } fc_crossing;
 
-typedef struct {
-    double rate_Bps, limit_Bps;
-    int bottleneck;
+/* A flow, as the sharing sees it. */
+typedef struct { double rate_Bps, limit_Bps; int bottleneck; /* a link, or FC_NO_BOTTLENECK for a flow at its limit */
     uint16_t crossing_count;
-    bool limited;    /* by something other than its links */
+    bool limited;    /* its limit is below what its links allow */
     bool open : 1;   /* its rate is being decided, and counts on no link */
-    bool frozen : 1; /* it has been decided */
+    bool frozen : 1; /* it is open, and this round of filling has fixed its rate */
     fc_crossing crossings[];
 } fc_share;
 

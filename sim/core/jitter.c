@@ -1,5 +1,5 @@
 /* Stretches CPU times and latencies for slow ranks and noise. */
-#include "sim/engine/jitter.h"
+#include "sim/core/jitter.h"
 
 #include <gsl/gsl_randist.h>
 
@@ -34,7 +34,7 @@ static const gsl_rng_type GENERATOR = {.name = "splitmix64",
                                        .get = next_whole,
                                        .get_double = next_real};
 
-static gsl_rng stream_of(const fc_jitter *jitter, int rank, int cpu, noise_kind kind)
+static gsl_rng generator_of(const fc_jitter *jitter, int rank, int cpu, noise_kind kind)
 {
     uint64_t *state = &jitter->states[((size_t)rank * jitter->cpus + cpu) * NOISE_KINDS + kind];
     if (*state == 0)
@@ -79,17 +79,17 @@ double fc_jitter_cpu_s(fc_jitter *jitter, int rank, int cpu, double seconds)
     seconds *= jitter->ranks[rank].slowdown;
     if (!jitter->states)
         return seconds;
-    gsl_rng stream = stream_of(jitter, rank, cpu, CPU_NOISE);
+    gsl_rng generator = generator_of(jitter, rank, cpu, CPU_NOISE);
     jitter->worked_s += seconds;
     if (seconds > 0 && noise->compute > 0) {
         /* Log-normal with mean 1 and the given deviation. */
         double variance = log1p(noise->compute * noise->compute);
-        seconds *= gsl_ran_lognormal(&stream, -variance / 2, sqrt(variance));
+        seconds *= gsl_ran_lognormal(&generator, -variance / 2, sqrt(variance));
     }
     if (seconds > 0 && noise->interval_s > 0) {
         /* GSL counts in 32 bits; that many interruptions hardly differ from their mean. */
         double mean = seconds / noise->interval_s;
-        seconds += noise->interruption_s * (mean < 1e9 ? gsl_ran_poisson(&stream, mean) : mean);
+        seconds += noise->interruption_s * (mean < 1e9 ? gsl_ran_poisson(&generator, mean) : mean);
     }
     return seconds;
 }
@@ -99,8 +99,8 @@ double fc_jitter_latency_s(fc_jitter *jitter, int rank, int cpu, double seconds)
     double mean_s = seconds * jitter->noise.latency;
     if (mean_s == 0)
         return seconds;
-    gsl_rng stream = stream_of(jitter, rank, cpu, LATENCY_NOISE);
-    return seconds + gsl_ran_exponential(&stream, mean_s);
+    gsl_rng generator = generator_of(jitter, rank, cpu, LATENCY_NOISE);
+    return seconds + gsl_ran_exponential(&generator, mean_s);
 }
 
 double fc_jitter_worked_s(const fc_jitter *jitter)

@@ -1,11 +1,11 @@
 /* The queue of future events. */
-#include "sim/engine/events.h"
+#include "sim/core/events.h"
 
 #include <string.h>
 
 void fc_events_init(fc_events *events)
 {
-    *events = (fc_events){.instants.record_bytes = sizeof(fc_instant)};
+    *events = (fc_events){.instants.record_bytes = sizeof(fc_event_list)};
 }
 
 void fc_events_clear(fc_events *events)
@@ -14,7 +14,7 @@ void fc_events_clear(fc_events *events)
     fc_pool_clear(&events->instants);
 }
 
-static void append(fc_instant *list, fc_event *first, fc_event *last)
+static void append(fc_event_list *list, fc_event *first, fc_event *last)
 {
     if (list->first) {
         list->ordered &= list->last->order < first->order;
@@ -25,17 +25,17 @@ static void append(fc_instant *list, fc_event *first, fc_event *last)
     list->last = last;
 }
 
-void fc_instant_append(fc_instant *list, fc_event *event)
+void fc_event_list_append(fc_event_list *list, fc_event *event)
 {
     list->ordered |= !list->first;
     event->next = NULL;
     append(list, event, event);
 }
 
-void fc_instant_insert(fc_instant *list, fc_event *event)
+void fc_event_list_insert(fc_event_list *list, fc_event *event)
 {
     if (!list->first || list->last->order < event->order) {
-        fc_instant_append(list, event);
+        fc_event_list_append(list, event);
         return;
     }
     fc_event **link = &list->first;
@@ -48,20 +48,21 @@ void fc_instant_insert(fc_instant *list, fc_event *event)
 void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
 {
     if (time == events->current.time) {
-        fc_instant_insert(&events->current, event);
+        fc_event_list_insert(&events->current, event);
         return;
     }
-    uint64_t bits;
+    g_assert(time > events->current.time);
+ uint64_t bits;
     memcpy(&bits, &time, sizeof bits);
-    fc_instant **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
+    fc_event_list **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
                                           (64 - FC_RECENT_INSTANT_BITS)];
-    /* A released instant keeps its time, which is past, so it is never taken for a live one. */
+    /* The cache may point at a released list. That keeps its time, which is past, so it never matches. */
     if (!*recent || (*recent)->time != time) {
         *recent = fc_pool_take(&events->instants);
-        **recent = (fc_instant){.time = time};
+        **recent = (fc_event_list){.time = time};
         fc_heap_push(&events->heap, time, *recent);
     }
-    fc_instant_append(*recent, event);
+    fc_event_list_append(*recent, event);
 }
 
 fc_ticks fc_events_next_time(const fc_events *events)
@@ -84,7 +85,7 @@ static fc_event *merge(fc_event *a, fc_event *b)
 }
 
 /* A merge sort of the runs that are already in order, of which there are usually few. */
-void fc_instant_sort(fc_instant *list)
+void fc_event_list_sort(fc_event_list *list)
 {
     if (list->ordered)
         return;
@@ -111,14 +112,14 @@ void fc_instant_sort(fc_instant *list)
 
 void fc_events_move_to(fc_events *events, fc_ticks time)
 {
-    fc_instant *current = &events->current;
+    fc_event_list *current = &events->current;
     current->time = time;
     current->ordered = true;
     while (events->heap.count && events->heap.entries[0].key <= time) {
-        fc_instant *due = fc_heap_pop(&events->heap).item;
+        fc_event_list *due = fc_heap_pop(&events->heap).item;
         current->ordered &= due->ordered;
         append(current, due->first, due->last);
         fc_pool_release(&events->instants, due);
     }
-    fc_instant_sort(current);
+    fc_event_list_sort(current);
 }

@@ -1,0 +1,198 @@
+/* Takes messages through their connection's queue and their NIC into the network. */
+#include "sim/engine/nics.h"
+
+/* The sending side of a port. The network's ports come first, and then an internal one for each
+ * endpoint. */
+typedef struct fc_port_use {
+    fc_ticks admits_at; /* when the gap after its last message is over */
+    fc_ticks busy_since;
+    int transfers; /* that are leaving through it */
+} port_use;
+
+static int network_ports(const fc_executor *executor)
+{
+    return executor->fabric->platform->topology->port_count;
+}
+
+void fc_nics_init(fc_messaging *self)
+{
+    const fc_executor *executor = &self->executor;
+    int nics = executor->fabric->platform->node.nics;
+    self->ports =
+        g_new0(port_use, (size_t)network_ports(executor) + fc_program_endpoints(executor->program));
+    if (executor->program->nics > nics)
+        fc_warn(executor->diagnostics, FC_NOWHERE,
+                "the workload names %d NICs and a node has %d, which they share; set nodes.nics",
+                executor->program->nics, nics);
+}
+
+void fc_nics_clear(fc_messaging *self)
+{
+    g_free(self->ports);
+}
+
+/* A connection is usually the pair that the message matches on. But an MPI send that names another
+ * NIC than its rank's own must not queue behind those on the other NICs. */
+static bool has_own_connection(const fc_op *op)
+{
+    return op->nic && op->channel == 0 && !op->profile;
+}
+
+/* Such a connection borrows the pair of a spare channel: 255 for NIC 1, 254 for NIC 2, and so on.
+ */
+static fc_pair *hold_own_connection(fc_executor *executor, const fc_op *op)
+{
+    fc_op on_spare_channel = {.rank = op->rank, .peer = op->peer, .channel = (uint8_t)-op->nic};
+    return fc_matcher_hold(&executor->matcher, &on_spare_channel);
+}
+
+/* Returns -1 after an error. */
+static int find_port(fc_executor *executor, const fc_network_message *message)
+{
+    const fc_op *op = &message->request.op;
+    if (!fc_send_crosses_network(executor->fabric, op) || fc_executor_is_switch(executor, op->rank))
+        return network_ports(executor) + op->rank;
+    fc_subflow subflow = fc_send_subflow(executor->program, executor->fabric, op, message->profile);
+    fc_ports ports;
+    if (!fc_is_ok(executor->diagnostics) ||
+        !fc_fabric_ports(executor->fabric, &subflow, &ports, &executor->diagnostics->error))
+        return -1;
+    g_assert(ports.from < network_ports(executor));
+    return ports.from;
+}
+
+/* The message is first on its connection. It takes a slot, and waits for the NIC. */
+static void offer_to_nic(fc_messaging *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    fc_request *request = fc_transfer_request(send);
+    const fc_connection_profile *profile = send->message.profile;
+    if (profile->slots) {
+        request->pair->stalled = request->pair->full_slots >= profile->slots;
+        if (request->pair->stalled)
+            return;
+        request->pair->full_slots++;
+    }
+    send->port = find_port(executor, &send->message);
+    if (send->port < 0)
+        return;
+    fc_ticks *admits_at = &self->ports[send->port].admits_at, time = MAX(executor->now, *admits_at);
+    if (!fc_executor_is_switch(executor, request->op.rank))
+        *admits_at = time + fc_to_ticks(fc_profile_costs(profile, request->op.bytes).gap_s);
+    if (time > executor->now)
+        fc_executor_delay(executor, request, FC_ADMITTED, executor->now, time - executor->now,
+                          FC_CAUSE_SERIALISATION);
+    else
+        fc_nics_admit(self, send);
+}
+
+void fc_nics_free_slot(fc_messaging *self, fc_transfer *send)
+{
+    fc_pair *pair = fc_transfer_request(send)->pair;
+    g_assert(pair->full_slots > 0);
+    pair->full_slots--;
+    if (pair->stalled)
+        offer_to_nic(self, ((fc_transfer *)pair->last_on_connection)->next_on_connection);
+}
+
+/* A connection's queue is a circular list, known by its last message. The first is the one that is
+ * leaving, or waiting to. */
+void fc_nics_send(fc_messaging *self, fc_transfer *send)
+{
+    fc_request *request = fc_transfer_request(send);
+    fc_pair *connection = has_own_connection(&request->op)
+                              ? hold_own_connection(&self->executor, &request->op)
+                              : request->pair;
+    fc_transfer *last = (fc_transfer *)connection->last_on_connection;
+    send->next_on_connection = last ? last->next_on_connection : send;
+    connection->last_on_connection = request;
+    if (last)
+        last->next_on_connection = send;
+    else
+        offer_to_nic(self, send);
+}
+
+static void leave_connection(fc_messaging *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    const fc_op *op = fc_transfer_op(send);
+    fc_pair *connection = has_own_connection(op) ? hold_own_connection(executor, op)
+                                                 : fc_transfer_request(send)->pair;
+    fc_transfer *last = (fc_transfer *)connection->last_on_connection;
+    g_assert(last->next_on_connection == send);
+    if (last == send) {
+        connection->last_on_connection = NULL;
+    } else {
+        last->next_on_connection = send->next_on_connection;
+        offer_to_nic(self, send->next_on_connection);
+    }
+    if (has_own_connection(op)) {
+        connection->holders--; /* it was held above, as well as in fc_nics_send */
+        fc_matcher_drop(&executor->matcher, op->peer, connection);
+    }
+}
+
+/* Counts a message in (1) or out (-1) with a router whose routes depend on the traffic. */
+static void count_demand(fc_executor *executor, const fc_network_message *message, int change)
+{
+    fc_fabric *fabric = executor->fabric;
+    const fc_op *op = &message->request.op;
+    if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
+        fc_executor_is_switch(executor, MAX(op->rank, op->peer)) ||
+        !fc_send_crosses_network(fabric, op))
+        return;
+    fc_subflow subflow = fc_send_subflow(executor->program, fabric, op, message->profile);
+    for (fc_ports ports; subflow.stripe < subflow.stripes; subflow.stripe++)
+        if (fc_fabric_ports(fabric, &subflow, &ports, NULL))
+            fc_router_count_demand(fabric->router, ports.from, ports.to, change);
+}
+
+void fc_nics_admit(fc_messaging *self, fc_transfer *send)
+{
+    fc_request *request = fc_transfer_request(send);
+    FC_OBSERVE(&self->executor, fc_observe_admit, request);
+    count_demand(&self->executor, &send->message, 1);
+    request->event.order = self->executor.order++;
+    fc_event_list_append(&self->admitted, &request->event);
+}
+
+static void start(fc_messaging *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    fc_op *op = fc_transfer_op(send);
+    const fc_connection_profile *profile = send->message.profile;
+    fc_send_note_use(executor->fabric, op, profile);
+    op->ready = executor->now;
+    if (executor->program->traffic)
+        executor->program->traffic->began(executor->program->traffic, op);
+    port_use *port = &self->ports[send->port];
+    if (port->transfers++ == 0)
+        port->busy_since = executor->now;
+    executor->in_flight++;
+    fc_ticks alone = self->network->send(self->network, &send->message, executor->now);
+    if (send->port < network_ports(executor))
+        executor->nic_time.alone += alone;
+    FC_OBSERVE(
+        executor, fc_observe_alone, fc_transfer_request(send), alone,
+        fc_to_ticks((double)op->bytes * fc_profile_costs(profile, op->bytes).overhead_s_per_byte));
+}
+
+/* The messages of an instant start together, after all are counted as demand, so that no adaptive
+ * route depends on their order. */
+void fc_nics_start_admitted(fc_messaging *self)
+{
+    for (fc_event *event = g_steal_pointer(&self->admitted.first), *next; event; event = next) {
+        next = event->next;
+        start(self, (fc_transfer *)event);
+    }
+}
+
+void fc_nics_left(fc_messaging *self, fc_transfer *send)
+{
+    fc_executor *executor = &self->executor;
+    port_use *port = &self->ports[send->port];
+    if (--port->transfers == 0 && send->port < network_ports(executor))
+        executor->nic_time.sending += executor->now - port->busy_since;
+    count_demand(executor, &send->message, -1);
+    leave_connection(self, send);
+}

@@ -1,0 +1,102 @@
+/* The interface of a network: what moves the bytes of messages from one NIC to another.
+ *
+ * Everything at the two hosts belongs to the engine above it: CPU overheads, matching, rendezvous,
+ * the order of messages on a connection, and a NIC's gap. For each instant the engine calls
+ *
+ *     advance(now), then send(message) for each message that starts now, then settle(now).
+ *
+ * The network reports two moments of each message through its setup: `left`, when the last byte is
+ * out of the sender, and `delivered`, when that byte reaches the receiver.
+ *
+ * To add a link model, define an fc_link_model in a file under sim/network/ and add it to the table
+ * in link_models.c. tests/networks.c has a small one. */
+#pragma once
+
+#include "models/runtime/sends.h"
+#include "sim/core/jitter.h"
+#include "sim/core/request.h"
+#include "sim/network/solver.h"
+
+/* A send, as a network sees it. `request.op` has its endpoints and its size. */
+typedef struct {
+    /* Until it reports `left`, the network may queue the message by `request.event`, whose `order`
+     * rises from one message to the next. */
+    fc_request request;
+    const fc_connection_profile *profile; /* its costs */
+    fc_ticks latency; /* from leaving to delivery; the network sets it before `delivered` */
+    int parts;        /* for the network's own count of subflows or packets; 0 at first */
+} fc_network_message;
+
+typedef struct {
+    const fc_program *program;
+    fc_fabric *fabric;
+    fc_diagnostics *diagnostics; /* an error here ends the run */
+    fc_jitter *jitter;           /* NULL without noise and slow ranks */
+    fc_solver_new *new_solver;   /* for a link model that `has_solver` */
+
+    void *listener;
+    /* The message has left, now. Call this from `advance` or `send`. */
+    void (*left)(void *listener, fc_network_message *message);
+    /* The message is delivered `message->latency` after it left. Call this after `left`, as soon as
+     * that is known: at once, or as late as the delivery itself. The message is then gone. */
+    void (*delivered)(void *listener, fc_network_message *message);
+    /* NULL unless the links' loads are watched. So many of the message's bytes take this route. */
+    void (*routed)(void *listener, fc_network_message *message, const fc_route *route,
+                   double wire_bytes);
+} fc_network_setup;
+
+/* The first member of each network's own state. */
+typedef struct fc_network fc_network;
+struct fc_network {
+    /* Does all that is due up to `now`. */
+    void (*advance)(fc_network *network, fc_ticks now);
+    /* Starts a message. Returns how long it would take to leave if it were alone on the network,
+     * against which congestion is measured. */
+    fc_ticks (*send)(fc_network *network, fc_network_message *message, fc_ticks now);
+    /* No more messages start at `now`. Returns when it next has something to do, or FC_NEVER. */
+    fc_ticks (*settle)(fc_network *network, fc_ticks now);
+    void (*free)(fc_network *network);
+};
+
+/* A value of --link-model: a network, and what the rest of the simulator may assume about it. */
+typedef struct {
+    const char *name;
+    const char *summary; /* for --help */
+    /* NULL only for the LogGP models. There a CPU and a NIC wait for each other, so the engine
+     * reads the NICs' clocks itself (sim/engine/loggopsim.c). */
+    fc_network *(*new_network)(const fc_network_setup *setup);
+
+    bool shares_links;     /* messages slow one another inside the fabric, not only at their NICs */
+    bool has_solver;       /* --solver applies */
+    bool needs_real_paths; /* its fabric is unpooled; see fc_fabric_new_unpooled */
+    bool uses_primitives;  /* calls and messages are priced from the platform's measured curves */
+
+    /* The shortcuts of docs/shortcuts.md that are sound on it. */
+    bool allows_folding;    /* a link with n equal loads behaves as one with an n-th of its rate */
+    bool allows_skipping;   /* once the ranks' times repeat, so does the network's own state */
+    bool allows_condensing; /* a call's effect on other traffic follows from its links' loads */
+} fc_link_model;
+
+/* Whether large messages play their link's rendezvous protocol, and register their buffers. */
+static inline bool fc_link_model_has_handshakes(const fc_link_model *model)
+{
+    return model->new_network;
+}
+
+/* Overwrites `route` with that of a subflow of a message of `bytes`. If there is none, it ends the
+ * run and returns false. */
+static inline bool fc_network_route(const fc_network_setup *setup, const fc_subflow *subflow,
+                                    uint64_t bytes, fc_route *route)
+{
+    return fc_is_ok(setup->diagnostics) &&
+           fc_fabric_route(setup->fabric, subflow, bytes, route, &setup->diagnostics->error);
+}
+
+/* The latency of a send that meets no queue: its link's plus its route's `delay_s`, with noise. */
+static inline fc_ticks fc_network_latency(const fc_network_setup *setup, const fc_op *send,
+                                          double link_latency_s, double route_delay_s)
+{
+    return fc_jitter_latency(setup->jitter, send->rank, send->cpu,
+                             link_latency_s * fc_send_latency_share(setup->program, send) +
+                                 route_delay_s);
+}

@@ -67,8 +67,8 @@ static void read_word(fc_diagnostics *diagnostics, selection *self, const char *
         self->name = g_steal_pointer(&value);
 }
 
-/* Beside Lua files, the words may be a collective, an algorithm, or both, as two or as
- * "allreduce/ring". */
+/* The operands that are no Lua files may be a collective, an algorithm, or both: "allreduce ring"
+ * or "allreduce/ring". */
 static selection read_selection(fc_invocation *invocation)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
@@ -124,8 +124,8 @@ static json_t *check_one(fc_diagnostics *diagnostics, const fc_algorithm *algori
     return row;
 }
 
-/* A file that cannot be checked still has its row, so that one does not stop the marking of a
- * class. Its error goes to `unusable`. */
+/* A file that cannot be checked still gets its row, so that one broken file does not hide the
+ * verdicts on the others. Its error goes to `unusable`. */
 static json_t *check_file(fc_diagnostics *diagnostics, fc_diagnostics *unusable,
                           const fc_value *name, const fc_collective *collective,
                           const fc_value *ranks, const fc_value *request)

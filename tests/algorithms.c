@@ -28,6 +28,40 @@ static fc_plan *plan_of(const fc_platform *platform, const fc_location *location
     return fc_plan_read(&diagnostics, tree, platform, locations, NULL, ranks, 1);
 }
 
+static bool requests_are_equal(const char *keys, fc_call_request other)
+{
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, keys, "test");
+    fc_call_request request;
+    g_assert_true(fc_call_request_read(&diagnostics, tree, &request));
+    bool equal = fc_call_request_equal(&request, &other);
+    g_assert_true(!equal || fc_call_request_hash(&request) == fc_call_request_hash(&other));
+    return equal;
+}
+
+FC_TEST(requests_differ_by_every_key_but_not_by_where_they_stand)
+{
+    static const char *const others[] = {"algorithm: ring", "datatype: half", "segment: 0",
+                                         "radix: 2",        "window: all",    "within: ring",
+                                         "between: ring",   "protocol: ll",   "channels: 2",
+                                         "pxn: false",      "skew: 0",        "sizes: [8, 8]"};
+    fc_call_request plain = {.collective = FC_ALLGATHERV, .bytes = 1024};
+    g_assert_true(requests_are_equal("{collective: allgatherv, size: 1KiB}", plain));
+    g_assert_false(requests_are_equal("{collective: allgatherv, total_size: 1KiB}", plain));
+    g_assert_false(requests_are_equal("{collective: allgatherv, size: 2KiB}", plain));
+    g_assert_false(requests_are_equal("{collective: allgather, size: 1KiB}", plain));
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
+        g_autofree char *keys =
+            g_strdup_printf("{collective: allgatherv, size: 1KiB, %s}", others[i]);
+        g_assert_false(requests_are_equal(keys, plain));
+    }
+    g_autoptr(fc_value) name = fc_value_scalar("linear", FC_NOWHERE);
+    fc_call_request rooted = {.collective = FC_BCAST, .bytes = 8, .root = 1, .algorithm = name};
+    g_assert_true(
+        requests_are_equal("{collective: bcast, size: 8, root: 1, algorithm: linear}", rooted));
+    g_assert_false(requests_are_equal("{collective: bcast, size: 8, algorithm: linear}", rooted));
+}
+
 /* The fault that the checker finds in a ring allreduce on 4 ranks, run by a faulty step. */
 static char *fault_of(fc_step_function *step)
 {

@@ -117,9 +117,9 @@ FC_TEST(a_lua_file_goes_wherever_a_name_does)
     edit_ring("");
     fc_test_write("sums.lua", "allreduce('1MiB')");
     for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
-        g_autoptr(json_t) written = fc_test_json("run %smine.lua", uses[i]),
+        g_autoptr(json_t) in_lua = fc_test_json("run %smine.lua", uses[i]),
                           built_in = fc_test_json("run %sring", uses[i]);
-        assert_near(fc_test_number(written, "results.0.time_s"),
+        assert_near(fc_test_number(in_lua, "results.0.time_s"),
                     fc_test_number(built_in, "results.0.time_s"), 0);
     }
     fc_test_write("sums.lua", "allreduce('1MiB', {algorithm = 'mine.lua'})");

@@ -222,3 +222,10 @@ FC_TEST(a_library_given_as_a_mapping_keeps_its_own_rules)
         g_assert_cmpstr(fc_json_get_text(result, "algorithm"), ==, "linear");
     }
 }
+
+FC_TEST(only_a_comparison_can_pin_the_choice_of_nccl)
+{
+    fc_test_write("pinned.yaml", "{extends: h100-ndr, nccl: {held_choice: {nic_Bps: 1}}}");
+    fc_test_refused(2, "unknown key 'held_choice' in nccl",
+                    "run --platform pinned.yaml --collective allreduce --size 8");
+}

@@ -84,7 +84,8 @@ typedef struct {
  * added is then ignored. Switches that take part are ranks too, numbered after the real ones. */
 typedef bool fc_step_function(const fc_call *call, int rank, int64_t step, fc_step *out);
 
-/* The ranks that run one phase of a composed algorithm together. layout.h defines teams and rails. */
+/* The ranks that run one phase of a composed algorithm together. layout.h defines teams and rails.
+ */
 typedef enum {
     FC_AMONG_ALL = 1,
     FC_IN_TEAM,
@@ -128,8 +129,8 @@ struct fc_algorithm {
     /* Only for a Lua algorithm: the line that posts a message. Steps count from 1 here. */
     int (*line_of)(const fc_call *call, int rank, int step, int message);
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */
-    bool by_node;      /* it looks at the layout */
-    bool leaders_only; /* each node is one team, so one rank a node uses the network */
+    bool by_node;                        /* it looks at the layout */
+    bool leaders_only;            /* each node is one team, so one rank a node uses the network */
     bool in_network, in_nvswitch; /* these switches take part */
     /* Each channel is channel 0 with the ranks of every node rotated, so that the runtime may
      * simulate one channel for several. */
@@ -169,7 +170,8 @@ static inline int fc_call_network_switches(const fc_call *call)
 /* All switches that take part: those of the network, and then each node's NVSwitch. */
 static inline int fc_call_switches(const fc_call *call)
 {
-    return fc_call_network_switches(call) + (call->method->algorithm->in_nvswitch ? call->layout->nodes : 0);
+    return fc_call_network_switches(call) +
+           (call->method->algorithm->in_nvswitch ? call->layout->nodes : 0);
 }
 
 /* Empties `out`, and fills it with one step of the call's algorithm. */

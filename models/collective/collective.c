@@ -68,7 +68,7 @@ const fc_collective *fc_collective_find(const char *name)
 
 char *fc_collective_names(void)
 {
-return FC_NAMES_OF(fc_collectives);
+    return FC_NAMES_OF(fc_collectives);
 }
 
 const fc_collective *fc_collective_read(fc_diagnostics *diagnostics, const fc_value *name)

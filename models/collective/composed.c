@@ -9,9 +9,11 @@ typedef struct {
     fc_level level;
     fc_call call;
     int rank; /* in the group */
- const int *members; /* the whole call's rank for each of the group's; NULL if they are the same */
+    const int
+        *members; /* the whole call's rank for each of the group's; NULL if they are the same */
     int node, rail;
-    uint64_t offset; /* in bytes, of the phase's array in the whole one with blocks in the layout's `order` */
+    uint64_t offset; /* in bytes, of the phase's array in the whole one with blocks in the layout's
+                        `order` */
 } phase_share;
 
 static const fc_collective *collective_of(const fc_call *call)
@@ -88,7 +90,8 @@ static void append(GArray *pieces, fc_piece piece, fc_span span)
 
 /* A parcel of a phase bundles several of the whole call. Inside a node, it has all that one rank
  * sends to the ranks of one rail. On a rail, it has all that one node sends to one rank. */
-static void map_parcel(const fc_call *call, const phase_share *share, fc_piece piece, GArray *pieces)
+static void map_parcel(const fc_call *call, const phase_share *share, fc_piece piece,
+                       GArray *pieces)
 {
     const fc_layout *layout = call->layout;
     uint64_t index = piece.span.offset / piece.span.bytes;
@@ -131,7 +134,8 @@ bool fc_composed_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     bool takes_part = share.level == FC_AMONG_ALL || join_group(call, rank, &share);
     if (takes_part && share.members)
         select_data(call, &share);
-/* A rank that has finished a phase, or has no part in it, goes on to the next with an empty step. */
+    /* A rank that has finished a phase, or has no part in it, goes on to the next with an empty
+     * step. */
     if (!takes_part || !fc_call_step(&share.call, share.rank, step / PHASE_CODES, out)) {
         out->count = 0;
         out->next = index + 1;

@@ -11,7 +11,8 @@ static void find_nodes(fc_layout *layout, const fc_attachment *attachments, int 
     int last_node = 0;
     for (int rank = 0; rank < layout->ranks; rank++)
         last_node = MAX(last_node, attachments[rank].node);
-    g_autofree int *number = g_new0(int, last_node + 1); /* in the call, from 1; 0 until it is seen */
+    g_autofree int *number =
+        g_new0(int, last_node + 1); /* in the call, from 1; 0 until it is seen */
     /* At first, first[node + 1] counts the node's ranks. */
     for (int rank = 0; rank < layout->ranks; rank++) {
         int node = attachments[rank].node;
@@ -28,7 +29,7 @@ static void find_nodes(fc_layout *layout, const fc_attachment *attachments, int 
         layout->most = MAX(layout->most, layout->first[node + 1]);
         layout->first[node + 1] += layout->first[node];
     }
-/* Rotate the slots of the root's node, so that the root comes first. */
+    /* Rotate the slots of the root's node, so that the root comes first. */
     int root_slot = layout->slot_of[root];
     for (int rank = 0; rank < layout->ranks; rank++) {
         int node = layout->node_of[rank], *slot = &layout->slot_of[rank];
@@ -64,7 +65,8 @@ fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, 
                           .members = g_new0(int, ranks),
                           .platform_node = g_new0(int, ranks),
                           .first_head = g_new0(int, ranks + 1),
-                          .heads = g_new0(int, ranks), .nics_per_rank = nics_per_rank};
+                          .heads = g_new0(int, ranks),
+                          .nics_per_rank = nics_per_rank};
     find_nodes(layout, attachments, root);
     find_heads(layout, attachments);
     return layout;
@@ -73,7 +75,7 @@ fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, 
 void fc_layout_form_teams(fc_layout *layout, int width)
 {
     g_assert(width >= 1 && width <= layout->fewest);
-int teams = 0, placed = 0;
+    int teams = 0, placed = 0;
     layout->width = width;
     layout->order = g_new(int, layout->ranks);
     layout->team_start = g_new(uint64_t, width * layout->nodes + 1);

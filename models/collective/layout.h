@@ -1,9 +1,9 @@
 /* How the ranks of one call lie on the nodes. Nodes are numbered within the call, in the order of
  * their first ranks. A slot is a rank's number within its node, and the root has slot 0.
  *
- * Hierarchical algorithms divide each node into `width` teams: slot s is in team s % width. A team's
- * first rank is its leader. The leaders of the teams with one number, across the nodes, form a rail.
- * With 4 ranks on one node, 2 on another and a width of 2:
+ * Hierarchical algorithms divide each node into `width` teams: slot s is in team s % width. A
+ * team's first rank is its leader. The leaders of the teams with one number, across the nodes, form
+ * a rail. With 4 ranks on one node, 2 on another and a width of 2:
  *
  *                node 0    node 1
  *     rail 0     {0, 2}    {4}         its leaders are 0 and 4

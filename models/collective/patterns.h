@@ -124,14 +124,16 @@ typedef struct {
     int64_t alike; /* as in fc_step; it leaves out the last segment, which may be short */
 } fc_pipeline_round;
 
-static inline fc_pipeline_round fc_pipeline_round_of(const fc_call *call, fc_span whole, int64_t round)
+static inline fc_pipeline_round fc_pipeline_round_of(const fc_call *call, fc_span whole,
+                                                     int64_t round)
 {
     int64_t segments = fc_segments(call, whole);
     return (fc_pipeline_round){round < segments, round >= 1 && round <= segments,
-                     fc_segment(call, whole, round), fc_segment(call, whole, round - 1),
-                     round >= 1 ? MAX(segments - 2 - round, 0) : 0};
+                               fc_segment(call, whole, round), fc_segment(call, whole, round - 1),
+                               round >= 1 ? MAX(segments - 2 - round, 0) : 0};
 }
 
 /* The steps of linear algorithms, which post `window` messages at a time. Grouped sends use them
  * too. */
-fc_step_function fc_alltoall_linear_step, fc_gather_linear_step, fc_scatter_linear_step, fc_sendrecv_shift_step;
+fc_step_function fc_alltoall_linear_step, fc_gather_linear_step, fc_scatter_linear_step,
+    fc_sendrecv_shift_step;

@@ -1,8 +1,8 @@
 /* Runs an algorithm for a power of two of ranks on any number of ranks.
  *
  * If there are `extras` ranks more than a power of two, the first 2 * extras ranks form pairs. In
- * each pair one rank, the extra, gives its data to the other, the proxy, and gets the result from it
- * at the end. The proxies and the unpaired ranks run the algorithm, and their numbers in it are
+ * each pair one rank, the extra, gives its data to the other, the proxy, and gets the result from
+ * it at the end. The proxies and the unpaired ranks run the algorithm, and their numbers in it are
  * called positions. On 6 ranks with odd proxies:
  *
  *     rank       0  1  2  3  4  5
@@ -44,7 +44,8 @@ static inline int fc_pow2_rank(fc_pow2 group, int position)
     return position < group.extras ? 2 * position + group.proxy_parity : position + group.extras;
 }
 
-/* The blocks that belong to `count` positions from `first` on. A proxy has its extra's block too. */
+/* The blocks that belong to `count` positions from `first` on. A proxy has its extra's block too.
+ */
 static inline fc_span fc_pow2_blocks(const fc_call *call, fc_pow2 group, int first, int count)
 {
     return fc_blocks(call, first + MIN(first, group.extras),
@@ -52,7 +53,8 @@ static inline fc_span fc_pow2_blocks(const fc_call *call, fc_pow2 group, int fir
 }
 
 /* The first step: an extra sends `span` to its proxy, which takes it with `action`. */
-static inline void fc_pow2_extra_to_proxy(fc_pow2 group, int rank, fc_action action, fc_span span, fc_step *out)
+static inline void fc_pow2_extra_to_proxy(fc_pow2 group, int rank, fc_action action, fc_span span,
+                                          fc_step *out)
 {
     if (fc_pow2_is_paired(group, rank))
         fc_step_add(out, fc_pow2_position(group, rank) < 0 ? FC_SEND : action, rank ^ 1, span);
@@ -86,7 +88,7 @@ static inline void fc_halving_step(const fc_call *call, fc_pow2 group, int rank,
                                    fc_step *out)
 {
     int position = fc_pow2_position(group, rank);
- if (step == 0 && fc_pow2_is_paired(group, rank)) {
+    if (step == 0 && fc_pow2_is_paired(group, rank)) {
         fc_step_send(out, rank ^ 1, fc_halved(call, rank ^ 1, 1));
         fc_step_reduce(out, rank ^ 1, fc_halved(call, rank, 1));
     } else if (step == 1) {

@@ -33,14 +33,16 @@ void fc_tree_chains(const fc_call *call, int rank, int count, fc_tree_node *tree
 void fc_tree_binary(const fc_call *call, int rank, fc_tree_node *tree)
 {
     int relative = fc_relative_rank(call, rank), width = 1 << fc_floor_log2(relative + 1);
-    set_parent(call, relative == 0 ? FC_NO_PARENT : width / 2 - 1 + (relative + 1) % (width / 2), tree);
+    set_parent(call, relative == 0 ? FC_NO_PARENT : width / 2 - 1 + (relative + 1) % (width / 2),
+               tree);
     add_child(call, relative + width, tree);
     add_child(call, relative + 2 * width, tree);
 }
 
 void fc_tree_binomial(const fc_call *call, int rank, fc_tree_node *tree)
 {
-    int relative = fc_relative_rank(call, rank), distance = relative ? 2 << fc_floor_log2(relative) : 1;
+    int relative = fc_relative_rank(call, rank),
+        distance = relative ? 2 << fc_floor_log2(relative) : 1;
     set_parent(call, relative ? relative - distance / 2 : FC_NO_PARENT, tree);
     tree->widest = call->ranks > 1 ? fc_floor_log2(call->ranks - 1) + 1 : 0;
     for (; relative + distance < call->ranks; distance *= 2)
@@ -53,7 +55,8 @@ void fc_tree_knomial(const fc_call *call, int rank, int radix, fc_tree_node *tre
     int64_t distance = 1;
     while (distance < call->ranks && relative % (distance * radix) == 0)
         distance *= radix;
-    set_parent(call, relative ? (int)(relative - relative % (distance * radix)) : FC_NO_PARENT, tree);
+    set_parent(call, relative ? (int)(relative - relative % (distance * radix)) : FC_NO_PARENT,
+               tree);
     for (int64_t reach = 1; reach < call->ranks; reach *= radix)
         tree->widest += (int)MIN(radix - 1, (call->ranks - 1) / reach);
     while ((distance /= radix) > 0)
@@ -67,10 +70,11 @@ int fc_subtree_ranks(const fc_call *call, int rank)
     return MIN(relative & -relative, call->ranks - relative);
 }
 
-bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, int window, int64_t step,
-                   fc_step *out)
+bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, int window,
+                   int64_t step, fc_step *out)
 {
-/* With more children than the window, each round of the pipeline takes several steps, or turns. */
+    /* With more children than the window, each round of the pipeline takes several steps, or turns.
+     */
     int turns = tree->count > window ? (tree->count - 1) / window + 1 : 1;
     int turn = turns > 1 ? (int)(step % turns) : 0;
     fc_pipeline_round round = fc_pipeline_round_of(call, data, turns > 1 ? step / turns : step);
@@ -79,7 +83,7 @@ bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, 
     for (int i = turn * window; round.sends && i < tree->count && i - turn * window < window; i++)
         fc_step_send(out, tree->children[i], round.outgoing);
     /* Steps repeat only if no rank of the tree takes turns. Such a rank cannot skip steps, so the
- * messages that it sends must still find their receives. */
+     * messages that it sends must still find their receives. */
     out->alike = turns == 1 && tree->widest <= window ? round.alike : 0;
     return round.receives || round.sends;
 }

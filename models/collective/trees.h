@@ -29,8 +29,8 @@ void fc_tree_knomial(const fc_call *call, int rank, int radix, fc_tree_node *tre
 
 /* A step of a broadcast: receives a segment from the parent, and sends the previous one to `window`
  * children at a time. */
-bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, int window, int64_t step,
-                   fc_step *out);
+bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, int window,
+                   int64_t step, fc_step *out);
 
 /* A step of a reduce: takes each segment from one child at a time, the last child first, and sends
  * the sum of the previous segment to the parent. */

@@ -11,10 +11,10 @@
 /* The greatest that a call's blocks may add up to. */
 #define MOST_BYTES (UINT64_C(1) << 62)
 
-/* Without a datatype, elements are float32. Sizes that 4 does not divide get smaller elements, as in
- * benchmarks that start from one byte. `bytes` may be several sizes, OR-ed together. */
+/* Without a datatype, elements are float32. Sizes that 4 does not divide get smaller elements, as
+ * in benchmarks that start from one byte. `bytes` may be several sizes, OR-ed together. */
 static uint64_t element_bytes_for(fc_diagnostics *diagnostics, const fc_call_request *request,
-                            uint64_t bytes)
+                                  uint64_t bytes)
 {
     uint64_t element = request->element_bytes;
     if (element && bytes % element)
@@ -25,7 +25,7 @@ static uint64_t element_bytes_for(fc_diagnostics *diagnostics, const fc_call_req
 
 /* The size as MPI counts it: the vector, or one block. */
 static uint64_t mpi_bytes(fc_diagnostics *diagnostics, const fc_call_request *request,
-                           const fc_collective *collective, int ranks)
+                          const fc_collective *collective, int ranks)
 {
     if (collective->size == FC_SIZE_NONE) {
         fc_read_unused(diagnostics, request->source, "size total_size datatype", "on a barrier");
@@ -42,8 +42,8 @@ static void end_cell(void *bytes, size_t length, void *cells)
     g_ptr_array_add(cells, g_strstrip(g_strndup(length ? bytes : "", length)));
 }
 
-/* Appends the sizes of one line. An empty cell before a size is an error, since skipping it would give
- * the later sizes to the wrong ranks. */
+/* Appends the sizes of one line. An empty cell before a size is an error, since skipping it would
+ * give the later sizes to the wrong ranks. */
 static void read_size_line(fc_diagnostics *diagnostics, const char *line, fc_position at,
                            GArray *sizes, guint most)
 {
@@ -69,8 +69,8 @@ static void read_size_line(fc_diagnostics *diagnostics, const char *line, fc_pos
     }
 }
 
-/* Lines above the first that starts with a number are a title or a header. Returns the number of the
- * last such line, or 0. */
+/* Lines above the first that starts with a number are a title or a header. Returns the number of
+ * the last such line, or 0. */
 static int read_size_file(fc_diagnostics *diagnostics, const fc_value *name, GArray *sizes,
                           guint most)
 {
@@ -142,7 +142,7 @@ static void skew_sizes(double skew, int ranks, const fc_call *even, uint64_t see
 }
 
 static void set_block_starts(fc_diagnostics *diagnostics, const fc_call_request *request,
-                        const GArray *sizes, fc_plan *plan)
+                             const GArray *sizes, fc_plan *plan)
 {
     uint64_t all_bits = 0;
     plan->call.starts = plan->starts = g_new0(uint64_t, sizes->len + 1);
@@ -163,7 +163,7 @@ static void set_block_starts(fc_diagnostics *diagnostics, const fc_call_request 
 }
 
 static void set_uneven_blocks(fc_diagnostics *diagnostics, const fc_call_request *request,
-                        const fc_collective *collective, uint64_t seed, fc_plan *plan)
+                              const fc_collective *collective, uint64_t seed, fc_plan *plan)
 {
     int ranks = plan->call.ranks;
     const fc_value *given = request->sizes;
@@ -185,9 +185,10 @@ static void set_uneven_blocks(fc_diagnostics *diagnostics, const fc_call_request
         set_block_starts(diagnostics, request, sizes, plan);
 }
 
-void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed, fc_plan *plan)
+void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed,
+                      fc_plan *plan)
 {
-const fc_collective *collective = &fc_collectives[request->collective];
+    const fc_collective *collective = &fc_collectives[request->collective];
     if (!collective->uneven)
         fc_read_unused(diagnostics, request->source, "sizes skew",
                        "on even blocks; use allgatherv or alltoallv");

@@ -4,7 +4,8 @@
 #include "models/library/plan.h"
 
 /* Sets the sizes of the call's data. */
-void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed, fc_plan *plan);
+void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed,
+                      fc_plan *plan);
 
 /* These set the method and its costs. `named` is NULL for the library's choice. NCCL returns false
  * if it has no algorithm for the collective. */
@@ -13,7 +14,8 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
 bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          const fc_algorithm *named, fc_plan *plan);
 
-/* Finds a name in the registry or loads a Lua file, which the plan then owns. NULL after an error. */
+/* Finds a name in the registry or loads a Lua file, which the plan then owns. NULL after an error.
+ */
 const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan *plan,
                                            fc_collective_id collective, const fc_value *name,
                                            bool under_nccl);

@@ -7,58 +7,82 @@
 #include "models/collective/algorithm.h"
 
 static const fc_key parameter_rows[] = {
-    {"segment", FC_KEY_SIZE, FC_FIELD(fc_algorithm_parameters, segment_bytes), .default_text = "the algorithm's",
-     .meaning = "The size of the segments into which a pipelined algorithm cuts its data; 0 sends the data whole"},
-    {"radix", FC_KEY_INT, FC_FIELD(fc_algorithm_parameters, radix), .least = 1, .most = FC_LARGEST_RADIX, .default_text = "the algorithm's",
+    {"segment", FC_KEY_SIZE, FC_FIELD(fc_algorithm_parameters, segment_bytes),
+     .default_text = "the algorithm's",
+     .meaning = "The size of the segments into which a pipelined algorithm cuts its data; 0 sends "
+                "the data whole"},
+    {"radix", FC_KEY_INT, FC_FIELD(fc_algorithm_parameters, radix), .least = 1,
+     .most = FC_LARGEST_RADIX, .default_text = "the algorithm's",
      .meaning = "The radix of a k-nomial tree, or the number of chains"},
     {"window", FC_KEY_TEXT, .default_text = "the algorithm's", .type_text = "whole number or `all`",
      .meaning = "How many messages are posted together; `all` for no limit"},
     {0}};
-static const fc_key_table parameter_keys = {"algorithm_parameters", "an algorithm's parameters", parameter_rows, .summary = "The parameters of an algorithm."};
+static const fc_key_table parameter_keys = {"algorithm_parameters", "an algorithm's parameters",
+                                            parameter_rows,
+                                            .summary = "The parameters of an algorithm."};
 
 static const fc_key choice_rows[] = {
     {"algorithm", FC_KEY_TEXT, .shape = FC_SWEEP, .default_text = "`auto`",
-     .meaning = "A name, Open MPI's number or a [Lua file](lessons.md#algorithms-in-lua). `auto` is the [library's choice](libraries.md), and `all` tries each that the library can run here"},
+     .meaning =
+         "A name, Open MPI's number or a [Lua file](lessons.md#algorithms-in-lua). `auto` is the "
+         "[library's choice](libraries.md), and `all` tries each that the library can run here"},
     {FC_INCLUDE(parameter_keys)},
-    {"within", FC_KEY_TEXT, FC_FIELD(fc_call_request, within), .default_text = "the library's choice",
+    {"within", FC_KEY_TEXT, FC_FIELD(fc_call_request, within),
+     .default_text = "the library's choice",
      .meaning = "The algorithm of a hierarchical algorithm's phases inside a node"},
-    {"between", FC_KEY_TEXT, FC_FIELD(fc_call_request, between), .default_text = "the library's choice",
-     .meaning = "The algorithm of its phase between nodes"},
-    {"protocol", FC_KEY_CHOICE, FC_FIELD(fc_call_request, protocol), .shape = FC_SWEEP, .choices = "auto ll ll128 simple", .default_text = "`auto`",
+    {"between", FC_KEY_TEXT, FC_FIELD(fc_call_request, between),
+     .default_text = "the library's choice", .meaning = "The algorithm of its phase between nodes"},
+    {"protocol", FC_KEY_CHOICE, FC_FIELD(fc_call_request, protocol), .shape = FC_SWEEP,
+     .choices = "auto ll ll128 simple", .default_text = "`auto`",
      .meaning = "Forces NCCL's protocol, as `NCCL_PROTO` does"},
-    {"channels", FC_KEY_INT, FC_FIELD(fc_call_request, channels), .least = 1, .most = FC_MOST_CHANNELS / 2, .default_text = "NCCL's choice",
+    {"channels", FC_KEY_INT, FC_FIELD(fc_call_request, channels), .least = 1,
+     .most = FC_MOST_CHANNELS / 2, .default_text = "NCCL's choice",
      .meaning = "Forces the number of NCCL's channels, as `NCCL_MAX_NCHANNELS` does"},
     {"pxn", FC_KEY_BOOL, .default_text = "NCCL's choice",
-     .meaning = "Whether NCCL's grouped sends leave by the NIC on the receiver's rail. `false` acts as `NCCL_PXN_DISABLE` does"},
+     .meaning = "Whether NCCL's grouped sends leave by the NIC on the receiver's rail. `false` "
+                "acts as `NCCL_PXN_DISABLE` does"},
     {0}};
-static const fc_key_table choice_keys = {"call_choices", "a call", choice_rows, .summary = "How a call of a collective runs."};
+static const fc_key_table choice_keys = {"call_choices", "a call", choice_rows,
+                                         .summary = "How a call of a collective runs."};
 
 static const fc_key call_rows[] = {
     {"collective", FC_KEY_TEXT, .shape = FC_SWEEP, .list_choices = fc_collective_names,
-     .meaning = "The collective or point-to-point pattern. It is required, unless the workload `collective` can take it from a Lua algorithm"},
-    {"size", FC_KEY_SIZE, .shape = FC_SWEEP, .default_text = "`8..64MiB` in the workload `collective`",
-     .meaning = "The size as the MPI call counts it: the whole vector for allreduce, bcast, reduce and scan, and one rank's block for the others"},
+     .meaning = "The collective or point-to-point pattern. It is required, unless the workload "
+                "`collective` can take it from a Lua algorithm"},
+    {"size", FC_KEY_SIZE, .shape = FC_SWEEP,
+     .default_text = "`8..64MiB` in the workload `collective`",
+     .meaning = "The size as the MPI call counts it: the whole vector for allreduce, bcast, reduce "
+                "and scan, and one rank's block for the others"},
     {"total_size", FC_KEY_SIZE, .shape = FC_SWEEP,
      .meaning = "In place of `size`: the size as nccl-tests counts it, with all P blocks together"},
     {"sizes", FC_KEY_ANY, .schema = "{'type': ['array', 'string']}", .type_text = "list or file",
-     .meaning = "Uneven blocks: a size for each rank of an `allgatherv`, or a row of sizes for each sender of an `alltoallv`. A file is text or CSV without empty cells"},
+     .meaning = "Uneven blocks: a size for each rank of an `allgatherv`, or a row of sizes for "
+                "each sender of an `alltoallv`. A file is text or CSV without empty cells"},
     {"skew", FC_KEY_NUMBER, .default_text = "0",
-     .meaning = "In place of `sizes`: divides P times `size` among the blocks by Zipf's law with this exponent, in an order that the seed gives"},
+     .meaning = "In place of `sizes`: divides P times `size` among the blocks by Zipf's law with "
+                "this exponent, in an order that the seed gives"},
     {"datatype", FC_KEY_CHOICE, .choices = FC_DATATYPE_NAMES, .default_text = "`float32`",
-     .meaning = "Sets the size of an element. By default, a size that is no multiple of 4 bytes has smaller elements"},
-    {"root", FC_KEY_INT, "0", .most = FC_MAX_RANKS - 1, .meaning = "The root of a collective that has one"},
+     .meaning = "Sets the size of an element. By default, a size that is no multiple of 4 bytes "
+                "has smaller elements"},
+    {"root", FC_KEY_INT, "0", .most = FC_MAX_RANKS - 1,
+     .meaning = "The root of a collective that has one"},
     {FC_INCLUDE(choice_keys)},
     {0}};
-const fc_key_table fc_call_keys = {"call_keys", "a call", call_rows, .summary = "One call of a collective. Only the workload `collective` takes several values for a key."};
+const fc_key_table fc_call_keys = {
+    "call_keys", "a call", call_rows,
+    .summary =
+        "One call of a collective. Only the workload `collective` takes several values for a key."};
 
 static const fc_key rule_rows[] = {
     {"if", FC_KEY_TEXT, .meaning = "A formula: the rule applies where it holds"},
     {"by", FC_KEY_TEXT, "n", .meaning = "A formula for the size that `below` looks at"},
-    {"below", FC_KEY_MAPPING, .meaning = "Maps sizes to algorithms. The first whose size is not reached is taken"},
+    {"below", FC_KEY_MAPPING,
+     .meaning = "Maps sizes to algorithms. The first whose size is not reached is taken"},
     {"use", FC_KEY_TEXT, .meaning = "The algorithm, where no entry of `below` decides"},
     {FC_INCLUDE(parameter_keys)},
     {0}};
-const fc_key_table fc_rule_keys = {"rule", "a rule", rule_rows, .summary = "One rule of an MPI library."};
+const fc_key_table fc_rule_keys = {"rule", "a rule", rule_rows,
+                                   .summary = "One rule of an MPI library."};
 
 uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key)
 {
@@ -135,7 +159,8 @@ guint fc_call_request_hash(const void *request)
     return (guint)fc_hash(fc_hash(self->bytes, self->collective), self->root);
 }
 
-/* A scalar with a dot may be a relative path, so it is the same only if it stands in the same file. */
+/* A scalar with a dot may be a relative path, so it is the same only if it stands in the same file.
+ */
 static bool same_value(const fc_value *a, const fc_value *b)
 {
     if (a == b)

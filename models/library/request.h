@@ -73,9 +73,9 @@ fc_position fc_call_request_at(const fc_call_request *request, const char *key);
 guint fc_call_request_hash(const void *request);
 gboolean fc_call_request_equal(const void *left, const void *right);
 
-#define FC_DATATYPE_NAMES \
-"byte char int8 uint8 fp8 float16 bfloat16 half fp16 bf16 int16 float32 float fp32 int int32 " \
-"uint32 float64 double fp64 int64 uint64"
+#define FC_DATATYPE_NAMES                                                                          \
+    "byte char int8 uint8 fp8 float16 bfloat16 half fp16 bf16 int16 float32 float fp32 int int32 " \
+    "uint32 float64 double fp64 int64 uint64"
 
 /* The size of the datatype that a key names, or 0. */
 uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key);

@@ -6,6 +6,7 @@
 #include "base/catalogue.h"
 #include "base/names.h"
 
+#include "models/platform/network.h"
 #include "models/platform/override.h"
 #include "models/platform/platform.h"
 
@@ -50,10 +51,12 @@ const fc_key_table fc_library_keys = {
                "no fallback."};
 
 static const fc_key settings_rows[] = {
-    {"nodes", FC_KEY_MAPPING, .meaning = "Laid over the platform's `nodes`"},
-    {"network", FC_KEY_MAPPING, .meaning = "Laid over the platform's `network`"},
+    {"nodes", FC_KEY_MAPPING, .table = &fc_node_keys,
+     .meaning = "Laid over the platform's `nodes`"},
+    {"network", FC_KEY_MAPPING, .table = &fc_network_keys,
+     .meaning = "Laid over the platform's `network`"},
     {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "Laid over the platform's `nccl`"},
-    {"buffers", FC_KEY_CHOICE, .choices = "host device", .meaning = "Where the data is"},
+    {FC_INCLUDE(fc_buffers_keys)},
     {0}};
 const fc_key_table fc_library_settings_keys = {
     "library_settings", "a library's settings", settings_rows,

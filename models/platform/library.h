@@ -1,5 +1,6 @@
-/* What a platform says about its communication libraries: the keys `library`, `libraries` and `nccl`.
- * models/library applies these rules and costs to calls. docs/libraries.md has the format. */
+/* What a platform says about its communication libraries: the keys `library`, `libraries` and
+ * `nccl`. models/library applies these rules and costs to calls. docs/libraries.md has the format.
+ */
 #pragma once
 
 #include "models/platform/nccl_hardware.h"
@@ -24,7 +25,8 @@ typedef struct {
 typedef struct {
     fc_library_kind kind;
     /* The rules of both kinds. The kind that the platform does not name has those of a default
-     * release, since a user may name any algorithm, and MPI runs the collectives that NCCL lacks. */
+     * release, since a user may name any algorithm, and MPI runs the collectives that NCCL lacks.
+     */
     fc_value *mpi, *nccl;
     char *mpi_name, *nccl_name;
     fc_value *nccl_costs; /* the platform's key `nccl`; may be NULL */
@@ -61,12 +63,13 @@ void fc_library_pin_choice(fc_value **platform, fc_pinned_choice pinned);
  * of `libraries`. */
 fc_value *fc_library_settle(const fc_value *platform, const fc_value *own);
 
-/* Lays the entries of `libraries` that apply to a library over the platform. `buffers` are those that
- * the run asks for, or NULL. */
+/* Lays the entries of `libraries` that apply to a library over the platform. `buffers` are those
+ * that the run asks for, or NULL. */
 void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const fc_value *library,
                         const fc_value *buffers);
 
-/* Whether an entry of `libraries` applies to the library of that name: "mpi" covers "openmpi-4.1". */
+/* Whether an entry of `libraries` applies to the library of that name: "mpi" covers "openmpi-4.1".
+ */
 bool fc_library_covers(const char *entry, const char *name);
 
 /* The same for the value of a platform's `library`, which may be NULL. */

@@ -6,14 +6,21 @@
 #include "models/platform/platform.h"
 
 static const fc_key rows[] = {
-    {"network_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, network_Bps), .meaning = "The payload rate of a NIC"},
-    {"internal_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, internal_Bps), .meaning = "The payload rate of the link inside a node"},
-    {"internal_latency", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, internal_latency_s), .meaning = "The latency of that link"},
-    {"gap", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, gap_s), .meaning = "The least time between two messages of a NIC"},
-    {"reduction_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, reduction_Bps), .meaning = "The bytes that a GPU adds up in a second"},
+    {"network_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, network_Bps),
+     .meaning = "The payload rate of a NIC"},
+    {"internal_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, internal_Bps),
+     .meaning = "The payload rate of the link inside a node"},
+    {"internal_latency", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, internal_latency_s),
+     .meaning = "The latency of that link"},
+    {"gap", FC_KEY_TIME, FC_FIELD(fc_nccl_hardware, gap_s),
+     .meaning = "The least time between two messages of a NIC"},
+    {"reduction_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_nccl_hardware, reduction_Bps),
+     .meaning = "The bytes that a GPU adds up in a second"},
     {0}};
-const fc_key_table fc_nccl_hardware_keys = {"fitted_on", "fitted_on", rows,
-    .summary = "The hardware on which NCCL's costs were fitted. It is noted here when a setting [changes that hardware](calibration.md#changing-the-hardware)."};
+const fc_key_table fc_nccl_hardware_keys = {
+    "fitted_on", "fitted_on", rows,
+    .summary = "The hardware on which NCCL's costs were fitted. It is noted here when a setting "
+               "[changes that hardware](calibration.md#changing-the-hardware)."};
 
 bool fc_nccl_is_fitted(const fc_value *tree)
 {
@@ -38,7 +45,8 @@ fc_nccl_hardware fc_nccl_hardware_read(fc_diagnostics *diagnostics, const fc_val
             .internal_latency_s = node->internal ? node->internal->usual.latency_s : 0,
             .gap_s = platform->link->usual.gap_s,
             .reduction_Bps = fc_device_usual_work(&node->device).reduction_Bps};
-    fc_keys_read(diagnostics, fc_value_at(tree, "nccl.fitted_on"), &fc_nccl_hardware_keys, &hardware);
+    fc_keys_read(diagnostics, fc_value_at(tree, "nccl.fitted_on"), &fc_nccl_hardware_keys,
+                 &hardware);
     return hardware;
 }
 

@@ -1,9 +1,10 @@
 /* The hardware that NCCL's costs already include.
  *
  * The time of one of NCCL's hops includes the latency of the link inside the node. The rate of a
- * channel includes the NIC's gap and the GPU's reduction. NCCL's own estimates assume the hardware of
- * the presets, and fitted costs include the machine that they were fitted on. If the platform differs
- * from that hardware, a call pays the difference: a link with 1 us more latency adds 1 us to each hop. */
+ * channel includes the NIC's gap and the GPU's reduction. NCCL's own estimates assume the hardware
+ * of the presets, and fitted costs include the machine that they were fitted on. If the platform
+ * differs from that hardware, a call pays the difference: a link with 1 us more latency adds 1 us
+ * to each hop. */
 #pragma once
 
 #include "base/keys.h"

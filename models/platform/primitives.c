@@ -20,29 +20,43 @@ static void clear_curve(void *one)
     g_array_unref(((curve *)one)->lines);
 }
 
-static const fc_key line_rows[] = {
-    {"from", FC_KEY_SIZE, "0", FC_FIELD(fc_link_range, from_bytes), .meaning = "The smallest size on this line"},
-    {"time", FC_KEY_TIME, "0s", FC_FIELD(fc_link_range, latency_s), .meaning = "The time for each call"},
-    {"per_byte", FC_KEY_TIME_PER_BYTE, "0s", FC_FIELD(fc_link_range, latency_s_per_byte), .meaning = "The further time for each byte"},
-    {0}};
-static const fc_key_table line_keys = {"line", "a line", line_rows, .summary = "A straight piece of a measured curve."};
+static const fc_key line_rows[] = {{"from", FC_KEY_SIZE, "0", FC_FIELD(fc_link_range, from_bytes),
+                                    .meaning = "The smallest size on this line"},
+                                   {"time", FC_KEY_TIME, "0s", FC_FIELD(fc_link_range, latency_s),
+                                    .meaning = "The time for each call"},
+                                   {"per_byte", FC_KEY_TIME_PER_BYTE, "0s",
+                                    FC_FIELD(fc_link_range, latency_s_per_byte),
+                                    .meaning = "The further time for each byte"},
+                                   {0}};
+static const fc_key_table line_keys = {"line", "a line", line_rows,
+                                       .summary = "A straight piece of a measured curve."};
 
 static const fc_key curve_rows[] = {
-    {"collective", FC_KEY_TEXT, .required = "allreduce", .list_choices = fc_collective_names, .meaning = "What was measured"},
-    {"nodes", FC_KEY_INT, FC_FIELD(curve, of.nodes), .required = "2", .least = 1, .most = FC_MAX_RANKS, .meaning = "On how many nodes"},
-    {"ranks", FC_KEY_INT, FC_FIELD(curve, of.ranks), .required = "16", .least = 2, .most = FC_MAX_RANKS, .meaning = "On how many ranks"},
-    {"library", FC_KEY_CHOICE, "mpi", FC_FIELD(curve, of.under_nccl), .choices = "mpi nccl", .meaning = "Under which kind of library"},
-    {"up_to", FC_KEY_SIZE, FC_FIELD(curve, most_bytes), .default_text = "no limit", .meaning = "The largest measured size"},
-    {"lines", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &line_keys, .meaning = "Its straight pieces, at least one, in order of `from`"},
+    {"collective", FC_KEY_TEXT, .required = "allreduce", .list_choices = fc_collective_names,
+     .meaning = "What was measured"},
+    {"nodes", FC_KEY_INT, FC_FIELD(curve, of.nodes), .required = "2", .least = 1,
+     .most = FC_MAX_RANKS, .meaning = "On how many nodes"},
+    {"ranks", FC_KEY_INT, FC_FIELD(curve, of.ranks), .required = "16", .least = 2,
+     .most = FC_MAX_RANKS, .meaning = "On how many ranks"},
+    {"library", FC_KEY_CHOICE, "mpi", FC_FIELD(curve, of.under_nccl), .choices = "mpi nccl",
+     .meaning = "Under which kind of library"},
+    {"up_to", FC_KEY_SIZE, FC_FIELD(curve, most_bytes), .default_text = "no limit",
+     .meaning = "The largest measured size"},
+    {"lines", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &line_keys,
+     .meaning = "Its straight pieces, at least one, in order of `from`"},
     {0}};
-const fc_key_table fc_primitive_keys = {"primitive", "a primitive", curve_rows,
-    .summary = "The measured curve of a collective, for the link model [`primitives`](programs.md#primitives). `fabricast calibrate` writes these."};
+const fc_key_table fc_primitive_keys = {
+    "primitive", "a primitive", curve_rows,
+    .summary = "The measured curve of a collective, for the link model "
+               "[`primitives`](programs.md#primitives). `fabricast calibrate` writes these."};
 
 static curve read_curve(fc_diagnostics *diagnostics, const fc_value *map)
 {
-    curve self = {.most_bytes = FC_MAX_MESSAGE_BYTES, .lines = g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
+    curve self = {.most_bytes = FC_MAX_MESSAGE_BYTES,
+                  .lines = g_array_new(FALSE, FALSE, sizeof(fc_link_range))};
     fc_keys_read(diagnostics, map, &fc_primitive_keys, &self);
-    const fc_value *name = fc_value_get(map, "collective"), *lines = fc_read_list(diagnostics, map, "lines");
+    const fc_value *name = fc_value_get(map, "collective"),
+                   *lines = fc_read_list(diagnostics, map, "lines");
     const fc_collective *collective = name ? fc_collective_read(diagnostics, name) : NULL;
     if (collective)
         self.of.collective = fc_collective_id_of(collective);
@@ -73,7 +87,8 @@ static double time_on(const curve *self, uint64_t bytes)
 }
 
 /* How much two calls differ in anything but their number of nodes: 0 for equal ranks on a node, and
- * infinite if one says nothing about the other, as a ping-pong inside a node about one between nodes. */
+ * infinite if one says nothing about the other, as a ping-pong inside a node about one between
+ * nodes. */
 static double dissimilarity(fc_primitive a, fc_primitive b)
 {
     enum { OTHER_LINKS = 100 };
@@ -86,10 +101,10 @@ static double dissimilarity(fc_primitive a, fc_primitive b)
                           : fabs(log((double)a.ranks * b.nodes / ((double)b.ranks * a.nodes)));
 }
 
-/* Among the curves most similar to a call, finds the nearest with no more ranks and the nearest with
- * no fewer. Returns their dissimilarity. */
+/* Among the curves most similar to a call, finds the nearest with no more ranks and the nearest
+ * with no fewer. Returns their dissimilarity. */
 static double find_neighbours(const fc_primitives *self, fc_primitive call, const curve **below,
-                          const curve **above)
+                              const curve **above)
 {
     double least = INFINITY;
     for (guint i = 0; i < self->curves->len; i++)
@@ -106,8 +121,8 @@ static double find_neighbours(const fc_primitives *self, fc_primitive call, cons
     return least;
 }
 
-/* Scales a time to other ranks as the best algorithms do: the time of an empty call grows with log P,
- * and the rest with the data that a rank moves. */
+/* Scales a time to other ranks as the best algorithms do: the time of an empty call grows with log
+ * P, and the rest with the data that a rank moves. */
 static double extrapolate_time(const curve *known, int ranks, uint64_t bytes)
 {
     double time_s = time_on(known, bytes), empty_s = MIN(time_on(known, 0), time_s),
@@ -153,7 +168,7 @@ double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *se
     note_use(self, below);
     note_use(self, above);
     const char *beyond = !below || !above                                 ? "numbers of ranks"
-                         : difference > 0                                     ? "ranks on a node"
+                         : difference > 0                                 ? "ranks on a node"
                          : !covers(below, bytes) || !covers(above, bytes) ? "sizes"
                                                                           : NULL;
     if (beyond) {
@@ -167,8 +182,8 @@ double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *se
     return pow(time_on(below, bytes), 1 - share) * pow(time_on(above, bytes), share);
 }
 
-/* Gives a link the times of the measured ping-pong on 1 or 2 nodes. The time for each byte becomes a
- * bandwidth, so that the messages of one NIC take turns. */
+/* Gives a link the times of the measured ping-pong on 1 or 2 nodes. The time for each byte becomes
+ * a bandwidth, so that the messages of one NIC take turns. */
 static void replace_link(const fc_primitives *self, fc_link *base, int nodes, fc_link **replaced)
 {
     const curve *below = NULL, *above = NULL;

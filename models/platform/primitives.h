@@ -1,6 +1,6 @@
-/* A primitive is the measured time of one collective on one number of nodes and ranks, as a curve over
- * the size. The link model `primitives` takes the times of calls from these curves, and simulates no
- * network. docs/programs.md has the method. */
+/* A primitive is the measured time of one collective on one number of nodes and ranks, as a curve
+ * over the size. The link model `primitives` takes the times of calls from these curves, and
+ * simulates no network. docs/programs.md has the method. */
 #pragma once
 
 #include "base/keys.h"
@@ -8,7 +8,7 @@
 
 typedef struct {
     GArray *curves;
-    bool are_used; /* by the link model */
+    bool are_used;       /* by the link model */
     bool *is_curve_used; /* for a run to mark, in its own copy of the platform; else NULL */
 } fc_primitives;
 
@@ -20,7 +20,8 @@ extern const fc_key_table fc_primitive_keys;
 
 struct fc_platform;
 
-/* If the curves are used, this also gives the platform's links the times of the measured ping-pongs. */
+/* If the curves are used, this also gives the platform's links the times of the measured
+ * ping-pongs. */
 void fc_primitives_read(fc_diagnostics *diagnostics, const fc_value *tree,
                         struct fc_platform *platform);
 void fc_primitives_clear(fc_primitives *primitives);
@@ -31,7 +32,8 @@ typedef struct {
     bool under_nccl;
 } fc_primitive;
 
-/* The time of a call. Sets `extrapolated`, with a warning, if the call lies outside what was measured. */
+/* The time of a call. Sets `extrapolated`, with a warning, if the call lies outside what was
+ * measured. */
 double fc_primitives_time_s(fc_diagnostics *diagnostics, const fc_primitives *primitives,
                             fc_primitive call, uint64_t bytes, bool *extrapolated);
 

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "models/platform/library.h"
 
-/* By the ids of Open MPI's coll_base_functions.h: the name, the size that the rules look at, and how
- * many algorithms there are. */
+/* By the ids of Open MPI's coll_base_functions.h: the name, the size that the rules look at, and
+ * how many algorithms there are. */
 static const struct {
     const char *name, *size;
     int algorithms;
@@ -72,9 +72,9 @@ static void set_number(fc_value **rule, const char *key, uint64_t number, fc_pos
     fc_value_set_text(rule, key, fc_format_exact((double)number).text, at);
 }
 
-/* Open MPI takes the last entry whose ranks and size are not above the call's. Our rules take the first
- * that holds, so each entry goes before the earlier ones. The rules of the first communicator size
- * also cover smaller communicators. */
+/* Open MPI takes the last entry whose ranks and size are not above the call's. Our rules take the
+ * first that holds, so each entry goes before the earlier ones. The rules of the first communicator
+ * size also cover smaller communicators. */
 static void read_communicator(scanner *self, const char *size, int algorithms, bool first,
                               GQueue *rules)
 {
@@ -93,7 +93,8 @@ static void read_communicator(scanner *self, const char *size, int algorithms, b
         set_number(&rule, "use", next_number(self, "an algorithm's number", algorithms), at);
         uint64_t fan = next_number(self, "a fan-out", INT_MAX);
         set_number(&rule, "segment", next_number(self, "a segment size", FC_MAX_MESSAGE_BYTES), at);
-        /* Only the chains of bcast and reduce use the fan-out. Both are algorithm 2 of 7 or more. */
+        /* Only the chains of bcast and reduce use the fan-out. Both are algorithm 2 of 7 or more.
+         */
         if (algorithms >= 7 && !strcmp(fc_value_get(rule, "use")->text, "2"))
             set_number(&rule, "radix", CLAMP(fan, 1, 32), at);
         g_queue_push_head(rules, rule);

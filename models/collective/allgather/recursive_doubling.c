@@ -12,7 +12,7 @@ static bool doubling_step(const fc_call *call, int rank, int64_t step, fc_step *
     } else if (step == group.rounds + 1) {
         fc_pow2_proxy_to_extra(group, rank, fc_everything(call), out);
     } else if (step <= group.rounds && position >= 0) {
-/* Each side has the blocks of an aligned run of `count` positions. */
+        /* Each side has the blocks of an aligned run of `count` positions. */
         int count = 1 << (step - 1), other = position ^ count;
         fc_step_send(out, fc_pow2_rank(group, other),
                      fc_pow2_blocks(call, group, position & -count, count));

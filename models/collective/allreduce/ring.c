@@ -13,7 +13,8 @@ static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
         return false;
     bool reduces = step < lap;
     fc_step_send(out, next, fc_block(call, rank - step));
-    fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, previous, fc_block(call, rank - step - 1));
+    fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, previous,
+                fc_block(call, rank - step - 1));
     out->alike = (reduces ? lap : 2 * lap) - step - 1;
     return true;
 }

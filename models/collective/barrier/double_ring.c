@@ -4,7 +4,7 @@
 
 static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-/* In each lap rank 0 sends and then receives, and the others receive and then send. */
+    /* In each lap rank 0 sends and then receives, and the others receive and then send. */
     bool sends = (step % 2 == 0) == (rank == 0);
     fc_step_add(out, sends ? FC_SEND : FC_RECV, fc_wrap(sends ? rank + 1 : rank - 1, call->ranks),
                 FC_NOTHING);

@@ -11,8 +11,8 @@ static fc_span half(const fc_call *call, int side)
  * If that leaves the last rank without a partner, the root sends it the second half. */
 static void swap_halves(const fc_call *call, int relative, fc_step *out)
 {
-    int partner =
-        relative == 0 ? call->ranks - 1 : fc_wrap(relative % 2 ? relative + 1 : relative - 1, call->ranks);
+    int partner = relative == 0 ? call->ranks - 1
+                                : fc_wrap(relative % 2 ? relative + 1 : relative - 1, call->ranks);
     if (relative == 0 && call->ranks % 2)
         return;
     if (partner != 0)

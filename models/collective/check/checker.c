@@ -1,4 +1,5 @@
-/* Runs the steps of a call with synchronous sends, and moves the ledger's symbolic data as they say. */
+/* Runs the steps of a call with synchronous sends, and moves the ledger's symbolic data as they
+ * say. */
 #include "models/collective/check/checker.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@ typedef struct {
 
 struct lane {
     int rank, number;
-    int steps;               /* so far; only those with messages count */
+    int steps;                 /* so far; only those with messages count */
     int previous_round, round; /* the latest round of its previous step, and of this one so far */
     int64_t next_step;
     fc_step step;
@@ -32,7 +33,8 @@ typedef struct {
     int endpoints, lanes_per_rank;
     lane *lanes;
     fc_ledger *ledger;
-    GHashTable *waiting; /* for each connection, a GQueue of unmatched sends or of unmatched receives */
+    GHashTable
+        *waiting; /* for each connection, a GQueue of unmatched sends or of unmatched receives */
     GQueue runnable;
     fc_fault *fault;
     fc_check_listener *listener;
@@ -106,7 +108,8 @@ static bool prefix_place(const checker *self, const lane *own)
     return false;
 }
 
-/* Appends "block 3 (1 KiB) to rank 2". A Lua algorithm is checked without real sizes, so it has none. */
+/* Appends "block 3 (1 KiB) to rank 2". A Lua algorithm is checked without real sizes, so it has
+ * none. */
 static void describe(const checker *self, const posted_op *one, GString *text)
 {
     enum { MOST_NAMED = 3 };
@@ -139,15 +142,16 @@ static bool match(checker *self, posted_op *send, posted_op *receive)
     send->owner->round = MAX(send->owner->round, round);
     receive->owner->round = MAX(receive->owner->round, round);
     if (self->listener)
-        self->listener->matched(self->listener, self->ledger,
-                                &(fc_matched_message){receive->owner->rank,
-                                               round,
-                                               receive->message,
-                                               send->pieces,
-                                               send->piece_count,
-                                               send->payload,
-                                               {send->owner->number, send->owner->steps},
-                                               {receive->owner->number, receive->owner->steps}});
+        self->listener->matched(
+            self->listener, self->ledger,
+            &(fc_matched_message){receive->owner->rank,
+                                  round,
+                                  receive->message,
+                                  send->pieces,
+                                  send->piece_count,
+                                  send->payload,
+                                  {send->owner->number, send->owner->steps},
+                                  {receive->owner->number, receive->owner->steps}});
     receive->payload = g_steal_pointer(&send->payload);
     send->matched = receive->matched = true;
     if (--send->owner->unmatched == 0)
@@ -250,8 +254,8 @@ static bool report_deadlock(const checker *self)
     const posted_op *stuck = first_unmatched(first);
     const lane *peer = &self->lanes[stuck->message.peer * self->lanes_per_rank + first->number];
     bool sends = stuck->message.action == FC_SEND;
-    GString *text = fc_fault_begin(
-        self->fault, peer->ops ? FC_FAULT_DEADLOCK : FC_FAULT_UNANSWERED, place_of(stuck));
+    GString *text = fc_fault_begin(self->fault, peer->ops ? FC_FAULT_DEADLOCK : FC_FAULT_UNANSWERED,
+                                   place_of(stuck));
     describe(
         self, stuck,
         g_string_append(text, sends ? "deadlock in the send of " : "deadlock in the receive of "));
@@ -277,8 +281,8 @@ static void run(checker *self)
     while (self->runnable.length)
         if (!advance(self, g_queue_pop_head(&self->runnable)))
             return;
-    if (!report_deadlock(self) && self->ledger && !fc_ledger_check_result(self->ledger, self->fault) &&
-        self->fault->place.step)
+    if (!report_deadlock(self) && self->ledger &&
+        !fc_ledger_check_result(self->ledger, self->fault) && self->fault->place.step)
         prefix_place(self, NULL);
 }
 

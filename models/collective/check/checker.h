@@ -5,15 +5,14 @@
 
 #include "models/collective/check/ledger.h"
 
-
 /* Where a rank posted a send or a receive. A lane posts a step when its last one has ended. */
 typedef struct {
     int lane, step;
 } fc_lane_step;
 
 /* A send that has met its receive. Its `round` is the length of the longest chain of messages that
- * ends with it: 1 if neither rank had an earlier step, and else one more than the latest round in the
- * two ranks' previous steps. */
+ * ends with it: 1 if neither rank had an earlier step, and else one more than the latest round in
+ * the two ranks' previous steps. */
 typedef struct {
     int to, round;
     fc_message received; /* whose peer is the sender */
@@ -23,8 +22,8 @@ typedef struct {
     fc_lane_step send, receive;
 } fc_matched_message;
 
-/* Follows a check. Without `begun` it gets only the order of the messages, and then no data moves and
- * none is checked. */
+/* Follows a check. Without `begun` it gets only the order of the messages, and then no data moves
+ * and none is checked. */
 typedef struct fc_check_listener {
     void (*begun)(struct fc_check_listener *self, const fc_ledger *ledger);
     void (*matched)(struct fc_check_listener *self, const fc_ledger *ledger,

@@ -4,11 +4,11 @@
 #include <glib.h>
 
 typedef enum {
-    FC_FAULT_PROGRAM, /* it names a rank or a block that does not exist, or its Lua code fails */
+    FC_FAULT_PROGRAM,  /* it names a rank or a block that does not exist, or its Lua code fails */
     FC_FAULT_MISMATCH, /* a send and its receive name different blocks */
     FC_FAULT_DEADLOCK,
     FC_FAULT_UNANSWERED, /* a rank waits for a peer that has finished */
-    FC_FAULT_NOT_HELD, /* a rank sends a block that it does not have */
+    FC_FAULT_NOT_HELD,   /* a rank sends a block that it does not have */
     FC_FAULT_ADDED_TWICE,
     FC_FAULT_OVERWRITTEN, /* a receive replaces a sum, and a contribution is lost */
     FC_FAULT_WRONG_RESULT,

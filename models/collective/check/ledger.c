@@ -1,5 +1,5 @@
-/* The symbolic data of a call. A cell's value is a bit set, in `words` 64-bit words, of the ranks that
- * have contributed to it. Where nothing is reduced it is one bit. */
+/* The symbolic data of a call. A cell's value is a bit set, in `words` 64-bit words, of the ranks
+ * that have contributed to it. Where nothing is reduced it is one bit. */
 #include "models/collective/check/ledger.h"
 
 #include <string.h>
@@ -22,8 +22,8 @@ struct fc_ledger {
     size_t cells, words;
     uint64_t *held;
     uint64_t *to_pass_on; /* what a scan's rank passes on without adding it to its result */
-    int *last_step;  /* the last step that wrote each cell of each rank */
-    loss *losses;    /* the first loss in each cell */
+    int *last_step;       /* the last step that wrote each cell of each rank */
+    loss *losses;         /* the first loss in each cell */
 };
 
 static uint64_t cut_at(const fc_ledger *ledger, size_t cell)
@@ -171,8 +171,8 @@ void fc_ledger_free(fc_ledger *ledger)
 
 static const fc_piece BARRIER_PIECE = {{0, 1}, 0};
 
-bool fc_ledger_read(const fc_ledger *ledger, fc_message_place sender, const fc_piece *pieces, int count,
-                    GArray *payload, fc_fault *fault)
+bool fc_ledger_read(const fc_ledger *ledger, fc_message_place sender, const fc_piece *pieces,
+                    int count, GArray *payload, fc_fault *fault)
 {
     for (int i = 0; ledger->collective->before != FC_NOBODY && i < (is_barrier(ledger) ? 1 : count);
          i++) {
@@ -215,7 +215,8 @@ static bool write_cell(fc_ledger *ledger, fc_message_place receiver, fc_action a
             ledger->held[at] = ledger->to_pass_on[at] = 0;
         }
         uint64_t twice = (ledger->held[at] | ledger->to_pass_on[at]) & payload[word];
-        *(action == FC_RECV_TO_PASS_ON ? &ledger->to_pass_on[at] : &ledger->held[at]) |= payload[word];
+        *(action == FC_RECV_TO_PASS_ON ? &ledger->to_pass_on[at] : &ledger->held[at]) |=
+            payload[word];
         if (!twice || is_barrier(ledger))
             continue;
         GString *text = fc_fault_begin(fault, FC_FAULT_ADDED_TWICE, receiver);
@@ -227,8 +228,8 @@ static bool write_cell(fc_ledger *ledger, fc_message_place receiver, fc_action a
     return true;
 }
 
-bool fc_ledger_write(fc_ledger *ledger, fc_message_place receiver, fc_action action, const fc_piece *pieces,
-                     int count, const GArray *payload, fc_fault *fault)
+bool fc_ledger_write(fc_ledger *ledger, fc_message_place receiver, fc_action action,
+                     const fc_piece *pieces, int count, const GArray *payload, fc_fault *fault)
 {
     const uint64_t *next = (const uint64_t *)(void *)payload->data;
     for (int i = 0; payload->len && i < (is_barrier(ledger) ? 1 : count); i++) {
@@ -250,8 +251,8 @@ static uint64_t wanted_word(const fc_ledger *ledger, int rank, size_t word)
     return bits == 64 ? UINT64_MAX : (UINT64_C(1) << bits) - 1;
 }
 
-static void describe_wrong_result(const fc_ledger *ledger, int rank, size_t cell, int other, bool lacks,
-                              fc_fault *fault)
+static void describe_wrong_result(const fc_ledger *ledger, int rank, size_t cell, int other,
+                                  bool lacks, fc_fault *fault)
 {
     int step = ledger->last_step[rank * ledger->cells + cell];
     GString *text = fc_fault_begin(fault, FC_FAULT_WRONG_RESULT, (fc_message_place){rank, 0, 0});
@@ -269,8 +270,8 @@ static void describe_wrong_result(const fc_ledger *ledger, int rank, size_t cell
         g_string_append(text, ", which it receives in no step");
 }
 
-/* Keeps the most useful fault: a lost contribution before a wrong result, the earlier of two losses,
- * and the lower rank of two wrong results. */
+/* Keeps the most useful fault: a lost contribution before a wrong result, the earlier of two
+ * losses, and the lower rank of two wrong results. */
 static void check_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault *fault)
 {
     const loss *first = &ledger->losses[cell];
@@ -286,8 +287,8 @@ static void check_cell(const fc_ledger *ledger, int rank, size_t cell, fc_fault 
             g_string_append_printf(
                 text, " by a copy without rank %d's contribution, which is then lost", first->lost);
         } else if (wrong && !has_loss && (!fault->text || rank < fault->place.rank)) {
-            describe_wrong_result(ledger, rank, cell, lowest_rank(word, wrong), wanted & wrong & -wrong,
-                              fault);
+            describe_wrong_result(ledger, rank, cell, lowest_rank(word, wrong),
+                                  wanted & wrong & -wrong, fault);
         }
     }
 }

@@ -1,6 +1,6 @@
-/* The ledger is the symbolic data of a call. The array is cut into cells that no message divides, and
- * the ledger says for each rank and each cell whose contributions the rank holds.
- * A function that finds a fault describes it in `fault` and returns false. */
+/* The ledger is the symbolic data of a call. The array is cut into cells that no message divides,
+ * and the ledger says for each rank and each cell whose contributions the rank holds. A function
+ * that finds a fault describes it in `fault` and returns false. */
 #pragma once
 
 #include "models/collective/algorithm.h"
@@ -15,12 +15,12 @@ void fc_ledger_free(fc_ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_ledger, fc_ledger_free)
 
 /* Appends to `payload` what the sender holds of the pieces, cell by cell. */
-bool fc_ledger_read(const fc_ledger *ledger, fc_message_place sender, const fc_piece *pieces, int count,
-                    GArray *payload, fc_fault *fault);
+bool fc_ledger_read(const fc_ledger *ledger, fc_message_place sender, const fc_piece *pieces,
+                    int count, GArray *payload, fc_fault *fault);
 
 /* Gives the receiver a payload that was read from the same pieces. */
-bool fc_ledger_write(fc_ledger *ledger, fc_message_place receiver, fc_action action, const fc_piece *pieces,
-                     int count, const GArray *payload, fc_fault *fault);
+bool fc_ledger_write(fc_ledger *ledger, fc_message_place receiver, fc_action action,
+                     const fc_piece *pieces, int count, const GArray *payload, fc_fault *fault);
 
 /* Whether every rank holds exactly what the collective promises. */
 bool fc_ledger_check_result(const fc_ledger *ledger, fc_fault *fault);

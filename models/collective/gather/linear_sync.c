@@ -19,7 +19,8 @@ static bool invited_step(const fc_call *call, int rank, int64_t step, fc_step *o
         if (step == 0)
             fc_step_recv(out, call->root, FC_NOTHING);
         else
-            fc_step_send(out, call->root, step == 1 ? first_segment(call, rank) : rest_of_block(call, rank));
+            fc_step_send(out, call->root,
+                         step == 1 ? first_segment(call, rank) : rest_of_block(call, rank));
         return step < 3;
     }
     /* The root invites the other ranks in order, one in each step. */

@@ -19,7 +19,8 @@ typedef struct {
     guint first_run;
 } fc_posting;
 
-/* The postings of all ranks, step by step. All arrays but `runs` have one more entry to mark their end. */
+/* The postings of all ranks, step by step. All arrays but `runs` have one more entry to mark their
+ * end. */
 typedef struct {
     GArray *rank_starts; /* of guint, into step_starts */
     GArray *step_starts; /* of guint, into postings */

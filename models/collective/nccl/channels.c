@@ -68,13 +68,15 @@ int fc_ring_position(const fc_layout *layout, int channel, int rank)
 }
 
 /* Converts between a node and its number in the channel's tree. In the first tree they are equal.
- * The second mirrors the numbers or, for an odd count of nodes, shifts them by one, so that the leaves
- * of one tree are the inner nodes of the other. `direction` is +1 towards a node and -1 back. */
+ * The second mirrors the numbers or, for an odd count of nodes, shifts them by one, so that the
+ * leaves of one tree are the inner nodes of the other. `direction` is +1 towards a node and -1
+ * back. */
 static int renumber(const fc_layout *layout, int channel, int number, int direction)
 {
     if (channel / nics_in_use(layout) % 2 == 0)
         return number;
-    return layout->nodes % 2 ? fc_wrap(number + direction, layout->nodes) : layout->nodes - 1 - number;
+    return layout->nodes % 2 ? fc_wrap(number + direction, layout->nodes)
+                             : layout->nodes - 1 - number;
 }
 
 static int first_rank(const fc_layout *layout, int channel, int number)
@@ -82,11 +84,13 @@ static int first_rank(const fc_layout *layout, int channel, int number)
     return fc_channel_rank(layout, channel, renumber(layout, channel, number, 1), 0);
 }
 
-/* The lowest set bit of a node's number gives its height: odd numbers are leaves, and 0 is the root. */
+/* The lowest set bit of a node's number gives its height: odd numbers are leaves, and 0 is the
+ * root. */
 void fc_channel_tree(const fc_layout *layout, int channel, int node, fc_tree_node *tree)
 {
     int nodes = layout->nodes, number = renumber(layout, channel, node, -1);
-    int bit = number ? number & -number : 1 << fc_ceil_log2(nodes), above = (number - bit) | 2 * bit;
+    int bit = number ? number & -number : 1 << fc_ceil_log2(nodes),
+        above = (number - bit) | 2 * bit;
     tree->parent =
         number ? first_rank(layout, channel, above < nodes ? above : number - bit) : FC_NO_PARENT;
     tree->count = 0;

@@ -18,7 +18,8 @@ static void add_chunk(const position *here, fc_action action, int peer, bool is_
 {
     out->channel = (uint8_t)(here->channel + (is_final ? FC_MOST_CHANNELS : 0));
     if (action == FC_SEND ? here->round.sends : here->round.receives)
-        fc_step_add(out, action, peer, action == FC_SEND ? here->round.outgoing : here->round.incoming);
+        fc_step_add(out, action, peer,
+                    action == FC_SEND ? here->round.outgoing : here->round.incoming);
 }
 
 static void nvswitch_step(const fc_layout *layout, const position *here, int lane, fc_step *out)
@@ -26,7 +27,7 @@ static void nvswitch_step(const fc_layout *layout, const position *here, int lan
     add_chunk(here, lane == UP ? FC_SEND : FC_RECV, here->head, lane == DOWN, out);
     for (int slot = 0; slot < fc_layout_ranks_on(layout, here->node); slot++)
         add_chunk(here, lane == UP ? FC_RECV_AND_REDUCE : FC_SEND,
-             fc_layout_member(layout, here->node, slot), lane == DOWN, out);
+                  fc_layout_member(layout, here->node, slot), lane == DOWN, out);
 }
 
 /* The root of the tree has the final sum in its UP lane and sends it down from there. It has no
@@ -61,7 +62,8 @@ static bool nvls_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     int lane = call->lane % LANES,
         first_nvswitch = call->ranks + call->method->algorithm->in_network;
     position here = {.channel = fc_channel_enter(call, out)};
-    here.round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), here.channel), step);
+    here.round =
+        fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), here.channel), step);
     out->alike = here.round.alike;
     if (call->ranks == 1 || (rank >= call->ranks && rank < first_nvswitch))
         return lane == UP && layout->nodes > 1 &&
@@ -69,12 +71,13 @@ static bool nvls_step(const fc_call *call, int rank, int64_t step, fc_step *out)
     here.node = rank < call->ranks ? layout->node_of[rank] : rank - first_nvswitch;
     here.nvswitch = first_nvswitch + here.node;
     here.head = layout->nodes > 1 ? fc_channel_rank(layout, here.channel, here.node, 0)
-                                 : here.channel % call->ranks;
+                                  : here.channel % call->ranks;
     bool is_inner = lane == UP || lane == DOWN;
     if (rank == here.nvswitch && is_inner)
         nvswitch_step(layout, &here, lane, out);
     else if (rank != here.nvswitch && !is_inner)
-        add_chunk(&here, lane == TO_NVSWITCH ? FC_SEND : FC_RECV, here.nvswitch, lane == FROM_NVSWITCH, out);
+        add_chunk(&here, lane == TO_NVSWITCH ? FC_SEND : FC_RECV, here.nvswitch,
+                  lane == FROM_NVSWITCH, out);
     else if (rank != here.head || !head_step(call, &here, lane, out))
         return false;
     return here.round.receives || here.round.sends;

@@ -2,14 +2,14 @@
  * that the most blocks go the shortest way. The reduce-scatter runs it backwards. */
 #include "models/collective/nccl/channels.h"
 
-/* Adds a message with the blocks of the ranks 0, 2d, 4d, ... behind `holder`, where d is `distance`.
- * It leaves out those that would pass their owner again if they moved d further. */
+/* Adds a message with the blocks of the ranks 0, 2d, 4d, ... behind `holder`, where d is
+ * `distance`. It leaves out those that would pass their owner again if they moved d further. */
 static void add_blocks(const fc_call *call, fc_action action, int peer, int holder, int distance,
                        fc_step *out)
 {
     int count = (call->ranks + distance - 1) / (2 * distance);
     fc_step_add_message(out, action, peer,
-                 count * fc_channel_share(call, fc_block(call, 0), out->channel).bytes);
+                        count * fc_channel_share(call, fc_block(call, 0), out->channel).bytes);
     for (int i = 0; out->pieces && i < count; i++)
         fc_step_add_piece(
             out, fc_channel_share(call, fc_block(call, holder - 2 * i * distance), out->channel));

@@ -12,8 +12,9 @@ static ring_lane enter_ring(const fc_call *call, int rank, fc_step *out)
     int channel = fc_channel_enter(call, out),
         position = fc_ring_position(call->layout, channel, rank);
     out->tag = (uint8_t)(call->lane % call->method->slices);
-    return (ring_lane){channel, out->tag, position, fc_ring_rank(call->layout, channel, position + 1),
-                  fc_ring_rank(call->layout, channel, position - 1)};
+    return (ring_lane){channel, out->tag, position,
+                       fc_ring_rank(call->layout, channel, position + 1),
+                       fc_ring_rank(call->layout, channel, position - 1)};
 }
 
 /* NCCL's last loop is shorter than the others. Here all loops are equal, which takes as long and
@@ -47,7 +48,8 @@ static fc_span share_at(const fc_call *call, const ring_lane *own, int64_t posit
     return fc_channel_share(call, fc_block(call, owner), own->channel);
 }
 
-/* Allgather and reduce-scatter. A reduce-scatter starts each block one rank after its owner, so that it ends there. */
+/* Allgather and reduce-scatter. A reduce-scatter starts each block one rank after its owner, so
+ * that it ends there. */
 static bool blocks_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     ring_lane own = enter_ring(call, rank, out);
@@ -71,7 +73,8 @@ static bool rooted_step(const fc_call *call, int rank, int64_t step, fc_step *ou
 {
     ring_lane own = enter_ring(call, rank, out);
     bool reduces = call->method->algorithm->collective == FC_REDUCE;
-    fc_pipeline_round round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), own.channel), step);
+    fc_pipeline_round round =
+        fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), own.channel), step);
     if (round.receives && (reduces ? own.previous : rank) != call->root)
         fc_step_add(out, reduces ? FC_RECV_AND_REDUCE : FC_RECV, own.previous, round.incoming);
     if (round.sends && (reduces ? rank : own.next) != call->root)

@@ -23,13 +23,15 @@ static void find_in_tree(const fc_call *call, int channel, int rank, fc_tree_nod
 static bool tree_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     int channel = fc_channel_enter(call, out), direction = call->lane % 2;
-    fc_pipeline_round round = fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), channel), step);
+    fc_pipeline_round round =
+        fc_pipeline_round_of(call, fc_channel_share(call, fc_everything(call), channel), step);
     out->alike = round.alike;
     if (rank == call->ranks)
         return direction == UP && fc_channel_aggregate(call, channel, round, out);
     fc_tree_node tree;
     find_in_tree(call, channel, rank, &tree);
-    /* The root has the final sum in its UP lane and sends it down from there. It has no DOWN lane. */
+    /* The root has the final sum in its UP lane and sends it down from there. It has no DOWN lane.
+     */
     bool is_root = tree.parent == FC_NO_PARENT;
     if (is_root && direction == DOWN)
         return false;

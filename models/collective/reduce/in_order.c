@@ -29,7 +29,7 @@ static bool in_order_step(const fc_call *call, int rank, int64_t step, fc_step *
     find_in_tree(call->ranks, rank, &tree);
     if (fc_tree_reduce(call, &tree, step, out))
         return true;
-/* One more step takes the result from the last rank to the root. */
+    /* One more step takes the result from the last rank to the root. */
     bool just_ended = step == fc_segments(call, fc_everything(call)) * MAX(tree.count, 1) + 1;
     if (!just_ended || last == call->root || (rank != last && rank != call->root))
         return false;

@@ -11,7 +11,7 @@ static bool halving_step(const fc_call *call, int rank, int64_t step, fc_step *o
     } else if (step == group.rounds + 1) {
         fc_pow2_proxy_to_extra(group, rank, fc_block(call, rank & ~1), out);
     } else if (step <= group.rounds && position >= 0) {
-/* Each side keeps the blocks of the aligned run of `kept` positions that it is in. */
+        /* Each side keeps the blocks of the aligned run of `kept` positions that it is in. */
         int kept = group.size >> step, other = position ^ kept;
         fc_step_send(out, fc_pow2_rank(group, other),
                      fc_pow2_blocks(call, group, other & -kept, kept));

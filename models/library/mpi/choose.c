@@ -1,5 +1,5 @@
-/* Chooses an algorithm and its parameters by an MPI library's rules, and does the same for each phase
- * of a composed algorithm. docs/libraries.md has the format of the rules. */
+/* Chooses an algorithm and its parameters by an MPI library's rules, and does the same for each
+ * phase of a composed algorithm. docs/libraries.md has the format of the rules. */
 #include "base/names.h"
 #include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/patterns.h"
@@ -15,8 +15,8 @@ typedef struct {
     const fc_collective *collective;
     fc_plan *plan;
     const fc_call_request *request; /* empty for a phase */
-    /* Whether the defaults and fallbacks of the rules apply. They do not if the algorithm is named and
-     * the platform names no MPI library. */
+    /* Whether the defaults and fallbacks of the rules apply. They do not if the algorithm is named
+     * and the platform names no MPI library. */
     bool follows_library;
 } chooser;
 
@@ -74,7 +74,8 @@ static void set_parameters(const chooser *self, const fc_algorithm_parameters *g
     int uses = method->algorithm->uses;
     uint64_t element = self->plan->call.element_bytes;
     if (uses & FC_USES_SEGMENT && given->has_segment)
-        method->segment_bytes = given->segment_bytes ? MAX(given->segment_bytes / element, 1) * element : 0;
+        method->segment_bytes =
+            given->segment_bytes ? MAX(given->segment_bytes / element, 1) * element : 0;
     if (uses & FC_USES_RADIX && given->radix)
         method->radix = given->radix;
     if (uses & FC_USES_WINDOW && given->window)
@@ -115,8 +116,8 @@ static void fall_back(const chooser *self)
     }
 }
 
-/* `overrides` come from a dynamic rules file, where algorithm 0 leaves the choice to the fixed rules.
- * Point-to-point patterns have no rules, and take their first algorithm in the registry. */
+/* `overrides` come from a dynamic rules file, where algorithm 0 leaves the choice to the fixed
+ * rules. Point-to-point patterns have no rules, and take their first algorithm in the registry. */
 static void follow_rules(const chooser *self)
 {
     const fc_value *rule = find_rule(self, "overrides");
@@ -154,9 +155,10 @@ static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
 }
 
 /* The algorithm that is named for a phase, or NULL for the library's choice. The composed algorithm
- * may name it, or the user with `within` and `between`. `within` applies to each phase inside a node
- * whose collective has an algorithm of that name, and then sets `*used`. */
-static const fc_algorithm *named_algorithm_of_phase(const chooser *self, const fc_phase *phase, bool *used)
+ * may name it, or the user with `within` and `between`. `within` applies to each phase inside a
+ * node whose collective has an algorithm of that name, and then sets `*used`. */
+static const fc_algorithm *named_algorithm_of_phase(const chooser *self, const fc_phase *phase,
+                                                    bool *used)
 {
     if (phase->algorithm)
         return fc_algorithm_find(phase->collective, phase->algorithm, false);
@@ -198,11 +200,11 @@ static void choose_phases(const chooser *self, int depth)
         g_autoptr(GString) discarded = g_string_new(NULL);
         part.fallbacks = part.call.ranks > 1 ? plan->fallbacks : discarded;
         chooser inner = {self->diagnostics,
-                        self->rules,
-                        &fc_collectives[phase->collective],
-                        &part,
-                        &(fc_call_request){0},
-                        !phase->algorithm && (self->follows_library || !named)};
+                         self->rules,
+                         &fc_collectives[phase->collective],
+                         &part,
+                         &(fc_call_request){0},
+                         !phase->algorithm && (self->follows_library || !named)};
         choose_method(&inner, named, depth + 1);
         plan->method.parts[i] = g_memdup2(&part.method, sizeof part.method);
         if (!named && part.call.ranks > 1)
@@ -235,8 +237,8 @@ static void choose_method(const chooser *self, const fc_algorithm *named, int de
         choose_phases(self, depth);
 }
 
-/* A rank adds up data at its node's rates. Where its own data is part of its result, it first copies
- * that, unless the switches reduce. */
+/* A rank adds up data at its node's rates. Where its own data is part of its result, it first
+ * copies that, unless the switches reduce. */
 static void price_local_work(const chooser *self)
 {
     fc_plan *plan = self->plan;
@@ -250,8 +252,10 @@ static void price_local_work(const chooser *self)
     plan->reduction_Bps = speedup * rates->reduction_Bps;
     if (copies && rates->copy_Bps > 0 && !plan->method.algorithm->in_network)
         plan->launch_s = (double)plan->bytes / (speedup * rates->copy_Bps);
-    fc_platform_note_use(plan->platform, (adds ? FC_USED_REDUCTION : 0) | (copies ? FC_USED_COPYING : 0) |
-                             ((adds || copies) && total_bytes <= rates->cache_bytes ? FC_USED_CACHE : 0));
+    fc_platform_note_use(
+        plan->platform,
+        (adds ? FC_USED_REDUCTION : 0) | (copies ? FC_USED_COPYING : 0) |
+            ((adds || copies) && total_bytes <= rates->cache_bytes ? FC_USED_CACHE : 0));
 }
 
 void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
@@ -259,7 +263,7 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
 {
     const fc_library *library = &plan->platform->library;
     chooser self = {diagnostics, library->mpi, &fc_collectives[request->collective],
-                   plan,        request,      !named || library->kind == FC_MPI};
+                    plan,        request,      !named || library->kind == FC_MPI};
     if (self.follows_library && self.collective->before != FC_NOBODY)
         plan->library = library->mpi_name;
     choose_method(&self, named, 0);
@@ -267,8 +271,8 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
         return;
     const fc_algorithm *algorithm = plan->method.algorithm;
     price_local_work(&self);
-if (plan->library || self.follows_library)
-fc_platform_note_use(plan->platform, FC_USED_MPI_RULES);
+    if (plan->library || self.follows_library)
+        fc_platform_note_use(plan->platform, FC_USED_MPI_RULES);
     static const char *const keys[] = {"segment", "radix", "window"}; /* as the FC_USES flags */
     g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)

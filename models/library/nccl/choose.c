@@ -1,198 +1,21 @@
-/* Chooses among NCCL's algorithms and protocols as NCCL does, by its own estimate of their times,
- * and derives the links that the choice runs on. The library's file has all the figures. */
+/* Chooses among NCCL's algorithms and protocols as NCCL does, by its own estimate of their times.
+ * The formulas and figures are the terms in the library's file. */
 #include <math.h>
-#include <string.h>
 
-#include "base/limits.h"
 #include "base/names.h"
 #include "models/collective/registry.h"
+#include "models/library/nccl/costs.h"
 #include "models/library/planning.h"
-#include "models/link/measured.h"
 
-static const char *const protocols[] = {"ll", "ll128", "simple"};
-static const char *const protocol_labels[] = {"LL", "LL128", "Simple"};
-enum { LL128 = 1, SIMPLE, PROTOCOL_COUNT };
-
-static void define_links(fc_terms *terms, fc_link_rates links)
-{
-    fc_terms_set(terms, "nic", links.nic_Bps / 1e9);
-    fc_terms_set(terms, "internal", links.internal_Bps / 1e9);
-    fc_terms_set(terms, "nvlink", links.has_nvlink);
-}
-
-static fc_terms terms_for(fc_diagnostics *diagnostics, const fc_plan *plan,
-                          const fc_algorithm *algorithm, int protocol)
-{
-    const fc_platform *platform = plan->platform;
-    fc_terms terms = {
-        diagnostics,
-        fc_value_get(platform->library.nccl, "terms"),
-        {protocols[protocol], algorithm->nccl, fc_collectives[algorithm->collective].name},
-        NULL,
-        0};
-    fc_plan_define(plan, &terms);
-    define_links(&terms, fc_link_rates_of(platform));
-    fc_terms_set(&terms, "cc", platform->node.device.compute_capability);
-    fc_terms_set(&terms, "nics",
-                 plan->layout ? fc_layout_heads_on(plan->layout, 0) * plan->layout->nics_per_rank
-                              : 1);
-    return terms;
-}
-
-static double term(fc_terms *terms, const char *name)
-{
-    return fc_formula(terms, name, FC_NOWHERE);
-}
-
-static int protocol_of(const fc_plan *plan)
-{
-    return fc_name_index(plan->protocol, "ll ll128 simple");
-}
+static const char *const protocol_labels[] = {
+    [FC_NCCL_LL] = "LL", [FC_NCCL_LL128] = "LL128", [FC_NCCL_SIMPLE] = "Simple"};
 
 bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm)
 {
     g_auto(fc_diagnostics) diagnostics = {0};
-    g_auto(fc_terms) terms = terms_for(&diagnostics, plan, algorithm, SIMPLE);
-    return term(&terms, "released") != 0;
-}
-
-static const fc_value *given_cost(const fc_terms *terms, const fc_plan *plan, const char *name)
-{
-    return fc_terms_select(terms, fc_value_get(plan->platform->library.nccl_costs, name));
-}
-
-/* The cost that the platform's `nccl` gives. Without one, it is the term of that name in the
- * library's file times `unit`, or 1 if `unit` is 0. */
-static double cost(fc_terms *terms, const fc_plan *plan, const char *name, fc_parser *parse,
-                   double unit)
-{
-    const fc_value *given = given_cost(terms, plan, name);
-    fc_usage *usage = plan->platform->usage;
-    if (given && usage && !g_ptr_array_find(usage->nccl_costs, given, NULL))
-        g_ptr_array_add(usage->nccl_costs, (fc_value *)given);
-    if (given)
-        return fc_read_quantity(terms->diagnostics, given, NULL, parse, 0);
-    return unit > 0 ? term(terms, name) * unit : 1;
-}
-
-/* How many channels of a large call would share a NIC or, on one node, a GPU's link, if the wires
- * had these payload rates. */
-static double channels_on_link(const fc_terms *terms, const fc_plan *plan, bool networked,
-                               double network_Bps, double internal_Bps)
-{
-    g_auto(fc_terms) other =
-        terms_for(terms->diagnostics, plan, plan->method.algorithm, protocol_of(plan));
-    fc_terms_set(&other, "nic", network_Bps / 1e9);
-    fc_terms_set(&other, "internal", internal_Bps / 1e9);
-    fc_terms_set(&other, "N", networked ? MAX(plan->nodes, 2) : 1);
-    fc_terms_set(&other, "total", (double)FC_MAX_MESSAGE_BYTES);
-    return term(&other, "channels") / (networked ? term(&other, "nics") : 1);
-}
-
-/* Adapts a channel's fitted rate to a wire other than the one that it was fitted on. If the
- * channels together did not fill that wire, their thread blocks were the limit, and the rate stays.
- * Otherwise their sum scales with the wire, up to what NCCL expects of a thread block. */
-static double scale_channel_rate(fc_terms *terms, const fc_plan *plan, bool networked,
-                                 double channel_Bps, double efficiency)
-{
-    const fc_platform *platform = plan->platform;
-    const fc_nccl_hardware *fitted = &platform->library.nccl_hardware;
-    const fc_link *internal = platform->node.internal ? platform->node.internal : platform->link;
-    double network_Bps = fc_link_wire_rate(platform->link),
-           internal_Bps = fc_link_wire_rate(internal),
-           from_Bps = networked ? fitted->network_Bps : fitted->internal_Bps,
-           to_Bps = networked ? network_Bps : internal_Bps;
-    if (from_Bps == 0 || from_Bps == to_Bps)
-        return channel_Bps;
-    double all_Bps = channel_Bps * channels_on_link(terms, plan, networked, fitted->network_Bps,
-                                                    fitted->internal_Bps);
-    if (all_Bps < FC_FILLS_WIRE * from_Bps * efficiency * term(terms, "payload_share"))
-        return channel_Bps;
-    double scaled_Bps = all_Bps * to_Bps / from_Bps /
-                        channels_on_link(terms, plan, networked, network_Bps, internal_Bps);
-    return MIN(scaled_Bps, MAX(channel_Bps, 1e9 * term(terms, "channel_bandwidth")));
-}
-
-static double read_channel_rate(fc_terms *terms, const fc_plan *plan, bool networked)
-{
-    networked &= given_cost(terms, plan, "network_channel_bandwidth") != NULL;
-    const char *name = networked ? "network_channel_bandwidth" : "channel_bandwidth";
-    double channel_Bps = cost(terms, plan, name, fc_parse_bandwidth, 1e9);
-    if (!given_cost(terms, plan, name))
-        return channel_Bps;
-    return scale_channel_rate(terms, plan, networked, channel_Bps,
-                              cost(terms, plan,
-                                   networked ? "network_efficiency" : "internal_efficiency",
-                                   fc_parse_fraction, 0));
-}
-
-static fc_nccl_hop read_hop(fc_terms *terms, const fc_plan *plan, bool networked)
-{
-    fc_nccl_hop hop = {
-        cost(terms, plan, networked ? "network_latency" : "internal_latency", fc_parse_time, 1e-6) *
-            plan->platform->library.nccl_latency_factor,
-        read_channel_rate(terms, plan, networked),
-        cost(terms, plan, networked ? "network_efficiency" : "internal_efficiency",
-             fc_parse_fraction, 0)};
-    if (!(hop.efficiency > 0 && hop.efficiency <= 1))
-        fc_fail(terms->diagnostics, plan->platform->library.nccl_costs->at,
-                "an efficiency lies above 0%% and up to 100%%");
-    return hop;
-}
-
-/* What a message pays besides its bytes: the hop's latency, and those costs of the link that the
- * hop does not include (see nccl_hardware.h). */
-static fc_link_range message_costs(const fc_platform *platform, fc_nccl_hop hop, bool networked)
-{
-    const fc_nccl_hardware *included = &platform->library.nccl_hardware;
-    const fc_link *internal = platform->node.internal;
-    fc_link_range costs = {.latency_s = hop.latency_s};
-    if (networked) {
-        const fc_link_range *small = &platform->link->ranges[0];
-        costs.latency_s += small->latency_s + small->send_overhead_s + small->receive_overhead_s;
-        costs.gap_s = platform->link->own.gap_s > included->gap_s ? platform->link->own.gap_s : 0;
-    } else if (internal) {
-        costs.latency_s =
-            MAX(costs.latency_s + (internal->own.latency_s - included->internal_latency_s), 0);
-        costs.gap_s = internal->own.gap_s > internal->usual.gap_s ? internal->own.gap_s : 0;
-    }
-    return costs;
-}
-
-/* NCCL adds up data while it moves it, and its costs include that. A GPU that adds more slowly than
- * the costs assume spends the difference on top. Returns the rate of that extra work for one lane,
- * or 0 if there is none. */
-static double extra_reduction_Bps(const fc_plan *plan)
-{
-    double own_Bps = plan->platform->node.work.reduction_Bps,
-           included_Bps = plan->platform->library.nccl_hardware.reduction_Bps;
-    if (own_Bps == 0 || (included_Bps > 0 && own_Bps >= included_Bps))
-        return 0;
-    double s_per_byte = 1 / own_Bps - (included_Bps > 0 ? 1 / included_Bps : 0);
-    return 1 / (s_per_byte * plan->method.channels * plan->method.slices);
-}
-
-static fc_connection_profile profile_of(fc_terms *terms, const fc_plan *plan, bool networked)
-{
-    const fc_platform *platform = plan->platform;
-    const fc_link *base =
-        !networked && platform->node.internal ? platform->node.internal : platform->link;
-    const fc_link_range *small = &base->ranges[0];
-    fc_nccl_hop hop = networked ? plan->between : plan->inside;
-    fc_connection_profile profile =
-        fc_profile_with_costs(base, FC_BY_NCCL, message_costs(platform, hop, networked));
-    profile.padding = 1 / (term(terms, "payload_share") * hop.efficiency) - 1;
-    profile.slots = (int)CLAMP(term(terms, "slots"), 2, 1024);
-    /* Over sockets, the thread that copies the data limits a channel too. */
-    double payload_Bps = hop.channel_Bps;
-    if (networked && small->overhead_s_per_byte > 0)
-        payload_Bps = MIN(payload_Bps, 1 / small->overhead_s_per_byte);
-    if (!networked && term(terms, "cut_through"))
-        profile.pace_s_per_byte = 1 / payload_Bps;
-    double wire_Bps = payload_Bps * fc_profile_wire_bytes(&profile, 1 << 30) / (1 << 30);
-    profile.own_costs.bandwidth_Bps =
-        profile.pace_s_per_byte > 0 ? base->bandwidth_Bps : MIN(base->bandwidth_Bps, wire_Bps);
-    return profile;
+    g_auto(fc_terms) terms =
+        fc_nccl_terms(&diagnostics, plan, algorithm, protocol_labels[FC_NCCL_SIMPLE]);
+    return fc_nccl_term(&terms, "released") != 0;
 }
 
 /* The number of channels, their chunks and their bandwidth follow from the links' rates, so pinning
@@ -201,36 +24,37 @@ static void pin_channels(fc_terms *terms, const fc_platform *platform)
 {
     fc_link_rates pinned = platform->library.pinned.links;
     pinned.has_nvlink = fc_link_rates_of(platform).has_nvlink;
-    define_links(terms, pinned);
+    fc_nccl_define_links(terms, pinned);
 }
 
 static void set_method(fc_diagnostics *diagnostics, const fc_call_request *request,
-                       const fc_algorithm *algorithm, int protocol, fc_plan *plan)
+                       const fc_algorithm *algorithm, fc_nccl_protocol protocol, fc_plan *plan)
 {
     const fc_platform *platform = plan->platform;
-    g_auto(fc_terms) terms = terms_for(diagnostics, plan, algorithm, protocol);
+    g_auto(fc_terms) terms = fc_nccl_terms(diagnostics, plan, algorithm, protocol_labels[protocol]);
     fc_method *method = &plan->method;
     *method = algorithm->defaults;
     method->algorithm = algorithm;
     if (platform->library.pinned.includes_channels)
         pin_channels(&terms, platform);
-    method->channels = (int)CLAMP(term(&terms, "channels"), 1, FC_MOST_CHANNELS);
-    method->slices = (int)CLAMP(term(&terms, "slices"), 1, 2);
+    method->channels = (int)CLAMP(fc_nccl_term(&terms, "channels"), 1, FC_MOST_CHANNELS);
+    method->slices = (int)CLAMP(fc_nccl_term(&terms, "slices"), 1, 2);
     if (algorithm->by_node) {
         if (request->channels)
             method->channels = request->channels;
         fc_terms_set(&terms, "channels", method->channels);
         uint64_t chunk = request->parameters.has_segment
                              ? request->parameters.segment_bytes
-                             : (uint64_t)CLAMP(term(&terms, "chunk"), 0, 0x1p50);
+                             : (uint64_t)CLAMP(fc_nccl_term(&terms, "chunk"), 0, 0x1p50);
         method->segment_bytes =
             chunk ? MAX(chunk / plan->call.element_bytes, 1) * plan->call.element_bytes : 0;
     }
     /* A ring or a tree leaves a node by the NIC on its receiver's rail in every release. Grouped
      * sends need PXN for that. */
-    method->relayed = algorithm->by_node ||
-                      ((request->pxn ? request->pxn == FC_PXN_ON : term(&terms, "pxn") != 0) &&
-                       platform->node.internal);
+    method->relayed =
+        algorithm->by_node ||
+        ((request->pxn ? request->pxn == FC_PXN_ON : fc_nccl_term(&terms, "pxn") != 0) &&
+         platform->node.internal);
     g_autofree char *why = g_strconcat("on ", algorithm->name, NULL);
     fc_read_unused(diagnostics, request->source,
                    algorithm->by_node ? "radix window within between pxn"
@@ -239,70 +63,55 @@ static void set_method(fc_diagnostics *diagnostics, const fc_call_request *reque
     plan->library = platform->library.nccl_name;
     plan->protocol = protocol_labels[protocol];
     plan->runs_on_own_stream = true;
-    plan->launch_s = plan->call.ranks > 1 ? cost(&terms, plan, "launch", fc_parse_time, 1e-6) *
-                                                platform->library.nccl_latency_factor
-                                          : 0;
-    plan->inside = read_hop(&terms, plan, false);
-    plan->between = read_hop(&terms, plan, true);
-    plan->profiles =
-        (fc_connection_profiles){profile_of(&terms, plan, true), profile_of(&terms, plan, false)};
-    plan->reduction_Bps = extra_reduction_Bps(plan);
-    bool adds =
-        plan->reduction_Bps > 0 && fc_collectives[algorithm->collective].before == FC_EVERYONE;
-    fc_platform_note_use(platform, FC_USED_NCCL | (adds ? FC_USED_REDUCTION : 0));
+    fc_nccl_set_costs(&terms, plan);
 }
 
-static bool has_protocol(const fc_algorithm *algorithm, int protocol)
+static bool has_protocol(const fc_algorithm *algorithm, fc_nccl_protocol protocol)
 {
-    return protocol == SIMPLE || fc_name_index(algorithm->nccl, "ring tree") >= 0;
+    return protocol == FC_NCCL_SIMPLE || fc_name_index(algorithm->nccl, "ring tree") >= 0;
 }
 
-/* A cost is one figure, or a mapping by algorithm, protocol or collective. */
-static void check_costs(fc_diagnostics *diagnostics, const fc_value *map, int depth)
+/* Gives NCCL's estimate of the time, or returns false if it would not consider this candidate. What
+ * the user forces is considered even so, as with NCCL_ALGO and NCCL_PROTO. */
+static bool estimate(fc_diagnostics *diagnostics, const fc_plan *plan,
+                     const fc_algorithm *algorithm, fc_nccl_protocol protocol,
+                     bool is_algorithm_forced, bool is_protocol_forced, double *time_us)
 {
-    g_autofree char *collectives = fc_collective_names();
-    g_autofree char *keys = g_strconcat(
-        "ring tree collnet nvls nvls-tree pat p2p ll ll128 simple else ", collectives, NULL);
-    for (guint i = 0; map && map->keys && i < fc_value_count(map); i++) {
-        if (depth > 0 && *fc_value_key(map, i)->text &&
-            fc_name_index(fc_value_key(map, i)->text, keys) < 0)
-            fc_fail_unknown(diagnostics, fc_value_key(map, i), "algorithm or protocol", keys);
-        if (!fc_name_equal(fc_value_key(map, i)->text, "fitted_on"))
-            check_costs(diagnostics, fc_value_item(map, i), depth + 1);
-    }
+    const fc_library *library = &plan->platform->library;
+    bool may_use_ll128 = fc_read_bool(diagnostics, library->nccl_costs, "network_ll128", true) ||
+                         plan->reach <= FC_SAME_DOMAIN;
+    g_auto(fc_terms) terms = fc_nccl_terms(diagnostics, plan, algorithm, protocol_labels[protocol]);
+    if (library->pinned.links.nic_Bps > 0)
+        fc_nccl_define_links(&terms, library->pinned.links);
+    if (!is_protocol_forced &&
+        !(fc_nccl_term(&terms, "has_protocol") && (protocol != FC_NCCL_LL128 || may_use_ll128)))
+        return false;
+    if (!is_algorithm_forced &&
+        !(fc_nccl_term(&terms, "has_algorithm") && fc_plan_allows(plan, algorithm)))
+        return false;
+    bool has_choice = plan->call.ranks > 1 && !(is_algorithm_forced && is_protocol_forced);
+    *time_us = has_choice ? fc_nccl_term(&terms, "time") : 0;
+    return true;
 }
 
-/* Takes the algorithm and protocol with the least estimated time. One that the user forces runs
- * even where NCCL would not choose it, as with NCCL_ALGO and NCCL_PROTO. */
+/* Takes the algorithm and protocol with the least estimated time, and the first of several. */
 bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          const fc_algorithm *named, fc_plan *plan)
 {
-    int forced = (int)request->protocol - 1, best_protocol = 0;
+    fc_nccl_protocol forced = request->protocol, best_protocol = FC_NCCL_AUTO;
     const fc_algorithm *best = NULL, *any = NULL;
     double best_us = INFINITY;
-    bool may_use_ll128 =
-        fc_read_bool(diagnostics, plan->platform->library.nccl_costs, "network_ll128", true) ||
-        plan->reach <= FC_SAME_DOMAIN;
     fc_plan_layout(plan);
-    check_costs(diagnostics, plan->platform->library.nccl_costs, 0);
+    fc_nccl_check_costs(diagnostics, plan->platform->library.nccl_costs, 0);
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
         if ((*row)->collective != request->collective || !(*row)->nccl || (named && *row != named))
             continue;
         any = *row;
-        for (int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
-            if (!has_protocol(*row, protocol) || (forced >= 0 && protocol != forced))
-                continue;
-            g_auto(fc_terms) terms = terms_for(diagnostics, plan, *row, protocol);
-            if (plan->platform->library.pinned.links.nic_Bps > 0)
-                define_links(&terms, plan->platform->library.pinned.links);
-            bool eligible =
-                (forced >= 0 ||
-                 (term(&terms, "has_protocol") && (protocol != LL128 || may_use_ll128))) &&
-                (named || (term(&terms, "has_algorithm") && fc_plan_allows(plan, *row)));
-            double time_us = eligible && plan->call.ranks > 1 && !(named && forced >= 0)
-                                 ? term(&terms, "time")
-                                 : 0;
-            if (eligible && (!best || time_us < best_us)) {
+        for (fc_nccl_protocol protocol = FC_NCCL_LL; protocol <= FC_NCCL_SIMPLE; protocol++) {
+            double time_us = 0;
+            if (has_protocol(*row, protocol) && (!forced || protocol == forced) &&
+                estimate(diagnostics, plan, *row, protocol, named, forced, &time_us) &&
+                (!best || time_us < best_us)) {
                 best = *row;
                 best_protocol = protocol;
                 best_us = time_us;

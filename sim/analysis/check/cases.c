@@ -36,11 +36,11 @@ static void note_fault(suite *self, const fc_fault *fault, int ranks, int root, 
     static const char *const kinds[FC_FAULT_KINDS] = {"program",     "mismatch",    "deadlock",
                                                       "unanswered",  "not-held",    "added-twice",
                                                       "overwritten", "wrong-result"};
-    g_autofree char *text = g_strdup_printf("on %d rank%s%s: %s", ranks,
-                                            ranks == 1 ? "" : "s", details, fault->text->str);
+    g_autofree char *text = g_strdup_printf("on %d rank%s%s: %s", ranks, ranks == 1 ? "" : "s",
+                                            details, fault->text->str);
     self->fault = json_pack("{sosssisisiso*so*}", "fault", fc_json_text(text), "fault_kind",
-                            kinds[fault->kind], "fault_ranks", ranks, "fault_root",
-                            root, "fault_rank", fault->place.rank, "fault_step",
+                            kinds[fault->kind], "fault_ranks", ranks, "fault_root", root,
+                            "fault_rank", fault->place.rank, "fault_step",
                             fault->place.step ? json_integer(fault->place.step) : NULL,
                             "fault_line", fault->line ? json_integer(fault->line) : NULL);
 }
@@ -56,7 +56,8 @@ static fc_call_request request_for(const suite *self, int ranks, data_set data)
     fc_call_request request;
     fc_call_request_read_choices(self->diagnostics, self->fixed, &request);
     request.collective = algorithm->collective;
-    request.bytes = fc_read_size(self->diagnostics, self->fixed, "size", (uint64_t)ELEMENT_BYTES * elements);
+    request.bytes =
+        fc_read_size(self->diagnostics, self->fixed, "size", (uint64_t)ELEMENT_BYTES * elements);
     request.has_skew = collective->uneven && data >= UNEVEN;
     request.skew = request.has_skew ? 1.5 : 0;
     if (!request.channels && data >= UNEVEN)
@@ -76,9 +77,13 @@ static fc_call_request request_for(const suite *self, int ranks, data_set data)
     return request;
 }
 
-static bool meets_precondition(const suite *self, int ranks, int root, int nodes, int ranks_per_node)
+static bool meets_precondition(const suite *self, int ranks, int root, int nodes,
+                               int ranks_per_node)
 {
-    fc_plan outline = {.call = {.ranks = ranks, .root = root}, .platform = self->platform, .nodes = nodes, .ranks_per_node = ranks_per_node};
+    fc_plan outline = {.call = {.ranks = ranks, .root = root},
+                       .platform = self->platform,
+                       .nodes = nodes,
+                       .ranks_per_node = ranks_per_node};
     return fc_plan_allows(&outline, self->algorithm);
 }
 
@@ -105,7 +110,8 @@ static void check_case(suite *self, const fc_call_request *request, const fc_loc
     note_fault(self, &fault, ranks, plan->call.root, details);
 }
 
-/* The roots to try: the first, the last and the middle rank, unless one is fixed. Returns how many. */
+/* The roots to try: the first, the last and the middle rank, unless one is fixed. Returns how many.
+ */
 static int list_roots(const suite *self, int ranks, int roots[3])
 {
     bool rooted = fc_collectives[self->algorithm->collective].rooted;
@@ -137,13 +143,13 @@ static void check_placement(suite *self, int ranks, placement where)
     g_autofree fc_location *locations = g_new(fc_location, ranks);
     int cyclic_nodes = fc_divide_up(ranks, RANKS_PER_NODE - 1);
     for (int rank = 0; rank < ranks; rank++)
-        locations[rank] = where == FILLED
-                              ? (fc_location){rank / RANKS_PER_NODE, rank % RANKS_PER_NODE}
-                          : where == CYCLIC ? (fc_location){rank % cyclic_nodes, rank / cyclic_nodes}
-                                           : (fc_location){rank, 0};
+        locations[rank] =
+            where == FILLED   ? (fc_location){rank / RANKS_PER_NODE, rank % RANKS_PER_NODE}
+            : where == CYCLIC ? (fc_location){rank % cyclic_nodes, rank / cyclic_nodes}
+                              : (fc_location){rank, 0};
     const fc_collective *collective = &fc_collectives[self->algorithm->collective];
     g_autoptr(fc_value) name = fc_value_scalar(self->algorithm->name, FC_NOWHERE);
-int roots[3], root_count = list_roots(self, ranks, roots);
+    int roots[3], root_count = list_roots(self, ranks, roots);
     for (int i = 0; i < root_count * (collective->size == FC_SIZE_NONE ? 1 : DATA_SETS) &&
                     !self->fault && fc_is_ok(self->diagnostics);
          i++) {
@@ -154,6 +160,27 @@ int roots[3], root_count = list_roots(self, ranks, roots);
     }
 }
 
+static void check_ranks(suite *self, int ranks)
+{
+    if (fc_algorithm_is_lua(self->algorithm))
+        check_lua(self, ranks);
+    else
+        for (int where = 0; where < (self->algorithm->by_node ? PLACEMENTS : 1); where++)
+            check_placement(self, ranks, where);
+}
+
+/* The counts that have a rank `root`. One rank comes late, since a fault there says least. */
+static void check_standard_ranks(suite *self, int root)
+{
+    enum { ALL_UP_TO = 33 };
+    static const int others[] = {1, 64, 100};
+    for (int ranks = MAX(2, root + 1); ranks <= ALL_UP_TO; ranks++)
+        check_ranks(self, ranks);
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (others[i] > root)
+            check_ranks(self, others[i]);
+}
+
 json_t *fc_check_algorithm(fc_diagnostics *diagnostics, const fc_algorithm *algorithm,
                            const fc_value *ranks, const fc_value *fixed)
 {
@@ -162,28 +189,17 @@ json_t *fc_check_algorithm(fc_diagnostics *diagnostics, const fc_algorithm *algo
     g_autoptr(fc_value) machine = fc_yaml_parse_as_file(diagnostics, MACHINE, source);
     g_autoptr(fc_platform) platform = machine ? fc_platform_read(diagnostics, machine) : NULL;
     suite self = {diagnostics, algorithm, platform, fixed, 0, NULL};
-    static const int larger[] = {64, 100};
-    enum { ALL_UP_TO = 33 };
     int root = fc_read_int(diagnostics, fixed, "root", 0, MOST_RANKS - 1, 0);
     if (fc_algorithm_is_lua(algorithm))
         fc_read_unused(diagnostics, fixed,
                        fc_collectives[algorithm->collective].rooted ? PARAMETERS
                                                                     : PARAMETERS " root",
                        "on this algorithm in Lua");
-    for (guint i = 0; i < (ranks ? fc_value_count(ranks) : ALL_UP_TO + G_N_ELEMENTS(larger)); i++) {
-        int count = ranks
-                        ? fc_read_int(diagnostics, fc_value_item(ranks, i), NULL, 1, MOST_RANKS, 1)
-                    : i < ALL_UP_TO
-                        ? (int)(i + 1) % ALL_UP_TO + 1 /* 2 to 33 and then 1, whose faults say least */
-                        : larger[i - ALL_UP_TO];
-        if (!ranks && count <= root)
-            continue;
-        if (platform && fc_algorithm_is_lua(algorithm))
-            check_lua(&self, count);
-        else
-            for (int where = 0; platform && where < (algorithm->by_node ? PLACEMENTS : 1); where++)
-                check_placement(&self, count, where);
-    }
+    for (guint i = 0; platform && i < fc_value_count(ranks); i++)
+        check_ranks(&self,
+                    fc_read_int(diagnostics, fc_value_item(ranks, i), NULL, 1, MOST_RANKS, 1));
+    if (platform && !ranks)
+        check_standard_ranks(&self, root);
     json_t *result =
         json_pack("{sssssisb}", "collective", fc_collectives[algorithm->collective].name,
                   "algorithm", algorithm->name, "cases", self.cases, "passed", !self.fault);

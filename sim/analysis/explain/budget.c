@@ -1,5 +1,6 @@
-/* The latency budget: how much latency can be added to the network, or slack to the GPU calls, before a
- * point's time grows by a given share. This finds a root, and each trial is a simulation. */
+/* The latency budget: how much latency can be added to the network, or slack to the GPU calls,
+ * before a point's time grows by a given share. This finds a root, and each trial is a simulation.
+ */
 #include "base/roots.h"
 #include "sim/analysis/explain/explain.h"
 
@@ -51,8 +52,9 @@ static double excess_with(double added_s, void *context)
     return self->excess;
 }
 
-/* If the critical path meets the delay at least once, the root is at most the time that may be added,
- * so the search starts there. It returns 0 if even a delay of 64 times the whole run costs too little. */
+/* If the critical path meets the delay at least once, the root is at most the time that may be
+ * added, so the search starts there. It returns 0 if even a delay of 64 times the whole run costs
+ * too little. */
 static double find_root(search *self, double time_s)
 {
     double high_s = 1.01 * (self->wanted_s - time_s);

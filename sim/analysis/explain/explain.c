@@ -35,8 +35,8 @@ static void add_variation(fc_study *study, GArray *variations, variation one, fc
     g_array_append_val(variations, one);
 }
 
-/* Adds a variation without the faulty links and switches. Slow ranks stay, since the breakdown already
- * shows what they cost. */
+/* Adds a variation without the faulty links and switches. Slow ranks stay, since the breakdown
+ * already shows what they cost. */
 static void add_repair(fc_study *study, GArray *variations, guint index)
 {
     g_autoptr(fc_value) repaired = fc_value_ref(fc_study_point(study, index)->platform);
@@ -57,7 +57,7 @@ static void add_variations(fc_study *study, GArray *variations, guint index, fc_
 {
     g_auto(fc_diagnostics) quiet = {0};
     for (const fc_adjustment *row = fc_adjustments; row->key; row++) {
-/* Scaling by 1 only asks whether the platform has such a part. */
+        /* Scaling by 1 only asks whether the platform has such a part. */
         if (!row->scale(platform, 1))
             continue;
         g_autoptr(fc_value) varied = fc_value_ref(fc_study_point(study, index)->platform);
@@ -88,9 +88,9 @@ static json_t *record_gain(json_t *result, const variation *one, const json_t *v
     return json_array_get(gains, place);
 }
 
-/* Whether to try a variation again with the choice pinned. Only these rates enter a library's choice.
- * For a lone collective, a changed choice shows without a simulation, so it is always looked for. For
- * other workloads it is looked for only if the faster link loses. */
+/* Whether to try a variation again with the choice pinned. Only these rates enter a library's
+ * choice. For a lone collective, a changed choice shows without a simulation, so it is always
+ * looked for. For other workloads it is looked for only if the faster link loses. */
 static bool may_change_choice(const variation *one, const json_t *result, const json_t *varied)
 {
     return fc_name_index(one->key, "network_bandwidth internal_bandwidth pcie_bandwidth") >= 0 &&
@@ -101,7 +101,7 @@ static bool may_change_choice(const variation *one, const json_t *result, const 
 
 /* The points of the variations follow the `count` original ones in the study. */
 static void record_variations(fc_diagnostics *diagnostics, const fc_study *study, guint count,
-                            const GArray *variations, const fc_sweep_options *options)
+                              const GArray *variations, const fc_sweep_options *options)
 {
     g_autoptr(GArray) pairs = g_array_new(FALSE, FALSE, sizeof(fc_link_pair));
     for (guint i = 0; i < variations->len; i++) {

@@ -23,8 +23,8 @@ void fc_explain_summary(const fc_point *point, const fc_platform *platform);
 void fc_explain_faults(const fc_point *point);
 
 /* Finds the points of a study that take longer than a point with slower links, because of the
- * library's choice. Their results get the keys of pinned_choice.h, their own name as "point", and the
- * other point's name and time as "loses_to" and "loses_to_time_s". */
+ * library's choice. Their results get the keys of pinned_choice.h, their own name as "point", and
+ * the other point's name and time as "loses_to" and "loses_to_time_s". */
 void fc_study_explain_losses(fc_diagnostics *diagnostics, const fc_study *study,
                              const fc_sweep_options *options);
 

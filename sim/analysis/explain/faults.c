@@ -20,7 +20,8 @@ static int switch_of_node(const fc_topology *topology, int node)
     return fc_topology_switch_at(topology, fc_topology_port(topology, node, 0));
 }
 
-static void describe_speed(const context *self, const fc_value *fault, bool is_plural, fault_note *found)
+static void describe_speed(const context *self, const fc_value *fault, bool is_plural,
+                           fault_note *found)
 {
     double speed = fc_read_bool(self->diagnostics, fault, "failed", false)
                        ? 0

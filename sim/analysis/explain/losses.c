@@ -34,8 +34,8 @@ static GArray *list_finished(const fc_study *study)
     return points;
 }
 
-/* Points get the same text if they do the same job and differ in no choice but `key`. Only such points
- * are compared. The caller frees it. */
+/* Points get the same text if they do the same job and differ in no choice but `key`. Only such
+ * points are compared. The caller frees it. */
 static char *group_key(const fc_point *point, const char *key)
 {
     static const char *const same[] = {"ranks", "nodes", "link_model", "method", "seed"};

@@ -3,8 +3,8 @@
 
 #include "base/limits.h"
 
-/* The algorithm and protocol are pinned first. The number of channels depends on the links too, so it
- * is pinned as well if the faster link still loses. */
+/* The algorithm and protocol are pinned first. The number of channels depends on the links too, so
+ * it is pinned as well if the faster link still loses. */
 typedef enum { PIN_ALGORITHM, PIN_CHANNELS, PIN_LEVELS } pin_level;
 
 /* One simulation with a pinned choice. `words` has the two choices for the findings. */
@@ -46,21 +46,23 @@ static json_t *name_choice(const json_t *described, pin_level level)
     return fc_json_text(text->str);
 }
 
-/* Makes the library choose as it would on the slower links. Returns false if that changes nothing. */
+/* Makes the library choose as it would on the slower links. Returns false if that changes nothing.
+ */
 static bool pin_by_links(const fc_link_pair *pair, pin_level level, fc_value **platform)
 {
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) slower = fc_platform_read(&quiet, pair->reference->platform);
     g_autoptr(fc_platform) faster = fc_platform_read(&quiet, *platform);
-    if (!slower || !faster || !fc_library_chooses_by_links(&slower->library) || !fc_library_chooses_by_links(&faster->library))
+    if (!slower || !faster || !fc_library_chooses_by_links(&slower->library) ||
+        !fc_library_chooses_by_links(&faster->library))
         return false;
     fc_link_rates links = fc_link_rates_of(slower), own = fc_link_rates_of(faster);
     fc_library_pin_choice(platform, (fc_pinned_choice){links, level == PIN_CHANNELS});
     return links.nic_Bps != own.nic_Bps || links.internal_Bps != own.internal_Bps;
 }
 
-/* Pins the choice for a lone collective as a user would, by naming it in the workload. Returns the two
- * choices in words, or NULL if they are the same or the earlier one cannot run here. */
+/* Pins the choice for a lone collective as a user would, by naming it in the workload. Returns the
+ * two choices in words, or NULL if they are the same or the earlier one cannot run here. */
 static json_t *pin_by_name(const fc_link_pair *pair, pin_level level, fc_value **scenario)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -98,7 +100,8 @@ static double best_time_s(const fc_link_pair *pair)
                : fc_json_get_number(pair->faster->result, "time_s");
 }
 
-static void add_attempt(fc_study *study, GArray *attempts, const fc_link_pair *pair, pin_level level)
+static void add_attempt(fc_study *study, GArray *attempts, const fc_link_pair *pair,
+                        pin_level level)
 {
     g_autoptr(fc_value) platform = fc_value_ref(pair->faster->platform);
     g_autoptr(fc_value) scenario = fc_value_ref(pair->faster->scenario);
@@ -115,7 +118,7 @@ static void add_attempt(fc_study *study, GArray *attempts, const fc_link_pair *p
 }
 
 static void try_level(fc_diagnostics *diagnostics, const GArray *pairs, pin_level level,
-                        const fc_sweep_options *options)
+                      const fc_sweep_options *options)
 {
     g_autoptr(fc_study) study = fc_study_new();
     g_autoptr(GArray) attempts = g_array_new(FALSE, FALSE, sizeof(attempt));
@@ -141,9 +144,11 @@ static void try_level(fc_diagnostics *diagnostics, const GArray *pairs, pin_leve
 }
 
 void fc_link_pairs_try_pinned(fc_diagnostics *diagnostics, const GArray *pairs,
-                        const fc_sweep_options *options)
+                              const fc_sweep_options *options)
 {
-    /* A shard of a study has only some of the times, so this waits for the run that merges the shards. */
-    for (pin_level level = 0; level < PIN_LEVELS && options->shards == 0 && fc_is_ok(diagnostics); level++)
+    /* A shard of a study has only some of the times, so this waits for the run that merges the
+     * shards. */
+    for (pin_level level = 0; level < PIN_LEVELS && options->shards == 0 && fc_is_ok(diagnostics);
+         level++)
         try_level(diagnostics, pairs, level, options);
 }

@@ -114,8 +114,8 @@ static void append_cause(GString *out, const json_t *result, const fc_platform *
     double by_rank = json_object_get(result, "late_rank") ? share_of(result, "waiting") : 0,
            by_link = slow ? gain_of(result, "faults") : 0,
            by_congestion = share_of(result, "congestion");
-    /* A cable that is slow in the topology's own list is no fault that a variation repairs, so its cost is
- * estimated from its load. */
+    /* A cable that is slow in the topology's own list is no fault that a variation repairs, so its
+     * cost is estimated from its load. */
     if (slow && json_equal(slow, busiest) && gain_of(result, "faults") == 0)
         by_link = fc_json_get_number(slow, "load") * (1 - fc_json_get_number(slow, "speed")) *
                   (gain_of(result, "network_bandwidth") >= WORTHWHILE);

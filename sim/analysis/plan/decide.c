@@ -17,8 +17,8 @@ static json_t *name_candidate(const fc_point *point)
     return fc_json_text(whole ? whole : name);
 }
 
-/* Makes a candidate of a point, and adds to its result whether it meets the target. Its noise is the
- * range over the seeds, widened by the error that shortcuts may add. */
+/* Makes a candidate of a point, and adds to its result whether it meets the target. Its noise is
+ * the range over the seeds, widened by the error that shortcuts may add. */
 static fc_candidate rate_candidate(const fc_point *point, fc_target target)
 {
     json_t *result = point->result;
@@ -66,9 +66,9 @@ static void find_runner_up(fc_decision *self, const fc_candidate *first, const f
         bool is_before = one < subject || !self->chosen;
         if (!one->fits)
             continue;
-        bool wants_another =
-            !self->runner_up || (self->runner_up->cost == subject->cost && one->cost > subject->cost &&
-                             self->runner_up->best < subject->worst);
+        bool wants_another = !self->runner_up ||
+                             (self->runner_up->cost == subject->cost && one->cost > subject->cost &&
+                              self->runner_up->best < subject->worst);
         if (one != subject &&
             (wants_another || (is_before && one->performance > self->runner_up->performance)))
             self->runner_up = one;
@@ -77,7 +77,8 @@ static void find_runner_up(fc_decision *self, const fc_candidate *first, const f
             self->borderline = one;
     }
     const fc_candidate *runner_up = self->runner_up;
-    self->is_tied = runner_up && runner_up->worst <= subject->best && subject->worst <= runner_up->best &&
+    self->is_tied = runner_up && runner_up->worst <= subject->best &&
+                    subject->worst <= runner_up->best &&
                     (runner_up->worst < runner_up->best || subject->worst < subject->best);
 }
 
@@ -93,13 +94,14 @@ json_t *fc_decision_make(const fc_study *study, fc_target target)
     fc_decision self = {.target = target};
     json_t *frontier = json_array();
     for (const fc_candidate *one = first; one < end; one++) {
-        bool is_on_frontier = one->fits && (!self.fastest || one->performance > self.fastest->performance);
+        bool is_on_frontier =
+            one->fits && (!self.fastest || one->performance > self.fastest->performance);
         self.fastest = is_on_frontier ? one : self.fastest;
         self.chosen = !self.chosen && one->meets ? one : self.chosen;
         if (is_on_frontier)
             json_array_append_new(frontier, json_string(one->name));
-        json_object_update_new(
-            one->result, json_pack("{sbsb}", "on_frontier", is_on_frontier, "chosen", one == self.chosen));
+        json_object_update_new(one->result, json_pack("{sbsb}", "on_frontier", is_on_frontier,
+                                                      "chosen", one == self.chosen));
     }
     if (self.fastest)
         find_runner_up(&self, first, end);

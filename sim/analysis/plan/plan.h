@@ -13,7 +13,7 @@ typedef struct {
 /* Reads a scenario's `target`, which may be NULL. Fails unless all points do the same job and have
  * prices. */
 fc_target fc_decision_prepare(fc_diagnostics *diagnostics, const fc_study *study,
-                          const fc_value *target);
+                              const fc_value *target);
 
 /* Marks the results of a finished study, and returns the "plan" of its document. */
 json_t *fc_decision_make(const fc_study *study, fc_target target);
@@ -26,15 +26,16 @@ json_t *fc_decision_withhold(const fc_study *study, fc_target target);
 typedef struct {
     json_t *result;
     const char *name;
-    double cost, performance, worst, best; /* worst and best bound its performance, given the noise */
-    bool fits; /* the memory of its devices */
-bool is_fast_enough, meets; /* it meets the target if it fits and is fast enough */
+    double cost, performance, worst,
+        best;                   /* worst and best bound its performance, given the noise */
+    bool fits;                  /* the memory of its devices */
+    bool is_fast_enough, meets; /* it meets the target if it fits and is fast enough */
 } fc_candidate;
 
 typedef struct {
     fc_target target;
-    const fc_candidate *chosen; /* NULL when none meets the target */
-    const fc_candidate *runner_up;  /* what the summary compares the answer with; may be NULL */
+    const fc_candidate *chosen;    /* NULL when none meets the target */
+    const fc_candidate *runner_up; /* what the summary compares the answer with; may be NULL */
     const fc_candidate *fastest;
     const fc_candidate *borderline; /* whose noise spans the target; may be NULL */
     bool is_tied;                   /* the ranges of the answer and the runner-up overlap */

@@ -66,8 +66,8 @@ static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, con
     const char *currency = fc_json_get_text(result, "currency"),
                *first_currency = fc_json_get_text(first, "currency");
     if (currency && first_currency && g_ascii_strcasecmp(currency, first_currency) != 0)
-        fc_fail(diagnostics, FC_NOWHERE, "the prices are in %s and in %s; keep to one", first_currency,
-                currency);
+        fc_fail(diagnostics, FC_NOWHERE, "the prices are in %s and in %s; keep to one",
+                first_currency, currency);
     for (size_t i = 0; i < json_array_size(bill); i++) {
         const json_t *line = json_array_get(bill, i),
                      *other = json_array_get(json_object_get(first, "bill"), i);
@@ -84,7 +84,7 @@ static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, con
 }
 
 fc_target fc_decision_prepare(fc_diagnostics *diagnostics, const fc_study *study,
-                          const fc_value *target)
+                              const fc_value *target)
 {
     const json_t *first = fc_study_point(study, 0)->result;
     for (guint i = 0; i < study->len && fc_is_ok(diagnostics); i++) {

@@ -1,7 +1,7 @@
 /* Chooses the algorithms of a lesson, and adds their runs to its study.
  *
- * At some sizes an MPI library runs another algorithm than the one that was asked for. A lesson lists
- * the algorithm that really ran, and notes each such fallback. */
+ * At some sizes an MPI library runs another algorithm than the one that was asked for. A lesson
+ * lists the algorithm that really ran, and notes each such fallback. */
 #include "models/collective/registry.h"
 #include "sim/analysis/explain/explain.h"
 #include "sim/analysis/teach/state.h"
@@ -93,8 +93,9 @@ static void add_algorithm(fc_lesson *self, const fc_point *point, fc_lesson_algo
     bool is_filmed = self->request.is_filmed && !one.is_replaced;
     if (fc_point_can_be_explained(self->diagnostics, point))
         one.plan = fc_lesson_plan_point(self, point);
-    one.story =
-        one.plan ? fc_story_new(self->diagnostics, &one.plan->call, one.is_named || is_filmed) : NULL;
+    one.story = one.plan
+                    ? fc_story_new(self->diagnostics, &one.plan->call, one.is_named || is_filmed)
+                    : NULL;
     g_array_append_val(self->algorithms, one);
     fc_point own = fc_point_vary(point, point->platform, NULL);
     own.watches =
@@ -102,8 +103,8 @@ static void add_algorithm(fc_lesson *self, const fc_point *point, fc_lesson_algo
     g_array_append_val(self->study, own);
 }
 
-static void note_fallback(const fc_lesson *self, const fc_algorithm *requested, const json_t *result,
-                          bool is_named)
+static void note_fallback(const fc_lesson *self, const fc_algorithm *requested,
+                          const json_t *result, bool is_named)
 {
     for (size_t i = 0; i < json_array_size(self->fallbacks); i++)
         if (!strcmp(fc_json_get_text(json_array_get(self->fallbacks, i), "requested"),
@@ -145,18 +146,20 @@ void fc_lesson_add_replaced(fc_lesson *self, const fc_value *sizes)
         add_points_quietly(self, trials, name, sizes, 0);
         for (guint j = 0; j < trials->len && fc_is_ok(self->diagnostics); j++)
             if (!replaced_at(self, fc_study_point(trials, j)))
-                add_algorithm(self, fc_study_point(trials, j), (fc_lesson_algorithm){.is_replaced = true});
+                add_algorithm(self, fc_study_point(trials, j),
+                              (fc_lesson_algorithm){.is_replaced = true});
     }
 }
 
-/* An algorithm that ran as a fallback is compared under its own name, with the radix that it had. */
+/* An algorithm that ran as a fallback is compared under its own name, with the radix that it had.
+ */
 static void add_compared_point(fc_lesson *self, guint index, const fc_value *size)
 {
     const fc_point *first = fc_study_point(self->study, index);
     const fc_method *method = &fc_lesson_algorithm_at(self, index)->plan->method;
     bool is_fallback = replaced_at(self, first);
     g_autoptr(fc_value) name = is_fallback ? fc_value_scalar(method->algorithm->name, FC_NOWHERE)
-                                         : fc_value_ref(requested_name(first));
+                                           : fc_value_ref(requested_name(first));
     add_points_quietly(self, self->study, name, size,
                        is_fallback && method->algorithm->uses & FC_USES_RADIX ? method->radix : 0);
 }

@@ -18,7 +18,8 @@ static void add_term(GString *formula, uint64_t blocks, const char *block, const
 /* Each step costs a latency, and the blocks of its busiest rank. */
 static char *count_formula(fc_diagnostics *diagnostics, const fc_plan *plan)
 {
-    fc_call call = fc_lua_algorithm_unit_call(plan->method.algorithm, plan->call.ranks, plan->call.root);
+    fc_call call =
+        fc_lua_algorithm_unit_call(plan->method.algorithm, plan->call.ranks, plan->call.root);
     g_autoptr(fc_story) story = fc_story_new(diagnostics, &call, false);
     if (!story)
         return g_strdup("0");
@@ -75,8 +76,8 @@ static double evaluate(const fc_plan *plan, const char *formula, double bytes, f
 fc_alpha_beta fc_cost_counts(const fc_cost *cost, double bytes)
 {
     return (fc_alpha_beta){evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){1, 0, 0}),
-                      evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 1, 0}),
-                      evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 0, 1})};
+                           evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 1, 0}),
+                           evaluate(cost->plan, cost->formula, bytes, (fc_alpha_beta){0, 0, 1})};
 }
 
 double fc_cost_s(const fc_cost *cost, double bytes)
@@ -98,7 +99,8 @@ static fc_label label_of(const char *name, double value)
     return label;
 }
 
-/* The formula with values for its terms. Adjacent factors get an "x", since "2 4" would be unreadable. */
+/* The formula with values for its terms. Adjacent factors get an "x", since "2 4" would be
+ * unreadable. */
 static json_t *formula_with_numbers(const fc_cost *cost)
 {
     g_auto(fc_terms) terms = {0};
@@ -124,8 +126,8 @@ void fc_cost_describe(const fc_cost *cost, json_t *row)
 {
     fc_alpha_beta counts = fc_cost_counts(cost, (double)cost->plan->bytes);
     json_object_update_new(row, json_pack("{sssosfsfsfsf}", "formula", cost->formula,
-                                          "formula_with_numbers", formula_with_numbers(cost), "alphas",
-                                          counts.alpha, "betas", counts.beta, "gammas",
+                                          "formula_with_numbers", formula_with_numbers(cost),
+                                          "alphas", counts.alpha, "betas", counts.beta, "gammas",
                                           counts.gamma, "gamma_s_per_byte", cost->prices.gamma));
 }
 
@@ -151,30 +153,32 @@ void fc_cost_compare(const fc_cost *cost, double bytes, bool has_eager_sends, co
             json_sprintf("messages share links, which takes %.0f%% of the time; the busiest is %s",
                          100 * shared_s / time_s, link));
     else if (time_s > formula_s && algorithm->nccl)
-        set_cause(row, "platform",
-              json_string("the formula leaves out NCCL's own costs: its launch, its protocol, and "
-                          "the rate of a channel"));
+        set_cause(
+            row, "platform",
+            json_string("the formula leaves out NCCL's own costs: its launch, its protocol, and "
+                        "the rate of a channel"));
     else if (time_s > formula_s && cost->plan->launch_s >= (time_s - formula_s) / 4)
         set_cause(row, "start-up",
-              json_sprintf(
-                  "the formula leaves out the %s that the call takes before its first message",
-                  fc_format_time(cost->plan->launch_s).text));
+                  json_sprintf(
+                      "the formula leaves out the %s that the call takes before its first message",
+                      fc_format_time(cost->plan->launch_s).text));
     else if (!algorithm->exact && json_object_get(result, "parts"))
         set_cause(row, "estimate",
-              json_sprintf(
-                  "the formula is an estimate for logarithmic parts, and the library chose %s",
-                  fc_json_get_text(result, "parts")));
+                  json_sprintf(
+                      "the formula is an estimate for logarithmic parts, and the library chose %s",
+                      fc_json_get_text(result, "parts")));
     else if (!algorithm->exact)
         set_cause(row, "estimate", json_string("the formula is only an estimate"));
     else if (evaluate(cost->plan, algorithm->exact, bytes, cost->prices) == 0)
         set_cause(row, "estimate",
-              json_sprintf("the formula is exact only where %s", algorithm->exact));
+                  json_sprintf("the formula is exact only where %s", algorithm->exact));
     else if (time_s < formula_s && has_eager_sends)
         set_cause(row, "eager",
-              json_string("a small message is sent without waiting for its receive, so steps "
-                          "overlap that the formula takes one after another"));
+                  json_string("a small message is sent without waiting for its receive, so steps "
+                              "overlap that the formula takes one after another"));
     else
-        set_cause(row, "platform",
-              json_string("the platform has more than one latency and one bandwidth: overheads, "
-                          "protocols, copies or several kinds of link"));
+        set_cause(
+            row, "platform",
+            json_string("the platform has more than one latency and one bandwidth: overheads, "
+                        "protocols, copies or several kinds of link"));
 }

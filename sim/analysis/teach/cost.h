@@ -4,8 +4,8 @@
 #include "models/library/plan.h"
 #include "sim/analysis/teach/story.h"
 
-/* The alpha-beta model: the time of a latency, of sending a byte and of adding one up. It also serves
- * for how many of each a formula has. */
+/* The alpha-beta model: the time of a latency, of sending a byte and of adding one up. It also
+ * serves for how many of each a formula has. */
 typedef struct {
     double alpha, beta, gamma;
 } fc_alpha_beta;

@@ -1,5 +1,5 @@
-/* Finds the sizes at which cost formulas cross. They are sampled twice in each doubling of the size,
- * and a crossing between two samples is then found by Brent's method. */
+/* Finds the sizes at which cost formulas cross. They are sampled twice in each doubling of the
+ * size, and a crossing between two samples is then found by Brent's method. */
 #include "sim/analysis/teach/crossover.h"
 
 #include "base/roots.h"
@@ -78,8 +78,8 @@ static json_t *fastest_at(const fc_cost *costs, guint count, double bytes)
     return names;
 }
 
-/* Splits the sizes at each power of two and each crossover, finds the fastest algorithms in the middle
- * of each interval, and joins neighbouring intervals that agree. */
+/* Splits the sizes at each power of two and each crossover, finds the fastest algorithms in the
+ * middle of each interval, and joins neighbouring intervals that agree. */
 static json_t *find_winners(const fc_cost *costs, guint count, const json_t *pairs)
 {
     json_t *winners = json_array(), *last = NULL;

@@ -38,7 +38,7 @@ static void choose_platform(const fc_algorithm *first, fc_value **scenario)
 }
 
 fc_value *fc_lesson_default_scenario(const fc_collective *collective, const fc_algorithm *first,
-                          const fc_value *settings)
+                                     const fc_value *settings)
 {
     fc_value *scenario = NULL;
     set(&scenario, "workload.collective", collective->name);

@@ -34,8 +34,9 @@ json_t *fc_lesson_of_fault(fc_diagnostics *diagnostics, const fc_value *file,
     }
     if (!json_object_get(row, "fault") || !fc_is_ok(diagnostics))
         return NULL;
-    fc_call call = fc_lua_algorithm_unit_call(algorithm, (int)fc_json_get_number(row, "fault_ranks"),
-                      (int)fc_json_get_number(row, "fault_root"));
+    fc_call call =
+        fc_lua_algorithm_unit_call(algorithm, (int)fc_json_get_number(row, "fault_ranks"),
+                                   (int)fc_json_get_number(row, "fault_root"));
     g_autoptr(fc_story) story = fc_story_new(diagnostics, &call, true);
     if (!story)
         return NULL;

@@ -13,7 +13,8 @@ struct fc_grid {
     bool reduces;
 };
 
-static const fc_cell_value *carried_by(const fc_story *story, const fc_story_message *message, guint index)
+static const fc_cell_value *carried_by(const fc_story *story, const fc_story_message *message,
+                                       guint index)
 {
     return &g_array_index(story->carried, fc_cell_value, message->first_carried + index);
 }
@@ -27,8 +28,8 @@ fc_grid *fc_grid_new(const fc_story *story)
     for (guint i = 0; i < story->messages->len; i++) {
         const fc_story_message *message = &g_array_index(story->messages, fc_story_message, i);
         for (guint j = 0; j < message->carried_count; j++)
-            grid->last_sent[message->received.peer * story->cells + carried_by(story, message, j)->cell] =
-                message->step;
+            grid->last_sent[message->received.peer * story->cells +
+                            carried_by(story, message, j)->cell] = message->step;
     }
     return grid;
 }
@@ -77,8 +78,9 @@ static void name_block(const fc_story *story, uint64_t block, GString *text)
     g_string_append_printf(text, "%d", (int)(block % story->ranks));
 }
 
-/* The label of a block in the grid. `common` has the contributions that all its cells hold, and `share`
- * is how complete it is on average. "0+1~" is a sum of two ranks, of which some part has more. */
+/* The label of a block in the grid. `common` has the contributions that all its cells hold, and
+ * `share` is how complete it is on average. "0+1~" is a sum of two ranks, of which some part has
+ * more. */
 static json_t *name_holding(const fc_grid *grid, uint64_t block, uint64_t common, double share)
 {
     int ranks = grid->story->ranks, count = __builtin_popcountll(common);
@@ -175,6 +177,6 @@ json_t *fc_grid_describe(const fc_grid *grid, const fc_story_message *message)
         if (blocks >> block & 1)
             json_array_append_new(columns, json_integer(block));
     return json_pack("{sisisbssso}", "from", message->received.peer, "to", message->to, "adds",
-                     message->received.action != FC_RECV && !is_signal, "carries", text->str, "blocks",
-                     columns);
+                     message->received.action != FC_RECV && !is_signal, "carries", text->str,
+                     "blocks", columns);
 }

@@ -1,5 +1,6 @@
-/* The grid shows who holds which block as a story's messages arrive. It has a row for each rank and a
- * column for each block. In an all-to-all, a row lists the parcels that are at its rank instead. */
+/* The grid shows who holds which block as a story's messages arrive. It has a row for each rank and
+ * a column for each block. In an all-to-all, a row lists the parcels that are at its rank instead.
+ */
 #pragma once
 
 #include "sim/analysis/teach/story.h"

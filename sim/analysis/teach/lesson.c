@@ -7,8 +7,8 @@
 #include "sim/analysis/teach/state.h"
 #include "sim/study/scenario.h"
 
-/* The time at 0 gives alpha, and the slope between the other two gives beta. On any link, time grows
- * linearly between those. */
+/* The time at 0 gives alpha, and the slope between the other two gives beta. On any link, time
+ * grows linearly between those. */
 #define PINGPONG_SIZES "0,64MiB,128MiB"
 enum { MOST_DEFAULT_RANKS = 64 /* of a platform that the user names */, PLAYED_RANKS = 8 };
 
@@ -30,15 +30,16 @@ static void clear_lesson(fc_lesson *self)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_lesson, clear_lesson)
 
-/* How special a platform an algorithm needs. MPI's algorithms rank above NCCL's, because on a platform
- * with NCCL a name such as "ring" would mean NCCL's algorithm. */
+/* How special a platform an algorithm needs. MPI's algorithms rank above NCCL's, because on a
+ * platform with NCCL a name such as "ring" would mean NCCL's algorithm. */
 static int platform_demand(const fc_algorithm *algorithm)
 {
     return 8 * !algorithm->nccl + 4 * algorithm->in_nvswitch + 2 * algorithm->in_network +
            algorithm->by_node;
 }
 
-/* A Lua file may supply the collective. The most demanding of the named algorithms decides the platform. */
+/* A Lua file may supply the collective. The most demanding of the named algorithms decides the
+ * platform. */
 static void choose_scenario(fc_lesson *self)
 {
     fc_lesson_request *request = &self->request;
@@ -124,9 +125,9 @@ static json_t *find_fault(const fc_lesson *self)
     const fc_value *names = self->request.names;
     for (guint i = 0; i < fc_value_count(names) && !document && fc_is_ok(self->diagnostics); i++)
         if (fc_is_lua_file(fc_value_item(names, i)))
-            document = fc_lesson_of_fault(self->diagnostics, fc_value_item(names, i), self->scenario,
-                                          !fc_value_get(self->request.settings, "ranks"),
-                                          self->request.is_filmed);
+            document = fc_lesson_of_fault(
+                self->diagnostics, fc_value_item(names, i), self->scenario,
+                !fc_value_get(self->request.settings, "ranks"), self->request.is_filmed);
     return document;
 }
 
@@ -141,8 +142,8 @@ static void fill_study(fc_lesson *self)
                                     : fc_lesson_default_sizes(request->collective, ranks);
     bool compares_sizes = self->is_compared && request->collective->size != FC_SIZE_NONE;
     fc_lesson_add_algorithms(self, size,
-                           request->has_all || (fc_value_count(request->names) < 2 &&
-                                                (self->is_compared || request->is_filmed)));
+                             request->has_all || (fc_value_count(request->names) < 2 &&
+                                                  (self->is_compared || request->is_filmed)));
     if (compares_sizes)
         fc_lesson_add_replaced(self, sizes);
     if (fc_is_ok(self->diagnostics))
@@ -155,11 +156,11 @@ json_t *fc_lesson_give(fc_diagnostics *diagnostics, fc_lesson_request request,
                        const fc_sweep_options *options)
 {
     g_auto(fc_lesson) self = {diagnostics,
-                             request,
-                             .study = fc_study_new(),
-                             .fallbacks = json_array(),
-                             .algorithms = g_array_new(FALSE, FALSE, sizeof(fc_lesson_algorithm)),
-                             .is_compared = request.has_all || fc_value_count(request.names) != 1};
+                              request,
+                              .study = fc_study_new(),
+                              .fallbacks = json_array(),
+                              .algorithms = g_array_new(FALSE, FALSE, sizeof(fc_lesson_algorithm)),
+                              .is_compared = request.has_all || fc_value_count(request.names) != 1};
     g_array_set_clear_func(self.algorithms, clear_algorithm);
     choose_scenario(&self);
     if (fc_is_ok(diagnostics))

@@ -26,10 +26,10 @@ json_t *fc_lesson_give_smaller(fc_lesson_request request, const json_t *lesson,
 
 /* The rest is for the files of this folder. */
 
-/* The scenario that shows `first` best or, if that is NULL, all algorithms. It sets the platform only if
- * the user's `settings` do not. */
+/* The scenario that shows `first` best or, if that is NULL, all algorithms. It sets the platform
+ * only if the user's `settings` do not. */
 fc_value *fc_lesson_default_scenario(const fc_collective *collective, const fc_algorithm *first,
-                          const fc_value *settings);
+                                     const fc_value *settings);
 
 /* Sizes that divide among the ranks: the one to walk through, and those to compare at. */
 fc_value *fc_lesson_default_size(const fc_collective *collective, int ranks);

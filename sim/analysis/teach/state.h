@@ -1,7 +1,7 @@
 /* The state of a lesson, which the files of this folder share.
  *
- * One study holds all its runs, in this order: each algorithm at the lesson's size, the ping-pongs that
- * give alpha and beta, and then all algorithms at each of the sizes that are compared. */
+ * One study holds all its runs, in this order: each algorithm at the lesson's size, the ping-pongs
+ * that give alpha and beta, and then all algorithms at each of the sizes that are compared. */
 #pragma once
 
 #include "models/library/plan.h"
@@ -14,8 +14,8 @@ typedef struct {
     fc_plan *plan;
     fc_story *story;
     bool is_named; /* by the user, so the lesson walks through it */
-    /* At the lesson's size the library runs another algorithm in its place, so its plan is for one of
- * the compared sizes. Such algorithms come last. */
+    /* At the lesson's size the library runs another algorithm in its place, so its plan is for one
+     * of the compared sizes. Such algorithms come last. */
     bool is_replaced;
 } fc_lesson_algorithm;
 
@@ -26,8 +26,8 @@ typedef struct {
     fc_study *study;
     fc_platform *platform;
     fc_placement *placement;
-    GArray *algorithms;  /* of fc_lesson_algorithm, one for each of the study's first points */
-    json_t *fallbacks; /* at the lesson's size */
+    GArray *algorithms; /* of fc_lesson_algorithm, one for each of the study's first points */
+    json_t *fallbacks;  /* at the lesson's size */
     bool is_compared;
 } fc_lesson;
 

@@ -42,7 +42,7 @@ static void count(fc_check_listener *listener, const fc_ledger *ledger G_GNUC_UN
     g_array_set_size(story->steps, MAX(story->steps->len, (guint)matched->round));
     add_traffic(self, matched->received.peer, matched->round, (fc_traffic){.sent = bytes});
     add_traffic(self, matched->to, matched->round,
-         (fc_traffic){0, bytes, matched->received.action == FC_RECV ? 0 : bytes});
+                (fc_traffic){0, bytes, matched->received.action == FC_RECV ? 0 : bytes});
 }
 
 static void record_start(fc_check_listener *listener, const fc_ledger *ledger)
@@ -54,14 +54,15 @@ static void record_start(fc_check_listener *listener, const fc_ledger *ledger)
         story->start[i] = fc_ledger_cell(ledger, (int)(i / story->cells), i % story->cells);
 }
 
-/* The payload has a value for each cell of each piece. A barrier's message has no piece, and carries
- * the barrier's one cell. */
+/* The payload has a value for each cell of each piece. A barrier's message has no piece, and
+ * carries the barrier's one cell. */
 static void record_message(fc_check_listener *listener, const fc_ledger *ledger,
-                      const fc_matched_message *matched)
+                           const fc_matched_message *matched)
 {
     fc_story *story = ((recorder *)listener)->story;
-    fc_story_message message = {matched->to,        matched->round, matched->received, story->carried->len,
-                    matched->payload->len, matched->send,  matched->receive,  .start_s = 0};
+    fc_story_message message = {matched->to,         matched->round,        matched->received,
+                                story->carried->len, matched->payload->len, matched->send,
+                                matched->receive,    .start_s = 0};
     g_array_append_val(story->messages, message);
     size_t cell = 0, end = story->collective->size == FC_SIZE_NONE;
     const fc_piece *piece = matched->pieces;
@@ -93,9 +94,10 @@ fc_story *fc_story_new(fc_diagnostics *diagnostics, const fc_call *call, bool wi
     g_autofree rank_traffic *traffic_of = g_new0(rank_traffic, story->ranks);
     g_auto(fc_fault) fault = {0};
     recorder counting = {{NULL, count}, story, traffic_of},
-           recording = {{record_start, record_message}, story, NULL};
+             recording = {{record_start, record_message}, story, NULL};
     fc_check_call(diagnostics, call, &counting.listener, &fault);
-    if (with_messages && story->ranks <= FC_MOST_TOLD_RANKS && story->message_count <= FC_MOST_TOLD_MESSAGES) {
+    if (with_messages && story->ranks <= FC_MOST_TOLD_RANKS &&
+        story->message_count <= FC_MOST_TOLD_MESSAGES) {
         story->messages = g_array_new(FALSE, FALSE, sizeof(fc_story_message));
         story->carried = g_array_new(FALSE, FALSE, sizeof(fc_cell_value));
         fc_fault_clear(&fault);

@@ -1,9 +1,9 @@
-/* A story lists what an algorithm does in one call, as the checker sees it. A lesson shows it step by
- * step, or as a film: the same messages with their simulated times.
+/* A story lists what an algorithm does in one call, as the checker sees it. A lesson shows it step
+ * by step, or as a film: the same messages with their simulated times.
  *
  * A step here is the checker's round, and the same for all ranks. A message is in step 1 if neither
- * of its ranks had to finish anything first, in step 2 if one had to finish a message of step 1, and
- * so on. */
+ * of its ranks had to finish anything first, in step 2 if one had to finish a message of step 1,
+ * and so on. */
 #pragma once
 
 #include "models/collective/check/checker.h"
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     int to, step;
-    fc_message received; /* whose peer is the sender */
+    fc_message received;                /* whose peer is the sender */
     guint first_carried, carried_count; /* in the story's `carried` */
     fc_lane_step send, receive;
     double start_s, left_s, arrival_s; /* set by fc_story_time */

@@ -78,9 +78,9 @@ json_t *fc_story_film(const fc_story *story)
         note_changes(changes, rows, grid, message->received.peer);
         note_changes(changes, rows, grid, message->to);
         json_object_update_new(entry, json_pack("{sisfsfsfsfso}", "step", message->step, "start_s",
-                                                  message->start_s, "left_s", message->left_s,
-                                                  "arrival_s", message->arrival_s, "received_s",
-                                                  message->received_s, "changes", changes));
+                                                message->start_s, "left_s", message->left_s,
+                                                "arrival_s", message->arrival_s, "received_s",
+                                                message->received_s, "changes", changes));
         json_array_append_new(messages, entry);
     }
     return film;

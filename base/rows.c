@@ -28,6 +28,15 @@ bool fc_rows_any_true(const json_t *rows, const char *key)
     return false;
 }
 
+json_t *fc_rows_where(const json_t *rows, const char *key, const char *text)
+{
+    json_t *found = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (g_strcmp0(fc_json_get_text(json_array_get(rows, i), key), text) == 0)
+            json_array_append(found, json_array_get(rows, i));
+    return found;
+}
+
 json_t *fc_rows_sorted(const json_t *rows, GCompareFunc compare)
 {
     g_autoptr(GPtrArray) order = g_ptr_array_new();

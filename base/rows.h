@@ -32,6 +32,9 @@ bool fc_rows_differ(const json_t *rows, const char *key);
 double fc_rows_largest(const json_t *rows, const char *key); /* 0 when no row has the key */
 bool fc_rows_any_true(const json_t *rows, const char *key);
 
+/* A new array of those rows that have this text under `key`. */
+json_t *fc_rows_where(const json_t *rows, const char *key, const char *text);
+
 /* A new array of the same rows, in which ties keep their order. `compare` gets two `json_t **`. */
 json_t *fc_rows_sorted(const json_t *rows, GCompareFunc compare);
 

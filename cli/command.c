@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "base/yaml.h"
+#include "cli/workload_flags.h"
 
 
 const fc_flag fc_platform_flags[] = {
@@ -84,13 +85,22 @@ static void explain_usage(fc_invocation *invocation, const fc_command *command,
             command->name);
 }
 
-/* Arguments are taken as file names, which GLib passes on byte for byte in any locale. */
+static GPtrArray *list_flags(const fc_command *command)
+{
+    GPtrArray *flags = g_ptr_array_new();
+    for (const fc_flag *const *group = command->flags; *group; group++)
+        if (*group == fc_workload_flags)
+            fc_workload_flags_append(flags);
+        else
+            for (const fc_flag *flag = *group; flag->name; flag++)
+                g_ptr_array_add(flags, (void *)flag);
+    return flags;
+}
+
+/* All arguments are declared as file names, which GLib passes on byte for byte in any locale. */
 static void parse(fc_invocation *invocation, const fc_command *command, char **arguments)
 {
-    g_autoptr(GPtrArray) flags = g_ptr_array_new();
-    for (const fc_flag *const *group = command->flags; *group; group++)
-        for (const fc_flag *flag = *group; flag->name; flag++)
-            g_ptr_array_add(flags, (void *)flag);
+    g_autoptr(GPtrArray) flags = list_flags(command);
     g_autofree GStrv *texts = g_new0(GStrv, flags->len);
     g_autofree GOptionEntry *entries = g_new0(GOptionEntry, flags->len + 2);
     for (guint i = 0; i < flags->len; i++) {

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/report/table.h"
+#include "cli/workload_flags.h"
 
 enum { TABLE, CSV, JSON };
 #define FORMATS "table csv json"
@@ -62,13 +63,14 @@ void fc_command_protect(fc_invocation *invocation, const char *input)
 
 void fc_command_check_outputs(fc_invocation *invocation, const fc_command *command)
 {
-    static const char *const inputs[] = {"platform", "algorithm", "replay", "script",
-                                         "sizes",    "placement", "model"};
     for (char **operand = invocation->operands; *operand; operand++)
         fc_command_protect(invocation, *operand);
-    for (size_t i = command->updates_platform; i < G_N_ELEMENTS(inputs); i++)
-        if (fc_value_get(invocation->flags, inputs[i]))
-            fc_command_protect(invocation, fc_value_get(invocation->flags, inputs[i])->text);
+    for (guint i = 0; i < fc_value_count(invocation->flags); i++) {
+        const char *name = fc_value_key(invocation->flags, i)->text;
+        if (fc_workload_flag_is_input(name) || strcmp(name, "placement") == 0 ||
+            (strcmp(name, "platform") == 0 && !command->updates_platform))
+            fc_command_protect(invocation, fc_value_item(invocation->flags, i)->text);
+    }
     g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(OUTPUTS); i++) {
         const fc_value *output =

@@ -1,11 +1,9 @@
 /* What run, explain and plan share: the flags that describe a study, and its output. */
 #include "cli/study.h"
 
-#include "base/names.h"
 #include "base/rows.h"
 #include "cli/report/study_page.h"
 #include "cli/shard.h"
-#include "models/collective/registry.h"
 #include "sim/analysis/explain/explain.h"
 #include "sim/analysis/explain/held.h"
 #include "sim/study/baseline.h"
@@ -13,48 +11,6 @@
 
 /* A page of more points than these has a map of only the one that it opens on. */
 enum { MOST_MAPS = 64 };
-
-const fc_flag fc_workload_flags[] = {
-    {"collective", "C", "allreduce, bcast, ... ('fabricast list algorithms')",
-     "workload.collective"},
-    {"algorithm", "A", "A name or a Lua file, several with commas, auto (the default) or all",
-     "workload.algorithm"},
-    {"ranks", "N", "A number, several with commas, or a range such as 2..64", "ranks"},
-    {"nodes", "N", "Spread the ranks evenly over this many nodes", "node_count"},
-    {"size", "S", "As the MPI call counts it: 1MiB, several, or a range such as 8..1GiB",
-     "workload.size"},
-    {"total-size", "S", "The same as nccl-tests counts it, with all P blocks",
-     "workload.total_size"},
-    {"datatype", "T", "The elements' type (default float32)", "workload.datatype"},
-    {"root", "RANK", "The root of a rooted collective (default 0)", "workload.root"},
-    {"library", "L", "Whose rules choose: openmpi-4.1, mpich-4.1, nccl-2.23, ..., or a rules file",
-     "library"},
-    {"segment", "S", "The segment size of a pipelined algorithm; 0 for none", "workload.segment"},
-    {"radix", "R", "The radix of a k-nomial tree, or the number of chains", "workload.radix"},
-    {"window", "W", "How many messages an algorithm posts together, or all", "workload.window"},
-    {"protocol", "P", "Force NCCL's protocol: ll, ll128 or simple", "workload.protocol"},
-    {"channels", "N", "Force the number of NCCL's channels", "workload.channels"},
-    {"sizes", "FILE", "The block sizes of allgatherv or alltoallv", "workload.sizes"},
-    {"skew", "X", "Or skew them by Zipf's law with this exponent", "workload.skew"},
-    {"buffers", "B", "Where the data is: host or device", "buffers"},
-    {"method", "M",
-     "Time it as a benchmark does: osu, imb, nccl-tests, barrier, loop, ...; several with commas",
-     "method"},
-    {"iterations", "N", "The calls in such a method's loop", "iterations"},
-    {"model", "M", "Train a model ('fabricast list models'), or several with commas",
-     "workload.model"},
-    {"exchange", "E", "How its gradients travel ('fabricast list exchanges')", "workload.exchange"},
-    {"batch", "N", "The samples of each replica in a step", "workload.batch"},
-    {"step-time", "T", "The measured step of one rank alone (default: from the device)",
-     "workload.step_time"},
-    {"script", "FILE", "Run a data-parallel program in Lua", "workload.script"},
-    {"atoms", "N", "Run molecular dynamics with LAMMPS's pattern on this many atoms",
-     "workload.atoms"},
-    {"replay", "TRACE",
-     "Replay an OTF2 archive, a SimGrid time-independent trace or a GOAL schedule",
-     "workload.trace"},
-    {0},
-};
 
 const fc_flag fc_study_flags[] = {
     {"vary", "KEY=A,B", "Run once for each value of a key; may be repeated", NULL},
@@ -67,36 +23,6 @@ const fc_flag fc_study_flags[] = {
     {"timeline", "FILE.json", "Also write the timeline of one run, for Perfetto", NULL},
     {0},
 };
-
-/* Removes the file's workload when the flags name another kind. */
-static void make_way_for_flags(fc_invocation *invocation, fc_value **scenario)
-{
-    static const struct {
-        const char *flag, *kind;
-    } kinds[] = {{"collective", "collective"},
-                 {"model", "training"},
-                 {"replay", "replay"},
-                 {"script", "script"},
-                 {"atoms", "md"}};
-    const fc_value *given = invocation->flags, *replay = fc_value_get(given, "replay");
-    const char *kind = fc_read_text(&invocation->diagnostics, fc_value_get(*scenario, "workload"),
-                                    "kind", "collective");
-    const char *wanted = kind, *chosen_by = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const fc_value *flag = fc_value_get(given, kinds[i].flag);
-        if (flag && chosen_by)
-            fc_fail(&invocation->diagnostics, flag->at,
-                    "--%s and --%s name different workloads; keep one of the two flags", chosen_by,
-                    kinds[i].flag);
-        wanted = flag ? kinds[i].kind : wanted;
-        chosen_by = flag ? kinds[i].flag : chosen_by;
-    }
-    if (!fc_name_equal(kind, wanted)) {
-        fc_value_set(scenario, "workload", NULL);
-        fc_value_set(scenario, "ranks", replay ? NULL : fc_value_get(*scenario, "ranks"));
-        fc_value_set_text(scenario, "workload.kind", wanted, FC_NOWHERE);
-    }
-}
 
 void fc_study_command_clear(fc_study_command *self)
 {
@@ -115,7 +41,7 @@ bool fc_study_command_load(fc_study_command *self, fc_invocation *invocation)
     self->scenario =
         name ? fc_scenario_load(&invocation->diagnostics, name) : fc_value_new(FC_MAP, FC_NOWHERE);
     if (self->scenario)
-        make_way_for_flags(invocation, &self->scenario);
+        fc_workload_flags_select(&invocation->diagnostics, invocation->flags, &self->scenario);
     return fc_is_ok(&invocation->diagnostics);
 }
 
@@ -168,27 +94,17 @@ bool fc_study_command_begin(fc_study_command *self)
     return fc_is_ok(diagnostics);
 }
 
-/* A point is named after the algorithm that it asked for, which may not be the one that ran. */
-static void note_fallback(const fc_point *point)
-{
-    const fc_value *asked = fc_value_get(fc_value_get(point->scenario, "workload"), "algorithm");
-    const char *collective = fc_json_get_text(point->result, "collective");
-    if (!json_object_get(point->result, "fallback") || !collective || !asked || !asked->text)
-        return;
-    const fc_algorithm *algorithm =
-        fc_algorithm_find(fc_collective_id_of(fc_collective_find(collective)), asked->text, false);
-    if (algorithm && g_strcmp0(algorithm->name, fc_json_get_text(point->result, "algorithm")) != 0)
-        json_object_set_new(point->result, "requested", json_string(algorithm->name));
-}
-
 json_t *fc_study_command_end(fc_study_command *self)
 {
     fc_invocation *invocation = self->invocation;
     fc_study_explain_losses(&invocation->diagnostics, self->study, &self->progress.options);
     fc_progress_end(&self->progress);
     fc_baselines_apply(self->study, self->baselines);
-    for (guint i = 0; i < self->study->len; i++)
-        note_fallback(fc_study_point(self->study, i));
+    for (guint i = 0; i < self->study->len; i++) {
+const fc_point *point = fc_study_point(self->study, i);
+if (point->kind->annotate)
+point->kind->annotate(fc_value_get(point->scenario, "workload"), point->result);
+}
     g_autoptr(json_t) results = fc_study_results(self->study);
     if (invocation->stopped_by || !fc_is_ok(&invocation->diagnostics))
         fc_command_end_early(invocation, json_array_size(results), self->study->len, "points");

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "cli/progress.h"
+#include "cli/workload_flags.h"
 
-extern const fc_flag fc_workload_flags[], fc_study_flags[];
+extern const fc_flag  fc_study_flags[];
 
 typedef struct {
     fc_invocation *invocation;

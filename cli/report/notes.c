@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "base/rows.h"
-#include "cli/report/training.h"
+#include "models/workload/workload.h"
 
 /* From here on, real switches' queues and flow control matter. */
 static const double HEAVY_CONGESTION = 1.5;
@@ -47,8 +47,9 @@ static void note_baseline(fc_report *report, const json_t *baseline, const json_
                                                : " and ",
                                json_string_value(json_array_get(same, i)));
     g_string_append(text, count ? ", so it changes by row." : ".");
-    if (fc_rows_largest(results, "samples_per_s") > 0)
-        g_string_append(text, " Training is compared by its throughput.");
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+if ((*kind)->throughput_key && fc_rows_largest(results, (*kind)->throughput_key) > 0)
+g_string_append_printf(text, " %c%s is compared by its throughput.", g_ascii_toupper((*kind)->name[0]), (*kind)->name + 1);
     fc_report_add_text(report, FC_TEXT_NOTE, "%s", text->str);
 }
 
@@ -76,24 +77,15 @@ static void note_losses(fc_report *report, const json_t *results)
                            count - MOST_LOSSES);
 }
 
-static void note_computation(fc_report *report, const json_t *results)
+static void note_workloads(fc_report *report, const json_t *results)
 {
     g_autoptr(json_t) rows = fc_rows_of_jobs(results);
-    size_t estimated = 0, examples = 0;
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        estimated += fc_training_is_estimated(json_array_get(rows, i));
-        examples +=
-            !g_strcmp0(fc_json_get_text(json_array_get(rows, i), "compute_from"), "example");
+    g_autofree const fc_workload_kind **kinds = fc_workload_kinds_of(results);
+    for (const fc_workload_kind **kind = kinds; *kind; kind++) {
+        g_autofree char *note = (*kind)->table.note ? (*kind)->table.note(rows) : NULL;
+        if (note)
+            fc_report_add_text(report, FC_TEXT_NOTE, "%s", note);
     }
-    if (estimated)
-        fc_report_add_text(report, FC_TEXT_NOTE,
-                           "%s computation is estimated from FLOPs and the device's figures. A "
-                           "measured step_time, or calibration on throughput, makes it surer.",
-                           estimated < json_array_size(rows) ? "In some rows" : "The");
-    if (examples)
-        fc_report_add_text(report, FC_TEXT_NOTE,
-                           "Computation is timed as the Lennard-Jones benchmark on one Xeon core. "
-                           "Give your own pair_time, or calibrate the platform on a LAMMPS log.");
 }
 
 void fc_notes_add_congestion(fc_report *report, const json_t *rows)
@@ -112,7 +104,7 @@ void fc_notes_add(fc_report *report, const json_t *document)
     const json_t *results = json_object_get(document, "results");
     note_baseline(report, json_object_get(document, "baseline"), results);
     note_losses(report, results);
-    note_computation(report, results);
+    note_workloads(report, results);
     fc_notes_add_congestion(report, results);
     if (fc_rows_any_true(results, "depends_on_seed") && fc_rows_largest(results, "repeat") == 0 &&
         !fc_rows_differ(results, "seed"))

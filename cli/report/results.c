@@ -4,40 +4,21 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "cli/report/matrix.h"
 #include "cli/report/notes.h"
 #include "cli/report/subjects.h"
-#include "cli/report/training.h"
+#include "models/workload/workload.h"
 
-enum { MOST_RANK_TIMES = 32 };
+/* A terminal shows no more than these in full. */
+enum { MOST_RANK_TIMES = 32, MOST_ROWS = 40 };
 
-static const fc_column findings[] = {
-    {"bytes", "size", FC_SHOW_SIZE},
-    {"label", "algorithm", FC_SHOW_TEXT},
-    {"protocol", "protocol", FC_SHOW_TEXT},
-    {"channels", "channels", FC_SHOW_COUNT},
-    {"segment", "segment", FC_SHOW_SIZE},
-    {"time_s", "time", FC_SHOW_TIME},
-    {"held_time_s", "algorithm held", FC_SHOW_TIME},
-    {"bias", "bias", FC_SHOW_ERROR},
-    {"time_min_s", "least", FC_SHOW_TIME},
-    {"time_max_s", "most", FC_SHOW_TIME},
-    {"speedup", "speed-up", FC_SHOW_FACTOR},
-    {"cost", "cost", FC_SHOW_MONEY},
-    {"slowdown", "slowdown", FC_SHOW_FACTOR},
-    {"steps_per_s", "steps/s", FC_SHOW_RATE},
-    {"compute_s", "compute", FC_SHOW_TIME},
-    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
-    {"communication_s", "communication", FC_SHOW_TIME},
-    {"gpu_access_s", "GPU access", FC_SHOW_TIME},
-    {"transfer_s", "transfer alone", FC_SHOW_TIME},
-    {"exposed_s", "exposed", FC_SHOW_TIME},
-    {"hidden", "hidden", FC_SHOW_SHARE},
-    {"algbw_Bps", "algbw", FC_SHOW_BANDWIDTH},
-    {"busbw_Bps", "busbw", FC_SHOW_BANDWIDTH},
-    {"replayed_messages", "messages", FC_SHOW_COUNT},
+static const double NOTABLE_CONGESTION = 1.05;
+
+/* These follow the workload's own columns. */
+static const fc_column last_columns[] = {
     {"congestion", "congestion", FC_SHOW_FACTOR},
     {"mark", "", FC_SHOW_TEXT},
-    {"beyond", "", FC_SHOW_TEXT},
+    {"caveat", "", FC_SHOW_TEXT},
 };
 
 /* Results compete when they differ in nothing but the algorithm and protocol. */
@@ -78,7 +59,7 @@ static void mark_fastest(json_t *rows)
     }
 }
 
-/* Of partial results none is marked, since a rival that did not finish may be the fastest. */
+/* Partial results get no mark, since an algorithm that did not finish may be the fastest. */
 void fc_results_mark(json_t *rows, const json_t *document)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)
@@ -103,68 +84,91 @@ static void add_rank_times(fc_report *report, const json_t *times)
     fc_report_add_table(report, "The ranks", rows, columns, G_N_ELEMENTS(columns));
 }
 
-static void add_calls(fc_report *report, json_t *calls)
+static size_t count_columns(const fc_column *columns)
 {
-    static const fc_column columns[] = {
-        {"collective", "call", FC_SHOW_TEXT},   {"group_ranks", "ranks", FC_SHOW_COUNT},
-        {"bytes", "size", FC_SHOW_SIZE},        {"algorithm", "algorithm", FC_SHOW_TEXT},
-        {"protocol", "protocol", FC_SHOW_TEXT}, {"blocking", "blocking", FC_SHOW_TEXT},
-        {"compute_s", "compute", FC_SHOW_TIME}};
-    fc_report_add_table(report, "The calls", calls, columns, G_N_ELEMENTS(columns));
-    fc_notes_add_algorithms(report, calls);
+    size_t count = 0;
+    while (columns[count].key)
+        count++;
+    return count;
 }
 
-static json_t *tidy_rows(const json_t *results)
+static void add_details(fc_report *report, const json_t *rows, const fc_result_table *table)
+{
+    if (!table->details.key || fc_rows_differ(rows, table->details.key))
+        return;
+    json_t *details = json_object_get(json_array_get(rows, 0), table->details.key);
+    fc_report_add_table(report, table->details.title, details, table->details.columns,
+                        count_columns(table->details.columns));
+    fc_notes_add_algorithms(report, details);
+}
+
+static json_t *make_rows(const json_t *results, const fc_workload_kind *const *kinds)
 {
     json_t *rows = fc_rows_of_jobs(results);
-    bool congested = fc_rows_largest(results, "congestion") >= 1.05;
+    if (fc_rows_largest(results, "congestion") < NOTABLE_CONGESTION)
+        fc_rows_drop(rows, "congestion");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
-        if (!congested)
-            json_object_del(row, "congestion");
-        if (!json_object_get(row, "protocol"))
-            json_object_set(row, "segment", json_object_get(row, "segment_bytes"));
-        if (!json_object_get(row, "gpu_location"))
-            json_object_del(row, "gpu_access_s");
-        if (json_is_false(json_object_get(row, "fits_memory")))
-            json_object_set_new(row, "beyond", json_string("does not fit"));
-        else if (json_object_get(row, "extrapolated"))
-            json_object_set_new(row, "beyond", json_string("extrapolated"));
-        if (json_object_get(row, "trace") || json_object_get(row, "script") ||
-            json_object_get(row, "calls"))
-            json_object_set(row, "replayed_messages", json_object_get(row, "messages"));
+        if (json_object_get(row, "extrapolated"))
+            json_object_set_new(row, "caveat", json_string("extrapolated"));
+        /* Measured curves say nothing of the messages inside a call. */
         if (!g_strcmp0(fc_json_get_text(row, "link_model"), "primitives"))
-            json_object_del(row, "replayed_messages");
+            json_object_del(row, "messages");
+    }
+    for (; *kinds; kinds++) {
+        g_autoptr(json_t) own = fc_rows_where(rows, "workload", (*kinds)->name);
+        if ((*kinds)->table.prepare)
+            (*kinds)->table.prepare(own);
     }
     return rows;
 }
 
+/* Adds a kind's columns to those from `first` on, which other kinds have put there. A key keeps one
+ * column, and a new column goes before the next of its kind that is there already. */
+static void merge_columns(GArray *columns, guint first, const fc_column *own)
+{
+    guint place = columns->len;
+    for (size_t i = count_columns(own); i-- > 0;) {
+        guint found = first;
+        while (found < columns->len &&
+               strcmp(g_array_index(columns, fc_column, found).key, own[i].key) != 0)
+            found++;
+        if (found < columns->len)
+            place = found;
+        else
+            g_array_insert_val(columns, place, own[i]);
+    }
+}
+
 static void add_tables(fc_report *report, const json_t *document)
 {
-    g_autoptr(json_t) rows = tidy_rows(json_object_get(document, "results"));
+    const json_t *results = json_object_get(document, "results");
+    g_autofree const fc_workload_kind **kinds = fc_workload_kinds_of(results);
+    g_assert(kinds[0]);
+    const fc_result_table *table = &kinds[0]->table;
+    g_autoptr(json_t) rows = make_rows(results, kinds);
     fc_results_mark(rows, document);
     g_autoptr(GArray) columns = fc_subjects_add(report, rows);
-    bool moves_data = fc_rows_largest(rows, "bytes") > 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(findings); i++)
-        if (moves_data || findings[i].show != FC_SHOW_BANDWIDTH)
-            g_array_append_val(columns, findings[i]);
+    if (!kinds[1] && table->matrix_caption && json_array_size(rows) > MOST_ROWS &&
+        !report->is_for_page && fc_matrix_add(report, rows, columns, kinds[0]->throughput_key)) {
+        fc_report_add_text(report, FC_TEXT_REMARK, "%s", table->matrix_caption);
+        return;
+    }
+    guint subject_count = columns->len;
+    for (const fc_workload_kind **kind = kinds; *kind; kind++)
+        merge_columns(columns, subject_count, (*kind)->table.columns);
+    g_array_append_vals(columns, last_columns, G_N_ELEMENTS(last_columns));
     fc_report_add_table(report, "Results", rows, (const fc_column *)(void *)columns->data,
                         columns->len);
     fc_notes_add_algorithms(report, rows);
     const json_t *rank_times = json_object_get(json_array_get(rows, 0), "rank_time_s");
     if (rank_times && json_array_size(rows) == 1)
         add_rank_times(report, rank_times);
-    if (!fc_rows_differ(rows, "calls"))
-        add_calls(report, json_object_get(json_array_get(rows, 0), "calls"));
+    add_details(report, rows, table);
 }
 
 void fc_results_report(fc_report *report, const json_t *document)
 {
-    const json_t *results = json_object_get(document, "results");
-    if (!fc_rows_differ(results, "workload") &&
-        !g_strcmp0(fc_json_get_text(json_array_get(results, 0), "workload"), "training"))
-        fc_training_report(report, results);
-    else
-        add_tables(report, document);
+    add_tables(report, document);
     fc_notes_add(report, document);
 }

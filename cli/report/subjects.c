@@ -1,63 +1,70 @@
-/* What the results of a study are about. */
+/* Says what the results of a study are about: in the heading where they agree, and in the first
+ * columns where they differ. */
 #include "cli/report/subjects.h"
 
 #include <string.h>
 
 #include "base/names.h"
 #include "base/units.h"
+#include "models/workload/workload.h"
 
-/* What a result is about. Each has a column only when it differs between rows. */
-static const struct {
-    fc_column column;
-    const char *before, *after, *after_one; /* in the heading */
-} subjects[] = {
-    {{"collective", "collective", FC_SHOW_TEXT}, "", "", ""},
-    {{"trace", "trace", FC_SHOW_TEXT}, "replay of ", "", ""},
-    {{"script", "script", FC_SHOW_TEXT}, "", "", ""},
-    {{"atoms", "atoms", FC_SHOW_COUNT}, "molecular dynamics of ", " atoms", " atom"},
-    {{"steps", "steps", FC_SHOW_COUNT}, "", " steps", " step"},
-    {{"grid", "grid", FC_SHOW_TEXT}, "grid ", "", ""},
-    {{"name", "job", FC_SHOW_TEXT}, "job ", "", ""},
-    {{"model", "model", FC_SHOW_TEXT}, "", "", ""},
-    {{"exchange", "exchange", FC_SHOW_TEXT}, "by ", "", ""},
-    {{"layout", "layout", FC_SHOW_TEXT}, "", "", ""},
-    {{"batch", "batch", FC_SHOW_COUNT}, "batch ", "", ""},
-    {{"phase", "phase", FC_SHOW_TEXT}, "", "", ""},
-    {{"platform", "platform", FC_SHOW_TEXT}, "platform ", "", ""},
-    {{"library", "library", FC_SHOW_TEXT}, "", "", ""},
-    {{"ranks", "ranks", FC_SHOW_COUNT}, "", " ranks", " rank"},
-    {{"nodes", "nodes", FC_SHOW_COUNT}, "", " nodes", " node"},
-    {{"group_ranks", "in a group", FC_SHOW_COUNT}, "in groups of ", "", ""},
-    {{"link_model", "link model", FC_SHOW_TEXT}, "", " model", ""},
-    {{"method", "method", FC_SHOW_TEXT}, "timed as ", "", ""},
-    {{"repeat", "seeds", FC_SHOW_COUNT}, "median of ", " seeds", ""},
+/* These follow the workload's own subjects. */
+static const fc_subject common_subjects[] = {
+    {"platform", "platform", FC_SHOW_TEXT, "platform ", "", ""},
+    {"library", "library", FC_SHOW_TEXT, "", "", ""},
+    {"ranks", "ranks", FC_SHOW_COUNT, "", " ranks", " rank"},
+    {"nodes", "nodes", FC_SHOW_COUNT, "", " nodes", " node"},
+    {"group_ranks", "in a group", FC_SHOW_COUNT, "in groups of ", "", ""},
+    {"link_model", "link model", FC_SHOW_TEXT, "", " model", ""},
+    {"method", "method", FC_SHOW_TEXT, "timed as ", "", ""},
+    {"repeat", "seeds", FC_SHOW_COUNT, "median of ", " seeds", ""},
+    {0},
 };
 
-/* Returns what the rows share, and gives the rest columns. */
-static GString *find_shared(const json_t *rows, GArray *columns)
+static void place_subjects(const fc_subject *subjects, const json_t *rows, GString *heading,
+                           GArray *columns)
 {
-    GString *out = g_string_new(NULL);
-    bool is_of_jobs = fc_rows_differ(rows, "name");
-    for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
-        const fc_column *column = &subjects[i].column;
-        const json_t *value = json_object_get(json_array_get(rows, 0), column->key);
-        bool is_usual_method = strcmp(column->key, "method") == 0 &&
+    for (const fc_subject *subject = subjects; subject && subject->key; subject++) {
+        const json_t *value = json_object_get(json_array_get(rows, 0), subject->key);
+        bool is_usual_method = strcmp(subject->key, "method") == 0 &&
                                g_strcmp0(json_string_value(value), "completion") == 0;
-        if (fc_rows_differ(rows, column->key)) {
-            g_array_append_vals(columns, column, 1);
+        if (fc_rows_differ(rows, subject->key)) {
+            g_array_append_vals(columns, &(fc_column){subject->key, subject->heading, subject->show}, 1);
         } else if (value && !is_usual_method) {
-            g_autofree char *cell = fc_table_cell(value, column->show);
-            g_string_append_printf(out, "%s%s%s%s", out->len ? ", " : "", subjects[i].before, cell,
-                                   json_number_value(value) == 1 ? subjects[i].after_one
-                                                                 : subjects[i].after);
-            if (is_of_jobs && fc_name_index(column->key, "ranks nodes") >= 0)
-                g_string_append(out, " a job");
+            g_autofree char *cell = fc_table_cell(value, subject->show);
+            g_string_append_printf(heading, "%s%s%s%s", heading->len ? ", " : "", subject->before, cell,
+                                   json_number_value(value) == 1 ? subject->after_one : subject->after);
+            if (fc_name_index(subject->key, "ranks nodes") >= 0 && fc_rows_differ(rows, "name"))
+                g_string_append(heading, " a job");
         }
     }
-    return out;
 }
 
-/* Gives each varied key a column, unless it has one of its own. */
+/* Returns a heading of what the rows share, and appends a column for each subject that differs. */
+static GString *find_shared(const json_t *rows, GArray *columns)
+{
+    GString *heading = g_string_new(NULL);
+    g_autofree const fc_workload_kind **kinds = fc_workload_kinds_of(rows);
+    for (const fc_workload_kind **kind = kinds; *kind; kind++)
+        place_subjects((*kind)->table.subjects, rows, heading, columns);
+    place_subjects(common_subjects, rows, heading, columns);
+    return heading;
+}
+
+/* Whether one of the usual columns already shows a varied key's value in this row. */
+static bool is_shown(const json_t *row, const char *key)
+{
+    const char *word = fc_name_last_word(key);
+    if (!json_object_get(row, strcmp(word, "size") ? word : "bytes"))
+        return false;
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        if ((*kind)->table.shown_keys && fc_name_index(word, (*kind)->table.shown_keys) >= 0)
+            return true;
+    return fc_name_index(word, "platform ranks link_model library method") >= 0;
+}
+
+/* Gives each other varied key a column. Its value is copied into the row under the key with a space
+ * before it, so that it cannot replace a result of the same name. */
 static void add_varied(json_t *rows, GArray *columns)
 {
     g_autoptr(json_t) keys = json_object();
@@ -66,16 +73,8 @@ static void add_varied(json_t *rows, GArray *columns)
         const char *key = NULL;
         json_object_foreach(json_object_get(row, "parameters"), key, value)
         {
-            const char *last = fc_name_last_word(key);
-            bool shown =
-                json_object_get(row, strcmp(last, "size") ? last : "bytes") &&
-                g_strv_contains((const char *const[]){"platform", "ranks", "size", "collective",
-                                                      "algorithm", "link_model", "library",
-                                                      "protocol", "channels", "method", "model",
-                                                      "exchange", "batch", "script", "atoms", NULL},
-                                last);
             g_autofree char *own = g_strconcat(" ", key, NULL);
-            if (!shown && json_object_set(row, own, value) == 0)
+            if (!is_shown(row, key) && json_object_set(row, own, value) == 0)
                 json_object_set(keys, own, value);
         }
     }

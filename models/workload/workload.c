@@ -11,12 +11,16 @@ const fc_workload_kind *const fc_workload_kinds[] = {
     &fc_workload_training,   &fc_workload_script, &fc_workload_md,      NULL,
 };
 
-const fc_workload_kind *fc_workload_find_kind(const char *name)
+const fc_workload_kind **fc_workload_kinds_of(const json_t *results)
 {
-    const fc_workload_kind *const *kind = fc_workload_kinds;
-    while (*kind && !(name && fc_name_equal(name, (*kind)->name)))
-        kind++;
-    return *kind;
+    const fc_workload_kind **found = g_new0(const fc_workload_kind *, G_N_ELEMENTS(fc_workload_kinds));
+    size_t count = 0;
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
+        g_autoptr(json_t) own = fc_rows_where(results, "workload", (*kind)->name);
+        if (json_array_size(own) > 0)
+            found[count++] = *kind;
+    }
+    return found;
 }
 
 static char *list_names(void)

@@ -47,7 +47,8 @@ typedef struct {
     /* Edits the table's rows, which are copies of the results, with one for each job. A row's
      * "caveat" is shown last; it starts as "extrapolated" where that applies. */
     void (*prepare)(json_t *rows);
-    /* Returns a note on how far the rows can be trusted, or NULL. The caller frees it. */
+    /* Returns a note on how far the results can be trusted, or NULL. It gets the rows of all kinds.
+ * The caller frees the note. */
     char *(*note)(const json_t *rows);
     /* A second table, of the array under `key`, which is shown if all the results agree in it. */
     struct {
@@ -84,6 +85,9 @@ typedef struct {
     void (*describe)(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result);
 
+    /* Optional: whether the seed changes this point's time even on a platform without chance. */
+    bool (*depends_on_seed)(const fc_value *workload);
+
     /* Optional: warns of mistakes that show only across points, given their described results. */
     void (*review)(fc_diagnostics *diagnostics, const json_t *results);
 
@@ -103,6 +107,9 @@ typedef struct {
      * NULL where only the time is wanted, as in a fit. */
     void (*conclude)(json_t *result, const double *references_s);
 
+    /* Optional: adds the keys that only the commands print, once the whole study has ended. */
+    void (*annotate)(const fc_value *workload, json_t *result);
+
     fc_result_table table;
     /* Optional: the result's key by which speed-ups compare it, where runs differ in their work. */
     const char *throughput_key;
@@ -117,7 +124,7 @@ typedef struct {
     bool reports_ranks; /* its result gives every rank's time */
     bool times_itself;  /* no benchmark's `method` can be applied to it */
     bool fixes_ranks;   /* its input gives the number of ranks, so its flag drops the scenario's */
-    bool uses_seed;     /* it may draw random numbers of its own */
+    bool uses_seed;     /* it may draw random numbers, so a `seed` is never reported as unused */
     /* It is made only of collectives and computation, so it can be exported as GOAL. */
     bool runs_in_steps;
 } fc_workload_kind;
@@ -130,8 +137,9 @@ extern const fc_key_table fc_workload_keys;
 
 bool fc_workload_has_key(const fc_workload_kind *kind, const char *key);
 
-/* NULL when there is no kind of that name. */
-const fc_workload_kind *fc_workload_find_kind(const char *name);
+/* The kinds that occur among some results, in the order of the table. The caller frees the array,
+ * which ends with NULL. */
+const fc_workload_kind **fc_workload_kinds_of(const json_t *results);
 
 /* Reads a workload's `kind`, and checks that it has only that kind's keys. NULL after an error. */
 const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics,

@@ -75,12 +75,12 @@ int *fc_baselines_find(fc_diagnostics *diagnostics, const fc_study *study, const
     return baselines;
 }
 
-/* Steps of different batches are compared by their throughput. Returns false without both times. */
-static bool set_speedup(json_t *own, const json_t *base)
+/* Runs that have a throughput are compared by it, since they may differ in their work, as steps of
+ * different batches do. Returns false unless both have a time. */
+static bool set_speedup(json_t *own, const json_t *base, const char *throughput_key)
 {
     double own_s = fc_json_get_number(own, "time_s"), base_s = fc_json_get_number(base, "time_s"),
-           own_rate = fc_json_get_number(own, "samples_per_s"),
-           base_rate = fc_json_get_number(base, "samples_per_s");
+           own_rate = throughput_key ? fc_json_get_number(own, throughput_key) : 0, base_rate = throughput_key ? fc_json_get_number(base, throughput_key) : 0;
     if (own_s <= 0 || base_s <= 0)
         return false;
     json_object_set_new(
@@ -89,7 +89,7 @@ static bool set_speedup(json_t *own, const json_t *base)
     return true;
 }
 
-static void compare_jobs(const json_t *jobs, const json_t *base_jobs)
+static void compare_jobs(const json_t *jobs, const json_t *base_jobs, const char *throughput_key)
 {
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         json_t *job = json_array_get(jobs, i);
@@ -97,7 +97,7 @@ static void compare_jobs(const json_t *jobs, const json_t *base_jobs)
         for (size_t j = 0; j < json_array_size(base_jobs); j++) {
             const json_t *base = json_array_get(base_jobs, (i + j) % json_array_size(base_jobs));
             if (json_equal(json_object_get(job, "name"), json_object_get(base, "name"))) {
-                set_speedup(job, base);
+                set_speedup(job, base, throughput_key);
                 break;
             }
         }
@@ -109,11 +109,12 @@ void fc_baselines_apply(const fc_study *study, const int *baselines)
     for (guint i = 0; baselines && i < study->len; i++) {
         json_t *own = fc_study_point(study, i)->result;
         const fc_point *base = baselines[i] < 0 ? NULL : fc_study_point(study, baselines[i]);
-        if (!base || !set_speedup(own, base->result))
+        const char *throughput_key = fc_study_point(study, i)->kind->throughput_key;
+if (!base || !set_speedup(own, base->result, throughput_key))
             continue;
         g_autofree char *name = fc_point_name(base);
         json_object_set_new(own, "baseline", fc_json_text(name));
-        compare_jobs(json_object_get(own, "jobs"), json_object_get(base->result, "jobs"));
+        compare_jobs(json_object_get(own, "jobs"), json_object_get(base->result, "jobs"), throughput_key);
     }
 }
 

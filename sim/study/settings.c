@@ -61,14 +61,18 @@ static int depth_of(const char *key)
     return depth;
 }
 
-/* A workload may give one thing in two ways, and a setting of either replaces the file's other. */
-static void drop_rivals(fc_value **scenario, const fc_value *settings)
+/* A setting of `total_size` replaces the file's `size`, and the other way round. */
+static void drop_alternatives(fc_value **scenario, const fc_value *settings)
 {
-    static const char *const rivals[][2] = {{"workload.size", "workload.total_size"},
-                                            {"workload.batch", "workload.global_batch"}};
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(rivals); i++)
-        if (fc_value_get(settings, rivals[i / 2][i % 2]))
-            fc_value_set(scenario, rivals[i / 2][1 - i % 2], NULL);
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
+        const char *const *keys = (*kind)->alternative_keys;
+        for (int i = 0; keys[0] && i < 2; i++) {
+            g_autofree char *given = g_strconcat("workload.", keys[i], NULL),
+                            *other = g_strconcat("workload.", keys[1 - i], NULL);
+            if (fc_value_get(settings, given))
+                fc_value_set(scenario, other, NULL);
+        }
+    }
 }
 
 static int part_of(const char *key)
@@ -82,7 +86,7 @@ void fc_settings_apply(fc_value **tree, const fc_value *settings, int parts)
 {
     size_t prefix = parts == FC_OF_SCENARIO ? 0 : strlen("platform.");
     if (parts == FC_OF_SCENARIO)
-        drop_rivals(tree, settings);
+        drop_alternatives(tree, settings);
     for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
         next = INT_MAX;
         for (guint i = 0; i < fc_value_count(settings); i++) {

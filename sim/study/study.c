@@ -79,9 +79,9 @@ static bool is_random(const expansion *self)
     bool hashed =
         platform->routing == FC_ROUTING_ECMP ||
         (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
-    const fc_value *skew = fc_value_get(fc_value_get(self->one->scenario, "workload"), "skew");
-    bool is_skewed = skew && !(skew->text && g_ascii_strtod(skew->text, NULL) == 0);
-    return hashed || is_skewed || fc_noise_is_on(&platform->noise) ||
+    const fc_value *workload = fc_value_get(self->one->scenario, "workload");
+    bool has_random_workload = self->kind->depends_on_seed && self->kind->depends_on_seed(workload);
+    return hashed || has_random_workload || fc_noise_is_on(&platform->noise) ||
            (placement && placement->text && fc_name_equal(placement->text, "random"));
 }
 

@@ -111,7 +111,7 @@ static void check_scenario_key(inquiry *self, const char *key, const fc_value *v
     if (fc_name_equal(key, "seed"))
         note(find(self, "'seed'", 0, value->at),
              json_object_get(result, "depends_on_seed") ||
-                     !strcmp(self->point->kind->name, "script")
+                     self->point->kind->uses_seed
                  ? NULL
                  : "has no effect without noise, hashed routes, skewed blocks or a random "
                    "placement");

@@ -129,6 +129,13 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
         json_object_set_new(result, "group_ranks", json_integer(plan->call.ranks));
 }
 
+/* The seed decides which rank gets which of the skewed blocks. */
+static bool depends_on_seed(const fc_value *workload)
+{
+    const fc_value *skew = fc_value_get(workload, "skew");
+    return skew && !(skew->text && g_ascii_strtod(skew->text, NULL) == 0);
+}
+
 static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
                          const fc_environment *environment)
 {
@@ -156,6 +163,19 @@ static void conclude(json_t *result, const double *references_s G_GNUC_UNUSED)
                         result, json_object_get(result, "group_ranks") ? "group_ranks" : "ranks"));
     json_object_update_new(
         result, json_pack("{sfsf}", "algbw_Bps", algbw_Bps, "busbw_Bps", algbw_Bps * factor));
+}
+
+/* A point is named after the algorithm that it asked for. If the library fell back to another, the
+ * result says which was asked for. */
+static void annotate(const fc_value *workload, json_t *result)
+{
+    const fc_value *asked = fc_value_get(workload, "algorithm");
+    if (!json_object_get(result, "fallback") || !asked || !asked->text)
+        return;
+    const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
+    const fc_algorithm *algorithm = fc_algorithm_find(fc_collective_id_of(collective), asked->text, false);
+    if (algorithm && g_strcmp0(algorithm->name, fc_json_get_text(result, "algorithm")) != 0)
+        json_object_set_new(result, "requested", json_string(algorithm->name));
 }
 
 static const fc_flag flags[] = {
@@ -213,8 +233,10 @@ const fc_workload_kind fc_workload_collective = {
     .imply = imply,
     .expand = expand,
     .describe = describe,
+.depends_on_seed = depends_on_seed,
     .build = build,
     .conclude = conclude,
+.annotate = annotate,
     .table = {.subjects = subjects,
               .columns = columns,
               .shown_keys = "collective algorithm protocol channels size",

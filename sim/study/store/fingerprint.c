@@ -10,9 +10,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/yaml.h"
-#include "models/workload/md/system.h"
-#include "models/workload/replay/trace.h"
-#include "models/workload/training/job.h"
+#include "models/workload/workload.h"
 
 /* These change no time. */
 #define LABEL_KEYS "name description source calibration prices target baseline"
@@ -100,12 +98,14 @@ static void add_file(fc_fingerprinter *self, GChecksum *sum, const char *path, b
 static void add_named(fc_fingerprinter *self, GChecksum *sum, const char *key, const fc_value *word)
 {
     g_autofree char *path = fc_value_path(word);
-    bool is_trace = fc_name_equal(key, "trace");
-    g_auto(GStrv) parts = is_trace ? fc_trace_files(path) : NULL;
-    for (char **part = parts; is_trace && *part; part++)
-        add_file(self, sum, *part, false);
-    if (!is_trace)
-        add_file(self, sum, path, true);
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        if ((*kind)->file_set_key && fc_name_equal(key, (*kind)->file_set_key)) {
+            g_auto(GStrv) files = (*kind)->list_file_set(path);
+            for (char **one = files; *one; one++)
+                add_file(self, sum, *one, false);
+            return;
+        }
+    add_file(self, sum, path, true);
 }
 
 /* Whether a link's letter or its word counts depends on which of them is a flag's. */
@@ -141,23 +141,30 @@ static void add_tree(fc_fingerprinter *self, GChecksum *sum, const fc_value *tre
     add_text(sum, "end");
 }
 
-/* The machines and scenarios of the catalogue are in a run's own trees, and its presets are not. */
-static char *digest_simulator(fc_fingerprinter *self)
+static void add_folders(fc_fingerprinter *self, GChecksum *sum, const char *names)
 {
-    static const char *const folders[] = {
-        FC_LINK_FOLDER,  FC_TRANSPORT_FOLDER, FC_DEVICE_FOLDER, FC_LIBRARY_FOLDER,
-        FC_MODEL_FOLDER, FC_EXCHANGE_FOLDER,  FC_SYSTEM_FOLDER, "scenarios/programs"};
-    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *worker = fc_catalogue_worker();
-    add_file(self, sum, worker, false);
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *folder = fc_catalogue_folder(folders[i]);
+    g_auto(GStrv) folders = g_strsplit(names, " ", -1);
+    for (char **name = folders; *name; name++) {
+        g_autofree char *folder = fc_catalogue_folder(*name);
         g_auto(GStrv) paths = fc_folder_files(folder);
         for (char **path = paths; *path; path++) {
             add_text(sum, *path + strlen(folder));
             add_file(self, sum, *path, false);
         }
     }
+}
+
+/* The worker and all presets. A run names a preset only by a word such as "ndr", while the whole of
+ * its platform and scenario is in its own trees. */
+static char *digest_simulator(fc_fingerprinter *self)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *worker = fc_catalogue_worker();
+    add_file(self, sum, worker, false);
+    add_folders(self, sum, FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER);
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
+        if ((*kind)->preset_folders)
+            add_folders(self, sum, (*kind)->preset_folders);
     return g_strdup(g_checksum_get_string(sum));
 }
 

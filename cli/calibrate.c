@@ -23,8 +23,8 @@ static void name_after_file(const char *path, fc_value **platform)
         fc_value_set_text(platform, "name", name, FC_NOWHERE);
 }
 
-/* Standard output carries one thing: the platform, unless that has a file or a format is asked for.
- */
+/* The platform goes to standard output, and the report to standard error. With -o or --format, the
+ * report goes to standard output instead. */
 static void deliver(fc_invocation *invocation, fc_value **platform, const json_t *report)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;

@@ -28,7 +28,8 @@ const fc_flag fc_simulation_flags[] = {
     {0},
 };
 
-/* "KEY=VALUE" as a key and YAML; the values of --vary are a list without its brackets. */
+/* Parses "KEY=VALUE", where the value is YAML, and adds it to `map`. With `list`, as for --vary, the
+ * value is a list whose brackets may be left out. */
 static void add_assignment(fc_diagnostics *diagnostics, fc_value *map, const char *flag,
                            const char *text, bool list)
 {
@@ -68,7 +69,7 @@ static void take_flag(fc_invocation *invocation, const fc_flag *flag, GStrv text
         fc_value_append(invocation->settings, fc_value_scalar(flag->key, at), fc_value_ref(value));
 }
 
-/* Names the nearest flag to the first unknown one. */
+/* Turns an error of GLib's parser into ours. For an unknown flag, it suggests the nearest known one. */
 static void explain_usage(fc_invocation *invocation, const fc_command *command,
                           const GPtrArray *flags, char **arguments, const GError *cause)
 {

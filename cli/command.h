@@ -7,16 +7,17 @@
 #include "cli/report/report.h"
 #include "sim/study/sweep.h"
 
-/* As in a shell, a signal's number is added to the first. */
+/* Exit statuses. As in a shell, a command that a signal stopped gives 128 plus the signal's number. */
 enum { FC_EXIT_SIGNAL = 128, FC_EXIT_CLOSED_PIPE = 141 };
 
+/* One use of a command: its parsed arguments, and how it has gone so far. */
 typedef struct {
-    fc_diagnostics diagnostics;
+fc_diagnostics diagnostics;
     GStrv operands;
-    fc_value *flags;    /* by name */
+    fc_value *flags;    /* the value of each flag that was given, by its name */
     fc_value *settings; /* from flags with a key, and from --set */
-    fc_value *varied;
-    int status;     /* when there is no error */
+    fc_value *varied; /* from --vary: a list of values for each key */
+    int status;     /* the exit status if there is no error */
     int stopped_by; /* the signal that interrupted the command, or 0 */
     char *partial;  /* the sentence that marks the output of a command that ended early, or NULL */
 } fc_invocation;
@@ -24,8 +25,8 @@ typedef struct {
 typedef struct {
     const char *name, *operands, *summary, *examples;
     const fc_flag *const *flags; /* groups, each ending with an empty row; then NULL */
-    bool has_own_formats;        /* so that it checks --format itself */
-    bool updates_platform;       /* so that it may write over the one that it reads */
+    bool has_own_formats;        /* it has further values of --format, and checks that flag itself */
+    bool updates_platform;       /* it may write over the platform file that it reads */
     void (*run)(fc_invocation *invocation);
 } fc_command;
 
@@ -51,10 +52,10 @@ fc_value *fc_command_operand(const fc_invocation *invocation, guint index);
 /* Fails when an output would replace an input that the arguments name, or another output. */
 void fc_command_check_outputs(fc_invocation *invocation, const fc_command *command);
 
-/* The same for a further input. */
+/* Fails when an output would replace this file, which the command reads. */
 void fc_command_protect(fc_invocation *invocation, const char *input);
 
-/* Says on standard error, with anything that would steer a terminal made visible. */
+/* Prints to standard error, with control characters escaped. */
 void fc_command_complain(const char *prefix, const char *message);
 
 /* Declares that an interruption or an error has ended the command early, when `finished` of its
@@ -84,6 +85,6 @@ GString *fc_command_page(const fc_invocation *invocation, fc_page kind, const js
 void fc_command_print(fc_invocation *invocation, const json_t *document, const char *rows,
                       void (*write_table)(GString *out, const json_t *document));
 
-/* The same for a document whose text for people a page also shows. */
+/* The same for a document whose table is an fc_report, which a page can also show. */
 void fc_command_report(fc_invocation *invocation, const json_t *document, const char *rows,
                        fc_reporter *reporter);

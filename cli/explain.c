@@ -19,14 +19,14 @@ static void explain(fc_invocation *invocation)
     if (given && (budget == 0 || budget > LARGEST_BUDGET))
         fc_fail(diagnostics, given->at,
                 "a budget is above 0 and up to 10000%%; write one such as 1%%");
-    g_auto(fc_study_command) session = {0};
-    if (!fc_study_command_load(&session, invocation) || !fc_study_command_expand(&session))
+    g_auto(fc_study_command) command = {0};
+    if (!fc_study_command_load(&command, invocation) || !fc_study_command_expand(&command))
         return;
-    if (fc_study_command_begin(&session))
-        fc_explain(diagnostics, session.study, &session.progress.options, budget);
-    g_autoptr(json_t) document = fc_study_command_end(&session);
+    if (fc_study_command_begin(&command))
+        fc_explain(diagnostics, command.study, &command.progress.options, budget);
+    g_autoptr(json_t) document = fc_study_command_end(&command);
     if (document)
-        fc_study_command_print(&session, document, true, fc_explanation_report);
+        fc_study_command_print(&command, document, true, fc_explanation_report);
 }
 
 const fc_command fc_command_explain = {

@@ -17,7 +17,7 @@ const fc_flag fc_log_flags[] = {
     {0},
 };
 
-static void keep_to_what_ran(fc_invocation *invocation)
+static void refuse_changes_to_the_run(fc_invocation *invocation)
 {
     for (guint i = 0; i < fc_value_count(invocation->settings); i++) {
         const fc_value *key = fc_value_key(invocation->settings, i);
@@ -34,13 +34,13 @@ bool fc_command_read_logs(fc_invocation *invocation, fc_logs *logs)
 {
     if (!fc_command_expect(invocation, 1, G_MAXUINT, "a log, a directory or a manifest"))
         return false;
-    keep_to_what_ran(invocation);
-    g_autoptr(fc_value) facts = fc_value_new(FC_MAP, FC_NOWHERE);
+    refuse_changes_to_the_run(invocation);
+    g_autoptr(fc_value) metadata = fc_value_new(FC_MAP, FC_NOWHERE);
     for (const fc_flag *flag = fc_log_flags; flag->name; flag++)
-        fc_value_set(&facts, flag->name, fc_value_get(invocation->flags, flag->name));
+        fc_value_set(&metadata, flag->name, fc_value_get(invocation->flags, flag->name));
     for (guint i = 0; invocation->operands[i]; i++) {
         g_autoptr(fc_value) name = fc_command_operand(invocation, i);
-        fc_logs_add(&invocation->diagnostics, logs, name, facts);
+        fc_logs_add(&invocation->diagnostics, logs, name, metadata);
     }
     for (guint i = 0; i < logs->curves->len; i++)
         fc_command_protect(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);

@@ -28,8 +28,8 @@ bool fc_command_check_format(fc_invocation *invocation)
 static const char *const OUTPUTS[] = {"output", "report", "timeline", "export-goal",
                                       "export-rules"};
 
-/* The ending stays, so that a browser or a spreadsheet still opens the file. The caller frees it.
- */
+/* "out.csv" gives "out.partial.csv". The extension stays last, so that a browser or a spreadsheet
+ * still opens the file. The caller frees it. */
 static char *partial_path(const char *path)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path,
@@ -117,7 +117,7 @@ void fc_command_complain(const char *prefix, const char *message)
     (void)fputs(text->str, stderr);
 }
 
-/* Output that is lost matters more than an earlier error, which is still told. */
+/* A failure to write replaces any earlier error, since it matters more. The earlier one is printed. */
 static void fail_with(fc_invocation *invocation, GError *error)
 {
     if (!error)
@@ -128,7 +128,7 @@ static void fail_with(fc_invocation *invocation, GError *error)
     invocation->diagnostics.error = error;
 }
 
-/* What is no regular file keeps its name, under which it is refused. */
+/* A path that is not a regular file is passed on unchanged, so that fc_text_write refuses it. */
 static void write_partial(const char *path, const GString *text, GError **error)
 {
     struct stat old;
@@ -145,7 +145,7 @@ static void write_partial(const char *path, const GString *text, GError **error)
 
 void fc_command_write(fc_invocation *invocation, const char *path, const GString *text)
 {
-    /* A signal in the middle would leave the temporary file behind. */
+    /* Signals wait until the write has ended, or they would leave its temporary file behind. */
     sigset_t stops, before;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);

@@ -14,19 +14,20 @@ static const fc_flag flags[] = {
     {0},
 };
 
-static fc_value *find_target(const fc_study_command *session)
+static fc_value *find_target(const fc_study_command *command)
 {
     fc_value *target = NULL;
     for (const fc_flag *flag = flags; flag->name; flag++) {
-        const fc_value *given = fc_value_get(session->invocation->flags, flag->name);
+        const fc_value *given = fc_value_get(command->invocation->flags, flag->name);
         if (given)
             fc_value_set(&target, flag->name + strlen("target-"), given);
     }
-    return target ? target : fc_value_ref(fc_value_get(session->scenario, "target"));
+    return target ? target : fc_value_ref(fc_value_get(command->scenario, "target"));
 }
 
-/* A ranking needs the noise, and its reason needs the causes. */
-static void equip(fc_study *study)
+/* A plan must know whether two candidates differ by more than noise, so random points get several
+ * seeds. It also says why one is slower, so each records the causes of its time. */
+static void prepare_points(fc_study *study)
 {
     for (guint i = 0; i < study->len; i++) {
         fc_point *point = fc_study_point(study, i);
@@ -41,21 +42,21 @@ static void equip(fc_study *study)
 static void plan(fc_invocation *invocation)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
-    g_auto(fc_study_command) session = {0};
-    if (!fc_study_command_load(&session, invocation) || !fc_study_command_expand(&session))
+    g_auto(fc_study_command) command = {0};
+    if (!fc_study_command_load(&command, invocation) || !fc_study_command_expand(&command))
         return;
-    g_autoptr(fc_value) given = find_target(&session);
-    fc_target target = fc_plan_prepare(diagnostics, session.study, given);
-    equip(session.study);
-    if (fc_study_command_begin(&session))
-        fc_sweep_run(diagnostics, session.study, &session.progress.options);
-    g_autoptr(json_t) document = fc_study_command_end(&session);
+    g_autoptr(fc_value) given = find_target(&command);
+    fc_target target = fc_plan_prepare(diagnostics, command.study, given);
+    prepare_points(command.study);
+    if (fc_study_command_begin(&command))
+        fc_sweep_run(diagnostics, command.study, &command.progress.options);
+    g_autoptr(json_t) document = fc_study_command_end(&command);
     if (!document)
         return;
-    json_t *decision = invocation->partial ? fc_plan_withhold(session.study, target)
-                                           : fc_plan_decide(session.study, target);
+    json_t *decision = invocation->partial ? fc_plan_withhold(command.study, target)
+                                           : fc_plan_decide(command.study, target);
     json_object_set_new(document, "plan", decision);
-    fc_study_command_print(&session, document, true, fc_plan_report);
+    fc_study_command_print(&command, document, true, fc_plan_report);
     if (!fc_json_get_text(decision, "chosen"))
         invocation->status = FC_ERROR_CHECK;
 }

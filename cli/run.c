@@ -26,8 +26,8 @@ static GString *make_schedule(fc_invocation *invocation, const fc_study *study)
                : NULL;
 }
 
-/* Rules are chosen among all the algorithms, as Open MPI runs them. */
-static void aim_at_rules(fc_diagnostics *diagnostics, fc_value **scenario)
+/* --export-rules compares all the algorithms under Open MPI, unless the scenario says otherwise. */
+static void set_defaults_for_rules(fc_diagnostics *diagnostics, fc_value **scenario)
 {
     const fc_value *algorithm = fc_value_get(fc_value_get(*scenario, "workload"), "algorithm");
     if (!algorithm || (algorithm->text && fc_name_equal(algorithm->text, "auto")))
@@ -40,24 +40,24 @@ static void run(fc_invocation *invocation)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
     bool wants_rules = fc_value_get(invocation->flags, "export-rules");
-    g_auto(fc_study_command) session = {0};
-    if (!fc_study_command_load(&session, invocation))
+    g_auto(fc_study_command) command = {0};
+    if (!fc_study_command_load(&command, invocation))
         return;
     if (wants_rules)
-        aim_at_rules(diagnostics, &session.scenario);
-    if (!fc_study_command_expand(&session))
+        set_defaults_for_rules(diagnostics, &command.scenario);
+    if (!fc_study_command_expand(&command))
         return;
     if (wants_rules)
-        fc_rules_check(diagnostics, session.study);
-    g_autoptr(GString) schedule = make_schedule(invocation, session.study);
-    if (fc_study_command_begin(&session))
-        fc_sweep_run(diagnostics, session.study, &session.progress.options);
-    g_autoptr(json_t) document = fc_study_command_end(&session);
+        fc_rules_check(diagnostics, command.study);
+    g_autoptr(GString) schedule = make_schedule(invocation, command.study);
+    if (fc_study_command_begin(&command))
+        fc_sweep_run(diagnostics, command.study, &command.progress.options);
+    g_autoptr(json_t) document = fc_study_command_end(&command);
     if (document)
-        fc_study_command_print(&session, document, false, fc_results_report);
-    /* Rules have no place for a mark, and those from some of the points would be wrong. */
+        fc_study_command_print(&command, document, false, fc_results_report);
+    /* A rules file cannot be marked as partial, and rules from only some points would be wrong. */
     g_autoptr(GString) rules =
-        wants_rules && document && !invocation->partial ? fc_rules_export(session.study) : NULL;
+        wants_rules && document && !invocation->partial ? fc_rules_export(command.study) : NULL;
     fc_command_save(invocation, "export-rules", rules);
     fc_command_save(invocation, "export-goal", schedule);
 }

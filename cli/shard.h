@@ -1,4 +1,4 @@
-/* Which share of a study this copy of the command takes. */
+/* Finds which shard of a study this copy of the command runs. */
 #pragma once
 
 #include "sim/study/sweep.h"

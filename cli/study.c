@@ -9,7 +9,7 @@
 #include "sim/study/baseline.h"
 #include "sim/study/scenario.h"
 
-/* A page of more points than these has a map of only the one that it opens on. */
+/* In a study of more points, only the one that the page opens on gets a map of the network. */
 enum { MOST_MAPS = 64 };
 
 const fc_flag fc_study_flags[] = {

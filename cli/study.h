@@ -15,23 +15,23 @@ typedef struct {
     fc_progress progress;
 } fc_study_command;
 
-void fc_study_command_clear(fc_study_command *session);
+void fc_study_command_clear(fc_study_command *command);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_study_command, fc_study_command_clear)
 
 /* Loads the scenario that the operand names, if any. A command may then give it defaults. */
-bool fc_study_command_load(fc_study_command *session, fc_invocation *invocation);
+bool fc_study_command_load(fc_study_command *command, fc_invocation *invocation);
 
-/* Expands it into points. */
-bool fc_study_command_expand(fc_study_command *session);
+/* Expands the scenario into the points of `study`, and finds their baselines. */
+bool fc_study_command_expand(fc_study_command *command);
 
 /* Opens the store and starts to show progress; `progress.options` are then for the sweep. */
-bool fc_study_command_begin(fc_study_command *session);
+bool fc_study_command_begin(fc_study_command *command);
 
 /* Compares the finished points, and returns their document, or NULL when there is nothing to print.
  * After an interruption or an error, the invocation has then ended early. */
-json_t *fc_study_command_end(fc_study_command *session);
+json_t *fc_study_command_end(fc_study_command *command);
 
-/* Writes the timeline and the page, and prints the document. `explains` keeps the explanations in
- * it, which otherwise are only for the page. */
-void fc_study_command_print(fc_study_command *session, json_t *document, bool explains,
+/* Writes the timeline and the page, and prints the document. Unless `explains`, the explanations of
+ * its results are shown only on the page. */
+void fc_study_command_print(fc_study_command *command, json_t *document, bool explains,
                             fc_reporter *reporter);

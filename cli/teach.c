@@ -45,7 +45,8 @@ static void add_names(fc_diagnostics *diagnostics, fc_value *names, bool *has_al
             fc_value_append(names, NULL, fc_value_ref(fc_value_item(list, i)));
 }
 
-/* A Lua file says itself what it is for. */
+/* Returns the collective, or NULL if a Lua file is to say which it is. Appends the algorithms to
+ * `names`. */
 static const fc_collective *read_subject(fc_invocation *invocation, fc_value *names, bool *has_all)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
@@ -73,8 +74,8 @@ static GString *write_page(const fc_invocation *invocation, const json_t *lesson
     return fc_command_page(invocation, FC_PAGE_LESSON, data);
 }
 
-/* The page's rivals are no part of a walk through one algorithm. */
-static void drop_rivals(json_t *lesson)
+/* A page simulates further algorithms to compare with. The terminal shows only those that were named. */
+static void drop_unnamed(json_t *lesson)
 {
     static const char *const lists[] = {"algorithms", "fallbacks"};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
@@ -115,7 +116,7 @@ static void teach(fc_invocation *invocation)
         fc_name_equal(fc_read_text(diagnostics, invocation->flags, "format", ""), "csv"))
         fc_rows_drop(rows, "story");
     if (json_is_false(json_object_get(lesson, "compared")))
-        drop_rivals(lesson);
+        drop_unnamed(lesson);
     fc_command_print(invocation, lesson, "algorithms", fc_lesson_write);
     fc_command_save(invocation, "report", page);
 }

@@ -1,12 +1,12 @@
 /* The public functions of a platform. */
-#include "lib/call.h"
+#include "lib/entry.h"
 
 #include "base/yaml.h"
 #include "models/platform/platform.h"
 #include "sim/study/scenario.h"
 
-/* It is read as a run would read it, under its library. What is kept for runs is the tree from
- * before that, since their scenarios may name another. */
+/* The platform is checked as a run would read it, with its library's settings applied. The tree that
+ * is kept for runs is from before that, since their scenarios may name another library. */
 static fc_platform *load(fc_diagnostics *diagnostics, const fc_value *given)
 {
     g_autoptr(fc_value) overrides = fc_value_new(FC_MAP, FC_NOWHERE);
@@ -27,19 +27,19 @@ static fc_platform *load(fc_diagnostics *diagnostics, const fc_value *given)
 
 fc_platform *fc_platform_open(const char *name, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
     g_autoptr(fc_value) given =
-        fc_host_call_requires(&call, name, "name") ? fc_value_scalar(name, FC_NOWHERE) : NULL;
-    return load(&call.diagnostics, given);
+        fc_api_entry_requires(&entry, name, "name") ? fc_value_scalar(name, FC_NOWHERE) : NULL;
+    return load(&entry.diagnostics, given);
 }
 
 fc_platform *fc_platform_parse(const char *yaml, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    g_autoptr(fc_value) given = fc_host_call_requires(&call, yaml, "yaml")
-                                    ? fc_yaml_parse_as_file(&call.diagnostics, yaml, "platform")
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    g_autoptr(fc_value) given = fc_api_entry_requires(&entry, yaml, "yaml")
+                                    ? fc_yaml_parse_as_file(&entry.diagnostics, yaml, "platform")
                                     : NULL;
-    return load(&call.diagnostics, given);
+    return load(&entry.diagnostics, given);
 }
 
 const char *fc_platform_name(const fc_platform *platform)

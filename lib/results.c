@@ -1,5 +1,5 @@
 /* The public functions of results. */
-#include "lib/call.h"
+#include "lib/entry.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The public functions that make and run a scenario. */
-#include "lib/call.h"
+#include "lib/entry.h"
 
 #include "base/names.h"
 #include "base/yaml.h"
@@ -14,41 +14,41 @@ struct fc_scenario {
     int jobs;
 };
 
-static fc_scenario *adopt(fc_value *tree)
+static fc_scenario *wrap_tree(fc_value *tree)
 {
     return tree ? g_memdup2(&(fc_scenario){tree, NULL, 0}, sizeof(fc_scenario)) : NULL;
 }
 
 fc_scenario *fc_scenario_open(const char *name, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    if (!fc_host_call_requires(&call, name, "name"))
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    if (!fc_api_entry_requires(&entry, name, "name"))
         return NULL;
     g_autoptr(fc_value) given = fc_value_scalar(name, FC_NOWHERE);
-    return adopt(fc_scenario_load(&call.diagnostics, given));
+    return wrap_tree(fc_scenario_load(&entry.diagnostics, given));
 }
 
 fc_scenario *fc_scenario_parse(const char *yaml, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    if (!fc_host_call_requires(&call, yaml, "yaml"))
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    if (!fc_api_entry_requires(&entry, yaml, "yaml"))
         return NULL;
-    g_autoptr(fc_value) tree = fc_yaml_parse_as_file(&call.diagnostics, yaml, "scenario");
-    return fc_scenario_check(&call.diagnostics, tree) ? adopt(g_steal_pointer(&tree)) : NULL;
+    g_autoptr(fc_value) tree = fc_yaml_parse_as_file(&entry.diagnostics, yaml, "scenario");
+    return fc_scenario_check(&entry.diagnostics, tree) ? wrap_tree(g_steal_pointer(&tree)) : NULL;
 }
 
 bool fc_scenario_set(fc_scenario *scenario, const char *key, const char *value, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    if (!fc_host_call_requires(&call, scenario, "scenario") ||
-        !fc_host_call_requires(&call, key, "key") || !fc_host_call_requires(&call, value, "value"))
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    if (!fc_api_entry_requires(&entry, scenario, "scenario") ||
+        !fc_api_entry_requires(&entry, key, "key") || !fc_api_entry_requires(&entry, value, "value"))
         return false;
     g_autoptr(fc_value) name = fc_value_scalar(key, FC_NOWHERE),
-                        item = fc_yaml_parse(&call.diagnostics, value, key);
-    g_autofree char *full = fc_settings_full_key(&call.diagnostics, name);
-    if (fc_is_ok(&call.diagnostics))
+                        item = fc_yaml_parse(&entry.diagnostics, value, key);
+    g_autofree char *full = fc_settings_full_key(&entry.diagnostics, name);
+    if (fc_is_ok(&entry.diagnostics))
         fc_settings_put(&scenario->settings, full, item);
-    return fc_is_ok(&call.diagnostics);
+    return fc_is_ok(&entry.diagnostics);
 }
 
 void fc_scenario_set_jobs(fc_scenario *scenario, int jobs)
@@ -93,18 +93,18 @@ static fc_results *run(fc_diagnostics *diagnostics, const fc_scenario *scenario,
 fc_results *fc_run_scenario(const fc_scenario *scenario, const fc_platform *platform,
                             fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    return fc_host_call_requires(&call, scenario, "scenario")
-               ? run(&call.diagnostics, scenario, platform)
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    return fc_api_entry_requires(&entry, scenario, "scenario")
+               ? run(&entry.diagnostics, scenario, platform)
                : NULL;
 }
 
 fc_results *fc_run_collective(const fc_platform *platform, const char *collective,
                               const char *algorithm, int ranks, uint64_t bytes, fc_error **error)
 {
-    g_auto(fc_host_call) call = fc_host_call_begin(error);
-    if (!fc_host_call_requires(&call, platform, "platform") ||
-        !fc_host_call_requires(&call, collective, "collective"))
+    g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
+    if (!fc_api_entry_requires(&entry, platform, "platform") ||
+        !fc_api_entry_requires(&entry, collective, "collective"))
         return NULL;
     g_autoptr(fc_value) tree = NULL;
     fc_value_set_text(&tree, "workload.collective", collective, FC_NOWHERE);
@@ -114,5 +114,5 @@ fc_results *fc_run_collective(const fc_platform *platform, const char *collectiv
         fc_value_set_text(&tree, "ranks", fc_format_exact(ranks).text, FC_NOWHERE);
     if (bytes || fc_collective_find(collective) != &fc_collectives[FC_BARRIER])
         fc_value_set_text(&tree, "workload.size", fc_format_exact((double)bytes).text, FC_NOWHERE);
-    return run(&call.diagnostics, &(fc_scenario){tree, NULL, 0}, platform);
+    return run(&entry.diagnostics, &(fc_scenario){tree, NULL, 0}, platform);
 }

@@ -28,7 +28,7 @@ static void write_list(GString *out, const char *heading, const json_t *items)
     }
 }
 
-/* `runs` has a row, and then the error of each run that it stands for. */
+/* `runs` holds a row of the table, followed by the error of each run that the row sums up. */
 static void sum_up_runs(const json_t *runs)
 {
     size_t count = json_array_size(runs) - 1;
@@ -40,7 +40,7 @@ static void sum_up_runs(const json_t *runs)
                                      "median_abs_error", gsl_stats_median(errors, 1, count)));
 }
 
-/* The training runs of one file on so many nodes share a row. */
+/* Training runs from the same file and on the same number of nodes share a row. */
 static json_t *gather_runs(const json_t *logs)
 {
     json_t *rows = json_array();

@@ -46,7 +46,7 @@ static void add_heading(fc_report *report, const json_t *point, bool fitted)
                        fitted ? " (for fitting, so not in the summary)" : "");
 }
 
-/* A single part says no more than the whole. */
+/* Adds a row for each range of sizes or number of nodes. A single one would only repeat the summary. */
 static void add_parts(json_t *rows, const json_t *parts)
 {
     for (size_t i = 0; json_array_size(parts) > 1 && i < json_array_size(parts); i++) {
@@ -107,7 +107,7 @@ static size_t add_runs(fc_report *report, const json_t *points, size_t first)
     return json_array_size(rows);
 }
 
-/* Follows each time of a trace with those of its ranks, unless they are many. */
+/* Puts the rows of the single ranks under each row of a trace, unless there are many ranks. */
 static json_t *with_ranks(const json_t *rows)
 {
     enum { MOST_RANKS = 16 };

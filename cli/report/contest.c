@@ -184,17 +184,17 @@ static bool is_congested(const json_t *point)
     return g_strcmp0(fc_json_get_text(point, "cause"), "congestion") == 0;
 }
 
-static double excess_of(const json_t *point)
+static double time_over_formula(const json_t *point)
 {
     return fc_json_get_number(point, "time_s") / fc_json_get_number(point, "formula_s");
 }
 
 static json_t *ratio_cell(const json_t *sizes G_GNUC_UNUSED, const json_t *point)
 {
-    return json_sprintf("%s%.2fx", is_congested(point) ? "!" : "", excess_of(point));
+    return json_sprintf("%s%.2fx", is_congested(point) ? "!" : "", time_over_formula(point));
 }
 
-/* The points go through the same algorithms for each size. */
+/* The points come size by size, and each size has the same algorithms in the same order. */
 static size_t count_algorithms(const json_t *sizes)
 {
     size_t count = 1;
@@ -229,7 +229,8 @@ static void write_by_size(GString *out, const json_t *sizes,
     }
 }
 
-/* Where the simulation has another winner than the formulas, one of the two is off its formula. */
+/* Reports each size at which the simulation has another winner than the formulas. Of the two
+ * algorithms, the one that is further from its formula is given as the reason. */
 static void write_upsets(GString *out, const json_t *all_sizes)
 {
     g_autoptr(json_t) sizes = without_fallbacks(all_sizes), upsets = json_object(),
@@ -246,7 +247,7 @@ static void write_upsets(GString *out, const json_t *all_sizes)
         if (!is_least(sizes, winner, "time_s") || is_least(sizes, favourite, "time_s"))
             continue;
         const json_t *off =
-            fabs(log(excess_of(winner))) > fabs(log(excess_of(favourite))) ? winner : favourite;
+            fabs(log(time_over_formula(winner))) > fabs(log(time_over_formula(favourite))) ? winner : favourite;
         g_autofree char *upset = g_strdup_printf(
             "%s beats %s, against the formulas. That of %s is off because %s",
             fc_json_get_text(winner, "algorithm"), fc_json_get_text(favourite, "algorithm"),
@@ -275,7 +276,7 @@ static void write_congestion(GString *out, const json_t *sizes)
     const json_t *worst = NULL;
     for (size_t i = 0; i < json_array_size(sizes); i++) {
         const json_t *point = json_array_get(sizes, i);
-        if (is_congested(point) && (!worst || excess_of(point) >= excess_of(worst)))
+        if (is_congested(point) && (!worst || time_over_formula(point) >= time_over_formula(worst)))
             worst = point;
     }
     g_string_append_c(out, '\n');

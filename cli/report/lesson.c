@@ -7,7 +7,7 @@
 #include "cli/report/table.h"
 #include "sim/analysis/teach/story.h"
 
-/* What the terminal adds to a grid's cells. */
+/* Explains the brackets and dots in a grid, for each kind of thing that its columns may stand for. */
 static const char *marks_of(const char *columns)
 {
     static const char *const marks[] = {
@@ -110,10 +110,10 @@ static void write_walk(GString *out, const json_t *lesson, const json_t *row)
 {
     const char *name = fc_json_get_text(row, "algorithm"), *idea = fc_json_get_text(row, "idea"),
                *fault = fc_json_get_text(row, "fault");
-    bool is_written = json_object_get(row, "passed");
+    bool is_lua = json_object_get(row, "passed");
     fc_append_sentences(g_string_append_c(out, '\n'), "%s: %s %s", name, idea ? idea : "",
                         fault        ? "This is what it does, as far as the checker can follow it."
-                        : is_written ? "The checker has proved it right. Its formula is counted "
+                        : is_lua ? "The checker has proved it right. Its formula is counted "
                                        "from its steps on these ranks."
                                      : "");
     if (json_object_get(row, "story"))
@@ -133,7 +133,7 @@ static void write_walk(GString *out, const json_t *lesson, const json_t *row)
         write_cost(out, lesson, row);
 }
 
-void fc_lesson_setting_write(GString *out, const json_t *lesson)
+void fc_lesson_platform_write(GString *out, const json_t *lesson)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     double ranks = fc_json_get_number(lesson, "ranks"), nodes = fc_json_get_number(lesson, "nodes");
@@ -190,7 +190,7 @@ void fc_lesson_write(GString *out, const json_t *lesson)
     fc_append_sentences(out, "%s: %s", fc_json_get_text(lesson, "collective"),
                         fc_json_get_text(lesson, "goal"));
     if (json_object_get(lesson, "platform"))
-        fc_lesson_setting_write(out, lesson);
+        fc_lesson_platform_write(out, lesson);
     fc_lesson_fallbacks_write(out, lesson);
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (json_is_true(json_object_get(json_array_get(rows, i), "named")))

@@ -37,7 +37,7 @@ static json_t *annotate(const json_t *lesson)
     }
     if (!json_object_get(lesson, "platform"))
         return data;
-    json_t *notes = json_pack("{sososo}", "setting", paragraphs_of(fc_lesson_setting_write, lesson),
+    json_t *notes = json_pack("{sososo}", "setting", paragraphs_of(fc_lesson_platform_write, lesson),
                               "fallbacks", paragraphs_of(fc_lesson_fallbacks_write, lesson),
                               "contest", paragraphs_of(fc_contest_notes_write, lesson));
     set_and_free(notes, "causes", fc_cause_symbols(rows));

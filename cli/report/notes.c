@@ -6,14 +6,14 @@
 #include "base/rows.h"
 #include "models/workload/workload.h"
 
-/* From here on, real switches' queues and flow control matter. */
+/* Above this factor the queues and flow control of real switches matter, and the model has none. */
 static const double HEAVY_CONGESTION = 1.5;
 
 enum { MOST_COMPOSITIONS = 8, MOST_LOSSES = 8 };
 
 void fc_notes_add_algorithms(fc_report *report, const json_t *rows)
 {
-    g_autoptr(json_t) said = json_object();
+    g_autoptr(json_t) seen = json_object();
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *parts = fc_json_get_text(row, "parts");
@@ -23,9 +23,9 @@ void fc_notes_add_algorithms(fc_report *report, const json_t *rows)
                 : NULL;
         const char *own[] = {composition, fc_json_get_text(row, "fallback")};
         for (size_t j = 0; j < G_N_ELEMENTS(own); j++)
-            if (own[j] && !json_object_get(said, own[j])) {
+            if (own[j] && !json_object_get(seen, own[j])) {
                 fc_report_add_text(report, FC_TEXT_REMARK, "%s.", own[j]);
-                json_object_set_new(said, own[j], json_true());
+                json_object_set_new(seen, own[j], json_true());
             }
     }
 }

@@ -54,7 +54,7 @@ static GPtrArray *gather(fc_reporter *reporter, const json_t *document, bool is_
     return report.blocks;
 }
 
-/* The sentences of one answer, and the remarks on one table, stand together. */
+/* No blank line comes between the sentences of one answer, or between the remarks on one table. */
 static bool continues(const block *one, const block *before)
 {
     return !one->rows && !before->rows && one->part == before->part && one->role == before->role &&

@@ -21,7 +21,8 @@ static const fc_column last_columns[] = {
     {"caveat", "", FC_SHOW_TEXT},
 };
 
-/* Results compete when they differ in nothing but the algorithm and protocol. */
+/* Results compete for the mark "fastest" when they differ only in algorithm and protocol. This
+ * returns a text that is equal for such results. The caller frees it. */
 static char *contest_of(const json_t *row)
 {
     static const char *const keys[] = {"platform", "collective", "ranks", "nodes",

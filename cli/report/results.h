@@ -5,6 +5,6 @@
 
 fc_reporter fc_results_report;
 
-/* Gives copies of a document's results a "label", which is the algorithm that ran, and the "mark"
- * of the fastest where algorithms compete. */
+/* `rows` are copies of the document's results. Each gets a "label", which names the algorithm that
+ * ran. Where several algorithms ran the same collective, the fastest also gets a "mark". */
 void fc_results_mark(json_t *rows, const json_t *document);

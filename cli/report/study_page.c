@@ -10,7 +10,8 @@
 /* The details of further points would make the page too large to open. */
 enum { MOST_DETAILS = 2000 };
 
-/* A plan's choice; or else the nearest to the target, which ends the frontier. */
+/* That is the candidate that a plan chose or, failing that, the one nearest to the target, which is
+ * the last on the frontier. Without a plan it is the slowest result. */
 size_t fc_study_page_opening(const json_t *document)
 {
     const json_t *results = json_object_get(document, "results"),

@@ -4,7 +4,7 @@
 #include "cli/report/report.h"
 #include "sim/study/study.h"
 
-/* The index of the result that the page opens on, which is the one that the terminal dwells on. */
+/* The index of the result that the page opens on. The terminal gives the same one in full. */
 size_t fc_study_page_opening(const json_t *document);
 
 /* `document` has the results of the study's finished points. */

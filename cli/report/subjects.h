@@ -4,8 +4,8 @@
 #include "cli/report/report.h"
 #include "base/rows.h"
 
-/* Adds what the rows share as a heading, and returns columns for the rest and for the varied keys,
- * whose values it copies into the rows. */
+/* Adds a heading with what all the rows share. Returns an array of fc_column for what differs between
+ * them and for the varied keys, whose values it copies into the rows. */
 GArray *fc_subjects_add(fc_report *report, json_t *rows);
 
 /* Adds only a heading, with the size, for rows that have names of their own. */

@@ -39,7 +39,7 @@ static void append_range(fc_diagnostics *diagnostics, fc_value *series, const ch
     }
 }
 
-/* "1,024" is more likely a number than the list of 1 and 24. */
+/* Whether the commas may belong to a number, as in "1,024" or "1,5 MiB", and not to a list. */
 static bool has_thousands(const char *text)
 {
     return g_regex_match_simple(

@@ -1,4 +1,5 @@
-/* Sets the points of a study against a baseline among them. */
+/* Compares each point of a study with its baseline: the point that has the baseline's value of one
+ * key, such as `variant`, and is otherwise the same. */
 #include "sim/study/baseline.h"
 
 #include "base/names.h"
@@ -12,7 +13,7 @@ static bool is_named(const char *key, const char *value, const char *name)
              fc_name_equal(fc_name_last_word(key), halves[0])));
 }
 
-/* The choice that a name stands for, as an object of one key. */
+/* Finds the key that has the value `name` at some point, and returns {key: value}. */
 static json_t *find_choice(fc_diagnostics *diagnostics, const fc_study *study, const fc_value *name)
 {
     g_autoptr(json_t) found = json_object();
@@ -49,6 +50,7 @@ static json_t *usual_choice(const fc_study *study)
     return value ? json_pack("{sO}", key, value) : NULL;
 }
 
+/* A point's choices as a text, with those of `choice`, unless NULL, in place of its own. */
 static char *identity_with(const fc_point *point, json_t *choice)
 {
     g_autoptr(json_t) choices = json_copy(point->choices);
@@ -63,14 +65,14 @@ int *fc_baselines_find(fc_diagnostics *diagnostics, const fc_study *study, const
     g_autoptr(json_t) choice = name ? find_choice(diagnostics, study, name) : usual_choice(study);
     if (!choice)
         return NULL;
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) indices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = study->len; i-- > 0;)
-        g_hash_table_insert(places, identity_with(fc_study_point(study, i), NULL),
+        g_hash_table_insert(indices, identity_with(fc_study_point(study, i), NULL),
                             GUINT_TO_POINTER(i + 1));
     int *baselines = g_new(int, study->len);
     for (guint i = 0; i < study->len; i++) {
         g_autofree char *wanted = identity_with(fc_study_point(study, i), choice);
-        baselines[i] = GPOINTER_TO_INT(g_hash_table_lookup(places, wanted)) - 1;
+        baselines[i] = GPOINTER_TO_INT(g_hash_table_lookup(indices, wanted)) - 1;
     }
     return baselines;
 }

@@ -1,6 +1,8 @@
-/* What each key needs of a run in order to have an effect on it. The first row that names a key,
- * or one above it, and whose fact does not hold, gives the reason. tests/every_key.c holds these
- * tables to what the simulation does. */
+/* What each key needs of a run in order to have an effect on it.
+ *
+ * A row says that its keys, and all keys below them, need one fact to hold. The first row whose fact
+ * does not hold gives the reason for the warning. tests/every_key.c checks these tables against what
+ * the simulation does. */
 #include "sim/study/needs.h"
 
 #include <string.h>
@@ -14,7 +16,7 @@ typedef struct {
     fc_reason reason;
 } need;
 
-/* A reason that holds for any workload, and one that holds for this run's alone. */
+/* ALWAYS marks a reason that holds for any workload, and HERE one that holds only for this run. */
 #define ALWAYS(text)                                                                               \
     {                                                                                              \
         text, true                                                                                 \
@@ -198,7 +200,8 @@ static const need of_pcie[] = {
     {0},
 };
 
-/* The workloads' own readers warn of the keys that their other keys leave idle. */
+/* Only the keys that depend on the run. Each workload warns itself of a key that its other keys make
+ * useless. */
 static const need of_workload[] = {
     {"over_sockets", FC_USES_SOCKETS, HERE("has no effect unless the transport uses sockets")},
     {"over_rdma", FC_USES_RDMA, HERE("has no effect while the transport uses sockets")},
@@ -212,7 +215,8 @@ static const need of_workload[] = {
     {0},
 };
 
-/* For these keys when they are true. Turning one off is what keeps a run from using it. */
+/* These are checked only when set to true, since false is itself the reason why a run does not use
+ * the feature. */
 static const need of_true[] = {
     {"network.sharp", FC_REDUCES_IN_SWITCHES,
      HERE("has no effect, since no algorithm of this run reduces in the switches")},
@@ -221,12 +225,12 @@ static const need of_true[] = {
     {0},
 };
 
-static bool holds(const json_t *facts, int fact)
+static bool fact_holds(const json_t *facts, int fact)
 {
     return json_integer_value(json_object_get(facts, "facts")) >> fact & 1;
 }
 
-static bool names(const char *keys, const char *key)
+static bool is_under_any(const char *keys, const char *key)
 {
     g_auto(GStrv) paths = g_strsplit(keys, " ", -1);
     bool found = false;
@@ -235,12 +239,13 @@ static bool names(const char *keys, const char *key)
     return found;
 }
 
-/* A row without a text is about the node's work, which can be left out for several reasons. */
+/* A row without a text is about the rates at which a node adds up and copies. They can be unused for
+ * several reasons. */
 static fc_reason why_no_work(const json_t *facts)
 {
-    if (holds(facts, FC_USES_CURVES))
+    if (fact_holds(facts, FC_USES_CURVES))
         return (fc_reason)UNDER_PRIMITIVES;
-    if (holds(facts, FC_RUNS_NCCL))
+    if (fact_holds(facts, FC_RUNS_NCCL))
         return (fc_reason)ALWAYS(
             "has no effect under NCCL, whose own costs include this work; only "
             "a rate of reduction below the device's usual one adds to them");
@@ -251,7 +256,7 @@ static fc_reason why_no_work(const json_t *facts)
 static fc_reason look_up(const need *rows, const char *key, int first_fact, const json_t *facts)
 {
     for (const need *row = rows; key && row->keys; row++)
-        if (!holds(facts, first_fact + row->fact) && names(row->keys, key))
+        if (!fact_holds(facts, first_fact + row->fact) && is_under_any(row->keys, key))
             return row->reason.text ? row->reason : why_no_work(facts);
     return (fc_reason){0};
 }
@@ -275,20 +280,20 @@ fc_reason fc_needs_check_value(const char *key, const fc_value *value, const jso
     fc_reason if_true = look_up(of_true, key, 0, facts);
     if (if_true.text && fc_read_bool(&quiet, value, NULL, false))
         return if_true;
-    if (!holds(facts, FC_BUFFERS_ARE_ON_DEVICE) &&
+    if (!fact_holds(facts, FC_BUFFERS_ARE_ON_DEVICE) &&
         fc_name_index(key, "nodes.internal nodes.internal.preset nodes.device.link") >= 0 &&
         is_gpus_link(value))
         return (fc_reason)HERE(
             "has no effect on buffers in host memory, which go through shared memory");
     if (fc_name_equal(key, "buffers") && fc_name_equal(value->text, "device") &&
-        !holds(facts, FC_BUFFERS_COUNT))
+        !fact_holds(facts, FC_BUFFERS_COUNT))
         return (fc_reason)HERE("has no effect on nodes without a GPU; set nodes.device");
-    if (holds(facts, FC_USES_CURVES) && fc_name_index(key, "buffers library library.preset") >= 0 &&
+    if (fact_holds(facts, FC_USES_CURVES) && fc_name_index(key, "buffers library library.preset") >= 0 &&
         fc_name_index(value->text, "host mpi nccl") < 0)
         return (fc_reason)HERE(
             "only chooses between MPI's curves and NCCL's under the link model primitives");
     g_autofree char *name = fc_facts_name_of(value);
-    if (below(key, "nccl") && !names("nccl.network_ll128 nccl.fitted_on", key) &&
+    if (below(key, "nccl") && !is_under_any("nccl.network_ll128 nccl.fitted_on", key) &&
         !json_object_get(json_object_get(facts, "nccl_costs"), name))
         return (fc_reason)HERE("has no effect, since no call of this run takes that cost from it");
     return (fc_reason){0};
@@ -305,7 +310,8 @@ static char *without_items(const char *key)
     return g_string_free(plain, FALSE);
 }
 
-/* A range's keys need what the link's own keys of the same names do. */
+/* Like below(), but without a leading "ranges.": a range's key needs the same as the link's own key
+ * of that name. */
 static const char *cost_below(const char *key, const char *path)
 {
     const char *own = below(key, path), *of_range = own ? below(own, "ranges") : NULL;

@@ -13,8 +13,8 @@ typedef struct {
     int fan, segment_bytes;
 } rule;
 
-/* The algorithm is NULL for one that no rule may name. A rule also covers larger communicators, on
- * which Open MPI's algorithms for two ranks fail. */
+/* The rule's algorithm is NULL if no rule may name it. That includes "two-ranks": a rule also covers
+ * larger communicators, on which that algorithm fails. */
 static rule rule_of(const json_t *result)
 {
     const char *name = fc_json_get_text(result, "collective"), *size = NULL;
@@ -87,7 +87,8 @@ static int compare_rules(const void *left, const void *right)
     return 0;
 }
 
-/* The fastest at each size, where it differs from that at the size before. */
+/* The fastest rule at each size, where it differs from that at the size before. The first for each
+ * collective and number of ranks starts at 0 bytes. */
 static GArray *find_winners(const fc_study *study)
 {
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(rule));

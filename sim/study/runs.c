@@ -5,47 +5,50 @@
 
 enum { PROGRESS_MS = 100 };
 
-static fc_value *scenario_of(const fc_study *study, const fc_run *one)
+/* The scenario that the worker simulates, and by which the store knows the run. */
+static fc_value *scenario_of(const fc_study *study, const fc_run *run)
 {
-    const fc_point *point = fc_study_point(study, one->point);
+    const fc_point *point = fc_study_point(study, run->point);
     fc_value *scenario = fc_value_ref(point->scenario);
     fc_value_set(&scenario, "repeat", NULL);
-    fc_value_set_text(&scenario, "seed", fc_format_exact(one->seed).text, scenario->at);
-    if (one->baseline)
-        fc_value_set(&scenario, "workload", one->baseline);
+    fc_value_set_text(&scenario, "seed", fc_format_exact(run->seed).text, scenario->at);
+    if (run->reference)
+        fc_value_set(&scenario, "workload", run->reference);
     else if (point->watches)
         fc_value_set_text(&scenario, FC_WATCHES_KEY, fc_format_exact(point->watches).text,
                           scenario->at);
     return scenario;
 }
 
-/* The shards take turns by point and seed, so that each has a like mix of long and short runs. */
+/* Returns the runs of this shard that the store does not have. Each pair of a point and a seed goes
+ * to the next shard in turn, so that all shards get a similar mix of long and short runs. */
 static GPtrArray *find_missing(fc_diagnostics *diagnostics, const fc_study *study, GArray *runs,
                                const fc_sweep_options *options)
 {
     GPtrArray *missing = g_ptr_array_new();
     size_t first_turn = 0;
     for (guint i = 0; i < runs->len && fc_is_ok(diagnostics) && fc_sweep_goes_on(options); i++) {
-        fc_run *one = &g_array_index(runs, fc_run, i);
-        const fc_point *point = fc_study_point(study, one->point);
-        if (i > 0 && one[-1].point != one->point)
-            first_turn += fc_study_point(study, one[-1].point)->repeat;
+        fc_run *run = &g_array_index(runs, fc_run, i);
+        const fc_point *point = fc_study_point(study, run->point);
+        if (i > 0 && run[-1].point != run->point)
+            first_turn += fc_study_point(study, run[-1].point)->repeat;
         if (options->shards &&
-            (int)((first_turn + one->seed - point->seed) % options->shards) != options->shard)
+            (int)((first_turn + run->seed - point->seed) % options->shards) != options->shard)
             continue;
         if (options->store) {
-            g_autoptr(fc_value) scenario = scenario_of(study, one);
-            one->key = fc_store_key(options->store, point->platform, scenario, &diagnostics->error);
-            one->reply = one->key ? fc_store_get(diagnostics, options->store, one->key) : NULL;
+            g_autoptr(fc_value) scenario = scenario_of(study, run);
+            run->store_key = fc_store_key(options->store, point->platform, scenario, &diagnostics->error);
+            run->reply = run->store_key ? fc_store_get(diagnostics, options->store, run->store_key) : NULL;
         }
-        if (!one->reply)
-            g_ptr_array_add(missing, one);
+        if (!run->reply)
+            g_ptr_array_add(missing, run);
     }
     return missing;
 }
 
-/* A program that cannot finish is an answer about one point; any other error ends the sweep. */
-static void exchange(const fc_study *study, const GPtrArray *runs, const fc_sweep_options *options,
+/* Keeps up to `jobs` requests open at the worker. A deadlock concerns only its own point. After any
+ * other error no more runs are started. */
+static void simulate_all(const fc_study *study, const GPtrArray *runs, const fc_sweep_options *options,
                      GError **error)
 {
     g_autoptr(fc_client) client = fc_client_start(error);
@@ -59,21 +62,21 @@ static void exchange(const fc_study *study, const GPtrArray *runs, const fc_swee
                               scenario);
         }
         json_t *reply = fc_client_reply(client, PROGRESS_MS, error);
-        fc_run *one = runs->pdata[(size_t)fc_json_get_number(reply, "id")];
+        fc_run *run = runs->pdata[(size_t)fc_json_get_number(reply, "id")];
         bool is_final = reply && !json_object_get(reply, "progress");
-        double progress = MAX(is_final ? 1 : fc_json_get_number(reply, "progress"), one->progress);
-        done += progress - one->progress;
-        one->progress = progress;
+        double progress = MAX(is_final ? 1 : fc_json_get_number(reply, "progress"), run->progress);
+        done += progress - run->progress;
+        run->progress = progress;
         if (!is_final) {
             json_decref(reply);
         } else {
-            one->reply = reply;
+            run->reply = reply;
             answered++;
             if (json_object_get(reply, "error") &&
                 fc_json_get_number(reply, "status") != FC_ERROR_STUCK)
                 wanted = requested;
-            if (one->key && json_object_get(reply, "result"))
-                fc_store_put(options->store, one->key, reply, error);
+            if (run->store_key && json_object_get(reply, "result"))
+                fc_store_put(options->store, run->store_key, reply, error);
         }
         if (options->progress && !options->progress(options->watcher, done, runs->len))
             break;
@@ -85,5 +88,5 @@ void fc_runs_answer(fc_diagnostics *diagnostics, const fc_study *study, GArray *
 {
     g_autoptr(GPtrArray) missing = find_missing(diagnostics, study, runs, options);
     if (missing->len && fc_is_ok(diagnostics) && fc_sweep_goes_on(options))
-        exchange(study, missing, options, &diagnostics->error);
+        simulate_all(study, missing, options, &diagnostics->error);
 }

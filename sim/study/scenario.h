@@ -1,5 +1,5 @@
-/* Scenario files, and the cases that their `vary` and `variants` stand for. docs/scenarios.md has
- * the format. */
+/* A scenario says what to run on which platform. Its `variants` and `vary` make it stand for several
+ * cases. docs/scenarios.md has the format. */
 #pragma once
 
 #include "sim/study/settings.h"
@@ -12,13 +12,13 @@ fc_value *fc_scenario_load(fc_diagnostics *diagnostics, const fc_value *name);
 /* Whether a tree has a scenario's version and keys. */
 bool fc_scenario_check(fc_diagnostics *diagnostics, const fc_value *scenario);
 
-/* One choice from `variants` and from each list of `vary`. */
+/* A case has one of the variants, and one value from each list of `vary`. */
 typedef struct {
     fc_value *scenario, *platform; /* with all the settings applied */
     fc_value *settings;            /* those settings, by their full keys */
-    fc_value *overrides;           /* as fc_platform_resolve_noting gives them */
-    json_t *parameters;            /* the choices, for the result */
-    json_t *choices;               /* the same as texts */
+    fc_value *overrides;           /* the keys that the user's own file lays over the platform that it extends */
+    json_t *parameters;            /* the variant and the varied values, as the result gives them */
+    json_t *choices;               /* those that differ between the cases, as texts */
 } fc_case;
 
 typedef struct fc_cases fc_cases;

@@ -1,4 +1,4 @@
-/* The settings that flags, variants and host programs lay over a scenario and its platform. */
+/* Applies settings to a scenario and its platform. */
 #include "sim/study/settings.h"
 
 #include <string.h>
@@ -87,7 +87,8 @@ void fc_settings_apply(fc_value **tree, const fc_value *settings, int parts)
     size_t prefix = parts == FC_OF_SCENARIO ? 0 : strlen("platform.");
     if (parts == FC_OF_SCENARIO)
         drop_alternatives(tree, settings);
-    for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
+    /* Each pass applies the keys of one depth, and finds the next depth that occurs. */
+for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
         next = INT_MAX;
         for (guint i = 0; i < fc_value_count(settings); i++) {
             const char *key = fc_value_key(settings, i)->text;
@@ -104,7 +105,8 @@ static bool picks_item(const char *key)
     return g_regex_match_simple("\\.\\d+(\\.|$)", key, G_REGEX_RAW, 0);
 }
 
-/* A setting of one range or profile is meant as it stands, so it comes after the others. */
+/* A setting of one item of a list is applied last, so that the adjustment of dependent keys does not
+ * change it. */
 void fc_settings_override(fc_diagnostics *diagnostics, fc_value **platform,
                           const fc_value *settings, int parts)
 {

@@ -5,14 +5,15 @@
 #include "base/names.h"
 #include "sim/study/scenario.h"
 
+/* The state while one case is expanded into points. */
 typedef struct {
-    fc_diagnostics *diagnostics;
+fc_diagnostics *diagnostics;
     fc_study *study;
     fc_case *one;
     const fc_platform *platform;
     const fc_workload_kind *kind;
     fc_run_options options;
-    size_t like_it; /* this and the later expansions that are expected to be as large */
+    size_t rank_counts_left; /* in this case and the later ones, to estimate the size of the study */
 } expansion;
 
 static void clear_point(void *element)
@@ -41,7 +42,7 @@ fc_point fc_point_vary(const fc_point *point, const fc_value *platform, const fc
                        point->seed,
                        point->repeat,
                        json_deep_copy(point->result),
-                       .is_bare = true};
+                       .wants_only_time = true};
     json_object_del(varied.result, "time_s");
     return varied;
 }
@@ -72,16 +73,16 @@ char *fc_point_name(const fc_point *point)
     return g_string_free(name, FALSE);
 }
 
-static bool is_random(const expansion *self)
+static bool depends_on_seed(const expansion *self)
 {
     const fc_platform *platform = self->platform;
     const fc_value *placement = fc_value_get(self->one->scenario, "placement");
-    bool hashed =
+    bool has_hashed_routes =
         platform->routing == FC_ROUTING_ECMP ||
         (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
     const fc_value *workload = fc_value_get(self->one->scenario, "workload");
     bool has_random_workload = self->kind->depends_on_seed && self->kind->depends_on_seed(workload);
-    return hashed || has_random_workload || fc_noise_is_on(&platform->noise) ||
+    return has_hashed_routes || has_random_workload || fc_noise_is_on(&platform->noise) ||
            (placement && placement->text && fc_name_equal(placement->text, "random"));
 }
 
@@ -107,13 +108,14 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                                 "solver", model->shares_links ? self->options.solver_name : NULL,
                                 "tolerance", self->options.tolerance, "seed", point.seed, "method",
                                 self->options.timing.name, "parameters", self->one->parameters));
-    if (is_random(self))
+    if (depends_on_seed(self))
         json_object_set_new(point.result, "depends_on_seed", json_true());
     json_object_update(point.result, self->platform->cost);
     g_array_append_val(self->study, point);
 }
 
-static void add_ranks(const expansion *self, const fc_value *ranks)
+/* Adds the points for one value of `ranks`, and returns that value. */
+static int add_ranks(const expansion *self, const fc_value *ranks)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
     g_autoptr(fc_value) scenario = fc_value_ref(self->one->scenario);
@@ -122,7 +124,7 @@ static void add_ranks(const expansion *self, const fc_value *ranks)
     g_autoptr(fc_placement) placement =
         fc_placement_read(diagnostics, scenario, self->platform, count, self->options.seed);
     if (!placement)
-        return;
+return count;
     fc_environment environment = {
         .platform = self->platform, .placement = placement, .seed = self->options.seed};
     const fc_value *workload = fc_value_get(scenario, "workload");
@@ -131,11 +133,12 @@ static void add_ranks(const expansion *self, const fc_value *ranks)
         self->kind->expand(diagnostics, workload, &environment, workloads);
     else
         g_ptr_array_add(workloads, fc_value_ref(workload));
-    if (self->study->len + (double)workloads->len * (double)self->like_it * self->options.repeat >
+    if (self->study->len + (double)workloads->len * (double)self->rank_counts_left * self->options.repeat >
         FC_MAX_POINTS)
         fc_fail(diagnostics, scenario->at, "the sweep is above the limit of a million points");
     for (guint i = 0; i < workloads->len && fc_is_ok(diagnostics); i++)
         add_point(self, scenario, workloads->pdata[i], &environment);
+return count;
 }
 
 static void warn_of_needless_iterations(const expansion *self)
@@ -148,13 +151,13 @@ static void warn_of_needless_iterations(const expansion *self)
 
 static void warn_of_needless_repeats(const expansion *self)
 {
-    if (self->options.repeat > 1 && !is_random(self))
+    if (self->options.repeat > 1 && !depends_on_seed(self))
         fc_read_unused(self->diagnostics, self->one->scenario, "repeat",
-                       "without noise, hashed routes, skewed blocks or a random placement");
+                       "without noise, has_hashed_routes routes, skewed blocks or a random placement");
 }
 
 /* NULL when the point's scenario or workload has no such key. The caller frees it. */
-static char *setting_of(const fc_point *point, const char *key)
+static char *text_of_key(const fc_point *point, const char *key)
 {
     const fc_value *value = strcmp(key, "ranks")
                                 ? fc_value_get(fc_value_get(point->scenario, "workload"), key)
@@ -162,22 +165,23 @@ static char *setting_of(const fc_point *point, const char *key)
     return value ? fc_value_text(value) : NULL;
 }
 
-/* Notes a key in the points from `first` on, if they differ in it. */
+/* Adds a key to the choices of the points from `first` on, if they differ in it. */
 static void note_choice(const fc_study *study, guint first, const char *key)
 {
-    g_autofree char *usual = setting_of(fc_study_point(study, first), key);
+    g_autofree char *usual = text_of_key(fc_study_point(study, first), key);
     bool differs = false;
     for (guint i = first + 1; i < study->len && !differs; i++) {
-        g_autofree char *own = setting_of(fc_study_point(study, i), key);
+        g_autofree char *own = text_of_key(fc_study_point(study, i), key);
         differs = g_strcmp0(own, usual) != 0;
     }
     for (guint i = first; i < study->len && differs; i++) {
-        g_autofree char *own = setting_of(fc_study_point(study, i), key);
+        g_autofree char *own = text_of_key(fc_study_point(study, i), key);
         json_object_set_new(fc_study_point(study, i)->choices, key, fc_json_text(own ? own : ""));
     }
 }
 
-/* The points of one case differ in what its lists and ranges stood for. */
+/* The points from `first` on are those of one case. They share its choices, and add their own from
+ * its series. */
 static void note_choices(const fc_study *study, guint first, const fc_case *one)
 {
     for (guint i = first; i < study->len; i++)
@@ -186,6 +190,25 @@ static void note_choices(const fc_study *study, guint first, const fc_case *one)
     const fc_value *workload = fc_value_get(fc_study_point(study, first)->scenario, "workload");
     for (guint i = 0; workload->keys && i < fc_value_count(workload); i++)
         note_choice(study, first, fc_value_key(workload, i)->text);
+}
+
+static void add_rank_counts(expansion *self, size_t cases_left)
+{
+    fc_diagnostics *diagnostics = self->diagnostics;
+    fc_value **scenario = &self->one->scenario;
+    if (!fc_value_get(*scenario, "ranks")) {
+        int room = fc_placement_room(diagnostics, *scenario, self->platform);
+        fc_value_set_text(scenario, "ranks", fc_format_exact(room).text, (*scenario)->at);
+    }
+    g_autoptr(fc_value) counts = fc_series_read(diagnostics, fc_value_get(*scenario, "ranks"), fc_parse_number);
+    int most_ranks = 0;
+    for (guint i = 0; i < fc_value_count(counts) && fc_is_ok(diagnostics); i++) {
+        self->rank_counts_left = cases_left * fc_value_count(counts) - i;
+        int ranks = add_ranks(self, fc_value_item(counts, i));
+        most_ranks = MAX(most_ranks, ranks);
+    }
+    if (fc_is_ok(diagnostics))
+        fc_placement_warn_of_idle_hosts(diagnostics, *scenario, self->platform, most_ranks);
 }
 
 static void add_case(fc_diagnostics *diagnostics, fc_study *study, fc_case *one, size_t cases_left)
@@ -213,22 +236,7 @@ static void add_case(fc_diagnostics *diagnostics, fc_study *study, fc_case *one,
     warn_of_needless_iterations(&self);
     if (self.kind->imply)
         self.kind->imply(diagnostics, platform, &one->scenario);
-    if (!fc_value_get(one->scenario, "ranks"))
-        fc_value_set_text(
-            &one->scenario, "ranks",
-            fc_format_exact(fc_placement_room(diagnostics, one->scenario, platform)).text,
-            one->scenario->at);
-    g_autoptr(fc_value) ranks =
-        fc_series_read(diagnostics, fc_value_get(one->scenario, "ranks"), fc_parse_number);
-    int most_ranks = 0;
-    for (guint i = 0; i < fc_value_count(ranks) && fc_is_ok(diagnostics); i++) {
-        self.like_it = cases_left * fc_value_count(ranks) - i;
-        add_ranks(&self, fc_value_item(ranks, i));
-        most_ranks = MAX(most_ranks, fc_read_int(diagnostics, fc_value_item(ranks, i), NULL, 1,
-                                                 FC_MAX_RANKS, 1));
-    }
-    if (fc_is_ok(diagnostics))
-        fc_placement_warn_of_idle_hosts(diagnostics, one->scenario, platform, most_ranks);
+    add_rank_counts(&self, cases_left);
 }
 
 static void review(fc_diagnostics *diagnostics, const fc_study *study, guint first)

@@ -1,17 +1,19 @@
-/* A list of points to simulate, which the lists of one or more scenarios expand into. */
+/* A study is the list of points that one or more scenarios expand into. A point is one case of a
+ * scenario (scenario.h) with a single value for `ranks` and for each series of its workload. It gets
+ * one result. */
 #pragma once
 
 #include "sim/run/run.h"
 
 typedef struct {
-    fc_value *platform, *scenario;
+    fc_value *platform, *scenario; /* with all settings applied */
     const fc_workload_kind *kind;
-    int seed, repeat;
+    int seed, repeat; /* the first seed, and how many to run */
     json_t *result;  /* describes the point; has "time_s" and the rest once it has finished */
-    json_t *choices; /* the texts that tell it from the study's other points, by their keys */
+    json_t *choices; /* the keys in which the points differ, with this one's values as texts */
     int watches;     /* the FC_WATCH flags */
-    bool is_bare;    /* only its time is wanted, so that it needs no baselines */
-    /* What the user has set, as fc_case has it. Either may be NULL. */
+    bool wants_only_time;    /* its workload's references are not run, and its settings draw no warnings */
+    /* As in fc_case, to warn of those that have no effect. Either may be NULL. */
     fc_value *settings, *overrides;
 } fc_point;
 
@@ -25,13 +27,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_study, g_array_unref)
 void fc_study_add(fc_diagnostics *diagnostics, fc_study *study, const fc_value *scenario,
                   const fc_value *settings, const fc_value *varied);
 
-/* A bare point like this one, for a study to own. A NULL scenario keeps its own. */
+/* A copy of a point on another platform, which wants only its time. Append it to a study, which then
+ * owns it. With a NULL `scenario` it keeps the original's. */
 fc_point fc_point_vary(const fc_point *point, const fc_value *platform, const fc_value *scenario);
 
 /* An array of the results of the points that have finished. */
 json_t *fc_study_results(const fc_study *study);
 
-/* From its choices. The caller frees it. */
+/* A label from its choices, such as "slow, size=1024". The caller frees it. */
 char *fc_point_name(const fc_point *point);
 
 static inline fc_point *fc_study_point(const fc_study *study, size_t index)

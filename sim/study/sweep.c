@@ -1,5 +1,5 @@
-/* Makes the results of a study's points from their runs.
- * A point takes one run for each seed, and as many again for each of its baselines. */
+/* Makes the results of a study's points from their runs. A point takes one run for each seed, and as
+ * many again for each of its workload's references. */
 #include "sim/study/sweep.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -8,29 +8,44 @@
 #include "sim/study/runs.h"
 #include "sim/study/unused.h"
 
+static void clear_run(void *element)
+{
+    fc_run *run = element;
+    json_decref(run->reply);
+    fc_value_unref(run->reference);
+    g_free(run->store_key);
+}
+
+static void add_seeds(GArray *runs, const fc_study *study, size_t index, const fc_value *reference)
+{
+    const fc_point *point = fc_study_point(study, index);
+    for (int i = 0; i < point->repeat; i++) {
+        fc_run run = {index, point->seed + i, .reference = fc_value_ref(reference)};
+        g_array_append_val(runs, run);
+    }
+}
+
+/* The runs of one point are neighbours: its own seeds, and then those of each reference. */
 static GArray *list_runs(const fc_study *study)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(fc_run));
+    g_array_set_clear_func(runs, clear_run);
     for (size_t i = 0; i < study->len; i++) {
         const fc_point *point = fc_study_point(study, i);
-        fc_value *baseline = NULL;
-        for (int index = 0; index == 0 || baseline; index++) {
-            for (int repeat = 0; repeat < point->repeat; repeat++) {
-                fc_run one = {i, point->seed + repeat, .baseline = fc_value_ref(baseline)};
-                g_array_append_val(runs, one);
-            }
-            fc_value_unref(baseline);
-            baseline = point->kind->baseline && !point->is_bare
-                           ? point->kind->baseline(fc_value_get(point->scenario, "workload"),
-                                                   point->result, index)
-                           : NULL;
+        add_seeds(runs, study, i, NULL);
+        for (int index = 0; point->kind->reference && !point->wants_only_time; index++) {
+            g_autoptr(fc_value) reference = point->kind->reference(
+                fc_value_get(point->scenario, "workload"), point->result, index);
+            if (!reference)
+                break;
+            add_seeds(runs, study, i, reference);
         }
     }
     return runs;
 }
 
 /* Takes a reply's warnings and error, and returns whether it has a result. */
-static bool take_notes(fc_diagnostics *diagnostics, const json_t *reply)
+static bool take_diagnostics(fc_diagnostics *diagnostics, const json_t *reply)
 {
     const json_t *warnings = json_object_get(reply, "warnings");
     for (size_t i = 0; i < json_array_size(warnings); i++)
@@ -45,7 +60,8 @@ typedef struct {
     double median, least, most;
 } spread;
 
-/* Of a key of the results or, from 0, of one of their jobs. */
+/* The spread of a key over the results of some runs, or over job number `job` of each if that is not
+ * negative. */
 static spread spread_in(const fc_run *runs, int count, int job, const char *key)
 {
     g_autofree double *values = g_new(double, count);
@@ -76,7 +92,8 @@ static void scale_times(json_t *object, double factor, bool are_all_times)
     }
 }
 
-/* That of the seed nearest to the median, in the proportions of the result's own time. */
+/* Takes the explanation of the seed whose time is nearest to the median, and scales its times so
+ * that they add up to the result's own. */
 static void take_explanation(json_t *result, const fc_run *runs, int count)
 {
     double median_s = spread_of(runs, count, "time_s").median, nearest_s = INFINITY;
@@ -100,8 +117,9 @@ static void take_explanation(json_t *result, const fc_run *runs, int count)
 static void conclude(fc_point *point, const fc_run *runs, size_t count)
 {
     static const char *const medians[] = {"time_s", "mean_rank_time_s", "congestion"};
-    json_t *result = point->result;
-    json_object_update(result, json_object_get(runs[0].reply, "result"));
+    g_assert(count % point->repeat == 0 && !runs[0].reference);
+json_t *result = point->result;
+ json_object_update(result, json_object_get(runs[0].reply, "result"));
     for (size_t i = 0; i < G_N_ELEMENTS(medians); i++)
         if (json_object_get(result, medians[i]))
             json_object_set_new(result, medians[i],
@@ -115,44 +133,48 @@ static void conclude(fc_point *point, const fc_run *runs, size_t count)
         json_object_update_new(result, json_pack("{sisfsf}", "repeat", point->repeat, "time_min_s",
                                                  times.least, "time_max_s", times.most));
     }
-    g_autofree double *baselines_s = g_new(double, count / point->repeat);
+    g_autofree double *references_s = g_new(double, count / point->repeat);
     for (size_t i = 1; i < count / point->repeat; i++)
-        baselines_s[i - 1] = spread_of(runs + i * point->repeat, point->repeat, "time_s").median;
+        references_s[i - 1] = spread_of(runs + i * point->repeat, point->repeat, "time_s").median;
     if (point->kind->conclude)
-        point->kind->conclude(result, point->is_bare ? NULL : baselines_s);
+        point->kind->conclude(result, point->wants_only_time ? NULL : references_s);
     take_explanation(result, runs, point->repeat);
 }
 
-/* What a point ran, whatever the method. The caller frees it. */
-static char *subject_of(const fc_point *point)
+/* A text that is equal for points that differ only in their method. NULL if the point has not
+ * finished or the method is not varied. The caller frees it. */
+static char *identity_without_method(const fc_point *point)
 {
+    json_t *parameters = json_object_get(point->result, "parameters");
+    if (!fc_point_is_finished(point) || !json_object_get(parameters, "method"))
+        return NULL;
     g_autoptr(fc_value) scenario = fc_value_ref(point->scenario);
     fc_value_set(&scenario, "method", NULL);
-    g_autoptr(json_t) choices = json_copy(json_object_get(point->result, "parameters"));
-    json_object_del(choices, "method");
-    g_autofree char *own = fc_value_text(scenario);
-    json_object_set_new(choices, "", fc_json_text(own));
-    return json_dumps(choices, JSON_COMPACT);
+    g_autoptr(json_t) identity = json_copy(parameters);
+    json_object_del(identity, "method");
+    g_autofree char *text = fc_value_text(scenario);
+    json_object_set_new(identity, "", fc_json_text(text));
+    return json_dumps(identity, JSON_COMPACT);
 }
 
-/* Where the methods are varied and `completion` is among them, each is set against it. */
+/* Where several methods are run and `completion` is among them, each result gets its "bias": the
+ * share by which its time differs from the true time, which `completion` gives. */
 static void add_biases(const fc_study *study)
 {
     g_autoptr(json_t) true_times = json_object();
-    for (int pass = 0; pass < 2; pass++)
-        for (guint i = 0; i < study->len; i++) {
-            const fc_point *point = fc_study_point(study, i);
-            json_t *time = json_object_get(point->result, "time_s");
-            if (!time || !json_object_get(json_object_get(point->result, "parameters"), "method"))
-                continue;
-            g_autofree char *subject = subject_of(point);
-            double true_s = fc_json_get_number(true_times, subject);
-            if (pass == 0 && !strcmp(fc_json_get_text(point->result, "method"), "completion"))
-                json_object_set(true_times, subject, time);
-            else if (pass == 1 && true_s > 0)
-                json_object_set_new(point->result, "bias",
-                                    json_real(json_number_value(time) / true_s - 1));
-        }
+    for (guint i = 0; i < study->len; i++) {
+        const json_t *result = fc_study_point(study, i)->result;
+        g_autofree char *identity = identity_without_method(fc_study_point(study, i));
+        if (identity && strcmp(fc_json_get_text(result, "method"), "completion") == 0)
+            json_object_set(true_times, identity, json_object_get(result, "time_s"));
+    }
+    for (guint i = 0; i < study->len; i++) {
+        json_t *result = fc_study_point(study, i)->result;
+        g_autofree char *identity = identity_without_method(fc_study_point(study, i));
+        double true_s = identity ? fc_json_get_number(true_times, identity) : 0;
+        if (true_s > 0)
+            json_object_set_new(result, "bias", json_real(fc_json_get_number(result, "time_s") / true_s - 1));
+    }
 }
 
 /* A launcher may have bound this process to a few of the cores. */
@@ -169,17 +191,12 @@ void fc_sweep_run(fc_diagnostics *diagnostics, fc_study *study, const fc_sweep_o
     fc_runs_answer(diagnostics, study, list, options);
     fc_run *runs = (fc_run *)(void *)list->data;
     for (size_t first = 0, end = 0; first < list->len; first = end) {
-        bool whole = true;
+        bool is_complete = true;
         for (; end < list->len && runs[end].point == runs[first].point; end++)
-            whole &= take_notes(diagnostics, runs[end].reply);
-        if (whole)
+            is_complete &= take_diagnostics(diagnostics, runs[end].reply);
+        if (is_complete)
             conclude(fc_study_point(study, runs[first].point), &runs[first], end - first);
     }
     add_biases(study);
     fc_unused_warn(diagnostics, study);
-    for (size_t i = 0; i < list->len; i++) {
-        json_decref(runs[i].reply);
-        fc_value_unref(runs[i].baseline);
-        g_free(runs[i].key);
-    }
 }

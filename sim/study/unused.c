@@ -1,8 +1,8 @@
 /* Warns of what the user has set and no run of a study has used.
  *
- * A setting draws a warning only if it is idle at every point that has it, so a sweep over sizes
+ * A setting draws a warning only if it has no effect at any point that has it. So a sweep over sizes
  * does not complain that its small messages have no handshake. The keys of a platform's own file
- * describe the machine for all its uses, and draw none; only its faults do. */
+ * describe the machine for all its uses, and draw no warning; only its faults do. */
 #include "sim/study/unused.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct finding {
     char *subject; /* such as "'network.link.gap'" */
     fc_position at;
     const struct finding *parent; /* the mapping or the key that it was given for; may be NULL */
-    char *reason;                 /* that of the first point */
+    char *reason;                 /* why it had no effect, at the first point where it had none */
     bool is_used;
 } finding;
 
@@ -25,7 +25,7 @@ typedef struct {
     GHashTable *by_name;
     const fc_point *point;
     const json_t *facts; /* NULL for a point that has not finished, which may use anything */
-} inquiry;
+} point_check;
 
 static void free_finding(void *memory)
 {
@@ -35,8 +35,9 @@ static void free_finding(void *memory)
     g_free(one);
 }
 
-/* Values that stand in one list of `vary` are one setting, so a place is a file or a flag. */
-static finding *find(inquiry *self, const char *subject, int index, fc_position at)
+/* Returns the finding of a subject, which is new if need be. They are told apart by file or flag and
+ * not by line, so that all the values in one list of `vary` share a finding. */
+static finding *find(point_check *self, const char *subject, int index, fc_position at)
 {
     g_autofree char *name = g_strdup_printf("%s %d %s", subject, index, at.source ? at.source : "");
     finding *one = g_hash_table_lookup(self->by_name, name);
@@ -48,6 +49,7 @@ static finding *find(inquiry *self, const char *subject, int index, fc_position 
     return one;
 }
 
+/* Records the outcome at one point. A NULL reason means that it was used there. */
 static void note(finding *one, const char *reason)
 {
     one->is_used |= !reason;
@@ -55,7 +57,7 @@ static void note(finding *one, const char *reason)
         one->reason = g_strdup(reason);
 }
 
-static void check_value(inquiry *self, const char *key, const fc_value *value,
+static void check_value(point_check *self, const char *key, const fc_value *value,
                         const finding *parent)
 {
     g_autofree char *subject = g_strdup_printf("'%s: %s'", key, value->text);
@@ -65,8 +67,9 @@ static void check_value(inquiry *self, const char *key, const fc_value *value,
         note(one, self->facts ? fc_needs_check_value(key, value, self->facts).text : NULL);
 }
 
-/* `is_setting` is false for the keys of a file, which are held only to general reasons. */
-static void check_key(inquiry *self, const char *key, const fc_value *value, const finding *parent,
+/* Checks a key and those below it. `is_setting` is false for the keys of a file that `extends` a
+ * platform, which draw a warning only for a reason that holds for any workload. */
+static void check_key(point_check *self, const char *key, const fc_value *value, const finding *parent,
                       bool is_setting)
 {
     if (fc_name_index(fc_name_last_word(key), "description source version") >= 0)
@@ -87,8 +90,8 @@ static void check_key(inquiry *self, const char *key, const fc_value *value, con
     }
 }
 
-/* The keys of an entry of `libraries` are the platform's own, under that library. */
-static void check_libraries(inquiry *self, const char *key, const fc_value *value)
+/* An entry of `libraries` holds keys of the platform, which apply only under that library. */
+static void check_libraries(point_check *self, const char *key, const fc_value *value)
 {
     g_autoptr(fc_value) tree = NULL;
     fc_value_set(&tree, key, value);
@@ -105,7 +108,7 @@ static void check_libraries(inquiry *self, const char *key, const fc_value *valu
     }
 }
 
-static void check_scenario_key(inquiry *self, const char *key, const fc_value *value)
+static void check_scenario_key(point_check *self, const char *key, const fc_value *value)
 {
     const json_t *result = self->point->result;
     if (fc_name_equal(key, "seed"))
@@ -123,7 +126,7 @@ static void check_scenario_key(inquiry *self, const char *key, const fc_value *v
                  : NULL);
 }
 
-static void check_faults(inquiry *self)
+static void check_faults(point_check *self)
 {
     const fc_value *faults = fc_value_get(self->point->platform, "faults");
     const json_t *reasons = json_object_get(self->facts, "idle_faults");
@@ -135,13 +138,13 @@ static void check_faults(inquiry *self)
     }
 }
 
-static void check_point(inquiry *self)
+static void check_point(point_check *self)
 {
     const fc_value *settings = self->point->settings, *overrides = self->point->overrides;
     for (guint i = 0; i < fc_value_count(settings); i++) {
         const char *key = fc_value_key(settings, i)->text, *dot = strchr(key, '.');
         const fc_value *value = fc_value_item(settings, i);
-        if (!value->at.source) /* the program's own setting */
+        if (!value->at.source) /* not the user's, but made by a command */
             continue;
         if (fc_name_is_under(key, "platform.libraries"))
             check_libraries(self, dot + 1, value);
@@ -157,8 +160,9 @@ static void check_point(inquiry *self)
     check_faults(self);
 }
 
-/* The platform's reader has said so already of some keys, by their last word. */
-static bool is_told(const fc_diagnostics *diagnostics, guint count, const finding *one)
+/* Whether one of the first `count` warnings, from reading the platform, is already about this key.
+ * Those name only the key's last word. */
+static bool has_warning_already(const fc_diagnostics *diagnostics, guint count, const finding *one)
 {
     g_autofree char *key = g_strndup(one->subject + 1, strcspn(one->subject + 1, ":'"));
     g_autofree char *told = g_strconcat("'", fc_name_last_word(key), "' has no effect", NULL);
@@ -174,8 +178,8 @@ void fc_unused_warn(fc_diagnostics *diagnostics, const fc_study *study)
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < study->len; i++) {
         const fc_point *point = fc_study_point(study, i);
-        inquiry self = {findings, by_name, point, json_object_get(point->result, FC_FACTS_KEY)};
-        if (!point->is_bare)
+        point_check self = {findings, by_name, point, json_object_get(point->result, FC_FACTS_KEY)};
+        if (!point->wants_only_time)
             check_point(&self);
         json_object_del(point->result, FC_FACTS_KEY);
     }
@@ -185,7 +189,7 @@ void fc_unused_warn(fc_diagnostics *diagnostics, const fc_study *study)
         bool is_outermost = true;
         for (const finding *outer = one->parent; outer; outer = outer->parent)
             is_outermost &= outer->is_used;
-        if (!one->is_used && is_outermost && !is_told(diagnostics, earlier, one))
+        if (!one->is_used && is_outermost && !has_warning_already(diagnostics, earlier, one))
             fc_warn(diagnostics, one->at, "%s %s", one->subject, one->reason);
     }
 }

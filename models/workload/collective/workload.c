@@ -13,7 +13,7 @@ static const fc_collective *read_collective(fc_diagnostics *diagnostics, const f
                               fc_read_required(diagnostics, workload, "collective", "allreduce"));
 }
 
-/* An algorithm in Lua says itself what it is for. */
+/* An algorithm in Lua declares its collective, so the workload may leave that out. */
 static void imply_collective(fc_diagnostics *diagnostics, fc_value **scenario)
 {
     const fc_value *workload = fc_value_get(*scenario, "workload");
@@ -36,8 +36,8 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_v
         fc_imply_pair(diagnostics, platform, scenario);
 }
 
-/* "all" means those of the platform's kind of library that can run here. A measured curve has only
- * the library's choice. */
+/* Appends the algorithms that "all" stands for: those of the platform's kind of library, MPI or NCCL,
+ * that can run on these ranks. Under measured curves there is only the library's own choice. */
 static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
                        const fc_environment *environment, fc_value *list)
 {
@@ -56,10 +56,10 @@ static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
         return;
     }
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
-        bool idle_hierarchy =
+        bool has_one_level =
             (*row)->by_node && !(*row)->nccl && (plan->nodes == 1 || plan->ranks_per_node == 1);
         if ((*row)->collective == chosen->collective && !(*row)->nccl == !chosen->nccl &&
-            !idle_hierarchy && fc_plan_allows(plan, *row) &&
+            !has_one_level && fc_plan_allows(plan, *row) &&
             (!chosen->nccl || fc_nccl_has(plan, *row)))
             fc_value_append(list, NULL, fc_value_scalar((*row)->name, list->at));
     }
@@ -145,17 +145,18 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
                               environment->placement->ranks);
 }
 
-/* A ping-pong's time is that of one way, and a stream's that of one message. */
+/* Adds the bandwidths. A ping-pong's time is first made that of one way, and a stream's that of one
+ * message. */
 static void conclude(json_t *result, const double *references_s G_GNUC_UNUSED)
 {
     const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
     static const char *const times[] = {"time_s", "time_min_s", "time_max_s", "mean_rank_time_s"};
-    double legs =
+    double messages =
         fc_collective_id_of(collective) == FC_STREAM ? fc_json_get_number(result, "window") : 2;
     for (size_t i = 0; collective->paired && i < G_N_ELEMENTS(times); i++)
         if (json_object_get(result, times[i]))
             json_object_set_new(result, times[i],
-                                json_real(fc_json_get_number(result, times[i]) / legs));
+                                json_real(fc_json_get_number(result, times[i]) / messages));
     double time_s = fc_json_get_number(result, "time_s");
     double algbw_Bps = time_s > 0 ? fc_json_get_number(result, "total_bytes") / time_s : 0;
     double factor = fc_collective_bus_factor(

@@ -17,33 +17,33 @@ static trace find_trace(fc_diagnostics *diagnostics, const fc_value *workload)
     char *anchor = path ? fc_otf2_anchor(path) : NULL;
     if (anchor)
         return (trace){anchor, OTF2};
-    bool is_simgrids = path && fc_simgrid_trace_recognise(path);
-    return (trace){g_steal_pointer(&path), is_simgrids ? SIMGRID : GOAL};
+    bool is_simgrid = path && fc_simgrid_trace_recognise(path);
+    return (trace){g_steal_pointer(&path), is_simgrid ? SIMGRID : GOAL};
 }
 
-static int ranks_of(fc_diagnostics *diagnostics, trace own)
+static int ranks_of(fc_diagnostics *diagnostics, trace found)
 {
     int nodes = 0;
-    if (own.format != GOAL)
-        return own.format == OTF2 ? fc_otf2_ranks(diagnostics, own.path, &nodes)
-                                  : fc_simgrid_trace_ranks(diagnostics, own.path);
-    g_autoptr(fc_schedule) schedule = own.path ? fc_goal_read(diagnostics, own.path, true) : NULL;
+    if (found.format != GOAL)
+        return found.format == OTF2 ? fc_otf2_ranks(diagnostics, found.path, &nodes)
+                                  : fc_simgrid_trace_ranks(diagnostics, found.path);
+    g_autoptr(fc_schedule) schedule = found.path ? fc_goal_read(diagnostics, found.path, true) : NULL;
     return schedule ? schedule->ranks : 0;
 }
 
 static void imply(fc_diagnostics *diagnostics, const fc_platform *platform G_GNUC_UNUSED,
                   fc_value **scenario)
 {
-    trace own = find_trace(diagnostics, fc_value_get(*scenario, "workload"));
-    g_autofree char *path = own.path;
-    int ranks = ranks_of(diagnostics, own);
+    trace found = find_trace(diagnostics, fc_value_get(*scenario, "workload"));
+    g_autofree char *path = found.path;
+    int ranks = ranks_of(diagnostics, found);
     if (!fc_is_ok(diagnostics))
         return;
     if (fc_read_int(diagnostics, *scenario, "ranks", 1, INT_MAX, ranks) != ranks)
         fc_fail(diagnostics, fc_value_get(*scenario, "ranks")->at,
                 "%s is a %s for %d ranks; leave the number out", path,
-                own.format == GOAL ? "schedule" : "trace", ranks);
-    if (own.format != GOAL && fc_value_get(*scenario, "method"))
+                found.format == GOAL ? "schedule" : "trace", ranks);
+    if (found.format != GOAL && fc_value_get(*scenario, "method"))
         fc_fail(diagnostics, fc_value_get(*scenario, "method")->at,
                 "a benchmark's method cannot time a trace; leave it out");
     fc_value_set_text(scenario, "ranks", fc_format_exact(ranks).text,
@@ -53,13 +53,13 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform G_GNU
 static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment G_GNUC_UNUSED, json_t *result)
 {
-    trace own = find_trace(diagnostics, workload);
-    g_free(own.path);
-    if (own.format == GOAL)
+    trace found = find_trace(diagnostics, workload);
+    g_free(found.path);
+    if (found.format == GOAL)
         fc_read_unused(diagnostics, workload, FC_APPLICATION_KEYS, "on a GOAL schedule");
     else
         fc_application_check(diagnostics, workload);
-    if (own.format != SIMGRID)
+    if (found.format != SIMGRID)
         fc_read_unused(diagnostics, workload, "host_speed",
                        "unless the trace counts flops, as SimGrid's do");
     json_object_set_new(result, "trace",
@@ -69,15 +69,15 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
 static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
                          const fc_environment *environment)
 {
-    trace own = find_trace(diagnostics, workload);
-    g_autofree char *path = own.path;
-    if (own.format == GOAL) {
+    trace found = find_trace(diagnostics, workload);
+    g_autofree char *path = found.path;
+    if (found.format == GOAL) {
         fc_schedule *schedule = path ? fc_goal_read(diagnostics, path, false) : NULL;
         return schedule ? fc_schedule_program(schedule, &diagnostics->error) : NULL;
     }
     int ranks = environment->placement->ranks;
     double speed = fc_read_quantity(diagnostics, workload, "host_speed", fc_parse_speed, 0);
-    fc_source *source = own.format == OTF2 ? fc_otf2_read(diagnostics, path)
+    fc_source *source = found.format == OTF2 ? fc_otf2_read(diagnostics, path)
                                            : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
     if (source && ((fc_communicator *)source->communicators->pdata[0])->size != ranks)
         fc_fail(diagnostics, workload->at, "the workload's file changed during the run");

@@ -1,5 +1,6 @@
-/* A digest of all that determines a run. Any word of the input may name a file, so each one that
- * does brings in that file, and what that names in turn. A needless file costs only a run. */
+/* A digest of all that determines a run. Any scalar of the input may be a path, so if a file of that
+ * name exists, its content is added, and so are the files that it names in turn. A file that is added
+ * needlessly costs only a repeated run when it changes. */
 #include "sim/study/store/fingerprint.h"
 
 #include <errno.h>
@@ -12,7 +13,7 @@
 #include "base/yaml.h"
 #include "models/workload/workload.h"
 
-/* These change no time. */
+/* These keys change no simulated time, and are left out. */
 #define LABEL_KEYS "name description source calibration prices target baseline"
 
 typedef struct {
@@ -66,7 +67,7 @@ static void add_bytes(fc_fingerprinter *self, GChecksum *sum, const char *path)
 
 static void add_tree(fc_fingerprinter *self, GChecksum *sum, const fc_value *tree);
 
-/* Where a file lies does not count: only what it and the files that it names hold. */
+/* A file's path does not count, only its content and that of the files that it names. */
 static void add_file(fc_fingerprinter *self, GChecksum *sum, const char *path, bool may_be_yaml)
 {
     g_autofree char *whole = g_canonicalize_filename(path, NULL);
@@ -108,7 +109,8 @@ static void add_named(fc_fingerprinter *self, GChecksum *sum, const char *key, c
     add_file(self, sum, path, true);
 }
 
-/* Whether a link's letter or its word counts depends on which of them is a flag's. */
+/* A link may give a cost both as LogGP's letter and by its own key, and then the one from a flag wins.
+ * So beside and below `loggp`, the digest also records which values came from flags. */
 static void add_value(fc_fingerprinter *self, GChecksum *sum, const char *key,
                       const fc_value *value, bool marks_flags)
 {

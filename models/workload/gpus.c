@@ -17,8 +17,8 @@ static const fc_key rows[] = {
      .default_text =
          "48 for each atom and 16 for each ghost atom; in training, the samples of the batch",
      .meaning = "The bytes that a rank moves to its GPU and back in a step"},
-    {"gpu_link", FC_KEY_MAPPING, .default_text = "the platform's `nodes.pcie`, or else `pcie4`",
-     .meaning = "The GPU's bus"},
+    {"gpu_link", FC_KEY_MAPPING, .table = &fc_link_keys,
+     .default_text = "the platform's `nodes.pcie`, or else `pcie4`", .meaning = "The GPU's bus"},
     {"ranks_per_gpu", FC_KEY_INT, "1", .least = 1,
      .meaning = "How many neighbouring ranks of a node share one GPU and its bus"},
     {0}};

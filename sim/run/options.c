@@ -2,32 +2,45 @@
 #include "sim/run/options.h"
 
 #include "base/limits.h"
-#include "base/names.h"
 
 static const double USUAL_TOLERANCE = 0.005, MOST_TOLERANCE = 0.2;
+
+static const fc_key rows[] = {
+    {"link_model", FC_KEY_CHOICE, "flow", .choices = "flow loggp primitives",
+     .meaning = "The [link model](link-models.md), which decides how long a message takes"},
+    {"solver", FC_KEY_CHOICE, "incremental", FC_FIELD(fc_run_options, solver),
+     .choices = "incremental simgrid",
+     .meaning = "What divides the links among the flows. `simgrid` is the slower reference"},
+    {"tolerance", FC_KEY_FRACTION, FC_FIELD(fc_run_options, tolerance),
+     .default_text = "0.5%, or 0 with `solver: simgrid`",
+     .meaning =
+         "The error that [shortcuts](shortcuts.md) may add to a time, up to 20%. 0 turns them off"},
+    {"seed", FC_KEY_INT, "1", FC_FIELD(fc_run_options, seed), .most = INT_MAX - FC_MAX_POINTS,
+     .meaning = "The first seed, for hashed routes, random placement, skewed blocks and noise"},
+    {"repeat", FC_KEY_INT, "1", FC_FIELD(fc_run_options, repeat), .least = 1, .most = FC_MAX_POINTS,
+     .meaning = "How many seeds to run. The result has their median time and their range"},
+    {FC_INCLUDE(fc_timing_keys)},
+    {0}};
+const fc_key_table fc_run_option_keys = {"run_options", "a scenario", rows,
+                                         .summary = "How a scenario is simulated."};
 
 fc_run_options fc_run_options_read(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
     static const fc_link_model *const models[] = {&fc_flow_model, &fc_loggp_model,
                                                   &fc_primitives_model};
-    static const char *const solvers[] = {"incremental", "simgrid"};
-    g_autofree char *solver_names = FC_NAMES_OF(solvers);
     fc_run_options options = {
         .link_model =
             models[fc_read_choice(diagnostics, scenario, "link_model", "flow loggp primitives", 0)],
-        .solver =
-            fc_read_choice(diagnostics, scenario, "solver", solver_names, FC_SOLVER_INCREMENTAL),
-        .seed = fc_read_int(diagnostics, scenario, "seed", 0, INT_MAX - FC_MAX_POINTS, 1),
-        .repeat = fc_read_int(diagnostics, scenario, "repeat", 1, FC_MAX_POINTS, 1),
-        .timing = fc_timing_read(diagnostics, scenario),
         .watches = fc_read_int(diagnostics, scenario, FC_WATCHES_KEY, 0, INT_MAX, 0)};
-    /* A measured curve already has its benchmark's bias. */
+    fc_keys_fill(diagnostics, scenario, &fc_run_option_keys, &options);
+    options.solver_name = options.solver == FC_SOLVER_SIMGRID ? "simgrid" : "incremental";
+    options.timing = fc_timing_read(diagnostics, scenario);
+    /* A measured curve already includes the bias of its benchmark's method. */
     if (options.link_model == &fc_primitives_model)
         options.timing = fc_timing_read(diagnostics, NULL);
-    options.solver_name = solvers[options.solver];
-    /* The reference takes no shortcut unless it is asked to. */
-    options.tolerance = fc_read_quantity(diagnostics, scenario, "tolerance", fc_parse_fraction,
-                                         options.solver == FC_SOLVER_SIMGRID ? 0 : USUAL_TOLERANCE);
+    /* SimGrid's solver is the reference, and takes no shortcut unless it is asked to. */
+    if (!fc_value_get(scenario, "tolerance") && options.solver != FC_SOLVER_SIMGRID)
+        options.tolerance = USUAL_TOLERANCE;
     if (options.tolerance > MOST_TOLERANCE)
         fc_fail(diagnostics, fc_value_get(scenario, "tolerance")->at,
                 "a tolerance of %g%% is above the limit of %g%%; write one such as 0.5%%",

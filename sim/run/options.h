@@ -6,18 +6,20 @@
 
 typedef enum { FC_SOLVER_INCREMENTAL, FC_SOLVER_SIMGRID } fc_solver_id;
 
-/* How a scenario is to be simulated. */
 typedef struct {
     const fc_link_model *link_model;
     fc_solver_id solver;
     const char *solver_name;
-    int seed, repeat;
-    double tolerance;
+    int seed, repeat; /* the first seed, and how many to run */
+    double tolerance; /* the share of the time by which shortcuts may be wrong */
     fc_timing timing;
     int watches; /* the FC_WATCH flags */
 } fc_run_options;
 
-/* A key that only a sweep gives a scenario. */
+/* Users cannot give this key. A sweep adds it to a scenario, to tell the worker what to record. */
 #define FC_WATCHES_KEY "watches"
+
+/* For the scenario's table to include. */
+extern const fc_key_table fc_run_option_keys;
 
 fc_run_options fc_run_options_read(fc_diagnostics *diagnostics, const fc_value *scenario);

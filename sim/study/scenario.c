@@ -1,16 +1,7 @@
-/* The keys of a scenario, and the loading of its file. */
+/* Loads the file of a scenario. */
 #include "sim/study/scenario.h"
 
-#include <string.h>
-
 #include "base/catalogue.h"
-#include "base/limits.h"
-#include "base/names.h"
-#include "models/workload/workload.h"
-
-#define SCENARIO_KEYS                                                                              \
-    "version name description " FC_SETTABLE_KEYS                                                   \
-    " buffers library prices vary variants baseline target"
 
 bool fc_scenario_check(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
@@ -18,7 +9,7 @@ bool fc_scenario_check(fc_diagnostics *diagnostics, const fc_value *scenario)
     if (fc_value_get(scenario, "network") && !fc_value_get(scenario, "workload"))
         fc_fail(diagnostics, scenario->at,
                 "this is a platform, not a scenario; give it with --platform");
-    return fc_read_keys(diagnostics, scenario, "a scenario", SCENARIO_KEYS);
+    return fc_keys_check(diagnostics, scenario, &fc_scenario_keys);
 }
 
 fc_value *fc_scenario_load(fc_diagnostics *diagnostics, const fc_value *name)
@@ -27,4 +18,3 @@ fc_value *fc_scenario_load(fc_diagnostics *diagnostics, const fc_value *name)
         fc_catalogue_load(diagnostics, FC_SCENARIO_FOLDER, name, "scenario");
     return fc_scenario_check(diagnostics, scenario) ? g_steal_pointer(&scenario) : NULL;
 }
-

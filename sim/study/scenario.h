@@ -1,7 +1,8 @@
-/* A scenario says what to run on which platform. Its `variants` and `vary` make it stand for several
- * cases. docs/scenarios.md has the format. */
+/* A scenario says what to run on which platform. Its `variants` and `vary` make it stand for
+ * several cases. docs/scenarios.md has the format. */
 #pragma once
 
+#include "sim/study/scenario_keys.h"
 #include "sim/study/settings.h"
 
 #define FC_SCENARIO_FOLDER "scenarios"
@@ -16,9 +17,10 @@ bool fc_scenario_check(fc_diagnostics *diagnostics, const fc_value *scenario);
 typedef struct {
     fc_value *scenario, *platform; /* with all the settings applied */
     fc_value *settings;            /* those settings, by their full keys */
-    fc_value *overrides;           /* the keys that the user's own file lays over the platform that it extends */
-    json_t *parameters;            /* the variant and the varied values, as the result gives them */
-    json_t *choices;               /* those that differ between the cases, as texts */
+    fc_value
+        *overrides; /* the keys that the user's own file lays over the platform that it extends */
+    json_t *parameters; /* the variant and the varied values, as the result gives them */
+    json_t *choices;    /* those that differ between the cases, as texts */
 } fc_case;
 
 typedef struct fc_cases fc_cases;

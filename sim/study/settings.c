@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "models/platform/override.h"
 #include "models/workload/workload.h"
+#include "sim/study/scenario_keys.h"
 
 void fc_settings_put(fc_value **settings, const char *key, const fc_value *value)
 {
@@ -33,9 +34,9 @@ char *fc_settings_full_key(fc_diagnostics *diagnostics, const fc_value *key)
     if (fc_name_equal(key->text, "extends") || fc_name_equal(key->text, "platform.extends"))
         fc_fail(diagnostics, key->at,
                 "'extends' belongs in a platform's file; set 'platform' instead");
-    if (fc_name_index(first, FC_SETTABLE_KEYS) >= 0)
+    if (fc_keys_find(&fc_settable_keys, first))
         return g_strdup(key->text);
-    if (fc_name_index(first, FC_PLATFORM_KEYS) >= 0)
+    if (fc_keys_find(&fc_platform_keys, first))
         return g_strconcat("platform.", key->text, NULL);
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
         if (fc_workload_has_key(*kind, first))
@@ -47,9 +48,10 @@ char *fc_settings_full_key(fc_diagnostics *diagnostics, const fc_value *key)
             diagnostics, key->at,
             "'%s' needs its path, as in network.link.latency or network.topology.oversubscription",
             first);
-    fc_fail_unknown(diagnostics, word, "key",
-                    FC_SETTABLE_KEYS
-                    " nodes network buffers library libraries nccl faults noise adjust prices");
+    g_autofree char *own = fc_keys_names(&fc_settable_keys);
+    g_autofree char *known = g_strconcat(
+        own, " nodes network buffers library libraries nccl faults noise adjust prices", NULL);
+    fc_fail_unknown(diagnostics, word, "key", known);
     return g_strdup(key->text);
 }
 
@@ -88,7 +90,7 @@ void fc_settings_apply(fc_value **tree, const fc_value *settings, int parts)
     if (parts == FC_OF_SCENARIO)
         drop_alternatives(tree, settings);
     /* Each pass applies the keys of one depth, and finds the next depth that occurs. */
-for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
+    for (int depth = 0, next = 0; next < INT_MAX; depth = next) {
         next = INT_MAX;
         for (guint i = 0; i < fc_value_count(settings); i++) {
             const char *key = fc_value_key(settings, i)->text;
@@ -105,8 +107,8 @@ static bool picks_item(const char *key)
     return g_regex_match_simple("\\.\\d+(\\.|$)", key, G_REGEX_RAW, 0);
 }
 
-/* A setting of one item of a list is applied last, so that the adjustment of dependent keys does not
- * change it. */
+/* A setting of one item of a list is applied last, so that the adjustment of dependent keys does
+ * not change it. */
 void fc_settings_override(fc_diagnostics *diagnostics, fc_value **platform,
                           const fc_value *settings, int parts)
 {

@@ -4,10 +4,6 @@
 
 #include "base/diagnostics.h"
 
-#define FC_SETTABLE_KEYS                                                                           \
-    "platform ranks node_count ranks_per_node placement workload link_model solver tolerance "     \
-    "seed repeat method iterations"
-
 /* These replace `*settings`, which may be NULL, by a copy that ends with the new setting. */
 void fc_settings_add(fc_value **settings, const char *key, const char *text);
 void fc_settings_put(fc_value **settings, const char *key, const fc_value *value);
@@ -19,8 +15,9 @@ char *fc_settings_full_key(fc_diagnostics *diagnostics, const fc_value *key);
 /* What a setting applies to. Those under "platform.libraries" do not count as FC_OF_PLATFORM. */
 enum { FC_OF_SCENARIO = 1, FC_OF_PLATFORM = 2, FC_OF_LIBRARIES = 4 };
 
-/* Applies the settings of some `parts` to the tree of a scenario or of a platform. They must have full
- * keys. Shorter keys go first, so that `network.link` does not erase `network.link.latency`. */
+/* Applies the settings of some `parts` to the tree of a scenario or of a platform. They must have
+ * full keys. Shorter keys go first, so that `network.link` does not erase `network.link.latency`.
+ */
 void fc_settings_apply(fc_value **tree, const fc_value *settings, int parts);
 
 /* The same for a platform. Keys that depend on those that were set are then adjusted, as

@@ -27,12 +27,34 @@ static const double LEAST_FOLDED_BYTES = 128 << 20;
 /* Of the calls that are simulated, times the ranks. */
 static const double MOST_RANK_CALLS = 1 << 25;
 
+typedef struct {
+    int method, iterations;
+} timing_keys;
+
+static char *list_methods(void)
+{
+    return FC_NAMES_OF(methods);
+}
+
+static const fc_key rows[] = {
+    {"method", FC_KEY_CHOICE, "completion", FC_FIELD(timing_keys, method), .shape = FC_SWEEP,
+     .list_choices = list_methods,
+     .meaning = "How the time is taken: from a common start to the last rank's end, or [as a "
+                "benchmark does](measuring.md#methods). Several methods are run side by side"},
+    {"iterations", FC_KEY_INT, FC_FIELD(timing_keys, iterations), .least = 1,
+     .default_text = "100, or 20 for `nccl-tests`",
+     .meaning = "The calls in the loop of a benchmark's method"},
+    {0}};
+const fc_key_table fc_timing_keys = {"timing", "a scenario", rows,
+                                     .summary = "How the time is taken."};
+
 fc_timing fc_timing_read(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
-    g_autofree char *names = FC_NAMES_OF(methods);
-    fc_timing timing = methods[fc_read_choice(diagnostics, scenario, "method", names, 0)];
-    timing.iterations =
-        fc_read_int(diagnostics, scenario, "iterations", 1, INT_MAX, timing.iterations);
+    timing_keys given = {0};
+    fc_keys_fill(diagnostics, scenario, &fc_timing_keys, &given);
+    fc_timing timing = methods[given.method];
+    if (given.iterations)
+        timing.iterations = given.iterations;
     return timing;
 }
 

@@ -18,7 +18,10 @@ typedef struct {
     int iterations;
 } fc_timing;
 
-/* The `method` and `iterations` of a scenario. */
+/* `method` and `iterations`, for the scenario's table to include. */
+extern const fc_key_table fc_timing_keys;
+
+/* Reads the `method` and `iterations` of a scenario. NULL gives the defaults. */
 fc_timing fc_timing_read(fc_diagnostics *diagnostics, const fc_value *scenario);
 
 /* The workload's program, amid whatever else the method runs. Its result is the one that the method

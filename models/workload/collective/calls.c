@@ -1,6 +1,38 @@
 /* The workload of several collectives and computations, which each rank enters in order. */
 #include "models/workload/collective/groups.h"
 
+typedef struct {
+    bool blocking;
+    double compute_s;
+} entry_keys;
+
+static const fc_key computation_rows[] = {
+    {"compute", FC_KEY_TIME, FC_FIELD(entry_keys, compute_s),
+     .meaning = "Computes for this long instead of making a call. Such an entry has no other key"},
+    {0}};
+static const fc_key_table computation_keys = {"computation", "a computation", computation_rows,
+                                              .summary = "Computation between calls."};
+
+static const fc_key entry_rows[] = {
+    {FC_INCLUDE(fc_call_keys)},
+    {FC_INCLUDE(fc_group_keys)},
+    {"blocking", FC_KEY_BOOL, "true", FC_FIELD(entry_keys, blocking),
+     .meaning = "Whether the next entry waits for this call to finish"},
+    {FC_INCLUDE(computation_keys), FC_SAME_STRUCT},
+    {0}};
+static const fc_key_table entry_table = {
+    "call", "a call", entry_rows,
+    .summary = "An entry of `calls`: a collective, with one value for each key, or computation."};
+
+static const fc_key key_rows[] = {FC_KIND_KEY,
+                                  {"calls", FC_KEY_MAPPING, .shape = FC_LIST_ONLY,
+                                   .table = &entry_table, .default_text = "required",
+                                   .meaning = "The collectives and computations"},
+                                  {0}};
+static const fc_key_table keys = {"calls_workload", "a workload of kind calls", key_rows,
+                                  .summary = "Collectives and computations that every rank enters "
+                                             "in order. The run ends when all have finished."};
+
 static GArray *read_entries(fc_diagnostics *diagnostics, const fc_value *workload,
                             const fc_environment *environment, bool first_only)
 {
@@ -14,13 +46,13 @@ static GArray *read_entries(fc_diagnostics *diagnostics, const fc_value *workloa
     for (guint i = 0; i < fc_value_count(calls) && fc_is_ok(diagnostics); i++) {
         const fc_value *call = fc_value_item(calls, i);
         bool computes = fc_value_get(call, "compute");
-        if (!fc_read_keys(diagnostics, call, computes ? "a computation" : "a call",
-                          computes ? "compute" : FC_CALL_KEYS " group blocking compute"))
+        entry_keys given = {.blocking = true};
+        if (!fc_keys_read(diagnostics, call, computes ? &computation_keys : &entry_table, &given))
             break;
         fc_entry entry = {
             .plans = computes ? NULL : fc_groups_plan(diagnostics, call, environment, first_only),
-            .compute_s = fc_read_quantity(diagnostics, call, "compute", fc_parse_time, 0),
-            .blocking = fc_read_bool(diagnostics, call, "blocking", true)};
+            .compute_s = given.compute_s,
+            .blocking = given.blocking};
         g_array_append_val(entries, entry);
     }
     return entries;
@@ -64,9 +96,9 @@ static const fc_column call_columns[] = {
 const fc_workload_kind fc_workload_calls = {
     .name = "calls",
     .summary = "several collectives and computations, on groups of ranks, blocking or not",
-    .keys = "kind calls",
+    .key_table = &keys,
     .describe = describe,
     .build = build,
-.table = {.columns = columns, .details = {"calls", "The calls", call_columns}},
+    .table = {.columns = columns, .details = {"calls", "The calls", call_columns}},
     .runs_in_steps = true,
 };

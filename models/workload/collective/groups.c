@@ -5,6 +5,27 @@
 
 #include "base/text.h"
 
+/* Their limits depend on the ranks, so add_regular reads them itself. */
+static const fc_key regular_rows[] = {
+    {"size", FC_KEY_INT, .least = 1, .default_text = "the ranks divided by `stride`",
+     .meaning = "The ranks in each group"},
+    {"stride", FC_KEY_INT, "1", .least = 1, .meaning = "The distance between the ranks of a group"},
+    {0}};
+static const fc_key_table regular_keys = {
+    "group", "group", regular_rows,
+    .summary = "Equal groups that together hold every rank. On 16 ranks, `{size: 8}` gives 0-7 and "
+               "8-15, and `{stride: 8}` gives 0 and 8, 1 and 9, and so on."};
+
+static const fc_key group_rows[] = {
+    {"group", FC_KEY_ANY, .table = &regular_keys, .schema = "{'type': ['string', 'array']}",
+     .type_text = "a list of ranks", .default_text = "all the ranks",
+     .meaning =
+         "The ranks that take part. `{size: 8}` or `{stride: 8}` divides them into groups, which "
+         "run at the same time. `[0, 2, 8-15]` lists one group, and a list of lists gives several"},
+    {0}};
+const fc_key_table fc_group_keys = {"groups", "a call", group_rows,
+                                    .summary = "The ranks of a call."};
+
 typedef struct {
     fc_diagnostics *diagnostics;
     const fc_value *request;
@@ -33,7 +54,7 @@ static void add_group(const planner *self, GArray *members)
 static void add_regular(const planner *self, const fc_value *group)
 {
     int ranks = self->environment->placement->ranks;
-    fc_read_keys(self->diagnostics, group, "group", "size stride");
+    fc_keys_check(self->diagnostics, group, &regular_keys);
     int stride = fc_read_int(self->diagnostics, group, "stride", 1, ranks, 1);
     int size = fc_read_int(self->diagnostics, group, "size", 1, ranks, ranks / stride);
     if (ranks % ((int64_t)size * stride))

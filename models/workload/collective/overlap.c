@@ -1,18 +1,40 @@
 /* The workload that shows how much of a transfer hides behind computation. In each pair, both ranks
  * compute for `lead`, post their send or receive, compute again, and wait. */
-#include "base/names.h"
 #include "models/runtime/graph/schedule.h"
 #include "models/workload/collective/pair.h"
 #include "models/workload/workload.h"
 
 enum { SENDER, RECEIVER, BOTH };
+enum { EARLY_REGISTRATION = 1, EARLY_HANDSHAKE = 2 };
 
 typedef struct {
     uint64_t bytes;
     double compute_s, lead_s;
     int computes;
-    bool registers_early, posts_early;
-} plan;
+    int early; /* the choices are in such an order that their positions are the EARLY flags */
+} overlap;
+
+static const fc_key rows[] = {
+    FC_KIND_KEY,
+    {"size", FC_KEY_SIZE, FC_FIELD(overlap, bytes), .shape = FC_SWEEP, .default_text = "required",
+     .meaning = "The size of the transfer"},
+    {"compute", FC_KEY_TIME, FC_FIELD(overlap, compute_s), .shape = FC_SWEEP,
+     .default_text = "required",
+     .meaning = "The computation between posting the transfer and waiting for it. It takes a list, "
+                "but no range"},
+    {"computes", FC_KEY_CHOICE, "both", FC_FIELD(overlap, computes),
+     .choices = "sender receiver both", .meaning = "Which rank of a pair does that computation"},
+    {"lead", FC_KEY_TIME, "0", FC_FIELD(overlap, lead_s),
+     .meaning = "The computation of both ranks before they post the transfer"},
+    {"early", FC_KEY_CHOICE, "none", FC_FIELD(overlap, early),
+     .choices = "none registration handshake both",
+     .meaning = "What is done before `lead`: registering the buffers, posting the receive so that "
+                "the handshake can start, or both"},
+    {0}};
+static const fc_key_table keys = {
+    "overlap_workload", "a workload of kind overlap", rows,
+    .summary = "How much of a transfer hides behind computation. In each pair, both ranks compute "
+               "for `lead`, post a transfer of `size`, compute for `compute`, and wait."};
 
 static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
                    const fc_environment *environment G_GNUC_UNUSED, GPtrArray *points)
@@ -26,18 +48,11 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
     fc_points_multiply(diagnostics, points, "compute", times);
 }
 
-static plan read_plan(fc_diagnostics *diagnostics, const fc_value *workload,
-                      const fc_environment *environment)
+static overlap read_overlap(fc_diagnostics *diagnostics, const fc_value *workload,
+                            const fc_environment *environment)
 {
-    plan self = {.bytes = fc_read_size(diagnostics, workload, "size", 0),
-                 .compute_s = fc_read_quantity(diagnostics, workload, "compute", fc_parse_time, 0),
-                 .lead_s = fc_read_quantity(diagnostics, workload, "lead", fc_parse_time, 0),
-                 .computes = fc_read_choice(diagnostics, workload, "computes",
-                                            "sender receiver both", BOTH)};
-    int early =
-        fc_read_choice(diagnostics, workload, "early", "none registration handshake both", 0);
-    self.registers_early = early & 1;
-    self.posts_early = early & 2;
+    overlap self = {0};
+    fc_keys_fill(diagnostics, workload, &keys, &self);
     if (environment->placement->ranks % 2)
         fc_fail(diagnostics, workload->at,
                 "overlap runs on pairs; give an even number of ranks, not %d",
@@ -48,27 +63,27 @@ static plan read_plan(fc_diagnostics *diagnostics, const fc_value *workload,
 static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result)
 {
-    plan self = read_plan(diagnostics, workload, environment);
+    overlap self = read_overlap(diagnostics, workload, environment);
     json_object_update_new(result, json_pack("{sIsfsf}", "bytes", (json_int_t)self.bytes,
                                              "compute_s", self.compute_s, "lead_s", self.lead_s));
 }
 
-static void add_rank(fc_schedule *schedule, const plan *self, int rank)
+static void add_rank(fc_schedule *schedule, const overlap *self, int rank)
 {
     int pairs = schedule->ranks / 2, side = rank < pairs ? SENDER : RECEIVER;
     fc_op transfer = {.kind = FC_OP_REGISTER,
                       .rank = rank,
                       .peer = (rank + pairs) % schedule->ranks,
                       .bytes = self->bytes};
-    uint32_t start = self->registers_early
+    uint32_t start = self->early & EARLY_REGISTRATION
                          ? fc_schedule_add(schedule, transfer, "register", FC_NO_TASK)
                          : FC_NO_TASK;
     fc_op work = {.kind = FC_OP_COMPUTE, .rank = rank, .seconds = self->lead_s};
     uint32_t lead = fc_schedule_add(schedule, work, "lead", start);
     transfer.kind = side == SENDER ? FC_OP_SEND : FC_OP_RECV;
-    transfer.flags = self->registers_early ? FC_OP_REGISTERED : 0;
+    transfer.flags = self->early & EARLY_REGISTRATION ? FC_OP_REGISTERED : 0;
     fc_schedule_add(schedule, transfer, "post",
-                    side == RECEIVER && self->posts_early ? start : lead);
+                    side == RECEIVER && self->early & EARLY_HANDSHAKE ? start : lead);
     work.seconds = self->compute_s;
     if (self->computes == BOTH || self->computes == side)
         fc_schedule_add(schedule, work, "compute", lead);
@@ -77,7 +92,7 @@ static void add_rank(fc_schedule *schedule, const plan *self, int rank)
 static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
                          const fc_environment *environment)
 {
-    plan self = read_plan(diagnostics, workload, environment);
+    overlap self = read_overlap(diagnostics, workload, environment);
     if (!fc_is_ok(diagnostics))
         return NULL;
     fc_schedule *schedule = fc_schedule_new("overlap");
@@ -89,7 +104,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
 
 /* The transfer alone, with nothing issued early. */
 static fc_value *reference(const fc_value *workload, const json_t *described G_GNUC_UNUSED,
-                          int index)
+                           int index)
 {
     if (index > 0)
         return NULL;
@@ -126,12 +141,12 @@ static const fc_column columns[] = {
 const fc_workload_kind fc_workload_overlap = {
     .name = "overlap",
     .summary = "post, compute, wait: how much of a transfer hides behind computation",
-    .keys = "kind size compute computes lead early",
+    .key_table = &keys,
     .imply = fc_imply_pair,
     .expand = expand,
     .describe = describe,
     .build = build,
     .reference = reference,
     .conclude = conclude,
-.table = {.columns = columns, .shown_keys = "size"},
+    .table = {.columns = columns, .shown_keys = "size"},
 };

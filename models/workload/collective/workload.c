@@ -7,6 +7,13 @@
 
 #define USUAL_SIZES "8..64MiB"
 
+static const fc_key key_rows[] = {
+    FC_KIND_KEY, {FC_INCLUDE(fc_call_keys)}, {FC_INCLUDE(fc_group_keys)}, {0}};
+static const fc_key_table keys = {"collective_workload", "a workload of kind collective", key_rows,
+                                  .summary =
+                                      "One [collective](collectives.md). This is the default kind. "
+                                      "Without a size, it runs `" USUAL_SIZES "`."};
+
 static const fc_collective *read_collective(fc_diagnostics *diagnostics, const fc_value *workload)
 {
     return fc_collective_read(diagnostics,
@@ -36,8 +43,9 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_v
         fc_imply_pair(diagnostics, platform, scenario);
 }
 
-/* Appends the algorithms that "all" stands for: those of the platform's kind of library, MPI or NCCL,
- * that can run on these ranks. Under measured curves there is only the library's own choice. */
+/* Appends the algorithms that "all" stands for: those of the platform's kind of library, MPI or
+ * NCCL, that can run on these ranks. Under measured curves there is only the library's own choice.
+ */
 static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
                        const fc_environment *environment, fc_value *list)
 {
@@ -174,7 +182,8 @@ static void annotate(const fc_value *workload, json_t *result)
     if (!json_object_get(result, "fallback") || !asked || !asked->text)
         return;
     const fc_collective *collective = fc_collective_find(fc_json_get_text(result, "collective"));
-    const fc_algorithm *algorithm = fc_algorithm_find(fc_collective_id_of(collective), asked->text, false);
+    const fc_algorithm *algorithm =
+        fc_algorithm_find(fc_collective_id_of(collective), asked->text, false);
     if (algorithm && g_strcmp0(algorithm->name, fc_json_get_text(result, "algorithm")) != 0)
         json_object_set_new(result, "requested", json_string(algorithm->name));
 }
@@ -227,17 +236,17 @@ static void prepare_table(json_t *rows)
 const fc_workload_kind fc_workload_collective = {
     .name = "collective",
     .summary = "one collective or point-to-point pattern",
-    .keys = "kind group " FC_CALL_KEYS,
+    .key_table = &keys,
     .alternative_keys = {"size", "total_size"},
     .flags = flags,
     .file_flags = "algorithm sizes",
     .imply = imply,
     .expand = expand,
     .describe = describe,
-.depends_on_seed = depends_on_seed,
+    .depends_on_seed = depends_on_seed,
     .build = build,
     .conclude = conclude,
-.annotate = annotate,
+    .annotate = annotate,
     .table = {.subjects = subjects,
               .columns = columns,
               .shown_keys = "collective algorithm protocol channels size",

@@ -1,7 +1,21 @@
 /* The workload that replays a GOAL schedule, a time-independent trace or an OTF2 archive. */
-#include "models/workload/workload.h"
+#include "models/workload/application.h"
 #include "models/workload/replay/goal.h"
 #include "models/workload/replay/trace.h"
+
+static const fc_key rows[] = {FC_KIND_KEY,
+                              {"trace", FC_KEY_TEXT, .default_text = "required",
+                               .meaning = "An OTF2 archive, a time-independent trace of SimGrid or "
+                                          "a GOAL schedule, relative to the scenario"},
+                              {"host_speed", FC_KEY_TEXT, .default_text = "`1Gf`, with a warning",
+                               .meaning = "The flops a second that turn the computation of a "
+                                          "SimGrid trace into time, such as `2Gf`"},
+                              {FC_INCLUDE(fc_application_keys)},
+                              {0}};
+static const fc_key_table keys = {
+    "replay_workload", "a workload of kind replay", rows,
+    .summary =
+        "A [recorded trace](traces.md) or a GOAL schedule. The file gives the number of ranks."};
 
 typedef struct {
     char *path;
@@ -26,8 +40,9 @@ static int ranks_of(fc_diagnostics *diagnostics, trace found)
     int nodes = 0;
     if (found.format != GOAL)
         return found.format == OTF2 ? fc_otf2_ranks(diagnostics, found.path, &nodes)
-                                  : fc_simgrid_trace_ranks(diagnostics, found.path);
-    g_autoptr(fc_schedule) schedule = found.path ? fc_goal_read(diagnostics, found.path, true) : NULL;
+                                    : fc_simgrid_trace_ranks(diagnostics, found.path);
+    g_autoptr(fc_schedule) schedule =
+        found.path ? fc_goal_read(diagnostics, found.path, true) : NULL;
     return schedule ? schedule->ranks : 0;
 }
 
@@ -56,7 +71,7 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
     trace found = find_trace(diagnostics, workload);
     g_free(found.path);
     if (found.format == GOAL)
-        fc_read_unused(diagnostics, workload, FC_APPLICATION_KEYS, "on a GOAL schedule");
+        fc_keys_warn_unused(diagnostics, workload, &fc_application_keys, "on a GOAL schedule");
     else
         fc_application_check(diagnostics, workload);
     if (found.format != SIMGRID)
@@ -77,8 +92,9 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     }
     int ranks = environment->placement->ranks;
     double speed = fc_read_quantity(diagnostics, workload, "host_speed", fc_parse_speed, 0);
-    fc_source *source = found.format == OTF2 ? fc_otf2_read(diagnostics, path)
-                                           : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
+    fc_source *source = found.format == OTF2
+                            ? fc_otf2_read(diagnostics, path)
+                            : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
     if (source && ((fc_communicator *)source->communicators->pdata[0])->size != ranks)
         fc_fail(diagnostics, workload->at, "the workload's file changed during the run");
     return fc_application_program(diagnostics, workload, environment, source);
@@ -93,24 +109,16 @@ static const fc_flag flags[] = {
 
 static const fc_subject subjects[] = {{"trace", "trace", FC_SHOW_TEXT, "replay of ", "", ""}, {0}};
 
-static const fc_column columns[] = {
-    FC_TIME_COLUMNS,
-    {"compute_s", "compute", FC_SHOW_TIME},
-    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
-    {"messages", "messages", FC_SHOW_COUNT},
-    {0},
-};
-
 const fc_workload_kind fc_workload_replay = {
     .name = "replay",
     .summary = "a GOAL schedule, a SimGrid time-independent trace or an OTF2 archive",
-    .keys = "kind trace host_speed " FC_APPLICATION_KEYS,
+    .key_table = &keys,
     .flags = flags,
     .file_flags = "replay",
     .imply = imply,
     .describe = describe,
     .build = build,
-    .table = {.subjects = subjects, .columns = columns},
+    .table = {.subjects = subjects, .columns = fc_application_columns},
     .file_set_key = "trace",
     .list_file_set = fc_trace_files,
     .reports_ranks = true,

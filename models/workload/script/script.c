@@ -1,9 +1,10 @@
 /* Runs a script on every rank, each as a coroutine that yields at its calls. */
 #include "base/limits.h"
+#include "models/workload/application.h"
 #include "models/workload/script/scripting.h"
 
 /* A rank may run this many instructions, and some more for each call that it makes. */
-enum { FIRST_ALLOWANCE = 200000000, ALLOWANCE_OF_CALL = 2000, USUAL_MOST_CALLS = 100000 };
+enum { FIRST_ALLOWANCE = 200000000, ALLOWANCE_OF_CALL = 2000 };
 enum { SHARED_BYTES = 256 << 20, BYTES_OF_RANK = 16 << 10 };
 
 static void push_value(lua_State *lua, const fc_value *value)
@@ -154,21 +155,41 @@ static void free_script(fc_source *source)
     g_free(self);
 }
 
+typedef struct {
+    const fc_value *file, *params;
+    int most_calls;
+} script_keys;
+
+static const fc_key rows[] = {
+    FC_KIND_KEY,
+    {"script", FC_KEY_TEXT, FC_FIELD(script_keys, file), .default_text = "required",
+     .meaning = "The Lua file, relative to the scenario"},
+    {"params", FC_KEY_MAPPING, FC_FIELD(script_keys, params),
+     .meaning =
+         "Values that the script reads from `params`. Sizes become bytes, times become seconds, "
+         "and bandwidths become bytes a second. A value that is never read draws a warning"},
+    {"max_calls", FC_KEY_INT, "100000", FC_FIELD(script_keys, most_calls), .least = 1,
+     .most = INT_MAX - 1,
+     .meaning = "The most calls that one rank may make before the script is stopped"},
+    {FC_INCLUDE(fc_application_keys)},
+    {0}};
+const fc_key_table fc_script_keys = {"script_workload", "a workload of kind script", rows,
+                                     .summary =
+                                         "A [program in Lua](programs.md), which every rank runs."};
+
 fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload, int ranks,
                           uint64_t seed)
 {
-    const fc_value *name = fc_read_scalar(
-                       diagnostics,
-                       fc_read_required(diagnostics, workload, "script", "program.lua"), NULL),
-                   *params = fc_value_get(workload, "params");
-    int most_calls =
-        fc_read_int(diagnostics, workload, "max_calls", 1, INT_MAX - 1, USUAL_MOST_CALLS);
+    script_keys given = {0};
+    fc_read_required(diagnostics, workload, "script", "program.lua");
+    fc_keys_fill(diagnostics, workload, &fc_script_keys, &given);
+    const fc_value *params = given.params;
     if (params && !params->keys)
         fc_fail(diagnostics, params->at,
                 "params maps names to values, as in 'params: {steps: 100}'");
     if (ranks > FC_MAX_SCRIPT_RANKS)
         fc_fail(diagnostics, workload->at, "a script is above the limit of 2^20 ranks");
-    g_autofree char *path = name && fc_is_ok(diagnostics) ? fc_value_path(name) : NULL;
+    g_autofree char *path = given.file && fc_is_ok(diagnostics) ? fc_value_path(given.file) : NULL;
     fc_sandbox *sandbox = path ? fc_sandbox_open(diagnostics, path,
                                                  SHARED_BYTES + (size_t)ranks * BYTES_OF_RANK, seed)
                                : NULL;
@@ -186,7 +207,7 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
                         .sandbox = sandbox,
                         .ranks = g_new0(fc_script_rank, ranks),
                         .rank_count = ranks,
-                        .most_calls = most_calls,
+                        .most_calls = given.most_calls,
                         .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
                         .params = fc_value_ref(params),
                         .params_read = g_hash_table_new(NULL, NULL),

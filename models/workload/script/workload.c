@@ -1,5 +1,5 @@
 /* The workload of a data-parallel program in Lua. */
-#include "models/workload/workload.h"
+#include "models/workload/application.h"
 #include "models/workload/script/script.h"
 
 /* Compiling it here shows a mistake of syntax before anything runs. */
@@ -30,23 +30,15 @@ static const fc_flag flags[] = {
 
 static const fc_subject subjects[] = {{"script", "script", FC_SHOW_TEXT, "", "", ""}, {0}};
 
-static const fc_column columns[] = {
-    FC_TIME_COLUMNS,
-    {"compute_s", "compute", FC_SHOW_TIME},
-    {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
-    {"messages", "messages", FC_SHOW_COUNT},
-    {0},
-};
-
 const fc_workload_kind fc_workload_script = {
     .name = "script",
     .summary = "a data-parallel program in Lua",
-    .keys = "kind " FC_SCRIPT_KEYS " " FC_APPLICATION_KEYS,
+    .key_table = &fc_script_keys,
     .flags = flags,
     .file_flags = "script",
     .describe = describe,
     .build = build,
-    .table = {.subjects = subjects, .columns = columns, .shown_keys = "script"},
+    .table = {.subjects = subjects, .columns = fc_application_columns, .shown_keys = "script"},
     .preset_folders = "scenarios/programs",
     .reports_ranks = true,
     .times_itself = true,

@@ -46,17 +46,17 @@ static void plan(fc_invocation *invocation)
     if (!fc_study_command_load(&command, invocation) || !fc_study_command_expand(&command))
         return;
     g_autoptr(fc_value) given = find_target(&command);
-    fc_target target = fc_plan_prepare(diagnostics, command.study, given);
+    fc_target target = fc_decision_prepare(diagnostics, command.study, given);
     prepare_points(command.study);
     if (fc_study_command_begin(&command))
         fc_sweep_run(diagnostics, command.study, &command.progress.options);
     g_autoptr(json_t) document = fc_study_command_end(&command);
     if (!document)
         return;
-    json_t *decision = invocation->partial ? fc_plan_withhold(command.study, target)
-                                           : fc_plan_decide(command.study, target);
+    json_t *decision = invocation->partial ? fc_decision_withhold(command.study, target)
+                                           : fc_decision_make(command.study, target);
     json_object_set_new(document, "plan", decision);
-    fc_study_command_print(&command, document, true, fc_plan_report);
+    fc_study_command_print(&command, document, true, fc_decision_report);
     if (!fc_json_get_text(decision, "chosen"))
         invocation->status = FC_ERROR_CHECK;
 }

@@ -5,7 +5,6 @@
 #include "cli/report/study_page.h"
 #include "cli/shard.h"
 #include "sim/analysis/explain/explain.h"
-#include "sim/analysis/explain/held.h"
 #include "sim/study/baseline.h"
 #include "sim/study/scenario.h"
 

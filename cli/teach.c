@@ -4,7 +4,7 @@
 #include "cli/report/lesson.h"
 #include "cli/report/lesson_page.h"
 #include "base/rows.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "sim/analysis/teach/lesson.h"
 
 static const fc_flag flags[] = {

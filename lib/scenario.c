@@ -4,7 +4,7 @@
 #include "base/names.h"
 #include "base/yaml.h"
 #include "models/collective/collective.h"
-#include "sim/analysis/explain/held.h"
+#include "sim/analysis/explain/explain.h"
 #include "sim/study/baseline.h"
 #include "sim/study/scenario.h"
 #include "sim/study/sweep.h"

@@ -18,7 +18,7 @@ static json_t *list_aliases(const fc_algorithm *algorithm)
 static json_t *list_parameters(const fc_algorithm *algorithm)
 {
     static const char *const names[] = {"segment", "radix", "window"};
-    json_t *list = algorithm->nccl && algorithm->by_node
+    json_t *list = fc_algorithm_has_channels(algorithm)
                        ? json_pack("[sss]", "protocol", "channels", "segment")
                    : algorithm->nccl    ? json_pack("[s]", "pxn")
                    : algorithm->by_node ? json_pack("[ss]", "within", "between")

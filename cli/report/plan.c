@@ -121,7 +121,7 @@ static void add_bills(fc_report *report, const json_t *by_cost)
     report->part = FC_WHOLE_DOCUMENT;
 }
 
-void fc_plan_report(fc_report *report, const json_t *document)
+void fc_decision_report(fc_report *report, const json_t *document)
 {
     const json_t *results = json_object_get(document, "results"),
                  *plan = json_object_get(document, "plan"),

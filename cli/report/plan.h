@@ -3,4 +3,4 @@
 
 #include "cli/report/report.h"
 
-fc_reporter fc_plan_report;
+fc_reporter fc_decision_report;

@@ -1,6 +1,6 @@
 /* The workload of one collective, on all the ranks or on groups of them. */
 #include "base/names.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/registry.h"
 #include "models/workload/collective/groups.h"
 #include "models/workload/collective/pair.h"
@@ -29,7 +29,7 @@ static void imply_collective(fc_diagnostics *diagnostics, fc_value **scenario)
     const fc_collective *collective = NULL;
     for (guint i = 0; i < fc_value_count(names) && !fc_value_get(workload, "collective"); i++)
         if (!collective && fc_is_lua_file(fc_value_item(names, i)))
-            collective = fc_written_collective(diagnostics, fc_value_item(names, i));
+            collective = fc_lua_file_collective(diagnostics, fc_value_item(names, i));
     if (collective)
         fc_value_set_text(scenario, "workload.collective", collective->name, names->at);
 }
@@ -58,19 +58,14 @@ static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
         return;
     }
     const fc_plan *plan = plans->pdata[0];
-    const fc_algorithm *chosen = plan->method.algorithm;
+    
     if (plan->is_priced) {
         fc_value_append(list, NULL, fc_value_scalar("auto", list->at));
         return;
     }
-    for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
-        bool has_one_level =
-            (*row)->by_node && !(*row)->nccl && (plan->nodes == 1 || plan->ranks_per_node == 1);
-        if ((*row)->collective == chosen->collective && !(*row)->nccl == !chosen->nccl &&
-            !has_one_level && fc_plan_allows(plan, *row) &&
-            (!chosen->nccl || fc_nccl_has(plan, *row)))
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
+        if (fc_plan_has_alternative(plan, *row))
             fc_value_append(list, NULL, fc_value_scalar((*row)->name, list->at));
-    }
 }
 
 static fc_value *read_algorithms(fc_diagnostics *diagnostics, const fc_value *workload,

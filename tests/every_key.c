@@ -1,7 +1,10 @@
-/* Changes every key of the schemas, and demands that the result changes or that a warning names the
- * key. A warning that a key has no effect must also be true. tests/key_samples.h has the values. */
+/* Changes every key of the key tables, and demands that the result changes or that a warning names
+ * the key. A warning that a key has no effect must also be true. tests/key_samples.h has the
+ * values, and a key for which it has none fails the test. */
 #include "base/names.h"
 #include "base/yaml.h"
+#include "models/workload/md/system.h"
+#include "models/workload/training/profiles.h"
 #include "sim/study/scenario.h"
 #include "sim/study/unused.h"
 #include "tests/key_samples.h"
@@ -58,22 +61,11 @@ static outcome run(const fc_value *scenario, const fc_value *settings)
 /* One scenario, whose keys are changed one at a time. */
 typedef struct {
     const char *name;
-    const json_t *definitions;
     fc_value *scenario;
     GHashTable *baselines; /* the outcome for each text of a context's settings */
+    GHashTable *visited;   /* the keys that have been changed in this scenario */
     GHashTable *accepted;  /* the keys that some scenario has run with */
 } subject;
-
-/* The name of the definition that a key has, or that its items have. */
-static const char *type_of(const json_t *schema)
-{
-    const char *reference = fc_json_get_text(schema, "$ref");
-    if (reference)
-        return strrchr(reference, '/') + 1;
-    const json_t *parts =
-        json_object_get(schema, json_object_get(schema, "allOf") ? "allOf" : "anyOf");
-    return parts ? type_of(json_array_get(parts, 0)) : "";
-}
 
 static bool ends_in(const char *key, const char *ending)
 {
@@ -81,19 +73,24 @@ static bool ends_in(const char *key, const char *ending)
            (strlen(key) == strlen(ending) || key[strlen(key) - strlen(ending) - 1] == '.');
 }
 
-/* A list in YAML, or NULL for a mapping that has no value of its own. */
-static char *values_for(const subject *self, const char *key, const json_t *schema)
+/* The values to give a key, as a list in YAML. NULL if there are none, as for most mappings. */
+static char *values_for(const char *key, const fc_key *row)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(values_by_key); i++)
         if (ends_in(key, values_by_key[i][0]))
             return g_strdup(values_by_key[i][1]);
-    for (size_t i = 0; i < G_N_ELEMENTS(values_by_type); i++)
-        if (!strcmp(type_of(schema), values_by_type[i][0]))
-            return g_strdup(values_by_type[i][1]);
-    const json_t *definition = json_object_get(self->definitions, type_of(schema)),
-                 *choices = json_object_get(
-                     definition, json_object_get(definition, "enum") ? "enum" : "examples");
-    return choices ? json_dumps(choices, 0) : NULL;
+    for (size_t i = 0; row->table && i < G_N_ELEMENTS(values_by_table); i++)
+        if (!g_strcmp0(row->table->id, values_by_table[i][0]))
+            return g_strdup(values_by_table[i][1]);
+    g_autofree char *choices = fc_key_choices(row);
+    if (choices) {
+        g_autoptr(GString) list = g_string_new(choices);
+        g_string_replace(list, " ", ", ", 0);
+        return g_strdup_printf("[%s]", list->str);
+    }
+    if (row->shape == FC_LIST_ONLY)
+        return NULL;
+    return g_strdup(row->shape == FC_SWEEP ? VALUES_OF_SERIES : values_by_type[row->type]);
 }
 
 /* The line of a warning that names the key or a mapping above it, or NULL. The caller frees it. */
@@ -171,30 +168,44 @@ static void change(const subject *self, const char *key, const char *values)
     change_in_context(self, key, values, context);
 }
 
-/* Of a list of mappings, the keys of its first item are changed. */
-static void walk(const subject *self, const char *path, const json_t *definition)
+/* The platform's table cannot point to those of the workloads, which lie above it. */
+static const fc_key_table *table_of(const char *key, const fc_key *row)
 {
-    const char *word = NULL;
-    json_t *schema = NULL;
-    json_object_foreach(json_object_get(definition, "properties"), word, schema)
-    {
-        if (fc_name_index(word, LABELS) >= 0)
-            continue;
-        g_autofree char *key = g_strconcat(path, word, NULL);
-        g_autofree char *values = values_for(self, key, schema);
-        const json_t *items = json_object_get(schema, "items"),
-                     *inner = json_object_get(self->definitions, type_of(items ? items : schema));
-        bool is_list = items || json_object_get(schema, "anyOf"),
-             has_keys = json_object_get(inner, "properties");
-        if (values)
-            change(self, key, values);
-        else if (!has_keys)
-            complain("tests/key_samples.h has no values for %s", key);
-        g_autofree char *below =
-            g_strconcat(key, is_list && strcmp(word, "model") != 0 ? ".0." : ".", NULL);
-        if (has_keys && fc_name_index(key, WALKED_ELSEWHERE) < 0)
-            walk(self, below, inner);
-    }
+    return !strcmp(key, "training") ? &fc_training_profile_keys
+           : !strcmp(key, "md")     ? &fc_md_system_keys
+                                    : row->table;
+}
+
+static void walk(const subject *self, const char *path, const fc_key_table *table);
+
+/* Of a list of mappings, the keys of its first item are changed. */
+static void visit(const subject *self, const char *path, const fc_key *row)
+{
+    char *key = g_strconcat(path, row->name, NULL);
+    if (!g_hash_table_add(self->visited, key) || fc_name_index(row->name, LABELS) >= 0)
+        return;
+    const fc_key_table *inner = table_of(key, row);
+    g_autofree char *values = values_for(key, row);
+    if (values)
+        change(self, key, values);
+    else if (!inner)
+        complain("tests/key_samples.h has no values for %s", key);
+    bool is_list = row->shape != FC_ONE && strcmp(row->name, "model") != 0;
+    g_autofree char *below = g_strconcat(key, is_list ? ".0." : ".", NULL);
+    if (inner && fc_name_index(key, WALKED_ELSEWHERE) < 0)
+        walk(self, below, inner);
+}
+
+/* The kinds of workload are left out, since each needs a scenario of its own. */
+static void walk(const subject *self, const char *path, const fc_key_table *table)
+{
+    for (const fc_key *row = table->rows; row->name; row++)
+        if (row->type == FC_KEY_INCLUDE)
+            walk(self, path, row->table);
+        else
+            visit(self, path, row);
+    for (int i = 0; table->kind_table && table != &fc_workload_keys && table->kind_table(i); i++)
+        walk(self, path, table->kind_table(i));
 }
 
 static void free_outcome(void *memory)
@@ -203,31 +214,20 @@ static void free_outcome(void *memory)
     g_free(memory);
 }
 
-static json_t *load_definitions(void)
+/* Changes the keys of a table, which lie under `path` in the scenario `yaml`. */
+static void change_all(GHashTable *accepted, const char *name, const char *yaml, const char *path,
+                       const fc_key_table *table)
 {
-    g_autoptr(json_t)
-        platform = json_load_file(fc_test_source("schemas/platform.schema.json"), 0, NULL),
-        scenario = json_load_file(fc_test_source("schemas/scenario.schema.json"), 0, NULL);
-    json_t *definitions = json_incref(json_object_get(platform, "definitions"));
-    json_object_update(definitions, json_object_get(scenario, "definitions"));
-    return definitions;
-}
-
-/* Changes the keys of some definitions, each of which follows the path that it has. */
-static void change_all(GHashTable *accepted, const char *name, const char *yaml,
-                       const char *const *parts)
-{
-    g_autoptr(json_t) definitions = load_definitions();
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) baselines =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_outcome);
     g_auto(fc_diagnostics) diagnostics = {0};
     g_autoptr(fc_value) scenario = fc_yaml_parse_as_file(&diagnostics, yaml, "scenario");
-    subject self = {name, definitions, scenario, baselines, accepted};
+    subject self = {name, scenario, baselines, visited, accepted};
     const outcome *plain = baseline_of(&self, "{}");
     if (!plain->results || *plain->warnings)
         complain("%s: %s", name, plain->warnings);
-    for (; *parts; parts += 2)
-        walk(&self, parts[0], json_object_get(definitions, parts[1]));
+    walk(&self, path, table);
 }
 
 static void assert_all_were_accepted(GHashTable *accepted)
@@ -259,8 +259,8 @@ FC_TEST(every_key_of_a_platform_changes_the_result_or_draws_a_warning)
                     g_strdup_printf("platform: %s, link_model: %s, library: %s", machines[machine],
                                     models[model], libraries[library]);
                 g_autofree char *yaml = g_strdup_printf("{%s, workload: " CALLS "}", name);
-                change_all(accepted, name, yaml,
-                           (const char *[]){"", "platform", "", "scenario", NULL});
+                change_all(accepted, name, yaml, "", &fc_platform_keys);
+                change_all(accepted, name, yaml, "", &fc_scenario_keys);
             }
     assert_all_were_accepted(accepted);
 }
@@ -269,8 +269,16 @@ FC_TEST(every_key_of_a_workload_changes_the_result_or_draws_a_warning)
 {
     write_samples();
     g_autoptr(GHashTable) accepted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(workloads); i++)
-        change_all(accepted, workloads[i][1], workloads[i][1],
-                   (const char *[]){"workload.", workloads[i][0], NULL});
+    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
+        int samples = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(workloads); i++)
+            if (!strcmp(workloads[i][0], (*kind)->name)) {
+                change_all(accepted, workloads[i][1], workloads[i][1], "workload.",
+                           (*kind)->key_table);
+                samples++;
+            }
+        if (samples == 0)
+            complain("tests/key_samples.h has no workload of kind %s", (*kind)->name);
+    }
     assert_all_were_accepted(accepted);
 }

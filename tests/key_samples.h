@@ -2,6 +2,8 @@
  * drastic, so that each key becomes what limits the run. */
 #pragma once
 
+#include "base/keys.h"
+
 /* Keys that only describe. `calibration` is the record of a fit. */
 #define LABELS "version description source calibration"
 
@@ -62,51 +64,49 @@ static const char *const sample_files[][2] = {
     "{platform: plain.yaml, library: nccl, ranks: 8, workload: {" workload "}}"
 #define LENET "kind: training, model: lenet, batch: 8"
 
-/* The definition that each has the keys of. */
+/* The scenarios in which the keys of each kind of workload are changed. */
 static const char *const workloads[][2] = {
-    {"collective_workload",
-     ON_PLAIN("collective: bcast, algorithm: scatter-allgather, size: 1000")},
-    {"collective_workload", ON_PLAIN("collective: alltoallv, size: 1000, skew: 1")},
-    {"collective_workload", ON_NCCL("collective: allreduce, size: 1MiB")},
-    {"calls_workload", ON_PLAIN("kind: calls, calls: [{collective: bcast, algorithm: "
-                                "scatter-allgather, size: 1000}, {compute: 1ms}]")},
-    {"script_workload", ON_PLAIN("kind: script, script: ring.lua")},
-    {"replay_workload",
+    {"collective", ON_PLAIN("collective: bcast, algorithm: scatter-allgather, size: 1000")},
+    {"collective", ON_PLAIN("collective: alltoallv, size: 1000, skew: 1")},
+    {"collective", ON_NCCL("collective: allreduce, size: 1MiB")},
+    {"calls", ON_PLAIN("kind: calls, calls: [{collective: bcast, algorithm: "
+                       "scatter-allgather, size: 1000}, {compute: 1ms}]")},
+    {"script", ON_PLAIN("kind: script, script: ring.lua")},
+    {"replay",
      "{platform: plain.yaml, workload: {kind: replay, trace: actions.txt, host_speed: 1e9}}"},
-    {"overlap_workload", ON_PLAIN("kind: overlap, size: 1MiB, compute: 50us, lead: 9us")},
-    {"md_workload", ON_PLAIN("kind: md, atoms: 4000, steps: 20")},
-    {"training_workload", ON_NCCL(LENET ", exchange: horovod")},
-    {"training_workload", ON_PLAIN(LENET ", exchange: parameter-server")},
-    {"training_workload", ON_PLAIN(LENET ", exchange: bigdl")},
-    {"training_workload",
+    {"overlap", ON_PLAIN("kind: overlap, size: 1MiB, compute: 50us, lead: 9us")},
+    {"md", ON_PLAIN("kind: md, atoms: 4000, steps: 20")},
+    {"training", ON_NCCL(LENET ", exchange: horovod")},
+    {"training", ON_PLAIN(LENET ", exchange: parameter-server")},
+    {"training", ON_PLAIN(LENET ", exchange: bigdl")},
+    {"training",
      ON_NCCL("kind: training, global_batch: 48, tensor_parallel: 2, pipeline_parallel: 2, "
              "model: {hidden: 256, layers: 4, heads: 4, sequence: 64}")},
 };
 
-static const char *const values_by_type[][2] = {
-    {"count", "[2, 1, 4, 3, 8, 12]"},
-    {"number", "[3, 0.01, 90]"},
-    {"ratio", "[2]"},
-    {"share", "[10%]"},
-    {"flag", "[true, false]"},
-    {"size", "[64, 1MiB, 16]"},
-    {"time", "[3ms]"},
-    {"time_per_byte", "[20ns]"},
-    {"bandwidth", "[50MB/s, 5000GB/s]"},
-    {"series", "[2, 96, 4000]"},
+static const char *const values_by_type[FC_KEY_INCLUDE] = {
+    [FC_KEY_INT] = "[2, 1, 4, 3, 8, 12]",
+    [FC_KEY_NUMBER] = "[3, 0.01, 90]",
+    [FC_KEY_RATIO] = "[2]",
+    [FC_KEY_FRACTION] = "[10%]",
+    [FC_KEY_BOOL] = "[true, false]",
+    [FC_KEY_SIZE] = "[64, 1MiB, 16]",
+    [FC_KEY_TIME] = "[3ms]",
+    [FC_KEY_TIME_PER_BYTE] = "[20ns]",
+    [FC_KEY_BANDWIDTH] = "[50MB/s, 5000GB/s]",
+};
+#define VALUES_OF_SERIES "[2, 96, 4000]"
+
+/* For a mapping as a whole, by the id of its table. */
+static const char *const values_by_table[][2] = {
     {"link", "[sdr, nvlink4]"},
     {"device", "[k80]"},
     {"topology", "[switch]"},
     {"prices", "[example-ndr]"},
     {"library", "[mpich-4.1, nccl-2.4]"},
-    {"libraries", "[{mpi: {network: {link: {latency: 9ms}}}, nccl: {nccl: {launch: 9ms}}}]"},
-    {"nic_binding", "[[0, 0, 0]]"},
-    {"platforms", "[edr-64]"},
+    {"platform", "[edr-64]"},
     {"workload", "[{collective: allreduce, size: 8}]"},
-    {"groups", "[{size: 2}]"},
-    {"algorithms", "[ring]"},
-    {"vary", "[{seed: [1, 2]}]"},
-    {"variants", "[[{name: other, seed: 2}]]"},
+    {"group", "[{size: 2}]"},
 };
 
 /* By the ending of a key. The first that fits is taken. */
@@ -188,6 +188,10 @@ static const char *const values_by_key[][2] = {
     {"zero", "[1]"},
     {"model", "[cifar10-quick]"},
     {"layers", "[8]"},
+    {"libraries", "[{mpi: {network: {link: {latency: 9ms}}}, nccl: {nccl: {launch: 9ms}}}]"},
+    {"nic_binding", "[[0, 0, 0]]"},
+    {"vary", "[{seed: [1, 2]}]"},
+    {"variants", "[[{name: other, seed: 2}]]"},
 };
 
 #define TOPOLOGY(keys) "{network.topology: {" keys "}}"

@@ -1,8 +1,6 @@
 /* The table of the kinds of workload. */
 #include "models/workload/workload.h"
 
-#include "base/names.h"
-
 extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_workload_overlap,
     fc_workload_replay, fc_workload_training, fc_workload_script, fc_workload_md;
 
@@ -13,7 +11,8 @@ const fc_workload_kind *const fc_workload_kinds[] = {
 
 const fc_workload_kind **fc_workload_kinds_of(const json_t *results)
 {
-    const fc_workload_kind **found = g_new0(const fc_workload_kind *, G_N_ELEMENTS(fc_workload_kinds));
+    const fc_workload_kind **found =
+        g_new0(const fc_workload_kind *, G_N_ELEMENTS(fc_workload_kinds));
     size_t count = 0;
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
         g_autoptr(json_t) own = fc_rows_where(results, "workload", (*kind)->name);
@@ -47,16 +46,10 @@ static const fc_key rows[] = {{"kind", FC_KEY_CHOICE, "collective", FC_FIELD(kin
 const fc_key_table fc_workload_keys = {"workload", "a workload", rows, .kind_table = key_table_of,
                                        .summary = "What the ranks do."};
 
-bool fc_workload_has_key(const fc_workload_kind *kind, const char *key)
-{
-    return kind->key_table ? fc_keys_find(kind->key_table, key) != NULL
-                           : fc_name_index(key, kind->keys) >= 0;
-}
-
 static bool has_all_keys(const fc_workload_kind *kind, const fc_value *workload)
 {
     for (guint i = 0; i < workload->keys->len; i++)
-        if (!fc_workload_has_key(kind, fc_value_key(workload, i)->text))
+        if (!fc_keys_find(kind->key_table, fc_value_key(workload, i)->text))
             return false;
     return true;
 }
@@ -82,8 +75,5 @@ const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics, const
     if (chosen.kind == 0)
         suggest_kind(diagnostics, workload);
     const fc_workload_kind *kind = fc_workload_kinds[chosen.kind];
-    if (kind->key_table)
-        return fc_keys_check(diagnostics, workload, kind->key_table) ? kind : NULL;
-    g_autofree char *what = g_strdup_printf("a workload of kind %s", kind->name);
-    return fc_read_keys(diagnostics, workload, what, kind->keys) ? kind : NULL;
+    return fc_keys_check(diagnostics, workload, kind->key_table) ? kind : NULL;
 }

@@ -48,7 +48,7 @@ typedef struct {
      * "caveat" is shown last; it starts as "extrapolated" where that applies. */
     void (*prepare)(json_t *rows);
     /* Returns a note on how far the results can be trusted, or NULL. It gets the rows of all kinds.
- * The caller frees the note. */
+     * The caller frees the note. */
     char *(*note)(const json_t *rows);
     /* A second table, of the array under `key`, which is shown if all the results agree in it. */
     struct {
@@ -62,7 +62,6 @@ typedef struct {
 typedef struct {
     const char *name;    /* the value of `kind` */
     const char *summary; /* for `fabricast list workloads` */
-    const char *keys;
     /* Its keys. The first row is FC_KIND_KEY. */
     const fc_key_table *key_table;
     /* Optional: two keys that give the same thing, such as `size` and `total_size`. Setting either
@@ -94,10 +93,7 @@ typedef struct {
     /* Optional: returns reference number `index`, from 0, or NULL after the last. A reference is a
      * further workload whose time `conclude` needs, such as the same transfer without computation.
      */
-    union {
-        fc_value *(*reference)(const fc_value *workload, const json_t *described, int index);
-        fc_value *(*baseline)(const fc_value *workload, const json_t *described, int index);
-    };
+    fc_value *(*reference)(const fc_value *workload, const json_t *described, int index);
 
     /* Returns the program to simulate, or NULL after an error. This runs in the worker. */
     fc_program *(*build)(fc_diagnostics *diagnostics, const fc_value *workload,
@@ -134,8 +130,6 @@ extern const fc_workload_kind *const fc_workload_kinds[];
 
 /* `kind`, which leads to the key table of each kind. */
 extern const fc_key_table fc_workload_keys;
-
-bool fc_workload_has_key(const fc_workload_kind *kind, const char *key);
 
 /* The kinds that occur among some results, in the order of the table. The caller frees the array,
  * which ends with NULL. */

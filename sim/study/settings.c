@@ -39,7 +39,7 @@ char *fc_settings_full_key(fc_diagnostics *diagnostics, const fc_value *key)
     if (fc_keys_find(&fc_platform_keys, first))
         return g_strconcat("platform.", key->text, NULL);
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
-        if (fc_workload_has_key(*kind, first))
+        if (fc_keys_find((*kind)->key_table, first))
             return g_strconcat("workload.", key->text, NULL);
     g_autoptr(fc_value) word = fc_value_scalar(first, key->at);
     if (fc_name_index(first,

@@ -20,7 +20,7 @@ static const json_t *parameter(const json_t *report, const char *key)
     return NULL;
 }
 
-/* Counts the truths that lie within their intervals. All must be determined, and near. */
+/* Counts the true values that lie within their intervals. All must be determined, and near. */
 static int count_covered(const json_t *report, const truth *truths, double share)
 {
     int covered = 0;
@@ -62,7 +62,7 @@ FC_TEST(loggp_parameters_and_the_protocol_switch_are_recovered_from_noise_and_ou
             0.03, seed, "--collective pingpong,stream --size 1..16MiB");
         covered += count_covered(report, truths, 0.3);
     }
-    /* Of thirty 95% intervals, fewer than 26 hold their truth once in sixty times. */
+    /* The chance that fewer than 26 of thirty 95% intervals hold their true value is 1 in 60. */
     g_assert_cmpint(covered, >=, 26);
 }
 

@@ -202,7 +202,7 @@ FC_TEST(netgauge_gives_medians_gaps_and_overheads)
     assert_reads(NETGAUGE("noise"), "skipped noise");
 }
 
-FC_TEST(one_job_may_print_several_benchmarks)
+FC_TEST(one_log_may_hold_several_benchmarks)
 {
     assert_reads(OSU_ALLREDUCE "4 1.5 Pass\n" IMB("2019", "Bcast", IMB_TIMES)
                      NCCL("root", "4000000 1000000 float 0" FIGURES("4.00", "0")),

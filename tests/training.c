@@ -234,8 +234,8 @@ FC_TEST(input_comes_from_shared_disks_before_or_beside_the_step)
     }
 }
 
-/* The 2 MB for the neighbour and the node's own 2 MB share the disk, and then the first cross the
- * link. */
+/* The 2 MB for the neighbour and the node's own 2 MB share the disk, and then the neighbour's
+ * cross the link. */
 FC_TEST(remote_reads_cross_the_network)
 {
     assert_step(train_on(PLAIN_WITH("disk: 100MB/s", "", ""), 2,

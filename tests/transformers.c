@@ -43,7 +43,7 @@ FC_TEST(one_micro_batch_crosses_each_stage_twice)
     assert_exact(1e6 * fc_test_number(result, "time_s"), 100000 + 6 * (ALPHA_US + 1000));
 }
 
-/* On two ranks an allreduce sends each the other's half and then its sum, however it is done. */
+/* On two ranks every allreduce algorithm makes each rank send as much as the whole vector. */
 FC_TEST(tensor_parallelism_sums_four_times_in_a_layer)
 {
     g_autoptr(json_t) one =
@@ -82,7 +82,8 @@ FC_TEST(fsdp_fetches_the_next_layer_during_this_one)
                  3 * 3 * (ALPHA_US + LAYER_BYTES / 4 / 1000));
 }
 
-/* Four all-to-alls a layer carry each token twice over, a quarter of which stays. The experts have
+/* A layer has four all-to-alls. Each carries two copies of every token, and a quarter of those stay
+ * on their rank. The experts have
  * no replicas, so only the attention, norms and router are summed. */
 FC_TEST(expert_parallelism_sends_the_tokens_to_their_experts)
 {

@@ -48,7 +48,7 @@ FC_TEST(a_log_that_gives_no_rank_count_asks_for_one)
     fc_test_refused(2, "give --ranks", "validate --platform ideal osu.txt");
 }
 
-FC_TEST(a_manifest_gives_the_facts_and_keeps_fitted_points_out_of_the_summary)
+FC_TEST(a_manifest_gives_the_metadata_and_keeps_fitted_points_out_of_the_summary)
 {
     fc_test_write("fit.txt", OSU_LOG);
     fc_test_write("test.txt", "# OSU MPI Barrier Latency Test v5.7\n# Avg Latency(us)\n 4.0\n");

@@ -2,6 +2,7 @@
 #include "validate/calibrate/calibration.h"
 
 #include "base/names.h"
+#include "sim/network/link_models.h"
 #include "sim/study/scenario.h"
 #include "validate/calibrate/draft.h"
 #include "validate/calibrate/record.h"
@@ -245,7 +246,9 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
                      int threads, fc_value **fitted)
 {
     g_autoptr(GPtrArray) curves = choose_curves(diagnostics, logs->curves);
-    if (fc_name_equal(fc_read_text(diagnostics, settings, "link_model", ""), "primitives"))
+    const fc_link_model *link_model =
+        fc_link_model_named(fc_read_text(diagnostics, settings, "link_model", ""));
+    if (link_model && link_model->uses_primitives)
         fc_fail(diagnostics, fc_value_get(settings, "link_model")->at,
                 "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)

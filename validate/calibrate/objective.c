@@ -77,6 +77,7 @@ fc_objective *fc_objective_new(fc_diagnostics *diagnostics, const fc_trials *tri
     for (guint i = 0; i < trials->trials->len; i++) {
         fc_point *point = fc_trials_point(trials, i);
         pin_choice(point);
+        fc_run_warn_of_fit_solver(diagnostics, point->scenario);
         if (i == 0 || !is_same_platform(point->platform, fc_trials_point(trials, i - 1)->platform))
             g_ptr_array_add(self->trees, with_numbers(self, point->platform));
         self->tree_of[i] = self->trees->len - 1;

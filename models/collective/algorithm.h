@@ -84,8 +84,7 @@ typedef struct {
  * added is then ignored. Switches that take part are ranks too, numbered after the real ones. */
 typedef bool fc_step_function(const fc_call *call, int rank, int64_t step, fc_step *out);
 
-/* The ranks that run one phase of a composed algorithm together. layout.h defines teams and rails.
- */
+/* The ranks that run a phase of a composed algorithm together. layout.h has teams and rails. */
 typedef enum {
     FC_AMONG_ALL = 1,
     FC_IN_TEAM,

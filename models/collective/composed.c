@@ -12,8 +12,7 @@ typedef struct {
     const int
         *members; /* the whole call's rank for each of the group's; NULL if they are the same */
     int node, rail;
-    uint64_t offset; /* in bytes, of the phase's array in the whole one with blocks in the layout's
-                        `order` */
+    uint64_t offset; /* bytes before the group's data, with the blocks in the layout's `order` */
 } phase_share;
 
 static const fc_collective *collective_of(const fc_call *call)

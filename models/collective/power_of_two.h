@@ -44,8 +44,7 @@ static inline int fc_pow2_rank(fc_pow2 group, int position)
     return position < group.extras ? 2 * position + group.proxy_parity : position + group.extras;
 }
 
-/* The blocks that belong to `count` positions from `first` on. A proxy has its extra's block too.
- */
+/* The blocks of `count` positions from `first` on. A proxy has its extra's block too. */
 static inline fc_span fc_pow2_blocks(const fc_call *call, fc_pow2 group, int first, int count)
 {
     return fc_blocks(call, first + MIN(first, group.extras),

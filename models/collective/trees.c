@@ -73,8 +73,7 @@ int fc_subtree_ranks(const fc_call *call, int rank)
 bool fc_tree_bcast(const fc_call *call, const fc_tree_node *tree, fc_span data, int window,
                    int64_t step, fc_step *out)
 {
-    /* With more children than the window, each round of the pipeline takes several steps, or turns.
-     */
+    /* With more children than the window, a round of the pipeline takes several steps, or turns. */
     int turns = tree->count > window ? (tree->count - 1) / window + 1 : 1;
     int turn = turns > 1 ? (int)(step % turns) : 0;
     fc_pipeline_round round = fc_pipeline_round_of(call, data, turns > 1 ? step / turns : step);

@@ -91,6 +91,3 @@ bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm);
 /* Whether `algorithm: all` includes this one: the library that runs the plan has it, it can run on
  * the plan's ranks, and it is no hierarchy with only one level there. */
 bool fc_plan_has_alternative(const fc_plan *plan, const fc_algorithm *algorithm);
-
-/* Whether the platform's release of NCCL has the algorithm. */
-bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm);

@@ -14,11 +14,13 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
 bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          const fc_algorithm *named, fc_plan *plan);
 
-/* Finds a name in the registry or loads a Lua file, which the plan then owns. NULL after an error.
- */
+/* Finds a name in the registry, or loads a Lua file for the plan to own. NULL after an error. */
 const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan *plan,
                                            fc_collective_id collective, const fc_value *name,
                                            bool under_nccl);
 
 /* The plan's layout, which this builds on first use. */
 const fc_layout *fc_plan_layout(fc_plan *plan);
+
+/* Whether the platform's release of NCCL has the algorithm. */
+bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm);

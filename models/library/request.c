@@ -159,8 +159,7 @@ guint fc_call_request_hash(const void *request)
     return (guint)fc_hash(fc_hash(self->bytes, self->collective), self->root);
 }
 
-/* A scalar with a dot may be a relative path, so it is the same only if it stands in the same file.
- */
+/* A scalar with a dot may be a relative path, so it equals only one in the same file. */
 static bool same_value(const fc_value *a, const fc_value *b)
 {
     if (a == b)

@@ -50,10 +50,6 @@ extern const fc_key_table fc_call_keys;
 /* The keys of one rule in an MPI library's file. */
 extern const fc_key_table fc_rule_keys;
 
-#define FC_CALL_KEYS                                                                               \
-    "collective algorithm size total_size sizes skew datatype root segment radix window within "   \
-    "between protocol channels pxn"
-
 /* Reads fc_call_keys, each with one value, and ignores other keys. False after an error. */
 bool fc_call_request_read(fc_diagnostics *diagnostics, const fc_value *keys, fc_call_request *out);
 

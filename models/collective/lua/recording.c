@@ -6,8 +6,7 @@
 
 enum { MOST_BYTES = 256 << 20, MOST_RUNS = 1 << 23 };
 
-/* The limit on Lua instructions grows with the pairs of ranks. A ring needs about 80 for each pair.
- */
+/* The limit on Lua instructions grows with the pairs of ranks. A ring needs about 80 a pair. */
 enum { LEAST_INSTRUCTIONS = 10000000, INSTRUCTIONS_A_PAIR = 400 };
 
 typedef struct {

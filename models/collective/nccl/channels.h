@@ -3,8 +3,7 @@
 
 #include "models/collective/trees.h"
 
-/* Returns the channel of the call's lane, and puts the step's messages on that channel and its NIC.
- */
+/* Returns the channel of the call's lane, and puts the step's messages on it and its NIC. */
 int fc_channel_enter(const fc_call *call, fc_step *out);
 
 static inline fc_span fc_channel_share(const fc_call *call, fc_span whole, int channel)

@@ -30,8 +30,7 @@ static bool tree_step(const fc_call *call, int rank, int64_t step, fc_step *out)
         return direction == UP && fc_channel_aggregate(call, channel, round, out);
     fc_tree_node tree;
     find_in_tree(call, channel, rank, &tree);
-    /* The root has the final sum in its UP lane and sends it down from there. It has no DOWN lane.
-     */
+    /* The root has no DOWN lane: it sends the final sum down from its UP lane. */
     bool is_root = tree.parent == FC_NO_PARENT;
     if (is_root && direction == DOWN)
         return false;

@@ -1,5 +1,4 @@
-/* The terms of NCCL's formulas, and what a call pays under the algorithm and protocol that it runs.
- */
+/* The terms of NCCL's formulas, and what a call pays under its algorithm and protocol. */
 #pragma once
 
 #include "models/library/plan.h"

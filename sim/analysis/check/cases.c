@@ -110,8 +110,7 @@ static void check_case(suite *self, const fc_call_request *request, const fc_loc
     note_fault(self, &fault, ranks, plan->call.root, details);
 }
 
-/* The roots to try: the first, the last and the middle rank, unless one is fixed. Returns how many.
- */
+/* Lists the first, the last and the middle rank, unless a root is fixed. Returns how many. */
 static int list_roots(const suite *self, int ranks, int roots[3])
 {
     bool rooted = fc_collectives[self->algorithm->collective].rooted;

@@ -17,7 +17,7 @@ bool fc_point_can_be_explained(fc_diagnostics *diagnostics, const fc_point *poin
     g_auto(fc_diagnostics) quiet = {0};
     diagnostics = diagnostics ? diagnostics : &quiet;
     fc_run_options options = fc_run_options_read(diagnostics, point->scenario);
-    if (options.link_model == &fc_primitives_model)
+    if (options.link_model->uses_primitives)
         fc_fail(diagnostics, fc_value_get(point->scenario, "link_model")->at,
                 "measured primitives have no causes to explain; use the link model flow");
     if (options.timing.pacing != FC_COMMON_START)

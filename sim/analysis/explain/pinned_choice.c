@@ -46,8 +46,7 @@ static json_t *name_choice(const json_t *described, pin_level level)
     return fc_json_text(text->str);
 }
 
-/* Makes the library choose as it would on the slower links. Returns false if that changes nothing.
- */
+/* Makes the library choose as on the slower links. Returns false if that changes nothing. */
 static bool pin_by_links(const fc_link_pair *pair, pin_level level, fc_value **platform)
 {
     g_auto(fc_diagnostics) quiet = {0};

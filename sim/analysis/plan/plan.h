@@ -52,5 +52,3 @@ const json_t *fc_result_misfit(const json_t *result);
 
 /* Former names, until their last users have changed. */
 #define fc_plan_prepare fc_decision_prepare
-#define fc_plan_decide fc_decision_make
-#define fc_plan_withhold fc_decision_withhold

@@ -1,5 +1,6 @@
 /* Reads the target of a decision, and checks the candidates before any is simulated. */
 #include "sim/analysis/plan/plan.h"
+#include "sim/study/scenario_keys.h"
 
 static fc_target read_target(fc_diagnostics *diagnostics, const fc_value *map, const json_t *first)
 {
@@ -24,8 +25,7 @@ static fc_target read_target(fc_diagnostics *diagnostics, const fc_value *map, c
                   fc_json_get_number(first, "bytes") > 0,
                   {"busbw_Bps", NULL, 0}}};
     fc_target target = kinds[kinds[0].applies ? 0 : 1].target;
-    if (fc_read_keys(diagnostics, map, "target", "time throughput tokens_per_s busbw") && map &&
-        fc_value_count(map) != 1)
+    if (fc_keys_check(diagnostics, map, &fc_target_keys) && map && fc_value_count(map) != 1)
         fc_fail(diagnostics, map->at, "give one target, as in 'target: {time: 5s}'");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         const fc_value *given = fc_value_get(map, kinds[i].name);

@@ -42,7 +42,8 @@ typedef enum {
     FC_ONE,
     FC_ONE_OR_LIST,
     FC_LIST_ONLY,
-    FC_SWEEP, /* one, a list, "a,b" or a doubling range such as 8..1GiB: a run for each value */
+    FC_BY_NAME, /* a mapping from names that the user chooses to such values */
+    FC_SWEEP,   /* one, a list, "a,b" or a doubling range such as 8..1GiB: a run for each value */
 } fc_key_shape;
 
 /* The C type of the field that a key fills. FC_FIELD deduces it. */
@@ -66,20 +67,21 @@ typedef struct {
     /* The default, as a user would write it. Without one, a missing key leaves its field as it
      * was, so a caller can put a computed default there first. */
     const char *fallback;
-    fc_field_type field;
     size_t offset;
+    fc_field_type field;
+
+    fc_key_shape shape;
+    int least, most; /* a `most` of 0 stands for INT_MAX */
 
     const char *meaning;      /* Markdown, with no full stop at the end */
     const char *default_text; /* for the reference only: a default that code computes or applies */
     const char *required;     /* the key must be given; this is the example in the error */
-    fc_key_shape shape;
-    int least, most;             /* a `most` of 0 stands for INT_MAX */
-    const char *choices;         /* space-separated; for FC_KEY_TEXT, what an editor suggests */
+    const char *choices;      /* space-separated; for FC_KEY_TEXT, what an editor suggests */
     char *(*list_choices)(void); /* the same from a registry; the caller frees the result */
     const fc_key_table *table;
 
     /* For a key that `type` and `shape` cannot describe: its JSON Schema, with ' for ", and its
-     * type in words. With a `table` too, the key takes either form. */
+     * type in words. With a `table` too, the key takes either form. `shape` applies on top. */
     const char *schema, *type_text;
 } fc_key;
 

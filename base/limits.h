@@ -13,8 +13,8 @@ enum {
     FC_MAX_YAML_NODES = 1000000,
     FC_MAX_TEXT_BYTES = 256 << 20, /* logs, host files and topology dumps */
     FC_MAX_SCRIPT_BYTES = 1 << 20,
-    FC_MAX_SCRIPT_RANKS = 1 << 20, /* also the limit for a trace */
-    FC_MAX_WRITTEN_RANKS = 1024,   /* of a Lua algorithm, which is checked before it runs */
+    FC_MAX_SCRIPT_RANKS = 1 << 20,     /* also the limit for a trace */
+    FC_MAX_LUA_ALGORITHM_RANKS = 1024, /* of a Lua algorithm, which is checked before it runs */
     FC_MAX_CABLES = 1 << 25,
     FC_MAX_TIMELINE_SLICES = 500000,
     FC_MAX_TENSORS = 100000, /* of a model */

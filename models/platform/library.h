@@ -41,9 +41,6 @@ typedef struct {
 extern const fc_key_table fc_library_keys, fc_library_settings_keys, fc_nccl_keys;
 
 #define FC_LIBRARY_FOLDER "platforms/libraries"
-#define FC_NCCL_COST_KEYS                                                                          \
-    "launch internal_latency network_latency channel_bandwidth internal_efficiency "               \
-    "network_efficiency network_channel_bandwidth network_ll128"
 
 /* Reads the keys `library` and `nccl` of a platform. */
 void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library);

@@ -40,7 +40,8 @@ static const fc_key platform_rows[] = {
     {FC_INCLUDE(fc_buffers_keys)},
     {"library", FC_KEY_MAPPING, .table = &fc_library_keys,
      .meaning = "The [library](libraries.md) whose rules choose the algorithms"},
-    {"libraries", FC_KEY_MAPPING, .meaning = "Settings that apply only under one library"},
+    {"libraries", FC_KEY_MAPPING, .shape = FC_BY_NAME, .table = &fc_library_settings_keys,
+     .meaning = "Settings that apply only under one library"},
     {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "The costs of NCCL's protocols"},
     {"faults", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &fc_fault_keys,
      .meaning = "Slow or failed cables, switches and ranks"},
@@ -149,7 +150,8 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
         }
         fc_value_append(copy, value->keys ? fc_value_scalar(own, FC_NOWHERE) : NULL,
                         detach(fc_value_item(value, i), own,
-                               in_costs || fc_name_index(own, FC_NCCL_COST_KEYS) >= 0));
+                               in_costs || (fc_keys_find(&fc_nccl_keys, own) &&
+                                            !fc_name_equal(own, "fitted_on"))));
     }
     return copy;
 }

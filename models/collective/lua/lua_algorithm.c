@@ -42,11 +42,11 @@ static const fc_recording *recording_for(const fc_algorithm *algorithm, int rank
     void *key = GSIZE_TO_POINTER((gsize)ranks * FC_MAX_RANKS + root), *recording = NULL;
     if (g_hash_table_lookup_extended(self->recordings, key, NULL, &recording) || self->fault.text)
         return recording;
-    if (ranks > FC_MAX_WRITTEN_RANKS)
+    if (ranks > FC_MAX_LUA_ALGORITHM_RANKS)
         fc_fail(&self->diagnostics, FC_NOWHERE,
                 "%s: %d ranks are above the limit of %d for an algorithm in Lua; give fewer "
                 "with --ranks",
-                self->name, ranks, FC_MAX_WRITTEN_RANKS);
+                self->name, ranks, FC_MAX_LUA_ALGORITHM_RANKS);
     if (!fc_is_ok(&self->diagnostics))
         return NULL;
     self->fault_ranks = ranks;

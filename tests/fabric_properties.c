@@ -256,7 +256,7 @@ static void check_span(fc_ticks start, fc_ticks end)
 FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
 {
     for (int trial = 0; trial < FC_RANDOM_FABRIC_KINDS * 3 * 2; trial++) {
-        spy.new_real = trial % 2 ? fc_incremental_solver_new : fc_simgrid_solver_new;
+        spy.new_real = trial % 2 ? fc_incremental_solver_new : fc_simgrid_kernel.new_simgrid_solver;
         g_autoptr(GRand) random = g_rand_new_with_seed(trial);
         g_autofree char *yaml = fc_random_fabric(random, trial % FC_RANDOM_FABRIC_KINDS, trial % 3);
         double sent_bytes = fc_random_traffic(random, 12, 50), carried_bytes = 0;
@@ -265,7 +265,7 @@ FC_TEST(no_link_carries_more_than_its_rate_and_bytes_are_conserved)
         g_auto(fc_diagnostics) diagnostics = {0};
         g_autoptr(GPtrArray) flows = spy.flows = g_ptr_array_new_with_free_func(free_noted);
         g_autoptr(json_t) result = fc_test_simulate_with(
-            &diagnostics, &(fc_kernel){.run = fc_simgrid_run, .new_simgrid_solver = spy_new},
+            &diagnostics, &(fc_kernel){.run = fc_simgrid_kernel.run, .new_simgrid_solver = spy_new},
             scenario);
         g_assert_no_error(diagnostics.error);
         for (guint i = 0; i < flows->len; i++) {

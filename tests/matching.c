@@ -56,3 +56,17 @@ FC_TEST(crowds_of_messages_match_in_mpis_order)
     g_assert_cmpuint(left->len, ==, sends->len + receives->len);
     fc_matcher_clear(&matcher);
 }
+
+FC_TEST(communicators_share_a_connection_under_mpi_but_not_under_a_profile_of_their_own)
+{
+    fc_matcher matcher;
+    fc_matcher_init(&matcher, 2, false);
+    for (int profile = 0; profile <= 1; profile++) {
+        fc_op first = {.peer = 1, .context = 1, .profile = profile}, second = first;
+        second.context = 2;
+        const fc_pair *pair = fc_matcher_hold(&matcher, &first);
+        g_assert_true(fc_matcher_hold(&matcher, &first) == pair);
+        g_assert_cmpint(fc_matcher_hold(&matcher, &second) == pair, ==, profile == 0);
+    }
+    fc_matcher_clear(&matcher);
+}

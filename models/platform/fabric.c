@@ -15,7 +15,8 @@ static int internal_links_per_slot(const fc_node *node)
     return !node->internal ? 0 : node->internal_mesh ? node->ranks : 2;
 }
 
-static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *placement, uint64_t seed, fc_routing routing)
+static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *placement,
+                             uint64_t seed, fc_routing routing)
 {
     const fc_node *node = &platform->node;
     int slots = fc_platform_ranks(platform);
@@ -26,7 +27,7 @@ static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *pl
     fabric->mpi_profiles = fc_platform_mpi_profiles(platform);
     fabric->seed = fabric->noise_seed = seed;
     fabric->routing = routing;
- fabric->router = fc_router_new(platform->topology, routing);
+    fabric->router = fc_router_new(platform->topology, routing);
     fabric->units = fc_router_units(fabric->router);
     fabric->arcs = fc_router_graph(fabric->router)->arcs;
     fabric->first_port_link = fc_router_graph(fabric->router)->arc_count;
@@ -48,9 +49,12 @@ fc_fabric *fc_fabric_new(const fc_platform *platform, const fc_placement *placem
     return new_fabric(platform, placement, seed, platform->routing);
 }
 
-fc_fabric *fc_fabric_new_unpooled(const fc_platform *platform, const fc_placement *placement, uint64_t seed)
+fc_fabric *fc_fabric_new_unpooled(const fc_platform *platform, const fc_placement *placement,
+                                  uint64_t seed)
 {
-    return new_fabric(platform, placement, seed, platform->routing == FC_ROUTING_ADAPTIVE ? FC_ROUTING_ECMP : platform->routing);
+    return new_fabric(platform, placement, seed,
+                      platform->routing == FC_ROUTING_ADAPTIVE ? FC_ROUTING_ECMP
+                                                               : platform->routing);
 }
 
 void fc_fabric_add_switches(fc_fabric *fabric, const int *nodes, int count)
@@ -84,7 +88,7 @@ static int slot_number(const fc_fabric *fabric, fc_location location)
 
 /* The slot whose NIC a subflow uses at the end where `rank` is. That is the rank's own, unless the
  * subflow is relayed to the slot on the receiver's rail. */
-static fc_location nic_owner(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
+static inline fc_location nic_owner(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
 {
     const int *nic_of_slot = fabric->platform->node.nic_of_slot;
     fc_location location = fabric->locations[rank];
@@ -95,7 +99,7 @@ static fc_location nic_owner(const fc_fabric *fabric, int rank, const fc_subflow
 }
 
 /* `skipped` is the number of NICs that have been tried and cannot reach the other end. */
-static int port_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow, int skipped)
+static inline int port_of(const fc_fabric *fabric, int rank, const fc_subflow *subflow, int skipped)
 {
     const fc_node *node = &fabric->platform->node;
     /* A switch that reduces has no port, so it borrows that of the rank at the other end. */
@@ -160,8 +164,8 @@ static void route_inside(const fc_fabric *fabric, fc_location from, fc_location 
 }
 
 /* The links between a GPU and its NIC. */
-static void route_to_nic(const fc_fabric *fabric, fc_location location, int direction,
-                         fc_route *route)
+static inline void route_to_nic(const fc_fabric *fabric, fc_location location, int direction,
+                                fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
     if (node->pcie)
@@ -178,11 +182,12 @@ static void route_through_nic(const fc_fabric *fabric, int port, int direction, 
         fc_route_add(route, fabric->first_duplex_link + port, fabric->units);
 }
 
-/* The route between a rank and the network's switches that reduce. The result streams back while the
- * data goes up, so the message up holds the rank's links in both directions, and the message down
- * holds none. The cables between switches carry one reduced stream each, which is never the limit. */
+/* The route between a rank and the network's switches that reduce. The result streams back while
+ * the data goes up, so the message up holds the rank's links in both directions, and the message
+ * down holds none. The cables between switches carry one reduced stream each, which is never the
+ * limit. */
 static void route_to_reduction(fc_fabric *fabric, const fc_subflow *subflow, int port,
-                             fc_route *route)
+                               fc_route *route)
 {
     for (int direction = OUT; direction <= IN && subflow->from < fabric->ranks; direction++) {
         route_to_nic(fabric, fabric->locations[subflow->from], direction, route);
@@ -221,7 +226,7 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
     fc_location from = fabric->locations[subflow->from], to = fabric->locations[subflow->to];
     bool with_switch = MAX(subflow->from, subflow->to) >= fabric->ranks;
     bool is_internal = fc_fabric_distance(fabric, subflow->from, subflow->to) <= FC_SAME_DOMAIN;
- if (is_internal && with_switch) {
+    if (is_internal && with_switch) {
         bool up = subflow->from < fabric->ranks;
         fc_route_add(route,
                      fabric->first_internal_link + 2 * slot_number(fabric, up ? from : to) +
@@ -330,7 +335,8 @@ char *fc_fabric_switch_name(const fc_fabric *fabric, int index)
     for (int i = 0; i < (int)topology->switches->len; i++)
         members += fc_topology_switch(topology, i)->pool == index;
     const char *name = fc_topology_switch(topology, index)->name;
-    return members > 1 && fabric->routing == FC_ROUTING_ADAPTIVE ? g_strdup_printf("%s and %d more", name, members - 1)
+    return members > 1 && fabric->routing == FC_ROUTING_ADAPTIVE
+               ? g_strdup_printf("%s and %d more", name, members - 1)
                : g_strdup(name);
 }
 

@@ -14,24 +14,6 @@ void fc_events_clear(fc_events *events)
     fc_pool_clear(&events->instants);
 }
 
-static void append(fc_event_list *list, fc_event *first, fc_event *last)
-{
-    if (list->first) {
-        list->ordered &= list->last->order < first->order;
-        list->last->next = first;
-    } else {
-        list->first = first;
-    }
-    list->last = last;
-}
-
-void fc_event_list_append(fc_event_list *list, fc_event *event)
-{
-    list->ordered |= !list->first;
-    event->next = NULL;
-    append(list, event, event);
-}
-
 void fc_event_list_insert(fc_event_list *list, fc_event *event)
 {
     if (!list->first || list->last->order < event->order) {
@@ -52,24 +34,18 @@ void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
         return;
     }
     g_assert(time > events->current.time);
- uint64_t bits;
+    uint64_t bits;
     memcpy(&bits, &time, sizeof bits);
     fc_event_list **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
-                                          (64 - FC_RECENT_INSTANT_BITS)];
-    /* The cache may point at a released list. That keeps its time, which is past, so it never matches. */
+                                             (64 - FC_RECENT_INSTANT_BITS)];
+    /* The cache may point at a released list. That keeps its time, which is past, so it never
+     * matches. */
     if (!*recent || (*recent)->time != time) {
         *recent = fc_pool_take(&events->instants);
         **recent = (fc_event_list){.time = time};
         fc_heap_push(&events->heap, time, *recent);
     }
     fc_event_list_append(*recent, event);
-}
-
-fc_ticks fc_events_next_time(const fc_events *events)
-{
-    if (events->current.first)
-        return events->current.time;
-    return events->heap.count ? events->heap.entries[0].key : FC_NEVER;
 }
 
 static fc_event *merge(fc_event *a, fc_event *b)
@@ -118,7 +94,7 @@ void fc_events_move_to(fc_events *events, fc_ticks time)
     while (events->heap.count && events->heap.entries[0].key <= time) {
         fc_event_list *due = fc_heap_pop(&events->heap).item;
         current->ordered &= due->ordered;
-        append(current, due->first, due->last);
+        fc_event_list_join(current, due->first, due->last);
         fc_pool_release(&events->instants, due);
     }
     fc_event_list_sort(current);

@@ -65,14 +65,11 @@ static uint32_t line_key(const loggopsim *self, const fc_op *op, const fc_ticks 
     return (nic ? fc_loggp_clock_number(&self->network, nic) : 0) << 8 | op->cpu;
 }
 
-/* Whether the CPU and the NIC are both free now. If not, the request is queued again for when they
- * are, or parked behind an older one. */
-static bool may_go(loggopsim *self, fc_request *request, int rank, const fc_ticks *nic)
+/* Queues a request again for `free_at`, or parks it behind an older one. */
+static void wait_in_line(loggopsim *self, fc_request *request, int rank, const fc_ticks *nic,
+                         fc_ticks free_at)
 {
     fc_executor *executor = &self->executor;
-    fc_ticks free_at = MAX(*fc_executor_cpu(executor, rank, request->op.cpu), nic ? *nic : 0);
-    if (free_at <= executor->now)
-        return true;
     if (!self->lines)
         self->lines = g_new0(line *, executor->program->ranks);
     uint32_t key = line_key(self, &request->op, nic);
@@ -87,6 +84,16 @@ static bool may_go(loggopsim *self, fc_request *request, int rank, const fc_tick
         (*waiting)->leader = request->event.order;
         fc_events_add(&executor->events, &request->event, free_at);
     }
+}
+
+/* Whether the CPU and the NIC are both free now. If not, the request waits for them. */
+static inline bool may_go(loggopsim *self, fc_request *request, int rank, const fc_ticks *nic)
+{
+    fc_ticks free_at =
+        MAX(*fc_executor_cpu(&self->executor, rank, request->op.cpu), nic ? *nic : 0);
+    if (free_at <= self->executor.now)
+        return true;
+    wait_in_line(self, request, rank, nic, free_at);
     return false;
 }
 
@@ -126,8 +133,8 @@ static void post(fc_executor *executor, fc_request *request)
 
 /* Keeps a CPU busy from now for `work_s`, which slowdown and noise stretch, and then for
  * `waiting_s` on the wire, which they do not. Returns when it is free again. */
-static fc_ticks occupy(fc_executor *executor, const fc_op *op, int rank, double work_s,
-                       double waiting_s)
+static inline fc_ticks occupy(fc_executor *executor, const fc_op *op, int rank, double work_s,
+                              double waiting_s)
 {
     fc_ticks end =
         fc_executor_occupy(executor, op, rank, executor->now, work_s) + fc_to_ticks(waiting_s);
@@ -189,7 +196,7 @@ static void send(loggopsim *self, fc_request *request)
         fc_executor_finished(executor, op, end);
 }
 
-static bool blocks_sender(const fc_executor *executor, const fc_request *sent)
+static inline bool blocks_sender(const fc_executor *executor, const fc_request *sent)
 {
     return !fc_op_is_eager(&sent->op, fc_executor_profile(executor, &sent->op));
 }

@@ -66,7 +66,9 @@ static void grow(mailbox *box)
         g_free(old.buckets);
 }
 
-static fc_pair *hold(fc_matcher *matcher, const fc_op *op, int from, int to)
+/* This runs twice for each message, so it is worth inlining. */
+__attribute__((always_inline)) static inline fc_pair *hold(fc_matcher *matcher, const fc_op *op,
+                                                           int from, int to)
 {
     mailbox *box = &matcher->mailboxes[to];
     uint32_t key = (uint32_t)from << CHANNEL_BITS | op->channel;
@@ -77,9 +79,10 @@ static fc_pair *hold(fc_matcher *matcher, const fc_op *op, int from, int to)
     if (!pair) {
         if (++box->count > box->mask + LONGEST_CHAIN)
             grow(box);
+        fc_pair **first = bucket(box, key);
         pair = fc_pool_take(&matcher->pairs);
-        *pair = (fc_pair){.next = *bucket(box, key), .key = key, .context = context};
-        *bucket(box, key) = pair;
+        *pair = (fc_pair){.next = *first, .key = key, .context = context};
+        *first = pair;
     }
     pair->holders++;
     return pair;

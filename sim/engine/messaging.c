@@ -1,5 +1,7 @@
 /* The messaging scheduler: what the hosts do to send and receive over any fc_network. It takes each
  * operation through the stages of transfer.h. docs/link-models.md has the rules, under "flow". */
+#include <string.h>
+
 #include "sim/engine/nics.h"
 #include "sim/engine/rendezvous.h"
 #include "sim/engine/schedulers.h"
@@ -76,7 +78,8 @@ static double prepare_send(fc_executor *executor, fc_transfer *send)
     fc_request *request = fc_transfer_request(send);
     const fc_op *op = &request->op;
     const fc_connection_profile *profile = fc_executor_profile(executor, op);
-    *send = (fc_transfer){.message = {.request = *request, .profile = profile}, .port = -1};
+    memset(request + 1, 0, sizeof *send - sizeof *request); /* all that follows the request */
+    send->message.profile = profile;
     request->pair = fc_matcher_hold(&executor->matcher, op);
     fc_requests_append(&request->pair->last_in_transit, request);
     double overhead_s = fc_profile_costs(profile, op->bytes).send_overhead_s;

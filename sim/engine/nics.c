@@ -133,7 +133,8 @@ static void leave_connection(fc_messaging *self, fc_transfer *send)
 }
 
 /* Counts a message in (1) or out (-1) with a router whose routes depend on the traffic. */
-static void count_demand(fc_executor *executor, const fc_network_message *message, int change)
+static inline void count_demand(fc_executor *executor, const fc_network_message *message,
+                                int change)
 {
     fc_fabric *fabric = executor->fabric;
     const fc_op *op = &message->request.op;

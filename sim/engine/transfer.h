@@ -33,7 +33,7 @@ typedef struct fc_transfer {
         fc_ticks left_at;                       /* from then on */
     };
     fc_request *receive;    /* NULL until it is matched */
-    int port;               /* the index of its fc_port_use, or -1 */
+    int port;               /* the index of its fc_port_use, once it is first on its connection */
     bool announced : 1;     /* the matcher has seen it */
     bool requested : 1;     /* the receiver knows that it waits for a rendezvous */
     bool has_left : 1;      /* it has passed FC_LEFT */

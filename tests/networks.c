@@ -4,7 +4,7 @@
 #include "sim/engine/simulation.h"
 #include "sim/simgrid/bridge.h"
 #include "sim/study/study.h"
-#include "tests/support.h"
+#include "tests/logs.h"
 
 /* A network on which every message takes LEAVING_US to leave, and then HOP_US for each link of its
  * path. Like a network with queues, it reports a delivery only when that happens. */
@@ -212,4 +212,17 @@ FC_TEST(rehearsals_use_simgrids_solver_when_the_run_does)
                       0.9 * fc_test_number(doubled, "messages"));
     assert_near(fc_test_number(doubled, "time_s") * 1e6,
                 fc_test_time_us("%s", TRAINING_AT("1GB/s")), 1e-5);
+}
+
+FC_TEST(a_fit_says_that_its_search_cannot_use_simgrids_solver)
+{
+    fc_test_measure("pair.csv", 0, 1,
+                    "--platform edr-64 --ranks 2 --collective pingpong --size 1..1KiB");
+    g_auto(fc_outcome) usual = fc_test_shell("fabricast calibrate --platform edr-64 pair.csv");
+    g_auto(fc_outcome) reference =
+        fc_test_shell("fabricast calibrate --platform edr-64 pair.csv --set solver=simgrid");
+    g_assert_cmpint(usual.status, ==, 0);
+    g_assert_cmpint(reference.status, ==, 0);
+    g_assert_null(strstr(usual.err, "solver"));
+    assert_contains(reference.err, "searches for its parameters with the solver incremental");
 }

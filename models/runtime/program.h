@@ -114,7 +114,7 @@ struct fc_program {
     bool needs_ordered_completions; /* it hears of each end when that comes, and never ahead */
     bool shares;                    /* resources of the nodes */
     bool extrapolated;              /* a price of it lies beyond the measured primitives */
-    bool is_repeatable;             /* a rank that has finished may start it again */
+
     /* The share by which skipping and the solver may move its time. Set before it starts. */
     double tolerance;
     bool may_skip; /* nothing random is at work, so that a steady state repeats */

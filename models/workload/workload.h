@@ -8,7 +8,7 @@
 #include "base/flag.h"
 #include "base/keys.h"
 #include "base/rows.h"
-#include "models/runtime/environment.h"
+#include "models/runtime/sources/source.h"
 #include "models/workload/series.h"
 
 /* The first row of every kind's key table. */
@@ -95,7 +95,10 @@ typedef struct {
      */
     fc_value *(*reference)(const fc_value *workload, const json_t *described, int index);
 
-    /* Returns the program to simulate, or NULL after an error. This runs in the worker. */
+    /* One of these two gives what is simulated, or NULL after an error. They run in the worker.
+     * Most kinds open a source of tasks; training and md build a program from shared tracks. */
+    fc_source *(*open)(fc_diagnostics *diagnostics, const fc_value *workload,
+                       const fc_environment *environment);
     fc_program *(*build)(fc_diagnostics *diagnostics, const fc_value *workload,
                          const fc_environment *environment);
 
@@ -124,6 +127,15 @@ typedef struct {
     /* It is made only of collectives and computation, so it can be exported as GOAL. */
     bool runs_in_steps;
 } fc_workload_kind;
+
+static inline fc_program *fc_workload_build(fc_diagnostics *diagnostics,
+                                            const fc_workload_kind *kind, const fc_value *workload,
+                                            const fc_environment *environment)
+{
+    return kind->open ? fc_source_program(diagnostics, environment,
+                                          kind->open(diagnostics, workload, environment))
+                      : kind->build(diagnostics, workload, environment);
+}
 
 /* Ends with NULL. The first is the default. */
 extern const fc_workload_kind *const fc_workload_kinds[];

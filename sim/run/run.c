@@ -5,8 +5,8 @@
 #include "sim/engine/simulation.h"
 #include "sim/run/facts.h"
 
-/* When a program has an audit, skipping and the solver get a quarter of the tolerance, and use up at
- * most half of that. The remaining seven eighths are what the audit may find. */
+/* When a program has an audit, skipping and the solver get a quarter of the tolerance, and use up
+ * at most half of that. The remaining seven eighths are what the audit may find. */
 static const double SKIPPING_SHARE = 0.25, AUDITED_SHARE = 1 - 0.25 / 2;
 
 /* With an `attempt`, builds the workload inside what its timing method runs around it, such as a
@@ -25,9 +25,8 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_platform *platfor
                                   attempt ? options.tolerance : 0, attempt};
     g_autoptr(fc_program) program =
         attempt ? fc_timing_build(diagnostics, options.timing, kind, workload, &environment)
-                : kind->build(diagnostics, workload, &environment);
-    if (program && !program->locations && program->ranks != ranks)
-        fc_fail(diagnostics, workload->at, "the workload's file changed during the run");
+                : fc_workload_build(diagnostics, kind, workload, &environment);
+
     return fc_is_ok(diagnostics) ? g_steal_pointer(&program) : NULL;
 }
 
@@ -50,8 +49,8 @@ static bool asks_for_simgrid(const fc_run_options *options)
     return options->solver == FC_SOLVER_SIMGRID && options->link_model->has_solver;
 }
 
-/* Builds and simulates the program once. Sets `uncertainty` to the share by which its audit says that
- * the time may be off. NULL after an error. */
+/* Builds and simulates the program once. Sets `uncertainty` to the share by which its audit says
+ * that the time may be off. NULL after an error. */
 static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *uncertainty)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
@@ -61,7 +60,8 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
         build(diagnostics, self->platform, self->scenario, attempt, &placement);
     if (!program)
         return NULL;
-    fc_simulation_setup setup = { self->kernel, options->link_model, asks_for_simgrid(options) && !attempt->is_for_fit,
+    fc_simulation_setup setup = {
+        self->kernel, options->link_model, asks_for_simgrid(options) && !attempt->is_for_fit,
         options->tolerance * (program->audit ? SKIPPING_SHARE : 1), options->watches};
     g_autoptr(fc_simulation) done =
         fc_simulate(diagnostics, setup, self->platform, placement, options->seed, program);
@@ -91,7 +91,8 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
     own.usage = &usage;
     own.primitives.is_curve_used = is_curve_used;
 
-    point_run self = {diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario)};
+    point_run self = {diagnostics, kernel, &own, scenario,
+                      fc_run_options_read(diagnostics, scenario)};
     if (asks_for_simgrid(&self.options) && !is_for_fit && !kernel->new_simgrid_solver) {
         fc_fail(diagnostics, FC_NOWHERE, "the solver simgrid runs only in SimGrid's kernel");
         return NULL;

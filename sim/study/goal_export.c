@@ -15,10 +15,20 @@ typedef struct {
 typedef struct {
     fc_program *program;
     GString *out;
-    fc_ops ops;      /* of the present rank; each one's label is its position */
-    GArray *batches; /* the batch of each */
-    double owed_ns;  /* GOAL has whole nanoseconds, so what is rounded off goes to the next */
+    fc_ops ops;       /* of the present rank; each one's label is its position */
+    GArray *batches;  /* the batch of each */
+    GHashTable *tags; /* by the context and number of a call */
+    double owed_ns;   /* GOAL has whole nanoseconds, so what is rounded off goes to the next */
 } exporter;
+
+/* GOAL has no communicators, so each call gets a tag of its own, counted from 0. */
+static int tag_of(const exporter *self, const fc_op *op)
+{
+    void *call = GUINT_TO_POINTER((guint)op->context << 16 | op->tag >> FC_ALGORITHM_TAG_BITS);
+    if (!g_hash_table_contains(self->tags, call))
+        g_hash_table_insert(self->tags, call, GUINT_TO_POINTER(g_hash_table_size(self->tags)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(self->tags, call));
+}
 
 static void write_operation(exporter *self, const fc_op *op, guint label)
 {
@@ -26,7 +36,7 @@ static void write_operation(exporter *self, const fc_op *op, guint label)
     if (op->kind == FC_OP_SEND || op->kind == FC_OP_RECV) {
         g_string_append_printf(self->out, "%s %" PRIu64 "b %s %d tag %d\n",
                                op->kind == FC_OP_SEND ? "send" : "recv", op->bytes,
-                               op->kind == FC_OP_SEND ? "to" : "from", op->peer, op->context);
+                               op->kind == FC_OP_SEND ? "to" : "from", op->peer, tag_of(self, op));
         return;
     }
     self->owed_ns += 1e9 * op->seconds;
@@ -91,7 +101,8 @@ GString *fc_goal_export(fc_diagnostics *diagnostics, const fc_point *point)
         return NULL;
     g_autoptr(GArray) batches = g_array_new(FALSE, FALSE, sizeof(batch));
     g_autoptr(GString) out = g_string_new(NULL);
-    exporter self = {program, out, {0}, batches, 0};
+    g_autoptr(GHashTable) tags = g_hash_table_new(NULL, NULL);
+    exporter self = {program, out, {0}, batches, tags, 0};
     g_string_printf(out, "num_ranks %d\n", program->ranks);
     for (int rank = 0; rank < program->ranks && out->len <= FC_MAX_TEXT_BYTES; rank++)
         write_rank(&self, rank);

@@ -59,6 +59,8 @@ static void write_event(const writing *self, const char *verb, const uint64_t *n
     else if (g_str_equal(verb, "icall"))
         OTF2_EvtWriter_NonBlockingCollectiveComplete(out, NULL, time, n[0], n[1], n[2], n[3], n[4],
                                                      n[5]);
+    else if (g_str_equal(verb, "start"))
+        OTF2_EvtWriter_NonBlockingCollectiveRequest(out, NULL, time, n[0]);
     else if (g_str_equal(verb, "post"))
         OTF2_EvtWriter_MpiIrecvRequest(out, NULL, time, n[0]);
     else if (g_str_equal(verb, "sent"))

@@ -11,6 +11,6 @@
  *   MPI_Name, leave             enter a region, and leave the last that was entered
  *   send, recv, isend, irecv    PEER COMMUNICATOR TAG BYTES [REQUEST]
  *   call, icall                 OPERATION COMMUNICATOR ROOT SENT RECEIVED [REQUEST]
- *   post, sent, cancel          REQUEST
+ *   post, start, sent, cancel   REQUEST; `post` begins an irecv, and `start` an icall
  * Missing numbers are 0, and anything else is passed over. */
 void fc_fuzzed_write_archive(const char *text);

@@ -37,10 +37,9 @@ static call_costs costs_of(const fc_point *point, const char *algorithm, const c
     g_autoptr(fc_placement) placement =
         fc_placement_read(&quiet, point->scenario, platform,
                           (int)fc_json_get_number(point->result, "ranks"), point->seed);
-    g_autoptr(GPtrArray) plans = fc_groups_plan(
+    g_autoptr(fc_plan) plan = fc_first_group_plan(
         &quiet, workload,
-        &(fc_environment){.platform = platform, .placement = placement, .seed = point->seed}, true);
-    const fc_plan *plan = plans ? plans->pdata[0] : NULL;
+        &(fc_environment){.platform = platform, .placement = placement, .seed = point->seed});
     if (!plan || !plan->protocol || plan->call.ranks == 1)
         return (call_costs){0};
     g_autofree char *folded = fc_name_fold(plan->protocol);

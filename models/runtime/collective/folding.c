@@ -5,19 +5,22 @@
  * Then one is simulated, and each class of links that the copies use in turn becomes one link. */
 #include "base/hash.h"
 #include "models/collective/nccl/channels.h"
-#include "models/runtime/collective/running.h"
+#include "models/platform/fabric.h"
+#include "models/runtime/collective/state.h"
 
-/* The proof costs as much as one round of chunks. A solver's units have nine bits. */
+/* Proving that the channels are copies costs as much as simulating one round of chunks, so a call
+ * must have more. The solver keeps a flow's weight on a link in nine bits. */
 enum { LEAST_ROUNDS = 2, MOST_UNITS = 511 };
 
+/* A link, in a union-find forest. A class is the links that the copies of a channel use in turn. */
 typedef struct {
-    int parent;         /* in a forest, whose trees are the classes */
-    int members;        /* of a root */
-    uint64_t signature; /* a sum over the connections that cross it, the same for their copies */
+    int parent;
+    int members;        /* of the class, if this is its root */
+    uint64_t signature; /* a hash of the connections that cross it, the same for their copies */
 } link_class;
 
 typedef struct {
-    const fc_instance *instance;
+    const fc_plan *plan;
     fc_fabric *fabric;
     link_class *links;
     fc_step step;
@@ -31,6 +34,7 @@ static int root_of(link_class *links, int link)
     return link;
 }
 
+/* The rank that lies so many slots earlier in the same node. A switch stays itself. */
 static int moved_back(const fc_layout *layout, int rank, int slots)
 {
     if (rank >= layout->ranks)
@@ -42,7 +46,7 @@ static int moved_back(const fc_layout *layout, int rank, int slots)
 /* Pairs off the links of a subflow with those of the subflow that it is a copy of. */
 static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name)
 {
-    const fc_layout *layout = self->instance->plan->layout;
+    const fc_layout *layout = self->plan->layout;
     fc_subflow original = subflow;
     original.from = moved_back(layout, subflow.from, slots);
     original.to = moved_back(layout, subflow.to, slots);
@@ -66,7 +70,7 @@ static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name
 /* A lane's second step uses all its connections. */
 static bool pair_lane(proof *self, int rank, int lane)
 {
-    const fc_plan *plan = self->instance->plan;
+    const fc_plan *plan = self->plan;
     fc_call call = plan->call;
     call.lane = lane;
     int each = fc_lanes_per_channel(&plan->method), slots = lane / each % plan->layout->most;
@@ -103,13 +107,20 @@ static fc_hop *find_stand_ins(const fc_fabric *fabric, link_class *links, int co
     return g_steal_pointer(&stand_ins);
 }
 
-static bool has_copies(const fc_plan *plan)
+/* A NIC's gap spaces the messages of all the channels, so one channel alone would go too fast. */
+static bool has_gaps(const fc_connection_profiles *profiles)
+{
+    return fc_profile_costs(&profiles->network, 0).gap_s > 0 ||
+           fc_profile_costs(&profiles->internal, 0).gap_s > 0;
+}
+
+bool fc_plan_has_copies(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
     const fc_layout *layout = plan->layout;
-    if (!method->algorithm->rotates || plan->members || plan->platform->slow_ranks->len ||
-        layout->nodes == 1 || layout->most == 1 || layout->fewest < layout->most ||
-        layout->nics_per_rank > 1 || method->channels % layout->most)
+    if (!method->algorithm->rotates || plan->platform->slow_ranks->len || layout->nodes == 1 ||
+        layout->most == 1 || layout->fewest < layout->most || layout->nics_per_rank > 1 ||
+        method->channels % layout->most || has_gaps(&plan->profiles))
         return false;
     for (int node = 0; node < layout->nodes; node++)
         if (fc_layout_heads_on(layout, node) != layout->most)
@@ -120,43 +131,40 @@ static bool has_copies(const fc_plan *plan)
     return step.alike >= LEAST_ROUNDS;
 }
 
-static bool nodes_start_together(const fc_running *running, const fc_layout *layout)
+static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout)
 {
-    for (int rank = 0; running->starts && rank < layout->ranks; rank++)
-        if (running->starts[rank] !=
-            running->starts[fc_layout_member(layout, layout->node_of[rank], 0)])
+    for (int rank = 0; starts && rank < layout->ranks; rank++)
+        if (starts[rank] != starts[fc_layout_member(layout, layout->node_of[rank], 0)])
             return false;
     return true;
 }
 
-void fc_running_fold(fc_program *program, fc_fabric *fabric)
+void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks *starts,
+                   fc_fabric *fabric)
 {
-    fc_running *running = (fc_running *)program;
-    if (running->entries->len > 1 || running->instances->len != 1 ||
-        fc_router_follows_demand(fabric->router))
+    const fc_plan *plan = call->plan;
+    g_assert(plan->call.ranks == calls->program->ranks && !calls->open.head);
+    if (fc_router_follows_demand(fabric->router) || !fc_plan_has_copies(plan) ||
+        !nodes_start_together(starts, plan->layout))
         return;
-    const fc_instance *instance = fc_running_instance(running, 0);
-    if (!has_copies(instance->plan) || !nodes_start_together(running, instance->plan->layout))
-        return;
-    proof self = {
-        .instance = instance, .fabric = fabric, .links = g_new0(link_class, fabric->link_count)};
+    proof self = {.plan = plan, .fabric = fabric, .links = g_new0(link_class, fabric->link_count)};
     for (int link = 0; link < fabric->link_count; link++)
         self.links[link].parent = link;
     bool alike = true;
-    for (uint32_t token = 0; alike && token < running->lane_count; token++)
-        alike = pair_lane(&self, (int)(token / instance->lanes), (int)(token % instance->lanes));
+    for (int rank = 0; alike && rank < fc_program_endpoints(calls->program); rank++)
+        for (int lane = 0; alike && lane < call->lanes; lane++)
+            alike = pair_lane(&self, rank, lane);
     if (alike)
-        fabric->stand_ins = find_stand_ins(fabric, self.links, instance->plan->layout->most);
+        fabric->stand_ins = find_stand_ins(fabric, self.links, plan->layout->most);
     if (fabric->stand_ins)
-        program->copies = instance->plan->layout->most;
+        calls->program->copies = plan->layout->most;
     g_free(self.links);
     g_free(self.step.messages);
     fc_route_clear(&self.route);
     fc_route_clear(&self.original);
 }
 
-int fc_running_simulated_lane(const fc_running *self, const fc_instance *instance, int lane)
+bool fc_lane_is_simulated(const fc_plan *plan, int copies, int lane)
 {
-    int each = fc_lanes_per_channel(&instance->plan->method);
-    return lane - lane / each % self->program.copies * each;
+    return lane / fc_lanes_per_channel(&plan->method) % copies == 0;
 }

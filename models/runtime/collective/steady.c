@@ -1,250 +1,256 @@
 /* Skips through the steady state of rings and pipelines.
  *
- * Each lane times its steps over consecutive windows. The lanes of one channel of one call form a
- * crew, which must move together. When every crew's period has stopped changing, and none of its
- * lanes is falling behind, the state of the simulation repeats. So the lanes' counters jump ahead
- * by the steps that fit in one stretch of time, and that stretch is added to all later times. */
-#include "models/runtime/collective/steady.h"
+ * Each lane measures its period, the time of one step, over consecutive windows of steps. The lanes
+ * of one channel of one instance form a crew, which must move together. When every crew's period
+ * has stopped changing, and none of its lanes is falling behind, the state of the simulation
+ * repeats. So each lane jumps ahead by the steps that fit into one stretch of time, and that
+ * stretch is added to all later times. */
+#include "models/runtime/collective/state.h"
 
-/* Fewer steps than these are not worth an approximation. */
+/* Fewer repeated steps than these, in a lane and in all lanes, are not worth an approximation. */
 enum { LEAST_STEPS = 24, LEAST_WORK = 200000, FIRST_WINDOW = 8 };
 
+/* What has been measured of one lane. */
 typedef struct {
     fc_ticks window_start;
     double period, earlier_period; /* 0 until known */
-    int64_t alike;
-    int steps; /* of this window */
-    int window;
-    uint16_t stride;
+    int64_t alike;                 /* the steps to come that are like the present one */
+    int steps, window;             /* those taken in this window, and its length */
+    uint16_t stride;               /* by which the number of its step grows */
     bool has_repeated;
-} watch;
+} lane_watch;
 
-typedef struct {
-    double period, earlier_period, slowest; /* the first two are sums at first */
-    int64_t room, skip;
-    int lanes, section;
-    bool has_gap; /* a lane has yet to start, or has left the repeated steps for good */
+typedef struct fc_crew {
+    double period, earlier_period; /* sums over the lanes, until find_stretch takes the mean */
+    double slowest;
+    int64_t room; /* the steps that all its lanes can skip */
+    int lanes, phase;
+    bool has_lost_lane; /* one has repeated and then ended, so the pattern is breaking up */
 } crew;
 
 struct fc_steady {
-    watch *watches;
-    crew *crews;
-    int *first_crew; /* of each instance */
+    GArray *watches; /* by the index of the lane */
     int window;
-    uint32_t witness;
-    uint64_t notes, next_look, next_growth;
+    uint32_t witness; /* the lane whose windows the listener is told of */
+    uint64_t notes;   /* the steps issued so far, by which the next two are timed */
+    uint64_t next_look, next_growth;
 };
 
-static int channels_of(const fc_instance *instance)
-{
-    return MAX(instance->plan->method.channels, 1);
-}
-
 /* A ring's hops repeat with its nodes, so a window spans whole nodes. */
-static struct fc_steady *steady_new(const fc_running *running, const fc_instance *instance)
+static struct fc_steady *steady_new(const fc_plan *plan)
 {
     struct fc_steady *self = g_new0(struct fc_steady, 1);
-    int instances = (int)running->instances->len, per_node = instance->plan->ranks_per_node;
-    self->watches = g_new0(watch, running->lane_count);
-    self->first_crew = g_new0(int, instances + 1);
-    for (int i = 0; i < instances; i++)
-        self->first_crew[i + 1] =
-            self->first_crew[i] + channels_of(fc_running_instance(running, i));
-    self->crews = g_new0(crew, self->first_crew[instances] + 1);
-    self->window = fc_divide_up(FIRST_WINDOW, per_node) * per_node;
+    self->watches = g_array_new(FALSE, TRUE, sizeof(lane_watch));
+    self->window = fc_divide_up(FIRST_WINDOW, plan->ranks_per_node) * plan->ranks_per_node;
     return self;
 }
 
 void fc_steady_free(struct fc_steady *self)
 {
-    g_free(self->watches);
-    g_free(self->crews);
-    g_free(self->first_crew);
+    g_array_unref(self->watches);
     g_free(self);
 }
 
-static uint32_t lanes_of(const fc_instance *instance)
+static lane_watch *watch_of(const fc_calls *calls, uint32_t token)
 {
-    return (uint32_t)(instance->plan->call.ranks + fc_plan_switches(instance->plan)) *
-           instance->lanes;
+    GArray *watches = calls->steady->watches;
+    if (token >= watches->len)
+        g_array_set_size(watches, calls->lane_count);
+    return &g_array_index(watches, lane_watch, token);
 }
 
-static crew *crew_of(const struct fc_steady *self, const fc_instance *instance, int index,
-                     uint32_t own)
+static int crews_of(const fc_instance *instance)
 {
-    return &self->crews[self->first_crew[index] +
-                        own % instance->lanes / (instance->lanes / channels_of(instance))];
+    return MAX(instance->call->plan->method.channels, 1);
 }
 
-/* Adds a lane to its crew. Returns false when it is at work but not in a measured repetition. */
-static bool enrol(crew *own, const fc_lane *lane, const watch *seen)
+static crew *crew_of(const fc_lane *lane)
 {
-    if (lane->unfinished == 0) {
-        own->has_gap |= lane->next_step != FC_LANE_FINISHED || seen->has_repeated;
-        return true;
-    }
-    int section = seen->stride ? (int)(lane->next_step % seen->stride) + seen->stride : 0;
-    if (seen->earlier_period <= 0 || (own->lanes && section != own->section))
+    fc_instance *instance = lane->instance;
+    if (!instance->crews)
+        instance->crews = g_new0(crew, crews_of(instance));
+    return &instance->crews[lane->number / (instance->call->lanes / crews_of(instance))];
+}
+
+void fc_steady_end_lane(fc_calls *calls, uint32_t token)
+{
+    lane_watch *watch = watch_of(calls, token);
+    if (watch->has_repeated)
+        crew_of(&calls->lanes[token])->has_lost_lane = true;
+    *watch = (lane_watch){0};
+}
+
+/* Adds a lane to its crew. False unless it has measured two periods, at the same point of a
+ * repeated group of steps as the crew's other lanes. */
+static bool add_to_crew(const fc_lane *lane, const lane_watch *watch)
+{
+    if (watch->earlier_period <= 0)
         return false;
-    own->room = own->lanes++ ? MIN(own->room, seen->alike) : seen->alike;
-    own->section = section;
-    own->period += seen->period;
-    own->earlier_period += seen->earlier_period;
-    own->slowest = MAX(own->slowest, seen->period);
+    crew *own = crew_of(lane);
+    int phase = watch->stride ? (int)(lane->next_step % watch->stride) + watch->stride : 0;
+    if (own->lanes && phase != own->phase)
+        return false;
+    own->room = own->lanes++ ? MIN(own->room, watch->alike) : watch->alike;
+    own->phase = phase;
+    own->period += watch->period;
+    own->earlier_period += watch->earlier_period;
+    own->slowest = MAX(own->slowest, watch->period);
     return true;
 }
 
-/* The switches of a call that no rank has entered only wait. */
-static bool muster(const fc_running *running)
+/* False if anything but repeating lanes is at work. */
+static bool form_crews(const fc_calls *calls)
 {
-    const struct fc_steady *self = running->steady;
-    for (int index = 0; index < (int)running->instances->len; index++) {
-        const fc_instance *instance = fc_running_instance(running, index);
-        for (int i = self->first_crew[index]; i < self->first_crew[index + 1]; i++)
-            self->crews[i] = (crew){0};
-        for (uint32_t own = 0, count = instance->entered ? lanes_of(instance) : 0; own < count;
-             own++)
-            if (!enrol(crew_of(self, instance, index, own),
-                       &running->lanes[instance->first_lane + own],
-                       &self->watches[instance->first_lane + own]))
-                return false;
+    for (const GList *link = calls->open.head; link; link = link->next) {
+        fc_instance *instance = link->data;
+        if (instance->condensed)
+            return false;
+        for (int i = 0; instance->crews && i < crews_of(instance); i++)
+            instance->crews[i] = (crew){.has_lost_lane = instance->crews[i].has_lost_lane};
     }
-    return running->computing == 0;
+    for (uint32_t token = 0; token < calls->lane_count; token++)
+        if (calls->lanes[token].instance &&
+            !add_to_crew(&calls->lanes[token], watch_of(calls, token)))
+            return false;
+    return calls->client.is_only_in_calls(calls->program);
 }
 
 /* The time that can be skipped: a whole number of the slowest crew's periods. Negative when a crew
  * is not steady. */
-static fc_ticks find_stretch(const fc_running *running)
+static fc_ticks find_stretch(const fc_calls *calls)
 {
-    const struct fc_steady *self = running->steady;
-    double allowed = running->program.tolerance / 2, slowest = 0;
+    double allowed = calls->program->tolerance / 2, slowest = 0;
     fc_ticks stretch = FC_NEVER;
-    for (crew *own = self->crews; own < self->crews + self->first_crew[running->instances->len];
-         own++) {
-        if (own->lanes == 0)
-            continue;
-        own->period /= own->lanes;
-        if (own->has_gap ||
-            fabs(own->earlier_period / own->lanes - own->period) > allowed * own->period ||
-            own->slowest > (1 + allowed) * own->period)
-            return -1;
-        slowest = MAX(slowest, own->period);
-        stretch = MIN(stretch, (double)own->room * own->period);
+    for (const GList *link = calls->open.head; link; link = link->next) {
+        const fc_instance *instance = link->data;
+        for (int i = 0; instance->crews && i < crews_of(instance); i++) {
+            crew *own = &instance->crews[i];
+            if (own->lanes == 0)
+                continue;
+            own->period /= own->lanes;
+            if (own->has_lost_lane || instance->begun < instance->communicator->size ||
+                fabs(own->earlier_period / own->lanes - own->period) > allowed * own->period ||
+                own->slowest > (1 + allowed) * own->period)
+                return -1;
+            slowest = MAX(slowest, own->period);
+            stretch = MIN(stretch, (double)own->room * own->period);
+        }
     }
     return slowest > 0 ? floor(stretch / slowest + 1e-9) * slowest : 0;
 }
 
-static void count_skipped(fc_running *running, const fc_instance *instance, uint32_t own,
-                          int64_t steps, fc_step *scratch)
+static void count_skipped(const fc_calls *calls, const fc_lane *lane, int64_t steps,
+                          fc_step *scratch)
 {
-    fc_skip_listener *listener = running->program.skipped.listener;
-    fc_call call = instance->plan->call;
-    int position = (int)(own / instance->lanes), rank = fc_instance_endpoint(instance, position);
-    call.lane = (int)(own % instance->lanes);
-    fc_call_step(&call, position, running->lanes[instance->first_lane + own].next_step, scratch);
+    fc_program *program = calls->program;
+    const fc_plan *plan = lane->instance->call->plan;
+    fc_call call = plan->call;
+    call.lane = lane->number;
+    fc_call_step(&call, lane->position, lane->next_step, scratch);
     for (int i = 0; i < scratch->count; i++) {
-        const fc_message *message = &scratch->messages[i];
-        if (message->action != FC_SEND)
+        if (scratch->messages[i].action != FC_SEND)
             continue;
-        running->program.skipped.messages += steps;
-        if (listener)
-            listener->send_skipped(
-                listener,
-                &(fc_op){.bytes = message->bytes,
-                         .rank = rank,
-                         .peer = fc_instance_endpoint(instance, message->peer),
-                         .flags = instance->plan->method.relayed ? FC_OP_RELAYED : 0,
-                         .nic = scratch->nic,
-                         .channel = message->channel,
-                         .profile = instance->profile},
-                (double)steps);
-        if (fc_running_node(running, instance, rank) !=
-            fc_running_node(running, instance, fc_instance_endpoint(instance, message->peer)))
-            running->program.skipped.network_bytes += (double)steps * (double)message->bytes;
+        fc_op send =
+            fc_instance_send(lane->instance, fc_plan_send(plan, lane->position, scratch, i));
+        program->skipped.messages += steps;
+        if (fc_calls_crosses_network(calls, send.rank, send.peer))
+            program->skipped.network_bytes += (double)steps * (double)send.bytes;
+        if (program->skipped.listener)
+            program->skipped.listener->send_skipped(program->skipped.listener, &send,
+                                                    (double)steps);
     }
 }
 
-static void skip(fc_running *running, fc_ticks stretch)
+static void skip(fc_calls *calls, fc_ticks stretch)
 {
-    struct fc_steady *self = running->steady;
     fc_step scratch = {0};
-    for (int index = 0; index < (int)running->instances->len; index++) {
-        const fc_instance *instance = fc_running_instance(running, index);
-        for (uint32_t own = 0, count = instance->entered ? lanes_of(instance) : 0; own < count;
-             own++) {
-            fc_lane *lane = &running->lanes[instance->first_lane + own];
-            watch *seen = &self->watches[instance->first_lane + own];
-            const crew *mates = crew_of(self, instance, index, own);
-            int64_t steps =
-                lane->unfinished ? MIN((int64_t)round(stretch / mates->period), mates->room) : 0;
-            if (steps == 0)
-                continue;
-            count_skipped(running, instance, own, steps, &scratch);
-            lane->next_step += steps * seen->stride;
-            seen->alike -= steps;
-        }
+    for (uint32_t token = 0; token < calls->lane_count; token++) {
+        fc_lane *lane = &calls->lanes[token];
+        const crew *own = lane->instance ? crew_of(lane) : NULL;
+        int64_t steps = own ? MIN((int64_t)round(stretch / own->period), own->room) : 0;
+        if (steps == 0)
+            continue;
+        lane_watch *watch = watch_of(calls, token);
+        count_skipped(calls, lane, steps, &scratch);
+        lane->next_step += steps * watch->stride;
+        watch->alike -= steps;
     }
     g_free(scratch.messages);
-    running->program.skipped.time += fc_whole_ticks(stretch);
-    fc_skip_listener *listener = running->program.skipped.listener;
+    calls->program->skipped.time += fc_whole_ticks(stretch);
+    fc_skip_listener *listener = calls->program->skipped.listener;
     if (listener)
         listener->time_skipped(listener, fc_whole_ticks(stretch));
 }
 
-/* The listener hears of the windows of one lane, for as long as that repeats. */
-static void tell_of_window(const fc_running *running, uint32_t token)
+/* The listener is told of the windows of one lane, for as long as that lane repeats. */
+static void report_window(const fc_calls *calls, uint32_t token)
 {
-    struct fc_steady *self = running->steady;
-    fc_skip_listener *listener = running->program.skipped.listener;
-    if (self->watches[self->witness].alike == 0 || running->lanes[self->witness].unfinished == 0)
+    struct fc_steady *self = calls->steady;
+    fc_skip_listener *listener = calls->program->skipped.listener;
+    if (watch_of(calls, self->witness)->alike == 0)
         self->witness = token;
     if (listener && token == self->witness)
         listener->period_ended(listener);
 }
 
-/* A period that will not settle may be noisy, so it is measured over longer windows. */
-static void look(fc_running *running)
+/* A look visits every lane, so there is one for each round of steps. */
+static uint64_t steps_in_round(const fc_calls *calls)
 {
-    struct fc_steady *self = running->steady;
-    self->next_look = self->notes + running->lane_count / MAX(running->program.copies, 1);
-    if (!muster(running))
+    uint64_t lanes = 0;
+    for (const GList *link = calls->open.head; link; link = link->next) {
+        const fc_instance *instance = link->data;
+        const fc_call_queue *queue = instance->communicator->queues[instance->stream];
+        if (instance->may_repeat && queue->instances->pdata[queue->oldest] == instance)
+            lanes += (uint64_t)instance->call->lanes *
+                     (instance->communicator->size + fc_plan_switches(instance->call->plan));
+    }
+    return MAX(lanes / MAX(calls->program->copies, 1), MAX(calls->lane_count, calls->open.length));
+}
+
+/* A period that will not settle may only be noisy, so it is then measured over longer windows. */
+static void look_for_steady_state(fc_calls *calls)
+{
+    struct fc_steady *self = calls->steady;
+    self->next_look = self->notes + steps_in_round(calls);
+    if (!form_crews(calls))
         return;
-    fc_ticks stretch = find_stretch(running);
+    fc_ticks stretch = find_stretch(calls);
     if (stretch > 0)
-        skip(running, stretch);
+        skip(calls, stretch);
     if (stretch < 0 && self->next_growth && self->notes >= self->next_growth)
         self->window *= 2;
     if (stretch >= 0)
         self->next_growth = 0;
     else if (self->notes >= self->next_growth)
-        self->next_growth = self->notes + (uint64_t)3 * self->window * running->working;
+        self->next_growth = self->notes + (uint64_t)3 * self->window * calls->busy_lanes;
 }
 
-void fc_steady_note(fc_running *running, uint32_t token, int64_t step, fc_ticks time)
+void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time)
 {
-    const fc_step *issued = &running->step;
-    if (!running->steady) {
-        const fc_instance *instance = fc_running_instance(running, running->lanes[token].instance);
-        if (issued->alike < LEAST_STEPS || (double)issued->alike * running->working < LEAST_WORK)
+    const fc_step *issued = &calls->step;
+    if (!calls->steady) {
+        if (issued->alike < LEAST_STEPS || (double)issued->alike * calls->busy_lanes < LEAST_WORK ||
+            !calls->client.is_only_in_calls)
             return;
-        running->steady = steady_new(running, instance);
+        calls->steady = steady_new(calls->lanes[token].instance->call->plan);
     }
-    struct fc_steady *self = running->steady;
-    watch *seen = &self->watches[token];
-    if (seen->alike == 0 || issued->alike == 0) {
-        *seen = (watch){
-            .window_start = time, .window = self->window, .has_repeated = seen->has_repeated};
-    } else if (++seen->steps == seen->window) {
-        seen->earlier_period = seen->period;
-        seen->period = (time - seen->window_start) / seen->window;
-        seen->window_start = time;
-        seen->window = self->window;
-        seen->steps = 0;
-        tell_of_window(running, token);
+    struct fc_steady *self = calls->steady;
+    lane_watch *watch = watch_of(calls, token);
+    if (watch->alike == 0 || issued->alike == 0) {
+        *watch = (lane_watch){
+            .window_start = time, .window = self->window, .has_repeated = watch->has_repeated};
+    } else if (++watch->steps == watch->window) {
+        watch->earlier_period = watch->period;
+        watch->period = (time - watch->window_start) / watch->window;
+        watch->window_start = time;
+        watch->window = self->window;
+        watch->steps = 0;
+        report_window(calls, token);
+        watch = watch_of(calls, token);
     }
-    seen->alike = issued->alike;
-    seen->stride = (uint16_t)(issued->next - step);
-    seen->has_repeated |= issued->alike > 0;
+    watch->alike = issued->alike;
+    watch->stride = (uint16_t)(issued->next - step);
+    watch->has_repeated |= issued->alike > 0;
     if (++self->notes >= self->next_look)
-        look(running);
+        look_for_steady_state(calls);
 }

@@ -1,12 +1,12 @@
-/* A division of a job's workers into groups. Groups that lie on their nodes in the same way have
- * one shape, and share the plans of their calls. */
+/* A division of a job's workers into groups, as MPI_Comm_split makes it. */
 #pragma once
 
-#include "models/platform/placement.h"
+#include "models/runtime/collective/communicator.h"
 
 typedef struct {
-    const int *members;
-    int size, shape;
+    const int *members; /* workers, by their numbers in the job */
+    int size;
+    fc_communicator *communicator; /* the same, as the program's ranks */
 } fc_group;
 
 typedef struct {
@@ -14,9 +14,9 @@ typedef struct {
     int count, largest;
     fc_group *groups;
     int *group_of, *position_of; /* of each worker; -1 for one in no group */
-    int *members;
-    GPtrArray *shapes; /* the placement of the first group of each */
+    int *members;                /* of all the groups, one after another */
 } fc_grouping;
 
-fc_grouping *fc_grouping_new(const fc_location *locations, const int *colours, int workers);
+/* Each worker has a rank in the program, and a colour: the number of its group, or -1 for none. */
+fc_grouping *fc_grouping_new(const int *ranks, const int *colours, int workers);
 void fc_grouping_free(void *grouping);

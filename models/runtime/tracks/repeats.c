@@ -1,5 +1,5 @@
 /* Adds to a step the repetitions that were left out of it, as the measured ones went. */
-#include "models/runtime/tracks/running.h"
+#include "models/runtime/tracks/state.h"
 
 static const fc_account *account_at(const fc_routines *self, const fc_job_state *job, int worker,
                                     int mark)
@@ -38,11 +38,12 @@ static fc_ticks unseen_noise(const fc_routines *self, const fc_job_state *job, f
                              fc_ticks mean)
 {
     enum { ENOUGH_SEEN = 8, DEVIATIONS = 4 };
-    if (self->noise.interval_s == 0)
+    if (self->platform->noise.interval_s == 0)
         return 0;
-    double each = job->routine->workers * fc_to_seconds(mean) / self->noise.interval_s,
+    double each = job->routine->workers * fc_to_seconds(mean) / self->platform->noise.interval_s,
            expected = each * repeat.measured < ENOUGH_SEEN ? each * repeat.left_out : 0;
-    return (expected + DEVIATIONS * sqrt(expected)) * fc_to_ticks(self->noise.interruption_s);
+    return (expected + DEVIATIONS * sqrt(expected)) *
+           fc_to_ticks(self->platform->noise.interruption_s);
 }
 
 static void extend(fc_routines *self, fc_job_state *job, fc_repeat repeat, fc_ticks mean)

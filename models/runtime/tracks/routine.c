@@ -79,8 +79,7 @@ fc_track *fc_routine_common_track(fc_routine *self, int number)
 
 const fc_grouping *fc_routine_split(fc_routine *self, const int *colours)
 {
-    fc_grouping *grouping =
-        fc_grouping_new((const fc_location *)(void *)self->locations->data, colours, self->workers);
+    fc_grouping *grouping = fc_grouping_new(self->ranks, colours, self->workers);
     grouping->number = (int)self->groupings->len;
     g_ptr_array_add(self->groupings, grouping);
     return grouping;

@@ -5,7 +5,8 @@
  * state is a few counters. */
 #pragma once
 
-#include "models/runtime/tracks/call.h"
+#include "models/runtime/environment.h"
+#include "models/runtime/tracks/site.h"
 
 /* What the time of a worker's main track counts as. */
 typedef enum {
@@ -36,8 +37,8 @@ typedef enum {
 typedef enum { FC_DISK, FC_ADAPTER, FC_GPU, FC_BUS } fc_resource;
 
 enum {
-    FC_MAIN_TRACK = 0,
-    FC_CALL_TRACKS = 4, /* only the first tracks can make calls */
+    FC_MAIN_TRACK = 0, /* only the first FC_CALL_STREAMS tracks can make calls */
+
     FC_AT_ONCE = INT_MAX,
     FC_MOST_THREADS = 128,
 };

@@ -2,7 +2,7 @@
  *
  * A job goes on until every other has run its own number of steps, so that each is measured among
  * all the others. A further step counts unless it is the last, which the others may not see out. */
-#include "models/runtime/tracks/running.h"
+#include "models/runtime/tracks/state.h"
 
 bool fc_steps_go_on(fc_routines *self, fc_job_state *job, int steps)
 {

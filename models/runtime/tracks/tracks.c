@@ -1,10 +1,22 @@
-/* Advances the tracks of a program of routines. The token of a task's operation is its track and
- * its activity; the operations of calls have a context instead. */
-#include "models/runtime/tracks/running.h"
+/* Advances the tracks of a program of routines. It issues computation and messages itself, and
+ * hands collectives to ../collective/calls.h. */
+#include "models/runtime/tracks/state.h"
 
-enum { ACTIVITY_BITS = 3 };
+/* The token of the pause before a member's first step. */
 #define STARTING UINT32_MAX
 
+static uint32_t token_of(const fc_routines *self, const fc_track_state *track,
+                         const fc_track_task *task)
+{
+    return (uint32_t)(track - self->tracks) << FC_ACTIVITY_BITS | task->activity;
+}
+
+static fc_activity activity_of(uint32_t token)
+{
+    return token & ((1 << FC_ACTIVITY_BITS) - 1);
+}
+
+/* Charges the time since a main track's last event to an activity. Other tracks keep no account. */
 static void account(fc_routines *self, const fc_track_state *track, fc_activity activity)
 {
     fc_member_state *member = &self->members[track->rank];
@@ -14,24 +26,21 @@ static void account(fc_routines *self, const fc_track_state *track, fc_activity 
     member->account.clock = self->now;
 }
 
-fc_track_state *fc_track_of_task(const fc_routines *self, const fc_op *op)
+static void finish_task(fc_routines *self, uint32_t token)
 {
-    return &self->tracks[op->token >> ACTIVITY_BITS];
-}
-
-void fc_track_release(fc_routines *self, fc_track_state *track, fc_activity activity)
-{
-    account(self, track, activity);
+    fc_track_state *track = fc_track_of_token(self, token);
+    g_assert(track->unfinished > 0);
+    account(self, track, activity_of(token));
     track->unfinished--;
-    track->clock = self->now;
-    g_ptr_array_add(self->stirred, track);
+    track->clock.time = self->now;
+    g_ptr_array_add(self->runnable, track);
 }
 
 static void rewind_track(fc_routines *self, fc_track_state *track)
 {
     track->next = track->done = 0;
     track->has_ended = false;
-    g_ptr_array_add(self->stirred, track);
+    g_ptr_array_add(self->runnable, track);
 }
 
 static void begin_step(fc_routines *self, fc_member_state *member)
@@ -66,15 +75,12 @@ static int peer_of(const fc_routine *routine, int member, const fc_track_task *t
                           : task->peer;
 }
 
-void fc_routines_count(fc_routines *self, fc_job_state *job, const fc_op *send)
+/* A node has one disk and one adapter. After those, each of its GPUs and its bus follow in turn. */
+static int resource_of(const fc_routines *self, const fc_track_state *track, fc_resource resource)
 {
-    bool is_local = fc_routines_node(self, send->rank) == fc_routines_node(self, send->peer),
-         by_worker = send->rank < self->program.ranks &&
-                     self->members[send->rank].member < job->routine->workers;
-    fc_tally one = {1, is_local ? 0 : (double)send->bytes};
-    fc_tally_add(&job->sent, one);
-    if (job->routine->repeats->len)
-        fc_tally_add(&self->members[by_worker ? send->rank : send->peer].account.sent, one);
+    int gpu = self->program.locations[track->rank].slot /
+              self->members[track->rank].job->routine->ranks_per_gpu;
+    return (int)resource + (resource < FC_GPU ? 0 : 2 * gpu);
 }
 
 static void issue(fc_routines *self, fc_track_state *track, const fc_track_task *task)
@@ -85,17 +91,15 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
                                     [FC_TRACK_RECV] = FC_OP_RECV,
                                     [FC_TRACK_SHARE] = FC_OP_SHARE};
     const fc_member_state *member = &self->members[track->rank];
-    fc_job_state *job = member->job;
-    fc_op op = {.bytes = task->bytes,
+    const fc_job_state *job = member->job;
+    fc_op op = {.bytes = task->bytes, /* or seconds */
                 .ready = self->now,
                 .rank = track->rank,
-                .token = (uint32_t)(track - self->tracks) << ACTIVITY_BITS | task->activity,
+                .token = token_of(self, track, task),
                 .kind = kinds[task->kind],
                 .cpu = task->thread};
     if (op.kind == FC_OP_SHARE)
-        op.peer = task->peer + (task->peer < FC_GPU ? 0
-                                                    : 2 * (self->program.locations[op.rank].slot /
-                                                           job->routine->ranks_per_gpu));
+        op.peer = resource_of(self, track, task->peer);
     if (op.kind == FC_OP_SEND || op.kind == FC_OP_RECV) {
         op.peer = job->ranks[peer_of(job->routine, member->member, task)];
         op.tag = task->tag;
@@ -103,14 +107,30 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
         op.profile = job->profile;
         op.flags = job->routine->relayed ? FC_OP_RELAYED : 0;
     }
-    if (op.kind == FC_OP_SEND) {
-        bool is_local = fc_routines_node(self, op.rank) == fc_routines_node(self, op.peer);
-        fc_routines_count(self, job, &op);
-        fc_primitives_check_message(self->diagnostics, job->primitives, is_local, op.bytes,
-                                    &self->program.extrapolated);
-    }
+    if (op.kind == FC_OP_SEND)
+        fc_primitives_check_message(self->diagnostics, &self->platform->primitives,
+                                    !fc_calls_crosses_network(self->calls, op.rank, op.peer),
+                                    op.bytes, &self->program.extrapolated);
     track->unfinished++;
     fc_ops_add(self->ready, op);
+}
+
+/* A worker that is in no group, or alone in its group, has nothing to do. */
+static void enter_call(fc_routines *self, fc_track_state *track, const fc_track_task *task)
+{
+    const fc_member_state *member = &self->members[track->rank];
+    fc_call_site *site = task->site;
+    const fc_grouping *grouping = site->request.grouping;
+    int group = grouping->group_of[member->member];
+    if (group < 0 || grouping->groups[group].size == 1)
+        return;
+    fc_call_entry entry = {.communicator = grouping->groups[group].communicator,
+                           .position = grouping->position_of[member->member],
+                           .stream = fc_stream_of_track((int)(track - member->tracks)),
+                           .token = token_of(self, track, task),
+                           .prepared = site->prepared[group],
+                           .condensed = site->is_condensed ? &site->condensed : NULL};
+    track->unfinished += fc_calls_enter(self->calls, &entry, self->now, self->ready);
 }
 
 /* False when the track has to wait. */
@@ -132,16 +152,22 @@ static bool await(fc_routines *self, fc_track_state *track, const fc_track_task 
     return false;
 }
 
+static void wake_waiters(fc_routines *self, fc_track_state *track)
+{
+    for (; track->waiters && track->done >= track->wanted;
+         track->waiters = track->waiters->next_waiter) {
+        track->waiters->waits = false;
+        g_ptr_array_add(self->runnable, track->waiters);
+    }
+}
+
+/* Starts a track's next tasks, until it has to wait. */
 static void advance(fc_routines *self, fc_track_state *track)
 {
     for (;; track->next++) {
         if (track->unfinished == 0)
             track->done = track->next;
-        for (; track->waiters && track->done >= track->wanted;
-             track->waiters = track->waiters->next_waiter) {
-            track->waiters->waits = false;
-            g_ptr_array_add(self->stirred, track->waiters);
-        }
+        wake_waiters(self, track);
         if (track->next == track->count)
             break;
         const fc_track_task *task = &track->tasks[track->next];
@@ -149,7 +175,7 @@ static void advance(fc_routines *self, fc_track_state *track)
             (task->kind == FC_TRACK_AWAIT && !await(self, track, task)))
             return;
         if (task->kind == FC_TRACK_CALL)
-            track->unfinished += fc_meeting_enter(self, track, task->site);
+            enter_call(self, track, task);
         else if (task->kind == FC_TRACK_MARK)
             fc_repeats_mark(&self->members[track->rank]);
         else if (task->kind != FC_TRACK_AWAIT)
@@ -157,6 +183,30 @@ static void advance(fc_routines *self, fc_track_state *track)
     }
     if (track->unfinished == 0 && !track->has_ended)
         end_track(self, track);
+}
+
+/* A send counts for its job and, where steps are repeated, for the worker at one of its ends. */
+static void count_send(fc_routines *self, const fc_op *send)
+{
+    int ranks = self->program.ranks;
+    g_assert(send->rank < ranks || send->peer < ranks);
+    fc_member_state *member = &self->members[send->rank < ranks ? send->rank : send->peer];
+    fc_job_state *job = member->job;
+    fc_tally one = {
+        1, fc_calls_crosses_network(self->calls, send->rank, send->peer) ? (double)send->bytes : 0};
+    fc_tally_add(&job->sent, one);
+    if (job->routine->repeats->len == 0)
+        return;
+    member = member->member < job->routine->workers ? member : &self->members[send->peer];
+    fc_tally_add(&member->account.sent, one);
+}
+
+void fc_routines_count_replayed(fc_program *program, int rank, fc_tally traffic)
+{
+    fc_member_state *member = &((fc_routines *)program)->members[rank];
+    fc_tally_add(&member->account.sent, traffic);
+    fc_tally_add(&member->job->sent, traffic);
+    member->job->skipped_messages += traffic.messages;
 }
 
 /* A rank's first operation is a pause, so that no call starts before a late rank has. */
@@ -174,26 +224,36 @@ void fc_routines_start(fc_program *program, int rank, fc_ops *ready)
                (fc_op){.kind = FC_OP_PAUSE, .seconds = delay_s, .rank = rank, .token = STARTING});
 }
 
+void fc_routines_left_call(fc_program *program, int rank G_GNUC_UNUSED, uint32_t token,
+                           fc_ticks time G_GNUC_UNUSED, fc_ops *ready G_GNUC_UNUSED)
+{
+    finish_task((fc_routines *)program, token);
+}
+
 void fc_routines_finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
 {
     fc_routines *self = (fc_routines *)program;
+    int first_new = ready->count;
+    g_assert(time >= self->now);
     self->now = time;
     self->ready = ready;
-    if (op->context) {
-        fc_meeting_finished(self, op);
+    if (fc_is_of_call(op)) {
+        fc_calls_finished(self->calls, op, time, ready);
     } else if (op->token == STARTING) {
         fc_member_state *member = &self->members[op->rank];
         member->began = member->account.clock = time;
         begin_step(self, member);
     } else {
-        fc_track_state *track = fc_track_of_task(self, op);
         if (op->kind == FC_OP_RECV)
-            fc_uncertainty_receive(&self->members[op->rank], track);
-        fc_track_release(self, track, op->token & ((1 << ACTIVITY_BITS) - 1));
+            fc_uncertainty_receive(&self->members[op->rank], fc_track_of_token(self, op->token));
+        finish_task(self, op->token);
     }
-    for (guint i = 0; i < self->stirred->len; i++)
-        advance(self, self->stirred->pdata[i]);
-    self->stirred->len = 0;
+    for (guint i = 0; i < self->runnable->len; i++)
+        advance(self, self->runnable->pdata[i]);
+    self->runnable->len = 0;
+    for (int i = first_new; i < ready->count; i++)
+        if (ready->items[i].kind == FC_OP_SEND)
+            count_send(self, &ready->items[i]);
 }
 
 fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op)
@@ -202,8 +262,8 @@ fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op)
         [FC_COMPUTING] = FC_CAUSE_COMPUTE,   [FC_COMMUNICATING] = FC_CAUSE_OVERHEAD,
         [FC_READING] = FC_CAUSE_INPUT,       [FC_IN_BUBBLE] = FC_CAUSE_WAITING,
         [FC_SCHEDULING] = FC_CAUSE_OVERHEAD, [FC_REACHING_GPU] = FC_CAUSE_GPU_ACCESS};
-    if (op->context)
-        return fc_meeting_apportion((const fc_routines *)program, op);
+    if (fc_is_of_call(op))
+        return fc_condensed_causes(((const fc_routines *)program)->calls, op);
     return fc_causes_only(op->token == STARTING ? FC_CAUSE_UNTIMED
-                                                : causes[op->token & ((1 << ACTIVITY_BITS) - 1)]);
+                                                : causes[activity_of(op->token)]);
 }

@@ -1,247 +1,135 @@
-/* Runs a benchmark's loop. A rank has operations of only one part at a time, so its own place says
- * which program an operation belongs to. */
+/* Runs a benchmark's loop, and notes when each rank leaves each barrier and each call. */
 #include "models/workload/benchmark/loop.h"
 
-/* The upper byte of an operation's context keeps the messages of different programs apart. Those of
- * a repeated program need no such mark, since messages never overtake one another. */
-enum { PART_SHIFT = 8, OWN_CONTEXT = (1 << PART_SHIFT) - 1, BARRIER_MARK = 255 };
+enum { BARRIER_PLACE = INT32_MAX };
 
-/* A team goes from part to part together. It is one rank or, in a folded program, a node's ranks,
- * since each of those stands for all. Its state is kept at its leader. */
+typedef enum { BEFORE_BARRIER, IN_BARRIER, IN_CALL, FINISHING_CALL } loop_stage;
+
 typedef struct fc_loop_rank {
-    int leader, next_in_team; /* the second is -1 after the last */
     int call;
-    bool in_barrier;
-    int unfinished;
-    fc_ticks latest; /* the end of its operations so far */
+    loop_stage stage;
 } rank_state;
 
-static int node_of(const fc_loop *self, int endpoint)
+static loop_stage first_stage(const fc_loop *self, int call)
 {
-    int ranks = self->program.ranks;
-    return endpoint < ranks ? self->locations[endpoint].node
-                            : self->program.switch_nodes[endpoint - ranks];
+    return self->entries && call >= self->setup.untimed_calls ? BEFORE_BARRIER : IN_CALL;
 }
 
-static rank_state *team_of(const fc_loop *self, int endpoint)
+static void prepare(fc_source *source, fc_calls *calls)
 {
-    return &self->ranks[self->ranks[endpoint].leader];
-}
-
-static fc_program *part_of(const fc_loop *self, const rank_state *team)
-{
-    const GPtrArray *calls = self->parts.calls;
-    return team->in_barrier ? self->parts.barrier : calls->pdata[team->call % calls->len];
-}
-
-/* Marks the operations from `first` on as those of a team's present part. */
-static void adopt(fc_loop *self, const rank_state *team, fc_ops *ready, int first)
-{
-    int mark =
-        team->in_barrier ? BARRIER_MARK : (int)(team->call % self->parts.calls->len) % BARRIER_MARK;
-    for (int i = first; i < ready->count; i++) {
-        fc_op *op = &ready->items[i];
-        op->context |= mark << PART_SHIFT;
-        team_of(self, op->rank)->unfinished++;
-        if (op->kind != FC_OP_SEND || team->in_barrier)
-            continue;
-        self->sends++;
-        if (node_of(self, op->rank) != node_of(self, op->peer))
-            self->network_bytes += (double)op->bytes;
-    }
-}
-
-static void start_part(fc_loop *self, const rank_state *team, int endpoint, fc_ops *ready)
-{
-    fc_program *part = part_of(self, team);
-    int first = ready->count;
-    part->tolerance = self->program.tolerance;
-    part->may_skip = self->program.may_skip;
-    if (endpoint < fc_program_endpoints(part))
-        part->start(part, endpoint, ready);
-    for (int i = first; i < ready->count; i++)
-        ready->items[i].ready = team->latest;
-    adopt(self, team, ready, first);
-}
-
-static bool is_guarded(const fc_loop *self, int call)
-{
-    return self->parts.barrier && call >= self->parts.first_guarded;
-}
-
-/* Takes a team that has finished a part through the following ones, up to one with work for it. */
-static void move_on(fc_loop *self, rank_state *team, fc_ops *ready)
-{
-    int calls = self->parts.call_count;
-    while (team->unfinished == 0 && team->call < calls) {
-        fc_ticks *times = team->in_barrier ? self->entries : self->exits;
-        for (int rank = team->leader; rank >= 0 && rank < self->program.ranks;
-             rank = self->ranks[rank].next_in_team)
-            times[(size_t)rank * calls + team->call] = team->latest + self->program.skipped.time;
-        team->call += !team->in_barrier;
-        team->in_barrier = !team->in_barrier && is_guarded(self, team->call);
-        for (int rank = team->leader; rank >= 0 && team->call < calls;
-             rank = self->ranks[rank].next_in_team)
-            start_part(self, team, rank, ready);
-    }
-}
-
-static void start(fc_program *program, int endpoint, fc_ops *ready)
-{
-    fc_loop *self = (fc_loop *)program;
-    rank_state *team = team_of(self, endpoint);
-    start_part(self, team, endpoint, ready);
-    if (self->ranks[endpoint].next_in_team < 0)
-        move_on(self, team, ready);
-}
-
-static fc_op as_of_part(const fc_op *op)
-{
-    fc_op own = *op;
-    own.context &= OWN_CONTEXT;
-    return own;
-}
-
-static void pass_on(fc_loop *self, const fc_op *op, bool has_ended, fc_ticks time, fc_ops *ready)
-{
-    const rank_state *team = team_of(self, op->rank);
-    fc_program *part = part_of(self, team);
-    fc_op own = as_of_part(op);
-    int first = ready->count;
-    fc_ticks skipped = part->skipped.time;
-    (has_ended ? part->finished : part->started)(part, &own, time, ready);
-    self->program.skipped.time += part->skipped.time - skipped;
-    adopt(self, team, ready, first);
-}
-
-static void started(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
-{
-    pass_on((fc_loop *)program, op, false, time, ready);
-}
-
-static void finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
-{
-    fc_loop *self = (fc_loop *)program;
-    rank_state *team = team_of(self, op->rank);
-    team->latest = MAX(team->latest, time);
-    team->unfinished--;
-    pass_on(self, op, true, time, ready);
-    move_on(self, team, ready);
-}
-
-/* A team's members are linked in the order in which they start. */
-static void fold(fc_program *program, struct fc_fabric *fabric)
-{
-    fc_loop *self = (fc_loop *)program;
-    fc_program *call = self->parts.calls->pdata[0];
-    call->fold(call, fabric);
-    program->copies = call->copies;
-    if (!program->copies)
+    fc_loop *self = (fc_loop *)source;
+    if (self->repeated->prepare)
+        self->repeated->prepare(self->repeated, calls);
+    if (!self->entries) {
+        source->only_call = self->setup.may_fold ? self->repeated->only_call : NULL;
         return;
-    program->needs_ordered_completions = true;
-    g_autoptr(GHashTable) last_of_node = g_hash_table_new(NULL, NULL);
-    for (int rank = 0; rank < program->ranks; rank++) {
-        void *node = GINT_TO_POINTER(self->locations[rank].node);
-        rank_state *last = g_hash_table_lookup(last_of_node, node);
-        if (last) {
-            last->next_in_team = rank;
-            self->ranks[rank].leader = last->leader;
+    }
+    fc_communicator *own = fc_communicator_new(self->ranks, NULL, FC_CONTEXTS - 1);
+    self->barrier_communicator = source->communicators->len;
+    g_ptr_array_add(source->communicators, own);
+    self->barrier = fc_calls_prepare(calls, own, FC_DEFAULT_STREAM,
+                                     &(fc_call_request){.collective = FC_BARRIER}, false);
+}
+
+static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_task_details *details)
+{
+    fc_loop *self = (fc_loop *)source;
+    rank_state *own = &self->states[rank];
+    size_t index = (size_t)rank * self->setup.calls + own->call;
+    *task = (fc_task){.kind = FC_TASK_NOTHING};
+    switch (own->stage) {
+    case BEFORE_BARRIER:
+        *task = (fc_task){.kind = FC_TASK_CALL,
+                          .flags = FC_TASK_BLOCKING,
+                          .communicator = self->barrier_communicator,
+                          .place = BARRIER_PLACE};
+        details->prepared = self->barrier;
+        own->stage = IN_BARRIER;
+        break;
+    case IN_BARRIER:
+        self->entries[index] = now;
+        own->stage = IN_CALL;
+        break;
+    case IN_CALL:
+        self->repeated->next(self->repeated, rank, now, task, details);
+        /* A receive from any source must not take a message of the next call. */
+        details->context = (uint16_t)(own->call % FC_CONTEXTS);
+        if (task->kind == FC_TASK_END) {
+            *task = (fc_task){.kind = FC_TASK_WAIT_UNTIL, .bytes = 0};
+            own->stage = FINISHING_CALL;
         }
-        g_hash_table_insert(last_of_node, node, &self->ranks[rank]);
+        break;
+    case FINISHING_CALL:
+        self->exits[index] = now;
+        own->stage = first_stage(self, ++own->call);
+        if (own->call < self->setup.calls)
+            self->repeated->restart(self->repeated, rank);
+        else
+            task->kind = FC_TASK_END;
+        break;
     }
 }
 
-static char *locate(const fc_program *program, const fc_op *op)
+static void notify(fc_source *source, uint32_t id, bool has_finished, fc_ticks time)
 {
-    const fc_loop *self = (const fc_loop *)program;
-    const GPtrArray *calls = self->parts.calls;
-    int mark = op->context >> PART_SHIFT;
-    const fc_program *part = mark == BARRIER_MARK ? self->parts.barrier : calls->pdata[mark];
-    fc_op own = as_of_part(op);
-    return part->locate(part, &own);
+    fc_source *repeated = ((fc_loop *)source)->repeated;
+    repeated->notify(repeated, id, has_finished, time);
+}
+
+static char *locate(const fc_source *source, int rank, uint32_t place)
+{
+    const fc_source *repeated = ((const fc_loop *)source)->repeated;
+    return place == BARRIER_PLACE ? g_strdup("the benchmark's barrier")
+                                  : repeated->locate(repeated, rank, place);
 }
 
 /* That of the rank that is furthest behind. */
-static double progress(const fc_program *program)
+static double progress(const fc_source *source, double of_calls)
 {
-    const fc_loop *self = (const fc_loop *)program;
-    const rank_state *last = team_of(self, 0);
-    for (int rank = 1; rank < program->ranks; rank++)
-        last = team_of(self, rank)->call < last->call ? team_of(self, rank) : last;
-    if (last->call == self->parts.call_count)
-        return 1;
-    const fc_program *part = part_of(self, last);
-    return (last->call + (last->in_barrier ? 0 : part->progress(part))) / self->parts.call_count;
+    const fc_loop *self = (const fc_loop *)source;
+    const rank_state *last = self->states;
+    for (int rank = 1; rank < self->ranks; rank++)
+        last = self->states[rank].call < last->call ? &self->states[rank] : last;
+    double of_call =
+        last->stage >= IN_CALL ? self->repeated->progress(self->repeated, of_calls) : 0;
+    return MIN((last->call + of_call) / self->setup.calls, 1);
 }
 
-static void free_part(void *part)
+static void free_loop(fc_source *source)
 {
-    if (part)
-        fc_program_free(part);
-}
-
-static void free_loop(fc_program *program)
-{
-    fc_loop *self = (fc_loop *)program;
-    g_ptr_array_unref(self->parts.calls);
-    free_part(self->parts.barrier);
-    g_free(self->ranks);
+    fc_loop *self = (fc_loop *)source;
+    fc_source_free(self->repeated);
+    g_free(self->states);
     g_free(self->entries);
     g_free(self->exits);
-    g_free(self->owner);
     g_free(self);
 }
 
-GPtrArray *fc_loop_calls_new(void)
+fc_loop *fc_loop_new(fc_source *repeated, fc_loop_setup setup)
 {
-    return g_ptr_array_new_with_free_func(free_part);
-}
-
-fc_loop *fc_loop_new(fc_loop_parts parts, const fc_placement *placement)
-{
-    const fc_program *call = parts.calls->pdata[0];
-    g_assert(call->is_repeatable || (int)parts.calls->len == parts.call_count);
-    size_t times = (size_t)call->ranks * parts.call_count;
+    g_assert(repeated->restart && !repeated->is_dynamic);
+    int ranks = fc_source_ranks(repeated);
+    size_t times = (size_t)ranks * setup.calls;
     fc_loop *self = g_new(fc_loop, 1);
-    *self =
-        (fc_loop){.program = {.ranks = call->ranks,
-                              .switches = call->switches,
-                              .switch_nodes = call->switch_nodes,
-                              .profiles = call->profiles,
-                              .cpus = call->cpus,
-                              .nics = call->nics,
-                              .any_source = call->any_source,
-                              .needs_ordered_completions = call->needs_ordered_completions,
-                              .fold = call->fold && parts.may_fold && !parts.barrier ? fold : NULL,
-                              .start = start,
-                              .started = started,
-                              .finished = finished,
-                              .locate = locate,
-                              .progress = progress,
-                              .free = free_loop},
-                  .parts = parts,
-                  .locations = placement->locations,
-                  .ranks = g_new(rank_state, fc_program_endpoints(call)),
-                  .entries = parts.barrier ? g_new0(fc_ticks, times) : NULL,
-                  .exits = g_new0(fc_ticks, times)};
-    for (int endpoint = 0; endpoint < fc_program_endpoints(call); endpoint++)
-        self->ranks[endpoint] =
-            (rank_state){.leader = endpoint, .next_in_team = -1, .in_barrier = is_guarded(self, 0)};
+    *self = (fc_loop){.source = {.communicators = repeated->communicators,
+                                 .cpus = repeated->cpus,
+                                 .nics = repeated->nics,
+                                 .any_source = repeated->any_source,
+                                 .repeats_call = true,
+                                 .prepare = prepare,
+                                 .next = next,
+                                 .notify = repeated->notify ? notify : NULL,
+                                 .locate = locate,
+                                 .progress = progress,
+                                 .free = free_loop},
+                      .repeated = repeated,
+                      .setup = setup,
+                      .ranks = ranks,
+                      .states = g_new(rank_state, ranks),
+                      .entries =
+                          setup.timing.pacing == FC_AFTER_BARRIER ? g_new0(fc_ticks, times) : NULL,
+                      .exits = g_new0(fc_ticks, times)};
+    for (int rank = 0; rank < ranks; rank++)
+        self->states[rank] = (rank_state){0, first_stage(self, 0)};
     return self;
-}
-
-void fc_loop_count_one_call(const fc_loop *self, json_t *result)
-{
-    double copies = MAX(self->program.copies, 1), calls = self->parts.call_count,
-           sends = self->sends, network_bytes = self->network_bytes;
-    for (guint i = 0; i < self->parts.calls->len; i++) {
-        const fc_program *call = self->parts.calls->pdata[i];
-        sends += (double)call->skipped.messages;
-        network_bytes += call->skipped.network_bytes;
-    }
-    json_object_update_new(
-        result,
-        json_pack("{sososo}", "messages", fc_json_count(round(sends * copies / calls)),
-                  "skipped_messages", fc_json_count(round((sends * copies - self->sends) / calls)),
-                  "network_bytes", fc_json_count(round(network_bytes * copies / calls))));
 }

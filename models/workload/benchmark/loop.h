@@ -1,46 +1,42 @@
-/* A benchmark's loop: runs a workload's program again and again, optionally with a barrier before
- * each call. A rank goes on to the next part as soon as it has done its own share of this one. */
+/* A benchmark's loop: a source that repeats another, perhaps with a barrier before each call. A
+ * "call" is one pass through the repeated source, which is usually one collective. A rank starts
+ * its next call as soon as it has finished its own part of this one. */
 #pragma once
 
-#include "models/runtime/program.h"
+#include "models/runtime/sources/source.h"
+#include "models/workload/benchmark/timing.h"
 
 typedef struct {
-    /* Either one program that is repeatable, or one for each call. They all have the same ranks,
-     * switches and profiles. */
-    GPtrArray *calls;
-    int call_count;
-    fc_program *barrier; /* may be NULL */
-    int first_guarded;   /* the first call that has the barrier before it */
+    fc_timing timing;
+    int calls;         /* that are simulated, which may be fewer than the timing's iterations */
+    int untimed_calls; /* the first so many of those are a warm-up, and have no barrier */
     bool may_fold;
-} fc_loop_parts;
-
-/* An array that owns its programs. */
-GPtrArray *fc_loop_calls_new(void);
+} fc_loop_setup;
 
 typedef struct {
-    fc_program program;
-    fc_loop_parts parts;
-    const fc_location *locations;
-    struct fc_loop_rank *ranks;
-    fc_ticks *entries, *exits;   /* of the calls, rank by rank; the first only with a barrier */
-    double sends, network_bytes; /* that the calls have posted */
-    void *owner;                 /* freed with the loop */
+    fc_source source;
+    fc_source *repeated;
+    fc_loop_setup setup;
+    int ranks;
+    fc_prepared_call *barrier; /* NULL in a loop without barriers */
+    uint32_t barrier_communicator;
+    struct fc_loop_rank *states;
+    /* When each rank left each barrier and each call; rank by rank. */
+    fc_ticks *entries, *exits;
 } fc_loop;
 
-/* Takes the parts. */
-fc_loop *fc_loop_new(fc_loop_parts parts, const fc_placement *placement);
+/* Takes `repeated`, which must be able to restart. */
+fc_loop *fc_loop_new(fc_source *repeated, fc_loop_setup setup);
 
+/* Call -1 stands for the start. */
 static inline fc_ticks fc_loop_exit(const fc_loop *loop, int rank, int call)
 {
-    return call < 0 ? 0 : loop->exits[(size_t)rank * loop->parts.call_count + call];
+    return call < 0 ? 0 : loop->exits[(size_t)rank * loop->setup.calls + call];
 }
 
 /* How long a rank was in a call, from when it left the barrier. */
 static inline fc_ticks fc_loop_time_in(const fc_loop *loop, int rank, int call)
 {
-    size_t index = (size_t)rank * loop->parts.call_count + call;
+    size_t index = (size_t)rank * loop->setup.calls + call;
     return loop->exits[index] - loop->entries[index];
 }
-
-/* Sets a result's counts of messages and bytes to those of one call. */
-void fc_loop_count_one_call(const fc_loop *loop, json_t *result);

@@ -11,7 +11,7 @@ typedef struct {
 
 static int timed_calls(const fc_loop *loop)
 {
-    return loop->parts.call_count - loop->parts.first_guarded;
+    return loop->setup.calls - loop->setup.untimed_calls;
 }
 
 static fc_ticks take_statistic(fc_statistic statistic, const fc_ticks *times, int ranks)
@@ -34,12 +34,12 @@ typedef struct {
 static pace pace_between(const fc_loop *loop, int from, int to)
 {
     pace found = {FC_NEVER, 0, 0};
-    for (int rank = 0; rank < loop->program.ranks; rank++) {
+    for (int rank = 0; rank < loop->ranks; rank++) {
         fc_ticks own =
             (fc_loop_exit(loop, rank, to) - fc_loop_exit(loop, rank, from)) / (to - from);
         found = (pace){MIN(found.least, own), found.mean + own, MAX(found.most, own)};
     }
-    found.mean /= loop->program.ranks;
+    found.mean /= loop->ranks;
     return found;
 }
 
@@ -60,9 +60,9 @@ static bool drifts_apart(fc_ticks earlier_spread, fc_ticks later_spread)
 static bool had_successors(const fc_loop *loop, int call)
 {
     fc_ticks latest = 0, first_done = FC_NEVER;
-    for (int rank = 0; rank < loop->program.ranks; rank++) {
+    for (int rank = 0; rank < loop->ranks; rank++) {
         latest = MAX(latest, fc_loop_exit(loop, rank, call));
-        first_done = MIN(first_done, fc_loop_exit(loop, rank, loop->parts.call_count - 1));
+        first_done = MIN(first_done, fc_loop_exit(loop, rank, loop->setup.calls - 1));
     }
     return latest <= first_done;
 }
@@ -71,7 +71,7 @@ static bool had_successors(const fc_loop *loop, int call)
  * one, from the common start. Its ends are infinite while the loop has not settled. */
 static pace settled_pace(const fc_loop *loop)
 {
-    int calls = loop->parts.call_count, from = calls / 3 - 1, half = MAX(calls / 6, 1);
+    int calls = loop->setup.calls, from = calls / 3 - 1, half = MAX(calls / 6, 1);
     pace first = pace_between(loop, calls < 3 ? -1 : from, calls < 3 ? calls - 1 : from + half),
          second = calls < 3 ? first : pace_between(loop, from + half, from + 2 * half);
     bool has_settled = calls < 3 ? !drifts_apart(0, spread(first))
@@ -89,7 +89,7 @@ static pace settled_pace(const fc_loop *loop)
  * margin. */
 static estimate estimate_back_to_back(const fc_loop *loop, fc_timing timing)
 {
-    int ranks = loop->program.ranks, calls = loop->parts.call_count;
+    int ranks = loop->ranks, calls = loop->setup.calls;
     static const double MARGIN = 3;
     double missing = timing.iterations - calls;
     pace rest = missing > 0 ? settled_pace(loop) : (pace){0};
@@ -107,7 +107,7 @@ static estimate estimate_back_to_back(const fc_loop *loop, fc_timing timing)
  * far apart as they left the one before. Any difference may build up over all those calls. */
 static fc_ticks bound_by_repetition(const fc_loop *loop, double missing)
 {
-    int last = loop->parts.call_count - 1;
+    int last = loop->setup.calls - 1;
     fc_ticks shift = spread(pace_between(loop, last - 1, last)),
              earlier_shift = last > 1 ? spread(pace_between(loop, last - 2, last - 1)) : 0;
     return drifts_apart(earlier_shift, shift) ? FC_NEVER : shift * missing;
@@ -116,9 +116,9 @@ static fc_ticks bound_by_repetition(const fc_loop *loop, double missing)
 /* From the last rank's entry into the last barrier to the last exit from it. */
 static fc_ticks barrier_duration(const fc_loop *loop)
 {
-    int last = loop->parts.call_count - 1;
+    int last = loop->setup.calls - 1;
     fc_ticks entered = 0, left = 0;
-    for (int rank = 0; rank < loop->program.ranks; rank++) {
+    for (int rank = 0; rank < loop->ranks; rank++) {
         entered = MAX(entered, fc_loop_exit(loop, rank, last - 1));
         left = MAX(left, fc_loop_exit(loop, rank, last) - fc_loop_time_in(loop, rank, last));
     }
@@ -131,7 +131,7 @@ static fc_ticks barrier_duration(const fc_loop *loop)
 static fc_ticks bound_by_scatter(const fc_loop *loop, const fc_ticks *times, double missing)
 {
     enum { LEAST_FOR_TREND = 8, LEAST_BARRIERS_PER_CALL = 10, DEVIATIONS = 4 };
-    int count = loop->parts.call_count, timed = count - 1, half = timed / 2;
+    int count = loop->setup.calls, timed = count - 1, half = timed / 2;
     fc_ticks barrier = barrier_duration(loop), least = 0, most = 0;
     gsl_stats_minmax(&least, &most, times, 1, count);
     fc_ticks bound = barrier + DEVIATIONS * (most - least);
@@ -144,13 +144,13 @@ static fc_ticks bound_by_scatter(const fc_loop *loop, const fc_ticks *times, dou
 
 static estimate estimate_after_barriers(const fc_loop *loop, fc_timing timing)
 {
-    int ranks = loop->program.ranks, last = loop->parts.call_count - 1;
+    int ranks = loop->ranks, last = loop->setup.calls - 1;
     double missing = timing.iterations - timed_calls(loop);
     estimate self = {.ranks = g_new0(fc_ticks, ranks)};
     g_autofree fc_ticks *own = g_new0(fc_ticks, ranks);
     g_autofree fc_ticks *times = g_new0(fc_ticks, last + 1);
     for (int call = 0; call <= last; call++) {
-        double weight = ((call >= loop->parts.first_guarded) + (call == last ? missing : 0)) /
+        double weight = ((call >= loop->setup.untimed_calls) + (call == last ? missing : 0)) /
                         timing.iterations;
         for (int rank = 0; rank < ranks; rank++) {
             own[rank] = fc_loop_time_in(loop, rank, call);
@@ -167,34 +167,44 @@ static estimate estimate_after_barriers(const fc_loop *loop, fc_timing timing)
 
 static estimate estimate_of(const fc_loop *loop)
 {
-    const fc_timing *timing = loop->owner;
-    return (loop->parts.barrier ? estimate_after_barriers : estimate_back_to_back)(loop, *timing);
+    return (loop->barrier ? estimate_after_barriers : estimate_back_to_back)(loop,
+                                                                             loop->setup.timing);
 }
 
-static void report(const fc_program *program, json_t *result)
+/* Turns a count over the whole loop into that of one call, without its barrier. */
+static void count_one_call(const fc_loop *loop, json_t *result, const char *key, double of_barrier)
 {
-    const fc_loop *loop = (const fc_loop *)program;
+    double of_calls = fc_json_get_number(result, key) - of_barrier * timed_calls(loop);
+    json_object_set_new(result, key, fc_json_count(round(of_calls / loop->setup.calls)));
+}
+
+static void report(const fc_source *source, json_t *result)
+{
+    const fc_loop *loop = (const fc_loop *)source;
     estimate found = estimate_of(loop);
     json_t *rank_times = json_object_get(result, "rank_time_s");
-    for (int rank = 0; rank_times && rank < program->ranks; rank++)
+    for (int rank = 0; rank_times && rank < loop->ranks; rank++)
         json_array_set_new(rank_times, rank, json_real(fc_to_seconds(found.ranks[rank])));
-    fc_ticks mean = take_statistic(FC_MEAN_OF_RANKS, found.ranks, program->ranks);
+    fc_ticks mean = take_statistic(FC_MEAN_OF_RANKS, found.ranks, loop->ranks);
     json_object_update_new(result, json_pack("{sfsf}", "time_s", fc_to_seconds(found.time),
                                              "mean_rank_time_s", fc_to_seconds(mean)));
-    fc_loop_count_one_call(loop, result);
+    fc_tally barrier = loop->barrier ? fc_prepared_tally(loop->barrier) : (fc_tally){0};
+    count_one_call(loop, result, "messages", barrier.messages);
+    count_one_call(loop, result, "network_bytes", barrier.network_bytes);
+    count_one_call(loop, result, "skipped_messages", 0);
     g_free(found.ranks);
 }
 
-static double audit(fc_program *program)
+static double audit(fc_source *source)
 {
-    estimate found = estimate_of((const fc_loop *)program);
+    estimate found = estimate_of((const fc_loop *)source);
     g_free(found.ranks);
     return found.uncertainty > 0 ? found.uncertainty / found.time : 0;
 }
 
-void fc_loop_set_timing(fc_loop *loop, fc_timing timing)
+void fc_loop_add_report(fc_loop *loop, bool is_audited)
 {
-    loop->owner = g_memdup2(&timing, sizeof timing);
-    loop->program.report = report;
-    loop->program.audit = timed_calls(loop) < timing.iterations ? audit : NULL;
+    bool is_cut_short = timed_calls(loop) < loop->setup.timing.iterations;
+    loop->source.report = report;
+    loop->source.audit = is_audited && is_cut_short ? audit : NULL;
 }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "models/workload/benchmark/loop.h"
-#include "models/workload/benchmark/timing.h"
 
-/* Gives a loop its `report` and, if it is cut short, its `audit`. */
-void fc_loop_set_timing(fc_loop *loop, fc_timing timing);
+/* Gives a loop its `report` and, if it is cut short and `is_audited`, its `audit`. */
+void fc_loop_add_report(fc_loop *loop, bool is_audited);

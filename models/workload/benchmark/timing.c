@@ -68,17 +68,32 @@ static fc_timing adapt(fc_timing timing, const fc_collective *collective)
     return timing;
 }
 
+/* What the loop repeats, as far as that decides how to simulate it. */
+typedef struct {
+    const fc_collective *collective; /* NULL unless it is a single one */
+    double bytes;
+} repeated_work;
+
+static repeated_work describe_work(fc_diagnostics *diagnostics, const fc_workload_kind *kind,
+                                   const fc_value *workload, const fc_environment *environment)
+{
+    g_autoptr(json_t) about = json_object();
+    kind->describe(diagnostics, workload, environment, about);
+    const char *name = fc_json_get_text(about, "collective");
+    return (repeated_work){name ? fc_collective_find(name) : NULL,
+                           fc_json_get_number(about, "total_bytes")};
+}
+
 /* The timed calls of the first attempt. Where ranks can run ahead, a loop seldom settles, and noise
  * makes every call differ. */
-static int first_calls(fc_timing timing, const fc_collective *collective, const json_t *about,
-                       const fc_environment *environment)
+static int first_calls(fc_timing timing, repeated_work work, const fc_environment *environment)
 {
     if (environment->tolerance == 0 || fc_noise_is_on(&environment->platform->noise))
         return timing.iterations;
-    bool is_long = fc_json_get_number(about, "total_bytes") > LONG_CALL_BYTES;
+    bool is_long = work.bytes > LONG_CALL_BYTES;
     if (timing.pacing == FC_AFTER_BARRIER)
         return is_long || environment->attempt->is_for_fit ? 1 : 2;
-    if (collective && fc_collective_keeps_in_step(collective))
+    if (work.collective && fc_collective_keeps_in_step(work.collective))
         return is_long ? 1 : 3;
     return is_long ? 6 : 100;
 }
@@ -93,78 +108,40 @@ static int calls_to_simulate(fc_timing timing, int first, int attempt)
     return 2 * calls < timing.iterations ? (int)calls : timing.iterations;
 }
 
-/* A fit leaves out the barrier before a long call, whose skew is small beside the call. */
-static fc_timing shorten_for_fit(fc_timing timing, const json_t *about)
-{
-    bool is_long = fc_json_get_number(about, "total_bytes") > LONG_CALL_BYTES;
-    if (timing.pacing == FC_AFTER_BARRIER && is_long)
-        return (fc_timing){timing.name, FC_BACK_TO_BACK, timing.statistic, 1};
-    return timing;
-}
-
-static fc_program *build_barrier(fc_diagnostics *diagnostics, const fc_environment *environment)
-{
-    g_autoptr(fc_value) barrier = NULL;
-    fc_value_set_text(&barrier, "collective", "barrier", FC_NOWHERE);
-    return fc_workload_read_kind(diagnostics, barrier)->build(diagnostics, barrier, environment);
-}
-
-static fc_loop *build_loop(fc_diagnostics *diagnostics, fc_loop_parts parts, bool has_barrier,
-                           const fc_workload_kind *kind, const fc_value *workload,
-                           const fc_environment *environment)
-{
-    g_autoptr(GPtrArray) calls = fc_loop_calls_new();
-    fc_program *call = NULL;
-    do {
-        call = kind->build(diagnostics, workload, environment);
-        g_ptr_array_add(calls, call);
-    } while (call && !call->is_repeatable && (int)calls->len < parts.call_count);
-    g_autoptr(fc_program) barrier =
-        has_barrier && call ? build_barrier(diagnostics, environment) : NULL;
-    if (!fc_is_ok(diagnostics))
-        return NULL;
-    parts.calls = g_steal_pointer(&calls);
-    parts.barrier = g_steal_pointer(&barrier);
-    return fc_loop_new(parts, environment->placement);
-}
-
 fc_program *fc_timing_build(fc_diagnostics *diagnostics, fc_timing timing,
                             const fc_workload_kind *kind, const fc_value *workload,
                             const fc_environment *environment)
 {
+    repeated_work work = {0};
+    if (timing.pacing != FC_COMMON_START)
+        work = describe_work(diagnostics, kind, workload, environment);
+    timing = adapt(timing, work.collective);
     if (timing.pacing == FC_COMMON_START)
-        return kind->build(diagnostics, workload, environment);
-    g_autoptr(json_t) about = json_object();
-    kind->describe(diagnostics, workload, environment, about);
-    const char *name = fc_json_get_text(about, "collective");
-    const fc_collective *collective = name ? fc_collective_find(name) : NULL;
-    timing = adapt(timing, collective);
-    if (timing.pacing == FC_COMMON_START)
-        return kind->build(diagnostics, workload, environment);
+        return fc_workload_build(diagnostics, kind, workload, environment);
+
+    /* A fit leaves out the barrier before a long call, whose skew is small beside the call. */
     bool is_for_fit = environment->attempt->is_for_fit && environment->tolerance > 0;
-    timing = is_for_fit ? shorten_for_fit(timing, about) : timing;
-    int timed = calls_to_simulate(timing, first_calls(timing, collective, about, environment),
+    if (is_for_fit && timing.pacing == FC_AFTER_BARRIER && work.bytes > LONG_CALL_BYTES)
+        timing = (fc_timing){timing.name, FC_BACK_TO_BACK, timing.statistic, 1};
+    int timed = calls_to_simulate(timing, first_calls(timing, work, environment),
                                   environment->attempt->number);
-    if ((double)timed * environment->placement->ranks > MOST_RANK_CALLS) {
+    if ((double)timed * environment->placement->ranks > MOST_RANK_CALLS)
         fc_fail(diagnostics, FC_NOWHERE,
                 "this loop needs %d calls on %d ranks to be simulated, above the limit of "
                 "2^25 calls over all ranks; give fewer iterations",
                 timed, environment->placement->ranks);
+    g_assert(kind->open);
+    fc_source *call = fc_is_ok(diagnostics) ? kind->open(diagnostics, workload, environment) : NULL;
+    if (!call)
         return NULL;
-    }
     /* The order in which ranks leave a barrier depends on that in which they came to it, so an
      * untimed call goes first, unless there is only one. */
-    bool has_barrier = timing.pacing == FC_AFTER_BARRIER;
-    int untimed = has_barrier && timing.iterations > 1;
-    fc_loop_parts parts = {.call_count = untimed + timed,
-                           .first_guarded = untimed,
-                           .may_fold = is_for_fit || fc_json_get_number(about, "total_bytes") >=
-                                                         LEAST_FOLDED_BYTES};
-    fc_loop *loop = build_loop(diagnostics, parts, has_barrier, kind, workload, environment);
-    if (!loop)
-        return NULL;
-    fc_loop_set_timing(loop, timing);
-    if (is_for_fit)
-        loop->program.audit = NULL;
-    return &loop->program;
+    int untimed = timing.pacing == FC_AFTER_BARRIER && timing.iterations > 1;
+    fc_loop *loop = fc_loop_new(
+        call, (fc_loop_setup){.timing = timing,
+                              .calls = untimed + timed,
+                              .untimed_calls = untimed,
+                              .may_fold = is_for_fit || work.bytes >= LEAST_FOLDED_BYTES});
+    fc_loop_add_report(loop, !is_for_fit);
+    return fc_source_program(diagnostics, environment, &loop->source);
 }

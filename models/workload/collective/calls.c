@@ -1,8 +1,12 @@
 /* The workload of several collectives and computations, which each rank enters in order. */
 #include "models/workload/collective/groups.h"
+#include "models/workload/collective/sequence.h"
+#include "models/workload/workload.h"
+
+enum { MOST_CALLS = 255 };
 
 typedef struct {
-    bool blocking;
+    bool computes, blocking;
     double compute_s;
 } entry_keys;
 
@@ -33,55 +37,65 @@ static const fc_key_table keys = {"calls_workload", "a workload of kind calls", 
                                   .summary = "Collectives and computations that every rank enters "
                                              "in order. The run ends when all have finished."};
 
-static GArray *read_entries(fc_diagnostics *diagnostics, const fc_value *workload,
-                            const fc_environment *environment, bool first_only)
+static const fc_value *read_list(fc_diagnostics *diagnostics, const fc_value *workload)
 {
     const fc_value *calls = fc_read_list(
         diagnostics,
         fc_read_required(diagnostics, workload, "calls", "[{collective: allreduce, size: 1MiB}]"),
         NULL);
-    if (calls && (fc_value_count(calls) == 0 || fc_value_count(calls) > FC_MOST_ENTRIES))
-        fc_fail(diagnostics, calls->at, "give from 1 to %d calls", FC_MOST_ENTRIES);
-    GArray *entries = fc_entries_new();
-    for (guint i = 0; i < fc_value_count(calls) && fc_is_ok(diagnostics); i++) {
-        const fc_value *call = fc_value_item(calls, i);
-        bool computes = fc_value_get(call, "compute");
-        entry_keys given = {.blocking = true};
-        if (!fc_keys_read(diagnostics, call, computes ? &computation_keys : &entry_table, &given))
-            break;
-        fc_entry entry = {
-            .plans = computes ? NULL : fc_groups_plan(diagnostics, call, environment, first_only),
-            .compute_s = given.compute_s,
-            .blocking = given.blocking};
-        g_array_append_val(entries, entry);
+    if (calls && (fc_value_count(calls) == 0 || fc_value_count(calls) > MOST_CALLS))
+        fc_fail(diagnostics, calls->at, "give from 1 to %d calls", MOST_CALLS);
+    return calls;
+}
+
+static entry_keys read_entry(fc_diagnostics *diagnostics, const fc_value *call)
+{
+    entry_keys own = {.computes = fc_value_get(call, "compute")};
+    fc_keys_read(diagnostics, call, own.computes ? &computation_keys : &entry_table, &own);
+    return own;
+}
+
+static json_t *describe_entry(fc_diagnostics *diagnostics, const fc_value *call,
+                             const fc_environment *environment)
+{
+    entry_keys own = read_entry(diagnostics, call);
+    if (own.computes)
+        return json_pack("{sf}", "compute_s", own.compute_s);
+    json_t *described = json_pack("{sb}", "blocking", own.blocking);
+    g_autoptr(fc_plan) plan =
+        fc_is_ok(diagnostics) ? fc_first_group_plan(diagnostics, call, environment) : NULL;
+    if (plan) {
+        fc_plan_describe(plan, described);
+        json_object_set_new(described, "group_ranks", json_integer(plan->call.ranks));
     }
-    return entries;
+    return described;
 }
 
 static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result)
 {
-    g_autoptr(GArray) entries = read_entries(diagnostics, workload, environment, true);
-    json_t *calls = json_array();
-    for (guint i = 0; i < entries->len && fc_is_ok(diagnostics); i++) {
-        const fc_entry *entry = &g_array_index(entries, fc_entry, i);
-        json_t *call = entry->plans ? json_pack("{sb}", "blocking", entry->blocking)
-                                    : json_pack("{sf}", "compute_s", entry->compute_s);
-        if (entry->plans) {
-            const fc_plan *plan = entry->plans->pdata[0];
-            fc_plan_describe(plan, call);
-            json_object_set_new(call, "group_ranks", json_integer(plan->call.ranks));
-        }
-        json_array_append_new(calls, call);
-    }
-    json_object_set_new(result, "calls", calls);
+    const fc_value *calls = read_list(diagnostics, workload);
+    json_t *described = json_array();
+    for (guint i = 0; i < fc_value_count(calls) && fc_is_ok(diagnostics); i++)
+        json_array_append_new(described,
+                              describe_entry(diagnostics, fc_value_item(calls, i), environment));
+    json_object_set_new(result, "calls", described);
 }
 
-static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
-                         const fc_environment *environment)
+static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workload,
+                              const fc_environment *environment)
 {
-    return fc_entries_program(diagnostics, read_entries(diagnostics, workload, environment, false),
-                              environment->placement->ranks);
+    const fc_value *calls = read_list(diagnostics, workload);
+    fc_sequence *sequence = fc_sequence_new(environment->placement->ranks);
+    for (guint i = 0; i < fc_value_count(calls) && fc_is_ok(diagnostics); i++) {
+        const fc_value *call = fc_value_item(calls, i);
+        entry_keys own = read_entry(diagnostics, call);
+        if (own.computes)
+            fc_sequence_add_compute(sequence, own.compute_s);
+        else
+            fc_sequence_add_call(diagnostics, sequence, call, own.blocking);
+    }
+    return fc_sequence_source(sequence);
 }
 
 static const fc_column columns[] = {FC_TIME_COLUMNS, {"messages", "messages", FC_SHOW_COUNT}, {0}};
@@ -98,7 +112,7 @@ const fc_workload_kind fc_workload_calls = {
     .summary = "several collectives and computations, on groups of ranks, blocking or not",
     .key_table = &keys,
     .describe = describe,
-    .build = build,
+    .open = open_source,
     .table = {.columns = columns, .details = {"calls", "The calls", call_columns}},
     .runs_in_steps = true,
 };

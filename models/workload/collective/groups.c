@@ -1,4 +1,4 @@
-/* Reads one call of a collective on all the ranks, or on groups of them. */
+/* Reads the groups of ranks that make a call. */
 #include "models/workload/collective/groups.h"
 
 #include <string.h>
@@ -28,32 +28,24 @@ const fc_key_table fc_group_keys = {"groups", "a call", group_rows,
 
 typedef struct {
     fc_diagnostics *diagnostics;
-    const fc_value *request;
-    const fc_environment *environment;
-    GPtrArray *plans;
-    guint most_plans;
-} planner;
+    int ranks;
+    GPtrArray *groups;
+    guint most;
+} group_reader;
 
-/* Takes the members; NULL stands for all the ranks. */
-static void add_group(const planner *self, GArray *members)
+/* Takes the members. */
+static void add_group(const group_reader *self, GArray *members)
 {
-    const fc_environment *environment = self->environment;
-    int ranks = members ? (int)members->len : environment->placement->ranks;
-    int *list = members ? (int *)(void *)g_array_free(members, FALSE) : NULL;
-    if (!fc_is_ok(self->diagnostics) || self->plans->len == self->most_plans) {
-        g_free(list);
-        return;
-    }
-    g_ptr_array_add(self->plans,
-                    fc_plan_read(self->diagnostics, self->request, environment->platform,
-                                 environment->placement->locations, list, ranks,
-                                 environment->seed));
+    if (self->groups->len < self->most)
+        g_ptr_array_add(self->groups, members);
+    else
+        g_array_unref(members);
 }
 
 /* Groups of `size` ranks that are `stride` apart, which together hold every rank. */
-static void add_regular(const planner *self, const fc_value *group)
+static void add_regular(const group_reader *self, const fc_value *group)
 {
-    int ranks = self->environment->placement->ranks;
+    int ranks = self->ranks;
     fc_keys_check(self->diagnostics, group, &regular_keys);
     int stride = fc_read_int(self->diagnostics, group, "stride", 1, ranks, 1);
     int size = fc_read_int(self->diagnostics, group, "size", 1, ranks, ranks / stride);
@@ -62,8 +54,7 @@ static void add_regular(const planner *self, const fc_value *group)
                 "groups of %d at a stride of %d do not divide %d ranks; change one of them", size,
                 stride, ranks);
     for (int i = 0;
-         i < ranks / size && fc_is_ok(self->diagnostics) && self->plans->len < self->most_plans;
-         i++) {
+         i < ranks / size && fc_is_ok(self->diagnostics) && self->groups->len < self->most; i++) {
         GArray *members = g_array_sized_new(FALSE, FALSE, sizeof(int), size);
         for (int rank = i / stride * stride * size + i % stride; (int)members->len < size;
              rank += stride)
@@ -73,10 +64,10 @@ static void add_regular(const planner *self, const fc_value *group)
 }
 
 /* Each item is a rank, or a run such as "8-15". */
-static void add_listed(const planner *self, const fc_value *list, bool *taken)
+static void add_listed(const group_reader *self, const fc_value *list, bool *taken)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
-    int ranks = self->environment->placement->ranks;
+    int ranks = self->ranks;
     GArray *members = g_array_new(FALSE, FALSE, sizeof(int));
     for (guint i = 0; i < fc_value_count(list) && fc_is_ok(diagnostics); i++) {
         const fc_value *item = fc_value_item(list, i);
@@ -103,24 +94,36 @@ static void add_listed(const planner *self, const fc_value *list, bool *taken)
     add_group(self, members);
 }
 
-GPtrArray *fc_groups_plan(fc_diagnostics *diagnostics, const fc_value *request,
-                          const fc_environment *environment, bool first_only)
+GPtrArray *fc_groups_read(fc_diagnostics *diagnostics, const fc_value *call, int ranks, guint most)
 {
-    g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func(fc_plan_free);
-    planner self = {diagnostics, request, environment, plans, first_only ? 1 : G_MAXUINT};
-    const fc_value *group = fc_value_get(request, "group");
-    if (!group) {
-        add_group(&self, NULL);
-    } else if (group->keys) {
+    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    group_reader self = {diagnostics, ranks, groups, most};
+    const fc_value *group = fc_value_get(call, "group");
+    if (!group)
+        return g_steal_pointer(&groups);
+    if (group->keys) {
         add_regular(&self, group);
     } else if (group->text && !group->text[strspn(group->text, "0123456789")]) {
         fc_fail(diagnostics, group->at, "'%s' could be a rank or a size; write [%s] or {size: %s}",
                 group->text, group->text, group->text);
     } else {
-        g_autofree bool *taken = g_new0(bool, environment->placement->ranks);
+        g_autofree bool *taken = g_new0(bool, ranks);
         bool several = fc_value_count(group) && fc_value_item(group, 0)->kind == FC_LIST;
         for (guint i = 0; i < (several ? fc_value_count(group) : 1); i++)
             add_listed(&self, several ? fc_value_item(group, i) : group, taken);
     }
-    return fc_is_ok(diagnostics) ? g_steal_pointer(&plans) : NULL;
+    return fc_is_ok(diagnostics) ? g_steal_pointer(&groups) : NULL;
+}
+
+fc_plan *fc_first_group_plan(fc_diagnostics *diagnostics, const fc_value *call,
+                             const fc_environment *environment)
+{
+    const fc_placement *placement = environment->placement;
+    g_autoptr(GPtrArray) groups = fc_groups_read(diagnostics, call, placement->ranks, 1);
+    if (!groups)
+        return NULL;
+    const GArray *first = groups->len ? groups->pdata[0] : NULL;
+    return fc_plan_read(diagnostics, call, environment->platform, placement->locations,
+                        first ? g_memdup2(first->data, first->len * sizeof(int)) : NULL,
+                        first ? (int)first->len : placement->ranks, environment->seed);
 }

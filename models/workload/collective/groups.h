@@ -1,13 +1,16 @@
-/* Reads one call of a collective on all the ranks, or on groups of them. */
+/* The `group` of a call: which ranks make it together. */
 #pragma once
 
-#include "models/runtime/collective/run.h"
-#include "models/workload/workload.h"
+#include "models/library/plan.h"
+#include "models/runtime/environment.h"
 
-/* The one key `group`, for a table to include. */
-extern const fc_key_table fc_group_keys;
+    /* The one key `group`, for a table to include. */
+    extern const fc_key_table fc_group_keys;
 
-/* The plans of the request's `group`, or its one plan on all ranks. NULL after an error.
- * With `first_only`, the others are left out. */
-GPtrArray *fc_groups_plan(fc_diagnostics *diagnostics, const fc_value *request,
-                          const fc_environment *environment, bool first_only);
+/* Reads the first `most` groups that a call's keys give, each as a GArray of its ranks. The result
+ * is empty if the call has no `group`, so that all the ranks make it, and NULL after an error. */
+GPtrArray *fc_groups_read(fc_diagnostics *diagnostics, const fc_value *call, int ranks, guint most);
+
+/* Plans a call on its first group, which is enough to describe it. NULL after an error. */
+fc_plan *fc_first_group_plan(fc_diagnostics *diagnostics, const fc_value *call,
+                             const fc_environment *environment);

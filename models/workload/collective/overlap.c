@@ -1,10 +1,14 @@
 /* The workload that shows how much of a transfer hides behind computation. In each pair, both ranks
  * compute for `lead`, post their send or receive, compute again, and wait. */
-#include "models/runtime/graph/schedule.h"
+#include "models/runtime/sources/schedule.h"
 #include "models/workload/collective/pair.h"
 #include "models/workload/workload.h"
 
-enum { SENDER, RECEIVER, BOTH };
+    enum {
+        SENDER,
+        RECEIVER,
+        BOTH
+    };
 enum { EARLY_REGISTRATION = 1, EARLY_HANDSHAKE = 2 };
 
 typedef struct {
@@ -68,29 +72,33 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                                              "compute_s", self.compute_s, "lead_s", self.lead_s));
 }
 
+static uint32_t add_task(fc_schedule *schedule, int rank, fc_task task, const char *label,
+                         uint32_t after)
+{
+    return fc_schedule_add(schedule, (fc_scheduled_task){task, label, .rank = rank}, after);
+}
+
 static void add_rank(fc_schedule *schedule, const overlap *self, int rank)
 {
     int pairs = schedule->ranks / 2, side = rank < pairs ? SENDER : RECEIVER;
-    fc_op transfer = {.kind = FC_OP_REGISTER,
-                      .rank = rank,
-                      .peer = (rank + pairs) % schedule->ranks,
-                      .bytes = self->bytes};
+    fc_task transfer = {
+        .kind = FC_TASK_REGISTER, .peer = (rank + pairs) % schedule->ranks, .bytes = self->bytes};
     uint32_t start = self->early & EARLY_REGISTRATION
-                         ? fc_schedule_add(schedule, transfer, "register", FC_NO_TASK)
+                         ? add_task(schedule, rank, transfer, "register", FC_NO_TASK)
                          : FC_NO_TASK;
-    fc_op work = {.kind = FC_OP_COMPUTE, .rank = rank, .seconds = self->lead_s};
-    uint32_t lead = fc_schedule_add(schedule, work, "lead", start);
-    transfer.kind = side == SENDER ? FC_OP_SEND : FC_OP_RECV;
-    transfer.flags = self->early & EARLY_REGISTRATION ? FC_OP_REGISTERED : 0;
-    fc_schedule_add(schedule, transfer, "post",
-                    side == RECEIVER && self->early & EARLY_HANDSHAKE ? start : lead);
+    fc_task work = {.kind = FC_TASK_COMPUTE, .seconds = self->lead_s};
+    uint32_t lead = add_task(schedule, rank, work, "lead", start);
+    transfer.kind = side == SENDER ? FC_TASK_SEND : FC_TASK_RECV;
+    transfer.flags = self->early & EARLY_REGISTRATION ? FC_TASK_REGISTERED : 0;
+    add_task(schedule, rank, transfer, "post",
+             side == RECEIVER && self->early & EARLY_HANDSHAKE ? start : lead);
     work.seconds = self->compute_s;
     if (self->computes == BOTH || self->computes == side)
-        fc_schedule_add(schedule, work, "compute", lead);
+        add_task(schedule, rank, work, "compute", lead);
 }
 
-static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
-                         const fc_environment *environment)
+static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workload,
+                              const fc_environment *environment)
 {
     overlap self = read_overlap(diagnostics, workload, environment);
     if (!fc_is_ok(diagnostics))
@@ -99,7 +107,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     schedule->ranks = environment->placement->ranks;
     for (int rank = 0; rank < schedule->ranks; rank++)
         add_rank(schedule, &self, rank);
-    return fc_schedule_program(schedule, &diagnostics->error);
+    return fc_schedule_source(schedule, &diagnostics->error);
 }
 
 /* The transfer alone, with nothing issued early. */
@@ -145,7 +153,7 @@ const fc_workload_kind fc_workload_overlap = {
     .imply = fc_imply_pair,
     .expand = expand,
     .describe = describe,
-    .build = build,
+    .open = open_source,
     .reference = reference,
     .conclude = conclude,
     .table = {.columns = columns, .shown_keys = "size"},

@@ -1,9 +1,11 @@
 /* The workload of one collective, on all the ranks or on groups of them. */
+#include "models/workload/workload.h"
 #include "base/names.h"
 #include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/registry.h"
 #include "models/workload/collective/groups.h"
 #include "models/workload/collective/pair.h"
+#include "models/workload/collective/sequence.h"
 
 #define USUAL_SIZES "8..64MiB"
 
@@ -52,13 +54,11 @@ static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
     g_autoptr(fc_value) automatic = fc_value_ref(workload);
     fc_value_set(&automatic, "algorithm", NULL);
     g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(GPtrArray) plans = fc_groups_plan(&quiet, automatic, environment, true);
-    if (!plans) {
+    g_autoptr(fc_plan) plan = fc_first_group_plan(&quiet, automatic, environment);
+    if (!plan) {
         fc_diagnostics_take_error(diagnostics, &quiet);
         return;
     }
-    const fc_plan *plan = plans->pdata[0];
-    
     if (plan->is_priced) {
         fc_value_append(list, NULL, fc_value_scalar("auto", list->at));
         return;
@@ -123,10 +123,10 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
 static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result)
 {
-    g_autoptr(GPtrArray) plans = fc_groups_plan(diagnostics, workload, environment, true);
-    if (!plans)
+    g_autoptr(fc_plan) plan = fc_first_group_plan(diagnostics, workload, environment);
+    if (!plan)
         return;
-    const fc_plan *plan = plans->pdata[0];
+
     fc_plan_describe(plan, result);
     if (plan->members)
         json_object_set_new(result, "group_ranks", json_integer(plan->call.ranks));
@@ -139,13 +139,12 @@ static bool depends_on_seed(const fc_value *workload)
     return skew && !(skew->text && g_ascii_strtod(skew->text, NULL) == 0);
 }
 
-static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
-                         const fc_environment *environment)
+static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workload,
+                              const fc_environment *environment)
 {
-    fc_entry entry = {.plans = fc_groups_plan(diagnostics, workload, environment, false),
-                      .blocking = true};
-    return fc_entries_program(diagnostics, g_array_append_val(fc_entries_new(), entry),
-                              environment->placement->ranks);
+    fc_sequence *sequence = fc_sequence_new(environment->placement->ranks);
+    fc_sequence_add_call(diagnostics, sequence, workload, true);
+    return fc_sequence_source(sequence);
 }
 
 /* Adds the bandwidths. A ping-pong's time is first made that of one way, and a stream's that of one
@@ -239,7 +238,7 @@ const fc_workload_kind fc_workload_collective = {
     .expand = expand,
     .describe = describe,
     .depends_on_seed = depends_on_seed,
-    .build = build,
+    .open = open_source,
     .conclude = conclude,
     .annotate = annotate,
     .table = {.subjects = subjects,

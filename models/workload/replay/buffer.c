@@ -76,7 +76,8 @@ void fc_trace_buffer_replace(fc_trace_buffer *self, int rank, uint64_t where, fc
         check(self, pwrite(self->fd, &task, sizeof task, (off_t)where), sizeof task);
 }
 
-static void next(fc_source *source, int rank, fc_task *task)
+static void next(fc_source *source, int rank, fc_ticks now G_GNUC_UNUSED, fc_task *task,
+                 fc_task_details *details)
 {
     fc_trace_buffer *self = (fc_trace_buffer *)source;
     chain *own = &self->chains[rank];
@@ -93,7 +94,7 @@ static void next(fc_source *source, int rank, fc_task *task)
         if (task->kind != FC_TASK_BLOCK)
             break;
     }
-    source->blocks = self->blocks->len ? (const uint64_t *)(void *)self->blocks->data : NULL;
+    details->blocks = self->blocks->len ? (const uint64_t *)(void *)self->blocks->data : NULL;
 }
 
 static char *locate(const fc_source *source, int rank, uint32_t place)
@@ -104,7 +105,7 @@ static char *locate(const fc_source *source, int rank, uint32_t place)
                         : g_strdup_printf("%s:%u", file, place);
 }
 
-static double progress(const fc_source *source)
+static double progress(const fc_source *source, double of_calls G_GNUC_UNUSED)
 {
     return (double)((const fc_trace_buffer *)source)->given /
            (double)MAX(((const fc_trace_buffer *)source)->added, 1);
@@ -136,6 +137,7 @@ fc_trace_buffer *fc_trace_buffer_new(fc_diagnostics *diagnostics, int ranks, GSt
     unlink(path);
     fc_trace_buffer *self = g_new(fc_trace_buffer, 1);
     *self = (fc_trace_buffer){.source = {.communicators = fc_communicators_new(ranks),
+                                         .sizes_may_differ = true,
                                          .next = next,
                                          .locate = locate,
                                          .progress = progress,

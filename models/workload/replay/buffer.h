@@ -3,7 +3,7 @@
  * with its length. */
 #pragma once
 
-#include "models/runtime/graph/application.h"
+#include "models/runtime/sources/source.h"
 
 typedef struct fc_trace_buffer fc_trace_buffer;
 

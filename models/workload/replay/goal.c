@@ -21,7 +21,7 @@ typedef struct {
 
 static fc_position here(const parser *self)
 {
-    return (fc_position){self->schedule->source, self->line,
+    return (fc_position){self->schedule->file, self->line,
                          (int)(self->cursor - self->line_start) + 1};
 }
 
@@ -109,41 +109,41 @@ static uint64_t take_number(parser *self, const char *what, uint64_t most)
     return 0;
 }
 
-static void read_message(parser *self, fc_op *op)
+static void read_message(parser *self, fc_task *task)
 {
-    bool sends = op->kind == FC_OP_SEND;
-    op->bytes = take_number(self, "a size in bytes", FC_MAX_MESSAGE_BYTES);
+    bool sends = task->kind == FC_TASK_SEND;
+    task->bytes = take_number(self, "a size in bytes", FC_MAX_MESSAGE_BYTES);
     require(self, "b", "'b' after the size, as in 1024b");
     require(self, sends ? "to" : "from", sends ? "'to' and a rank" : "'from' and a rank");
-    op->peer = !sends && take_symbol(self, "-1")
-                   ? FC_ANY_SOURCE
-                   : (int)take_number(self, "a rank", (uint64_t)self->schedule->ranks - 1);
+    task->peer = !sends && take_symbol(self, "-1")
+                     ? FC_ANY_SOURCE
+                     : (int)take_number(self, "a rank", (uint64_t)self->schedule->ranks - 1);
     if (take_symbol(self, "tag"))
-        op->tag =
+        task->tag =
             take_symbol(self, "-1") ? FC_ANY_TAG : (uint32_t)take_number(self, "a tag", UINT32_MAX);
 }
 
 static void read_operation(parser *self, const char *label)
 {
-    fc_op op = {.rank = self->rank, .token = self->schedule->tasks->len};
+    fc_task task = {0};
     if (take_symbol(self, "send"))
-        op.kind = FC_OP_SEND;
+        task.kind = FC_TASK_SEND;
     else if (take_symbol(self, "recv"))
-        op.kind = FC_OP_RECV;
+        task.kind = FC_TASK_RECV;
     else if (take_symbol(self, "calc"))
-        op.kind = FC_OP_COMPUTE;
+        task.kind = FC_TASK_COMPUTE;
     else
         expected(self, label ? "send, recv or calc" : "send, recv, calc, a dependency or '}'");
-    if (op.kind == FC_OP_COMPUTE)
-        op.seconds = (double)take_number(self, "a time in nanoseconds", UINT64_MAX) / 1e9;
+    if (task.kind == FC_TASK_COMPUTE)
+        task.seconds = (double)take_number(self, "a time in nanoseconds", UINT64_MAX) / 1e9;
     else
-        read_message(self, &op);
+        read_message(self, &task);
     if (take_symbol(self, "cpu"))
-        op.cpu = (uint8_t)take_number(self, "a cpu", UINT8_MAX);
-    if (op.kind != FC_OP_COMPUTE && take_symbol(self, "nic"))
-        op.nic = (uint8_t)take_number(self, "a nic", UINT8_MAX);
-    fc_scheduled_task task = {op, label, self->line};
-    g_array_append_val(self->schedule->tasks, task);
+        task.stream = (uint8_t)take_number(self, "a cpu", UINT8_MAX);
+    if (task.kind != FC_TASK_COMPUTE && take_symbol(self, "nic"))
+        task.nic = (uint8_t)take_number(self, "a nic", UINT8_MAX);
+    fc_schedule_add(self->schedule, (fc_scheduled_task){task, label, self->rank, self->line},
+                    FC_NO_TASK);
 }
 
 static const char *define_label(parser *self, fc_position at)

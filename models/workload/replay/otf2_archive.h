@@ -3,7 +3,7 @@
 
 #include <otf2/otf2.h>
 
-#include "models/runtime/graph/application.h"
+#include "models/runtime/sources/source.h"
 
 /* OTF2 calls a function a region. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* Reads the traces of MPI programs. docs/traces.md has what each format holds. */
 #pragma once
 
-#include "models/runtime/graph/application.h"
+#include "models/runtime/sources/source.h"
 
 /* SimGrid's time-independent traces: a file of actions, or a list of such files. */
 bool fc_simgrid_trace_recognise(const char *path);

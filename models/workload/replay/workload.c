@@ -1,17 +1,18 @@
 /* The workload that replays a GOAL schedule, a time-independent trace or an OTF2 archive. */
-#include "models/workload/application.h"
+#include "models/workload/application/application.h"
 #include "models/workload/replay/goal.h"
 #include "models/workload/replay/trace.h"
 
-static const fc_key rows[] = {FC_KIND_KEY,
-                              {"trace", FC_KEY_TEXT, .default_text = "required",
-                               .meaning = "An OTF2 archive, a time-independent trace of SimGrid or "
-                                          "a GOAL schedule, relative to the scenario"},
-                              {"host_speed", FC_KEY_TEXT, .default_text = "`1Gf`, with a warning",
-                               .meaning = "The flops a second that turn the computation of a "
-                                          "SimGrid trace into time, such as `2Gf`"},
-                              {FC_INCLUDE(fc_application_keys)},
-                              {0}};
+    static const fc_key rows[] = {
+        FC_KIND_KEY,
+        {"trace", FC_KEY_TEXT, .default_text = "required",
+         .meaning = "An OTF2 archive, a time-independent trace of SimGrid or "
+                    "a GOAL schedule, relative to the scenario"},
+        {"host_speed", FC_KEY_TEXT, .default_text = "`1Gf`, with a warning",
+         .meaning = "The flops a second that turn the computation of a "
+                    "SimGrid trace into time, such as `2Gf`"},
+        {FC_INCLUDE(fc_application_keys)},
+        {0}};
 static const fc_key_table keys = {
     "replay_workload", "a workload of kind replay", rows,
     .summary =
@@ -81,23 +82,20 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                         fc_json_text(fc_read_text(diagnostics, workload, "trace", "")));
 }
 
-static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
-                         const fc_environment *environment)
+static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workload,
+                              const fc_environment *environment)
 {
     trace found = find_trace(diagnostics, workload);
     g_autofree char *path = found.path;
     if (found.format == GOAL) {
         fc_schedule *schedule = path ? fc_goal_read(diagnostics, path, false) : NULL;
-        return schedule ? fc_schedule_program(schedule, &diagnostics->error) : NULL;
+        return schedule ? fc_schedule_source(schedule, &diagnostics->error) : NULL;
     }
     int ranks = environment->placement->ranks;
     double speed = fc_read_quantity(diagnostics, workload, "host_speed", fc_parse_speed, 0);
-    fc_source *source = found.format == OTF2
-                            ? fc_otf2_read(diagnostics, path)
-                            : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
-    if (source && ((fc_communicator *)source->communicators->pdata[0])->size != ranks)
-        fc_fail(diagnostics, workload->at, "the workload's file changed during the run");
-    return fc_application_program(diagnostics, workload, environment, source);
+    fc_source *source = found.format == OTF2 ? fc_otf2_read(diagnostics, path)
+                                           : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
+    return fc_application_source(diagnostics, workload, environment, source);
 }
 
 static const fc_flag flags[] = {
@@ -117,7 +115,7 @@ const fc_workload_kind fc_workload_replay = {
     .file_flags = "replay",
     .imply = imply,
     .describe = describe,
-    .build = build,
+    .open = open_source,
     .table = {.subjects = subjects, .columns = fc_application_columns},
     .file_set_key = "trace",
     .list_file_set = fc_trace_files,

@@ -1,6 +1,6 @@
 /* Runs a script on every rank, each as a coroutine that yields at its calls. */
 #include "base/limits.h"
-#include "models/workload/application.h"
+#include "models/workload/application/application.h"
 #include "models/workload/script/scripting.h"
 
 /* A rank may run this many instructions, and some more for each call that it makes. */
@@ -97,12 +97,12 @@ static void resume(fc_script *self, int number)
     rank->allowance = self->sandbox->allowance;
 }
 
-static void next(fc_source *source, int number, fc_task *task)
+static void next(fc_source *source, int number, fc_ticks now G_GNUC_UNUSED, fc_task *task,
+                 fc_task_details *details)
 {
     fc_script *self = (fc_script *)source;
     fc_script_rank *rank = &self->ranks[number];
-    source->blocks = NULL;
-    source->algorithm = NULL;
+    self->details = details;
     while (!rank->has_ended && rank->given == rank->tasks->len) {
         rank->given = rank->tasks->len = 0;
         resume(self, number);
@@ -118,7 +118,7 @@ static char *locate(const fc_source *source, int rank G_GNUC_UNUSED, uint32_t pl
 }
 
 /* How far a script has to go is not known. */
-static double progress(const fc_source *source)
+static double progress(const fc_source *source, double of_calls G_GNUC_UNUSED)
 {
     return (double)((const fc_script *)source)->ended / ((const fc_script *)source)->rank_count;
 }
@@ -198,7 +198,7 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
     fc_script *self = g_new(fc_script, 1);
     *self = (fc_script){.source = {.communicators = fc_communicators_new(ranks),
                                    .any_source = true,
-                                   .has_exact_sizes = true,
+
                                    .next = next,
                                    .locate = locate,
                                    .progress = progress,

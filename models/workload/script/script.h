@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/keys.h"
-#include "models/runtime/graph/application.h"
+#include "models/runtime/sources/source.h"
 
-extern const fc_key_table fc_script_keys;
+    extern const fc_key_table fc_script_keys;
 
 /* NULL after an error. */
 fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload, int ranks,

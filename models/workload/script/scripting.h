@@ -21,7 +21,8 @@ typedef struct {
     fc_sandbox *sandbox;
     fc_script_rank *ranks;
     int rank_count, most_calls, ended;
-    int rank; /* that is running */
+    int rank;                 /* that is running */
+    fc_task_details *details; /* of the task that it is asked for */
     GArray *blocks;
     fc_value *params, *algorithm;
     GHashTable *params_read;

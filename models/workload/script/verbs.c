@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "models/collective/lua/written.h"
+#include "models/collective/lua/lua_algorithm.h"
 #include "models/workload/script/scripting.h"
 
 enum { SCRIPT = 1, IS_METHOD, DETAIL, IS_BLOCKING };
@@ -56,8 +56,7 @@ static context begin(lua_State *lua)
             lua,
             "stopped here after %d calls; if no loop is endless, raise the workload's max_calls",
             script->most_calls);
-    self.size =
-        ((fc_communicator *)script->source.communicators->pdata[self.group.communicator])->size;
+    self.size = fc_source_communicator(&script->source, self.group.communicator)->size;
     self.task.communicator = self.group.communicator;
     self.task.flags = lua_toboolean(lua, lua_upvalueindex(IS_BLOCKING)) ? FC_TASK_BLOCKING : 0;
     return self;
@@ -178,7 +177,7 @@ static void read_options(lua_State *lua, context *self, int index)
             self->task.peer = check_rank(lua, self, -1);
         } else if (!strcmp(key, "algorithm") && lua_type(lua, -1) == LUA_TSTRING) {
             fc_value_unref(self->script->algorithm);
-            self->script->source.algorithm = self->script->algorithm =
+            self->script->details->algorithm = self->script->algorithm =
                 fc_value_scalar(lua_tostring(lua, -1), FC_NOWHERE);
             if (fc_is_lua_file(self->script->algorithm))
                 luaL_error(lua, "a script can reach no file; give this one with --algorithm");
@@ -202,7 +201,7 @@ static uint64_t read_blocks(lua_State *lua, const context *self)
         lua_rawgeti(lua, 1, i + 1);
         sum += (double)(g_array_index(blocks, uint64_t, i) = check_bytes(lua, lua_gettop(lua)));
     }
-    self->script->source.blocks = (const uint64_t *)(void *)blocks->data;
+    self->script->details->blocks = (const uint64_t *)(void *)blocks->data;
     return (uint64_t)ceil(sum / self->size);
 }
 
@@ -262,7 +261,7 @@ static int compare_applicants(const void *a, const void *b)
 static void form_groups(fc_script *self, struct fc_split *common)
 {
     GPtrArray *communicators = self->source.communicators;
-    const int *parents = ((fc_communicator *)communicators->pdata[common->parent])->members;
+    const int *parents = fc_source_communicator(&self->source, common->parent)->members;
     g_autofree applicant *sorted = g_memdup2(common->members, common->size * sizeof *sorted);
     qsort(sorted, common->size, sizeof *sorted, compare_applicants);
     self->contexts++;
@@ -306,8 +305,7 @@ static int find_in_group(lua_State *lua)
     if (!strcmp(name, "rank"))
         lua_pushinteger(lua, own->position);
     else if (!strcmp(name, "ranks"))
-        lua_pushinteger(
-            lua, ((fc_communicator *)script->source.communicators->pdata[own->communicator])->size);
+        lua_pushinteger(lua, fc_source_communicator(&script->source, own->communicator)->size);
     else if (lua_getfield(lua, lua_upvalueindex(2), name) == LUA_TNIL)
         luaL_error(lua,
                    "a group has no '%s'; it has rank, ranks and the functions that communicate",

@@ -1,24 +1,25 @@
 /* The workload of a data-parallel program in Lua. */
-#include "models/workload/application.h"
+#include "models/workload/application/application.h"
 #include "models/workload/script/script.h"
 
-/* Compiling it here shows a mistake of syntax before anything runs. */
-static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
-                     const fc_environment *environment, json_t *result)
+    /* Compiling it here shows a mistake of syntax before anything runs. */
+    static void
+    describe(fc_diagnostics *diagnostics, const fc_value *workload,
+             const fc_environment *environment, json_t *result)
 {
     fc_application_check(diagnostics, workload);
     fc_source *source =
         fc_script_open(diagnostics, workload, environment->placement->ranks, environment->seed);
     if (source)
-        source->free(source);
+        fc_source_free(source);
     json_object_set_new(result, "script",
                         fc_json_text(fc_read_text(diagnostics, workload, "script", "")));
 }
 
-static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
-                         const fc_environment *environment)
+static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workload,
+                              const fc_environment *environment)
 {
-    return fc_application_program(
+    return fc_application_source(
         diagnostics, workload, environment,
         fc_script_open(diagnostics, workload, environment->placement->ranks, environment->seed));
 }
@@ -37,7 +38,7 @@ const fc_workload_kind fc_workload_script = {
     .flags = flags,
     .file_flags = "script",
     .describe = describe,
-    .build = build,
+    .open = open_source,
     .table = {.subjects = subjects, .columns = fc_application_columns, .shown_keys = "script"},
     .preset_folders = "scenarios/programs",
     .reports_ranks = true,

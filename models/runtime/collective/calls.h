@@ -1,0 +1,127 @@
+/* The one way to run a collective. A rank enters a call on a communicator and a stream. This module
+ * plans the call, turns its algorithm's steps into sends and receives, and tells the caller when
+ * the rank has left it.
+ *
+ * A program uses it in this order:
+ *
+ *     fc_calls_new
+ *     fc_calls_prepare      for each call that is known beforehand, or fc_calls_expect_any
+ *     fc_calls_seal         fixes the program's CPUs and switches
+ *     fc_calls_enter        during the run, when a rank reaches a call
+ *     fc_calls_finished     for each finished operation that fc_is_of_call accepts
+ *
+ * On the default stream, a call runs where the real library runs it:
+ *
+ *     NCCL                              a GPU kernel, beside the rank's computation. The calls of
+ *                                       one communicator run one after another.
+ *     MPI with asynchronous progress    a progress thread, beside the rank's computation
+ *     other MPI                         the rank's own CPU, so it stalls while the rank computes */
+#pragma once
+
+#include "models/runtime/collective/communicator.h"
+#include "models/runtime/collective/dry_run.h"
+
+typedef struct fc_calls fc_calls;
+
+/* A request that has been planned for communicators of one shape. */
+typedef struct fc_prepared_call fc_prepared_call;
+
+/* What the module needs from the program that uses it. */
+typedef struct {
+    fc_program *program;
+    const fc_platform *platform;
+    const fc_location *locations; /* of the program's ranks */
+    uint64_t seed;
+    /* A rank has left the call that it entered with `token`. This may enter further calls. */
+    void (*left)(fc_program *program, int rank, uint32_t token, fc_ticks time, fc_ops *ready);
+    /* Names an entry's `place` for an error message; the caller frees the text. Needed only if
+     * calls are entered without having been prepared. */
+    char *(*locate)(const fc_program *program, int rank, uint32_t place);
+    /* Whether all the program's unfinished operations belong to calls. Only then can the steady
+     * state of a ring be skipped. NULL never skips. */
+    bool (*is_only_in_calls)(const fc_program *program);
+    /* Ranks that leave a condensed call together may share one operation. That is faster, but the
+     * executor then does not know when the others ended. */
+    bool shares_pauses;
+} fc_calls_client;
+
+/* One rank's entry into a call. */
+typedef struct {
+    fc_communicator *communicator;
+    int position, stream;
+    uint32_t token; /* the client's name for this entry */
+    /* One of these two says what is called. With neither it is a barrier that costs nothing. */
+    fc_prepared_call *prepared;
+    const fc_call_request *request;
+
+    /* For a `request`: */
+    uint32_t place;        /* where it stands in the program */
+    bool sizes_may_differ; /* between the members, as in a trace that rounds them */
+    /* In a gatherv, scatterv or alltoallv a rank knows only what it sends itself: `blocks` has the
+     * bytes for each member or, if it is NULL, each gets the request's `bytes`. */
+    bool is_uneven;
+    const uint64_t *blocks;
+
+    struct fc_condensed_site *condensed; /* not NULL if the call may be condensed */
+} fc_call_entry;
+
+fc_calls *fc_calls_new(fc_diagnostics *diagnostics, fc_calls_client client);
+void fc_calls_free(fc_calls *calls);
+
+/* Plans a call before the run, and reserves the CPUs and switches that it needs. `over_mpi` uses
+ * MPI even where the platform's library is NCCL. The result lasts as long as `calls`, and is NULL
+ * after an error. */
+fc_prepared_call *fc_calls_prepare(fc_calls *calls, fc_communicator *communicator, int stream,
+                                   const fc_call_request *request, bool over_mpi);
+
+/* The same with a plan that the caller owns. */
+fc_prepared_call *fc_calls_prepare_plan(fc_calls *calls, fc_communicator *communicator, int stream,
+                                        fc_plan *plan);
+
+const fc_plan *fc_prepared_plan(const fc_prepared_call *call);
+
+/* What one instance of the call sends. */
+fc_tally fc_prepared_tally(fc_prepared_call *call);
+
+/* For a program whose calls show only as it runs: reserves enough for any call on the default
+ * stream. The flags say whether those may be GPU kernels, and may reduce in switches. */
+void fc_calls_expect_any(fc_calls *calls, bool kernels, bool switches);
+
+/* Adds a profile to the program's, and returns its number for fc_op.profile. */
+uint8_t fc_calls_number_profile(fc_calls *calls, const fc_connection_profiles *profile);
+
+/* Ends the preparation. The program's own operations use the first `own_cpus` CPUs of a rank. */
+void fc_calls_seal(fc_calls *calls, int own_cpus);
+
+/* For a program that only makes `call` on all its ranks, once or back to back: simulates one of
+ * NCCL's channels in place of its copies, if that is exact. `starts` has the time at which each
+ * rank first enters, or is NULL. See fc_program.fold. */
+void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks *starts,
+                   struct fc_fabric *fabric);
+
+/* Adds the rank's first operations to `ready`. Returns false if the rank has nothing to do in the
+ * call, or after an error; `left` is then not called. */
+bool fc_calls_enter(fc_calls *calls, const fc_call_entry *entry, fc_ticks time, fc_ops *ready);
+
+enum { FC_ALGORITHM_TAG_BITS = 8 };
+
+/* The operations of calls have contexts that no communicator has. */
+static inline bool fc_is_of_call(const fc_op *op)
+{
+    return op->context >= FC_CONTEXTS;
+}
+
+/* Adds to `ready` what waited for this operation, and calls `left` if it was the rank's last. */
+void fc_calls_finished(fc_calls *calls, const fc_op *op, fc_ticks time, fc_ops *ready);
+
+/* The token of the entry that an operation belongs to. False if its rank has left the call. */
+bool fc_calls_token_of(const fc_calls *calls, const fc_op *op, uint32_t *token);
+
+/* The share of the calls under way that is done, roughly. */
+double fc_calls_progress(const fc_calls *calls);
+
+/* After the run: fails if some members of a communicator made a call and the others never did. */
+void fc_calls_check_all_entered(const fc_calls *calls);
+
+/* Whether a message between two of the program's ranks or switches uses the network. */
+bool fc_calls_crosses_network(const fc_calls *calls, int from, int to);

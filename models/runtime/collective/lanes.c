@@ -1,0 +1,130 @@
+/* Turns the steps of a call's algorithm into sends, receives and reductions.
+ *
+ * A lane issues all the messages of one step together. When they have all finished, it adds up what
+ * it received, if that costs time, and then issues its next step. So its whole state is the number
+ * of that step and a count of unfinished operations. */
+#include "models/runtime/collective/state.h"
+
+uint32_t fc_lane_take(fc_calls *self, fc_instance *instance, int position)
+{
+    uint32_t token = self->free_lane ? self->free_lane - 1 : self->lane_count++;
+    if (self->free_lane) {
+        self->free_lane = (uint32_t)self->lanes[token].next_step;
+    } else if (token == self->lane_capacity) {
+        self->lane_capacity = 2 * token + 64;
+        self->lanes = g_renew(fc_lane, self->lanes, self->lane_capacity);
+    }
+    self->lanes[token] = (fc_lane){.instance = instance, .unfinished = 1, .position = position};
+    self->busy_lanes++;
+    return token;
+}
+
+void fc_lane_release(fc_calls *self, uint32_t token)
+{
+    g_assert(self->lanes[token].instance);
+    if (self->steady)
+        fc_steady_end_lane(self, token);
+    self->lanes[token] = (fc_lane){.next_step = self->free_lane};
+    self->free_lane = token + 1;
+    self->busy_lanes--;
+}
+
+/* `op` has all that the lane's operations have in common. */
+static void issue_step(fc_calls *self, fc_lane *lane, fc_op op, fc_ops *ready)
+{
+    const fc_instance *instance = lane->instance;
+    bool is_rank = lane->position < instance->communicator->size,
+         pays_to_reduce = is_rank && instance->call->plan->reduction_Bps > 0;
+    const fc_uneven_sends *uneven =
+        instance->uneven && is_rank ? &instance->uneven[lane->position] : NULL;
+    op.nic = self->step.nic;
+    for (int i = 0; i < self->step.count; i++) {
+        const fc_message *message = &self->step.messages[i];
+        op.kind = message->action == FC_SEND ? FC_OP_SEND : FC_OP_RECV;
+        op.peer = fc_instance_endpoint(instance, message->peer);
+        op.bytes = message->bytes;
+        if (uneven && op.kind == FC_OP_SEND)
+            op.bytes = uneven->blocks ? uneven->blocks[message->peer] : uneven->bytes;
+        op.channel = instance->first_channel + message->channel;
+        op.tag = fc_call_tag(instance->serial, message->tag);
+        fc_ops_add(ready, op);
+        if (message->action > FC_RECV && pays_to_reduce)
+            lane->unreduced_bytes += message->bytes;
+    }
+    lane->unfinished = self->step.count;
+}
+
+bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *ready)
+{
+    fc_lane *lane = &self->lanes[last->token];
+    const fc_instance *instance = lane->instance;
+    const fc_plan *plan = instance->call->plan;
+    fc_op op = {.ready = time,
+                .rank = last->rank,
+                .token = last->token,
+                .context = last->context,
+                .flags = plan->method.relayed ? FC_OP_RELAYED : 0,
+                .cpu = last->cpu,
+                .profile = last->profile};
+    if (lane->unreduced_bytes) {
+        op.kind = FC_OP_REDUCE;
+        op.seconds = (double)lane->unreduced_bytes / plan->reduction_Bps;
+        fc_ops_add(ready, op);
+        lane->unreduced_bytes = 0;
+        lane->unfinished = 1;
+        return true;
+    }
+    const fc_call *call = &plan->call;
+    fc_call of_lane;
+    if (lane->number) {
+        of_lane = *call;
+        of_lane.lane = lane->number;
+        call = &of_lane;
+    }
+    int64_t step = 0;
+    do {
+        step = lane->next_step;
+        if (!fc_call_step(call, lane->position, step, &self->step))
+            return false;
+        lane->next_step = self->step.next;
+    } while (self->step.count == 0);
+    issue_step(self, lane, op, ready);
+    if ((self->steady || (self->step.alike && self->program->may_skip)) && instance->may_repeat)
+        fc_steady_note(self, op.token, step, time);
+    return true;
+}
+
+/* An operation has eight bits for its CPU, so the lanes of the widest programs share some. */
+static uint8_t cpu_of_lane(const fc_calls *self, const fc_instance *instance, int number)
+{
+    int cpu = instance->first_cpu + number, cpus = self->program->cpus, own = self->own_cpus;
+    return (uint8_t)(cpu < cpus ? cpu : own + (cpu - own) % (cpus - own));
+}
+
+int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks time,
+                   fc_ops *ready)
+{
+    const fc_prepared_call *call = instance->call;
+    int copies = self->program->copies, busy = 0;
+    fc_op launch = {.kind = FC_OP_COMPUTE,
+                    .seconds = position < instance->communicator->size ? call->plan->launch_s : 0,
+                    .ready = time,
+                    .rank = fc_instance_endpoint(instance, position),
+                    .context = instance->context,
+                    .flags = FC_OP_OVERHEAD,
+                    .profile = call->profile};
+    for (int number = 0; number < call->lanes; number++) {
+        if (copies && !fc_lane_is_simulated(call->plan, copies, number))
+            continue;
+        launch.token = fc_lane_take(self, instance, position);
+        launch.cpu = cpu_of_lane(self, instance, number);
+        self->lanes[launch.token].number = number;
+        if (launch.seconds > 0)
+            fc_ops_add(ready, launch);
+        if (launch.seconds > 0 || fc_lane_advance(self, &launch, time, ready))
+            busy++;
+        else
+            fc_lane_release(self, launch.token);
+    }
+    return busy;
+}

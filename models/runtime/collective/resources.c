@@ -1,0 +1,180 @@
+/* Gives calls the CPUs, channels, switches and profiles of the program that makes them.
+ *
+ * The executor sizes its arrays before the run, so all of these are reserved beforehand. Each lane
+ * of a call has a CPU to itself, which for NCCL stands for a block of GPU threads. Those CPUs come
+ * in four banks, after the ones that the program uses for its own work. */
+#include "base/limits.h"
+#include "models/runtime/collective/state.h"
+
+enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, MOST_PROFILES = UINT8_MAX, STREAM_SHIFT = 12 };
+
+/* The calls of each numbered stream have connections of their own, with routes of their own. */
+static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 32, 128, 160};
+
+/* This is the rule that calls.h describes. Kernels of different communicators run side by side. */
+static int bank_of(const fc_communicator *communicator, int stream, const fc_plan *plan)
+{
+    if (stream != FC_DEFAULT_STREAM)
+        return stream - 1;
+    if (plan->runs_on_own_stream)
+        return communicator->context % FC_CALL_STREAMS;
+    return plan->is_priced || plan->platform->link->async_progress ? 0 : NO_BANK;
+}
+
+static int add_switch(fc_calls *self, int node)
+{
+    if (!self->switch_nodes)
+        self->switch_nodes = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_append_val(self->switch_nodes, node);
+    return self->program->ranks + self->program->switches++;
+}
+
+/* All calls share the switches, which is possible because those have no capacity of their own.
+ * These two return an endpoint, or 0 if it is too late to add one. */
+static int network_switch(fc_calls *self, guint index)
+{
+    if (!self->network_switches)
+        self->network_switches = g_array_new(FALSE, FALSE, sizeof(int));
+    while (self->network_switches->len <= index && !self->is_sealed)
+        g_array_append_vals(self->network_switches, &(int){add_switch(self, -1)}, 1);
+    return index < self->network_switches->len ? g_array_index(self->network_switches, int, index)
+                                               : 0;
+}
+
+static int node_switch(fc_calls *self, int node)
+{
+    if (!self->node_switches)
+        self->node_switches = g_new0(int, self->client.platform->nodes);
+    if (!self->node_switches[node] && !self->is_sealed)
+        self->node_switches[node] = add_switch(self, node);
+    return self->node_switches[node];
+}
+
+/* A plan numbers the switches of the network first, and then those of its nodes. */
+static int switch_of(fc_calls *self, const fc_communicator *communicator, const fc_plan *plan,
+                     int index)
+{
+    int in_network = fc_plan_network_switches(plan);
+    if (index < in_network)
+        return network_switch(self, index);
+    int position = fc_layout_member(plan->layout, index - in_network, 0);
+    return node_switch(self,
+                       self->client.locations[fc_communicator_rank(communicator, position)].node);
+}
+
+bool fc_resources_reserve(fc_calls *self, const fc_communicator *communicator, int stream,
+                          const fc_plan *plan)
+{
+    int bank = bank_of(communicator, stream, plan), switches = fc_plan_switches(plan);
+    g_assert(bank != NO_BANK || fc_plan_lanes(plan) == 1);
+    if (bank != NO_BANK && !self->is_sealed)
+        self->bank_cpus[bank] = MAX(self->bank_cpus[bank], fc_plan_lanes(plan));
+    for (int i = 0; i < switches; i++)
+        if (!switch_of(self, communicator, plan, i))
+            return false;
+    return bank == NO_BANK || self->bank_cpus[bank] >= MIN(fc_plan_lanes(plan), FC_MOST_CHANNELS);
+}
+
+void fc_resources_assign(fc_calls *self, fc_instance *instance)
+{
+    const fc_communicator *communicator = instance->communicator;
+    instance->context =
+        FC_CONTEXTS + (communicator->context + (instance->stream << STREAM_SHIFT)) % FC_CONTEXTS;
+    instance->first_channel = FIRST_CHANNEL[instance->stream];
+    if (!instance->call)
+        return;
+    const fc_plan *plan = instance->call->plan;
+    int bank = bank_of(communicator, instance->stream, plan), switches = fc_plan_switches(plan);
+    instance->first_cpu = bank == NO_BANK ? 0 : (uint16_t)self->first_cpu[bank];
+    instance->switches = g_new(int, switches);
+    for (int i = 0; i < switches; i++)
+        instance->switches[i] = switch_of(self, communicator, plan, i);
+}
+
+static void make_profile_table(fc_calls *self)
+{
+    if (self->profiles)
+        return;
+    /* It has its full size at once, since the executor points into it while it grows. */
+    self->profiles = g_array_sized_new(FALSE, FALSE, sizeof(fc_connection_profiles), MOST_PROFILES);
+    self->program->profiles = (const fc_connection_profiles *)(void *)self->profiles->data;
+}
+
+void fc_calls_expect_any(fc_calls *self, bool kernels, bool switches)
+{
+    const fc_platform *platform = self->client.platform;
+    make_profile_table(self);
+    for (int bank = 0; bank < FC_CALL_STREAMS; bank++)
+        self->bank_cpus[bank] = kernels ? FC_MOST_CHANNELS : bank == 0;
+    if (!switches || !(platform->sharp || platform->node.nvls))
+        return;
+    network_switch(self, platform->node.ranks - 1); /* one for each rail */
+    for (int rank = 0; platform->node.nvls && rank < self->program->ranks; rank++)
+        node_switch(self, self->client.locations[rank].node);
+}
+
+static bool same_profile(const fc_connection_profile *a, const fc_connection_profile *b)
+{
+    fc_link_range x = fc_profile_costs(a, 0), y = fc_profile_costs(b, 0);
+    return a->link == b->link && a->driver == b->driver && a->padding == b->padding &&
+           a->pace_s_per_byte == b->pace_s_per_byte && a->slots == b->slots &&
+           x.latency_s == y.latency_s && x.gap_s == y.gap_s && x.bandwidth_Bps == y.bandwidth_Bps &&
+           x.send_overhead_s == y.send_overhead_s && x.overhead_s_per_byte == y.overhead_s_per_byte;
+}
+
+uint8_t fc_calls_number_profile(fc_calls *self, const fc_connection_profiles *profile)
+{
+    if (!profile->network.link)
+        return 0;
+    make_profile_table(self);
+    for (guint i = 0; i < self->profiles->len; i++) {
+        const fc_connection_profiles *known = &self->program->profiles[i];
+        if (same_profile(&known->network, &profile->network) &&
+            same_profile(&known->internal, &profile->internal))
+            return (uint8_t)(i + 1);
+    }
+    if (self->profiles->len < MOST_PROFILES)
+        return (uint8_t)g_array_append_vals(self->profiles, profile, 1)->len;
+    fc_fail(self->diagnostics, FC_NOWHERE,
+            "the calls use more than the limit of 255 kinds of NCCL channel; place the ranks more "
+            "evenly");
+    return 0;
+}
+
+void fc_calls_seal(fc_calls *self, int own_cpus)
+{
+    fc_program *program = self->program;
+    g_assert(!self->is_sealed && own_cpus <= MOST_CPUS);
+    self->is_sealed = true;
+    self->own_cpus = MIN(own_cpus, MOST_CPUS - 1);
+    int cpus = own_cpus;
+    for (int bank = 0; bank < FC_CALL_STREAMS; cpus += self->bank_cpus[bank++])
+        self->first_cpu[bank] = cpus;
+    program->cpus = CLAMP(cpus, 1, MOST_CPUS);
+    program->switch_nodes =
+        self->switch_nodes ? (const int *)(void *)self->switch_nodes->data : NULL;
+    if (fc_program_endpoints(program) > FC_MAX_RANKS)
+        fc_fail(self->diagnostics, FC_NOWHERE,
+                "the ranks, servers and switches that reduce are above the limit of 2^24");
+}
+
+static int node_of(const fc_calls *self, int endpoint)
+{
+    int ranks = self->program->ranks;
+    return endpoint < ranks ? self->client.locations[endpoint].node
+                            : self->program->switch_nodes[endpoint - ranks];
+}
+
+bool fc_calls_crosses_network(const fc_calls *self, int from, int to)
+{
+    return fc_distance_between(self->client.platform, node_of(self, from), node_of(self, to)) ==
+           FC_ACROSS_NETWORK;
+}
+
+void fc_resources_clear(fc_calls *self)
+{
+    g_clear_pointer(&self->profiles, g_array_unref);
+    g_clear_pointer(&self->switch_nodes, g_array_unref);
+    g_clear_pointer(&self->network_switches, g_array_unref);
+    g_free(self->node_switches);
+}

@@ -1,0 +1,118 @@
+/* The state of a program of routines, and what its files offer one another.
+ *
+ *     program.c      sets it up
+ *     tracks.c       advances the tracks
+ *     steps.c        decides how many steps each job runs, and reports their times
+ *     repeats.c      adds the repetitions that were left out of a step
+ *     uncertainty.c  follows how far condensed calls may have moved each track's clock */
+#pragma once
+
+#include "models/runtime/tracks/routine.h"
+
+/* A job is a routine that is running. */
+typedef struct {
+    fc_routine *routine;
+    int *ranks;      /* the program's rank for each member */
+    uint8_t profile; /* of its sends outside calls */
+    int granted;     /* the steps that it is to run, so far */
+    fc_ticks granted_at;
+    bool closed;             /* no more steps will be granted */
+    int lagging;             /* workers that have yet to finish the routine's own number of steps */
+    fc_tally sent;           /* in all its steps */
+    double skipped_messages; /* those among them that were not simulated one by one */
+} fc_job_state;
+
+/* Where one rank stands on one of its tracks. */
+typedef struct fc_track_state {
+    const fc_track_task *tasks;
+    int count;
+    int next, unfinished; /* the task to start, and how many of those before it are under way */
+    int done;             /* all the tasks before this one have finished */
+    int wanted;           /* the least `done` that one of its waiters waits for */
+    int rank;
+    int steps;                                    /* finished, if it runs free */
+    struct fc_track_state *waiters, *next_waiter; /* a list of the tracks that wait for it */
+    fc_uncertain_clock clock;                     /* when it last finished a task or a wait */
+    bool waits, has_ended, runs_free;
+} fc_track_state;
+
+/* What a member has done so far. */
+typedef struct {
+    fc_ticks spent[FC_ACTIVITY_COUNT];
+    fc_ticks clock; /* up to which its time is accounted for */
+    int steps;
+    fc_tally sent; /* by it, or to it by a server or a switch */
+} fc_account;
+
+typedef struct {
+    fc_job_state *job; /* NULL for a rank that is in none */
+    int member;        /* its number in the job */
+    fc_track_state *tracks;
+    int track_count, busy_tracks;
+    fc_ticks began;
+    fc_account account, counted; /* now, and after the last step that counts */
+    GArray *marks;               /* its account at each FC_TRACK_MARK; NULL when it has none */
+    /* Of the messages that have left for it outside calls: the latest time at which one did, and
+     * the latest at which one may have, given its sender's uncertainty. */
+    fc_ticks last_sent, latest_possible;
+} fc_member_state;
+
+typedef struct {
+    fc_program program;
+    fc_diagnostics *diagnostics;
+    const fc_platform *platform;
+    fc_calls *calls;
+    GPtrArray *routines;
+    fc_job_state *jobs;
+    int lagging_jobs;
+    GArray *locations;        /* of the ranks that were placed, and then of the servers */
+    fc_member_state *members; /* by rank */
+    fc_track_state *tracks;   /* of all the members */
+    GPtrArray *runnable;      /* tracks that may be able to go on */
+    fc_condenser_client condenser_client;
+    fc_condenser *condenser; /* NULL when no call is condensed */
+    /* Of the event that is being handled: */
+    fc_ticks now;
+    fc_ops *ready;
+} fc_routines;
+
+/* The token of an operation or a call has its track, and then the activity that it counts as. */
+enum { FC_ACTIVITY_BITS = 3 };
+
+static inline fc_track_state *fc_track_of_token(const fc_routines *self, uint32_t token)
+{
+    return &self->tracks[token >> FC_ACTIVITY_BITS];
+}
+
+/* tracks.c: the callbacks of the program and of its calls. */
+void fc_routines_start(fc_program *program, int rank, fc_ops *ready);
+fc_program_listener fc_routines_finished;
+void fc_routines_left_call(fc_program *program, int rank, uint32_t token, fc_ticks time,
+                           fc_ops *ready);
+void fc_routines_count_replayed(fc_program *program, int rank, fc_tally traffic);
+fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op);
+
+/* uncertainty.c: a track has waited for another of its member. */
+void fc_uncertainty_join(fc_track_state *track, const fc_track_state *other, fc_ticks now);
+void fc_uncertainty_end_step(fc_member_state *member, fc_ticks now);
+void fc_uncertainty_receive(const fc_member_state *member, fc_track_state *track);
+/* The callbacks of the condenser. */
+fc_uncertain_clock *fc_uncertainty_clock_of(fc_program *program, int rank, int stream);
+void fc_uncertainty_send(fc_program *program, const fc_op *send, fc_ticks end, fc_ticks added);
+/* After the run, as a share of the job's time. */
+double fc_uncertainty_of_job(const fc_routines *self, const fc_job_state *job);
+
+/* repeats.c */
+void fc_repeats_mark(fc_member_state *member);
+/* After the run, adds what was left out to a job's accounts. Returns the share by which that may be
+ * off. */
+double fc_repeats_extend(fc_routines *self, fc_job_state *job);
+
+/* steps.c: whether a job has another step after `steps` of them. */
+bool fc_steps_go_on(fc_routines *self, fc_job_state *job, int steps);
+/* Counts the step that a member has just finished, and returns whether it has another. */
+bool fc_steps_count(fc_routines *self, fc_member_state *member);
+double fc_steps_progress(const fc_program *program);
+void fc_steps_report(const fc_program *program, json_t *result);
+/* The time of several jobs is that of the slowest, so this marks its workers. */
+void fc_steps_mark_timed(const fc_program *program, bool *is_timed);

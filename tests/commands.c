@@ -137,3 +137,12 @@ FC_TEST(a_heading_leaves_out_the_usual_method_and_no_other_subject)
     assert_contains(outcome.out, "barrier, platform completion,");
     g_assert_null(strstr(outcome.out, "timed as"));
 }
+
+FC_TEST(a_study_of_several_kinds_has_the_columns_of_each_once)
+{
+    g_auto(fc_outcome) outcome = fc_test_shell(
+        "fabricast run --platform edr-64 --ranks 2 --vary "
+        "'workload=[{collective: bcast, size: 8}, {kind: overlap, size: 8, compute: 1us}]' | "
+        "grep algbw | tr -s ' '");
+    assert_contains(outcome.out, " size algorithm time algbw busbw compute transfer alone exposed hidden\n");
+}

@@ -5,6 +5,7 @@
 #include "base/yaml.h"
 #include "models/workload/md/system.h"
 #include "models/workload/training/profiles.h"
+#include "sim/simgrid/bridge.h"
 #include "sim/study/scenario.h"
 #include "sim/study/unused.h"
 #include "tests/key_samples.h"
@@ -46,7 +47,7 @@ static outcome run(const fc_value *scenario, const fc_value *settings)
     for (guint i = 0; i < study->len && fc_is_ok(&diagnostics); i++) {
         const fc_point *point = fc_study_point(study, i);
         g_autoptr(json_t) measured =
-            fc_run_point(&diagnostics, &fc_test_kernel, platform, point->scenario);
+            fc_run_point(&diagnostics, &fc_simgrid_kernel, platform, point->scenario);
         json_object_update(point->result, measured);
     }
     if (!fc_is_ok(&diagnostics))
@@ -182,10 +183,12 @@ static void walk(const subject *self, const char *path, const fc_key_table *tabl
 static void visit(const subject *self, const char *path, const fc_key *row)
 {
     char *key = g_strconcat(path, row->name, NULL);
-    if (!g_hash_table_add(self->visited, key) || fc_name_index(row->name, LABELS) >= 0)
+    if (!g_hash_table_add(self->visited, key) || fc_name_index(row->name, LABELS) >= 0 ||
+        fc_name_index(key, LABELS) >= 0)
         return;
     const fc_key_table *inner = table_of(key, row);
     g_autofree char *values = values_for(key, row);
+
     if (values)
         change(self, key, values);
     else if (!inner)

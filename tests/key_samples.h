@@ -5,17 +5,17 @@
 #include "base/keys.h"
 
 /* Keys that only describe. `calibration` is the record of a fit. */
-#define LABELS "version description source calibration"
+#define LABELS "version description source calibration workload.model.layers.0.name"
 
 /* These are changed as a whole. The keys inside them have the same reader as those of another
  * place, where they are changed one by one. */
 #define WALKED_ELSEWHERE                                                                           \
-    "platform workload.jobs training.0.set.device network.topology.global_link "                   \
+    "platform libraries workload.jobs workload.model.layers.0.layers training.0.set.device "       \
+    "network.topology.global_link "                                                                \
     "network.topology.nodes.0.link network.topology.links.0.link"
 
-/* To set one of these is an error, whatever its value. A link's transport is only a name. */
-#define ALWAYS_REFUSED                                                                             \
-    "^(vary|variants|baseline|target\\.|extends)|(link|internal|pcie)\\.transport\\."
+/* To set one of these is an error, whatever its value. */
+#define ALWAYS_REFUSED "^(vary|variants|baseline|target\\.|extends)"
 
 #define MACHINE                                                                                    \
     "nodes: {count: 4, ranks_per_node: 3, nics: 3, device: v100, internal: nvlink2, pcie: "        \
@@ -187,8 +187,12 @@ static const char *const values_by_key[][2] = {
     {"exchange", "[cntk]"},
     {"zero", "[1]"},
     {"model", "[cifar10-quick]"},
+    {"tensors", "[64x64]"},
+{"flops", "[1e12]"},
+    {"0.layers", "[[{tensors: 64x64}]]"},
     {"layers", "[8]"},
     {"libraries", "[{mpi: {network: {link: {latency: 9ms}}}, nccl: {nccl: {launch: 9ms}}}]"},
+    {"transport", "[rdma, ipoib, tcp]"},
     {"nic_binding", "[[0, 0, 0]]"},
     {"vary", "[{seed: [1, 2]}]"},
     {"variants", "[[{name: other, seed: 2}]]"},
@@ -248,6 +252,9 @@ static const char *const contexts[][2] = {
     {"workload.steps", "{noise.compute: 20%}"},
     {"workload.threads", "{ranks: 12, nodes.count: 8, workload.over_rdma.overhead: 1ms}"},
     {"workload.model.heads", "{workload.flash_attention: false}"},
+    {"workload.model.layers.0", "{workload.model: {layers: [{tensors: 500x800}]}}"},
+    {"workload.model.layers.0.layers workload.model.layers.0.repeat",
+     "{workload.model: {layers: [{repeat: 5, layers: [{tensors: 500x800}]}]}}"},
     {"workload.slack workload.gpu_link", "{" GPUS "}"},
     {"workload.gpu_link.ranges",
      "{" GPUS ", workload.gpu_link.ranges: [{from: 0, send_overhead: 1us}]}"},

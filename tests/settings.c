@@ -1,4 +1,4 @@
-/* Settings that once did nothing: those that have an effect, and those that draw a warning. */
+/* Settings that are easily ignored must have their effect, or draw a warning. */
 #include "tests/support.h"
 
 #define TWO_LEAVES "topology: {kind: fat-tree, leaf_size: 32}"

@@ -1,4 +1,4 @@
-/* Stores, and studies that are shared out. */
+/* Stores, and studies that are divided into shards. */
 #include "tests/support.h"
 
 #define STUDY                                                                                      \
@@ -18,7 +18,7 @@ static void start_afresh(void)
     assert_prints("", "rm -rf kept && " STUDY " >plain.json");
 }
 
-/* A record that is written again is another file. */
+/* A run that is simulated again replaces its file, so unchanged files show that none was. */
 static void assert_gathers_without_running(void)
 {
     assert_prints("16\n", RECORDS " | xargs ls -i >before && " STUDY

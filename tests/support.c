@@ -16,9 +16,6 @@
     g_autofree char *(text) = g_strdup_vprintf(format, arguments);                                 \
     va_end(arguments)
 
-const fc_kernel fc_test_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new,
-                                  NULL, NULL};
-
 static char *program_folder(void)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
@@ -181,7 +178,7 @@ json_t *fc_test_simulate(const char *format, ...)
 {
     FORMAT_INTO(scenario);
     g_auto(fc_diagnostics) diagnostics = {0};
-    json_t *result = fc_test_simulate_with(&diagnostics, &fc_test_kernel, scenario);
+    json_t *result = fc_test_simulate_with(&diagnostics, &fc_simgrid_kernel, scenario);
     if (!result) {
         g_test_message("%s: %s", scenario, diagnostics.error->message);
         g_test_fail();

@@ -75,7 +75,6 @@ fc_platform *fc_test_platform(const char *format, ...) G_GNUC_PRINTF(1, 2);
 /* Simulates, in this process, a scenario in YAML that has one point. NULL after an error. */
 json_t *fc_test_simulate_with(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                               const char *scenario);
-extern const fc_kernel fc_test_kernel;
 
 /* The same for one that must succeed: its result, or only its time in microseconds. */
 json_t *fc_test_simulate(const char *format, ...) G_GNUC_PRINTF(1, 2);

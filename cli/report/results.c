@@ -8,6 +8,7 @@
 #include "cli/report/notes.h"
 #include "cli/report/subjects.h"
 #include "models/workload/workload.h"
+#include "sim/network/link_models.h"
 
 /* A terminal shows no more than these in full. */
 enum { MOST_RANK_TIMES = 32, MOST_ROWS = 40 };
@@ -113,7 +114,7 @@ static json_t *make_rows(const json_t *results, const fc_workload_kind *const *k
         if (json_object_get(row, "extrapolated"))
             json_object_set_new(row, "caveat", json_string("extrapolated"));
         /* Measured curves say nothing of the messages inside a call. */
-        if (!g_strcmp0(fc_json_get_text(row, "link_model"), "primitives"))
+        if (fc_link_model_named(fc_json_get_text(row, "link_model"))->uses_primitives)
             json_object_del(row, "messages");
     }
     for (; *kinds; kinds++) {

@@ -5,8 +5,6 @@
 #include "base/keys.h"
 #include "models/runtime/tracks/routine.h"
 
-#define FC_GPU_KEYS "gpu_location slack gpu_calls gpu_bytes gpu_link ranks_per_gpu"
-
 /* For a workload's table to include. */
 extern const fc_key_table fc_gpu_keys;
 

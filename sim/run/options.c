@@ -6,7 +6,7 @@
 static const double USUAL_TOLERANCE = 0.005, MOST_TOLERANCE = 0.2;
 
 static const fc_key rows[] = {
-    {"link_model", FC_KEY_CHOICE, "flow", .choices = "flow loggp primitives",
+    {"link_model", FC_KEY_CHOICE, "flow", .list_choices = fc_link_model_names,
      .meaning = "The [link model](link-models.md), which decides how long a message takes"},
     {"solver", FC_KEY_CHOICE, "incremental", FC_FIELD(fc_run_options, solver),
      .choices = "incremental simgrid",
@@ -26,17 +26,16 @@ const fc_key_table fc_run_option_keys = {"run_options", "a scenario", rows,
 
 fc_run_options fc_run_options_read(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
-    static const fc_link_model *const models[] = {&fc_flow_model, &fc_loggp_model,
-                                                  &fc_primitives_model};
+    g_autofree char *models = fc_link_model_names();
     fc_run_options options = {
         .link_model =
-            models[fc_read_choice(diagnostics, scenario, "link_model", "flow loggp primitives", 0)],
+            fc_link_model_at(fc_read_choice(diagnostics, scenario, "link_model", models, 0)),
         .watches = fc_read_int(diagnostics, scenario, FC_WATCHES_KEY, 0, INT_MAX, 0)};
     fc_keys_fill(diagnostics, scenario, &fc_run_option_keys, &options);
     options.solver_name = options.solver == FC_SOLVER_SIMGRID ? "simgrid" : "incremental";
     options.timing = fc_timing_read(diagnostics, scenario);
     /* A measured curve already includes the bias of its benchmark's method. */
-    if (options.link_model == &fc_primitives_model)
+    if (options.link_model->uses_primitives)
         options.timing = fc_timing_read(diagnostics, NULL);
     /* SimGrid's solver is the reference, and takes no shortcut unless it is asked to. */
     if (!fc_value_get(scenario, "tolerance") && options.solver != FC_SOLVER_SIMGRID)
@@ -45,7 +44,7 @@ fc_run_options fc_run_options_read(fc_diagnostics *diagnostics, const fc_value *
         fc_fail(diagnostics, fc_value_get(scenario, "tolerance")->at,
                 "a tolerance of %g%% is above the limit of %g%%; write one such as 0.5%%",
                 100 * options.tolerance, 100 * MOST_TOLERANCE);
-    if (!options.link_model->shares_links)
+    if (!options.link_model->has_solver)
         fc_read_unused(diagnostics, scenario, "solver", "under a link model that shares no links");
     return options;
 }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "models/workload/benchmark/timing.h"
-#include "sim/engine/executor.h"
+#include "sim/engine/observe/observer.h"
+#include "sim/network/link_models.h"
 
 typedef enum { FC_SOLVER_INCREMENTAL, FC_SOLVER_SIMGRID } fc_solver_id;
 

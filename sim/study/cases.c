@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "models/workload/workload.h"
+#include "sim/network/link_models.h"
 #include "sim/study/scenario.h"
 
 struct fc_cases {
@@ -169,7 +170,8 @@ static void add_variant(fc_diagnostics *diagnostics, fc_value *all, const fc_val
 }
 
 /* Warns where a flag or `vary` replaces a key of the variant, whose settings are the first
- * `of_variant` of `all`. Variants that differ only in that key would run alike under different names. */
+ * `of_variant` of `all`. Variants that differ only in that key would run alike under different
+ * names. */
 static void warn_of_overrides(fc_diagnostics *diagnostics, const fc_value *all, guint of_variant)
 {
     for (guint i = 0; i < of_variant; i++)
@@ -180,10 +182,10 @@ static void warn_of_overrides(fc_diagnostics *diagnostics, const fc_value *all, 
                         "varied for all of them");
 }
 
-/* Returns all the settings of case number `index`, and fills in its parameters and choices. From case
- * to case the last key of `vary` changes fastest, and the variant slowest. */
+/* Returns all the settings of case number `index`, and fills in its parameters and choices. From
+ * case to case the last key of `vary` changes fastest, and the variant slowest. */
 static fc_value *gather_settings(fc_diagnostics *diagnostics, const fc_cases *cases, size_t index,
-                        fc_case *one)
+                                 fc_case *one)
 {
     fc_value *all = fc_value_new(FC_MAP, cases->scenario->at);
     size_t period = cases->count;
@@ -228,9 +230,9 @@ static void take_shared_keys(const fc_value *scenario, fc_value **platform)
     }
 }
 
-/* Applies the settings to the platform. The order matters: settings may gather_settings the library, the
- * library brings its own values from `libraries`, and settings must win over those too. So the
- * library is first found from a draft. */
+/* Applies the settings to the platform. The order matters: settings may gather_settings the
+ * library, the library brings its own values from `libraries`, and settings must win over those
+ * too. So the library is first found from a draft. */
 static void apply_to_platform(fc_diagnostics *diagnostics, fc_case *one, const fc_value *settings)
 {
     g_autoptr(fc_value) asked = NULL;
@@ -247,7 +249,8 @@ static void apply_to_platform(fc_diagnostics *diagnostics, fc_case *one, const f
     fc_settings_override(diagnostics, &one->platform, settings, FC_OF_PLATFORM);
     fc_value_set(&one->platform, "library", library);
     const fc_value *model = fc_read_scalar(diagnostics, one->scenario, "link_model");
-    if (model && fc_name_equal(model->text, "primitives"))
+    const fc_link_model *named = model ? fc_link_model_named(model->text) : NULL;
+    if (named && named->uses_primitives)
         fc_value_set_text(&one->platform, FC_PRIMITIVES_IN_USE, "true", model->at);
 }
 

@@ -7,13 +7,14 @@
 
 /* The state while one case is expanded into points. */
 typedef struct {
-fc_diagnostics *diagnostics;
+    fc_diagnostics *diagnostics;
     fc_study *study;
     fc_case *one;
     const fc_platform *platform;
     const fc_workload_kind *kind;
     fc_run_options options;
-    size_t rank_counts_left; /* in this case and the later ones, to estimate the size of the study */
+    size_t
+        rank_counts_left; /* in this case and the later ones, to estimate the size of the study */
 } expansion;
 
 static void clear_point(void *element)
@@ -105,7 +106,7 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
     json_object_update_new(
         point.result, json_pack("{sisissss*sfsisssO}", "ranks", environment->placement->ranks,
                                 "nodes", environment->placement->nodes, "link_model", model->name,
-                                "solver", model->shares_links ? self->options.solver_name : NULL,
+                                "solver", model->has_solver ? self->options.solver_name : NULL,
                                 "tolerance", self->options.tolerance, "seed", point.seed, "method",
                                 self->options.timing.name, "parameters", self->one->parameters));
     if (depends_on_seed(self))
@@ -124,7 +125,7 @@ static int add_ranks(const expansion *self, const fc_value *ranks)
     g_autoptr(fc_placement) placement =
         fc_placement_read(diagnostics, scenario, self->platform, count, self->options.seed);
     if (!placement)
-return count;
+        return count;
     fc_environment environment = {
         .platform = self->platform, .placement = placement, .seed = self->options.seed};
     const fc_value *workload = fc_value_get(scenario, "workload");
@@ -133,12 +134,13 @@ return count;
         self->kind->expand(diagnostics, workload, &environment, workloads);
     else
         g_ptr_array_add(workloads, fc_value_ref(workload));
-    if (self->study->len + (double)workloads->len * (double)self->rank_counts_left * self->options.repeat >
+    if (self->study->len +
+            (double)workloads->len * (double)self->rank_counts_left * self->options.repeat >
         FC_MAX_POINTS)
         fc_fail(diagnostics, scenario->at, "the sweep is above the limit of a million points");
     for (guint i = 0; i < workloads->len && fc_is_ok(diagnostics); i++)
         add_point(self, scenario, workloads->pdata[i], &environment);
-return count;
+    return count;
 }
 
 static void warn_of_needless_iterations(const expansion *self)
@@ -152,8 +154,9 @@ static void warn_of_needless_iterations(const expansion *self)
 static void warn_of_needless_repeats(const expansion *self)
 {
     if (self->options.repeat > 1 && !depends_on_seed(self))
-        fc_read_unused(self->diagnostics, self->one->scenario, "repeat",
-                       "without noise, has_hashed_routes routes, skewed blocks or a random placement");
+        fc_read_unused(
+            self->diagnostics, self->one->scenario, "repeat",
+            "without noise, has_hashed_routes routes, skewed blocks or a random placement");
 }
 
 /* NULL when the point's scenario or workload has no such key. The caller frees it. */
@@ -200,7 +203,8 @@ static void add_rank_counts(expansion *self, size_t cases_left)
         int room = fc_placement_room(diagnostics, *scenario, self->platform);
         fc_value_set_text(scenario, "ranks", fc_format_exact(room).text, (*scenario)->at);
     }
-    g_autoptr(fc_value) counts = fc_series_read(diagnostics, fc_value_get(*scenario, "ranks"), fc_parse_number);
+    g_autoptr(fc_value) counts =
+        fc_series_read(diagnostics, fc_value_get(*scenario, "ranks"), fc_parse_number);
     int most_ranks = 0;
     for (guint i = 0; i < fc_value_count(counts) && fc_is_ok(diagnostics); i++) {
         self->rank_counts_left = cases_left * fc_value_count(counts) - i;

@@ -23,13 +23,14 @@ LIBRARY_OBJECTS := $(filter-out objects/sim/worker/main.o, \
 	$(call objects_in,base models sim validate/calibrate validate/diagnose validate/readers))
 COMMAND_OBJECTS := $(call objects_in,cli)
 PUBLIC_OBJECTS := $(call objects_in,lib)
+REFERENCE_OBJECTS := $(filter-out %/main.o,$(call objects_in,build-tools/reference))
 TEST_OBJECTS := $(filter-out objects/tests/fuzz/main.o objects/tests/mpi/% objects/tests/released/%, \
 	$(call objects_in,tests))
 
 objects/%.o: %.c
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(PUBLIC_OBJECTS) $(TEST_OBJECTS))
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(PUBLIC_OBJECTS) $(REFERENCE_OBJECTS) $(TEST_OBJECTS))
 objects/base/installation.o: Makefile
 
 libfabricast_a_SOURCES =
@@ -86,7 +87,7 @@ libfabricast_record_so_LDADD = $(MPI_LIBS) $(OTF2_LIBS)
 
 fabricast_tests_SOURCES =
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp
-fabricast_tests_LDADD = $(TEST_OBJECTS) $(PUBLIC_OBJECTS) $(fabricast_worker_LDADD)
+fabricast_tests_LDADD = $(TEST_OBJECTS) $(REFERENCE_OBJECTS) $(PUBLIC_OBJECTS) $(fabricast_worker_LDADD)
 
 ## tests/fuzz/run builds this with Clang.
 EXTRA_PROGRAMS = fabricast-fuzz
@@ -94,10 +95,17 @@ fabricast_fuzz_SOURCES = tests/fuzz/archive.c tests/fuzz/archive.h tests/fuzz/ma
 	tests/fuzz/parsers.c tests/fuzz/parsers.h
 fabricast_fuzz_LDFLAGS = -fsanitize=fuzzer
 
+## "make reference" regenerates the schemas and docs/keys.md from the key tables.
+EXTRA_PROGRAMS += fabricast-reference
+fabricast_reference_SOURCES = build-tools/reference/main.c
+fabricast_reference_LDADD = $(REFERENCE_OBJECTS) $(LDADD)
+reference: all-local fabricast-reference$(EXEEXT)
+	./fabricast-reference '$(srcdir)'
+
 ## The programs of a build tree find the catalogue through this link.
 all-local:
 	@test -e fabricast-catalogue || { rm -f fabricast-catalogue; $(LN_S) '$(abs_srcdir)' fabricast-catalogue; }
-CLEANFILES = fabricast-catalogue fabricast.1
+CLEANFILES = $(EXTRA_PROGRAMS) fabricast-catalogue fabricast.1
 
 nodist_man1_MANS = fabricast.1
 fabricast.1: fabricast$(EXEEXT) cli/fabricast.1.in build-tools/man-page
@@ -142,7 +150,7 @@ uninstall-local:
 check-local: all
 	'$(srcdir)/tests/run' ./fabricast-tests
 
-.PHONY: bench tidy validate
+.PHONY: bench reference tidy validate
 MEASURED = $(abs_srcdir)/../shared/measured
 validate: all
 	'$(srcdir)/validate/accuracy/run' ./fabricast '$(MEASURED)' accuracy

@@ -79,33 +79,6 @@ char *fc_catalogue_name_of(const fc_value *tree)
     return name;
 }
 
-static fc_value *expand(fc_diagnostics *diagnostics, const char *folder, const fc_value *value,
-                        const char *what, const char *keys, int depth)
-{
-    enum { LONGEST_CHAIN = 16 };
-    const fc_value *name = fc_read_named(diagnostics, value, what, keys);
-    if (!name)
-        return fc_is_ok(diagnostics) ? fc_value_ref(value) : NULL;
-    if (depth == LONGEST_CHAIN)
-        fc_fail(diagnostics, name->at, "the preset '%s' starts from itself", name->text);
-    g_autoptr(fc_value) file = fc_catalogue_load(diagnostics, folder, name, what);
-    g_autoptr(fc_value) preset =
-        file ? expand(diagnostics, folder, file, what, keys, depth + 1) : NULL;
-    if (!preset)
-        return NULL;
-    g_autoptr(fc_value) own = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
-    fc_value_set(&own, "preset", NULL);
-    fc_value *merged = fc_value_merge(preset, own);
-    fc_value_set(&merged, "preset", name);
-    return merged;
-}
-
-fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
-                              const fc_value *value, const char *what, const char *keys)
-{
-    return expand(diagnostics, folder, value, what, keys, 0);
-}
-
 static fc_value *expand_preset(fc_diagnostics *diagnostics, const fc_value *value,
                                const fc_key_table *table, int depth)
 {

@@ -18,11 +18,6 @@ char *fc_catalogue_find(const char *folder, const char *name);
 fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, const fc_value *name,
                             const char *what);
 
-/* Resolves a name, or a mapping that may start from a `preset`, into a mapping with the
- * preset's keys under its own. `keys` are those allowed, starting with "preset". */
-fc_value *fc_catalogue_expand(fc_diagnostics *diagnostics, const char *folder,
-                              const fc_value *value, const char *what, const char *keys);
-
 /* Resolves a name, or a mapping that may start from a `preset`, into a mapping with the preset's
  * keys under its own, and checks its keys and its `version`. The table's first key is `preset`, and
  * its `what` has no article: "link". NULL when `value` is NULL or cannot be resolved. */

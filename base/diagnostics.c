@@ -65,45 +65,6 @@ void fc_fail_unknown(fc_diagnostics *diagnostics, const fc_value *name, const ch
     fc_fail(diagnostics, name->at, "unknown %s '%s'; %s", what, name->text, hint);
 }
 
-static bool check_keys(fc_diagnostics *diagnostics, const fc_value *map, const char *what,
-                       const char *keys, bool may_be_named)
-{
-    if (!map)
-        return fc_is_ok(diagnostics);
-    const fc_value *base = map->kind == FC_MAP ? fc_value_get(map, FC_BASE_KEY) : map;
-    if (base && !(may_be_named && base->text)) {
-        g_autoptr(GString) list = g_string_new(keys);
-        g_string_replace(list, " ", ", ", 0);
-        fc_fail(diagnostics, base->at, "%s must be a mapping of 'key: value'; its keys are %s",
-                what, list->str);
-    }
-    for (guint i = 0; map->keys && i < map->keys->len && fc_is_ok(diagnostics); i++) {
-        const fc_value *key = fc_value_key(map, i);
-        if (*key->text && fc_name_index(key->text, keys) < 0) {
-            g_autofree char *hint = fc_name_hint(key->text, keys);
-            fc_fail(diagnostics, key->at, "unknown key '%s' in %s; %s", key->text, what, hint);
-        }
-    }
-    return fc_is_ok(diagnostics);
-}
-
-bool fc_read_keys(fc_diagnostics *diagnostics, const fc_value *map, const char *what,
-                  const char *keys)
-{
-    return check_keys(diagnostics, map, what, keys, false);
-}
-
-const fc_value *fc_read_named(fc_diagnostics *diagnostics, const fc_value *value, const char *what,
-                              const char *keys)
-{
-    if (!value || !check_keys(diagnostics, value, what, keys, true))
-        return NULL;
-    if (value->kind == FC_SCALAR)
-        return fc_read_scalar(diagnostics, value, NULL);
-    g_autofree char *key = g_strndup(keys, strcspn(keys, " "));
-    return fc_read_scalar(diagnostics, value, fc_value_get(value, key) ? key : FC_BASE_KEY);
-}
-
 void fc_read_version(fc_diagnostics *diagnostics, const fc_value *map)
 {
     int version = fc_read_int(diagnostics, map, "version", 1, INT_MAX, 1);

@@ -40,15 +40,6 @@ void fc_diagnostics_take_error(fc_diagnostics *diagnostics, fc_diagnostics *othe
 void fc_fail_unknown(fc_diagnostics *diagnostics, const fc_value *name, const char *what,
                      const char *known);
 
-/* Checks that `map`, unless NULL, is a mapping with only the space-separated `keys`. */
-bool fc_read_keys(fc_diagnostics *diagnostics, const fc_value *map, const char *what,
-                  const char *keys);
-
-/* The same for a mapping that a plain name may stand for: `link: ndr` is {preset: ndr}.
- * Returns that name, from the first of `keys`, or NULL. */
-const fc_value *fc_read_named(fc_diagnostics *diagnostics, const fc_value *value, const char *what,
-                              const char *keys);
-
 /* Refuses a file written for a later release. */
 void fc_read_version(fc_diagnostics *diagnostics, const fc_value *map);
 

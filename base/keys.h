@@ -80,8 +80,9 @@ typedef struct {
     char *(*list_choices)(void); /* the same from a registry; the caller frees the result */
     const fc_key_table *table;
 
-    /* For a key that `type` and `shape` cannot describe: its JSON Schema, with ' for ", and its
-     * type in words. With a `table` too, the key takes either form. `shape` applies on top. */
+    /* For a key that `type` and `shape` cannot describe: the JSON Schema of a value, with ' for ",
+     * and its type in words. With a `table` too, this is the key's other form, as a name is for a
+     * mapping or a count for a list of mappings. */
     const char *schema, *type_text;
 } fc_key;
 
@@ -91,6 +92,7 @@ struct fc_key_table {
     const char *what;   /* for errors: "unknown key 'x' in `what`" */
     const fc_key *rows; /* ends with {0} */
     const char *summary; /* Markdown sentences that open its section in keys.md */
+    const char *schema;  /* further rules for the JSON Schema, with ' for "; usually NULL */
     /* A plain name may stand for the mapping, as the value of its first key: `link: ndr` means
      * {preset: ndr}. */
     bool may_be_name;

@@ -1,7 +1,10 @@
-/* Holds the JSON Schemas to the loader. An unknown name makes the loader list what it knows at that
- * place, and each definition with keys or choices must have just those. */
+/* Holds the generated schemas and reference to the key tables, and the schemas to the loader. An
+ * unknown name makes the loader list what it knows at that place, and the schema must have just
+ * those names there. */
 #include "base/catalogue.h"
 #include "base/yaml.h"
+#include "build-tools/reference/reference.h"
+#include "build-tools/reference/tables.h"
 #include "sim/analysis/plan/plan.h"
 #include "sim/study/scenario.h"
 #include "sim/study/study.h"
@@ -22,33 +25,33 @@
             "8}, " keys)
 #define SCENARIO(keys) "{platform: ideal, ranks: 2, workload: {collective: barrier}, " keys "}"
 
-/* @ marks where a key, or a choice, of the definition goes. */
+/* A definition, or a "definition.key" that has choices. @ marks where a key or a choice goes. */
 static const char *const places[][2] = {
     {"platform", PLATFORM("@")},
     {"nodes", NODES("@")},
     {"cache", NODES("cache: {@}")},
     {"device", NODES("device: {@}")},
-    {"device_type", NODES("device: {type: @}")},
-    {"internal_topology", NODES("ranks_per_node: 2, internal_topology: @")},
+    {"device.type", NODES("device: {type: @}")},
+    {"nodes.internal_topology", NODES("ranks_per_node: 2, internal_topology: @")},
     {"network", NETWORK("@")},
-    {"routing", NETWORK("routing: @")},
+    {"network.routing", NETWORK("routing: @")},
     {"transport", NETWORK("transport: {@}")},
     {"link", LINK("@")},
-    {"link_protocol", LINK("protocol: @")},
+    {"link.protocol", LINK("protocol: @")},
     {"loggp", LINK("loggp: {@}")},
     {"range", LINK("ranges: [{@}]")},
     {"range_loggp", LINK("ranges: [{from: 8, loggp: {@}}]")},
     {"registration", LINK("registration: {@}")},
     {"topology", NETWORK("topology: {@}")},
-    {"topology_kind", NETWORK("topology: @")},
+    {"topology.kind", NETWORK("topology: @")},
     {"graph_nodes", GRAPH("nodes: [{@}]")},
     {"graph_link", GRAPH("nodes: [{name: 'n[1-1024]', switches: a}], links: [{@}]")},
     {"fault", PLATFORM("faults: [{@}]")},
     {"noise", PLATFORM("noise: {@}")},
     {"interruptions", PLATFORM("noise: {interruptions: {@}}")},
-    {"buffers", PLATFORM("buffers: @")},
+    {"platform.buffers", PLATFORM("buffers: @")},
     {"library", PLATFORM("library: {@}")},
-    {"library_family", PLATFORM("library: {family: @}")},
+    {"library.family", PLATFORM("library: {family: @}")},
     {"library_settings", PLATFORM("libraries: {mpi: {@}}")},
     {"nccl", PLATFORM("nccl: {@}")},
     {"fitted_on", PLATFORM("nccl: {fitted_on: {@}}")},
@@ -62,14 +65,14 @@ static const char *const places[][2] = {
     {"profile_condition", PROFILE("when: {@}")},
     {"profile_settings", PROFILE("set: {@}")},
     {"scenario", "{@}"},
-    {"link_model", SCENARIO("link_model: @")},
-    {"solver", SCENARIO("solver: @")},
-    {"method", SCENARIO("method: @")},
+    {"scenario.link_model", SCENARIO("link_model: @")},
+    {"scenario.solver", SCENARIO("solver: @")},
+    {"scenario.method", SCENARIO("method: @")},
     {"placement", SCENARIO("placement: {@}")},
-    {"launcher", SCENARIO("placement: {hostfile: hosts, launcher: @}")},
+    {"placement.launcher", SCENARIO("placement: {hostfile: hosts, launcher: @}")},
     {"target", SCENARIO("prices: {node: 1}, target: {@}")},
-    {"kind", RUN("", "kind: @")},
-    {"collective", RUN("", "collective: @")},
+    {"workload.kind", RUN("", "kind: @")},
+    {"primitive.collective", RUN("", "collective: @")},
     {"collective_workload", RUN("", "kind: collective, @")},
     {"group", RUN("", "collective: barrier, group: {@}")},
     {"calls_workload", RUN("", "kind: calls, @")},
@@ -77,21 +80,22 @@ static const char *const places[][2] = {
     {"script_workload", RUN("", "kind: script, @")},
     {"replay_workload", RUN("", "kind: replay, @")},
     {"md_workload", RUN("", "kind: md, @")},
-    {"gpu_location", RUN("", "kind: md, atoms: 1000, gpu_location: @")},
+    {"md_workload.gpu_location", RUN("", "kind: md, atoms: 1000, gpu_location: @")},
     {"overlap_workload", RUN("", "kind: overlap, @")},
-    {"computes", RUN("", "kind: overlap, size: 8, compute: 1us, computes: @")},
-    {"early", RUN("", "kind: overlap, size: 8, compute: 1us, early: @")},
+    {"overlap_workload.computes", RUN("", "kind: overlap, size: 8, compute: 1us, computes: @")},
+    {"overlap_workload.early", RUN("", "kind: overlap, size: 8, compute: 1us, early: @")},
     {"training_workload", RUN("", "kind: training, @")},
     {"model", RUN("", "kind: training, batch: 1, model: {@}")},
+    {"layer", RUN("", "kind: training, batch: 1, model: {layers: [{@}]}")},
     {"job", TRAINING("jobs: [{@}, {ranks: 1}]")},
-    {"allocation", TRAINING("jobs: [{ranks: 1}, {ranks: 1}], allocation: @")},
-    {"phase", TRAINING("phase: @")},
+    {"training_workload.allocation", TRAINING("jobs: [{ranks: 1}, {ranks: 1}], allocation: @")},
+    {"training_workload.phase", TRAINING("phase: @")},
     {"input", TRAINING("input: {@}")},
     {"spark", TRAINING("spark: {@}")},
     {"stack_costs", TRAINING("exchange: bigdl, over_rdma: {@}")},
-    {"server_nodes", TRAINING("exchange: parameter-server, server_nodes: @")},
-    {"recompute", TRANSFORMER("recompute: @")},
-    {"order", TRANSFORMER("order: @")},
+    {"training_workload.server_nodes", TRAINING("exchange: parameter-server, server_nodes: @")},
+    {"training_workload.recompute", TRANSFORMER("recompute: @")},
+    {"training_workload.order", TRANSFORMER("order: @")},
 };
 
 #define UNKNOWN "zzzzzzzzzzzz"
@@ -151,16 +155,67 @@ FC_TEST(the_schemas_have_the_loaders_keys_and_choices)
                                                 JSON_REJECT_DUPLICATES, NULL);
     json_t *definitions = json_object_get(platform, "definitions"), *definition = NULL;
     json_object_update(definitions, json_object_get(scenario, "definitions"));
+    g_autoptr(GHashTable) compared = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        compare(places[i][0], json_object_get(definitions, places[i][0]), places[i][1]);
-        json_object_del(definitions, places[i][0]);
+        g_auto(GStrv) path = g_strsplit(places[i][0], ".", 2);
+        definition = json_object_get(definitions, path[0]);
+        if (path[1])
+            definition = json_object_get(json_object_get(definition, "properties"), path[1]);
+        compare(places[i][0], definition, places[i][1]);
+        g_hash_table_add(compared, definition);
     }
     const char *name = NULL;
     json_object_foreach(definitions, name, definition)
     {
-        if (json_is_false(json_object_get(definition, "additionalProperties")) ||
-            json_object_get(definition, "enum"))
+        if (json_is_false(json_object_get(definition, "additionalProperties")) &&
+            !g_hash_table_contains(compared, definition))
             g_test_fail_printf("nothing holds '%s' to the loader", name);
+    }
+}
+
+FC_TEST(the_generated_files_are_up_to_date)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(fc_reference_files); i++) {
+        g_autofree char *stored = NULL, *generated = fc_reference_files[i].generate();
+        g_file_get_contents(fc_test_source(fc_reference_files[i].path), &stored, NULL, NULL);
+        if (g_strcmp0(stored, generated) != 0)
+            g_test_fail_printf("%s is stale; run 'make reference'", fc_reference_files[i].path);
+    }
+}
+
+/* The C types that can hold a value of each type of key. */
+static bool field_suits(const fc_key *key)
+{
+    switch (key->field) {
+    case FC_FIELD_BOOL:
+        return key->type == FC_KEY_BOOL || key->type == FC_KEY_CHOICE;
+    case FC_FIELD_INT:
+        return key->type == FC_KEY_INT || key->type == FC_KEY_CHOICE;
+    case FC_FIELD_UINT64:
+        return key->type == FC_KEY_INT || key->type == FC_KEY_SIZE;
+    case FC_FIELD_DOUBLE:
+        return key->type == FC_KEY_INT || fc_key_parser(key);
+    case FC_FIELD_STRUCT:
+        return key->table;
+    default:
+        return true;
+    }
+}
+
+FC_TEST(every_row_has_a_valid_default_and_a_field_that_suits_its_type)
+{
+    g_autoptr(GPtrArray) tables = fc_reference_tables(FC_OTHER_TABLES);
+    for (guint i = 0; i < tables->len; i++) {
+        const fc_key_table *table = tables->pdata[i];
+        g_autoptr(GPtrArray) keys = fc_reference_keys(table);
+        for (guint j = 0; j < keys->len; j++) {
+            const fc_key *key = keys->pdata[j];
+            double number = 0;
+            bool has_bad_default = key->fallback && fc_key_parser(key) && key->shape == FC_ONE &&
+                                   !fc_key_parser(key)(key->fallback, &number, NULL);
+            if (has_bad_default || !field_suits(key))
+                g_test_fail_printf("the row of %s.%s is wrong", table->id, key->name);
+        }
     }
 }
 
@@ -218,4 +273,11 @@ FC_TEST(the_schemas_accept_the_catalogue_and_mark_mistakes)
     g_auto(fc_outcome) wrong = validate("scenario", (char *[]){"wrong.yaml", NULL});
     assert_contains(wrong.err, "'sise' was unexpected");
     assert_contains(wrong.err, "'latency': 5");
+    fc_test_write("two.yaml", "{target: {time: 1s, throughput: 5}}");
+    g_auto(fc_outcome) two = validate("scenario", (char *[]){"two.yaml", NULL});
+    assert_contains(two.err, "too many properties");
+    fc_test_write("varied.yaml", "{workload: {kind: md}, vary: {atoms: [1000, 2000]}}");
+    fc_test_write("shape.yaml", "{workload: {kind: training, model: {hidden: 8, layers: 2}}}");
+    g_auto(fc_outcome) right = validate("scenario", (char *[]){"varied.yaml", "shape.yaml", NULL});
+    g_assert_cmpstr(right.err, ==, "");
 }

@@ -61,7 +61,7 @@ static const fc_key call_rows[] = {
     {"skew", FC_KEY_NUMBER, .default_text = "0",
      .meaning = "In place of `sizes`: divides P times `size` among the blocks by Zipf's law with "
                 "this exponent, in an order that the seed gives"},
-    {"datatype", FC_KEY_CHOICE, .choices = FC_DATATYPE_NAMES, .default_text = "`float32`",
+    {"datatype", FC_KEY_TEXT, .choices = FC_DATATYPE_NAMES, .default_text = "`float32`",
      .meaning = "Sets the size of an element. By default, a size that is no multiple of 4 bytes "
                 "has smaller elements"},
     {"root", FC_KEY_INT, "0", .most = FC_MAX_RANKS - 1,

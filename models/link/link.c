@@ -106,7 +106,7 @@ static const fc_key link_rows[] = {
      .meaning = "Whether a rank answers handshakes while it computes"},
     {"registration", FC_KEY_MAPPING, FC_FIELD(fc_link, registration), .table = &registration_keys,
      .default_text = "free", .meaning = "The cost of registering a large buffer"},
-    {"ranges", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &range_keys,
+    {"ranges", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &range_keys,
      .meaning = "Other costs for messages from certain sizes up"},
     {"transport", FC_KEY_TEXT, "rdma", FC_FIELD(fc_link, transport),
      .meaning = "The transport that is used unless `network.transport` names another"},

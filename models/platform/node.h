@@ -50,12 +50,10 @@ typedef struct {
 
 extern const fc_key_table fc_node_keys, fc_device_keys;
 extern const fc_key_table fc_buffers_keys; /* the one key `buffers`, for other tables to include */
-extern const fc_key_table
-    fc_device_cost_keys; /* those of a device that a training job may override */
+/* The keys of a device that a training job may override. */
+extern const fc_key_table fc_device_cost_keys;
 
 void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device);
-
-#define FC_DEVICE_COST_KEYS "efficiency memory_efficiency launch"
 
 /* Sets those of fc_device_cost_keys that `map` has. */
 void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_device *device);

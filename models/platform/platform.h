@@ -33,9 +33,6 @@ typedef struct fc_platform {
 } fc_platform;
 
 #define FC_PLATFORM_FOLDER "platforms"
-#define FC_PLATFORM_KEYS                                                                           \
-    "version name description source extends nodes network buffers library libraries nccl faults " \
-    "noise training md primitives calibration adjust prices"
 
 extern const fc_key_table fc_platform_keys;
 

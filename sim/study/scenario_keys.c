@@ -15,7 +15,7 @@ static const fc_key target_rows[] = {
     {"busbw", FC_KEY_BANDWIDTH, .meaning = "The lowest bus bandwidth, of a collective"},
     {0}};
 const fc_key_table fc_target_keys = {
-    "target", "target", target_rows,
+    "target", "target", target_rows, .schema = "{'maxProperties': 1}",
     .summary = "What a [plan](planning.md) must meet. Give one of these keys."};
 
 static const fc_key settable_rows[] = {

@@ -54,9 +54,9 @@ static const fc_key_table cable_keys = {"graph_link", "an entry of links", cable
 static const fc_key rows[] = {
     {"switches", FC_KEY_TEXT, .shape = FC_ONE_OR_LIST, .default_text = "required",
      .meaning = "The names of the switches, in Slurm's notation, as in `['leaf[0-1]', spine]`"},
-    {"nodes", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &node_keys,
+    {"nodes", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &node_keys,
      .default_text = "required", .meaning = "The nodes"},
-    {"links", FC_KEY_MAPPING, .shape = FC_ONE_OR_LIST, .table = &cable_keys,
+    {"links", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &cable_keys,
      .meaning = "The cables between switches"},
     {0}};
 

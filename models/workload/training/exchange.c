@@ -101,19 +101,21 @@ static const fc_key exchange_rows[] = {
     {FC_INCLUDE(fc_pattern_keys)},
     {FC_INCLUDE(fc_file_keys)},
     {0}};
-static const fc_key_table exchange_keys = {"exchange",
-                                           "exchange",
-                                           exchange_rows,
-                                           .may_be_name = true,
-                                           .presets = FC_EXCHANGE_FOLDER,
-                                           .summary = "A pattern, with defaults for its keys."};
+const fc_key_table fc_exchange_keys = {
+    "exchange",
+    "exchange",
+    exchange_rows,
+    .may_be_name = true,
+    .presets = FC_EXCHANGE_FOLDER,
+    .summary =
+        "A file that a training job's `exchange` names: a pattern, with defaults for its keys."};
 
 fc_value *fc_exchange_apply(fc_diagnostics *diagnostics, const fc_value *keys)
 {
     g_autoptr(fc_value) usual = fc_value_scalar("allreduce", keys->at);
     const fc_value *name = fc_read_scalar(diagnostics, keys, "exchange");
     g_autoptr(fc_value) exchange =
-        fc_preset_expand(diagnostics, name ? name : usual, &exchange_keys);
+        fc_preset_expand(diagnostics, name ? name : usual, &fc_exchange_keys);
     return fc_is_ok(diagnostics) ? fc_value_merge(exchange, keys) : NULL;
 }
 

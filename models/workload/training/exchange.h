@@ -11,7 +11,7 @@ extern const fc_key_table fc_pattern_keys;
 /* Those of executors that a platform's profile may set too. */
 extern const fc_key_table fc_stack_keys;
 
-extern const fc_key_table fc_spark_keys;
+extern const fc_key_table fc_spark_keys, fc_exchange_keys;
 
 /* A job's keys, laid over those of the exchange that they name. NULL after an error. */
 fc_value *fc_exchange_apply(fc_diagnostics *diagnostics, const fc_value *keys);

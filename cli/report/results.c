@@ -17,6 +17,7 @@ static const double NOTABLE_CONGESTION = 1.05;
 
 /* These follow the workload's own columns. */
 static const fc_column last_columns[] = {
+    {"messages", "messages", FC_SHOW_COUNT},
     {"congestion", "congestion", FC_SHOW_FACTOR},
     {"mark", "", FC_SHOW_TEXT},
     {"caveat", "", FC_SHOW_TEXT},
@@ -119,6 +120,8 @@ static json_t *make_rows(const json_t *results, const fc_workload_kind *const *k
     }
     for (; *kinds; kinds++) {
         g_autoptr(json_t) own = fc_rows_where(rows, "workload", (*kinds)->name);
+        if (!(*kinds)->table.shows_messages)
+            fc_rows_drop(own, "messages");
         if ((*kinds)->table.prepare)
             (*kinds)->table.prepare(own);
     }
@@ -126,11 +129,11 @@ static json_t *make_rows(const json_t *results, const fc_workload_kind *const *k
 }
 
 /* Adds a kind's columns to those from `first` on, which other kinds have put there. A key keeps one
- * column, and a new column goes before the next of its kind that is there already. */
+ * column, and a new column goes right after the one that it follows in its own kind. */
 static void merge_columns(GArray *columns, guint first, const fc_column *own)
 {
-    guint place = columns->len;
-    for (size_t i = count_columns(own); i-- > 0;) {
+    guint place = first;
+    for (size_t i = 0; own[i].key; i++, place++) {
         guint found = first;
         while (found < columns->len &&
                strcmp(g_array_index(columns, fc_column, found).key, own[i].key) != 0)

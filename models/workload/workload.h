@@ -57,6 +57,7 @@ typedef struct {
     } details;
     /* With this caption, a large study shows only the throughput, a column for each rank count. */
     const char *matrix_caption;
+    bool shows_messages; /* their number has a column too */
 } fc_result_table;
 
 typedef struct {

@@ -20,7 +20,6 @@ const fc_column fc_application_columns[] = {
     FC_TIME_COLUMNS,
     {"compute_s", "compute", FC_SHOW_TIME},
     {"mpi_time_s", "inside MPI", FC_SHOW_TIME},
-    {"messages", "messages", FC_SHOW_COUNT},
     {0},
 };
 

@@ -56,7 +56,7 @@ static entry_keys read_entry(fc_diagnostics *diagnostics, const fc_value *call)
 }
 
 static json_t *describe_entry(fc_diagnostics *diagnostics, const fc_value *call,
-                             const fc_environment *environment)
+                              const fc_environment *environment)
 {
     entry_keys own = read_entry(diagnostics, call);
     if (own.computes)
@@ -98,7 +98,7 @@ static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workl
     return fc_sequence_source(sequence);
 }
 
-static const fc_column columns[] = {FC_TIME_COLUMNS, {"messages", "messages", FC_SHOW_COUNT}, {0}};
+static const fc_column columns[] = {FC_TIME_COLUMNS, {0}};
 
 static const fc_column call_columns[] = {
     {"collective", "call", FC_SHOW_TEXT},   {"group_ranks", "ranks", FC_SHOW_COUNT},
@@ -113,6 +113,8 @@ const fc_workload_kind fc_workload_calls = {
     .key_table = &keys,
     .describe = describe,
     .open = open_source,
-    .table = {.columns = columns, .details = {"calls", "The calls", call_columns}},
+    .table = {.columns = columns,
+              .shows_messages = true,
+              .details = {"calls", "The calls", call_columns}},
     .runs_in_steps = true,
 };

@@ -3,16 +3,15 @@
 #include "models/workload/replay/goal.h"
 #include "models/workload/replay/trace.h"
 
-    static const fc_key rows[] = {
-        FC_KIND_KEY,
-        {"trace", FC_KEY_TEXT, .default_text = "required",
-         .meaning = "An OTF2 archive, a time-independent trace of SimGrid or "
-                    "a GOAL schedule, relative to the scenario"},
-        {"host_speed", FC_KEY_TEXT, .default_text = "`1Gf`, with a warning",
-         .meaning = "The flops a second that turn the computation of a "
-                    "SimGrid trace into time, such as `2Gf`"},
-        {FC_INCLUDE(fc_application_keys)},
-        {0}};
+static const fc_key rows[] = {FC_KIND_KEY,
+                              {"trace", FC_KEY_TEXT, .default_text = "required",
+                               .meaning = "An OTF2 archive, a time-independent trace of SimGrid or "
+                                          "a GOAL schedule, relative to the scenario"},
+                              {"host_speed", FC_KEY_TEXT, .default_text = "`1Gf`, with a warning",
+                               .meaning = "The flops a second that turn the computation of a "
+                                          "SimGrid trace into time, such as `2Gf`"},
+                              {FC_INCLUDE(fc_application_keys)},
+                              {0}};
 static const fc_key_table keys = {
     "replay_workload", "a workload of kind replay", rows,
     .summary =
@@ -93,8 +92,9 @@ static fc_source *open_source(fc_diagnostics *diagnostics, const fc_value *workl
     }
     int ranks = environment->placement->ranks;
     double speed = fc_read_quantity(diagnostics, workload, "host_speed", fc_parse_speed, 0);
-    fc_source *source = found.format == OTF2 ? fc_otf2_read(diagnostics, path)
-                                           : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
+    fc_source *source = found.format == OTF2
+                            ? fc_otf2_read(diagnostics, path)
+                            : fc_simgrid_trace_read(diagnostics, path, ranks, speed);
     return fc_application_source(diagnostics, workload, environment, source);
 }
 
@@ -116,7 +116,7 @@ const fc_workload_kind fc_workload_replay = {
     .imply = imply,
     .describe = describe,
     .open = open_source,
-    .table = {.subjects = subjects, .columns = fc_application_columns},
+    .table = {.subjects = subjects, .columns = fc_application_columns, .shows_messages = true},
     .file_set_key = "trace",
     .list_file_set = fc_trace_files,
     .reports_ranks = true,

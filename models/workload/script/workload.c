@@ -2,10 +2,9 @@
 #include "models/workload/application/application.h"
 #include "models/workload/script/script.h"
 
-    /* Compiling it here shows a mistake of syntax before anything runs. */
-    static void
-    describe(fc_diagnostics *diagnostics, const fc_value *workload,
-             const fc_environment *environment, json_t *result)
+/* Compiling it here shows a mistake of syntax before anything runs. */
+static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
+                     const fc_environment *environment, json_t *result)
 {
     fc_application_check(diagnostics, workload);
     fc_source *source =
@@ -39,7 +38,10 @@ const fc_workload_kind fc_workload_script = {
     .file_flags = "script",
     .describe = describe,
     .open = open_source,
-    .table = {.subjects = subjects, .columns = fc_application_columns, .shown_keys = "script"},
+    .table = {.subjects = subjects,
+              .columns = fc_application_columns,
+              .shows_messages = true,
+              .shown_keys = "script"},
     .preset_folders = "scenarios/programs",
     .reports_ranks = true,
     .times_itself = true,

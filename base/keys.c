@@ -91,20 +91,25 @@ bool fc_keys_check(fc_diagnostics *diagnostics, const fc_value *map, const fc_ke
     return fc_is_ok(diagnostics);
 }
 
-/* Reads the key from `map`, which has it. A double holds every int and every size exactly. */
-static double read_number(fc_diagnostics *diagnostics, const fc_value *map, const fc_key *key)
+/* No parser accepts a negative number, so this marks the lack of a value. */
+enum { NO_NUMBER = -1 };
+
+/* The key's value in `map`, or `fallback` if it is bad. A double holds every int and every size
+ * exactly. */
+static double read_number(fc_diagnostics *diagnostics, const fc_value *map, const fc_key *key,
+                          double fallback)
 {
     if (key->type == FC_KEY_BOOL)
-        return fc_read_bool(diagnostics, map, key->name, false);
+        return fc_read_bool(diagnostics, map, key->name, fallback > 0);
     if (key->type == FC_KEY_INT)
         return fc_read_int(diagnostics, map, key->name, key->least, key->most ? key->most : INT_MAX,
-                           key->least);
+                           (int)fallback);
     if (key->type == FC_KEY_CHOICE) {
         g_autofree char *choices = fc_key_choices(key);
-        return fc_read_choice(diagnostics, map, key->name, choices, 0);
+        return fc_read_choice(diagnostics, map, key->name, choices, (int)fallback);
     }
     g_assert(fc_key_parser(key));
-    return fc_read_quantity(diagnostics, map, key->name, fc_key_parser(key), 0);
+    return fc_read_quantity(diagnostics, map, key->name, fc_key_parser(key), fallback);
 }
 
 static double default_number(const fc_key *key)
@@ -113,22 +118,20 @@ static double default_number(const fc_key *key)
     g_autoptr(fc_value) map = fc_value_new(FC_MAP, FC_NOWHERE);
     fc_value_append(map, fc_value_scalar(key->name, FC_NOWHERE),
                     fc_value_scalar(key->fallback, FC_NOWHERE));
-    double number = read_number(&diagnostics, map, key);
+    double number = read_number(&diagnostics, map, key, NO_NUMBER);
     g_assert(fc_is_ok(&diagnostics));
     return number;
 }
 
-/* After an error the field has its default or its old value, so callers may go on using it. */
+/* A bad value counts as a missing one, so callers may go on using the field after an error. */
 static void fill_number(fc_diagnostics *diagnostics, const fc_value *map, const fc_key *key,
                         void *field)
 {
-    bool is_given = fc_value_get(map, key->name);
-    double number = is_given ? read_number(diagnostics, map, key) : 0;
-    if (!is_given || !fc_is_ok(diagnostics)) {
-        if (!key->fallback)
-            return;
-        number = default_number(key);
-    }
+    double number = key->fallback ? default_number(key) : NO_NUMBER;
+    if (fc_value_get(map, key->name))
+        number = read_number(diagnostics, map, key, number);
+    if (number == NO_NUMBER)
+        return;
     if (key->field == FC_FIELD_BOOL)
         *(bool *)field = number != 0;
     else if (key->field == FC_FIELD_INT)

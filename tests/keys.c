@@ -62,6 +62,16 @@ FC_TEST(a_missing_key_takes_its_default_or_leaves_its_field)
     g_assert_cmpint(read.cache.ways, ==, 8);
 }
 
+FC_TEST(a_bad_value_does_not_cost_the_keys_after_it)
+{
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_value) map = fc_yaml_parse(&diagnostics, "{kind: dsp, latency: 2s}", "test");
+    processor read = {0};
+    g_assert_false(fc_keys_read(&diagnostics, map, &processor_keys, &read));
+    g_assert_cmpint(read.kind, ==, 1);
+    assert_exact(read.latency_s, 2);
+}
+
 FC_TEST(a_mistake_is_refused_with_what_would_be_right)
 {
     static const char *const cases[][2] = {

@@ -295,7 +295,7 @@ double fc_link_read_bandwidth(fc_diagnostics *diagnostics, const fc_value *value
         return fallback;
     static const char why[] =
         "here: a cable gives only its bandwidth, and network.link gives the rest";
-    for (guint i = 0; value->keys && i < value->keys->len; i++) {
+    for (guint i = 0; value && value->keys && i < value->keys->len; i++) {
         const char *key = fc_value_key(value, i)->text;
         if (fc_name_index(key, "preset bandwidth loggp links_per_port") < 0 &&
             !fc_keys_find(&fc_file_keys, key))

@@ -73,12 +73,16 @@ static void append_type(GString *out, const fc_key *key)
     if (key->type_text) {
         g_string_append(out, key->type_text);
         if (table)
-            append_link(g_string_append(out, "; see "), table);
+            append_link(
+                g_string_append(out, key->shape == FC_LIST_ONLY ? ", or a list of " : "; see "),
+                table);
         return;
     }
     g_string_append(out, shapes[key->shape].before);
     if (table)
         append_link(out, table);
+    else if (key->choices && key->type == FC_KEY_TEXT)
+        append_choices(g_string_append(out, "text, such as "), choices);
     else if (choices)
         append_choices(out, choices);
     else
@@ -88,14 +92,23 @@ static void append_type(GString *out, const fc_key *key)
     g_string_append(out, shapes[key->shape].after);
 }
 
-static void append_row(GString *out, const fc_key *key)
+/* The `default_text` of an FC_INCLUDE row replaces that of all the keys that it brings. */
+static const char *default_text_in(const fc_key_table *table, const fc_key *key)
+{
+    for (const fc_key *row = table->rows; row->name; row++)
+        if (row->type == FC_KEY_INCLUDE && row->default_text && fc_keys_find(row->table, key->name))
+            return row->default_text;
+    return key->default_text ? key->default_text : key->required ? "required" : NULL;
+}
+
+static void append_row(GString *out, const fc_key_table *table, const fc_key *key)
 {
     g_assert(key->meaning);
     g_string_append_printf(out, "| `%s` | ", key->name);
     append_type(out, key);
     g_string_append(out, " | ");
-    if (key->default_text || key->required)
-        g_string_append(out, key->default_text ? key->default_text : "required");
+    if (default_text_in(table, key))
+        g_string_append(out, default_text_in(table, key));
     else if (key->fallback)
         g_string_append_printf(out, "`%s`", key->fallback);
     g_string_append_printf(out, " | %s |\n", key->meaning);
@@ -134,7 +147,7 @@ static void append_section(GString *out, const GPtrArray *tables, guint index)
     if (keys->len)
         g_string_append(out, "\n| Key | Type | Default | Meaning |\n|---|---|---|---|\n");
     for (guint i = 0; i < (table->kind_table ? 1 : keys->len); i++)
-        append_row(out, keys->pdata[i]);
+        append_row(out, table, keys->pdata[i]);
     for (int i = 0; table->kind_table && table->kind_table(i); i++) {
         g_string_append(out, i ? ", " : "\nThe other keys depend on the kind: ");
         append_link(out, table->kind_table(i));

@@ -62,7 +62,7 @@ static const fc_key_table cost_keys = {.rows = cost_rows};
 static const fc_key range_rows[] = {{"from", FC_KEY_SIZE, FC_FIELD(fc_link_range, from_bytes),
                                      .required = "8KiB",
                                      .meaning = "The smallest message of the range"},
-                                    {FC_INCLUDE(cost_keys)},
+                                    {FC_INCLUDE(cost_keys), .default_text = "the link's"},
                                     {"loggp", FC_KEY_MAPPING, .table = &range_loggp_keys,
                                      .meaning = "The same costs by LogGP's letters"},
                                     {0}};

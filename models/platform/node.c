@@ -21,13 +21,13 @@ static const fc_key_table cache_keys = {
 
 static const fc_key work_rows[] = {
     {"reduction_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_work_rates, reduction_Bps),
-     .default_text = "the device's, which defaults to a third of its memory bandwidth",
+     .default_text = "a third of `memory_bandwidth`",
      .meaning = "The bytes that a rank adds up in a second. With no device, reduction is free"},
     {"copy_rate", FC_KEY_BANDWIDTH, FC_FIELD(fc_work_rates, copy_Bps),
-     .default_text = "the device's, which defaults to half of its memory bandwidth",
+     .default_text = "half of `memory_bandwidth`",
      .meaning = "An MPI allreduce, allgather or all-to-all first copies a rank's own data at this "
                 "rate. With no device, copying is free"},
-    {"cache", FC_KEY_MAPPING, FC_SAME_STRUCT, .table = &cache_keys, .default_text = "the device's",
+    {"cache", FC_KEY_MAPPING, FC_SAME_STRUCT, .table = &cache_keys,
      .meaning = "Makes small calls add and copy faster. A `reduction_rate` that is given without a "
                 "`cache` turns the cache off"},
     {0}};
@@ -109,7 +109,7 @@ static const fc_key node_rows[] = {
     {"staging_chunk", FC_KEY_SIZE, "256KiB", FC_FIELD(fc_node, staging_chunk_bytes),
      .meaning =
          "Staging is pipelined in chunks of this size, so each end adds the time of one chunk"},
-    {FC_INCLUDE(work_keys)},
+    {FC_INCLUDE(work_keys), .default_text = "the device's"},
     {"device", FC_KEY_MAPPING, .table = &fc_device_keys, .meaning = "The CPU or GPU of each rank"},
     {"nvls", FC_KEY_BOOL, .default_text = "true on NVLink, from the H100 on",
      .meaning = "Whether the switch inside the node can reduce"},

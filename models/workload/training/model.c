@@ -66,7 +66,7 @@ static const fc_key model_rows[] = {
      .meaning = "The model to start from: a name from `fabricast list models`, or a file"},
     {"name", FC_KEY_TEXT, .default_text = "that of the preset or file", .meaning = "A label"},
     {"layers", FC_KEY_MAPPING, .table = &layer_keys, .shape = FC_LIST_ONLY,
-     .schema = "{'type': ['integer', 'string']}", .type_text = "count",
+     .schema = "{'type': ['integer', 'string']}", .type_text = "whole number",
      .meaning = "The list of layers in forward order, or the number of a transformer's layers. "
                 "Required"},
     {"sequence", FC_KEY_INT, FC_FIELD(fc_model, sequence), .least = 1, .most = MOST_WIDTH,

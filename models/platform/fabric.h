@@ -1,7 +1,8 @@
 /* A fabric is a platform with ranks placed on it. It numbers every link that messages can share,
  * inside nodes and between them, and gives the route between two ranks.
  *
- * Routes join endpoints. These are the ranks, followed by any switches that reduce (SHARP, NVLS). */
+ * Routes join endpoints. These are the ranks, and then any switches that reduce (SHARP, NVLS).
+ */
 #pragma once
 
 #include "models/platform/placement.h"
@@ -13,7 +14,8 @@ typedef struct fc_fabric {
     int ranks;
     double aggregation_s; /* the delay of the switches that a reduction in the network crosses */
     fc_connection_profiles mpi_profiles;
-    fc_routing routing; /* the router's, which may differ from the platform's in an unpooled fabric */
+    fc_routing
+        routing; /* the router's, which may differ from the platform's in an unpooled fabric */
     fc_router *router;
     const fc_arc *arcs;
     uint64_t seed, noise_seed;

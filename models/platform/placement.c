@@ -43,9 +43,8 @@ const fc_key_table fc_placement_keys = {"rank_placement", "the scenario", placem
 static const fc_value *read_hostfile(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
     const fc_value *placement = fc_value_get(scenario, "placement");
-    if (placement && placement->keys &&
-        fc_keys_check(diagnostics, placement, &hostfile_keys))
- return fc_read_scalar(diagnostics, placement, "hostfile");
+    if (placement && placement->keys && fc_keys_check(diagnostics, placement, &hostfile_keys))
+        return fc_read_scalar(diagnostics, placement, "hostfile");
     if (!placement || !fc_read_scalar(diagnostics, placement, NULL) ||
         fc_name_index(placement->text, POLICIES) >= 0)
         return NULL;
@@ -65,8 +64,8 @@ static int read_ranks_per_node(fc_diagnostics *diagnostics, const fc_value *scen
     return fc_read_int(diagnostics, scenario, "ranks_per_node", 1, most, most);
 }
 
-/* Where neither the scenario nor the file's form tells the launcher, the library does. NCCL has none
- * of its own, and is usually started by Open MPI's. */
+/* Where neither the scenario nor the file's form tells the launcher, the library does. NCCL has
+ * none of its own, and is usually started by Open MPI's. */
 static fc_hosts read_hosts(fc_diagnostics *diagnostics, const fc_value *scenario,
                            const fc_value *hostfile, const fc_platform *platform)
 {
@@ -142,8 +141,8 @@ static void place_by_policy(fc_diagnostics *diagnostics, const fc_value *scenari
     int given = fc_read_int(diagnostics, scenario, "node_count", 1, MIN(platform->nodes, ranks), 0);
     int nodes = given ? given : fc_divide_up(ranks, per_node);
     g_autofree int *chosen = policy == RANDOM ? shuffled_nodes(platform->nodes, seed) : NULL;
-    /* With `node_count`, the ranks are spread evenly, and the first `fuller` nodes take one more than
- * `least`. Without it, each node is filled before the next. */
+    /* With `node_count`, the ranks are spread evenly, and the first `fuller` nodes take one more
+     * than `least`. Without it, each node is filled before the next. */
     int least = given ? ranks / nodes : per_node, fuller = given ? ranks % nodes : 0;
     for (int rank = 0, node = 0, slot = 0; rank < ranks; rank++, slot++) {
         if (slot == least + (node < fuller)) {

@@ -6,13 +6,13 @@
 
 /* Where a rank runs. */
 typedef struct {
- int node, slot; /* the slot is its core or GPU within the node */
+    int node, slot; /* the slot is its core or GPU within the node */
 } fc_location;
 
 typedef struct {
     int ranks;
-    int nodes; /* how many nodes have at least one rank */
- fc_location *locations; /* indexed by rank */
+    int nodes;              /* how many nodes have at least one rank */
+    fc_location *locations; /* indexed by rank */
 } fc_placement;
 
 /* The keys `node_count`, `ranks_per_node` and `placement`, which a scenario's table includes. */

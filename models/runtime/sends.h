@@ -1,5 +1,5 @@
-/* How a program's send uses the fabric: the profile whose costs it pays, and the subflows that carry
- * it. A large message may be striped over NICs, and each stripe divided over connections. */
+/* How a program's send uses the fabric: the profile whose costs it pays, and the subflows that
+ * carry it. A large message may be striped over NICs, and each stripe divided over connections. */
 #pragma once
 
 #include "models/platform/fabric.h"

@@ -6,8 +6,8 @@
 
 typedef struct fc_jitter fc_jitter;
 
-/* NULL when the platform has neither. Each CPU of each endpoint draws from generators of its own, so
- * that its noise does not depend on what is simulated elsewhere. */
+/* NULL when the platform has neither. Each CPU of each endpoint draws from generators of its own,
+ * so that its noise does not depend on what is simulated elsewhere. */
 fc_jitter *fc_jitter_new(const fc_platform *platform, int endpoints, int cpus, uint64_t seed);
 void fc_jitter_free(fc_jitter *jitter);
 

@@ -1,5 +1,5 @@
-/* Indexes unmatched requests by tag. Each request is in two queues: one for its own tag, and one for
- * all the tags of its context and channel, which serves a receive of any tag. */
+/* Indexes unmatched requests by tag. Each request is in two queues: one for its own tag, and one
+ * for all the tags of its context and channel, which serves a receive of any tag. */
 #include "sim/engine/backlog.h"
 
 enum { OWN_TAG, ALL_TAGS, QUEUES };

@@ -70,7 +70,8 @@ static GPtrArray *find_cycle(int ranks, const GPtrArray *waiting)
     return path;
 }
 
-/* Without a cycle, the cause is the operations whose peer waits for nothing. This lists those first. */
+/* Without a cycle, the cause is the operations whose peer waits for nothing. This lists those
+ * first. */
 static GPtrArray *find_unmatched(int ranks, const GPtrArray *waiting)
 {
     g_autofree bool *blocked = g_new0(bool, ranks);
@@ -111,7 +112,8 @@ void fc_deadlock_check(fc_executor *executor)
         g_string_append_printf(text, "%sno receive matched these messages:", text->len ? "\n" : "");
         list(executor, unreceived, "made a", text);
     }
-    if (waiting->len && !executor->in_flight) g_set_error_literal(&executor->diagnostics->error, FC_ERROR, FC_ERROR_STUCK, text->str);
+    if (waiting->len && !executor->in_flight)
+        g_set_error_literal(&executor->diagnostics->error, FC_ERROR, FC_ERROR_STUCK, text->str);
     else if (executor->unfinished || executor->in_flight)
         g_set_error(
             &executor->diagnostics->error, FC_ERROR, FC_ERROR_SYSTEM,

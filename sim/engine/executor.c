@@ -185,9 +185,7 @@ void fc_executor_post_ready(fc_executor *executor)
     ready->count = 0;
 }
 
-/* With a registration cache, a rank pays only for a buffer that is larger than all its earlier
- * ones.
- */
+/* With a registration cache, a rank pays only for its largest buffer so far. */
 double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
                                   const fc_connection_profile *profile, uint64_t bytes)
 {

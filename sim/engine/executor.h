@@ -82,8 +82,9 @@ static inline void fc_executor_enqueue(fc_executor *executor, fc_request *reques
     fc_events_add(&executor->events, &request->event, time);
 }
 
-/* The request reaches `stage` at `base + delay`. The observer follows the critical path back through
- * `base`, so that must be the present or the reading of a clock, and charges `delay` to `cause`. */
+/* The request reaches `stage` at `base + delay`. The observer follows the critical path back
+ * through `base`, so that must be the present or the reading of a clock, and charges `delay` to
+ * `cause`. */
 static inline void fc_executor_delay(fc_executor *executor, fc_request *request, int stage,
                                      fc_ticks base, fc_ticks delay, fc_cause cause)
 {

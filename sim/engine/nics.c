@@ -38,7 +38,7 @@ static bool has_own_connection(const fc_op *op)
     return op->nic && op->channel == 0 && !op->profile;
 }
 
-/* Such a connection borrows the pair of a spare channel: 255 for NIC 1, 254 for NIC 2, and so on.
+/* Such a connection borrows the pair of a spare channel: 255 for NIC 1, 254 for NIC 2, etc.
  */
 static fc_pair *hold_own_connection(fc_executor *executor, const fc_op *op)
 {

@@ -1,8 +1,8 @@
 /* The sending side of the NICs, which hands messages to the network.
  *
  * A message first queues on its connection, which sends one at a time. Then it may wait for a slot
- * in the receiver's buffer (NCCL has a fixed number), and then for the NIC, which admits one message
- * in each gap g. */
+ * in the receiver's buffer (NCCL has a fixed number), and then for the NIC, which admits one
+ * message in each gap g. */
 #pragma once
 
 #include "sim/engine/transfer.h"

@@ -11,7 +11,8 @@ typedef struct {
 
 typedef struct fc_resources fc_resources;
 struct fc_resources {
-    /* Starts work that takes `seconds` alone. A resource is created by the first use of its number. */
+    /* Starts work that takes `seconds` alone. The first use of a resource creates it.
+     */
     void (*use)(fc_resources *resources, uint64_t resource, double seconds, void *owner);
     void (*free)(fc_resources *resources);
 };

@@ -57,8 +57,8 @@ static unsigned uses_of_switches(const fc_program *program)
     return uses;
 }
 
-/* A NIC's gap spaces out the messages of all channels together. A folded program simulates only some
- * of the channels, so it would miss that. */
+/* A NIC's gap spaces out the messages of all channels together. A folded program simulates only
+ * some of the channels, so it would miss that. */
 static bool has_gaps(const fc_program *program)
 {
     const fc_connection_profiles *profile = program->profiles;
@@ -241,7 +241,8 @@ static fc_rehearsal_notes rehearse(const fc_simulator *simulator, fc_program *ca
                   sizeof copied->error);
     }
     if (copied->error_code && fc_is_ok(outer->diagnostics))
-        outer->diagnostics->error = g_error_new_literal(FC_ERROR, copied->error_code, copied->error);
+        outer->diagnostics->error =
+            g_error_new_literal(FC_ERROR, copied->error_code, copied->error);
     fc_platform_note_use(simulator->fabric->platform, copied->uses);
     memcpy(ends, copied->ends, ends_bytes);
     return copied->notes;

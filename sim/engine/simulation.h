@@ -9,8 +9,8 @@ typedef struct {
     const fc_kernel *kernel;
     const fc_link_model *link_model;
     bool uses_simgrid_solver; /* which needs SimGrid's kernel */
-    double tolerance; /* for skipping and the solver */
-    int watches;      /* the FC_WATCH flags */
+    double tolerance;         /* for skipping and the solver */
+    int watches;              /* the FC_WATCH flags */
 } fc_simulation_setup;
 
 typedef struct {

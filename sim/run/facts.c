@@ -12,8 +12,8 @@ typedef struct {
     const fc_value *workload;
     const char *kind;
     unsigned uses;
- bool places_gpus; /* the workload has one of fc_gpu_keys */
- bool holds[FC_FACT_COUNT];
+    bool places_gpus; /* the workload has one of fc_gpu_keys */
+    bool holds[FC_FACT_COUNT];
 } survey;
 
 static bool is_kind(const survey *self, const char *kinds)
@@ -35,14 +35,16 @@ static bool has_key(const fc_value *workload, const char *keys)
 
 static void survey_link(const survey *self, const fc_link *link, unsigned uses, bool *holds)
 {
-    bool has_handshakes = fc_link_model_has_handshakes(self->executor->model), is_large = uses & FC_SENT_LARGE;
+    bool has_handshakes = fc_link_model_has_handshakes(self->executor->model),
+         is_large = uses & FC_SENT_LARGE;
     holds[FC_LINK_IS_USED] = uses & FC_SENT;
     if (!link)
         return;
     holds[FC_LINK_HAS_HEADERS] = link->packet_overhead_bytes > 0;
     holds[FC_LINK_CARRIES_MPI] = uses & FC_SENT_BY_MPI;
     holds[FC_LINK_CARRIES_HOST_MESSAGES] = uses & FC_SENT_BY_HOST;
-    /* The protocol `eager` makes every message small, so it has an effect even though none is large. */
+    /* The protocol `eager` makes every message small, so it has an effect even though none is
+     * large. */
     holds[FC_LINK_CARRIES_LARGE_MESSAGES] = is_large || link->protocol == FC_PROTOCOL_EAGER;
     holds[FC_LINK_PROTOCOL_COUNTS] = has_handshakes || link->protocol == FC_PROTOCOL_EAGER;
     holds[FC_LINK_PROGRESS_COUNTS] = (has_handshakes && is_large) || is_kind(self, "script replay");
@@ -90,8 +92,7 @@ static void survey_node(survey *self)
     holds[FC_INTERNAL_IS_AS_GIVEN] = !node->is_internal_replaced;
     holds[FC_BUFFERS_ARE_ON_DEVICE] = node->device_buffers || !node->device.is_gpu;
     holds[FC_BUFFERS_COUNT] = node->device.is_gpu || node->pcie;
-    holds[FC_USES_PCIE] =
-        node->device_buffers && (leaves_node || self->places_gpus);
+    holds[FC_USES_PCIE] = node->device_buffers && (leaves_node || self->places_gpus);
     holds[FC_STAGES] = node->staged || self->places_gpus;
     holds[FC_USES_MEMORY] = (is_inside && node->internal && !fc_link_joins_gpus(node->internal)) ||
                             (leaves_node && node->staged);
@@ -220,7 +221,13 @@ json_t *fc_facts_of_run(const fc_executor *executor, const fc_workload_kind *kin
 {
     const fc_platform *platform = executor->fabric->platform;
     g_autofree char *gpu_keys = fc_keys_names(&fc_gpu_keys);
- survey self = {executor, platform, workload, kind->name, platform->usage->uses, has_key(workload, gpu_keys), {0}};
+    survey self = {executor,
+                   platform,
+                   workload,
+                   kind->name,
+                   platform->usage->uses,
+                   has_key(workload, gpu_keys),
+                   {0}};
     survey_network(&self);
     survey_node(&self);
     survey_work(&self);

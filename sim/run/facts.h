@@ -1,6 +1,6 @@
-/* Facts about a finished run, such as "some message was above the eager limit". Each setting can have
- * an effect only if certain facts hold; sim/study/needs.c lists those, and the user is warned about
- * a setting whose facts do not hold.
+/* Facts about a finished run, such as "some message was above the eager limit". Each setting can
+ * have an effect only if certain facts hold; sim/study/needs.c lists those, and the user is warned
+ * about a setting whose facts do not hold.
  *
  * A fact named X_COUNTS says that a change of X could change the result. */
 #pragma once
@@ -8,8 +8,8 @@
 #include "models/workload/workload.h"
 #include "sim/engine/executor.h"
 
-/* The facts about one link. The network's link has these numbers, and the internal link has them plus
- * FC_LINK_FACT_COUNT. */
+/* The facts about one link. The network's link has these numbers, and the internal link has them
+ * plus FC_LINK_FACT_COUNT. */
 enum {
     FC_LINK_IS_USED,
     FC_LINK_CARRIES_MPI,
@@ -18,7 +18,7 @@ enum {
     FC_LINK_PROTOCOL_COUNTS,
     FC_LINK_PROGRESS_COUNTS,
     FC_LINK_CAN_REGISTER, /* some message would pay for registration if that had a cost */
- FC_LINK_REGISTERS, /* it has a cost */
+    FC_LINK_REGISTERS,    /* it has a cost */
     FC_LINK_HAS_HEADERS,
     FC_LINK_FACT_COUNT,
 };
@@ -39,7 +39,7 @@ typedef enum {
     FC_USES_LINKS_TRANSPORT, /* the link's usual one, since the platform names none */
     FC_REDUCES_IN_SWITCHES,
     FC_REDUCES_IN_NVSWITCH,
-    FC_INTERNAL_IS_AS_GIVEN, /* shared memory has not replaced the internal link */
+    FC_INTERNAL_IS_AS_GIVEN,  /* shared memory has not replaced the internal link */
     FC_BUFFERS_ARE_ON_DEVICE, /* or the node has no GPU */
     FC_BUFFERS_COUNT,
     FC_USES_PCIE,
@@ -61,7 +61,7 @@ typedef enum {
     FC_TRAINS_IN_FP16,
     FC_RUNS_MD,
     FC_HAS_SEVERAL_JOBS,
-    FC_MOVES_SAMPLES, /* from a disk, or to a GPU */
+    FC_MOVES_SAMPLES,   /* from a disk, or to a GPU */
     FC_REACHES_CHASSIS, /* the workload has a `gpu_location` */
     FC_RUNS_NCCL,
     FC_HAS_CHANNEL_RATES, /* of the platform's own, for NCCL */

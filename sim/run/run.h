@@ -15,8 +15,8 @@ json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                      const fc_platform *platform, const fc_value *scenario);
 
 /* The same for the search of a fit, on the calling thread and without SimGrid, so always with the
- * incremental solver. A loop or a repeated call has a fixed, small number of calls, so that the time
- * is quick to get and changes smoothly with the platform's parameters. */
+ * incremental solver. A loop or a repeated call has a fixed, small number of calls, so that the
+ * time is quick to get and changes smoothly with the platform's parameters. */
 json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
                        const fc_value *scenario);
 

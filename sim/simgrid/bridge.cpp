@@ -1,5 +1,6 @@
 /* The bridge to SimGrid. Fabricast's engine runs as one model of SimGrid's kernel, with no actors.
- * SimGrid's own models share out the links under --solver simgrid, and always the disks and GPUs. */
+ * SimGrid's own models share the links under --solver simgrid, and always the disks and GPUs.
+ */
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
@@ -30,8 +31,8 @@ class EngineModel : public simgrid::kernel::resource::Model
 {
 public:
     fc_instant_handler *step = nullptr;
- void *context = nullptr;
-    double origin_s = 0; /* the kernel's clock when this run began */
+    void *context = nullptr;
+    double origin_s = 0;                   /* the kernel's clock when this run began */
     fc_ticks current = 0, next = FC_NEVER; /* the engine's last instant, and its next */
     size_t activities = 0; /* SimGrid's own transfers and reads that are under way */
     int partners = 0;      /* the other models of the kernel that take part in this run */
@@ -55,7 +56,7 @@ public:
         if (delay_s < 0 || elapsed_s < delay_s)
             return;
         /* A round of the kernel costs as much as simulating a message. When no other model takes
- * part, there is nothing to interleave, so one round runs many instants. */
+         * part, there is nothing to interleave, so one round runs many instants. */
         constexpr int instants_alone = 1024;
         for (int left = partners ? 1 : instants_alone; left > 0 && next != FC_NEVER; left--) {
             current = next;
@@ -262,9 +263,39 @@ bool call_in_copy(void (*work)(void *context, void *result), void *context, void
     return status == 0;
 }
 
+void run(fc_instant_handler *step, void *context)
+{
+    bridge->model->step = step;
+    bridge->model->context = context;
+    bridge->model->origin_s = s4u::Engine::get_clock();
+    bridge->model->current = bridge->model->next = 0;
+    s4u::Engine::get_instance()->run();
+}
+
+fc_solver *new_solver(const fc_solver_setup *setup)
+{
+    auto *solver = new Solver{};
+    solver->start = start_transfer;
+    solver->settle = settle;
+    solver->free = free_solver;
+    solver->setup = *setup;
+    bridge->model->partners++;
+    return bridge->solver = solver;
+}
+
+fc_resources *new_resources(const fc_resources_setup *setup)
+{
+    auto *resources = new Resources{};
+    resources->use = start_use;
+    resources->free = free_resources;
+    resources->setup = *setup;
+    bridge->model->partners++;
+    return bridge->resources = resources;
+}
+
 } // namespace
 
-const fc_kernel fc_simgrid_kernel = {fc_simgrid_run, fc_simgrid_solver_new, fc_simgrid_resources_new, call_in_copy, nullptr};
+const fc_kernel fc_simgrid_kernel = {run, new_solver, new_resources, call_in_copy, nullptr};
 
 void fc_simgrid_init(void)
 {
@@ -287,34 +318,4 @@ void fc_simgrid_init(void)
     engine->add_model(bridge->model);
     versions::on_end(transfer_ended);
     versions::on_end(use_ended);
-}
-
-void fc_simgrid_run(fc_instant_handler *step, void *context)
-{
-    bridge->model->step = step;
-    bridge->model->context = context;
-    bridge->model->origin_s = s4u::Engine::get_clock();
-    bridge->model->current = bridge->model->next = 0;
-    s4u::Engine::get_instance()->run();
-}
-
-fc_solver *fc_simgrid_solver_new(const fc_solver_setup *setup)
-{
-    auto *solver = new Solver{};
-    solver->start = start_transfer;
-    solver->settle = settle;
-    solver->free = free_solver;
-    solver->setup = *setup;
-    bridge->model->partners++;
-    return bridge->solver = solver;
-}
-
-fc_resources *fc_simgrid_resources_new(const fc_resources_setup *setup)
-{
-    auto *resources = new Resources{};
-    resources->use = start_use;
-    resources->free = free_resources;
-    resources->setup = *setup;
-    bridge->model->partners++;
-    return bridge->resources = resources;
 }

@@ -1,5 +1,5 @@
-/* The C interface to SimGrid: its kernel, which owns the clock, its solver for sharing links, and its
- * disks, which stand for all that the ranks of a node share. */
+/* The C interface to SimGrid: its kernel, which owns the clock, its solver for sharing links, and
+ * its disks, which stand for all that the ranks of a node share. */
 #pragma once
 
 #include <glib.h>
@@ -12,9 +12,5 @@ G_BEGIN_DECLS
 void fc_simgrid_init(void);
 
 extern const fc_kernel fc_simgrid_kernel;
-
-void fc_simgrid_run(fc_instant_handler *step, void *context);
-fc_solver_new fc_simgrid_solver_new;
-fc_resources_new fc_simgrid_resources_new;
 
 G_END_DECLS

@@ -12,7 +12,8 @@
 enum { SPRAY_UNITS = 240 };
 
 /* The units of a sprayed subflow that have reached the switch `at`. */
-typedef struct { int at, units;
+typedef struct {
+    int at, units;
     double delay_s;
 } parcel;
 
@@ -31,12 +32,17 @@ struct fc_router {
 };
 
 /* A route that is being found. */
-typedef struct { int from, to; /* switches */
- int to_port; uint64_t connection; bool searched; /* by a search of the graph, in place of the topology's formula */
- fc_route *route; int first_hop; /* the route's hops before this one are inside the sender's node */
- } journey;
+typedef struct {
+    int from, to; /* switches */
+    int to_port;
+    uint64_t connection;
+    bool searched; /* by a search of the graph, in place of the topology's formula */
+    fc_route *route;
+    int first_hop; /* the route's hops before this one are inside the sender's node */
+} journey;
 
-/* Writes the arcs that lead from `at` towards `goal` to `router->choices`, and returns their number. */
+/* Writes the arcs that lead from `at` towards `goal` to `router->choices`, and returns their
+ * number. */
 static int next_arcs(fc_router *router, const journey *trip, int at, int goal)
 {
     if (trip->searched)
@@ -181,7 +187,8 @@ static bool spray_with_detours(fc_router *router, journey *trip)
         trial_trip.route = &trial;
         trial_trip.first_hop = 0;
         /* With faults, try the detour on a scratch route first, and then repair `hop_of`. */
- if (router->topology->irregular) { if (!spray(router, &trial_trip, detours[i]))
+        if (router->topology->irregular) {
+            if (!spray(router, &trial_trip, detours[i]))
                 continue;
             for (int hop = trip->first_hop; hop < trip->route->count; hop++)
                 router->hop_of[trip->route->hops[hop].link] = hop;

@@ -33,5 +33,6 @@ void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t con
 /* Whether routes depend on the traffic in flight, as a dragonfly's adaptive ones do. */
 bool fc_router_follows_demand(const fc_router *router);
 
-/* If they do, count each subflow in (`change` is 1) before routing it, and out (-1) when it ends. */
+/* If they do, count each subflow in (`change` 1) before routing it, and out (-1) when it ends.
+ */
 void fc_router_count_demand(fc_router *router, int from_port, int to_port, int change);

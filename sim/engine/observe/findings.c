@@ -93,8 +93,9 @@ static json_t *describe_causes(const fc_causes *path, double unit_s)
     return breakdown;
 }
 
-/* Computation on the critical path beyond the median rank's is reported as waiting, since the typical
- * rank waits for it. The causes are scaled to the result's time, which may be one step of several. */
+/* Computation on the critical path beyond the median rank's is reported as waiting, since the
+ * typical rank waits for it. The causes are scaled to the result's time, which may be one step of
+ * several. */
 void fc_observer_report(const fc_observer *self, json_t *result)
 {
     static const double ROUNDING = 1e-9;

@@ -52,8 +52,8 @@ GArray *fc_loads_busiest(const fc_loads *self, guint most)
     return links;
 }
 
-/* Each switch's level: its distance in cables from the nearest switch that has NICs. Failed cables count, so that a fault
- * moves no switch to another tier. The caller frees the array. */
+/* Each switch's level: its distance in cables from the nearest switch that has NICs. Failed cables
+ * count, so that a fault moves no switch to another tier. The caller frees the array. */
 static int *find_levels(const fc_topology *topology)
 {
     const fc_graph *graph = topology->graph;
@@ -140,7 +140,8 @@ static json_t *describe_map(const fc_loads *self, const int *level)
     size_t count = topology->switches->len;
     if (count > MOST_DRAWN_SWITCHES || fabric->first_port_link > MOST_DRAWN_ARCS)
         return NULL;
-    g_autofree double *loads = g_new0(double, count *count); /* the diagonal has each switch's NICs */
+    g_autofree double *loads =
+        g_new0(double, count *count); /* the diagonal has each switch's NICs */
     g_autofree bool *joined = g_new0(bool, count *count);
     for (int link = 0; link < fabric->first_internal_link; link++) {
         int port = (link - fabric->first_port_link) / 2;

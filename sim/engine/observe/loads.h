@@ -13,5 +13,6 @@ typedef struct {
  * enough to draw, "map". */
 void fc_loads_report(const fc_loads *loads, bool wants_map, json_t *explanation);
 
-/* The numbers of the `most` links with the highest loads, highest first. Idle links are left out. */
+/* The `most` links with the highest loads, highest first. Idle links are left out.
+ */
 GArray *fc_loads_busiest(const fc_loads *loads, guint most);

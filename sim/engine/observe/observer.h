@@ -52,7 +52,8 @@ void fc_observe_start(fc_observer *self, int rank, fc_ticks start);
 /* A request's event is being handled. `rank` is the one whose CPU it may have waited for. */
 void fc_observe_resume(fc_observer *self, fc_request *request, int rank);
 
-/* The next times that are observed may be based on this request's `ready`, or on its CPU's clock. */
+/* The next times may be based on this request's `ready`, or on its CPU's clock.
+ */
 void fc_observe_consider(fc_observer *self, fc_request *request);
 
 /* The request's event will come `delay` after `base`. */

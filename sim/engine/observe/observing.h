@@ -5,7 +5,8 @@
 #include "sim/engine/observe/observer.h"
 #include "sim/engine/observe/timeline.h"
 
-/* The longest chain of events that leads up to the time `end`. Its causes, in ticks, sum to that. */
+/* The longest chain of events that leads up to `end`. Its causes, in ticks, sum to that.
+ */
 typedef struct {
     fc_ticks end;
     fc_causes spent;

@@ -24,7 +24,9 @@ typedef struct {
 } message;
 
 /* The bytes that one message puts on one link. */
-typedef struct { guint message; int link;
+typedef struct {
+    guint message;
+    int link;
     double bytes;
 } crossing;
 

@@ -1,9 +1,9 @@
 /* Follows the bytes of each message over the links, and splits the time that it takes to leave.
  *
  * Serialisation is the part that the sender's own egress link explains. That is the longest of: the
- * message's time alone, its time with an equal share of that link, and the time that the link needed
- * for all the messages that finished meanwhile. Where the CPU's copying set that pace, it is overhead
- * instead. The rest is congestion, caused by other senders further along the route. */
+ * message's time alone, its time with an equal share of that link, and the time that the link
+ * needed for all the messages that finished meanwhile. Where the CPU's copying set that pace, it is
+ * overhead instead. The rest is congestion, caused by other senders further along the route. */
 #include "sim/engine/observe/observing.h"
 
 #include "models/runtime/sends.h"
@@ -38,8 +38,8 @@ static void carry_subflow(void *context, const fc_route *route, double wire_byte
 
 static void carry(fc_observer *self, const fc_op *send, double times, guint message)
 {
-    fc_send_visit_subflows(self->run.program, self->run.fabric, send, &self->route,
-                           carry_subflow, &(carried_send){self, times, message});
+    fc_send_visit_subflows(self->run.program, self->run.fabric, send, &self->route, carry_subflow,
+                           &(carried_send){self, times, message});
 }
 
 void fc_observer_carry(fc_observer *self, const fc_op *send, double times)
@@ -49,8 +49,7 @@ void fc_observer_carry(fc_observer *self, const fc_op *send, double times)
 
 void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_ticks arrival)
 {
-    guint message =
-        self->timeline ? fc_timeline_send(self->timeline, send, *self->run.now) : 0;
+    guint message = self->timeline ? fc_timeline_send(self->timeline, send, *self->run.now) : 0;
     carry(self, send, 1, message);
     if (self->timeline)
         fc_timeline_deliver(self->timeline, message, left, arrival);
@@ -79,7 +78,7 @@ static fc_egress *count_at_egress(fc_observer *self, int link, int change)
     fc_egress *egress = &self->egresses[link];
     if (egress->messages)
         egress->share_bytes += fc_to_seconds(*self->run.now - egress->since) *
-                             fc_fabric_capacity(self->run.fabric, link) / egress->messages;
+                               fc_fabric_capacity(self->run.fabric, link) / egress->messages;
     egress->since = *self->run.now;
     egress->messages += change;
     return egress;
@@ -108,7 +107,8 @@ void fc_observe_alone(fc_observer *self, fc_request *send, fc_ticks alone, fc_ti
 void fc_observe_sent(fc_observer *self, fc_request *send)
 {
     const fc_request_notes *notes = fc_notes_of(self, send);
-    if (notes->alone > 0 && notes->egress != NO_EGRESS) self->egresses[notes->egress].done_bytes += notes->egress_bytes;
+    if (notes->alone > 0 && notes->egress != NO_EGRESS)
+        self->egresses[notes->egress].done_bytes += notes->egress_bytes;
 }
 
 void fc_observe_left(fc_observer *self, fc_request *send)
@@ -121,8 +121,9 @@ void fc_observe_left(fc_observer *self, fc_request *send)
         double share_bytes = egress->share_bytes - notes->share_bytes_before;
         needed = MAX(needed, fc_to_ticks((egress->done_bytes - notes->done_bytes_before) /
                                          fc_fabric_capacity(self->run.fabric, notes->egress)));
-        needed = MAX(needed,
-                     share_bytes > 0 ? fc_whole_ticks(taken * notes->egress_bytes / share_bytes) : 0);
+        needed =
+            MAX(needed,
+                share_bytes > 0 ? fc_whole_ticks(taken * notes->egress_bytes / share_bytes) : 0);
     }
     if (needed + ROUNDING_TICKS > taken * (1 - ROUNDING_SHARE))
         needed = taken;

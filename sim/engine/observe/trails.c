@@ -57,9 +57,9 @@ void fc_observer_free(fc_observer *self)
     g_free(self);
 }
 
-/* Finds the trail that ends at `time`, among the clocks that `rank` can be waiting for. If none does,
- * a future time is the present plus overhead (as with asynchronous progress), and a past time has the
- * proportions of the present. */
+/* Finds the trail that ends at `time`, among the clocks that `rank` can be waiting for. If none
+ * does, a future time is the present plus overhead (as with asynchronous progress), and a past time
+ * has the proportions of the present. */
 static fc_trail trail_at(const fc_observer *self, fc_ticks time, int rank, int cpu,
                          const fc_trail *own)
 {
@@ -150,7 +150,9 @@ static void spend(fc_observer *self, fc_trail *trail, const fc_op *op, int rank,
 void fc_observe_work(fc_observer *self, const fc_op *op, int rank, fc_ticks start,
                      fc_ticks duration)
 {
-    double slowdown = self->run.jitter && rank < self->run.program->ranks ? fc_jitter_slowdown(self->run.jitter, rank) : 1;
+    double slowdown = self->run.jitter && rank < self->run.program->ranks
+                          ? fc_jitter_slowdown(self->run.jitter, rank)
+                          : 1;
     fc_trail trail = self->recent[FC_RECENT_TURN] = trail_at(self, start, rank, op->cpu, NULL);
     spend(self, &trail, op, rank, duration, duration - duration / slowdown);
     *fc_cpu_trail(self, rank, op->cpu) = self->recent[FC_RECENT_WORK] = trail;
@@ -176,8 +178,7 @@ void fc_observe_waited(fc_observer *self, fc_request *request)
 {
     self->now = fc_notes_of(self, request)->ready;
     if (*self->run.now > self->now.end)
-        spend(self, &self->now, &request->op, request->op.rank, *self->run.now - self->now.end,
-              0);
+        spend(self, &self->now, &request->op, request->op.rank, *self->run.now - self->now.end, 0);
 }
 
 void fc_observe_finish(fc_observer *self, const fc_op *op, fc_ticks end)

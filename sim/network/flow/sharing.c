@@ -13,8 +13,8 @@ typedef struct {
     fc_share **flows;
     uint32_t count, room;
     int64_t units; /* of all its flows */
- int held; /* how many flows have it as their bottleneck */
- bool touched; /* the next update must look at it: an open flow crosses it, or a flow has left */
+    int held;      /* how many flows have it as their bottleneck */
+    bool touched; /* the next update must look at it: an open flow crosses it, or a flow has left */
     /* While filling: */
     double spare, fastest_Bps;
     int64_t open_units, unfrozen_units;
@@ -28,9 +28,9 @@ typedef struct {
 struct fc_sharing {
     fc_solver_setup setup;
     shared_link *links;
-    list open; /* of fc_share */
- list touched, used; /* of shared_link; a used link has had a flow */
- fc_heap levels; /* while filling: links by the rate at which they become full */
+    list open;          /* of fc_share */
+    list touched, used; /* of shared_link; a used link has had a flow */
+    fc_heap levels;     /* while filling: links by the rate at which they become full */
 };
 
 static inline void push(list *items, void *item)
@@ -189,7 +189,8 @@ static void open_held(fc_sharing *self, shared_link *on)
 
 /* Raises the rates of all open flows together, and freezes them link by link as those fill. A
  * link's level only rises, so its place in the heap is corrected when it comes up. The heap also
- * holds the flows that have a limit of their own, which are marked by adding one to their address. */
+ * holds the flows that have a limit of their own, marked by adding one to their address.
+ */
 static void fill(fc_sharing *self)
 {
     double most_Bps = 0;

@@ -13,13 +13,16 @@
 enum { FC_NO_BOTTLENECK = -1 };
 
 /* One link of a flow's route. */
-typedef struct { uint64_t link : 28;
+typedef struct {
+    uint64_t link : 28;
     uint64_t place : 27; /* the flow's index in the link's array of flows */
     uint64_t units : 9;
 } fc_crossing;
 
 /* A flow, as the sharing sees it. */
-typedef struct { double rate_Bps, limit_Bps; int bottleneck; /* a link, or FC_NO_BOTTLENECK for a flow at its limit */
+typedef struct {
+    double rate_Bps, limit_Bps;
+    int bottleneck; /* a link, or FC_NO_BOTTLENECK for a flow at its limit */
     uint16_t crossing_count;
     bool limited;    /* its limit is below what its links allow */
     bool open : 1;   /* its rate is being decided, and counts on no link */

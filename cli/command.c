@@ -1,13 +1,11 @@
 /* What the commands share: their flags, and their warnings and errors. */
 #include "cli/command.h"
 
-
 #include <string.h>
 
 #include "base/names.h"
 #include "base/yaml.h"
 #include "cli/workload_flags.h"
-
 
 const fc_flag fc_platform_flags[] = {
     {"platform", "P", "A platform's name or file", "platform"},
@@ -16,8 +14,7 @@ const fc_flag fc_platform_flags[] = {
 };
 
 const fc_flag fc_simulation_flags[] = {
-    {"link-model", "M", "flow (the default), loggp, or primitives for measured curves",
-     "link_model"},
+    {"link-model", "M", NULL /* from the table of link models */, "link_model"},
     {"solver", "S", "What shares the links under flow: incremental (the default) or simgrid",
      "solver"},
     {"tolerance", "0.5%", "The error that shortcuts may add; 0 for none", "tolerance"},
@@ -28,8 +25,8 @@ const fc_flag fc_simulation_flags[] = {
     {0},
 };
 
-/* Parses "KEY=VALUE", where the value is YAML, and adds it to `map`. With `list`, as for --vary, the
- * value is a list whose brackets may be left out. */
+/* Parses "KEY=VALUE", where the value is YAML, and adds it to `map`. With `list`, as for --vary,
+ * the value is a list whose brackets may be left out. */
 static void add_assignment(fc_diagnostics *diagnostics, fc_value *map, const char *flag,
                            const char *text, bool list)
 {
@@ -69,7 +66,8 @@ static void take_flag(fc_invocation *invocation, const fc_flag *flag, GStrv text
         fc_value_append(invocation->settings, fc_value_scalar(flag->key, at), fc_value_ref(value));
 }
 
-/* Turns an error of GLib's parser into ours. For an unknown flag, it suggests the nearest known one. */
+/* Turns an error of GLib's parser into ours. For an unknown flag, it suggests the nearest known
+ * one. */
 static void explain_usage(fc_invocation *invocation, const fc_command *command,
                           const GPtrArray *flags, char **arguments, const GError *cause)
 {
@@ -103,6 +101,7 @@ static void parse(fc_invocation *invocation, const fc_command *command, char **a
 {
     g_autoptr(GPtrArray) flags = list_flags(command);
     g_autofree GStrv *texts = g_new0(GStrv, flags->len);
+    g_autofree char *link_models = fc_link_model_help();
     g_autofree GOptionEntry *entries = g_new0(GOptionEntry, flags->len + 2);
     for (guint i = 0; i < flags->len; i++) {
         const fc_flag *flag = flags->pdata[i];
@@ -111,7 +110,7 @@ static void parse(fc_invocation *invocation, const fc_command *command, char **a
                                     0,
                                     G_OPTION_ARG_FILENAME_ARRAY,
                                     &texts[i],
-                                    flag->help,
+                                    strcmp(flag->name, "link-model") ? flag->help : link_models,
                                     flag->argument};
     }
     entries[flags->len] = (GOptionEntry){

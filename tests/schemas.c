@@ -113,7 +113,7 @@ static char *load_with(const char *place, const char *name, bool is_key)
     if (fc_scenario_check(&diagnostics, scenario))
         fc_study_add(&diagnostics, study, scenario, NULL, NULL);
     if (study->len && fc_value_get(scenario, "target"))
-        fc_plan_prepare(&diagnostics, study, fc_value_get(scenario, "target"));
+        fc_decision_prepare(&diagnostics, study, fc_value_get(scenario, "target"));
     return g_strdup(diagnostics.error ? diagnostics.error->message : "");
 }
 

@@ -60,8 +60,9 @@ fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program
                            &(fc_network_setup){program, fabric, diagnostics, executor->jitter,
                                                .new_solver = setup->new_solver});
     if (program->needs_ordered_completions)
-        executor->waits = fc_waits_new(program->shares ? setup->new_resources : NULL);
-    if (program->shares && !setup->new_resources)
+        executor->waits =
+            fc_waits_new(program->shares_node_resources ? setup->new_resources : NULL);
+    if (program->shares_node_resources && !setup->new_resources)
         fc_fail(diagnostics, FC_NOWHERE,
                 "a fit cannot share disks or GPUs; fit on runs with synthetic input and a "
                 "GPU for each rank");

@@ -101,7 +101,7 @@ static inline void fc_executor_schedule(fc_executor *executor, fc_request *reque
 
 static inline void fc_executor_started(fc_executor *executor, const fc_op *op)
 {
-    if (op->flags & FC_OP_TELL_START)
+    if (op->flags & FC_OP_NOTIFY_START)
         executor->program->started(executor->program, op, executor->now, &executor->ready);
 }
 

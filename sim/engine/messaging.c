@@ -113,7 +113,7 @@ static void post(fc_executor *executor, fc_request *request)
 {
     fc_op *op = &request->op;
     if (op->kind == FC_OP_RECV) {
-        if (op->ready > executor->now || op->flags & FC_OP_TELL_START)
+        if (op->ready > executor->now || op->flags & FC_OP_NOTIFY_START)
             fc_executor_schedule(executor, request, FC_POSTED, MAX(executor->now, op->ready));
         else
             post_receive((fc_messaging *)executor, request);
@@ -125,7 +125,7 @@ static void post(fc_executor *executor, fc_request *request)
         MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
     op->ready = fc_executor_occupy(executor, op, op->rank, start, seconds);
     FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
-    if (op->flags & FC_OP_TELL_START)
+    if (op->flags & FC_OP_NOTIFY_START)
         fc_executor_schedule(executor, request, FC_STARTED, start);
     else
         fc_executor_schedule(executor, request, stage_after_cpu(op), op->ready);

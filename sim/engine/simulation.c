@@ -57,15 +57,6 @@ static unsigned uses_of_switches(const fc_program *program)
     return uses;
 }
 
-/* A NIC's gap spaces out the messages of all channels together. A folded program simulates only
- * some of the channels, so it would miss that. */
-static bool has_gaps(const fc_program *program)
-{
-    const fc_connection_profiles *profile = program->profiles;
-    return profile && (fc_profile_costs(&profile->network, 0).gap_s > 0 ||
-                       fc_profile_costs(&profile->internal, 0).gap_s > 0);
-}
-
 static fc_rehearsal_notes rehearse(const fc_simulator *simulator, fc_program *call,
                                    const fc_rehearsal_group *group, fc_ticks *ends);
 
@@ -78,7 +69,7 @@ static void offer_shortcuts(const fc_simulation *self, fc_program *program)
                          !(self->setup.watches & FC_WATCH_TIMELINE);
     program->tolerance = self->setup.tolerance;
     program->may_skip = may_leave_out && model->allows_skipping;
-    if (may_leave_out && model->allows_folding && program->fold && !has_gaps(program))
+    if (may_leave_out && model->allows_folding && program->fold)
         program->fold(program, fabric);
     if (model->allows_condensing && program->bind)
         program->bind(program, &self->simulator);

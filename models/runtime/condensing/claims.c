@@ -41,7 +41,7 @@ static link_state *state_of(fc_claims *self, int link)
     return state;
 }
 
-/* Messages that take turns wait for one another however slow each is. */
+/* Under LogGP messages take turns, and so delay one another even on a link that has room. */
 static bool is_overloaded(const fc_claims *self, const link_state *link)
 {
     return !self->shares_links || link == &self->links[self->fabric->link_count] ||
@@ -167,7 +167,8 @@ static void enter_links(void *context, const fc_route *route, double wire_bytes)
     }
 }
 
-/* Beside c busy connections a message takes 1 + c times as long, and beside idle ones no longer
+/* Estimates how much the claims on one link delay a simulated message.
+ * Beside c busy connections a message takes 1 + c times as long, and beside idle ones no longer
  * than alone. It is delayed as if they were busy for their usual share of the time, or half of it
  * where that is not known yet. The truth lies between the two, and where the connections are never
  * idle, within a quarter of their distance. */

@@ -7,7 +7,8 @@
 
 enum { ALL_RANKS = -1 };
 
-/* What one rank, or all of them together, put on a link. */
+/* A claim that is being worked out: what one rank, or all of them together, put on a link.
+ * A subflow's entrance is the first link that can hold it back; see entrance_of. */
 typedef struct {
     fc_claim claim;
     int rank;
@@ -103,8 +104,9 @@ static void add_subflow(void *context, const fc_route *route, double wire_bytes)
     }
 }
 
-/* A link that the call cannot fill makes no difference, however its subflows meet there. A route
- * that follows the demand is like no other. */
+/* Hashes which subflows share which links. A link that the call cannot fill is left out, since it
+ * makes no difference. Under adaptive routing the links' own numbers count, so no two groups match.
+ */
 static uint64_t sign(tracing *self)
 {
     uint64_t signature = self->signature;

@@ -9,8 +9,8 @@ typedef struct fc_call_history {
     GHashTable *rehearsals; /* by a site's key and a footprint's signature */
     GHashTable *in_full;    /* from a key to the first attempt that must not condense it */
     double rehearsed_messages;
-    int first_exact_attempt; /* which condenses nothing at all */
-    bool insists;            /* on a rehearsal of every pattern of entries that it meets */
+    int first_exact_attempt; /* the first that condenses nothing at all */
+    bool insists;            /* every new pattern of entries is to be rehearsed */
 } fc_call_history;
 
 /* The attempt's own, which is made if it has none yet. */

@@ -87,7 +87,8 @@ static fc_ticks distance(const fc_ticks *one, const fc_ticks *other, int ranks, 
     return most;
 }
 
-/* Moves it to the front. Its `rehearsal` is NULL when none is near enough. In a stable call, if no
+/* Finds the kept rehearsal with the nearest entries, and moves it to the front. `rehearsal` is NULL
+ * if none is near enough. The distance is the uncertainty, because in a stable call, if no
  * rank enters more than d earlier or later, none exits more than d earlier or later. */
 static fc_replay find_nearest(fc_rehearsals *self, const fc_rehearsal_request *request,
                               double tolerance)
@@ -116,7 +117,8 @@ static fc_replay rehearse_and_keep(fc_rehearsals *self, const fc_rehearsal_reque
     return (fc_replay){self->kept->pdata[0], 0, false};
 }
 
-/* Sets a rehearsal in which the ranks enter together beside one in which they do so only nearly.
+/* Finds out whether the call is stable or chaotic: rehearses it with all ranks entering together,
+ * and again with their entries nudged, and sees whether the difference grows.
  * In a large call the ranks of a node stay together, so that its channels can be folded. */
 static void probe(fc_rehearsals *self, const fc_rehearsal_request *request)
 {
@@ -141,7 +143,7 @@ static void probe(fc_rehearsals *self, const fc_rehearsal_request *request)
     free_rehearsal(nudged);
 }
 
-/* The others enter so early that they have done all they can without it. */
+/* A rehearsal in which all ranks but `late` enter so early that they have done all they can. */
 static const fc_rehearsal *with_late_rank(fc_rehearsals *self, const fc_rehearsal_request *request,
                                           int late)
 {
@@ -173,8 +175,8 @@ static fc_replay bracket(fc_rehearsals *self, const fc_rehearsal_request *reques
     return (fc_replay){self->together, MIN(width, skew), skew > 0};
 }
 
-/* Of the call's duration. Rare interruptions may all have missed the sample, so until it should
- * have met several, their variance is added by Poisson's law. */
+/* The standard deviation of the call's duration. Rare interruptions may all have missed the sample,
+ * so until it should have met several, their variance is added by Poisson's law. */
 static fc_ticks deviation(const fc_rehearsals *self, const fc_noise *noise)
 {
     const fc_rehearsal *first = self->sample->pdata[0];

@@ -1,9 +1,10 @@
 /* The rehearsals of one call on groups that are alike, and the choice of one to replay.
  *
  * A rehearsal simulates the call alone, message by message, with the ranks entering as they did in
- * the run. A later call whose ranks enter in the same way ends in the same way, and one that is
- * entered nearly so ends nearly so. That fails under noise, and for a chaotic call, whose messages
- * share links so that a tiny change grows. There the rehearsals are a sample to draw from. */
+ * the run. A later call with the same entry times has the same exit times, and one with nearly the
+ * same entries has nearly the same exits. That fails under noise. It also fails for a chaotic call,
+ * in which a tiny change decides which message gets a link first, and then grows. In those two
+ * cases the rehearsals are a random sample, from which each call draws one. */
 #pragma once
 
 #include "models/runtime/simulator.h"
@@ -26,8 +27,8 @@ void fc_rehearsals_free(void *rehearsals);
 typedef struct fc_rehearsal_request {
     const fc_rehearsal_group *group;
     const fc_ticks *entries;
-    /* The call may be off by this share of its duration or of `interval`, whichever is longer. The
-     * latter is about the run's time over the calls that one group makes. */
+    /* The call may be off by this share of its duration or of `interval`, whichever is longer.
+     * `interval` is about the time from one call of a group to its next. */
     double tolerance;
     fc_ticks interval;
     /* Without noise, whether only a rehearsal of these very entries will do. */
@@ -42,7 +43,7 @@ typedef struct fc_rehearsal_request {
 typedef struct {
     const fc_rehearsal *rehearsal; /* valid until the next request */
     fc_ticks uncertainty;          /* of its exits */
-    bool is_estimate;              /* insisting would have done better */
+    bool is_estimate;              /* a rehearsal of the very same entries would be closer */
 } fc_replay;
 
 /* Rehearses the call if no rehearsal at hand will do. */

@@ -60,7 +60,7 @@ static void issue_operation(source_program *self, int rank, const fc_task *task,
                 .token = token_of(task),
                 .flags = (task->flags & FC_TASK_SYNCHRONOUS ? FC_OP_SYNCHRONOUS : 0) |
                          (task->flags & FC_TASK_REGISTERED ? FC_OP_REGISTERED : 0) |
-                         (task->flags & FC_TASK_NOTIFY_START ? FC_OP_TELL_START : 0),
+                         (task->flags & FC_TASK_NOTIFY_START ? FC_OP_NOTIFY_START : 0),
                 .cpu = task->stream};
     if (task->kind != FC_TASK_COMPUTE) {
         const fc_communicator *among = fc_source_communicator(self->source, task->communicator);

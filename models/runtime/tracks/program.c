@@ -36,7 +36,7 @@ static double survey_tracks(fc_routines *self, const fc_routine *routine, int *t
         for (guint j = 0; j < track->tasks->len; j++) {
             const fc_track_task *task = &g_array_index(track->tasks, fc_track_task, j);
             *threads = MAX(*threads, task->thread + 1);
-            self->program.shares |= task->kind == FC_TRACK_SHARE;
+            self->program.shares_node_resources |= task->kind == FC_TRACK_SHARE;
             if (task->kind != FC_TRACK_CALL)
                 continue;
             fc_call_site *site = task->site;

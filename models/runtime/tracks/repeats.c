@@ -1,4 +1,4 @@
-/* Adds to a step the repetitions that were left out of it, as the measured ones went. */
+/* Adds to a step the repetitions that were not simulated, at the pace of those that were. */
 #include "models/runtime/tracks/state.h"
 
 static const fc_account *account_at(const fc_routines *self, const fc_job_state *job, int worker,
@@ -14,8 +14,8 @@ void fc_repeats_mark(fc_member_state *member)
     g_array_append_val(member->marks, member->account);
 }
 
-/* Workers that wait for one another all go at one pace. If each took between a and b for every
- * measured repetition, so will they for the others; returns how far that is from the mean. */
+/* Gives the mean time of a repetition, and returns the furthest that any worker was from it.
+ * Workers that wait for one another all go at one pace, so the rest will stay within that range. */
 static fc_ticks measure(const fc_routines *self, const fc_job_state *job, fc_repeat repeat,
                         fc_ticks *mean)
 {

@@ -1,9 +1,11 @@
 /* Decides how many steps each routine runs, and reports its mean step.
  *
- * A job goes on until every other has run its own number of steps, so that each is measured among
- * all the others. A further step counts unless it is the last, which the others may not see out. */
+ * A job that has run its steps goes on until every other job has too, so that each is measured
+ * while all the others run. Its extra steps count, except the last, during which the others may
+ * stop. */
 #include "models/runtime/tracks/state.h"
 
+/* The first member to ask decides for all. A step that took no time is never repeated. */
 bool fc_steps_go_on(fc_routines *self, fc_job_state *job, int steps)
 {
     if (steps == job->granted && !job->closed) {

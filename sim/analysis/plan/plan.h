@@ -49,6 +49,3 @@ json_t *fc_candidate_why_missed(const fc_candidate *candidate, fc_target target)
 
 /* The result, or the first of its jobs, that does not fit its devices' memory; or NULL. */
 const json_t *fc_result_misfit(const json_t *result);
-
-/* Former names, until their last users have changed. */
-#define fc_plan_prepare fc_decision_prepare

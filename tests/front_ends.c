@@ -1,4 +1,7 @@
 /* The same work takes the same time, whichever kind of workload describes it. */
+#include "models/runtime/sources/schedule.h"
+#include "sim/engine/simulation.h"
+#include "sim/network/link_models.h"
 #include "tests/fuzz/archive.h"
 #include "tests/support.h"
 
@@ -202,4 +205,35 @@ FC_TEST(a_script_takes_the_shortcuts_of_a_lone_collective)
                      fc_test_number(alone, "network_bytes"));
         g_assert_cmpfloat(fc_test_number(script, "skipped_messages"), >, 0.8 * messages);
     }
+}
+
+/* Rank r computes for (r + 1) * 100 us. Then come an allreduce and, after that, 50 us more. */
+FC_TEST(a_stored_graph_may_have_collectives_among_its_dependencies)
+{
+    enum { RANKS = 4 };
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_platform) platform =
+        fc_test_platform("{nodes: {count: 4}, network: {link: {bandwidth: 1GB/s, latency: 10us}}}");
+    fc_location locations[RANKS] = {{0, 0}, {1, 0}, {2, 0}, {3, 0}};
+    fc_placement placement = {RANKS, RANKS, locations};
+    fc_schedule *schedule = fc_schedule_new("graph");
+    schedule->ranks = RANKS;
+    for (int rank = 0; rank < RANKS; rank++) {
+        const fc_task chain[] = {{.kind = FC_TASK_COMPUTE, .seconds = (rank + 1) * 100e-6},
+                                 {.kind = FC_TASK_CALL, .collective = FC_ALLREDUCE, .bytes = 1000},
+                                 {.kind = FC_TASK_COMPUTE, .seconds = 50e-6}};
+        uint32_t last = FC_NO_TASK;
+        for (size_t i = 0; i < G_N_ELEMENTS(chain); i++)
+            last = fc_schedule_add(schedule, (fc_scheduled_task){chain[i], .rank = rank}, last);
+    }
+    g_autoptr(fc_program) program =
+        fc_source_program(&diagnostics, &(fc_environment){platform, &placement, .seed = 1},
+                          fc_schedule_source(schedule, &diagnostics.error));
+    fc_simulation_setup setup = {&fc_plain_kernel, fc_link_model_named("loggp"), .tolerance = 0};
+    g_autoptr(fc_simulation) done =
+        fc_simulate(&diagnostics, setup, platform, &placement, 1, program);
+    g_assert_no_error(diagnostics.error);
+    g_autoptr(json_t) result = fc_simulation_result(done, false);
+    /* Two rounds of recursive doubling follow the last rank's entry. */
+    assert_near(1e6 * fc_test_number(result, "time_s"), 400 + 2 * (10 + 1) + 50, 1e-4);
 }

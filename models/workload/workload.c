@@ -1,13 +1,19 @@
 /* The table of the kinds of workload. */
 #include "models/workload/workload.h"
 
-extern const fc_workload_kind fc_workload_collective, fc_workload_calls, fc_workload_overlap,
-    fc_workload_replay, fc_workload_training, fc_workload_script, fc_workload_md;
+#define WORKLOADS(ROW)                                                                             \
+    ROW(fc_workload_collective)                                                                    \
+    ROW(fc_workload_calls)                                                                         \
+    ROW(fc_workload_overlap)                                                                       \
+    ROW(fc_workload_replay)                                                                        \
+    ROW(fc_workload_training)                                                                      \
+    ROW(fc_workload_script)                                                                        \
+    ROW(fc_workload_md)
 
-const fc_workload_kind *const fc_workload_kinds[] = {
-    &fc_workload_collective, &fc_workload_calls,  &fc_workload_overlap, &fc_workload_replay,
-    &fc_workload_training,   &fc_workload_script, &fc_workload_md,      NULL,
-};
+#define DECLARE(row) extern const fc_workload_kind row;
+#define ADDRESS(row) &(row),
+WORKLOADS(DECLARE)
+const fc_workload_kind *const fc_workload_kinds[] = {WORKLOADS(ADDRESS) NULL};
 
 const fc_workload_kind **fc_workload_kinds_of(const json_t *results)
 {

@@ -3,12 +3,15 @@
 
 #include "base/names.h"
 
-static const fc_link_model *const models[] = {
-    &fc_flow_model,
-    &fc_loggp_model,
-    &fc_primitives_model,
-    NULL,
-};
+#define LINK_MODELS(ROW)                                                                           \
+    ROW(fc_flow_model)                                                                             \
+    ROW(fc_loggp_model)                                                                            \
+    ROW(fc_primitives_model)
+
+#define DECLARE(row) extern const fc_link_model row;
+#define ADDRESS(row) &(row),
+LINK_MODELS(DECLARE)
+static const fc_link_model *const models[] = {LINK_MODELS(ADDRESS) NULL};
 
 const fc_link_model *fc_link_model_at(int index)
 {

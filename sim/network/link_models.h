@@ -3,8 +3,6 @@
 
 #include "sim/network/network.h"
 
-extern const fc_link_model fc_flow_model, fc_loggp_model, fc_primitives_model;
-
 /* The model at 0 is the default. NULL after the last. */
 const fc_link_model *fc_link_model_at(int index);
 

@@ -13,11 +13,21 @@
 #include "models/workload/replay/trace.h"
 #include "validate/readers/lines.h"
 
-extern const fc_log_format fc_log_nccl_json, fc_log_osu, fc_log_imb, fc_log_nccl_text,
-    fc_log_perftest, fc_log_netgauge, fc_log_lammps, fc_log_csv, fc_log_throughput;
-static const fc_log_format *const formats[] = {
-    &fc_log_nccl_json, &fc_log_osu,    &fc_log_imb, &fc_log_nccl_text, &fc_log_perftest,
-    &fc_log_netgauge,  &fc_log_lammps, &fc_log_csv, &fc_log_throughput};
+#define FORMATS(ROW)                                                                               \
+    ROW(fc_log_nccl_json)                                                                          \
+    ROW(fc_log_osu)                                                                                \
+    ROW(fc_log_imb)                                                                                \
+    ROW(fc_log_nccl_text)                                                                          \
+    ROW(fc_log_perftest)                                                                           \
+    ROW(fc_log_netgauge)                                                                           \
+    ROW(fc_log_lammps)                                                                             \
+    ROW(fc_log_csv)                                                                                \
+    ROW(fc_log_throughput)
+
+#define DECLARE(row) extern const fc_log_format row;
+#define ADDRESS(row) &(row),
+FORMATS(DECLARE)
+static const fc_log_format *const formats[] = {FORMATS(ADDRESS)};
 
 static const fc_key metadata_rows[] = {
     {"collective", FC_KEY_TEXT, .meaning = "What was measured"},

@@ -26,16 +26,17 @@ typedef struct {
     const char *protocol;      /* "LL", "LL128" or "Simple"; NULL for a call that MPI runs */
     /* The call is a kernel on a GPU stream with its own channels, as NCCL's calls are. */
     bool runs_on_own_stream;
-    GString
-        *fallbacks; /* says why the library ran another algorithm than its rule or the user named */
+    /* Says why the library ran another algorithm than its rule or the user named. */
+    GString *fallbacks;
     fc_connection_profiles profiles; /* what its messages pay; zero for the links' own costs */
     double launch_s;                 /* the time before a rank's first message */
     double reduction_Bps;            /* 0 where adding up takes no time of its own */
     fc_nccl_hop inside, between; /* inside a node and between nodes; calibration starts from them */
-    fc_method method;
+    fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */
     fc_layout *layout; /* NULL if nothing has needed it */
     uint64_t *starts;  /* of uneven blocks */
-    /* The call takes its time from the platform's measured curves, and runs as `priced`. */
+    /* Under the link model primitives, the call takes its time from the platform's measured curves.
+     * `launch_s` is then that time, and the algorithm is `priced`: a barrier that costs nothing. */
     bool is_priced, is_extrapolated;
     fc_algorithm priced;
     GPtrArray *lua_algorithms; /* that the plan has loaded and owns */

@@ -45,9 +45,9 @@ static bool price_from_curves(fc_diagnostics *diagnostics, const fc_call_request
                        .name = "measured",
                        .step = fc_algorithm_find(FC_BARRIER, "dissemination", false)->step};
     plan->method.algorithm = &plan->priced;
-    fc_connection_profile free = fc_profile_with_costs(platform->link, FC_BY_NOBODY,
-                                                       (fc_link_range){.bandwidth_Bps = INFINITY});
-    plan->profiles = (fc_connection_profiles){free, free};
+    fc_connection_profile no_cost = fc_profile_with_costs(
+        platform->link, FC_BY_NOBODY, (fc_link_range){.bandwidth_Bps = INFINITY});
+    plan->profiles = (fc_connection_profiles){no_cost, no_cost};
     fc_primitive call = {id, plan->nodes, plan->call.ranks, platform->library.kind == FC_NCCL};
     if (call.ranks > 1)
         plan->launch_s = fc_primitives_time_s(diagnostics, &platform->primitives, call, plan->bytes,
@@ -80,7 +80,7 @@ static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, 
         fc_lua_algorithms_prove_in_call(diagnostics, plan->lua_algorithms, &plan->call);
 }
 
-static void measure_ranks(fc_plan *plan)
+static void find_nodes_and_reach(fc_plan *plan)
 {
     if (plan->platform->node.ranks > 1) {
         plan->nodes = fc_plan_layout(plan)->nodes;
@@ -119,7 +119,7 @@ fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request
     if (collective->paired && ranks % 2)
         fc_fail(diagnostics, fc_call_request_at(request, "collective"),
                 "%s runs on pairs; give an even number of ranks, not %d", collective->name, ranks);
-    measure_ranks(plan);
+    find_nodes_and_reach(plan);
     fc_plan_set_data(diagnostics, request, seed, plan);
     if (fc_is_ok(diagnostics) &&
         !(platform->primitives.are_used && price_from_curves(diagnostics, request, plan)))

@@ -51,9 +51,9 @@ typedef struct {
     uint16_t context; /* messages match only within one context, as in an MPI communicator */
     uint8_t kind, flags;
     uint8_t cpu;     /* which of the rank's CPUs does it; they work side by side */
-    uint8_t nic;     /* counted on from the rank's own NIC */
+    uint8_t nic;     /* 0 is the rank's own NIC, 1 the node's next, and so on */
     uint8_t channel; /* each channel is a separate connection between two ranks */
-    uint8_t profile; /* 0 for MPI's costs, or a place in the program's `profiles`, from 1 */
+    uint8_t profile; /* 0 for MPI's costs, or n for the program's profiles[n - 1] */
 } fc_op;
 
 static inline bool fc_op_is_eager(const fc_op *send, const fc_connection_profile *profile)
@@ -149,7 +149,7 @@ struct fc_program {
 
     /* What it says about itself. */
     bool extrapolated; /* one of its prices lies beyond the platform's measured curves */
-    /* Names an operation's place in the workload, for a message. The caller frees the text. */
+    /* Names an operation's place in the workload, for an error. The caller frees the text. */
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */
     double (*progress)(const fc_program *program);

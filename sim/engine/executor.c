@@ -88,7 +88,7 @@ void fc_executor_free(fc_executor *executor)
     g_free(executor);
 }
 
-/* A request for an operation that only waits from `since` on. */
+/* A request for the queue in waits.h. The observer counts its wait from `since`. */
 static fc_request *new_wait(fc_executor *executor, const fc_op *op, fc_ticks since)
 {
     fc_request *request = fc_pool_take(&executor->requests);

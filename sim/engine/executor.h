@@ -37,10 +37,10 @@ struct fc_executor {
     fc_waits *waits;             /* NULL unless the program needs ordered completions */
     fc_observer *observer;       /* NULL unless something is watched */
     fc_ticks now;
-    uint64_t order; /* the next event's; events of one instant happen in this order */
+    uint64_t order; /* numbers the events, so that those of one instant keep their order */
     fc_events events;
     fc_matcher matcher;
-    fc_pool sends, requests; /* the second is for all operations but sends */
+    fc_pool sends, requests; /* the records of sends, and of all other operations */
     fc_ops ready;            /* made ready by the program, and not yet posted */
     fc_ticks *cpu_free;      /* when each CPU of each rank will have done all that it was given */
     fc_ticks *rank_end;      /* when each rank's latest operation finished */

@@ -246,7 +246,7 @@ static void receive(loggopsim *self, fc_request *request)
         fc_executor_started(&self->executor, &request->op);
 }
 
-/* An arrival occupies the receiver's CPU that has the sender's number. From here on the message's
+/* An arrival occupies the receiver's CPU of the same index as the send. From here on the message's
  * `ready` is when the receiver has all of it. */
 static void arrive(loggopsim *self, fc_request *request)
 {

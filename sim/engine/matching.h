@@ -7,8 +7,8 @@
 /* The traffic from one endpoint to another on one channel. MPI's communicators all share that,
  * while a library with a profile of its own, such as NCCL, has a pair for each context.
  *
- * A pair exists only while something holds
- * it: each waiting receive does, and each send from fc_matcher_hold until fc_matcher_drop. */
+ * A pair exists only while something holds it: each waiting receive does, and each send from
+ * fc_matcher_hold until fc_matcher_drop. */
 typedef struct fc_pair {
     struct fc_pair *next; /* in its mailbox's chain */
     uint32_t key;         /* the sender and the channel */

@@ -89,7 +89,8 @@ static double prepare_send(fc_executor *executor, fc_transfer *send)
 }
 
 /* The CPU copies an eager message's bytes right after its overhead, while the first of them leave.
- * A paced profile keeps it busy for longer still. */
+ * A paced profile (see pace_s_per_byte) keeps it busy for longer, which limits an NCCL channel's
+ * rate inside a node. */
 static void copy_eagerly(fc_executor *executor, const fc_network_message *message)
 {
     const fc_op *op = &message->request.op;
@@ -225,7 +226,7 @@ static void left(fc_messaging *self, fc_transfer *send)
 }
 
 /* The receiver's CPU copies the bytes from when the first arrived, and pays its overhead after the
- * last. A message that is not matched yet takes the CPU with the sender's number. */
+ * last. If no receive has matched yet, the receiver uses its CPU of the same index as the send. */
 static void arrived(fc_messaging *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;

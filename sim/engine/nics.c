@@ -38,8 +38,7 @@ static bool has_own_connection(const fc_op *op)
     return op->nic && op->channel == 0 && !op->profile;
 }
 
-/* Such a connection borrows the pair of a spare channel: 255 for NIC 1, 254 for NIC 2, etc.
- */
+/* Such a connection borrows the pair of a spare channel: 255 for NIC 1, 254 for NIC 2, etc. */
 static fc_pair *hold_own_connection(fc_executor *executor, const fc_op *op)
 {
     fc_op on_spare_channel = {.rank = op->rank, .peer = op->peer, .channel = (uint8_t)-op->nic};
@@ -61,7 +60,8 @@ static int find_port(fc_executor *executor, const fc_network_message *message)
     return ports.from;
 }
 
-/* The message is first on its connection. It takes a slot, and waits for the NIC. */
+/* The message is first on its connection. It takes a slot in the receiver's buffer, or stalls until
+ * fc_nics_free_slot. Then it waits for the NIC's gap. */
 static void offer_to_nic(fc_messaging *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;

@@ -64,8 +64,7 @@ bool fc_rendezvous_request(fc_messaging *self, fc_transfer *send)
 static void answer_advertised(fc_executor *executor, fc_transfer *send)
 {
     fc_ticks advertised = send->receive->op.ready, heard = advertised + send->message.latency;
-    /* An advertisement that came before the send was issued costs no second overhead.
-     */
+    /* An advertisement that came before the send was issued costs no second overhead. */
     fc_stage stage = heard <= fc_transfer_op(send)->ready ? FC_READY_TO_LEAVE : FC_CLEARED;
     FC_OBSERVE(executor, fc_observe_consider, send->receive);
     if (heard > executor->now)

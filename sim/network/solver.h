@@ -9,7 +9,7 @@
 
 typedef struct {
     int link_count;
-    int route_units;   /* in a whole flow; see fc_hop */
+    int route_units;   /* the `units` of an fc_hop that carries all of a flow's bytes */
     const void *links; /* passed to `capacity_Bps` */
     double (*capacity_Bps)(const void *links, int link);
     void *listener;

@@ -131,6 +131,7 @@ static void close_instance(fc_calls *self, fc_instance *instance)
     free_instance(self, instance);
 }
 
+/* Subtracts from the instance's `unfinished`, and frees the instance when that reaches 0. */
 static void count_off(fc_calls *self, fc_instance *instance, int finished)
 {
     g_assert(instance->unfinished >= finished);
@@ -145,7 +146,8 @@ static bool sends_no_messages(const fc_instance *instance)
 }
 
 /* A call that sends no messages is a pause for each member, from when the last has entered.
- * Where neighbours share a pause, its lane has their number as `next_step`. */
+ * With `shares_pauses`, consecutive members that leave at the same time share one pause. Its lane's
+ * `next_step` says how many they are. */
 static void pause_members(fc_calls *self, fc_instance *instance, fc_ticks now, fc_ops *ready)
 {
     g_assert(self->program->needs_ordered_completions);
@@ -199,8 +201,8 @@ static bool begin(fc_calls *self, fc_instance *instance, int position, fc_ops *r
     return busy > 0 || self->program->copies;
 }
 
-/* The caller counts the member off afterwards, so that the instance outlives the client's `left`.
- */
+/* Takes a member out of the call, begins its next kernel if that is queued, and tells the client.
+ * The caller calls count_off only afterwards, so that the instance outlives the client's `left`. */
 static void leave(fc_calls *self, fc_instance *instance, int position, fc_ticks time, fc_ops *ready)
 {
     fc_member *member = &instance->members[position];
@@ -285,7 +287,8 @@ bool fc_calls_enter(fc_calls *self, const fc_call_entry *entry, fc_ticks time, f
     return false;
 }
 
-/* Returns how many of the instance's `unfinished` this ends. */
+/* A lane has no more steps. If it was its member's last, the member leaves. Returns the number to
+ * pass to count_off. */
 static int end_lane(fc_calls *self, const fc_lane *lane, fc_ops *ready)
 {
     fc_instance *instance = lane->instance;

@@ -54,8 +54,10 @@ typedef struct {
     fc_prepared_call *prepared;
     const fc_call_request *request;
 
-    /* For a `request`: */
-    uint32_t place;        /* where it stands in the program */
+    /* For a `request`. The first member to enter has the call planned, so its algorithm and its
+     * size decide. The others must agree with it in collective and root and, unless one of the
+     * flags below is set, in size. */
+    uint32_t place;        /* for error messages, such as the line of a script */
     bool sizes_may_differ; /* between the members, as in a trace that rounds them */
     /* In a gatherv, scatterv or alltoallv a rank knows only what it sends itself: `blocks` has the
      * bytes for each member or, if it is NULL, each gets the request's `bytes`. */
@@ -83,8 +85,8 @@ const fc_plan *fc_prepared_plan(const fc_prepared_call *call);
 /* What one instance of the call sends. */
 fc_tally fc_prepared_tally(fc_prepared_call *call);
 
-/* For a program whose calls show only as it runs: reserves enough for any call on the default
- * stream. The flags say whether those may be GPU kernels, and may reduce in switches. */
+/* For a program whose calls are not known before the run: reserves enough for any call on the
+ * default stream. The flags say whether those may be GPU kernels, and may reduce in switches. */
 void fc_calls_expect_any(fc_calls *calls, bool kernels, bool switches);
 
 /* Adds a profile to the program's, and returns its number for fc_op.profile. */

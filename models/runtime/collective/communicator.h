@@ -22,7 +22,7 @@ typedef struct {
     uint16_t context;
 
     /* The rest is filled in when it is first needed. */
-    GHashTable *positions;    /* by rank, from 1 */
+    GHashTable *positions;    /* maps a rank to its position plus 1 */
     const fc_location *shape; /* see plans.c */
     int number;               /* from 1, in the order of first use */
     struct fc_call_queue *queues[1 + FC_CALL_STREAMS];

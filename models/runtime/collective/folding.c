@@ -67,7 +67,7 @@ static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name
     return true;
 }
 
-/* A lane's second step uses all its connections. */
+/* Pairs the links of all a lane's connections. Step 1, its second, sends on every one of them. */
 static bool pair_lane(proof *self, int rank, int lane)
 {
     const fc_plan *plan = self->plan;

@@ -48,7 +48,7 @@ static void issue_step(fc_calls *self, fc_lane *lane, fc_op op, fc_ops *ready)
         op.channel = instance->first_channel + message->channel;
         op.tag = fc_call_tag(instance->serial, message->tag);
         fc_ops_add(ready, op);
-        if (message->action > FC_RECV && pays_to_reduce)
+        if (message->action > FC_RECV && pays_to_reduce) /* a receive that reduces */
             lane->unreduced_bytes += message->bytes;
     }
     lane->unfinished = self->step.count;

@@ -1,8 +1,9 @@
 /* Gives calls the CPUs, channels, switches and profiles of the program that makes them.
  *
- * The executor sizes its arrays before the run, so all of these are reserved beforehand. Each lane
- * of a call has a CPU to itself, which for NCCL stands for a block of GPU threads. Those CPUs come
- * in four banks, after the ones that the program uses for its own work. */
+ * The executor sizes its arrays before the run, so CPUs and switches are reserved beforehand.
+ * A CPU here is a clock on which a rank's work queues: a core, a progress thread, or a block of GPU
+ * threads. A rank's first CPUs do the program's own work. Four banks follow, each with a CPU for
+ * every lane of a call. Calls in the same bank share its CPUs, and one with NO_BANK uses CPU 0. */
 #include "base/limits.h"
 #include "models/runtime/collective/state.h"
 
@@ -11,7 +12,8 @@ enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, MOST_PROFILES = UINT8_MAX, STREA
 /* The calls of each numbered stream have connections of their own, with routes of their own. */
 static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 32, 128, 160};
 
-/* This is the rule that calls.h describes. Kernels of different communicators run side by side. */
+/* This is the rule that calls.h describes. Kernels of different communicators run side by side,
+ * unless their contexts are equal modulo 4. */
 static int bank_of(const fc_communicator *communicator, int stream, const fc_plan *plan)
 {
     if (stream != FC_DEFAULT_STREAM)

@@ -54,10 +54,10 @@ typedef struct fc_instance {
     uint32_t serial; /* its number in its queue */
     uint16_t context, first_cpu;
     uint8_t stream, first_channel;
-    bool may_repeat; /* false for a barrier, and where uneven blocks make its steps differ */
-    int entered, begun;
-    int unfinished; /* the members that have yet to leave, and the busy lanes of its switches */
-    int *switches;  /* the program's endpoint for each switch that takes part */
+    bool may_repeat;    /* steady.c may skip its steps; false for a barrier or an uneven call */
+    int entered, begun; /* members so far; one that is FC_MEMBER_QUEUED has not begun */
+    int unfinished;     /* the members that have yet to leave, and the busy lanes of its switches */
+    int *switches;      /* the program's endpoint for each switch that takes part */
     fc_uneven_sends *uneven; /* of each member; NULL unless the call is uneven */
     struct fc_instance *previous_kernel, *next_kernel; /* on the same queue, while they are open */
     struct {
@@ -76,17 +76,18 @@ typedef struct fc_instance {
  */
 typedef struct {
     fc_instance *instance; /* NULL while the lane is free */
-    int64_t next_step;     /* of a free lane: the next free one, from 1 */
-    uint64_t unreduced_bytes;
-    fc_ticks latest; /* the latest end of its operations */
-    int unfinished;  /* operations of its present step */
-    uint32_t position : 24, number : 8;
+    /* The step to issue next. A free lane keeps the next free lane's index plus 1 here, and a pause
+     * the number of members that share it. */
+    int64_t next_step;
+    uint64_t unreduced_bytes;           /* received in this step, and still to be added up */
+    fc_ticks latest;                    /* the latest end of its operations */
+    int unfinished;                     /* operations of its present step */
+    uint32_t position : 24, number : 8; /* `number` is its index among that position's lanes */
 } fc_lane;
 
 /* How a condenser (../condensing/) takes over instances. */
 typedef struct fc_condenser_hooks {
-    /* May set the `condensed` of an instance that has just opened, to memory that is then its own.
-     */
+    /* May set the `condensed` of an instance that has just opened. The instance frees it. */
     void (*open)(struct fc_condenser_hooks *self, fc_instance *instance,
                  struct fc_condensed_site *site);
     void (*begin)(struct fc_condenser_hooks *self, fc_instance *instance, int position);
@@ -120,15 +121,14 @@ struct fc_calls {
     /* lanes.c */
     fc_lane *lanes;
     uint32_t lane_count, lane_capacity, busy_lanes;
-    uint32_t free_lane; /* from 1 */
+    uint32_t free_lane; /* the first free lane's index plus 1, or 0 */
     fc_step step;       /* the one that was issued last */
 
     struct fc_steady *steady;      /* NULL until a call repeats enough to be watched */
     fc_condenser_hooks *condenser; /* may be NULL */
 };
 
-/* The program's endpoint for a position in the algorithm, which numbers switches after the ranks.
- */
+/* The program's endpoint for a position. An algorithm numbers its switches after its ranks. */
 static inline int fc_instance_endpoint(const fc_instance *instance, int position)
 {
     int size = instance->communicator->size;
@@ -153,24 +153,25 @@ static inline fc_op fc_instance_send(const fc_instance *instance, fc_op send)
     return send;
 }
 
-/* plans.c. The first returns a borrowed result, or NULL after an error in `diagnostics`. */
+/* plans.c. fc_plans_find returns a borrowed result, or NULL after an error in `diagnostics`. */
 fc_prepared_call *fc_plans_find(fc_calls *calls, fc_diagnostics *diagnostics,
                                 fc_communicator *communicator, const fc_call_request *request,
                                 bool over_mpi);
 void fc_plans_clear(fc_calls *calls);
 void fc_prepared_release(void *call);
 
-/* resources.c. Before the run, the first reserves what a call needs. Later it only checks that this
- * was done. */
+/* resources.c. Before the run, fc_resources_reserve reserves what a call needs. Later it only
+ * checks that this was done. */
 bool fc_resources_reserve(fc_calls *calls, const fc_communicator *communicator, int stream,
                           const fc_plan *plan);
 void fc_resources_assign(fc_calls *calls, fc_instance *instance);
 void fc_resources_clear(fc_calls *calls);
 
-/* lanes.c. The first returns how many of the position's lanes have something to do. */
+/* lanes.c. fc_lanes_start returns how many of the position's lanes have something to do. */
 int fc_lanes_start(fc_calls *calls, fc_instance *instance, int position, fc_ticks time,
                    fc_ops *ready);
-/* Issues the next step of the lane that `last` finished a step of. False if it has no more. */
+/* `last` has completed its lane's step or launch. Issues the lane's reduction, if one is due, or
+ * else its next step. False if the lane has no more. */
 bool fc_lane_advance(fc_calls *calls, const fc_op *last, fc_ticks time, fc_ops *ready);
 uint32_t fc_lane_take(fc_calls *calls, fc_instance *instance, int position);
 void fc_lane_release(fc_calls *calls, uint32_t token);

@@ -7,7 +7,8 @@
  * stretch is added to all later times. */
 #include "models/runtime/collective/state.h"
 
-/* Fewer repeated steps than these, in a lane and in all lanes, are not worth an approximation. */
+/* Skipping is tried only if a lane has LEAST_STEPS repeated steps ahead of it, and all lanes
+ * together have LEAST_WORK. */
 enum { LEAST_STEPS = 24, LEAST_WORK = 200000, FIRST_WINDOW = 8 };
 
 /* What has been measured of one lane. */
@@ -32,7 +33,8 @@ struct fc_steady {
     GArray *watches; /* by the index of the lane */
     int window;
     uint32_t witness; /* the lane whose windows the listener is told of */
-    uint64_t notes;   /* the steps issued so far, by which the next two are timed */
+    uint64_t notes;   /* the steps issued so far */
+    /* The values of `notes` at which to look for a steady state, and to double the window. */
     uint64_t next_look, next_growth;
 };
 

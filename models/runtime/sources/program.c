@@ -7,6 +7,8 @@
 /* An operation's token is its task's `id` or, with this bit, the `place` of a blocking task. */
 #define BLOCKING UINT32_C(0x80000000)
 
+/* What a rank waits for: one task (a blocking one, or FC_TASK_WAIT), the count of
+ * FC_TASK_WAIT_UNTIL, or any task (FC_TASK_WAIT_ANY). It is RUNNING only inside `proceed`. */
 typedef enum { RUNNING, AWAITS_TOKEN, AWAITS_COUNT, AWAITS_ANY, ENDED } rank_stage;
 
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
     fc_source *source;
     fc_calls *calls;
     rank_state *ranks;
-    /* Of a dynamic source: the place of each unfinished task that is not blocking, by key_of. */
+    /* Of a dynamic source: the place of each unfinished task that is not blocking, by key_of.
+     * FC_TASK_WAIT takes a task that is not here to have finished. */
     GHashTable *places;
     uint64_t own_operations; /* those that are unfinished and belong to no call */
     /* A dynamic source cannot be folded, so its large calls are condensed instead. */
@@ -165,6 +168,8 @@ static void proceed(source_program *self, int rank, fc_ticks time, fc_ops *ready
     }
 }
 
+/* A task has ended: its operation has finished, or the rank has left its call (this is the `left`
+ * of fc_calls_client). If the rank was waiting for that, it goes on. */
 static void finish_task(fc_program *program, int rank, uint32_t token, fc_ticks time, fc_ops *ready)
 {
     source_program *self = (source_program *)program;
@@ -182,7 +187,8 @@ static void finish_task(fc_program *program, int rank, uint32_t token, fc_ticks 
         proceed(self, rank, state->latest, ready);
 }
 
-/* A dynamic source starts after an empty computation, which ends when a late rank really starts. */
+/* A slow rank may start late. A dynamic source must not be asked before then, so each of its ranks
+ * begins with a computation of no length, which the executor delays until the rank's start. */
 static void start(fc_program *program, int rank, fc_ops *ready)
 {
     source_program *self = (source_program *)program;
@@ -300,7 +306,8 @@ static double audit(fc_program *program)
     return self->clock.uncertainty > 0 ? self->clock.uncertainty / end : 0;
 }
 
-/* Only NCCL's calls between nodes with several GPUs can be folded. */
+/* A dynamic source's call is condensed only so that its rehearsal can be folded, which is possible
+ * only for NCCL's calls between nodes with several GPUs. */
 static void allow_condensing(source_program *self, const fc_environment *environment)
 {
     const fc_platform *platform = environment->platform;

@@ -3,8 +3,8 @@
 
 typedef struct {
     uint32_t first, end; /* its tasks in the schedule */
-    uint32_t next;       /* the first that has not been looked at for having no predecessor */
-    uint32_t given;
+    uint32_t next;       /* where the search for tasks without predecessors goes on */
+    uint32_t given;      /* how many `next` has handed out */
 } rank_tasks;
 
 typedef struct {

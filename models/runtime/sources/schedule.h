@@ -12,7 +12,7 @@ typedef struct {
 /* Both tasks belong to the same rank. */
 typedef struct {
     uint32_t before, after;
-    bool on_start; /* `after` waits only for `before` to start */
+    bool on_start; /* `after` waits only for `before` to start, which must not be a call */
 } fc_dependency;
 
 typedef struct {
@@ -29,7 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_schedule, fc_schedule_free)
 
 #define FC_NO_TASK UINT32_MAX
 
-/* Appends a task that waits for the task `after`, if there is one, and returns its index. */
+/* Appends a task and returns its index. It waits for the task with the index `after`, unless that
+ * is FC_NO_TASK. It must be a computation, a message or a call, and not FC_TASK_BLOCKING. */
 uint32_t fc_schedule_add(fc_schedule *schedule, fc_scheduled_task task, uint32_t after);
 
 /* Takes the schedule. Fails with FC_ERROR_STUCK when its dependencies form a cycle. */

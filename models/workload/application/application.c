@@ -26,20 +26,20 @@ const fc_column fc_application_columns[] = {
 typedef struct {
     double compute_s;
     fc_ticks end;
-    bool has_ended; /* its program has, though its last tasks may be unfinished */
+    bool has_ended; /* the inner source has no more tasks, though some may be unfinished */
 } rank_times;
 
 typedef struct {
     fc_source source;
-    fc_source *program;
+    fc_source *inner; /* the script's or the trace's */
     fc_diagnostics *diagnostics;
     const fc_platform *platform;
     const fc_location *locations;
     fc_choice choice;
-    fc_value *linear; /* the name of that algorithm */
+    fc_value *linear; /* the name "linear", for choose_algorithm */
     double compute_scale;
     rank_times *ranks;
-    double messages, bytes; /* from point to point */
+    double messages, bytes; /* of point-to-point sends, without those of collectives */
     bool is_extrapolated;
 } application;
 
@@ -83,7 +83,7 @@ static void choose_algorithm(application *self, const fc_task *task, fc_task_det
         details->algorithm = self->choice.named[task->collective];
 }
 
-/* A rank ends when its program has, and all that it started has finished. */
+/* When the inner source has no more tasks, the rank first waits for all that it has started. */
 static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_task_details *details)
 {
     application *self = (application *)source;
@@ -93,7 +93,7 @@ static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_ta
         *task = (fc_task){.kind = FC_TASK_END};
         return;
     }
-    self->program->next(self->program, rank, now, task, details);
+    self->inner->next(self->inner, rank, now, task, details);
     if (task->kind == FC_TASK_END) {
         own->has_ended = true;
         *task = (fc_task){.kind = FC_TASK_WAIT_UNTIL, .bytes = 0};
@@ -111,14 +111,14 @@ static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_ta
 
 static char *locate(const fc_source *source, int rank, uint32_t place)
 {
-    const fc_source *program = ((const application *)source)->program;
-    return program->locate(program, rank, place);
+    const fc_source *inner = ((const application *)source)->inner;
+    return inner->locate(inner, rank, place);
 }
 
 static double progress(const fc_source *source, double of_calls)
 {
-    const fc_source *program = ((const application *)source)->program;
-    return program->progress(program, of_calls);
+    const fc_source *inner = ((const application *)source)->inner;
+    return inner->progress(inner, of_calls);
 }
 
 /* All of a rank's time that is not its own computation counts as inside MPI. */
@@ -146,8 +146,8 @@ static void report(const fc_source *source, json_t *result)
                                              inside_s, "rank_mpi_time_s", inside, "p2p_messages",
                                              fc_json_count(self->messages), "p2p_bytes",
                                              fc_json_count(self->bytes)));
-    if (self->program->report)
-        self->program->report(self->program, result);
+    if (self->inner->report)
+        self->inner->report(self->inner, result);
     if (self->is_extrapolated)
         json_object_set_new(result, "extrapolated", json_true());
 }
@@ -155,7 +155,7 @@ static void report(const fc_source *source, json_t *result)
 static void free_application(fc_source *source)
 {
     application *self = (application *)source;
-    fc_source_free(self->program);
+    fc_source_free(self->inner);
     fc_choice_clear(&self->choice);
     fc_value_unref(self->linear);
     g_free(self->ranks);
@@ -174,15 +174,15 @@ void fc_application_check(fc_diagnostics *diagnostics, const fc_value *workload)
 }
 
 fc_source *fc_application_source(fc_diagnostics *diagnostics, const fc_value *workload,
-                                 const fc_environment *environment, fc_source *program)
+                                 const fc_environment *environment, fc_source *inner)
 {
-    if (!program)
+    if (!inner)
         return NULL;
     application *self = g_new(application, 1);
-    *self = (application){.source = {.communicators = program->communicators,
+    *self = (application){.source = {.communicators = inner->communicators,
                                      .cpus = 1,
-                                     .any_source = program->any_source,
-                                     .sizes_may_differ = program->sizes_may_differ,
+                                     .any_source = inner->any_source,
+                                     .sizes_may_differ = inner->sizes_may_differ,
                                      .is_dynamic = true,
                                      .prepare = prepare,
                                      .next = next,
@@ -190,13 +190,13 @@ fc_source *fc_application_source(fc_diagnostics *diagnostics, const fc_value *wo
                                      .progress = progress,
                                      .report = report,
                                      .free = free_application},
-                          .program = program,
+                          .inner = inner,
                           .diagnostics = diagnostics,
                           .platform = environment->platform,
                           .locations = environment->placement->locations,
                           .choice = fc_choice_read(diagnostics, workload, environment->platform),
                           .linear = fc_value_scalar("linear", FC_NOWHERE),
                           .compute_scale = read_compute_scale(diagnostics, workload),
-                          .ranks = g_new0(rank_times, fc_source_ranks(program))};
+                          .ranks = g_new0(rank_times, fc_source_ranks(inner))};
     return &self->source;
 }

@@ -1,4 +1,7 @@
-/* Runs a script on every rank, each as a coroutine that yields at its calls. */
+/* Runs a script on every rank, each as a coroutine that yields at its calls.
+ *
+ * The script gets no callback when a task ends. The runtime asks for a rank's next task only when
+ * the rank may go on, and that resumes the coroutine: so wait(r) returns once r has finished. */
 #include "base/limits.h"
 #include "models/workload/application/application.h"
 #include "models/workload/script/scripting.h"
@@ -71,44 +74,46 @@ static void add_constants(fc_script *self)
     lua_pop(lua, 1);
 }
 
-static void resume(fc_script *self, int number)
+/* Runs a rank's coroutine until it next yields. The function at which it last yielded returns what
+ * is pushed here: a group, a request, or nothing. */
+static void resume(fc_script *self, int rank_number)
 {
-    fc_script_rank *rank = &self->ranks[number];
+    fc_script_rank *rank = &self->ranks[rank_number];
     int arguments = 0;
     if (!rank->thread) {
         rank->thread = fc_sandbox_thread(self->sandbox);
         rank->allowance = FIRST_ALLOWANCE;
-        lua_pushinteger(rank->thread, number);
+        lua_pushinteger(rank->thread, rank_number);
         lua_setfield(rank->thread, -2, "rank");
         arguments = 1;
     } else if (rank->split) {
         fc_script_finish_split(self, rank);
         arguments = 1;
-    } else if (rank->gives_request) {
-        lua_pushinteger(rank->thread, rank->requests);
+    } else if (rank->returns_request) {
+        lua_pushinteger(rank->thread, rank->last_request);
         arguments = 1;
     }
     char whose[32];
-    g_snprintf(whose, sizeof whose, " (on rank %d)", number);
-    self->rank = number;
-    rank->gives_request = false;
+    g_snprintf(whose, sizeof whose, " (on rank %d)", rank_number);
+    self->rank = rank_number;
+    rank->returns_request = false;
     self->sandbox->allowance = rank->allowance + ALLOWANCE_OF_CALL;
     rank->has_ended = fc_sandbox_resume(self->sandbox, rank->thread, arguments, whose) != LUA_YIELD;
     rank->allowance = self->sandbox->allowance;
 }
 
-static void next(fc_source *source, int number, fc_ticks now G_GNUC_UNUSED, fc_task *task,
+static void next(fc_source *source, int rank_number, fc_ticks now G_GNUC_UNUSED, fc_task *task,
                  fc_task_details *details)
 {
     fc_script *self = (fc_script *)source;
-    fc_script_rank *rank = &self->ranks[number];
+    fc_script_rank *rank = &self->ranks[rank_number];
     self->details = details;
-    while (!rank->has_ended && rank->given == rank->tasks->len) {
-        rank->given = rank->tasks->len = 0;
-        resume(self, number);
+    while (!rank->has_ended && rank->next_task == rank->tasks->len) {
+        rank->next_task = rank->tasks->len = 0;
+        resume(self, rank_number);
     }
     *task = rank->has_ended ? (fc_task){.kind = FC_TASK_END}
-                            : g_array_index(rank->tasks, fc_task, rank->given++);
+                            : g_array_index(rank->tasks, fc_task, rank->next_task++);
     self->ended += rank->has_ended;
 }
 
@@ -198,7 +203,6 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
     fc_script *self = g_new(fc_script, 1);
     *self = (fc_script){.source = {.communicators = fc_communicators_new(ranks),
                                    .any_source = true,
-
                                    .next = next,
                                    .locate = locate,
                                    .progress = progress,

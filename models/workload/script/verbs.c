@@ -1,12 +1,15 @@
-/* The functions that a script calls. Each notes its tasks and yields. As globals they work on all
- * the ranks, and as methods on a group. Lua's errors are long jumps, so these own nothing. */
+/* The verbs: the functions that a script calls, such as compute, iallreduce and wait. Each appends
+ * its tasks to the rank's list and yields. As globals they work on all the ranks, and as methods on
+ * a group, which is the script's name for a communicator. A Lua error is a long jump that skips
+ * cleanups, so a verb must hold no memory of its own. */
 #include <string.h>
 
 #include "base/limits.h"
 #include "models/collective/lua/lua_algorithm.h"
 #include "models/workload/script/scripting.h"
 
-enum { SCRIPT = 1, IS_METHOD, DETAIL, IS_BLOCKING };
+/* A verb's upvalues. VARIANT is the collective, or FC_TASK_SEND or FC_TASK_RECV. */
+enum { SCRIPT = 1, IS_METHOD, VARIANT, IS_BLOCKING };
 enum { SPLIT_BYTES = 8, NO_COLOUR = -1 };
 
 typedef struct {
@@ -14,35 +17,36 @@ typedef struct {
     int position;
 } group;
 
+/* What one rank passes to split, and the group that it gets. */
 typedef struct {
     lua_Integer colour, key;
     int position;
     group result;
-} applicant;
+} split_member;
 
 struct fc_split {
     uint32_t parent;
     int entered, left, size;
-    applicant members[];
+    split_member members[];
 };
 
-/* What a function has been called on. */
+/* One call of a verb: who calls, on which group, and the task as far as all verbs share it. */
 typedef struct {
     fc_script *script;
     fc_script_rank *rank;
     group group;
     int size;
     fc_task task;
-} context;
+} verb_call;
 
-static context begin(lua_State *lua)
+static verb_call begin(lua_State *lua)
 {
     fc_script *script = lua_touserdata(lua, lua_upvalueindex(SCRIPT));
-    context self = {script,
-                    &script->ranks[script->rank],
-                    {0, script->rank},
-                    0,
-                    {.place = (uint32_t)fc_sandbox_line(lua)}};
+    verb_call self = {script,
+                      &script->ranks[script->rank],
+                      {0, script->rank},
+                      0,
+                      {.place = (uint32_t)fc_sandbox_line(lua)}};
     if (lua_toboolean(lua, lua_upvalueindex(IS_METHOD))) {
         const group *own = luaL_testudata(lua, 1, "group");
         if (own)
@@ -62,12 +66,12 @@ static context begin(lua_State *lua)
     return self;
 }
 
-static void add(const context *self, fc_task task)
+static void add(const verb_call *self, fc_task task)
 {
     bool is_request = task.kind != FC_TASK_COMPUTE && task.kind != FC_TASK_WAIT &&
                       task.kind != FC_TASK_WAIT_UNTIL;
-    task.id = is_request ? ++self->rank->requests : task.id;
-    self->rank->gives_request = is_request && !(task.flags & FC_TASK_BLOCKING);
+    task.id = is_request ? ++self->rank->last_request : task.id;
+    self->rank->returns_request = is_request && !(task.flags & FC_TASK_BLOCKING);
     g_array_append_val(self->rank->tasks, task);
 }
 
@@ -79,7 +83,7 @@ static uint64_t check_bytes(lua_State *lua, int index)
     return (uint64_t)bytes;
 }
 
-static int check_rank(lua_State *lua, const context *self, int index)
+static int check_rank(lua_State *lua, const verb_call *self, int index)
 {
     lua_Integer rank = luaL_checkinteger(lua, index);
     if (rank < 0 || rank >= self->size)
@@ -91,7 +95,7 @@ static int check_rank(lua_State *lua, const context *self, int index)
 
 static int compute(lua_State *lua)
 {
-    context self = begin(lua);
+    verb_call self = begin(lua);
     self.task.kind = FC_TASK_COMPUTE;
     self.task.seconds = fc_sandbox_quantity(lua, 1, fc_parse_time);
     luaL_argcheck(lua, self.task.seconds <= 1e9, 1, "above the limit of 10^9 seconds");
@@ -99,58 +103,63 @@ static int compute(lua_State *lua)
     return lua_yield(lua, 0);
 }
 
-/* `any` is a text, so that the -1 of an edge's neighbour is a mistake and no wildcard. */
+/* The wildcard `any` is a string, not -1. So recv(rank - 1) on rank 0 is reported as a mistake. */
 static bool is_any(lua_State *lua, int index)
 {
     return lua_type(lua, index) == LUA_TSTRING && !strcmp(lua_tostring(lua, index), "any");
 }
 
-static fc_task message(lua_State *lua, const context *self, fc_task_kind kind, int peer, int bytes)
+/* Reads a send or a receive from the Lua arguments with these indices. The tag follows the size. */
+static fc_task message(lua_State *lua, const verb_call *self, fc_task_kind kind, int peer_index,
+                       int size_index)
 {
     fc_task task = self->task;
-    bool receives = kind == FC_TASK_RECV, any_tag = receives && is_any(lua, bytes + 1);
-    lua_Integer tag = any_tag ? 0 : luaL_optinteger(lua, bytes + 1, 0);
-    luaL_argcheck(lua, tag >= 0 && tag <= INT32_MAX, bytes + 1, "a tag is from 0 to 2^31 - 1");
-    task.kind = lua_toboolean(lua, peer) ? kind : FC_TASK_NOTHING;
+    bool receives = kind == FC_TASK_RECV, any_tag = receives && is_any(lua, size_index + 1);
+    lua_Integer tag = any_tag ? 0 : luaL_optinteger(lua, size_index + 1, 0);
+    luaL_argcheck(lua, tag >= 0 && tag <= INT32_MAX, size_index + 1, "a tag is from 0 to 2^31 - 1");
+    task.kind = lua_toboolean(lua, peer_index) ? kind : FC_TASK_NOTHING;
     task.tag = any_tag ? FC_ANY_TAG : (uint32_t)tag;
-    task.bytes = receives && lua_isnoneornil(lua, bytes) ? 0 : check_bytes(lua, bytes);
+    task.bytes = receives && lua_isnoneornil(lua, size_index) ? 0 : check_bytes(lua, size_index);
     if (task.kind != FC_TASK_NOTHING)
-        task.peer = receives && is_any(lua, peer) ? FC_ANY_SOURCE : check_rank(lua, self, peer);
+        task.peer =
+            receives && is_any(lua, peer_index) ? FC_ANY_SOURCE : check_rank(lua, self, peer_index);
     return task;
 }
 
 static int send_or_receive(lua_State *lua)
 {
-    context self = begin(lua);
-    add(&self, message(lua, &self, lua_tointeger(lua, lua_upvalueindex(DETAIL)), 1, 2));
+    verb_call self = begin(lua);
+    add(&self, message(lua, &self, lua_tointeger(lua, lua_upvalueindex(VARIANT)), 1, 2));
     return lua_yield(lua, 0);
 }
 
 static int sendrecv(lua_State *lua)
 {
-    context self = begin(lua);
+    verb_call self = begin(lua);
     fc_task receive = message(lua, &self, FC_TASK_RECV, 2, 3),
             send = message(lua, &self, FC_TASK_SEND, 1, 3);
     receive.flags = 0;
     add(&self, receive);
-    fc_task wait = {.kind = FC_TASK_WAIT, .id = self.rank->requests};
+    fc_task wait = {.kind = FC_TASK_WAIT, .id = self.rank->last_request};
     add(&self, send);
     add(&self, wait);
     return lua_yield(lua, 0);
 }
 
-static void wait_for(lua_State *lua, const context *self, int index)
+static void wait_for(lua_State *lua, const verb_call *self, int index)
 {
     int is_integer = 0;
     lua_Integer request = lua_tointegerx(lua, index, &is_integer);
-    if (!is_integer || request < 1 || request > self->rank->requests)
+    if (!is_integer || request < 1 || request > self->rank->last_request)
         luaL_error(lua, "wait takes what isend, irecv or a collective such as iallreduce returned");
     add(self, (fc_task){.kind = FC_TASK_WAIT, .id = (uint32_t)request});
 }
 
+/* wait() waits until none of the rank's tasks is unfinished. With arguments, that first task has a
+ * limit that always holds, and an FC_TASK_WAIT follows for each request. */
 static int wait_for_all(lua_State *lua)
 {
-    context self = begin(lua);
+    verb_call self = begin(lua);
     int count = lua_gettop(lua);
     add(&self, (fc_task){.kind = FC_TASK_WAIT_UNTIL, .bytes = count ? INT_MAX : 0});
     for (int i = 1; i <= count; i++) {
@@ -163,7 +172,7 @@ static int wait_for_all(lua_State *lua)
     return lua_yield(lua, 0);
 }
 
-static void read_options(lua_State *lua, context *self, int index)
+static void read_options(lua_State *lua, verb_call *self, int index)
 {
     bool is_rooted = fc_collectives[self->task.collective].rooted;
     if (is_rooted && lua_type(lua, index) == LUA_TNUMBER)
@@ -191,7 +200,7 @@ static void read_options(lua_State *lua, context *self, int index)
 
 /* A list of sizes: what this rank sends to each in an alltoallv, or each one's block of an
  * allgatherv. */
-static uint64_t read_blocks(lua_State *lua, const context *self)
+static uint64_t read_blocks(lua_State *lua, const verb_call *self)
 {
     if (lua_rawlen(lua, 1) != (lua_Unsigned)self->size)
         luaL_error(lua, "give one size, or a list of one for each of the %d ranks", self->size);
@@ -207,9 +216,9 @@ static uint64_t read_blocks(lua_State *lua, const context *self)
 
 static int collective(lua_State *lua)
 {
-    context self = begin(lua);
+    verb_call self = begin(lua);
     self.task.kind = FC_TASK_CALL;
-    self.task.collective = (uint8_t)lua_tointeger(lua, lua_upvalueindex(DETAIL));
+    self.task.collective = (uint8_t)lua_tointeger(lua, lua_upvalueindex(VARIANT));
     const fc_collective *which = &fc_collectives[self.task.collective];
     if (which->size != FC_SIZE_NONE)
         self.task.bytes =
@@ -223,17 +232,17 @@ static int collective(lua_State *lua)
 /* As in MPI, it costs an allgather, which no rank leaves before all have entered. */
 static int split(lua_State *lua)
 {
-    context self = begin(lua);
-    applicant own = {luaL_optinteger(lua, 1, NO_COLOUR),
-                     luaL_optinteger(lua, 2, 0),
-                     self.group.position,
-                     {0, 0}};
+    verb_call self = begin(lua);
+    split_member own = {luaL_optinteger(lua, 1, NO_COLOUR),
+                        luaL_optinteger(lua, 2, 0),
+                        self.group.position,
+                        {0, 0}};
     luaL_argcheck(lua, own.colour >= 0 || lua_isnoneornil(lua, 1), 1,
                   "a colour is from 0 up, or nil for no group");
     void *key = GUINT_TO_POINTER(self.group.communicator);
     struct fc_split *common = g_hash_table_lookup(self.script->open_splits, key);
     if (!common) {
-        common = g_malloc0(sizeof *common + self.size * sizeof(applicant));
+        common = g_malloc0(sizeof *common + self.size * sizeof(split_member));
         *common = (struct fc_split){.parent = self.group.communicator, .size = self.size};
         g_hash_table_add(self.script->splits, common);
         g_hash_table_insert(self.script->open_splits, key, common);
@@ -250,9 +259,9 @@ static int split(lua_State *lua)
     return lua_yield(lua, 0);
 }
 
-static int compare_applicants(const void *a, const void *b)
+static int compare_members(const void *a, const void *b)
 {
-    const applicant *x = a, *y = b;
+    const split_member *x = a, *y = b;
     return x->colour != y->colour ? (x->colour > y->colour) - (x->colour < y->colour)
            : x->key != y->key     ? (x->key > y->key) - (x->key < y->key)
                                   : x->position - y->position;
@@ -262,8 +271,8 @@ static void form_groups(fc_script *self, struct fc_split *common)
 {
     GPtrArray *communicators = self->source.communicators;
     const int *parents = fc_source_communicator(&self->source, common->parent)->members;
-    g_autofree applicant *sorted = g_memdup2(common->members, common->size * sizeof *sorted);
-    qsort(sorted, common->size, sizeof *sorted, compare_applicants);
+    g_autofree split_member *sorted = g_memdup2(common->members, common->size * sizeof *sorted);
+    qsort(sorted, common->size, sizeof *sorted, compare_members);
     self->contexts++;
     for (int first = 0, end = 0; first < common->size; first = end) {
         while (end < common->size && sorted[end].colour == sorted[first].colour)
@@ -286,7 +295,7 @@ void fc_script_finish_split(fc_script *self, fc_script_rank *rank)
                 "only %d of the group's %d ranks call this split", common->entered, common->size);
     else if (common->left == 0)
         form_groups(self, common);
-    const applicant *own = &common->members[rank->position];
+    const split_member *own = &common->members[rank->position];
     if (own->colour == NO_COLOUR || common->entered < common->size) {
         lua_pushnil(rank->thread);
     } else {
@@ -313,15 +322,15 @@ static int find_in_group(lua_State *lua)
     return 1;
 }
 
-/* To the library, which lies under the methods on the stack, and to those. */
-static void add_verb(fc_script *self, const char *name, lua_CFunction function, int detail,
+/* Adds a verb to the two tables on top of the stack: the globals, and above them the methods. */
+static void add_verb(fc_script *self, const char *name, lua_CFunction function, int variant,
                      bool is_blocking)
 {
     lua_State *lua = self->sandbox->lua;
     for (int is_method = 0; is_method < 2; is_method++) {
         lua_pushlightuserdata(lua, self);
         lua_pushboolean(lua, is_method);
-        lua_pushinteger(lua, detail);
+        lua_pushinteger(lua, variant);
         lua_pushboolean(lua, is_blocking);
         lua_pushcclosure(lua, function, IS_BLOCKING);
         lua_setfield(lua, is_method ? -2 : -3, name);
@@ -337,14 +346,15 @@ void fc_script_add_verbs(fc_script *self)
     add_verb(self, "wait", wait_for_all, 0, true);
     add_verb(self, "sendrecv", sendrecv, 0, true);
     add_verb(self, "split", split, 0, true);
-    for (int blocks = 0; blocks < 2; blocks++) {
-        add_verb(self, &"isend"[blocks], send_or_receive, FC_TASK_SEND, blocks);
-        add_verb(self, &"irecv"[blocks], send_or_receive, FC_TASK_RECV, blocks);
+    /* A blocking verb has the name of the non-blocking one without its first letter. */
+    for (int is_blocking = 0; is_blocking < 2; is_blocking++) {
+        add_verb(self, &"isend"[is_blocking], send_or_receive, FC_TASK_SEND, is_blocking);
+        add_verb(self, &"irecv"[is_blocking], send_or_receive, FC_TASK_RECV, is_blocking);
         for (int id = 0; id < FC_COLLECTIVE_COUNT; id++) {
             g_autofree char *name = g_strdelimit(
-                g_strconcat(blocks ? "" : "i", fc_collectives[id].name, NULL), "-", '_');
+                g_strconcat(is_blocking ? "" : "i", fc_collectives[id].name, NULL), "-", '_');
             if (fc_collectives[id].before != FC_NOBODY)
-                add_verb(self, name, collective, id, blocks);
+                add_verb(self, name, collective, id, is_blocking);
         }
     }
     luaL_newmetatable(lua, "group");

@@ -26,7 +26,7 @@ struct flow_progress {
     fc_ticks due; /* when the ticket comes up */
     fc_ticks end; /* if it keeps its rate. Before it has one, this holds its bytes */
     double rate_Bps;
-    float start;
+    float start; /* in ticks; only for the rough duration that note_change needs */
 };
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     uint64_t order;
     size_t live, abandoned; /* counts of flows, and of tickets */
     size_t changes;         /* flows that have come or gone and need the next update */
-    bool costly;            /* the last update was */
+    bool costly;            /* the last update was costly, so the next may be put off */
     fc_ticks update_due;
 } incremental;
 

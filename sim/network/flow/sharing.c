@@ -6,7 +6,8 @@
 /* Rates that are closer than this are taken to be equal. */
 static const double SAME = 1e-10;
 
-/* Loads are in bytes a second times units. */
+/* A capacity or a load is a rate in bytes a second, multiplied by units. A flow's units on a link
+ * say what share of its bytes cross that link; see fc_hop. */
 typedef struct {
     double capacity;
     double load; /* of the flows that are not open */

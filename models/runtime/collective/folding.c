@@ -114,6 +114,20 @@ static bool has_gaps(const fc_connection_profiles *profiles)
            fc_profile_costs(&profiles->internal, 0).gap_s > 0;
 }
 
+/* The copies of a ring keep in step only while its NICs set the pace. If a step is shorter than the
+ * latency between nodes, the channels can slide against one another. A rounding error is enough to
+ * start that, and it changes the time by several percent. */
+static bool may_drift(const fc_plan *plan, const fc_step *step)
+{
+    const fc_connection_profile *network = &plan->profiles.network;
+    if (!g_str_equal(plan->method.algorithm->nccl, "ring") || step->count == 0)
+        return false;
+    int lanes_of_nic = fc_plan_lanes(plan) / plan->layout->most;
+    double step_s = lanes_of_nic * fc_profile_wire_bytes(network, step->messages[0].bytes) /
+                    network->link->bandwidth_Bps;
+    return step_s < fc_profile_costs(network, 0).latency_s;
+}
+
 bool fc_plan_has_copies(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
@@ -127,8 +141,9 @@ bool fc_plan_has_copies(const fc_plan *plan)
             return false;
     fc_step step = {0};
     fc_call_step(&plan->call, 0, 1, &step);
+    bool pays = step.alike >= LEAST_ROUNDS && !may_drift(plan, &step);
     g_free(step.messages);
-    return step.alike >= LEAST_ROUNDS;
+    return pays;
 }
 
 static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout)

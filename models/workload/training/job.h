@@ -15,7 +15,7 @@ typedef struct {
     const char *name;
     const fc_key_table *keys; /* the keys that only this pattern has; may be NULL */
     bool can_overlap;         /* it has the key `overlap` */
-    /* Its executors exchange messages directly, so it has fc_executor_keys. Otherwise it calls the
+    /* Its executors exchange messages directly, so it has their keys. Otherwise it calls the
      * library's collectives, and has the key `algorithm`. */
     bool has_executors;
     /* Reads the pattern's keys, sets the job's `alone_s` and `tasks`, and describes the job further

@@ -207,6 +207,31 @@ FC_TEST(a_script_takes_the_shortcuts_of_a_lone_collective)
     }
 }
 
+/* Each message of this ring is on its NIC for less than the network's latency. */
+FC_TEST(a_ring_whose_channels_drift_apart_keeps_the_tolerance)
+{
+    static const machine on = {"platform: a100-hdr", 64, true};
+    double exact_us = script_us(&on, "reduce_scatter('512KiB')");
+    assert_near(
+        fc_test_time_us("%s, ranks: 64, workload: {kind: script, script: p.lua}", on.scenario),
+        exact_us, 0.005);
+    assert_near(
+        fc_test_time_us("%s, ranks: 64, workload: {collective: reduce-scatter, size: 512KiB}",
+                        on.scenario),
+        exact_us, 0.005);
+}
+
+FC_TEST(a_script_folds_a_call_that_its_ranks_enter_slightly_apart)
+{
+    static const machine on = {"platform: h100-ndr", 64, true};
+    double exact_us =
+        script_us(&on, "compute(rank * 1e-8) allreduce('1GiB', {algorithm = 'ring'})");
+    g_autoptr(json_t) folded =
+        fc_test_simulate("%s, ranks: 64, workload: {kind: script, script: p.lua}", on.scenario);
+    assert_near(1e6 * fc_test_number(folded, "time_s"), exact_us, 0.005);
+    assert_exact(fc_test_number(folded, "skipped_messages"), fc_test_number(folded, "messages"));
+}
+
 /* Rank r computes for (r + 1) * 100 us. Then come an allreduce and, after that, 50 us more. */
 FC_TEST(a_stored_graph_may_have_collectives_among_its_dependencies)
 {

@@ -114,20 +114,6 @@ static bool has_gaps(const fc_connection_profiles *profiles)
            fc_profile_costs(&profiles->internal, 0).gap_s > 0;
 }
 
-/* The copies of a ring keep in step only while its NICs set the pace. If a step is shorter than the
- * latency between nodes, the channels can slide against one another. A rounding error is enough to
- * start that, and it changes the time by several percent. */
-static bool may_drift(const fc_plan *plan, const fc_step *step)
-{
-    const fc_connection_profile *network = &plan->profiles.network;
-    if (!g_str_equal(plan->method.algorithm->nccl, "ring") || step->count == 0)
-        return false;
-    int lanes_of_nic = fc_plan_lanes(plan) / plan->layout->most;
-    double step_s = lanes_of_nic * fc_profile_wire_bytes(network, step->messages[0].bytes) /
-                    network->link->bandwidth_Bps;
-    return step_s < fc_profile_costs(network, 0).latency_s;
-}
-
 bool fc_plan_has_copies(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
@@ -141,9 +127,30 @@ bool fc_plan_has_copies(const fc_plan *plan)
             return false;
     fc_step step = {0};
     fc_call_step(&plan->call, 0, 1, &step);
-    bool pays = step.alike >= LEAST_ROUNDS && !may_drift(plan, &step);
+    bool pays = step.alike >= LEAST_ROUNDS;
     g_free(step.messages);
     return pays;
+}
+
+/* The copies of a ring are sure to keep in step only while its NICs set the pace. If a NIC needs
+ * less time for a step than a message needs to cross the network, the channels can slide against
+ * one another, and a rounding error is enough to start that. Only the time on the wire depends on
+ * it, so the effect shrinks with the messages. It has been seen to reach 14% of that ratio. */
+bool fc_plan_may_drift(const fc_plan *plan, double tolerance)
+{
+    static const double MOST_EFFECT = 0.15;
+    const fc_connection_profile *network = &plan->profiles.network;
+    if (!fc_plan_has_copies(plan) || !g_str_equal(plan->method.algorithm->nccl, "ring"))
+        return false;
+    fc_step step = {0};
+    fc_call_step(&plan->call, 0, 1, &step);
+    int lanes_of_nic = fc_plan_lanes(plan) / plan->layout->most;
+    double step_s = lanes_of_nic *
+                    fc_profile_wire_bytes(network, step.count ? step.messages[0].bytes : 0) /
+                    network->link->bandwidth_Bps,
+           ratio = step_s / fc_profile_costs(network, 0).latency_s;
+    g_free(step.messages);
+    return ratio < 1 && MOST_EFFECT * ratio > tolerance;
 }
 
 static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout)

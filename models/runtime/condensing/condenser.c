@@ -34,16 +34,17 @@ bool fc_can_condense(fc_prepared_call *call)
                                              remembers_calls(plan->platform->node.internal)));
 }
 
-static bool gains_by_folding(fc_prepared_call *call)
+static bool gains_by_folding(const fc_condenser *self, fc_prepared_call *call)
 {
     return fc_plan_has_copies(call->plan) &&
+           !fc_plan_may_drift(call->plan, self->client.tolerance) &&
            fc_prepared_tally(call).messages > FC_LARGE_CALL_MESSAGES;
 }
 
 static void open_call(fc_condenser_hooks *hooks, fc_instance *instance, fc_condensed_site *site)
 {
     fc_condenser *self = (fc_condenser *)hooks;
-    if ((site->only_to_fold && !gains_by_folding(instance->call)) ||
+    if ((site->only_to_fold && !gains_by_folding(self, instance->call)) ||
         !fc_can_condense(instance->call))
         return;
     fc_call_series *series = fc_series_of(self, instance, site);
@@ -150,6 +151,35 @@ static void count_traffic(const fc_condenser *self, const fc_call_series *series
         self->client.replayed(program, series->group.ranks[0], traffic);
 }
 
+/* A rehearsal is folded only if the ranks of each node enter together. So this lets every rank
+ * enter with the last of all or, failing that, with the last of its node, if that delays none by
+ * more than half the tolerance. No rank then leaves later by more than that delay, which is
+ * returned. */
+static fc_ticks align_entries(const fc_condenser *self, const fc_call_series *series,
+                              fc_ticks *entries)
+{
+    const fc_layout *layout = series->call->plan->layout;
+    const fc_footprint *footprint = &series->footprint;
+    fc_ticks least_duration = 0, of_all = 0, of_nodes = 0;
+    for (int i = 0; i < footprint->first_claim[layout->ranks]; i++)
+        least_duration = MAX(least_duration, footprint->claims[i].busy);
+    g_autofree fc_ticks *last = g_new(fc_ticks, layout->nodes);
+    for (int node = 0; node < layout->nodes; node++)
+        last[node] = -FC_NEVER;
+    for (int rank = 0; rank < layout->ranks; rank++)
+        last[layout->node_of[rank]] = MAX(last[layout->node_of[rank]], entries[rank]);
+    for (int rank = 0; rank < layout->ranks; rank++) {
+        of_all = MAX(of_all, -entries[rank]);
+        of_nodes = MAX(of_nodes, last[layout->node_of[rank]] - entries[rank]);
+    }
+    fc_ticks allowed = self->client.tolerance / 2 * least_duration;
+    if (of_nodes > allowed)
+        return 0;
+    for (int rank = 0; rank < layout->ranks; rank++)
+        entries[rank] = of_all <= allowed ? 0 : last[layout->node_of[rank]];
+    return of_all <= allowed ? of_all : of_nodes;
+}
+
 /* Each exit depends on every entry, and so takes on the uncertainty of them all, less their slack.
  */
 static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks now)
@@ -164,15 +194,19 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
         uncertainty =
             MAX(uncertainty, entries[position] + clock_of(self, instance, position)->uncertainty);
     }
+    fc_ticks delay =
+        call->series->site->only_to_fold && !fc_history_of(self->client.attempt)->insists
+            ? align_entries(self, call->series, entries)
+            : 0;
     fc_replay chosen = choose_replay(self, call->series, entries, now);
     call->claimant.duration = chosen.rehearsal->duration;
     call->causes = chosen.rehearsal->notes.causes;
-    self->has_estimates |= chosen.is_estimate;
+    self->has_estimates |= chosen.is_estimate || delay > 0;
     count_traffic(self, call->series, chosen.rehearsal);
     for (int position = 0; position < size; position++) {
         instance->members[position].time = chosen.rehearsal->exits[position];
         *clock_of(self, instance, position) =
-            (fc_uncertain_clock){now, uncertainty + chosen.uncertainty};
+            (fc_uncertain_clock){now, uncertainty + delay + chosen.uncertainty};
     }
 }
 

@@ -77,7 +77,7 @@ struct fc_source {
     bool is_dynamic;
     /* Set by `prepare` if each rank makes only this call and does nothing else, which allows
      * folding. */
-    const fc_prepared_call *only_call;
+    fc_prepared_call *only_call;
     bool repeats_call; /* it makes that call more than once */
 
     /* Optional, before the run: calls fc_calls_prepare for each call, or fc_calls_expect_any. */

@@ -232,6 +232,48 @@ FC_TEST(a_script_folds_a_call_that_its_ranks_enter_slightly_apart)
     assert_exact(fc_test_number(folded, "skipped_messages"), fc_test_number(folded, "messages"));
 }
 
+FC_TEST(an_allgatherv_keeps_its_uneven_blocks_in_every_kind_of_workload)
+{
+    static const machine on = {"platform: edr-64", 3, false};
+    double expected_us = time_us(&on, "collective: allgatherv, sizes: [100000, 200000, 3000000]");
+    g_assert_cmpfloat(expected_us, >, 1.1 * time_us(&on, "collective: allgatherv, size: 1100000"));
+    assert_exact(script_us(&on, "allgatherv({100000, 200000, 3000000})"), expected_us);
+    fc_test_write("trace.txt", "0 allgatherv 100000 100000 200000 3000000 6 6\n"
+                               "1 allgatherv 200000 100000 200000 3000000 6 6\n"
+                               "2 allgatherv 3000000 100000 200000 3000000 6 6\n");
+    assert_exact(time_us(&on, "kind: replay, trace: trace.txt"), expected_us);
+}
+
+/* Each rank starts by copying its own block, so that block's size matters too. */
+FC_TEST(an_alltoallv_takes_as_long_in_a_script_whichever_rank_sends_most)
+{
+    static const machine on = {"platform: edr-64", 3, false};
+    assert_exact(
+        script_us(&on, "alltoallv(rank == 0 and '4MB' or 8)"),
+        time_us(&on, "collective: alltoallv, sizes: [[4MB, 4MB, 4MB], [8, 8, 8], [8, 8, 8]]"));
+    assert_exact(script_us(&on, "alltoallv(rank == 2 and {'4MB', 8, 8} or 8)"),
+                 time_us(&on, "collective: alltoallv, sizes: [[8, 8, 8], [8, 8, 8], [4MB, 8, 8]]"));
+}
+
+FC_TEST(nccl_communicators_overlap_however_many_were_made_between_them)
+{
+    static const machine on = {"platform: h100-ndr", 16, true};
+    assert_exact(script_us(&on, "local a = split(0) split(0) split(0) split(0) local b = split(0) "
+                                "wait(a:iallgather(1024), b:iallgather(1024))"),
+                 script_us(&on, "split(0) split(0) split(0) local a = split(0) local b = split(0) "
+                                "wait(a:iallgather(1024), b:iallgather(1024))"));
+}
+
+FC_TEST(loggp_refuses_a_script_only_if_it_reduces_in_a_switch)
+{
+    static const machine on = {"platform: h100-ndr, link_model: loggp", 16, true};
+    assert_exact(script_us(&on, "allgather(1024)"),
+                 time_us(&on, "collective: allgather, size: 1024"));
+    fc_test_write("p.lua", "allreduce('1GiB', {algorithm = 'nvls-tree'})");
+    fc_test_refused(2, "loggp has no switches",
+                    "run --platform h100-ndr --ranks 16 --link-model loggp --script p.lua");
+}
+
 /* Rank r computes for (r + 1) * 100 us. Then come an allreduce and, after that, 50 us more. */
 FC_TEST(a_stored_graph_may_have_collectives_among_its_dependencies)
 {

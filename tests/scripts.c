@@ -84,6 +84,9 @@ FC_TEST(a_script_that_never_ends_is_stopped_at_its_line)
 
 FC_TEST(mistakes_in_a_script_are_named)
 {
+    refused(2, "another algorithm than rank 0",
+            "allreduce(8, {algorithm = rank == 0 and 'ring' or 'rabenseifner'})");
+    refused(2, "another list of sizes than rank 0", "allgatherv({rank, 1 - rank})");
     refused(2, "p.lua:1:1: there is no rank 2", "send(rank + 1, 8)");
     refused(2, "the same collectives in the same order", "allreduce(8 + 8 * rank)");
     refused(3, "p.lua:2", "\nrecv(1 - rank)");

@@ -175,7 +175,10 @@ static void set_uneven_blocks(fc_diagnostics *diagnostics, const fc_call_request
         return;
     guint wanted = collective->personal ? ranks * ranks : ranks;
     g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    if (given) {
+    if (request->blocks) {
+        g_assert(g_bytes_get_size(request->blocks) == wanted * sizeof(uint64_t));
+        g_array_append_vals(sizes, g_bytes_get_data(request->blocks, NULL), wanted);
+    } else if (given) {
         fc_read_unused(diagnostics, request->source, "size total_size skew", "beside 'sizes'");
         read_sizes(diagnostics, given, sizes, wanted);
     } else {
@@ -201,6 +204,6 @@ void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *reques
         plan->call.element_bytes = element_bytes_for(diagnostics, request, plan->bytes);
         plan->call.count = plan->bytes / plan->call.element_bytes * blocks;
     }
-    if (collective->uneven && (request->sizes || request->has_skew))
+    if (collective->uneven && (request->sizes || request->blocks || request->has_skew))
         set_uneven_blocks(diagnostics, request, collective, seed, plan);
 }

@@ -97,6 +97,26 @@ void fc_plan_free(void *memory)
     g_free(plan);
 }
 
+double fc_plan_launch_with_s(const fc_plan *plan, uint64_t own_bytes, uint64_t total_bytes)
+{
+    const fc_work_rates *rates = &plan->platform->node.work;
+    return plan->copies_own_data
+               ? (double)own_bytes / (fc_work_speedup(rates, total_bytes) * rates->copy_Bps)
+               : plan->launch_s;
+}
+
+double fc_plan_launch_of_s(const fc_plan *plan, int rank)
+{
+    if (!plan->starts)
+        return plan->launch_s;
+    size_t ranks = plan->call.ranks;
+    bool is_personal = fc_collectives[plan->method.algorithm->collective].personal;
+    const uint64_t *starts = plan->starts + (is_personal ? rank * ranks : 0),
+                   element = plan->call.element_bytes;
+    return fc_plan_launch_with_s(plan, (starts[rank + 1] - starts[rank]) * element,
+                                 (starts[ranks] - starts[0]) * element);
+}
+
 int fc_plan_switch_node(const fc_plan *plan, int index)
 {
     int in_network = fc_plan_network_switches(plan);

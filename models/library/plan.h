@@ -30,7 +30,8 @@ typedef struct {
     GString *fallbacks;
     fc_connection_profiles profiles; /* what its messages pay; zero for the links' own costs */
     double launch_s;                 /* the time before a rank's first message */
-    double reduction_Bps;            /* 0 where adding up takes no time of its own */
+    bool copies_own_data; /* `launch_s` is the time for that copy, of a block of the mean size */
+    double reduction_Bps; /* 0 where adding up takes no time of its own */
     fc_nccl_hop inside, between; /* inside a node and between nodes; calibration starts from them */
     fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */
     fc_layout *layout; /* NULL if nothing has needed it */
@@ -59,6 +60,12 @@ static inline fc_location fc_plan_location(const fc_plan *plan, int rank)
 {
     return plan->locations[plan->members ? plan->members[rank] : rank];
 }
+
+/* The `launch_s` of a rank whose own block has `own_bytes`, of the `total_bytes` that it holds. */
+double fc_plan_launch_with_s(const fc_plan *plan, uint64_t own_bytes, uint64_t total_bytes);
+
+/* The `launch_s` of one rank, which differs from the plan's only with uneven blocks. */
+double fc_plan_launch_of_s(const fc_plan *plan, int rank);
 
 /* Adds the collective, its sizes, its algorithm and its parameters to a result. */
 void fc_plan_describe(const fc_plan *plan, json_t *result);

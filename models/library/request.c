@@ -156,7 +156,8 @@ fc_position fc_call_request_at(const fc_call_request *request, const char *key)
 guint fc_call_request_hash(const void *request)
 {
     const fc_call_request *self = request;
-    return (guint)fc_hash(fc_hash(self->bytes, self->collective), self->root);
+    return (guint)fc_hash(fc_hash(self->bytes, self->collective), self->root) +
+           (self->blocks ? g_bytes_hash(self->blocks) : 0);
 }
 
 /* A scalar with a dot may be a relative path, so it equals only one in the same file. */
@@ -175,6 +176,11 @@ static bool same_value(const fc_value *a, const fc_value *b)
     return true;
 }
 
+static bool same_blocks(GBytes *a, GBytes *b)
+{
+    return a && b ? g_bytes_equal(a, b) : a == b;
+}
+
 static bool same_parameters(const fc_algorithm_parameters *a, const fc_algorithm_parameters *b)
 {
     return a->has_segment == b->has_segment && a->segment_bytes == b->segment_bytes &&
@@ -186,7 +192,8 @@ gboolean fc_call_request_equal(const void *left, const void *right)
     const fc_call_request *a = left, *b = right;
     return a->collective == b->collective && a->root == b->root && a->bytes == b->bytes &&
            a->bytes_are_total == b->bytes_are_total && a->element_bytes == b->element_bytes &&
-           same_value(a->sizes, b->sizes) && a->has_skew == b->has_skew && a->skew == b->skew &&
+           same_value(a->sizes, b->sizes) && same_blocks(a->blocks, b->blocks) &&
+           a->has_skew == b->has_skew && a->skew == b->skew &&
            same_value(a->algorithm, b->algorithm) && same_value(a->within, b->within) &&
            same_value(a->between, b->between) && same_parameters(&a->parameters, &b->parameters) &&
            a->protocol == b->protocol && a->channels == b->channels && a->pxn == b->pxn;

@@ -27,6 +27,7 @@ typedef struct {
     bool bytes_are_total;   /* `bytes` counts all the blocks together, as nccl-tests does */
     uint64_t element_bytes; /* 0 for 4, or for 2 or 1 if 4 does not divide the size */
     const fc_value *sizes;  /* of uneven blocks: a list, or the name of a CSV file */
+    GBytes *blocks;         /* instead of `sizes`: a uint64_t for each rank of an allgatherv */
     bool has_skew;          /* uneven blocks follow Zipf's law, with `bytes` as their mean */
     double skew;
 

@@ -121,6 +121,12 @@ static void advance_line(loggopsim *self, const fc_request *request, int rank, c
 static void post(fc_executor *executor, fc_request *request)
 {
     const fc_op *op = &request->op;
+    if (G_UNLIKELY(op->rank >= executor->program->ranks)) {
+        fc_fail(executor->diagnostics, FC_NOWHERE,
+                "loggp has no switches to reduce in; use the flow link model, or name "
+                "another algorithm");
+        return;
+    }
     fc_ticks time =
         MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
     fc_ticks nic_free = op->kind == FC_OP_SEND

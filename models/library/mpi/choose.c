@@ -250,8 +250,8 @@ static void price_local_work(const chooser *self)
          copies = fc_collective_id_of(collective) == FC_ALLREDUCE ||
                   (collective->before == FC_ITS_OWNER && !collective->rooted);
     plan->reduction_Bps = speedup * rates->reduction_Bps;
-    if (copies && rates->copy_Bps > 0 && !plan->method.algorithm->in_network)
-        plan->launch_s = (double)plan->bytes / (speedup * rates->copy_Bps);
+    plan->copies_own_data = copies && rates->copy_Bps > 0 && !plan->method.algorithm->in_network;
+    plan->launch_s = fc_plan_launch_with_s(plan, plan->bytes, total_bytes);
     fc_platform_note_use(
         plan->platform,
         (adds ? FC_USED_REDUCTION : 0) | (copies ? FC_USED_COPYING : 0) |

@@ -13,6 +13,8 @@ static void free_instance(fc_calls *self, fc_instance *instance)
     g_queue_unlink(&self->open, &instance->link);
     for (int i = 0; instance->uneven && i < instance->communicator->size; i++)
         g_free(instance->uneven[i].blocks);
+    if (instance->kernel_bank)
+        instance->kernel_bank->kernels--;
     g_clear_pointer(&instance->call, fc_prepared_release);
     g_free(instance->uneven);
     g_free(instance->switches);
@@ -96,8 +98,10 @@ static fc_instance *open_instance(fc_calls *self, const fc_call_entry *entry, fc
     g_queue_push_tail_link(&self->open, &instance->link);
     g_ptr_array_add(queue->instances, instance);
     fc_resources_assign(self, instance);
-    if (entry->is_uneven && call && !call->plan->is_priced)
+    if (entry->is_uneven && call) {
+        g_assert(fc_plan_switches(call->plan) == 0);
         instance->uneven = g_new0(fc_uneven_sends, size);
+    }
     instance->may_repeat =
         call && !instance->uneven && call->plan->method.algorithm->collective != FC_BARRIER;
     if (call && call->plan->runs_on_own_stream)
@@ -208,8 +212,6 @@ static void leave(fc_calls *self, fc_instance *instance, int position, fc_ticks 
     fc_member *member = &instance->members[position];
     g_assert(member->stage == FC_MEMBER_RUNNING);
     member->stage = FC_MEMBER_LEFT;
-    if (instance->uneven)
-        g_clear_pointer(&instance->uneven[position].blocks, g_free);
     if (instance->condensed)
         self->condenser->leave(self->condenser, instance, position, time);
     fc_instance *next = instance->next_kernel;
@@ -224,6 +226,17 @@ static void leave(fc_calls *self, fc_instance *instance, int position, fc_ticks 
                       ready);
 }
 
+/* For two requests of one collective and size: what else differs, or NULL. */
+static const char *other_difference(const fc_call_request *a, const fc_call_request *b)
+{
+    if (g_strcmp0(a->algorithm ? a->algorithm->text : NULL,
+                  b->algorithm ? b->algorithm->text : NULL))
+        return "algorithm";
+    bool have_same_blocks =
+        a->blocks && b->blocks ? g_bytes_equal(a->blocks, b->blocks) : a->blocks == b->blocks;
+    return have_same_blocks ? NULL : "list of sizes";
+}
+
 static void check_agreement(const fc_calls *self, fc_instance *instance, const fc_call_entry *entry)
 {
     const fc_call_request *own = entry->request;
@@ -235,12 +248,20 @@ static void check_agreement(const fc_calls *self, fc_instance *instance, const f
         instance->first.bytes = own->bytes;
     }
     fc_collective_id collective = instance->call->request.collective;
-    if (own->collective == collective && own->root == instance->first.root &&
-        (own->bytes == instance->first.bytes || entry->is_uneven || entry->sizes_may_differ))
+    bool is_same_call =
+        own->collective == collective && own->root == instance->first.root &&
+        (own->bytes == instance->first.bytes || entry->is_uneven || entry->sizes_may_differ);
+    const char *difference = is_same_call ? other_difference(own, &instance->call->request) : NULL;
+    if (is_same_call && !difference)
         return;
     g_autofree char *other =
         self->client.locate(self->program, instance->first.rank, instance->first.place);
-    fail_at(self, rank, entry->place,
+    if (difference)
+        fail_at(self, rank, entry->place, "rank %d gives this %s another %s than rank %d does (%s)",
+                rank, fc_collectives[collective].name, difference, instance->first.rank, other);
+    else
+        fail_at(
+            self, rank, entry->place,
             "rank %d calls %s of %s with root %d where rank %d calls %s of %s with root %d (%s); "
             "all the ranks of a group make the same collectives in the same order",
             rank, fc_collectives[own->collective].name, fc_format_size(own->bytes).text, own->root,
@@ -248,11 +269,20 @@ static void check_agreement(const fc_calls *self, fc_instance *instance, const f
             fc_format_size(instance->first.bytes).text, instance->first.root, other);
 }
 
-static void note_uneven_sends(fc_instance *instance, const fc_call_entry *entry)
+/* A member copies its own block or, if the call is priced, pays the price of its own size. */
+static void note_uneven_sends(fc_calls *self, fc_instance *instance, const fc_call_entry *entry)
 {
-    size_t bytes = instance->communicator->size * sizeof(uint64_t);
+    size_t size = instance->communicator->size;
+    uint64_t mean = entry->request->bytes;
+    const fc_prepared_call *own =
+        instance->call->plan->is_priced ? plan_entry(self, entry) : instance->call;
+    if (!own)
+        return;
     instance->uneven[entry->position] = (fc_uneven_sends){
-        entry->request->bytes, entry->blocks ? g_memdup2(entry->blocks, bytes) : NULL};
+        .bytes = mean,
+        .blocks = entry->blocks ? g_memdup2(entry->blocks, size * sizeof *entry->blocks) : NULL,
+        .launch_s = fc_plan_launch_with_s(
+            own->plan, entry->blocks ? entry->blocks[entry->position] : mean, mean * size)};
 }
 
 bool fc_calls_enter(fc_calls *self, const fc_call_entry *entry, fc_ticks time, fc_ops *ready)
@@ -270,7 +300,7 @@ bool fc_calls_enter(fc_calls *self, const fc_call_entry *entry, fc_ticks time, f
         return false;
     g_assert(entry->request || entry->prepared == instance->call);
     if (instance->uneven && entry->request)
-        note_uneven_sends(instance, entry);
+        note_uneven_sends(self, instance, entry);
 
     fc_member *member = &instance->members[position];
     g_assert(member->stage == FC_MEMBER_ABSENT);

@@ -55,8 +55,8 @@ typedef struct {
     const fc_call_request *request;
 
     /* For a `request`. The first member to enter has the call planned, so its algorithm and its
-     * size decide. The others must agree with it in collective and root and, unless one of the
-     * flags below is set, in size. */
+     * size decide. The others must agree with it in collective, root and algorithm and, unless one
+     * of the flags below is set, in size. */
     uint32_t place;        /* for error messages, such as the line of a script */
     bool sizes_may_differ; /* between the members, as in a trace that rounds them */
     /* In a gatherv, scatterv or alltoallv a rank knows only what it sends itself: `blocks` has the

@@ -29,22 +29,30 @@ void fc_lane_release(fc_calls *self, uint32_t token)
     self->busy_lanes--;
 }
 
+/* The size of a message in an uneven call. It matters to a receive too, which may register and
+ * advertise its buffer. A receiver cannot know it before the sender has entered, and then expects
+ * as much as it sends to that rank itself. */
+static uint64_t uneven_bytes(const fc_instance *instance, int position, const fc_message *message)
+{
+    bool is_from_peer =
+        message->action != FC_SEND && instance->members[message->peer].stage != FC_MEMBER_ABSENT;
+    const fc_uneven_sends *sender = &instance->uneven[is_from_peer ? message->peer : position];
+    return sender->blocks ? sender->blocks[is_from_peer ? position : message->peer] : sender->bytes;
+}
+
 /* `op` has all that the lane's operations have in common. */
 static void issue_step(fc_calls *self, fc_lane *lane, fc_op op, fc_ops *ready)
 {
     const fc_instance *instance = lane->instance;
     bool is_rank = lane->position < instance->communicator->size,
-         pays_to_reduce = is_rank && instance->call->plan->reduction_Bps > 0;
-    const fc_uneven_sends *uneven =
-        instance->uneven && is_rank ? &instance->uneven[lane->position] : NULL;
+         pays_to_reduce = is_rank && instance->call->plan->reduction_Bps > 0,
+         is_uneven = instance->uneven && !instance->call->plan->is_priced;
     op.nic = self->step.nic;
     for (int i = 0; i < self->step.count; i++) {
         const fc_message *message = &self->step.messages[i];
         op.kind = message->action == FC_SEND ? FC_OP_SEND : FC_OP_RECV;
         op.peer = fc_instance_endpoint(instance, message->peer);
-        op.bytes = message->bytes;
-        if (uneven && op.kind == FC_OP_SEND)
-            op.bytes = uneven->blocks ? uneven->blocks[message->peer] : uneven->bytes;
+        op.bytes = is_uneven ? uneven_bytes(instance, lane->position, message) : message->bytes;
         op.channel = instance->first_channel + message->channel;
         op.tag = fc_call_tag(instance->serial, message->tag);
         fc_ops_add(ready, op);
@@ -101,27 +109,37 @@ static uint8_t cpu_of_lane(const fc_calls *self, const fc_instance *instance, in
     return (uint8_t)(cpu < cpus ? cpu : own + (cpu - own) % (cpus - own));
 }
 
+static double launch_s(const fc_instance *instance, int position)
+{
+    if (position >= instance->communicator->size)
+        return 0;
+    return instance->uneven ? instance->uneven[position].launch_s
+                            : fc_plan_launch_of_s(instance->call->plan, position);
+}
+
 int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks time,
                    fc_ops *ready)
 {
     const fc_prepared_call *call = instance->call;
     int copies = self->program->copies, busy = 0;
     fc_op launch = {.kind = FC_OP_COMPUTE,
-                    .seconds = position < instance->communicator->size ? call->plan->launch_s : 0,
+                    .seconds = launch_s(instance, position),
                     .ready = time,
                     .rank = fc_instance_endpoint(instance, position),
                     .context = instance->context,
                     .flags = FC_OP_OVERHEAD,
                     .profile = call->profile};
+    /* Even an empty launch lets the ranks that enter at the same instant give their sizes first. */
+    bool is_launched = launch.seconds > 0 || instance->uneven;
     for (int number = 0; number < call->lanes; number++) {
         if (copies && !fc_lane_is_simulated(call->plan, copies, number))
             continue;
         launch.token = fc_lane_take(self, instance, position);
         launch.cpu = cpu_of_lane(self, instance, number);
         self->lanes[launch.token].number = number;
-        if (launch.seconds > 0)
+        if (is_launched)
             fc_ops_add(ready, launch);
-        if (launch.seconds > 0 || fc_lane_advance(self, &launch, time, ready))
+        if (is_launched || fc_lane_advance(self, &launch, time, ready))
             busy++;
         else
             fc_lane_release(self, launch.token);

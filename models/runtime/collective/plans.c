@@ -60,6 +60,10 @@ static void hold_values(const fc_call_request *request, bool holds)
             fc_value_ref(values[i]);
         else
             fc_value_unref((fc_value *)values[i]);
+    if (request->blocks && holds)
+        g_bytes_ref(request->blocks);
+    else
+        g_bytes_unref(request->blocks);
 }
 
 static void clear_call(void *memory)

@@ -12,8 +12,7 @@ enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, MOST_PROFILES = UINT8_MAX, STREA
 /* The calls of each numbered stream have connections of their own, with routes of their own. */
 static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 32, 128, 160};
 
-/* This is the rule that calls.h describes. Kernels of different communicators run side by side,
- * unless their contexts are equal modulo 4. */
+/* This is the rule that calls.h describes. */
 static int bank_of(const fc_communicator *communicator, int stream, const fc_plan *plan)
 {
     if (stream != FC_DEFAULT_STREAM)
@@ -70,11 +69,27 @@ bool fc_resources_reserve(fc_calls *self, const fc_communicator *communicator, i
     int bank = bank_of(communicator, stream, plan), switches = fc_plan_switches(plan);
     g_assert(bank != NO_BANK || fc_plan_lanes(plan) == 1);
     if (bank != NO_BANK && !self->is_sealed)
-        self->bank_cpus[bank] = MAX(self->bank_cpus[bank], fc_plan_lanes(plan));
+        self->banks[bank].cpus = MAX(self->banks[bank].cpus, fc_plan_lanes(plan));
     for (int i = 0; i < switches; i++)
         if (!switch_of(self, communicator, plan, i))
             return false;
-    return bank == NO_BANK || self->bank_cpus[bank] >= MIN(fc_plan_lanes(plan), FC_MOST_CHANNELS);
+    return bank == NO_BANK || self->banks[bank].cpus >= MIN(fc_plan_lanes(plan), FC_MOST_CHANNELS);
+}
+
+/* The kernels of up to four communicators run side by side, which is about what a GPU has room
+ * for. Communicators with the same context have different ranks, and can share a bank. */
+static int choose_kernel_bank(const fc_calls *self, const fc_instance *instance, int usual)
+{
+    int chosen = -1;
+    for (int i = 0; i < FC_CALL_STREAMS; i++) {
+        int number = (usual + i) % FC_CALL_STREAMS;
+        const fc_bank *bank = &self->banks[number];
+        if (bank->kernels > 0 && bank->context == instance->context)
+            return number;
+        if (bank->kernels == 0 && chosen < 0 && bank->cpus >= self->banks[usual].cpus)
+            chosen = number;
+    }
+    return chosen < 0 ? usual : chosen;
 }
 
 void fc_resources_assign(fc_calls *self, fc_instance *instance)
@@ -87,7 +102,13 @@ void fc_resources_assign(fc_calls *self, fc_instance *instance)
         return;
     const fc_plan *plan = instance->call->plan;
     int bank = bank_of(communicator, instance->stream, plan), switches = fc_plan_switches(plan);
-    instance->first_cpu = bank == NO_BANK ? 0 : (uint16_t)self->first_cpu[bank];
+    if (instance->stream == FC_DEFAULT_STREAM && plan->runs_on_own_stream) {
+        bank = choose_kernel_bank(self, instance, bank);
+        instance->kernel_bank = &self->banks[bank];
+        if (instance->kernel_bank->kernels++ == 0)
+            instance->kernel_bank->context = instance->context;
+    }
+    instance->first_cpu = bank == NO_BANK ? 0 : (uint16_t)self->banks[bank].first_cpu;
     instance->switches = g_new(int, switches);
     for (int i = 0; i < switches; i++)
         instance->switches[i] = switch_of(self, communicator, plan, i);
@@ -107,7 +128,7 @@ void fc_calls_expect_any(fc_calls *self, bool kernels, bool switches)
     const fc_platform *platform = self->client.platform;
     make_profile_table(self);
     for (int bank = 0; bank < FC_CALL_STREAMS; bank++)
-        self->bank_cpus[bank] = kernels ? FC_MOST_CHANNELS : bank == 0;
+        self->banks[bank].cpus = kernels ? FC_MOST_CHANNELS : bank == 0;
     if (!switches || !(platform->sharp || platform->node.nvls))
         return;
     network_switch(self, platform->node.ranks - 1); /* one for each rail */
@@ -150,8 +171,8 @@ void fc_calls_seal(fc_calls *self, int own_cpus)
     self->is_sealed = true;
     self->own_cpus = MIN(own_cpus, MOST_CPUS - 1);
     int cpus = own_cpus;
-    for (int bank = 0; bank < FC_CALL_STREAMS; cpus += self->bank_cpus[bank++])
-        self->first_cpu[bank] = cpus;
+    for (int bank = 0; bank < FC_CALL_STREAMS; cpus += self->banks[bank++].cpus)
+        self->banks[bank].first_cpu = cpus;
     program->cpus = CLAMP(cpus, 1, MOST_CPUS);
     program->switch_nodes =
         self->switch_nodes ? (const int *)(void *)self->switch_nodes->data : NULL;

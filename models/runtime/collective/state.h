@@ -43,7 +43,15 @@ typedef struct {
 /* What a member sends in a call whose blocks only their senders know. */
 typedef struct {
     uint64_t bytes, *blocks;
+    double launch_s;
 } fc_uneven_sends;
+
+/* A range of every rank's CPUs, on which calls run. See resources.c. */
+typedef struct {
+    int first_cpu, cpus;
+    int kernels;      /* the open instances that run on it as kernels on the default stream */
+    uint16_t context; /* of the first of those */
+} fc_bank;
 
 /* A collective instance: one call, by all the members of a communicator. It is opened when the
  * first of them enters, and closed when all have left. */
@@ -58,6 +66,7 @@ typedef struct fc_instance {
     int entered, begun; /* members so far; one that is FC_MEMBER_QUEUED has not begun */
     int unfinished;     /* the members that have yet to leave, and the busy lanes of its switches */
     int *switches;      /* the program's endpoint for each switch that takes part */
+    fc_bank *kernel_bank;    /* the bank that counts it among its `kernels`, or NULL */
     fc_uneven_sends *uneven; /* of each member; NULL unless the call is uneven */
     struct fc_instance *previous_kernel, *next_kernel; /* on the same queue, while they are open */
     struct {
@@ -112,7 +121,7 @@ struct fc_calls {
 
     /* resources.c */
     int own_cpus;
-    int bank_cpus[FC_CALL_STREAMS], first_cpu[FC_CALL_STREAMS];
+    fc_bank banks[FC_CALL_STREAMS];
     GArray *profiles;
     GArray *switch_nodes;     /* as in fc_program */
     GArray *network_switches; /* endpoints */

@@ -95,9 +95,14 @@ static bool enter_call(source_program *self, int rank, const fc_task *task,
     }
     if (entry.prepared)
         return fc_calls_enter(self->calls, &entry, time, ready);
+    g_autoptr(GBytes) common_blocks =
+        task->collective == FC_ALLGATHERV && details->blocks
+            ? g_bytes_new(details->blocks, among->size * sizeof *details->blocks)
+            : NULL;
     fc_call_request request = {.collective = task->collective,
                                .root = task->peer,
                                .bytes = task->bytes,
+                               .blocks = common_blocks,
                                .algorithm = details->algorithm};
     entry.request = &request;
     entry.place = task->place;
@@ -243,7 +248,7 @@ static char *locate(const fc_program *program, const fc_op *op)
         is_known =
             g_hash_table_lookup_extended(self->places, key_of(op->rank, token), NULL, &place);
     return is_known ? locate_place(program, op->rank, GPOINTER_TO_UINT(place))
-                    : g_strdup("a call that has returned");
+                    : g_strdup("a collective call");
 }
 
 static double progress(const fc_program *program)

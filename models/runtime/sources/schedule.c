@@ -149,6 +149,7 @@ static void index_dependencies(schedule_source *self)
         fc_dependency dependency = self->dependencies[i];
         self->first_dependency[dependency.before + 1]++;
         self->predecessors[dependency.after]++;
+        g_assert(!dependency.on_start || self->tasks[dependency.before].task.kind != FC_TASK_CALL);
         if (dependency.on_start)
             self->tasks[dependency.before].task.flags |= FC_TASK_NOTIFY_START;
     }

@@ -24,7 +24,7 @@ typedef enum {
     FC_TASK_WAIT_UNTIL, /* at most n of the rank's tasks are unfinished; `bytes` holds n */
     FC_TASK_WAIT_ANY,   /* until the source is next notified of one of the rank's tasks */
     FC_TASK_REGISTER,   /* pins `bytes` of memory for a later message to or from `peer` */
-    FC_TASK_BLOCK, /* only in a trace buffer: one of the sizes of the uneven call that follows */
+    FC_TASK_BLOCK,      /* only in a trace buffer: one of the `blocks` of the call that follows */
 } fc_task_kind;
 
 enum {
@@ -61,7 +61,8 @@ typedef struct {
     uint16_t context;           /* of a message: is added to its communicator's */
     fc_prepared_call *prepared; /* of a call: replaces its collective, size and root */
     const fc_value *algorithm;  /* of a call that is not prepared; NULL for the library's choice */
-    const uint64_t *blocks;     /* of an uneven call: what the rank sends to each member */
+    /* Of an uneven call, what the rank sends to each member. Of an allgatherv, each one's block. */
+    const uint64_t *blocks;
 } fc_task_details;
 
 typedef struct fc_source fc_source;

@@ -256,7 +256,7 @@ static uint64_t read_counts(fc_action_reader *self, const fc_task *task, int fir
     for (int i = 0; i < self->ranks && fc_is_ok(self->diagnostics); i++) {
         uint64_t bytes = bytes_at(self, first + i, type_index);
         sum += (double)bytes;
-        if (task->flags & FC_TASK_UNEVEN)
+        if (task->flags & FC_TASK_UNEVEN || task->collective == FC_ALLGATHERV)
             add(self, (fc_task){.kind = FC_TASK_BLOCK, .bytes = bytes});
     }
     return (uint64_t)ceil(sum / self->ranks);

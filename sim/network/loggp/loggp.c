@@ -17,10 +17,6 @@ void fc_loggp_init(fc_loggp *self, const fc_network_setup *setup)
 {
     const fc_program *program = setup->program;
     const fc_platform *platform = setup->fabric->platform;
-    if (program->switches)
-        fc_fail(setup->diagnostics, FC_NOWHERE,
-                "loggp has no switches to reduce in; use the flow link model, or name "
-                "another algorithm");
     *self = (fc_loggp){.setup = *setup, .nics = MAX(platform->node.nics, program->nics)};
     self->first_internal_clock = 2 * (size_t)platform->nodes * self->nics;
     size_t internal_clocks = platform->node.internal || program->profiles

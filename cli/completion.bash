@@ -17,7 +17,7 @@ _fabricast_values() {
     --exchange) _fabricast_names "$1" exchanges ;;
     --format) [ "${COMP_WORDS[2]}" = export ] && echo graphviz simgrid || echo table csv json ;;
     --method) echo completion window barrier osu imb loop root-loop nccl-tests ;;
-    --link-model) echo flow loggp primitives ;;
+    --link-model) "$1" run --help | sed -n 's/^  --link-model=M *//p' | tr ';' '\n' | sed 's/^ *//; s/[ :].*//' ;;
     --solver) echo incremental simgrid ;;
     --placement) echo block cyclic random ;;
     --buffers) echo host device ;;

@@ -247,9 +247,11 @@ static void write_upsets(GString *out, const json_t *all_sizes)
         if (!is_least(sizes, winner, "time_s") || is_least(sizes, favourite, "time_s"))
             continue;
         const json_t *off =
-            fabs(log(time_over_formula(winner))) > fabs(log(time_over_formula(favourite))) ? winner : favourite;
+            fabs(log(time_over_formula(winner))) > fabs(log(time_over_formula(favourite)))
+                ? winner
+                : favourite;
         g_autofree char *upset = g_strdup_printf(
-            "%s beats %s, against the formulas. That of %s is off because %s",
+            "%s beats %s, against the formulas. The formula of %s is off because %s",
             fc_json_get_text(winner, "algorithm"), fc_json_get_text(favourite, "algorithm"),
             fc_json_get_text(off, "algorithm"),
             is_congested(off) || !json_object_get(off, "reason") ? "messages share links"

@@ -77,7 +77,8 @@ static const fc_key rule_rows[] = {
     {"if", FC_KEY_TEXT, .meaning = "A formula: the rule applies where it holds"},
     {"by", FC_KEY_TEXT, "n", .meaning = "A formula for the size that `below` looks at"},
     {"below", FC_KEY_MAPPING,
-     .meaning = "Maps sizes to algorithms. The first whose size is not reached is taken"},
+     .meaning = "Maps sizes to algorithms, as in `{8KiB: binomial, 1MiB: chain}`. A call gets the "
+                "first entry whose size is above its own"},
     {"use", FC_KEY_TEXT, .meaning = "The algorithm, where no entry of `below` decides"},
     {FC_INCLUDE(parameter_keys)},
     {0}};

@@ -53,7 +53,8 @@ static const fc_key cost_rows[] = {
     {"receive_overhead", FC_KEY_TIME, FC_FIELD(fc_link_range, receive_overhead_s),
      .default_text = "`overhead`", .meaning = "The CPU time to receive a message"},
     {"overhead_per_byte", FC_KEY_TIME_PER_BYTE, FC_FIELD(fc_link_range, overhead_s_per_byte),
-     .default_text = "0", .meaning = "The CPU time for a byte, at each end (LogGOP's O)"},
+     .default_text = "0",
+     .meaning = "The CPU time for a byte, at each end (O in the LogGOPS model)"},
     {"gap", FC_KEY_TIME, FC_FIELD(fc_link_range, gap_s), .default_text = "0",
      .meaning = "The least time between two messages of a NIC (LogGP's g)"},
     {0}};
@@ -99,7 +100,7 @@ static const fc_key link_rows[] = {
     {"rdma_headers", FC_KEY_SIZE, "0", FC_FIELD(fc_link, rdma_header_bytes),
      .meaning = "The part of `packet_overhead` that a socket transport does not send"},
     {"eager_limit", FC_KEY_SIZE, "65535", FC_FIELD(fc_link, eager_limit_bytes),
-     .meaning = "Larger messages wait for their receive (LogGPS's S)"},
+     .meaning = "Larger messages wait for their receive (S in the LogGOPS model)"},
     {"protocol", FC_KEY_CHOICE, "free", FC_FIELD(fc_link, protocol), .choices = FC_PROTOCOL_NAMES,
      .meaning = "The [handshake](link-models.md#protocols) of a message above the eager limit"},
     {"async_progress", FC_KEY_BOOL, "false", FC_FIELD(fc_link, async_progress),

@@ -52,10 +52,9 @@ const fc_key_table fc_library_keys = {
 
 static const fc_key settings_rows[] = {
     {"nodes", FC_KEY_MAPPING, .table = &fc_node_keys,
-     .meaning = "Laid over the platform's `nodes`"},
-    {"network", FC_KEY_MAPPING, .table = &fc_network_keys,
-     .meaning = "Laid over the platform's `network`"},
-    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "Laid over the platform's `nccl`"},
+     .meaning = "Keys that override the platform's `nodes` when this library runs"},
+    {"network", FC_KEY_MAPPING, .table = &fc_network_keys, .meaning = "The same for `network`"},
+    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "The same for `nccl`"},
     {FC_INCLUDE(fc_buffers_keys)},
     {0}};
 const fc_key_table fc_library_settings_keys = {
@@ -74,9 +73,9 @@ static const fc_key nccl_rows[] = {
          "The latency of a hop between nodes, on top of the link's own latency and overheads"},
     {"channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
      .meaning = "The most that one channel moves"},
-    {"internal_efficiency", FC_KEY_FRACTION, COST("fraction"), .default_text = "100%",
+    {"internal_efficiency", FC_KEY_FRACTION, COST("share"), .default_text = "100%",
      .meaning = "The share of the rate of the link inside a node that NCCL attains"},
-    {"network_efficiency", FC_KEY_FRACTION, COST("fraction"), .default_text = "100%",
+    {"network_efficiency", FC_KEY_FRACTION, COST("share"), .default_text = "100%",
      .meaning = "The share of the network link's rate that NCCL attains"},
     {"network_channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
      .default_text = "`channel_bandwidth`",

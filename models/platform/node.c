@@ -103,7 +103,7 @@ static const fc_key node_rows[] = {
     {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, memory_Bps),
      .default_text = "no limit", .meaning = "Shared by all of a node's copies through host memory"},
     {"pcie", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "no limit",
-     .meaning = "The link between a device and its NIC"},
+     .meaning = "The link between a device and its NIC. It is required with `gpudirect: false`"},
     {"gpudirect", FC_KEY_BOOL, "true",
      .meaning = "If false, device buffers are staged through the host at both ends"},
     {"staging_chunk", FC_KEY_SIZE, "256KiB", FC_FIELD(fc_node, staging_chunk_bytes),

@@ -36,7 +36,8 @@ const fc_key_table fc_settable_keys = {"settable", "a scenario", settable_rows,
 static const fc_key scenario_rows[] = {
     {"version", FC_KEY_INT, "1", .least = 1, .most = 1,
      .meaning = "The version of the file format"},
-    {"name", FC_KEY_TEXT, .meaning = "A label, which a page shows if there is no `description`"},
+    {"name", FC_KEY_TEXT,
+     .meaning = "A label. An HTML report shows it if there is no `description`"},
     {"description", FC_KEY_TEXT,
      .meaning = "One line on what this is, which `fabricast list` and a page show"},
     {FC_INCLUDE(fc_settable_keys)},
@@ -44,7 +45,8 @@ static const fc_key scenario_rows[] = {
     {"library", FC_KEY_MAPPING, .table = &fc_library_keys, .default_text = "the platform's",
      .meaning = "The [library](libraries.md) whose rules choose the algorithms"},
     {"prices", FC_KEY_MAPPING, .table = &fc_price_keys, .default_text = "the platform's",
-     .meaning = "Prices for [planning](planning.md), which are laid over those of the platform"},
+     .meaning = "Prices for [planning](planning.md), which replace the platform's prices for the "
+                "same parts"},
     {"vary", FC_KEY_ANY, .type_text = "a mapping",
      .schema = "{'type': 'object', 'additionalProperties': {'type': ['array', 'string', 'number', "
                "'boolean']}}",

@@ -132,11 +132,10 @@ static void say_causes(const judgement *self, json_t *causes)
 {
     size_t count = json_array_size(causes);
     json_object_set_new(self->verdict, "causes", causes);
-    g_string_append(self->text,
-                    count == 0
-                        ? " No single change that was tried explains it, so the log cannot tell why"
-                    : count == 1 ? " The single change that explains it best is "
-                                 : " The log cannot tell which of these explains it: ");
+    g_string_append(self->text, count == 0   ? " No change to any one parameter of the platform "
+                                               "gives these times, so the log cannot tell why"
+                                : count == 1 ? " The single change that explains it best is "
+                                             : " The log cannot tell which of these explains it: ");
     for (size_t i = 0; i < count; i++)
         g_string_append_printf(self->text, "%s%s",
                                i == 0          ? ""

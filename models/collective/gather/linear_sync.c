@@ -1,4 +1,4 @@
-/* Linear gather on invitation: the root calls on one rank at a time, and on the next as soon as
+/* Linear gather on invitation: the root asks one rank at a time, and the next as soon as
  * the first segment is in, so that it is never flooded. Suits large blocks. */
 #include "models/collective/patterns.h"
 
@@ -38,7 +38,7 @@ const fc_algorithm fc_gather_linear_sync = {
     .collective = FC_GATHER,
     .name = "linear-sync",
     .openmpi_number = 3,
-    .summary = "the root calls on one rank after another",
+    .summary = "the root asks one rank after another for its block",
     .idea = "The root invites one rank at a time to send its block. It is never flooded with "
             "blocks that it has no room for, but each invitation costs a latency.",
     .cost = "(P-1)(2 alpha + n beta)",

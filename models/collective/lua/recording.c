@@ -80,7 +80,7 @@ static void add_run(lua_State *lua, fc_block_run run, guint first_run)
     if (last && last->first + last->count == run.first)
         last->count += run.count;
     else if (g_array_append_val(runs, run)->len > MOST_RUNS)
-        luaL_error(lua, "the messages of all ranks are above the limit of 2^23 blocks");
+        luaL_error(lua, "the messages of all ranks are above the limit of 2^23 ranges of blocks");
 }
 
 static bool has_other_keys(lua_State *lua)

@@ -95,7 +95,8 @@ static const fc_key exchange_rows[] = {
     {"preset", FC_KEY_TEXT, .meaning = "Another exchange to start from"},
     {"same_as", FC_KEY_TEXT, .meaning = "The exchange that this one is another name for"},
     {"pattern", FC_KEY_CHOICE, "allreduce", .list_choices = list_patterns,
-     .meaning = "How the gradients travel"},
+     .meaning = "How the workers combine their gradients. [Training](training.md#exchanges) "
+                "describes each pattern"},
     {"gradient_precision", FC_KEY_TEXT, .meaning = "The default of the job's key"},
     {"spark", FC_KEY_MAPPING, .table = &fc_spark_keys, .meaning = "The default of the job's key"},
     {FC_INCLUDE(fc_pattern_keys)},

@@ -45,8 +45,8 @@ static const fc_key setting_rows[] = {
     {"device", FC_KEY_MAPPING, .table = &fc_device_keys, .default_text = "the platform's",
      .meaning = "The device on which `step_time` was measured. On another device, the step time "
                 "changes in proportion to the two devices' [estimated "
-                "steps](training.md#computation). Changing `nodes.device` from outside the file "
-                "sets this by itself"},
+                "steps](training.md#computation). If a scenario or `--set` changes `nodes.device`, "
+                "this stays the device of the platform's file"},
     {FC_INCLUDE(fc_stack_keys)},
     {0}};
 static const fc_key_table setting_keys = {"profile_settings", "a profile's settings", setting_rows,

@@ -7,26 +7,27 @@
 #include "cli/report/report.h"
 #include "sim/study/sweep.h"
 
-/* Exit statuses. As in a shell, a command that a signal stopped gives 128 plus the signal's number. */
+/* Exit statuses. As in a shell, a command that a signal stopped gives 128 plus the signal's number.
+ */
 enum { FC_EXIT_SIGNAL = 128, FC_EXIT_CLOSED_PIPE = 141 };
 
 /* One use of a command: its parsed arguments, and how it has gone so far. */
 typedef struct {
-fc_diagnostics diagnostics;
+    fc_diagnostics diagnostics;
     GStrv operands;
     fc_value *flags;    /* the value of each flag that was given, by its name */
     fc_value *settings; /* from flags with a key, and from --set */
-    fc_value *varied; /* from --vary: a list of values for each key */
-    int status;     /* the exit status if there is no error */
-    int stopped_by; /* the signal that interrupted the command, or 0 */
-    char *partial;  /* the sentence that marks the output of a command that ended early, or NULL */
+    fc_value *varied;   /* from --vary: a list of values for each key */
+    int status;         /* the exit status if there is no error */
+    int stopped_by;     /* the signal that interrupted the command, or 0 */
+    char *partial; /* the sentence that marks the output of a command that ended early, or NULL */
 } fc_invocation;
 
 typedef struct {
     const char *name, *operands, *summary, *examples;
     const fc_flag *const *flags; /* groups, each ending with an empty row; then NULL */
-    bool has_own_formats;        /* it has further values of --format, and checks that flag itself */
-    bool updates_platform;       /* it may write over the platform file that it reads */
+    bool has_own_formats;  /* it has further values of --format, and checks that flag itself */
+    bool updates_platform; /* it may write over the platform file that it reads */
     void (*run)(fc_invocation *invocation);
 } fc_command;
 

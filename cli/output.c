@@ -117,7 +117,8 @@ void fc_command_complain(const char *prefix, const char *message)
     (void)fputs(text->str, stderr);
 }
 
-/* A failure to write replaces any earlier error, since it matters more. The earlier one is printed. */
+/* A failure to write replaces any earlier error, since it matters more. The earlier one is printed.
+ */
 static void fail_with(fc_invocation *invocation, GError *error)
 {
     if (!error)

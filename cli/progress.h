@@ -14,7 +14,8 @@ typedef struct {
 } fc_progress;
 
 /* Until fc_progress_end, the command must call fc_sweep_goes_on every few seconds, as a sweep does.
- * If it fails to notice a signal in that time, it is ended at once, and every file stays as it was. */
+ * If it fails to notice a signal in that time, it is ended at once, and every file stays as it was.
+ */
 void fc_progress_begin(fc_progress *progress, fc_invocation *invocation);
 
 /* After a signal, the invocation has `stopped_by` and has ended early. */

@@ -100,10 +100,10 @@ json_t *fc_study_command_end(fc_study_command *self)
     fc_progress_end(&self->progress);
     fc_baselines_apply(self->study, self->baselines);
     for (guint i = 0; i < self->study->len; i++) {
-const fc_point *point = fc_study_point(self->study, i);
-if (point->kind->annotate)
-point->kind->annotate(fc_value_get(point->scenario, "workload"), point->result);
-}
+        const fc_point *point = fc_study_point(self->study, i);
+        if (point->kind->annotate)
+            point->kind->annotate(fc_value_get(point->scenario, "workload"), point->result);
+    }
     g_autoptr(json_t) results = fc_study_results(self->study);
     if (invocation->stopped_by || !fc_is_ok(&invocation->diagnostics))
         fc_command_end_early(invocation, json_array_size(results), self->study->len, "points");

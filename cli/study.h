@@ -4,7 +4,7 @@
 #include "cli/progress.h"
 #include "cli/workload_flags.h"
 
-extern const fc_flag  fc_study_flags[];
+extern const fc_flag fc_study_flags[];
 
 typedef struct {
     fc_invocation *invocation;

@@ -1,9 +1,9 @@
 /* fabricast teach: walks through an algorithm, or compares those of a collective. */
 #include "base/names.h"
+#include "base/rows.h"
 #include "cli/progress.h"
 #include "cli/report/lesson.h"
 #include "cli/report/lesson_page.h"
-#include "base/rows.h"
 #include "models/collective/lua/lua_algorithm.h"
 #include "sim/analysis/teach/lesson.h"
 
@@ -74,7 +74,8 @@ static GString *write_page(const fc_invocation *invocation, const json_t *lesson
     return fc_command_page(invocation, FC_PAGE_LESSON, data);
 }
 
-/* A page simulates further algorithms to compare with. The terminal shows only those that were named. */
+/* A page simulates further algorithms to compare with. The terminal shows only those that were
+ * named. */
 static void drop_unnamed(json_t *lesson)
 {
     static const char *const lists[] = {"algorithms", "fallbacks"};

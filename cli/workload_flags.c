@@ -6,9 +6,12 @@
 const fc_flag fc_workload_flags[] = {
     {"ranks", "N", "A number, several with commas, or a range such as 2..64", "ranks"},
     {"nodes", "N", "Spread the ranks evenly over this many nodes", "node_count"},
-    {"library", "L", "Whose rules choose: openmpi-4.1, mpich-4.1, nccl-2.23, ..., or a rules file", "library"},
+    {"library", "L", "Whose rules choose: openmpi-4.1, mpich-4.1, nccl-2.23, ..., or a rules file",
+     "library"},
     {"buffers", "B", "Where the data is: host or device", "buffers"},
-    {"method", "M", "Time it as a benchmark does: osu, imb, nccl-tests, barrier, loop, ...; several with commas", "method"},
+    {"method", "M",
+     "Time it as a benchmark does: osu, imb, nccl-tests, barrier, loop, ...; several with commas",
+     "method"},
     {"iterations", "N", "The calls in such a method's loop", "iterations"},
     {0},
 };

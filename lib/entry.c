@@ -1,4 +1,5 @@
-/* What happens on entering and leaving a public function. An fc_error is a GError by another name. */
+/* What happens on entering and leaving a public function. An fc_error is a GError by another name.
+ */
 #include "lib/entry.h"
 
 fc_api_entry fc_api_entry_begin(fc_error **error)

@@ -5,8 +5,8 @@
 #include "models/platform/platform.h"
 #include "sim/study/scenario.h"
 
-/* The platform is checked as a run would read it, with its library's settings applied. The tree that
- * is kept for runs is from before that, since their scenarios may name another library. */
+/* The platform is checked as a run would read it, with its library's settings applied. The tree
+ * that is kept for runs is from before that, since their scenarios may name another library. */
 static fc_platform *load(fc_diagnostics *diagnostics, const fc_value *given)
 {
     g_autoptr(fc_value) overrides = fc_value_new(FC_MAP, FC_NOWHERE);

@@ -41,7 +41,8 @@ bool fc_scenario_set(fc_scenario *scenario, const char *key, const char *value, 
 {
     g_auto(fc_api_entry) entry = fc_api_entry_begin(error);
     if (!fc_api_entry_requires(&entry, scenario, "scenario") ||
-        !fc_api_entry_requires(&entry, key, "key") || !fc_api_entry_requires(&entry, value, "value"))
+        !fc_api_entry_requires(&entry, key, "key") ||
+        !fc_api_entry_requires(&entry, value, "value"))
         return false;
     g_autoptr(fc_value) name = fc_value_scalar(key, FC_NOWHERE),
                         item = fc_yaml_parse(&entry.diagnostics, value, key);

@@ -188,7 +188,7 @@ static const char *const values_by_key[][2] = {
     {"zero", "[1]"},
     {"model", "[cifar10-quick]"},
     {"tensors", "[64x64]"},
-{"flops", "[1e12]"},
+    {"flops", "[1e12]"},
     {"0.layers", "[[{tensors: 64x64}]]"},
     {"layers", "[8]"},
     {"libraries", "[{mpi: {network: {link: {latency: 9ms}}}, nccl: {nccl: {launch: 9ms}}}]"},

@@ -78,19 +78,24 @@ void fc_algorithms_write_page(GString *out, const json_t *rows)
         out,
         "# Algorithms\n"
         "\n"
-        "This page lists every algorithm of every collective, with its cost formula and its other names.\n"
+        "This page lists every algorithm of every collective, with its cost formula and its other "
+        "names.\n"
         "`fabricast list algorithms --format markdown` writes it from the registry.\n"
         "\n"
-        "For example, the first row says that `--algorithm ring` (or `4`, its number in Open MPI) takes\n"
-        "`2(P-1)(alpha + n/P beta)`, plus the time of the additions. On 8 ranks, with 1 MB and a link of 1 us\n"
+        "For example, the first row says that `--algorithm ring` (or `4`, its number in Open MPI) "
+        "takes\n"
+        "`2(P-1)(alpha + n/P beta)`, plus the time of the additions. On 8 ranks, with 1 MB and a "
+        "link of 1 us\n"
         "and 50 GB/s, that is 14 x (1 us + 2.5 us) = 49 us, which is what this command prints:\n"
         "\n"
-        "    fabricast run --platform ideal --collective allreduce --algorithm ring --ranks 8 --size 1MB\n"
+        "    fabricast run --platform ideal --collective allreduce --algorithm ring --ranks 8 "
+        "--size 1MB\n"
         "\n"
-        "\"Exact when\" is the condition under which the simulated time on such a link equals the formula.\n"
-        "\"Parameters\" are the keys that tune the algorithm. [Collectives](collectives.md#cost-formulas)\n"
-        "defines the terms of the formulas.\n"
-);
+        "\"Exact when\" is the condition under which the simulated time on such a link equals the "
+        "formula.\n"
+        "\"Parameters\" are the keys that tune the algorithm. "
+        "[Collectives](collectives.md#cost-formulas)\n"
+        "defines the terms of the formulas.\n");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *collective = json_object_get(json_array_get(rows, i), "collective");
         if (i == 0 ||

@@ -46,7 +46,8 @@ static void add_heading(fc_report *report, const json_t *point, bool fitted)
                        fitted ? " (for fitting, so not in the summary)" : "");
 }
 
-/* Adds a row for each range of sizes or number of nodes. A single one would only repeat the summary. */
+/* Adds a row for each range of sizes or number of nodes. A single one would only repeat the
+ * summary. */
 static void add_parts(json_t *rows, const json_t *parts)
 {
     for (size_t i = 0; json_array_size(parts) > 1 && i < json_array_size(parts); i++) {

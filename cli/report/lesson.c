@@ -7,7 +7,8 @@
 #include "cli/report/table.h"
 #include "sim/analysis/teach/story.h"
 
-/* Explains the brackets and dots in a grid, for each kind of thing that its columns may stand for. */
+/* Explains the brackets and dots in a grid, for each kind of thing that its columns may stand for.
+ */
 static const char *marks_of(const char *columns)
 {
     static const char *const marks[] = {
@@ -112,10 +113,10 @@ static void write_walk(GString *out, const json_t *lesson, const json_t *row)
                *fault = fc_json_get_text(row, "fault");
     bool is_lua = json_object_get(row, "passed");
     fc_append_sentences(g_string_append_c(out, '\n'), "%s: %s %s", name, idea ? idea : "",
-                        fault        ? "This is what it does, as far as the checker can follow it."
+                        fault    ? "This is what it does, as far as the checker can follow it."
                         : is_lua ? "The checker has proved it right. Its formula is counted "
-                                       "from its steps on these ranks."
-                                     : "");
+                                   "from its steps on these ranks."
+                                 : "");
     if (json_object_get(row, "story"))
         write_story(out, json_object_get(row, "story"));
     else if (fc_json_get_number(lesson, "ranks") > FC_MOST_TOLD_RANKS

@@ -1,9 +1,9 @@
 /* The data of a lesson's page. Its sentences come from the terminal's writers, so the two agree. */
 #include "cli/report/lesson_page.h"
 
-#include "cli/report/lesson.h"
 #include "base/rows.h"
 #include "cli/report/contest.h"
+#include "cli/report/lesson.h"
 #include "cli/report/symbols.h"
 
 static json_t *paragraphs_of(void (*write)(GString *out, const json_t *lesson),
@@ -37,9 +37,10 @@ static json_t *annotate(const json_t *lesson)
     }
     if (!json_object_get(lesson, "platform"))
         return data;
-    json_t *notes = json_pack("{sososo}", "setting", paragraphs_of(fc_lesson_platform_write, lesson),
-                              "fallbacks", paragraphs_of(fc_lesson_fallbacks_write, lesson),
-                              "contest", paragraphs_of(fc_contest_notes_write, lesson));
+    json_t *notes =
+        json_pack("{sososo}", "setting", paragraphs_of(fc_lesson_platform_write, lesson),
+                  "fallbacks", paragraphs_of(fc_lesson_fallbacks_write, lesson), "contest",
+                  paragraphs_of(fc_contest_notes_write, lesson));
     set_and_free(notes, "causes", fc_cause_symbols(rows));
     json_object_set_new(data, "notes", notes);
     return data;

@@ -49,6 +49,7 @@ bool fc_matrix_add(fc_report *report, const json_t *rows, const GArray *subjects
     {
         json_array_append(table, value);
     }
-    fc_report_add_table(report, NULL, table, (const fc_column *)(void *)columns->data, columns->len);
+    fc_report_add_table(report, NULL, table, (const fc_column *)(void *)columns->data,
+                        columns->len);
     return true;
 }

@@ -2,8 +2,8 @@
  */
 #include "cli/report/notes.h"
 
-#include "base/units.h"
 #include "base/rows.h"
+#include "base/units.h"
 #include "models/workload/workload.h"
 
 /* Above this factor the queues and flow control of real switches matter, and the model has none. */
@@ -48,8 +48,9 @@ static void note_baseline(fc_report *report, const json_t *baseline, const json_
                                json_string_value(json_array_get(same, i)));
     g_string_append(text, count ? ", so it changes by row." : ".");
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
-if ((*kind)->throughput_key && fc_rows_largest(results, (*kind)->throughput_key) > 0)
-g_string_append_printf(text, " %c%s is compared by its throughput.", g_ascii_toupper((*kind)->name[0]), (*kind)->name + 1);
+        if ((*kind)->throughput_key && fc_rows_largest(results, (*kind)->throughput_key) > 0)
+            g_string_append_printf(text, " %c%s is compared by its throughput.",
+                                   g_ascii_toupper((*kind)->name[0]), (*kind)->name + 1);
     fc_report_add_text(report, FC_TEXT_NOTE, "%s", text->str);
 }
 

@@ -9,6 +9,6 @@ void fc_notes_add(fc_report *report, const json_t *document);
 /* Only the note on heavy congestion, which is all that applies to the points of a validation. */
 void fc_notes_add_congestion(fc_report *report, const json_t *rows);
 
-/* Adds one remark for each distinct fallback among the rows, and for each algorithm that is composed
- * of others. */
+/* Adds one remark for each distinct fallback among the rows, and for each algorithm that is
+ * composed of others. */
 void fc_notes_add_algorithms(fc_report *report, const json_t *rows);

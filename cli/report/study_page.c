@@ -3,9 +3,9 @@
 #include "cli/report/study_page.h"
 
 #include "base/names.h"
+#include "base/rows.h"
 #include "cli/report/explanation.h"
 #include "cli/report/results.h"
-#include "base/rows.h"
 
 /* The details of further points would make the page too large to open. */
 enum { MOST_DETAILS = 2000 };

@@ -29,11 +29,13 @@ static void place_subjects(const fc_subject *subjects, const json_t *rows, GStri
         bool is_usual_method = strcmp(subject->key, "method") == 0 &&
                                g_strcmp0(json_string_value(value), "completion") == 0;
         if (fc_rows_differ(rows, subject->key)) {
-            g_array_append_vals(columns, &(fc_column){subject->key, subject->heading, subject->show}, 1);
+            g_array_append_vals(columns,
+                                &(fc_column){subject->key, subject->heading, subject->show}, 1);
         } else if (value && !is_usual_method) {
             g_autofree char *cell = fc_table_cell(value, subject->show);
-            g_string_append_printf(heading, "%s%s%s%s", heading->len ? ", " : "", subject->before, cell,
-                                   json_number_value(value) == 1 ? subject->after_one : subject->after);
+            g_string_append_printf(
+                heading, "%s%s%s%s", heading->len ? ", " : "", subject->before, cell,
+                json_number_value(value) == 1 ? subject->after_one : subject->after);
             if (fc_name_index(subject->key, "ranks nodes") >= 0 && fc_rows_differ(rows, "name"))
                 g_string_append(heading, " a job");
         }

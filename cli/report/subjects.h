@@ -1,11 +1,11 @@
 /* What the results of a study are about, for a table's heading and first columns. */
 #pragma once
 
-#include "cli/report/report.h"
 #include "base/rows.h"
+#include "cli/report/report.h"
 
-/* Adds a heading with what all the rows share. Returns an array of fc_column for what differs between
- * them and for the varied keys, whose values it copies into the rows. */
+/* Adds a heading with what all the rows share. Returns an array of fc_column for what differs
+ * between them and for the varied keys, whose values it copies into the rows. */
 GArray *fc_subjects_add(fc_report *report, json_t *rows);
 
 /* Adds only a heading, with the size, for rows that have names of their own. */

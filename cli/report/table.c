@@ -168,7 +168,8 @@ static json_t *flatten(json_t *row)
     }
     json_object_foreach(row, key, value)
     {
-        /* These objects have keys that the row also has, such as "congestion", so they get a prefix. */
+        /* These objects have keys that the row also has, such as "congestion", so they get a
+         * prefix. */
         for (void *entry = json_object_iter(value); entry;
              entry = json_object_iter_next(value, entry)) {
             bool is_bare =

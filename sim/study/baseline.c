@@ -82,7 +82,8 @@ int *fc_baselines_find(fc_diagnostics *diagnostics, const fc_study *study, const
 static bool set_speedup(json_t *own, const json_t *base, const char *throughput_key)
 {
     double own_s = fc_json_get_number(own, "time_s"), base_s = fc_json_get_number(base, "time_s"),
-           own_rate = throughput_key ? fc_json_get_number(own, throughput_key) : 0, base_rate = throughput_key ? fc_json_get_number(base, throughput_key) : 0;
+           own_rate = throughput_key ? fc_json_get_number(own, throughput_key) : 0,
+           base_rate = throughput_key ? fc_json_get_number(base, throughput_key) : 0;
     if (own_s <= 0 || base_s <= 0)
         return false;
     json_object_set_new(
@@ -112,11 +113,12 @@ void fc_baselines_apply(const fc_study *study, const int *baselines)
         json_t *own = fc_study_point(study, i)->result;
         const fc_point *base = baselines[i] < 0 ? NULL : fc_study_point(study, baselines[i]);
         const char *throughput_key = fc_study_point(study, i)->kind->throughput_key;
-if (!base || !set_speedup(own, base->result, throughput_key))
+        if (!base || !set_speedup(own, base->result, throughput_key))
             continue;
         g_autofree char *name = fc_point_name(base);
         json_object_set_new(own, "baseline", fc_json_text(name));
-        compare_jobs(json_object_get(own, "jobs"), json_object_get(base->result, "jobs"), throughput_key);
+        compare_jobs(json_object_get(own, "jobs"), json_object_get(base->result, "jobs"),
+                     throughput_key);
     }
 }
 

@@ -13,6 +13,6 @@ int *fc_baselines_find(fc_diagnostics *diagnostics, const fc_study *study, const
  * has too. Where there are several jobs, each is also compared with the job of the same name. */
 void fc_baselines_apply(const fc_study *study, const int *baselines);
 
-/* Describes the baselines as {"key", "value", "same"}: a point's baseline has this value of the key,
- * and the point's own values of the keys under "same". NULL when there is no baseline. */
+/* Describes the baselines as {"key", "value", "same"}: a point's baseline has this value of the
+ * key, and the point's own values of the keys under "same". NULL when there is no baseline. */
 json_t *fc_baselines_describe(const fc_study *study, const int *baselines);

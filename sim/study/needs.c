@@ -1,8 +1,8 @@
 /* What each key needs of a run in order to have an effect on it.
  *
- * A row says that its keys, and all keys below them, need one fact to hold. The first row whose fact
- * does not hold gives the reason for the warning. tests/every_key.c checks these tables against what
- * the simulation does. */
+ * A row says that its keys, and all keys below them, need one fact to hold. The first row whose
+ * fact does not hold gives the reason for the warning. tests/every_key.c checks these tables
+ * against what the simulation does. */
 #include "sim/study/needs.h"
 
 #include <string.h>
@@ -200,8 +200,8 @@ static const need of_pcie[] = {
     {0},
 };
 
-/* Only the keys that depend on the run. Each workload warns itself of a key that its other keys make
- * useless. */
+/* Only the keys that depend on the run. Each workload warns itself of a key that its other keys
+ * make useless. */
 static const need of_workload[] = {
     {"over_sockets", FC_USES_SOCKETS, HERE("has no effect unless the transport uses sockets")},
     {"over_rdma", FC_USES_RDMA, HERE("has no effect while the transport uses sockets")},
@@ -239,8 +239,8 @@ static bool is_under_any(const char *keys, const char *key)
     return found;
 }
 
-/* A row without a text is about the rates at which a node adds up and copies. They can be unused for
- * several reasons. */
+/* A row without a text is about the rates at which a node adds up and copies. They can be unused
+ * for several reasons. */
 static fc_reason why_no_work(const json_t *facts)
 {
     if (fact_holds(facts, FC_USES_CURVES))
@@ -288,7 +288,8 @@ fc_reason fc_needs_check_value(const char *key, const fc_value *value, const jso
     if (fc_name_equal(key, "buffers") && fc_name_equal(value->text, "device") &&
         !fact_holds(facts, FC_BUFFERS_COUNT))
         return (fc_reason)HERE("has no effect on nodes without a GPU; set nodes.device");
-    if (fact_holds(facts, FC_USES_CURVES) && fc_name_index(key, "buffers library library.preset") >= 0 &&
+    if (fact_holds(facts, FC_USES_CURVES) &&
+        fc_name_index(key, "buffers library library.preset") >= 0 &&
         fc_name_index(value->text, "host mpi nccl") < 0)
         return (fc_reason)HERE(
             "only chooses between MPI's curves and NCCL's under the link model primitives");

@@ -4,8 +4,8 @@
 #include "base/value.h"
 
 typedef struct {
-    /* The rest of a sentence that starts with the key, such as "has no effect, since ...". NULL when
- * the key may have had an effect. */
+    /* The rest of a sentence that starts with the key, such as "has no effect, since ...". NULL
+     * when the key may have had an effect. */
     const char *text;
     /* The reason lies in the link model or the library, and so holds for any workload. */
     bool is_general;

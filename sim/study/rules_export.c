@@ -13,8 +13,8 @@ typedef struct {
     int fan, segment_bytes;
 } rule;
 
-/* The rule's algorithm is NULL if no rule may name it. That includes "two-ranks": a rule also covers
- * larger communicators, on which that algorithm fails. */
+/* The rule's algorithm is NULL if no rule may name it. That includes "two-ranks": a rule also
+ * covers larger communicators, on which that algorithm fails. */
 static rule rule_of(const json_t *result)
 {
     const char *name = fc_json_get_text(result, "collective"), *size = NULL;

@@ -37,8 +37,10 @@ static GPtrArray *find_missing(fc_diagnostics *diagnostics, const fc_study *stud
             continue;
         if (options->store) {
             g_autoptr(fc_value) scenario = scenario_of(study, run);
-            run->store_key = fc_store_key(options->store, point->platform, scenario, &diagnostics->error);
-            run->reply = run->store_key ? fc_store_get(diagnostics, options->store, run->store_key) : NULL;
+            run->store_key =
+                fc_store_key(options->store, point->platform, scenario, &diagnostics->error);
+            run->reply =
+                run->store_key ? fc_store_get(diagnostics, options->store, run->store_key) : NULL;
         }
         if (!run->reply)
             g_ptr_array_add(missing, run);
@@ -48,8 +50,8 @@ static GPtrArray *find_missing(fc_diagnostics *diagnostics, const fc_study *stud
 
 /* Keeps up to `jobs` requests open at the worker. A deadlock concerns only its own point. After any
  * other error no more runs are started. */
-static void simulate_all(const fc_study *study, const GPtrArray *runs, const fc_sweep_options *options,
-                     GError **error)
+static void simulate_all(const fc_study *study, const GPtrArray *runs,
+                         const fc_sweep_options *options, GError **error)
 {
     g_autoptr(fc_client) client = fc_client_start(error);
     size_t requested = 0, answered = 0, wanted = runs->len;

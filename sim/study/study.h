@@ -1,6 +1,6 @@
 /* A study is the list of points that one or more scenarios expand into. A point is one case of a
- * scenario (scenario.h) with a single value for `ranks` and for each series of its workload. It gets
- * one result. */
+ * scenario (scenario.h) with a single value for `ranks` and for each series of its workload. It
+ * gets one result. */
 #pragma once
 
 #include "sim/run/run.h"
@@ -8,11 +8,12 @@
 typedef struct {
     fc_value *platform, *scenario; /* with all settings applied */
     const fc_workload_kind *kind;
-    int seed, repeat; /* the first seed, and how many to run */
-    json_t *result;  /* describes the point; has "time_s" and the rest once it has finished */
-    json_t *choices; /* the keys in which the points differ, with this one's values as texts */
-    int watches;     /* the FC_WATCH flags */
-    bool wants_only_time;    /* its workload's references are not run, and its settings draw no warnings */
+    int seed, repeat;     /* the first seed, and how many to run */
+    json_t *result;       /* describes the point; has "time_s" and the rest once it has finished */
+    json_t *choices;      /* the keys in which the points differ, with this one's values as texts */
+    int watches;          /* the FC_WATCH flags */
+    bool wants_only_time; /* its workload's references are not run, and its settings draw no
+                             warnings */
     /* As in fc_case, to warn of those that have no effect. Either may be NULL. */
     fc_value *settings, *overrides;
 } fc_point;
@@ -27,8 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_study, g_array_unref)
 void fc_study_add(fc_diagnostics *diagnostics, fc_study *study, const fc_value *scenario,
                   const fc_value *settings, const fc_value *varied);
 
-/* A copy of a point on another platform, which wants only its time. Append it to a study, which then
- * owns it. With a NULL `scenario` it keeps the original's. */
+/* A copy of a point on another platform, which wants only its time. Append it to a study, which
+ * then owns it. With a NULL `scenario` it keeps the original's. */
 fc_point fc_point_vary(const fc_point *point, const fc_value *platform, const fc_value *scenario);
 
 /* An array of the results of the points that have finished. */

@@ -1,5 +1,5 @@
-/* Makes the results of a study's points from their runs. A point takes one run for each seed, and as
- * many again for each of its workload's references. */
+/* Makes the results of a study's points from their runs. A point takes one run for each seed, and
+ * as many again for each of its workload's references. */
 #include "sim/study/sweep.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -60,8 +60,8 @@ typedef struct {
     double median, least, most;
 } spread;
 
-/* The spread of a key over the results of some runs, or over job number `job` of each if that is not
- * negative. */
+/* The spread of a key over the results of some runs, or over job number `job` of each if that is
+ * not negative. */
 static spread spread_in(const fc_run *runs, int count, int job, const char *key)
 {
     g_autofree double *values = g_new(double, count);
@@ -118,8 +118,8 @@ static void conclude(fc_point *point, const fc_run *runs, size_t count)
 {
     static const char *const medians[] = {"time_s", "mean_rank_time_s", "congestion"};
     g_assert(count % point->repeat == 0 && !runs[0].reference);
-json_t *result = point->result;
- json_object_update(result, json_object_get(runs[0].reply, "result"));
+    json_t *result = point->result;
+    json_object_update(result, json_object_get(runs[0].reply, "result"));
     for (size_t i = 0; i < G_N_ELEMENTS(medians); i++)
         if (json_object_get(result, medians[i]))
             json_object_set_new(result, medians[i],
@@ -173,7 +173,8 @@ static void add_biases(const fc_study *study)
         g_autofree char *identity = identity_without_method(fc_study_point(study, i));
         double true_s = identity ? fc_json_get_number(true_times, identity) : 0;
         if (true_s > 0)
-            json_object_set_new(result, "bias", json_real(fc_json_get_number(result, "time_s") / true_s - 1));
+            json_object_set_new(result, "bias",
+                                json_real(fc_json_get_number(result, "time_s") / true_s - 1));
     }
 }
 

@@ -1,8 +1,8 @@
 /* Warns of what the user has set and no run of a study has used.
  *
- * A setting draws a warning only if it has no effect at any point that has it. So a sweep over sizes
- * does not complain that its small messages have no handshake. The keys of a platform's own file
- * describe the machine for all its uses, and draw no warning; only its faults do. */
+ * A setting draws a warning only if it has no effect at any point that has it. So a sweep over
+ * sizes does not complain that its small messages have no handshake. The keys of a platform's own
+ * file describe the machine for all its uses, and draw no warning; only its faults do. */
 #include "sim/study/unused.h"
 
 #include <string.h>
@@ -35,8 +35,8 @@ static void free_finding(void *memory)
     g_free(one);
 }
 
-/* Returns the finding of a subject, which is new if need be. They are told apart by file or flag and
- * not by line, so that all the values in one list of `vary` share a finding. */
+/* Returns the finding of a subject, which is new if need be. They are told apart by file or flag
+ * and not by line, so that all the values in one list of `vary` share a finding. */
 static finding *find(point_check *self, const char *subject, int index, fc_position at)
 {
     g_autofree char *name = g_strdup_printf("%s %d %s", subject, index, at.source ? at.source : "");
@@ -69,8 +69,8 @@ static void check_value(point_check *self, const char *key, const fc_value *valu
 
 /* Checks a key and those below it. `is_setting` is false for the keys of a file that `extends` a
  * platform, which draw a warning only for a reason that holds for any workload. */
-static void check_key(point_check *self, const char *key, const fc_value *value, const finding *parent,
-                      bool is_setting)
+static void check_key(point_check *self, const char *key, const fc_value *value,
+                      const finding *parent, bool is_setting)
 {
     if (fc_name_index(fc_name_last_word(key), "description source version") >= 0)
         return;
@@ -113,8 +113,7 @@ static void check_scenario_key(point_check *self, const char *key, const fc_valu
     const json_t *result = self->point->result;
     if (fc_name_equal(key, "seed"))
         note(find(self, "'seed'", 0, value->at),
-             json_object_get(result, "depends_on_seed") ||
-                     self->point->kind->uses_seed
+             json_object_get(result, "depends_on_seed") || self->point->kind->uses_seed
                  ? NULL
                  : "has no effect without noise, hashed routes, skewed blocks or a random "
                    "placement");

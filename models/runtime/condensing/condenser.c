@@ -187,13 +187,14 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
     fc_condenser *self = (fc_condenser *)hooks;
     condensed_call *call = instance->condensed;
     int size = instance->communicator->size;
-    g_autofree fc_ticks *entries = g_new(fc_ticks, size);
+    g_autofree fc_ticks *entries = g_new0(fc_ticks, size);
     fc_ticks uncertainty = 0;
     for (int position = 0; position < size; position++) {
         entries[position] = instance->members[position].time - now;
         uncertainty =
             MAX(uncertainty, entries[position] + clock_of(self, instance, position)->uncertainty);
     }
+    g_assert(size == call->series->call->plan->layout->ranks);
     fc_ticks delay =
         call->series->site->only_to_fold && !fc_history_of(self->client.attempt)->insists
             ? align_entries(self, call->series, entries)

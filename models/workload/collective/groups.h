@@ -4,8 +4,8 @@
 #include "models/library/plan.h"
 #include "models/runtime/environment.h"
 
-    /* The one key `group`, for a table to include. */
-    extern const fc_key_table fc_group_keys;
+/* The one key `group`, for a table to include. */
+extern const fc_key_table fc_group_keys;
 
 /* Reads the first `most` groups that a call's keys give, each as a GArray of its ranks. The result
  * is empty if the call has no `group`, so that all the ranks make it, and NULL after an error. */

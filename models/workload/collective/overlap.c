@@ -4,11 +4,7 @@
 #include "models/workload/collective/pair.h"
 #include "models/workload/workload.h"
 
-    enum {
-        SENDER,
-        RECEIVER,
-        BOTH
-    };
+enum { SENDER, RECEIVER, BOTH };
 enum { EARLY_REGISTRATION = 1, EARLY_HANDSHAKE = 2 };
 
 typedef struct {

@@ -118,7 +118,7 @@ static void next(fc_source *source, int rank, fc_ticks now G_GNUC_UNUSED, fc_tas
                       .id = index,
                       .place = index,
                       .flags = own->is_blocking ? FC_TASK_BLOCKING : 0};
-    if (task->kind == FC_TASK_CALL) {
+    if (own->calls && number) {
         const group_call *call = &g_array_index(own->calls, group_call, number - 1);
         task->communicator = call->communicator;
         details->prepared = call->prepared;

@@ -1,6 +1,6 @@
-/* A digest of all that determines a run. Any scalar of the input may be a path, so if a file of that
- * name exists, its content is added, and so are the files that it names in turn. A file that is added
- * needlessly costs only a repeated run when it changes. */
+/* A digest of all that determines a run. Any scalar of the input may be a path, so if a file of
+ * that name exists, its content is added, and so are the files that it names in turn. A file that
+ * is added needlessly costs only a repeated run when it changes. */
 #include "sim/study/store/fingerprint.h"
 
 #include <errno.h>
@@ -109,8 +109,8 @@ static void add_named(fc_fingerprinter *self, GChecksum *sum, const char *key, c
     add_file(self, sum, path, true);
 }
 
-/* A link may give a cost both as LogGP's letter and by its own key, and then the one from a flag wins.
- * So beside and below `loggp`, the digest also records which values came from flags. */
+/* A link may give a cost both as LogGP's letter and by its own key, and then the one from a flag
+ * wins. So beside and below `loggp`, the digest also records which values came from flags. */
 static void add_value(fc_fingerprinter *self, GChecksum *sum, const char *key,
                       const fc_value *value, bool marks_flags)
 {
@@ -163,7 +163,8 @@ static char *digest_simulator(fc_fingerprinter *self)
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *worker = fc_catalogue_worker();
     add_file(self, sum, worker, false);
-    add_folders(self, sum, FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER);
+    add_folders(self, sum,
+                FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER);
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
         if ((*kind)->preset_folders)
             add_folders(self, sum, (*kind)->preset_folders);

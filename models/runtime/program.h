@@ -66,13 +66,19 @@ typedef struct {
     int count, capacity;
 } fc_ops;
 
-static inline void fc_ops_add(fc_ops *ops, fc_op op)
+/* Appends an operation for the caller to fill in, which is faster than copying one. */
+static inline fc_op *fc_ops_extend(fc_ops *ops)
 {
     if (ops->count == ops->capacity) {
         ops->capacity = 2 * ops->capacity + 16;
         ops->items = g_renew(fc_op, ops->items, ops->capacity);
     }
-    ops->items[ops->count++] = op;
+    return &ops->items[ops->count++];
+}
+
+static inline void fc_ops_add(fc_ops *ops, fc_op op)
+{
+    *fc_ops_extend(ops) = op;
 }
 
 typedef struct fc_program fc_program;

@@ -92,27 +92,27 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
                                     [FC_TRACK_SHARE] = FC_OP_SHARE};
     const fc_member_state *member = &self->members[track->rank];
     const fc_job_state *job = member->job;
-    fc_op op = {.bytes = task->bytes, /* or seconds */
-                .ready = self->now,
-                .rank = track->rank,
-                .token = token_of(self, track, task),
-                .kind = kinds[task->kind],
-                .cpu = task->thread};
-    if (op.kind == FC_OP_SHARE)
-        op.peer = resource_of(self, track, task->peer);
-    if (op.kind == FC_OP_SEND || op.kind == FC_OP_RECV) {
-        op.peer = job->ranks[peer_of(job->routine, member->member, task)];
-        op.tag = task->tag;
-        op.channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
-        op.profile = job->profile;
-        op.flags = job->routine->relayed ? FC_OP_RELAYED : 0;
+    fc_op *op = fc_ops_extend(self->ready);
+    *op = (fc_op){.bytes = task->bytes, /* or seconds */
+                  .ready = self->now,
+                  .rank = track->rank,
+                  .token = token_of(self, track, task),
+                  .kind = kinds[task->kind],
+                  .cpu = task->thread};
+    if (op->kind == FC_OP_SHARE)
+        op->peer = resource_of(self, track, task->peer);
+    if (op->kind == FC_OP_SEND || op->kind == FC_OP_RECV) {
+        op->peer = job->ranks[peer_of(job->routine, member->member, task)];
+        op->tag = task->tag;
+        op->channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
+        op->profile = job->profile;
+        op->flags = job->routine->relayed ? FC_OP_RELAYED : 0;
     }
-    if (op.kind == FC_OP_SEND)
+    if (op->kind == FC_OP_SEND)
         fc_primitives_check_message(self->diagnostics, &self->platform->primitives,
-                                    !fc_calls_crosses_network(self->calls, op.rank, op.peer),
-                                    op.bytes, &self->program.extrapolated);
+                                    !fc_calls_crosses_network(self->calls, op->rank, op->peer),
+                                    op->bytes, &self->program.extrapolated);
     track->unfinished++;
-    fc_ops_add(self->ready, op);
 }
 
 /* A worker that is in no group, or alone in its group, has nothing to do. */

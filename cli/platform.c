@@ -4,7 +4,6 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "base/yaml.h"
 #include "cli/command.h"
 #include "cli/report/platform.h"
 #include "models/platform/export/export.h"
@@ -130,10 +129,9 @@ static void show(fc_invocation *invocation)
 }
 
 /* Loads the imported platform to check it, and warns if its network is disconnected. */
-static void check_import(fc_diagnostics *diagnostics, const GString *text, const char *path)
+static void check_import(fc_diagnostics *diagnostics, const fc_value *tree)
 {
-    g_autoptr(fc_value) tree = fc_yaml_parse(diagnostics, text->str, path);
-    g_autoptr(fc_platform) platform = tree ? fc_platform_read(diagnostics, tree) : NULL;
+    g_autoptr(fc_platform) platform = fc_platform_read(diagnostics, tree);
     int islands = platform ? fc_survey_of(platform->topology).islands : 1;
     if (islands > 1)
         fc_warn(
@@ -154,10 +152,11 @@ static void import(fc_invocation *invocation)
     fc_import_options options = {
         fc_read_text(diagnostics, invocation->flags, "link", NULL),
         fc_read_quantity(diagnostics, invocation->flags, "oversubscription", fc_parse_ratio, 0)};
-    g_autoptr(GString) text = fc_platform_import(diagnostics, invocation->operands[1], options);
+    g_autoptr(fc_value) tree = fc_platform_import(diagnostics, invocation->operands[1], options);
+    if (tree)
+        check_import(diagnostics, tree);
+    g_autoptr(GString) text = fc_is_ok(diagnostics) ? fc_imported_text(tree) : NULL;
     if (text)
-        check_import(diagnostics, text, invocation->operands[1]);
-    if (text && fc_is_ok(diagnostics))
         fc_command_emit(invocation, text);
 }
 

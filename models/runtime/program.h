@@ -159,6 +159,8 @@ struct fc_program {
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */
     double (*progress)(const fc_program *program);
+    /* Optional: an operation of this rank will finish soon, so its state is worth loading. */
+    void (*prefetch)(const fc_program *program, int rank);
     /* Optional: sets the keys of the result that it has measured itself. */
     void (*report)(const fc_program *program, json_t *result);
     /* Optional, for `explain`: what a computation or a pause stands for, if not computation. */

@@ -297,6 +297,8 @@ __attribute__((always_inline)) static inline void prefetch(const fc_executor *ex
     __builtin_prefetch(&executor->matcher.mailboxes[later->op.peer]);
     if (later->event.stage == ARRIVAL)
         __builtin_prefetch(later->pair);
+    if (executor->program->prefetch)
+        executor->program->prefetch(executor->program, rank);
 }
 
 static fc_ticks run_instant(fc_executor *executor)

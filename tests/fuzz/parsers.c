@@ -54,7 +54,9 @@ static void read_hostlist(fc_diagnostics *diagnostics, const fc_fuzzed *self)
 /* What an import writes must itself be YAML. */
 static void read_dump(fc_diagnostics *diagnostics, const fc_fuzzed *self)
 {
-    g_autoptr(GString) text = fc_platform_import(diagnostics, self->file, (fc_import_options){0});
+    g_autoptr(fc_value) imported =
+        fc_platform_import(diagnostics, self->file, (fc_import_options){0});
+    g_autoptr(GString) text = imported ? fc_imported_text(imported) : NULL;
     g_autoptr(fc_value) tree = text ? fc_yaml_parse(diagnostics, text->str, self->file) : NULL;
     fc_platform_free(tree ? fc_platform_read(diagnostics, tree) : NULL);
 }

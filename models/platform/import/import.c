@@ -3,12 +3,18 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/yaml_write.h"
 
 extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm;
 static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm};
 
-GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
-                            fc_import_options options)
+GString *fc_imported_text(const fc_value *platform)
+{
+    return fc_yaml_write_quoting(platform, "name switches between");
+}
+
+fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                             fc_import_options options)
 {
     g_autofree char *text =
         fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
@@ -33,5 +39,5 @@ GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
     if (nics->len == 0)
         fc_fail(diagnostics, self.at,
                 "no node in this file has a link to a switch, so there is no network to import");
-    return format && fc_is_ok(diagnostics) ? fc_inventory_write(&self, format->name) : NULL;
+    return format && fc_is_ok(diagnostics) ? fc_inventory_platform(&self, format->name) : NULL;
 }

@@ -4,6 +4,9 @@
 
 #include "models/platform/import/inventory.h"
 
-/* The text of a platform file, or NULL after an error. */
-GString *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
-                            fc_import_options options);
+/* The platform, or NULL after an error. */
+fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
+                             fc_import_options options);
+
+/* The text of its file. */
+GString *fc_imported_text(const fc_value *platform);

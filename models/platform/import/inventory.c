@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/catalogue.h"
-#include "base/yaml_write.h"
 #include "models/platform/topology/topology.h"
 
 #define USUAL_LINK "edr"
@@ -74,7 +73,7 @@ static void set_text(fc_value **tree, const char *path, const char *text)
 
 static void append_switch(fc_value *list, const fc_inventory *inventory, int number)
 {
-    fc_value_append(list, NULL, fc_value_scalar(inventory->switches->pdata[number], FC_NOWHERE));
+    fc_value_append(list, NULL, fc_value_scalar(inventory->switches->pdata[number], inventory->at));
 }
 
 /* Takes `entry`, and gives it a `link` unless that is the usual one. */
@@ -90,16 +89,18 @@ static fc_value *list_nodes(const fc_inventory *inventory, const char *usual)
 {
     const fc_listed_nic *nics = (const fc_listed_nic *)(void *)inventory->nics->data;
     fc_value *list = fc_value_new(FC_LIST, FC_NOWHERE);
+    g_autoptr(fc_value) name_key = fc_value_scalar("name", inventory->at);
+    g_autoptr(fc_value) switches_key = fc_value_scalar("switches", inventory->at);
     for (guint i = 0; i < inventory->nics->len;) {
         const fc_listed_nic *first = &nics[i];
-        g_autoptr(fc_value) switches = fc_value_new(FC_LIST, FC_NOWHERE);
+        fc_value *switches = fc_value_new(FC_LIST, FC_NOWHERE);
         for (; i < inventory->nics->len && strcmp(nics[i].node, first->node) == 0 &&
                g_strcmp0(nics[i].link, first->link) == 0;
              i++)
             append_switch(switches, inventory, nics[i].at_switch);
-        fc_value *entry = NULL;
-        set_text(&entry, "name", first->node);
-        fc_value_set(&entry, "switches", switches);
+        fc_value *entry = fc_value_new(FC_MAP, inventory->at);
+        fc_value_append(entry, fc_value_ref(name_key), fc_value_scalar(first->node, inventory->at));
+        fc_value_append(entry, fc_value_ref(switches_key), switches);
         append_entry(list, entry, first->link, usual);
     }
     return list;
@@ -143,7 +144,7 @@ static fc_value *describe_topology(const fc_inventory *inventory, const char *li
     return topology;
 }
 
-GString *fc_inventory_write(const fc_inventory *inventory, const char *format_name)
+fc_value *fc_inventory_platform(const fc_inventory *inventory, const char *format_name)
 {
     g_array_sort(inventory->nics, compare_nics);
     g_array_sort(inventory->cables, compare_cables);
@@ -165,7 +166,7 @@ GString *fc_inventory_write(const fc_inventory *inventory, const char *format_na
         g_strdup_printf("Imported from %s, with %u switches, %s%d nodes", format_name,
                         inventory->switches->len, adapters, found.nodes);
     g_autoptr(fc_value) topology = describe_topology(inventory, link);
-    g_autoptr(fc_value) platform = NULL;
+    fc_value *platform = fc_value_new(FC_MAP, inventory->at);
     set_text(&platform, "version", "1");
     set_text(&platform, "name", name);
     set_text(&platform, "description", description);
@@ -174,5 +175,5 @@ GString *fc_inventory_write(const fc_inventory *inventory, const char *format_na
     set_text(&platform, "network.link", link);
     set_text(&platform, "network.routing", "static");
     fc_value_set(&platform, "network.topology", topology);
-    return fc_yaml_write_quoting(platform, "name switches between");
+    return platform;
 }

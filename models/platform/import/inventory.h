@@ -1,5 +1,5 @@
 /* An inventory: the switches, adapters and cables that another tool's file lists. The reader of
- * each format fills one, and inventory.c writes it as a platform file. */
+ * each format fills one, and inventory.c turns it into a platform. */
 #pragma once
 
 #include "base/diagnostics.h"
@@ -42,5 +42,5 @@ typedef struct {
 /* How many links of this name, which may be NULL, share a port of a switch. */
 int fc_inventory_split_of(const fc_inventory *inventory, const char *link);
 
-/* Sorts the inventory and returns it as the text of a platform file. */
-GString *fc_inventory_write(const fc_inventory *inventory, const char *format_name);
+/* Sorts the inventory and returns it as a platform. */
+fc_value *fc_inventory_platform(const fc_inventory *inventory, const char *format_name);

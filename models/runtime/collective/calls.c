@@ -357,6 +357,17 @@ void fc_calls_finished(fc_calls *self, const fc_op *op, fc_ticks time, fc_ops *r
     count_off(self, ended.instance, end_lane(self, &ended, ready));
 }
 
+/* In a lone call of MPI, a rank's number is also its position and the index of its lane. */
+void fc_calls_prefetch(const fc_calls *self, int rank)
+{
+    const fc_instance *oldest = self->open.head ? self->open.head->data : NULL;
+    if (!oldest || rank >= oldest->communicator->size || (uint32_t)rank >= self->lane_count)
+        return;
+    __builtin_prefetch(&self->lanes[rank]);
+    __builtin_prefetch(&self->lanes[rank].unfinished);
+    __builtin_prefetch(&oldest->members[rank]);
+}
+
 bool fc_calls_token_of(const fc_calls *self, const fc_op *op, uint32_t *token)
 {
     const fc_lane *lane = &self->lanes[op->token];

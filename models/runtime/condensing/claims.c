@@ -70,6 +70,19 @@ static void disturb(fc_claimant *call, fc_ticks length, fc_ticks end)
     call->disturbed_until = end;
 }
 
+/* It must be inlined, or GCC drops the call as having no effect. */
+__attribute__((always_inline)) static inline void prefetch_link(const fc_claims *self, int link)
+{
+    __builtin_prefetch(&self->links[link]);
+    __builtin_prefetch((const char *)&self->links[link + 1] - 1);
+}
+
+void fc_claims_prefetch(const fc_claims *self, const fc_claim *first, int count)
+{
+    for (int i = 0; i < count; i++)
+        prefetch_link(self, first[i].link);
+}
+
 void fc_claim_hold(fc_claims *self, fc_claim *claim, fc_claimant *claimant, fc_ticks since)
 {
     link_state *link = state_of(self, claim->link);
@@ -156,6 +169,8 @@ static bool is_repeated(const fc_claims *self, const fc_route *route, int index)
 static void enter_links(void *context, const fc_route *route, double wire_bytes)
 {
     fc_claims *self = context;
+    for (int i = 0; i < route->count; i++)
+        prefetch_link(self, route->hops[i].link);
     double bottleneck_Bps = fc_fabric_bottleneck(self->fabric, route);
     for (int i = 0; i < route->count; i++) {
         if (is_repeated(self, route, i))
@@ -200,6 +215,8 @@ static void meet_claims(passage *self, crossing own)
 static void leave_links(void *context, const fc_route *route, double wire_bytes)
 {
     passage *self = context;
+    for (int i = 0; i < route->count; i++)
+        prefetch_link(self->claims, route->hops[i].link);
     double bottleneck_Bps = fc_fabric_bottleneck(self->claims->fabric, route);
     for (int i = 0; i < route->count; i++) {
         if (is_repeated(self->claims, route, i))

@@ -38,6 +38,9 @@ void fc_claims_free(fc_claims *claims);
  * switches can affect any other, so one link stands for all of those. */
 int fc_claims_link(const fc_claims *claims, int link);
 
+/* In a large job each link's state is a cache miss, so it pays to ask for several at once. */
+void fc_claims_prefetch(const fc_claims *claims, const fc_claim *first, int count);
+
 /* `since` may lie ahead, since a rank sends nothing until it has launched the call. */
 void fc_claim_hold(fc_claims *claims, fc_claim *claim, fc_claimant *claimant, fc_ticks since);
 void fc_claim_release(fc_claims *claims, fc_claim *claim, fc_ticks now);

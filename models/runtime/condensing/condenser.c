@@ -11,6 +11,7 @@ static const double REPLAY_SHARE = 1.0 / 8;
 typedef struct fc_condensed_call {
     fc_call_series *series;
     uint64_t number; /* in the series */
+    fc_ticks launch; /* its plan's */
     fc_claimant claimant;
     fc_causes causes;
     int left; /* members */
@@ -54,7 +55,8 @@ static void open_call(fc_condenser_hooks *hooks, fc_instance *instance, fc_conde
         return;
     series->condensed_calls++;
     instance->condensed = g_new(condensed_call, 1);
-    *instance->condensed = (condensed_call){.series = series, .number = number};
+    *instance->condensed = (condensed_call){
+        .series = series, .number = number, .launch = fc_to_ticks(instance->call->plan->launch_s)};
 }
 
 typedef struct {
@@ -64,20 +66,23 @@ typedef struct {
 
 /* The claims that a member holds or releases, when `before` others have already done so. Inside a
  * single node the first member to come acts for all. */
-static claim_list claims_of(const fc_call_series *series, int position, int before)
+static claim_list claims_of(const fc_condenser *self, const fc_call_series *series, int position,
+                            int before)
 {
     const fc_footprint *footprint = &series->footprint;
     const int *bounds =
         &footprint->first_claim[series->group.placement.nodes == 1 ? before : position];
-    return (claim_list){footprint->claims + bounds[0], bounds[1] - bounds[0]};
+    claim_list own = {footprint->claims + bounds[0], bounds[1] - bounds[0]};
+    fc_claims_prefetch(self->claims, own.first, own.count);
+    return own;
 }
 
 static void claim_links(fc_condenser_hooks *hooks, fc_instance *instance, int position)
 {
     const fc_condenser *self = (const fc_condenser *)hooks;
     condensed_call *call = instance->condensed;
-    fc_ticks since = instance->members[position].time + fc_to_ticks(instance->call->plan->launch_s);
-    claim_list own = claims_of(call->series, position, instance->begun - 1);
+    fc_ticks since = instance->members[position].time + call->launch;
+    claim_list own = claims_of(self, call->series, position, instance->begun - 1);
     for (int i = 0; i < own.count; i++)
         fc_claim_hold(self->claims, &own.first[i], &call->claimant, since);
 }
@@ -217,7 +222,7 @@ static void release_links(fc_condenser_hooks *hooks, fc_instance *instance, int 
     const fc_condenser *self = (const fc_condenser *)hooks;
     condensed_call *call = instance->condensed;
     fc_call_series *series = call->series;
-    claim_list own = claims_of(series, position, call->left++);
+    claim_list own = claims_of(self, series, position, call->left++);
     for (int i = 0; i < own.count; i++)
         fc_claim_release(self->claims, &own.first[i], now);
     if (call->claimant.disturbance == 0)

@@ -160,10 +160,11 @@ static void count_traffic(const fc_condenser *self, const fc_call_series *series
  * enter with the last of all or, failing that, with the last of its node, if that delays none by
  * more than half the tolerance. No rank then leaves later by more than that delay, which is
  * returned. */
-static fc_ticks align_entries(const fc_condenser *self, const fc_call_series *series,
+static fc_ticks align_entries(const fc_condenser *self, const fc_call_series *series, int size,
                               fc_ticks *entries)
 {
     const fc_layout *layout = series->call->plan->layout;
+    g_assert(layout && layout->ranks == size);
     const fc_footprint *footprint = &series->footprint;
     fc_ticks least_duration = 0, of_all = 0, of_nodes = 0;
     for (int i = 0; i < footprint->first_claim[layout->ranks]; i++)
@@ -199,10 +200,9 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
         uncertainty =
             MAX(uncertainty, entries[position] + clock_of(self, instance, position)->uncertainty);
     }
-    g_assert(size == call->series->call->plan->layout->ranks);
     fc_ticks delay =
         call->series->site->only_to_fold && !fc_history_of(self->client.attempt)->insists
-            ? align_entries(self, call->series, entries)
+            ? align_entries(self, call->series, size, entries)
             : 0;
     fc_replay chosen = choose_replay(self, call->series, entries, now);
     call->claimant.duration = chosen.rehearsal->duration;

@@ -3,8 +3,7 @@
 
 #include "base/heap.h"
 
-/* Rates that are closer than this are taken to be equal. */
-static const double SAME = 1e-10;
+static const double SAME = FC_SAME_RATE;
 
 /* A capacity or a load is a rate in bytes a second, multiplied by units. A flow's units on a link
  * say what share of its bytes cross that link; see fc_hop. */
@@ -16,6 +15,7 @@ typedef struct {
     int64_t units; /* of all its flows */
     int held;      /* how many flows have it as their bottleneck */
     bool touched; /* the next update must look at it: an open flow crosses it, or a flow has left */
+    bool reserved; /* it has had a reservation since they were last cancelled */
     /* While filling: */
     double spare, fastest_Bps;
     int64_t open_units, unfrozen_units;
@@ -75,11 +75,12 @@ static void open_flow(fc_sharing *self, fc_share *flow)
     flow->open = true;
     push(&self->open, flow);
     if (flow->bottleneck != FC_NO_BOTTLENECK)
-        self->links[flow->bottleneck].held--;
+        self->links[flow->bottleneck].held -= flow->weight;
     for (int i = 0; i < flow->crossing_count; i++) {
         shared_link *on = &self->links[flow->crossings[i].link];
-        on->load -= flow->rate_Bps * (int)flow->crossings[i].units;
-        on->open_units += (int)flow->crossings[i].units;
+        int64_t units = (int64_t)flow->crossings[i].units * flow->weight;
+        on->load -= flow->rate_Bps * (double)units;
+        on->open_units += units;
         touch(self, on);
     }
 }
@@ -95,22 +96,43 @@ static void make_room(fc_sharing *self, shared_link *on)
     on->flows = g_renew(fc_share *, on->flows, on->room);
 }
 
+static inline void enter_link(fc_sharing *self, fc_share *flow, fc_crossing *crossing)
+{
+    shared_link *on = &self->links[crossing->link];
+    if (on->count == on->room)
+        make_room(self, on);
+    crossing->place = on->count;
+    on->flows[on->count++] = flow;
+}
+
+static inline void leave_link(shared_link *on, fc_crossing crossing)
+{
+    fc_share *moved = on->flows[crossing.place] = on->flows[--on->count];
+    for (int j = 0; crossing.place != on->count && j < moved->crossing_count; j++)
+        if (moved->crossings[j].link == crossing.link && moved->crossings[j].place == on->count)
+            moved->crossings[j].place = crossing.place;
+}
+
+static inline void unload(shared_link *on, fc_crossing crossing, double rate_Bps)
+{
+    on->units -= (int)crossing.units;
+    on->load = on->units > on->open_units ? on->load - rate_Bps * (int)crossing.units : 0;
+}
+
 bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 {
     bool fits = true;
     for (int i = 0; i < flow->crossing_count; i++) {
         fc_crossing *crossing = &flow->crossings[i];
         shared_link *on = &self->links[crossing->link];
-        if (on->count == on->room)
-            make_room(self, on);
-        crossing->place = on->count;
-        on->flows[on->count++] = flow;
+        enter_link(self, flow, crossing);
         on->units += (int)crossing->units;
         on->load += flow->limit_Bps * (int)crossing->units;
         fits &= on->open_units == 0 && on->load <= on->capacity * (1 + SAME);
     }
     flow->rate_Bps = flow->limit_Bps;
     flow->bottleneck = FC_NO_BOTTLENECK;
+    flow->weight = 1;
     flow->open = false;
     if (!fits) {
         open_flow(self, flow);
@@ -121,23 +143,91 @@ bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 
 bool fc_sharing_remove(fc_sharing *self, fc_share *flow)
 {
-    bool frees = false;
+    bool frees = false, last = --flow->weight == 0;
     if (flow->bottleneck != FC_NO_BOTTLENECK)
         self->links[flow->bottleneck].held--;
     for (int i = 0; i < flow->crossing_count; i++) {
         fc_crossing crossing = flow->crossings[i];
         shared_link *on = &self->links[crossing.link];
-        fc_share *moved = on->flows[crossing.place] = on->flows[--on->count];
-        for (int j = 0; crossing.place != on->count && j < moved->crossing_count; j++)
-            if (moved->crossings[j].link == crossing.link && moved->crossings[j].place == on->count)
-                moved->crossings[j].place = crossing.place;
-        on->units -= (int)crossing.units;
-        on->load = on->units > on->open_units ? on->load - flow->rate_Bps * (int)crossing.units : 0;
+        if (last)
+            leave_link(on, crossing);
+        unload(on, crossing, flow->rate_Bps);
         if (on->held)
             touch(self, on);
         frees |= on->held > 0;
     }
     return frees;
+}
+
+void fc_sharing_merge(fc_sharing *self, fc_share *flow, fc_share *bundle)
+{
+    g_assert(!flow->open && !bundle->open && flow->weight == 1);
+    if (flow->bottleneck != FC_NO_BOTTLENECK)
+        self->links[flow->bottleneck].held--;
+    for (int i = 0; i < flow->crossing_count; i++) {
+        shared_link *on = &self->links[flow->crossings[i].link];
+        leave_link(on, flow->crossings[i]);
+        unload(on, flow->crossings[i], flow->rate_Bps);
+    }
+    if (bundle->bottleneck != FC_NO_BOTTLENECK)
+        self->links[bundle->bottleneck].held++;
+    for (int i = 0; i < bundle->crossing_count; i++) {
+        fc_crossing *crossing = &bundle->crossings[i];
+        shared_link *on = &self->links[crossing->link];
+        if (bundle->weight == 0)
+            enter_link(self, bundle, crossing);
+        on->units += (int)crossing->units;
+        on->load += bundle->rate_Bps * (int)crossing->units;
+    }
+    bundle->weight++;
+}
+
+/* Besides room for this flow, a link must have room for all its flows at that rate. Otherwise they
+ * would soon fill it with reservations, which would all have to be cancelled. */
+bool fc_sharing_can_reserve(const fc_sharing *self, const fc_share *flow, int except,
+                            double rate_Bps)
+{
+    for (int i = 0; i < flow->crossing_count; i++) {
+        const shared_link *on = &self->links[flow->crossings[i].link];
+        double load = on->load + (rate_Bps - flow->rate_Bps) * (int)flow->crossings[i].units;
+        if (i != except &&
+            (on->held || MAX(load, rate_Bps * (double)on->units) > on->capacity * (1 + SAME)))
+            return false;
+    }
+    return true;
+}
+
+void fc_sharing_reserve(fc_sharing *self, fc_share *reservation, double rate_Bps)
+{
+    reservation->limit_Bps = rate_Bps;
+    reservation->limited = reservation->reservation = true;
+    for (int i = 0; i < reservation->crossing_count; i++) {
+        shared_link *on = &self->links[reservation->crossings[i].link];
+        g_assert(on->held == 0);
+        on->reserved = true;
+    }
+    fc_sharing_add(self, reservation);
+}
+
+void fc_sharing_cancel_reservations(fc_sharing *self, int link,
+                                    void (*visit)(void *visitor, fc_share *reservation),
+                                    void *visitor)
+{
+    shared_link *on = &self->links[link];
+    for (uint32_t i = 0; on->reserved && i < on->count; i++)
+        if (on->flows[i]->reservation)
+            visit(visitor, on->flows[i]);
+    on->reserved = false;
+}
+
+int fc_sharing_held(const fc_sharing *self, int link)
+{
+    return self->links[link].held;
+}
+
+bool fc_sharing_is_fair(const fc_sharing *self)
+{
+    return self->touched.count == 0;
 }
 
 double fc_sharing_equal_share(const fc_sharing *self, const fc_share *flow)
@@ -158,8 +248,9 @@ static void freeze(fc_sharing *self, fc_share *flow, double rate_Bps, int bottle
     flow->bottleneck = rate_Bps < flow->limit_Bps * (1 - SAME) ? bottleneck : FC_NO_BOTTLENECK;
     for (int i = 0; i < flow->crossing_count; i++) {
         shared_link *on = &self->links[flow->crossings[i].link];
-        on->spare -= rate_Bps * (int)flow->crossings[i].units;
-        on->unfrozen_units -= (int)flow->crossings[i].units;
+        int64_t units = (int64_t)flow->crossings[i].units * flow->weight;
+        on->spare -= rate_Bps * (double)units;
+        on->unfrozen_units -= units;
         on->fastest_Bps = rate_Bps;
     }
 }
@@ -286,7 +377,7 @@ fc_share **fc_sharing_update(fc_sharing *self, size_t *count)
         fc_share *flow = self->open.items[i];
         flow->open = false;
         if (flow->bottleneck != FC_NO_BOTTLENECK)
-            self->links[flow->bottleneck].held++;
+            self->links[flow->bottleneck].held += flow->weight;
     }
     *count = self->open.count;
     self->open.count = self->touched.count = 0;

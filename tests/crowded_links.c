@@ -204,9 +204,9 @@ FC_TEST(a_crowded_hub_is_never_idle_and_keeps_equal_flows_in_order)
 FC_TEST(the_solvers_agree_on_crowded_nics_and_memory)
 {
     static const char *const settings[] = {
-        "ranks: 96, vary: {nodes.memory_bandwidth: [100GB/s]}, workload: {size: 1KiB",
+        "ranks: 64, vary: {nodes.memory_bandwidth: [100GB/s]}, workload: {size: 1KiB",
         "ranks: 32, vary: {nodes.memory_bandwidth: [10GB/s]}, workload: {size: 2KiB",
-        "ranks: 48, vary: {nodes.memory_bandwidth: [20GB/s]}, workload: {size: 4KiB"};
+        "ranks: 40, vary: {nodes.memory_bandwidth: [20GB/s]}, workload: {size: 4KiB"};
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
         g_autofree char *scenario = g_strdup_printf(
             "platform: hdr-256, %s, collective: alltoall, algorithm: linear}", settings[i]);

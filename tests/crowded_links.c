@@ -97,7 +97,8 @@ static void run_textbook(traffic *all)
 {
     g_autoptr(GPtrArray) live = g_ptr_array_new();
     int started = 0;
-    for (fc_ticks now = 0, next; started < FLOWS || live->len; now = next) {
+    fc_ticks now = 0;
+    while (started < FLOWS || live->len) {
         for (; started < FLOWS && all->flows[started].start <= now; started++) {
             all->flows[started].left_bytes = all->flows[started].bytes;
             g_ptr_array_add(live, &all->flows[started]);
@@ -107,7 +108,7 @@ static void run_textbook(traffic *all)
             flows[i]->rate_Bps = 0;
         while (fill_one_level(all, live))
             continue;
-        next = started < FLOWS ? all->flows[started].start : FC_NEVER;
+        fc_ticks next = started < FLOWS ? all->flows[started].start : FC_NEVER;
         for (guint i = 0; i < live->len; i++) {
             flows[i]->expected_end =
                 now + flows[i]->left_bytes / flows[i]->rate_Bps * FC_TICKS_PER_S;
@@ -118,6 +119,7 @@ static void run_textbook(traffic *all)
             if (flows[i]->expected_end <= next)
                 g_ptr_array_remove_index_fast(live, i);
         }
+        now = next;
     }
 }
 

@@ -75,6 +75,9 @@ const fc_key_table fc_call_keys = {
 
 static const fc_key rule_rows[] = {
     {"if", FC_KEY_TEXT, .meaning = "A formula: the rule applies where it holds"},
+    {"rules_of", FC_KEY_TEXT,
+     .meaning =
+         "In place of all other keys: a library whose `rules` for this collective are tried here"},
     {"by", FC_KEY_TEXT, "n", .meaning = "A formula for the size that `below` looks at"},
     {"below", FC_KEY_MAPPING,
      .meaning = "Maps sizes to algorithms, as in `{8KiB: binomial, 1MiB: chain}`. A call gets the "

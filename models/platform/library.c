@@ -101,9 +101,10 @@ typedef struct {
 /* Compiled once, since every read of a platform matches it against the whole catalogue. */
 static void *compile_release_pattern(void *unused G_GNUC_UNUSED)
 {
-    return g_regex_new("^(open[-_ ]?mpi|ompi|mpich|mpi|[nr]ccl)(?:[-_ "
-                       "/]?v?(\\d{1,4})(?:\\.(\\d{1,4})(?:\\.\\d[-+.\\w]*)?)?)?$",
-                       G_REGEX_CASELESS, 0, NULL);
+    return g_regex_new(
+        "^(open[-_ ]?mpi|ompi|intel[-_ ]?mpi|impi|cray[-_ ]?mpi(?:ch)?|mvapich2?|"
+        "mpich|mpi|[nr]ccl)(?:[-_ /]?v?(\\d{1,4})(?:\\.(\\d{1,4})(?:\\.\\d[-+.\\w]*)?)?)?$",
+        G_REGEX_CASELESS, 0, NULL);
 }
 
 static release release_of(const char *text)
@@ -115,10 +116,13 @@ static release release_of(const char *text)
         return (release){NULL, -1, -1};
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     guint count = g_strv_length(parts);
-    const char *family = strcasestr(text, "ccl")     ? "nccl"
-                         : strcasestr(text, "mpich") ? "mpich"
-                         : strlen(parts[1]) == 3     ? "mpi"
-                                                     : "openmpi";
+    const char *family = strcasestr(text, "ccl")           ? "nccl"
+                         : strcasestr(parts[1], "cray")    ? "cray-mpich"
+                         : strcasestr(parts[1], "mvapich") ? "mvapich"
+                         : g_ascii_tolower(*text) == 'i'   ? "intelmpi"
+                         : strcasestr(text, "mpich")       ? "mpich"
+                         : strlen(parts[1]) == 3           ? "mpi"
+                                                           : "openmpi";
     return (release){family, count > 2 ? (int)g_ascii_strtoll(parts[2], NULL, 10) : -1,
                      count > 3 ? (int)g_ascii_strtoll(parts[3], NULL, 10) : -1};
 }
@@ -130,7 +134,8 @@ static int order_of(release one)
     return one.major < 0 ? INT_MAX : one.major * 10000 + (one.minor < 0 ? 9999 : one.minor);
 }
 
-/* The catalogue's rules for a release are those of the latest one that is not after it. */
+/* The catalogue's rules for a release are those of the latest one that is not after it. Rules whose
+ * name has no release, such as "intelmpi", serve every release. */
 static fc_value *find_release(fc_diagnostics *diagnostics, const fc_value *name, char **label)
 {
     release asked = release_of(name->text), best = {0}, latest = {0};
@@ -140,6 +145,12 @@ static fc_value *find_release(fc_diagnostics *diagnostics, const fc_value *name,
         release known = release_of(*candidate);
         if (g_strcmp0(known.family, family))
             continue;
+        if (known.major < 0) {
+            *label = asked.minor < 0
+                         ? g_strdup(family)
+                         : g_strdup_printf("%s-%d.%d", family, asked.major, asked.minor);
+            return fc_value_scalar(*candidate, name->at);
+        }
         latest = order_of(known) > order_of(latest) ? known : latest;
         if (order_of(known) <= order_of(asked) && order_of(known) > order_of(best)) {
             best = known;
@@ -171,6 +182,49 @@ static bool is_rules_file(const fc_value *name)
            g_file_test(path, G_FILE_TEST_IS_REGULAR);
 }
 
+/* Appends `rules` to `list`. A rule `{rules_of: NAME}` gives way to that library's rules for the
+ * collective. */
+static void append_rules(fc_diagnostics *diagnostics, const fc_value *rules, const char *collective,
+                         int depth, fc_value *list)
+{
+    enum { LONGEST_CHAIN = 4 };
+    for (guint i = 0; i < fc_value_count(rules) && fc_is_ok(diagnostics); i++) {
+        const fc_value *rule = fc_value_item(rules, i), *name = fc_value_get(rule, "rules_of");
+        if (!name) {
+            fc_value_append(list, NULL, fc_value_ref(rule));
+            continue;
+        }
+        if (!fc_read_scalar(diagnostics, name, NULL))
+            return;
+        if (fc_value_count(rule) > 1)
+            fc_fail(diagnostics, rule->at,
+                    "'rules_of' stands alone; leave out the rule's other keys");
+        if (depth == LONGEST_CHAIN)
+            fc_fail(diagnostics, name->at,
+                    "'rules_of' leads in a circle, or through more than %d libraries",
+                    LONGEST_CHAIN);
+        g_autoptr(fc_value) other = fc_preset_expand(diagnostics, name, &fc_library_keys);
+        append_rules(diagnostics,
+                     fc_read_list(diagnostics, fc_value_get(other, "rules"), collective),
+                     collective, depth + 1, list);
+    }
+}
+
+static void include_rules_of_others(fc_diagnostics *diagnostics, fc_value **library)
+{
+    g_autoptr(fc_value) lists = fc_value_ref(fc_value_get(*library, "rules"));
+    for (guint i = 0; lists && lists->keys && i < fc_value_count(lists); i++) {
+        const fc_value *rules = fc_value_item(lists, i);
+        if (rules->kind != FC_LIST)
+            continue;
+        const char *collective = fc_value_key(lists, i)->text;
+        g_autoptr(fc_value) list = fc_value_new(FC_LIST, rules->at);
+        append_rules(diagnostics, rules, collective, 0, list);
+        g_autofree char *key = g_strconcat("rules.", collective, NULL);
+        fc_value_set(library, key, list);
+    }
+}
+
 static fc_value *read_rules(fc_diagnostics *diagnostics, const fc_value *value, char **label)
 {
     const fc_value *name = fc_keys_read_name(diagnostics, value, &fc_library_keys);
@@ -186,6 +240,7 @@ static fc_value *read_rules(fc_diagnostics *diagnostics, const fc_value *value, 
     fc_value_set(&given, "preset", preset);
     fc_value *rules =
         fc_is_ok(diagnostics) ? fc_preset_expand(diagnostics, given, &fc_library_keys) : NULL;
+    include_rules_of_others(diagnostics, &rules);
 
     const fc_value *file = fc_read_scalar(diagnostics, rules, "rules_file");
     if (file || !*label) {
@@ -312,6 +367,12 @@ bool fc_library_covers(const char *entry, const char *name)
     return covers(release_of(entry), release_of(name));
 }
 
+bool fc_library_derives_from_mpich(const char *name)
+{
+    const char *family = release_of(name).family;
+    return family && fc_name_index(family, "mpich intelmpi cray-mpich mvapich") >= 0;
+}
+
 bool fc_library_applies(const char *entry, const fc_value *library)
 {
     return covers(release_of(entry), release_of_value(library));
@@ -348,7 +409,8 @@ void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const 
     for (guint i = 0; i < fc_value_count(entries) && fc_is_ok(diagnostics); i++) {
         const fc_value *name = fc_value_key(entries, i), *entry = fc_value_item(entries, i);
         if (!release_of(name->text).family)
-            fc_fail_unknown(diagnostics, name, "library", "mpi openmpi mpich nccl");
+            fc_fail_unknown(diagnostics, name, "library",
+                            "mpi openmpi mpich intelmpi cray-mpich mvapich nccl");
         if (fc_keys_check(diagnostics, entry, &fc_library_settings_keys) &&
             fc_library_applies(name->text, library))
             fc_override_with_entry(diagnostics, entry, buffers, platform);

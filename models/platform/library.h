@@ -72,6 +72,9 @@ bool fc_library_covers(const char *entry, const char *name);
 /* The same for the value of a platform's `library`, which may be NULL. */
 bool fc_library_applies(const char *entry, const fc_value *library);
 
+/* Whether the library of that name is MPICH or is built on it. */
+bool fc_library_derives_from_mpich(const char *name);
+
 /* Puts the rules of an Open MPI dynamic rules file before those of `*rules`. */
 void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_value **rules);
 

@@ -70,7 +70,7 @@ static fc_hosts read_hosts(fc_diagnostics *diagnostics, const fc_value *scenario
                            const fc_value *hostfile, const fc_platform *platform)
 {
     const fc_library *library = &platform->library;
-    bool is_mpich = library->kind == FC_MPI && fc_library_covers("mpich", library->mpi_name);
+    bool is_mpich = library->kind == FC_MPI && fc_library_derives_from_mpich(library->mpi_name);
     fc_launch launch = {fc_read_choice(diagnostics, fc_value_get(scenario, "placement"), "launcher",
                                        FC_LAUNCHER_NAMES, FC_ANY_LAUNCHER),
                         is_mpich ? FC_HYDRA : FC_OPEN_MPI,

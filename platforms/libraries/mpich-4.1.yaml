@@ -16,7 +16,7 @@ rules:
     - {if: n <= 2048 or count < pow2(P), use: binomial}
     - {use: rabenseifner}
   bcast:
-    - {if: by_nodes, use: leaders}
+    - {if: "by_nodes and (P < 8 or n < if(P == pow2(P), 512KiB, 12288))", use: leaders}
     - {if: P < 8 or n <= 12288, use: binomial}
     - {if: P == pow2(P) and n <= 512KiB, use: scatter-allgather}
     - {use: scatter-allgather-ring}

@@ -18,6 +18,7 @@ typedef struct {
     /* Whether the defaults and fallbacks of the rules apply. They do not if the algorithm is named
      * and the platform names no MPI library. */
     bool follows_library;
+    const fc_phase *phase; /* NULL for a whole call */
 } chooser;
 
 static double evaluate(const chooser *self, const fc_value *formula)
@@ -25,6 +26,7 @@ static double evaluate(const chooser *self, const fc_value *formula)
     g_auto(fc_terms) terms = {.diagnostics = self->diagnostics,
                               .definitions = fc_value_get(self->rules, "terms")};
     fc_plan_define(self->plan, &terms);
+    fc_terms_set(&terms, "phase", self->phase != NULL);
     return fc_read_scalar(self->diagnostics, formula, NULL)
                ? fc_formula(&terms, formula->text, formula->at)
                : 0;
@@ -204,7 +206,8 @@ static void choose_phases(const chooser *self, int depth)
                          &fc_collectives[phase->collective],
                          &part,
                          &(fc_call_request){0},
-                         !phase->algorithm && (self->follows_library || !named)};
+                         !phase->algorithm && (self->follows_library || !named),
+                         phase};
         choose_method(&inner, named, depth + 1);
         plan->method.parts[i] = g_memdup2(&part.method, sizeof part.method);
         if (!named && part.call.ranks > 1)
@@ -263,7 +266,8 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
 {
     const fc_library *library = &plan->platform->library;
     chooser self = {diagnostics, library->mpi, &fc_collectives[request->collective],
-                    plan,        request,      !named || library->kind == FC_MPI};
+                    plan,        request,      !named || library->kind == FC_MPI,
+                    NULL};
     if (self.follows_library && self.collective->before != FC_NOBODY)
         plan->library = library->mpi_name;
     choose_method(&self, named, 0);

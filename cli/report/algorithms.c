@@ -21,8 +21,10 @@ static json_t *list_parameters(const fc_algorithm *algorithm)
     json_t *list = fc_algorithm_has_channels(algorithm)
                        ? json_pack("[sss]", "protocol", "channels", "segment")
                    : algorithm->nccl    ? json_pack("[s]", "pxn")
-                   : algorithm->by_node ? json_pack("[ss]", "within", "between")
+                   : algorithm->by_node ? json_pack("[s]", "within")
                                         : json_array();
+    if (fc_algorithm_has_choice_between_nodes(algorithm))
+        json_array_append_new(list, json_string("between"));
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (algorithm->uses & 1 << i)
             json_array_append_new(list, json_string(names[i]));

@@ -141,9 +141,22 @@ struct fc_algorithm {
 /* The step of an algorithm that consists of `phases`. */
 fc_step_function fc_composed_step;
 
+/* Empties `out`, and fills it with one step of one of those phases, in the ranks and spans of the
+ * whole call. Returns false when the rank has finished the phase, or has no part in it. */
+bool fc_phase_step(const fc_call *call, int phase, int rank, int64_t step, fc_step *out);
+
 static inline bool fc_algorithm_has_channels(const fc_algorithm *algorithm)
 {
     return algorithm->nccl && algorithm->by_node;
+}
+
+/* Whether the key `between` can name the algorithm of one of its phases. */
+static inline bool fc_algorithm_has_choice_between_nodes(const fc_algorithm *algorithm)
+{
+    for (const fc_phase *phase = algorithm->phases; phase->level; phase++)
+        if (phase->level == FC_ON_RAIL && !phase->algorithm)
+            return true;
+    return false;
 }
 
 /* A rank's lanes are numbered channel by channel. */

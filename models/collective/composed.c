@@ -123,31 +123,39 @@ static void map_pieces(const fc_call *call, const phase_share *share, GArray *pi
     g_array_remove_range(pieces, 0, count);
 }
 
-bool fc_composed_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+bool fc_phase_step(const fc_call *call, int phase, int rank, int64_t step, fc_step *out)
 {
-    int index = (int)(step % PHASE_CODES);
-    phase_share share = {call->method->algorithm->phases[index].level, *call, rank, NULL, 0, 0, 0};
-    if (!share.level)
+    phase_share share = {call->method->algorithm->phases[phase].level, *call, rank, NULL, 0, 0, 0};
+    share.call.method = call->method->parts[phase];
+    if (share.level != FC_AMONG_ALL && !join_group(call, rank, &share))
         return false;
-    share.call.method = call->method->parts[index];
-    bool takes_part = share.level == FC_AMONG_ALL || join_group(call, rank, &share);
-    if (takes_part && share.members)
+    if (share.members)
         select_data(call, &share);
-    /* A rank that has finished a phase, or has no part in it, goes on to the next with an empty
-     * step. */
-    if (!takes_part || !fc_call_step(&share.call, share.rank, step / PHASE_CODES, out)) {
-        out->count = 0;
-        out->next = index + 1;
-        if (out->pieces)
-            g_array_set_size(out->pieces, 0);
-        return true;
-    }
-    out->next = out->next * PHASE_CODES + index;
+    if (!fc_call_step(&share.call, share.rank, step, out))
+        return false;
     for (int i = 0; share.members && i < out->count; i++) {
         int *peer = &out->messages[i].peer;
         *peer = *peer < share.call.ranks ? share.members[*peer] : call->ranks + share.rail;
     }
     if (share.members && out->pieces)
         map_pieces(call, &share, out->pieces);
+    return true;
+}
+
+bool fc_composed_step(const fc_call *call, int rank, int64_t step, fc_step *out)
+{
+    int phase = (int)(step % PHASE_CODES);
+    if (!call->method->algorithm->phases[phase].level)
+        return false;
+    if (fc_phase_step(call, phase, rank, step / PHASE_CODES, out)) {
+        out->next = out->next * PHASE_CODES + phase;
+        return true;
+    }
+    /* A rank that has finished a phase, or has no part in it, goes on to the next with an empty
+     * step. */
+    out->count = 0;
+    out->next = phase + 1;
+    if (out->pieces)
+        g_array_set_size(out->pieces, 0);
     return true;
 }

@@ -13,6 +13,7 @@
     ROW(fc_allreduce_in_network)                                                                   \
     ROW(fc_allreduce_hierarchical)                                                                 \
     ROW(fc_allreduce_leaders)                                                                      \
+    ROW(fc_allreduce_han)                                                                          \
     ROW(fc_allreduce_nccl_ring)                                                                    \
     ROW(fc_allreduce_nccl_tree)                                                                    \
     ROW(fc_allreduce_nccl_collnet)                                                                 \
@@ -27,6 +28,7 @@
     ROW(fc_reduce_rabenseifner)                                                                    \
     ROW(fc_reduce_hierarchical)                                                                    \
     ROW(fc_reduce_leaders)                                                                         \
+    ROW(fc_reduce_han)                                                                             \
     ROW(fc_reduce_nccl_ring)                                                                       \
     ROW(fc_bcast_binomial)                                                                         \
     ROW(fc_bcast_knomial)                                                                          \
@@ -39,6 +41,7 @@
     ROW(fc_bcast_scatter_allgather_ring)                                                           \
     ROW(fc_bcast_hierarchical)                                                                     \
     ROW(fc_bcast_leaders)                                                                          \
+    ROW(fc_bcast_han)                                                                              \
     ROW(fc_bcast_nccl_ring)                                                                        \
     ROW(fc_allgather_ring)                                                                         \
     ROW(fc_allgather_two_ranks)                                                                    \
@@ -47,6 +50,7 @@
     ROW(fc_allgather_neighbor)                                                                     \
     ROW(fc_allgather_linear)                                                                       \
     ROW(fc_allgather_hierarchical)                                                                 \
+    ROW(fc_allgather_han)                                                                          \
     ROW(fc_allgather_nccl_ring)                                                                    \
     ROW(fc_allgather_nccl_pat)                                                                     \
     ROW(fc_allgatherv_ring)                                                                        \
@@ -81,11 +85,13 @@
     ROW(fc_gather_binomial)                                                                        \
     ROW(fc_gather_linear_sync)                                                                     \
     ROW(fc_gather_hierarchical)                                                                    \
+    ROW(fc_gather_han)                                                                             \
     ROW(fc_gather_nccl_p2p)                                                                        \
     ROW(fc_scatter_linear)                                                                         \
     ROW(fc_scatter_basic_linear)                                                                   \
     ROW(fc_scatter_binomial)                                                                       \
     ROW(fc_scatter_hierarchical)                                                                   \
+    ROW(fc_scatter_han)                                                                            \
     ROW(fc_scatter_nccl_p2p)                                                                       \
     ROW(fc_barrier_recursive_doubling)                                                             \
     ROW(fc_barrier_two_ranks)                                                                      \
@@ -94,6 +100,7 @@
     ROW(fc_barrier_tree)                                                                           \
     ROW(fc_barrier_double_ring)                                                                    \
     ROW(fc_barrier_hierarchical)                                                                   \
+    ROW(fc_barrier_han)                                                                            \
     ROW(fc_scan_linear)                                                                            \
     ROW(fc_scan_recursive_doubling)                                                                \
     ROW(fc_pingpong_blocking)                                                                      \

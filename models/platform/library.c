@@ -141,6 +141,11 @@ static fc_value *find_release(fc_diagnostics *diagnostics, const fc_value *name,
     release asked = release_of(name->text), best = {0}, latest = {0};
     g_auto(GStrv) files = fc_catalogue_names(FC_LIBRARY_FOLDER);
     const char *family = strcmp(asked.family, "mpi") ? asked.family : "openmpi", *file = NULL;
+    /* "openmpi" and "mpi" keep their meaning when the rules of a later release are added. */
+    if (asked.major < 0 && !strcmp(family, "openmpi")) {
+        *label = g_strdup(DEFAULT_MPI);
+        return fc_value_scalar(DEFAULT_MPI, name->at);
+    }
     for (char **candidate = files; *candidate; candidate++) {
         release known = release_of(*candidate);
         if (g_strcmp0(known.family, family))

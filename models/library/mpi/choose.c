@@ -1,6 +1,7 @@
 /* Chooses an algorithm and its parameters by an MPI library's rules, and does the same for each
  * phase of a composed algorithm. docs/libraries.md has the format of the rules. */
 #include "base/names.h"
+#include "models/collective/libnbc.h"
 #include "models/collective/lua/lua_algorithm.h"
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
@@ -84,10 +85,12 @@ static void set_parameters(const chooser *self, const fc_algorithm_parameters *g
         method->window = given->window;
 }
 
-/* Later sources of a parameter win: the algorithm, the library's defaults, the rule, the user. */
+/* Later sources of a parameter win: the algorithm, the library's defaults, the rule, the user. The
+ * defaults are for flat algorithms, so that tuned's `segment: 0` leaves han its segments. */
 static void set_algorithm(const chooser *self, const fc_algorithm *algorithm, const fc_value *rule)
 {
-    const fc_value *defaults = self->follows_library ? fc_value_get(self->rules, "defaults") : NULL;
+    const fc_value *defaults =
+        self->follows_library && !algorithm->by_node ? fc_value_get(self->rules, "defaults") : NULL;
     fc_algorithm_parameters of_library = {0};
     fc_algorithm_parameters_read(self->diagnostics, fc_value_get(defaults, "all"), &of_library);
     fc_algorithm_parameters_read(self->diagnostics, fc_value_get(defaults, self->collective->name),
@@ -137,8 +140,8 @@ static void follow_rules(const chooser *self)
         set_algorithm(self, algorithm, rule);
 }
 
-/* A phase as a call of its own, with one rank on each node, for its largest group. The result is a
- * shallow copy that owns nothing. */
+/* A phase as a call of its own, with one rank on each node, for its largest group and its first
+ * segment. The result is a shallow copy that owns nothing. */
 static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
 {
     const fc_plan *whole = self->plan;
@@ -148,7 +151,10 @@ static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
         fc_level_size(whole->layout, phase->level, whole->call.ranks);
     part.ranks_per_node = 1;
     part.method = (fc_method){0};
-    if (phase->level == FC_ON_RAIL && !collective->personal)
+    if (whole->method.segment_bytes)
+        part.call.count =
+            MIN(whole->call.count, whole->method.segment_bytes / whole->call.element_bytes);
+    else if (phase->level == FC_ON_RAIL && !collective->personal)
         part.call.count = (whole->call.count + whole->layout->width - 1) / whole->layout->width;
     else if (phase->level == FC_IN_TEAM && collective->size == FC_SIZE_BLOCK)
         part.call.count = whole->call.count / whole->call.ranks * ranks;
@@ -162,6 +168,8 @@ static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
 static const fc_algorithm *named_algorithm_of_phase(const chooser *self, const fc_phase *phase,
                                                     bool *used)
 {
+    if (fc_phase_is_nonblocking(phase))
+        return fc_libnbc_algorithm(phase->collective);
     if (phase->algorithm)
         return fc_algorithm_find(phase->collective, phase->algorithm, false);
     bool between = phase->level == FC_ON_RAIL;
@@ -282,7 +290,9 @@ void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *requ
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         if (!(algorithm->uses & 1 << i))
             fc_read_unused(diagnostics, request->source, keys[i], why);
-    fc_read_unused(
-        diagnostics, request->source,
-        algorithm->by_node ? "protocol channels pxn" : "within between protocol channels pxn", why);
+    if (!algorithm->by_node)
+        fc_read_unused(diagnostics, request->source, "within", why);
+    if (!fc_algorithm_has_choice_between_nodes(algorithm))
+        fc_read_unused(diagnostics, request->source, "between", why);
+    fc_read_unused(diagnostics, request->source, "protocol channels pxn", why);
 }

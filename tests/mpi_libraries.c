@@ -154,14 +154,13 @@ FC_TEST(the_phases_of_han_overlap_on_different_segments)
 FC_TEST(libnbc_chooses_by_the_number_of_nodes_and_of_elements)
 {
     static const struct {
-        int nodes;
         const char *call;
-        int messages;
+        int nodes, messages;
     } cases[] = {
-        {2, "collective: reduce, size: 65532", 2 + 1},
-        {2, "collective: reduce, size: 64KiB", 2 + 8},  /* a chain, in pieces of 8 KiB */
-        {4, "collective: reduce, size: 12", 4 + 3},     /* a binomial tree */
-        {4, "collective: reduce, size: 16", 4 + 8 + 3}, /* two halvings and a gather */
+        {"collective: reduce, size: 65532", 2, 2 + 1},
+        {"collective: reduce, size: 64KiB", 2, 2 + 8},  /* a chain, in pieces of 8 KiB */
+        {"collective: reduce, size: 12", 4, 4 + 3},     /* a binomial tree */
+        {"collective: reduce, size: 16", 4, 4 + 8 + 3}, /* two halvings and a gather */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(json_t) result = run_han(cases[i].nodes, "0us", cases[i].call);

@@ -102,6 +102,12 @@ FC_TEST(open_mpi_follows_exported_rules)
                       "--size 64KiB..1MiB --export-rules best.conf >/dev/null && cat best.conf");
     assert_contains(exported.out, "8 # ranks\n2 # rules: from bytes, algorithm, fan-out, segment\n"
                                   "0 3 0 0 # recursive-doubling\n524288 4 0 0 # ring\n");
+    /* Open MPI takes the line that the file gives, whether or not it has han and hcoll. */
+    assert_contains(exported.out, "mpirun --mca coll ^han,hcoll ");
+    g_auto(fc_outcome) as_printed = fc_test_shell(
+        FC_TEST_MPIRUN " -np 2 --mca pml ob1 --mca btl self,vader $(sed -n 's/FILE$/best.conf/; "
+                       "s/^# *mpirun//p' best.conf) ./collectives allreduce 1");
+    g_assert_cmpint(as_printed.status, ==, 0);
     static const char flags[] =
         "--mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename best.conf";
     compare("allreduce", 8, 65536, flags, "--algorithm recursive-doubling");

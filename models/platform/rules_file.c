@@ -1,40 +1,22 @@
-/* Reads Open MPI's dynamic rules file: a stream of C integers, in which '#' starts a comment. */
+/* Reads Open MPI's dynamic rules file. Its classic form is a stream of C integers, in which '#'
+ * starts a comment. rules_json.c has the other form. */
 #include <string.h>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "models/platform/library.h"
+#include "models/platform/rules_json.h"
+#include "models/platform/tuned_rules.h"
 
-/* By the ids of Open MPI's coll_base_functions.h: the name, the size that the rules look at, and
- * how many algorithms there are. */
-static const struct {
-    const char *name, *size;
-    int algorithms;
-} collectives[] = {
-    {"allgather", "total", 6},
-    {"allgatherv", "n", 5},
-    {"allreduce", "n", 6},
-    {"alltoall", "total", 5},
-    {"alltoallv", "0", 2},
-    {0},
-    {"barrier", "0", 6},
-    {"bcast", "n", 9},
-    {0},
-    {"gather", "total", 3},
-    {0},
-    {"reduce", "n", 7},
-    {"reduce-scatter", "total", 4},
-    {0},
-    {"scan", "n", 2},
-    {"scatter", "total", 3},
-};
+#define VERSION_PREFIX "rule-file-version-"
 
-enum { COLLECTIVE_IDS = 22, MOST_RULES = 100000 };
+enum { MOST_RULES = 100000, LATEST_VERSION = 2 };
 
 typedef struct {
     fc_diagnostics *diagnostics;
     const char *cursor, *line_start;
     fc_position at;
+    uint64_t version;
 } scanner;
 
 static bool skip_blanks(scanner *self)
@@ -67,58 +49,98 @@ static uint64_t next_number(scanner *self, const char *what, uint64_t most)
     return fc_is_ok(self->diagnostics) ? number : 0;
 }
 
-static void set_number(fc_value **rule, const char *key, uint64_t number, fc_position at)
+static void read_version(scanner *self)
 {
-    fc_value_set_text(rule, key, fc_format_exact((double)number).text, at);
+    self->version = 1;
+    if (!skip_blanks(self) ||
+        g_ascii_strncasecmp(self->cursor, VERSION_PREFIX, strlen(VERSION_PREFIX)) != 0)
+        return;
+    if (self->at.line > 1 || self->at.column > 1 || !g_str_has_prefix(self->cursor, VERSION_PREFIX))
+        fc_warn(self->diagnostics, self->at,
+                "Open MPI reads the version only in lower case, at the very start of the file");
+    self->cursor += strlen(VERSION_PREFIX);
+    self->version = next_number(self, "the file's version", LATEST_VERSION);
+}
+
+static const char *skip_spaces(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
+/* From version 2, a rule may have a fifth number on the line of its fourth. In version 1 that
+ * number starts whatever follows, which is hardly meant if it ends the line. */
+static uint64_t read_requests(scanner *self)
+{
+    const char *next = skip_spaces(self->cursor);
+    if (!g_ascii_isdigit(*next))
+        return 0;
+    if (self->version >= 2)
+        return next_number(self, "a number of requests", INT_MAX);
+    if (strchr("#\n", *skip_spaces(next + strspn(next, "0123456789"))))
+        fc_warn(self->diagnostics, self->at,
+                "a rule's fifth number counts only if the file starts with " VERSION_PREFIX "2");
+    return 0;
+}
+
+static fc_tuned_choice read_choice(scanner *self, const fc_tuned_collective *collective)
+{
+    fc_tuned_choice choice = {.at = self->at};
+    choice.algorithm =
+        next_number(self, "an algorithm's number",
+                    collective->name ? fc_tuned_last_algorithm(collective) : INT_MAX);
+    choice.fan = next_number(self, "a fan-out", INT_MAX);
+    choice.segment_bytes = next_number(self, "a segment size", FC_MAX_MESSAGE_BYTES);
+    choice.requests = read_requests(self);
+    return choice;
 }
 
 /* Open MPI takes the last entry whose ranks and size are not above the call's. Our rules take the
  * first that holds, so each entry goes before the earlier ones. The rules of the first communicator
  * size also cover smaller communicators. */
-static void read_communicator(scanner *self, const char *size, int algorithms, bool first,
+static void read_communicator(scanner *self, const fc_tuned_collective *collective, bool first,
                               GQueue *rules)
 {
     uint64_t ranks = next_number(self, "a communicator's size", INT_MAX),
              count = next_number(self, "the number of message rules", MOST_RULES), before = 0;
     for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++) {
         uint64_t bytes = next_number(self, "a message size", INT64_MAX);
-        fc_position at = self->at;
         if (i == 0 ? bytes != 0 : bytes < before)
-            fc_fail(self->diagnostics, at, "a list's message sizes must start at 0 and ascend");
+            fc_fail(self->diagnostics, self->at,
+                    "a list's message sizes must start at 0 and ascend");
         before = bytes;
-        fc_value *rule = fc_value_new(FC_MAP, at);
+        fc_tuned_choice choice = read_choice(self, collective);
+        if (!collective->name)
+            continue;
         g_autofree char *condition = g_strdup_printf(
-            "P >= %.0f and %s >= %.0f", first ? 0 : (double)ranks, size, (double)bytes);
-        fc_value_set_text(&rule, "if", condition, at);
-        set_number(&rule, "use", next_number(self, "an algorithm's number", algorithms), at);
-        uint64_t fan = next_number(self, "a fan-out", INT_MAX);
-        set_number(&rule, "segment", next_number(self, "a segment size", FC_MAX_MESSAGE_BYTES), at);
-        /* Only the chains of bcast and reduce use the fan-out. Both are algorithm 2 of 7 or more.
-         */
-        if (algorithms >= 7 && !strcmp(fc_value_get(rule, "use")->text, "2"))
-            set_number(&rule, "radix", CLAMP(fan, 1, 32), at);
-        g_queue_push_head(rules, rule);
+            "P >= %.0f and %s >= %.0f", first ? 0 : (double)ranks, collective->size, (double)bytes);
+        g_queue_push_head(rules,
+                          fc_tuned_rule_new(self->diagnostics, collective, condition, choice));
     }
 }
 
 static void read_collective(scanner *self, fc_value **library)
 {
-    uint64_t id = next_number(self, "a collective's id", COLLECTIVE_IDS - 1);
-    bool known = id < G_N_ELEMENTS(collectives) && collectives[id].name;
-    if (!known)
-        fc_warn(self->diagnostics, self->at,
-                "skipped the rules of collective %d, which Fabricast does not simulate", (int)id);
+    const fc_tuned_collective *collective =
+        &fc_tuned_collectives[next_number(self, "a collective's id", FC_TUNED_COLLECTIVE_IDS - 1)];
+    g_autoptr(fc_value) list = fc_value_new(FC_LIST, self->at);
     GQueue rules = G_QUEUE_INIT;
     uint64_t count = next_number(self, "the number of communicator sizes", MOST_RULES);
     for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++)
-        read_communicator(self, known ? collectives[id].size : "0",
-                          known ? collectives[id].algorithms : INT_MAX, i == 0, &rules);
-    g_autoptr(fc_value) list = fc_value_new(FC_LIST, self->at);
+        read_communicator(self, collective, i == 0, &rules);
     while (rules.length)
         fc_value_append(list, NULL, g_queue_pop_head(&rules));
-    g_autofree char *key = known ? g_strconcat("overrides.", collectives[id].name, NULL) : NULL;
-    if (key)
-        fc_value_set(library, key, list);
+    fc_tuned_rules_set(self->diagnostics, collective, list, library);
+}
+
+static void read_classic(scanner *self, fc_value **library)
+{
+    read_version(self);
+    uint64_t count = next_number(self, "the number of collectives", FC_TUNED_COLLECTIVE_IDS);
+    for (uint64_t i = 0; i < count && fc_is_ok(self->diagnostics); i++)
+        read_collective(self, library);
+    if (fc_is_ok(self->diagnostics) && skip_blanks(self))
+        fc_warn(self->diagnostics, self->at,
+                "the counts above end the rules here, so the rest has no effect");
 }
 
 void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_value **rules)
@@ -128,20 +150,24 @@ void fc_rules_file_apply(fc_diagnostics *diagnostics, const fc_value *file, fc_v
         fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_YAML_BYTES, &diagnostics->error) : NULL;
     if (!text)
         return;
-    scanner self = {diagnostics, text, text, {g_intern_string(path), 1, 1}};
-    uint64_t count = next_number(&self, "the number of collectives", COLLECTIVE_IDS);
-    for (uint64_t i = 0; i < count && fc_is_ok(diagnostics); i++)
-        read_collective(&self, rules);
-    if (fc_is_ok(diagnostics) && skip_blanks(&self))
-        fc_warn(diagnostics, self.at,
-                "the counts above end the rules here, so the rest has no effect");
+    scanner self = {diagnostics, text, text, .at = {g_intern_string(path), 1, 1}};
+    if (skip_blanks(&self) && *self.cursor == '{')
+        fc_rules_json_apply(diagnostics, path, rules);
+    else if (*self.cursor == '/')
+        fc_fail(diagnostics, self.at,
+                "Open MPI's rules files have no comments that start with '/'; remove this one");
+    else
+        read_classic(&self, rules);
+    /* tuned sees the whole communicator only with --mca coll ^han, so a rules file implies that. */
+    if (fc_value_at(*rules, "terms.han"))
+        fc_value_set_text(rules, "terms.han", "0", file->at);
 }
 
 int fc_rules_file_id(const char *collective, const char **size)
 {
-    for (int id = 0; id < (int)G_N_ELEMENTS(collectives); id++)
-        if (g_strcmp0(collectives[id].name, collective) == 0) {
-            *size = collectives[id].size;
+    for (int id = 0; id < FC_TUNED_COLLECTIVE_IDS; id++)
+        if (g_strcmp0(fc_tuned_collectives[id].name, collective) == 0) {
+            *size = fc_tuned_collectives[id].size;
             return id;
         }
     return -1;

@@ -140,12 +140,14 @@ GString *fc_rules_export(const fc_study *study)
                                one->algorithm->name);
     }
     GString *file = g_string_new(NULL);
-    g_string_printf(file,
-                    "# The fastest algorithms that Fabricast predicts, for commutative operations. "
-                    "Use them with\n"
-                    "#   mpirun --mca coll_tuned_use_dynamic_rules 1 --mca "
-                    "coll_tuned_dynamic_rules_filename FILE\n"
-                    "%d # collectives\n%s",
-                    collectives, body->str);
+    g_string_printf(
+        file,
+        "# The fastest algorithms that Fabricast predicts, for commutative operations. "
+        "Use them with\n"
+        "#   mpirun --mca coll ^han,hcoll --mca coll_tuned_use_dynamic_rules 1 --mca "
+        "coll_tuned_dynamic_rules_filename FILE\n"
+        "# Without the first flag, han or hcoll may take a call before these rules are asked.\n"
+        "%d # collectives\n%s",
+        collectives, body->str);
     return file;
 }

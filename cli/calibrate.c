@@ -48,17 +48,21 @@ static void deliver(fc_invocation *invocation, fc_value **platform, const json_t
     (void)fputs(table->str, stderr);
 }
 
+static void show_stage(const char *stage)
+{
+    (void)fprintf(stderr, "%s...\n", stage);
+}
+
 static void calibrate(fc_invocation *invocation)
 {
     int jobs = fc_command_jobs(invocation);
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
-    if (isatty(STDERR_FILENO))
-        (void)fputs("Fitting, which takes from seconds to a few minutes.\n", stderr);
     g_autoptr(fc_value) platform = NULL;
     g_autoptr(json_t) report =
-        fc_calibrate(&invocation->diagnostics, &logs, invocation->settings, jobs, &platform);
+        fc_calibrate(&invocation->diagnostics, &logs, invocation->settings, jobs,
+                     isatty(STDERR_FILENO) ? show_stage : NULL, &platform);
     if (report)
         deliver(invocation, &platform, report);
 }

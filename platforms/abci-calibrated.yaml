@@ -19,11 +19,12 @@ libraries:
       internal:
         preset: shm
         ranges:
-        - {from: 0, latency: 0.1165us, overhead: 0.409us, overhead_per_byte: 0.08855ns}
-        - {from: 4097, latency: 0.09755us, overhead: 0.09538us, overhead_per_byte: 0.1773ns}
+        - {from: 0, latency: 0.08629us, overhead: 0.4302us, overhead_per_byte: 0.09434ns}
+        - {from: 4097, latency: 0.08609us, overhead: 0.0767us, overhead_per_byte: 0.2101ns}
       internal_topology: switch
-      cache: {size: 8388608, speedup: 1.071}
-      reduction_rate: 2.228GB/s
+      cache: {size: 8388608, speedup: 1.058}
+      memory_bandwidth: 21.97GB/s
+      reduction_rate: 2.547GB/s
     network:
       link:
         eager_limit: 16384
@@ -31,6 +32,56 @@ libraries:
         - {from: 0, overhead: 0.1601us, latency: 0.4366us, overhead_per_byte: 0.1515ns, latency_per_byte: 2.642ns}
         - {from: 317, overhead: 0.1629us, latency: 1.22us, overhead_per_byte: 0.07571ns, latency_per_byte: 0.1734ns}
         - {from: 16385, overhead: 0.15us, latency: 6.421us, bandwidth: 11.95GB/s}
+corrections:
+- collective: pingpong
+  library: openmpi-4.0
+  nodes: 2
+  ranks: 2
+  factors:
+    4: 1.012
+    16: 0.9747
+    64: 1.014
+    256: 0.9988
+    1024: 0.9683
+    4096: 1.121
+    16384: 0.9719
+    65536: 0.9926
+    262144: 1.002
+    1048576: 1.02
+    4194304: 0.9928
+- collective: stream
+  library: openmpi-4.0
+  nodes: 2
+  ranks: 2
+  factors:
+    4: 0.9832
+    16: 1.058
+    64: 0.9835
+    256: 0.9917
+    1024: 1.017
+    4096: 0.9506
+    16384: 1.024
+    65536: 1.092
+    262144: 0.986
+    1048576: 0.9785
+    4194304: 0.9793
+- collective: allreduce
+  library: openmpi-4.0
+  nodes: 1
+  ranks: 4
+  factors:
+    4: 0.906
+    16: 0.8884
+    64: 1.155
+    256: 1.132
+    1024: 0.9976
+    4096: 0.9236
+    16384: 1.03
+    65536: 0.9078
+    262144: 0.9007
+    1048576: 1.004
+    4194304: 1.214
+    16777216: 1.008
 primitives:
 - collective: pingpong
   nodes: 2
@@ -60,9 +111,9 @@ primitives:
   - {from: 8388609, time: 2.4273us, per_byte: 0.79426ns}
 calibration:
   sources:
-  - {log: abci-two-nodes.csv, collective: pingpong, nodes: 2, ranks: 2, part: mpi network, median_error: 1.4%, digest: fa01f83eed4f}
-  - {log: abci-two-nodes.csv, collective: stream, nodes: 2, ranks: 2, part: mpi network, median_error: 2.1%, digest: 22ed278869a9}
-  - {log: abci-two-nodes.csv, collective: allreduce, nodes: 1, ranks: 4, part: mpi internal, median_error: 9.3%, digest: 2e57fa771ad8}
+  - {log: abci-two-nodes.csv, collective: pingpong, nodes: 2, ranks: 2, part: mpi network, median_error: 0.0%, digest: fa01f83eed4f}
+  - {log: abci-two-nodes.csv, collective: stream, nodes: 2, ranks: 2, part: mpi network, median_error: 0.0%, digest: 22ed278869a9}
+  - {log: abci-two-nodes.csv, collective: allreduce, nodes: 1, ranks: 4, part: mpi internal, median_error: 0.0%, digest: 2e57fa771ad8}
   intervals:
     libraries.mpi.network.link.eager_limit: 16384 to 65535
     libraries.mpi.network.link.ranges.0.overhead: 0.1496us to 0.1714us

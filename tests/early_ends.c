@@ -125,7 +125,9 @@ FC_TEST(an_interrupted_lesson_or_calibration_replaces_no_file)
     static const char *const commands[][2] = {
         {"until [ \"$(child $command)\" ] || ! kill -0 $command; do sleep 0.01; done",
          "teach allgather --ranks 1024 --jobs 1 -o kept.txt"},
-        {UNTIL_BUSY("$command"), "calibrate abci-allreduce --jobs 1 -o kept.txt"}};
+        {UNTIL_BUSY("$command"), "calibrate --platform hdr-256 large.csv --jobs 1 -o kept.txt"}};
+    fc_test_write("large.csv",
+                  "collective,nodes,ranks,bytes,time_us\nalltoall,256,1024,65536,9000\n");
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         fc_test_write("kept.txt", "old");
         g_auto(fc_outcome) outcome = stop("INT", commands[i][0], commands[i][1]);

@@ -135,6 +135,8 @@ static const char *const values_by_key[][2] = {
     {"device.preset", "[k80]"},
     {"transport.preset", "[ipoib]"},
     {"prices.preset", "[example-ndr]"},
+    {"corrections.0.library", "[mpich-4.1]"},
+    {"factors", "[{8: 5}]"},
     {"library.preset", "[mpich-4.1]"},
     {"model.preset", "[cifar10-quick]"},
     {"library.family", "[nccl, mpi]"},
@@ -242,6 +244,8 @@ static const char *const contexts[][2] = {
     {"faults.0.failed", "{faults: [{link: [leaf0, spine0], failed: false}]}"},
     {"faults.0.rank", "{ranks: 8, faults: [{rank: 9, slowdown: 9}]}"},
     {"faults.0.slowdown faults.0.delay", "{faults: [{rank: 0, slowdown: 9}]}"},
+    {"corrections", "{corrections: [{collective: allreduce, library: openmpi-4.1, nodes: 2, ranks: "
+                    "6, factors: {8: 2}}]}"},
     {"noise.interruptions", "{noise.interruptions: {every: 1us, duration: 1us}}"},
     {"training", "{training: [{set: {step_time: 1ms}}]}"},
     {"prices", "{prices: {node: 1}}"},

@@ -206,12 +206,13 @@ FC_TEST(a_faster_link_speeds_up_abci_by_the_wires_share)
         g_autoptr(json_t) keyed = fc_test_json(
             PINGPONG "--set network.link.bandwidth=400Gb/s --set network.link.latency=50us",
             machines[i]);
-        double own_us = 1e6 * fc_test_number(own, "results.0.time_s");
+        double own_us = 1e6 * fc_test_number(own, "results.0.time_s"),
+               correction = i ? 1 : fc_test_number(own, "results.0.correction");
         assert_near(1e6 * fc_test_number(named, "results.0.time_s"), own_us, 0);
         assert_exact(1e6 * fc_test_number(named, "results.1.time_s"),
-                     own_us - 0.75 * wire_us + 3.5 * (0.130 - 0.090));
+                     own_us + correction * (3.5 * (0.130 - 0.090) - 0.75 * wire_us));
         assert_exact(1e6 * fc_test_number(keyed, "results.0.time_s"),
-                     own_us - 0.75 * wire_us + 3.5 * (50 - 0.5));
+                     own_us + correction * (3.5 * (50 - 0.5) - 0.75 * wire_us));
     }
 }
 
@@ -300,8 +301,14 @@ FC_TEST(abci_trains_on_v100s_and_runs_mpi_as_its_release_did)
 #define ALLREDUCE "run --platform '%s' --ranks 16 --collective allreduce --size 1MiB"
     g_autoptr(json_t) now = fc_test_json(ALLREDUCE, "abci-calibrated");
     g_autoptr(json_t) then = fc_test_json(ALLREDUCE, RELEASED("mpi-calibrated.yaml"));
+    /* Both are fits to the same logs. They have the same link, but only one has a memory limit. */
     assert_near(fc_test_number(now, "results.0.time_s"), fc_test_number(then, "results.0.time_s"),
-                0);
+                0.02);
+#define STREAM "run --platform '%s' --collective stream --size 1MiB --set corrections=[]"
+    g_autoptr(json_t) link_now = fc_test_json(STREAM, "abci-calibrated");
+    g_autoptr(json_t) link_then = fc_test_json(STREAM, RELEASED("mpi-calibrated.yaml"));
+    assert_near(fc_test_number(link_now, "results.0.time_s"),
+                fc_test_number(link_then, "results.0.time_s"), 0);
 }
 
 /* The costs of shared memory are those of host buffers alone. */

@@ -57,6 +57,7 @@ static const char *const places[][2] = {
     {"fitted_on", PLATFORM("nccl: {fitted_on: {@}}")},
     {"primitive", PLATFORM("primitives: [{@}]")},
     {"line", PLATFORM("primitives: [{collective: bcast, nodes: 2, ranks: 2, lines: [{@}]}]")},
+    {"correction", PLATFORM("corrections: [{@}]")},
     {"calibration", PLATFORM("calibration: {@}")},
     {"adjust", PLATFORM("adjust: {@}")},
     {"prices", PLATFORM("prices: {@}")},

@@ -7,9 +7,13 @@
 #include "cli/report/table.h"
 
 static const fc_column log_columns[] = {
-    {"log", "fitted on", FC_SHOW_TEXT},  {"collective", "collective", FC_SHOW_TEXT},
-    {"nodes", "nodes", FC_SHOW_COUNT},   {"ranks", "ranks", FC_SHOW_COUNT},
-    {"points", "points", FC_SHOW_COUNT}, {"median_abs_error", "median error", FC_SHOW_SHARE},
+    {"log", "fitted on", FC_SHOW_TEXT},
+    {"collective", "collective", FC_SHOW_TEXT},
+    {"nodes", "nodes", FC_SHOW_COUNT},
+    {"ranks", "ranks", FC_SHOW_COUNT},
+    {"points", "points", FC_SHOW_COUNT},
+    {"median_abs_error", "median error", FC_SHOW_SHARE},
+    {"uncorrected_median_abs_error", "without correction", FC_SHOW_SHARE},
 };
 
 static const fc_column parameter_columns[] = {

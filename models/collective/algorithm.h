@@ -129,7 +129,8 @@ struct fc_algorithm {
     int (*line_of)(const fc_call *call, int rank, int step, int message);
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */
     bool by_node;                        /* it looks at the layout */
-    bool leaders_only;            /* each node is one team, so one rank a node uses the network */
+    bool leaders_only; /* each node is one team, so one rank a node uses the network */
+    bool packs_blocks; /* it copies every block in each round, as Bruck's all-to-all does */
     bool in_network, in_nvswitch; /* these switches take part */
     /* Each channel is channel 0 with the ranks of every node rotated, so that the runtime may
      * simulate one channel for several. */

@@ -97,12 +97,23 @@ void fc_plan_free(void *memory)
     g_free(plan);
 }
 
+/* Bruck's all-to-all rotates its P blocks at the start and at the end. In each round it packs half
+ * of them, and unpacks as many. All ranks do the same, so this can as well be charged at once. */
+static double blocks_to_pack(const fc_plan *plan)
+{
+    int ranks = plan->call.ranks;
+    return plan->method.algorithm->packs_blocks && ranks > 1 ? ranks * (2 + ceil(log2(ranks))) : 0;
+}
+
 double fc_plan_launch_with_s(const fc_plan *plan, uint64_t own_bytes, uint64_t total_bytes)
 {
     const fc_work_rates *rates = &plan->platform->node.work;
-    return plan->copies_own_data
-               ? (double)own_bytes / (fc_work_speedup(rates, total_bytes) * rates->copy_Bps)
-               : plan->launch_s;
+    if (!plan->copies_own_data)
+        return plan->launch_s;
+    double copy_s = (double)own_bytes / (fc_work_speedup(rates, total_bytes) * rates->copy_Bps),
+           blocks = blocks_to_pack(plan);
+    fc_platform_note_use(plan->platform, blocks > 0 ? FC_USED_PACKING : 0);
+    return blocks > 0 ? blocks * (rates->copy_overhead_s + copy_s) : copy_s;
 }
 
 double fc_plan_launch_of_s(const fc_plan *plan, int rank)
@@ -183,6 +194,8 @@ void fc_plan_describe(const fc_plan *plan, json_t *result)
                   "radix", optional_count(algorithm->uses & FC_USES_RADIX, method->radix), "window",
                   optional_count(has_window, method->window), "parts", name_parts(plan), "fallback",
                   plan->fallbacks->len ? json_string(plan->fallbacks->str) : NULL));
+    if (plan->correction != 1)
+        json_object_set_new(result, "correction", json_real(plan->correction));
     if (plan->is_extrapolated)
         json_object_set_new(result, "extrapolated", json_true());
     if (algorithm->collective == FC_PINGPONG)

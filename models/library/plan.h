@@ -31,6 +31,8 @@ typedef struct {
     fc_connection_profiles profiles; /* what its messages pay; zero for the links' own costs */
     double launch_s;                 /* the time before a rank's first message */
     bool copies_own_data; /* `launch_s` is the time for that copy, of a block of the mean size */
+    bool is_uncached;     /* its data is more than a rank's share of the caches */
+    double correction;    /* multiplies all its costs; see ../platform/corrections.h */
     double reduction_Bps; /* 0 where adding up takes no time of its own */
     fc_nccl_hop inside, between; /* inside a node and between nodes; calibration starts from them */
     fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */

@@ -55,6 +55,39 @@ static bool price_from_curves(fc_diagnostics *diagnostics, const fc_call_request
     return true;
 }
 
+static bool overrides_library(const fc_call_request *request, const fc_plan *plan)
+{
+    if (!request->algorithm)
+        return false;
+    fc_platform unwatched = *plan->platform;
+    unwatched.usage = NULL;
+    fc_call_request automatic = *request;
+    automatic.algorithm = NULL;
+    g_auto(fc_diagnostics) quiet = {0};
+    int ranks = plan->call.ranks;
+    g_autoptr(fc_plan) usual = fc_plan_new(
+        &quiet, &automatic, &unwatched, plan->locations,
+        plan->members ? g_memdup2(plan->members, ranks * sizeof *plan->members) : NULL, ranks, 1);
+    return !usual || usual->method.algorithm != plan->method.algorithm;
+}
+
+static void find_correction(const fc_call_request *request, fc_plan *plan)
+{
+    if (plan->call.ranks == 1 || plan->platform->corrections->len == 0)
+        return;
+    const fc_platform *platform = plan->platform;
+    fc_corrected_call call = {request->collective,
+                              plan->nodes,
+                              plan->call.ranks,
+                              plan->protocol ? platform->library.nccl_name
+                                             : platform->library.mpi_name,
+                              plan->method.algorithm->name,
+                              platform->node.device_buffers,
+                              overrides_library(request, plan)};
+    plan->correction = fc_corrections_factor(platform->corrections, call, plan->bytes);
+    fc_platform_note_use(platform, plan->correction != 1 ? FC_USED_CORRECTION : 0);
+}
+
 static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, fc_plan *plan)
 {
     fc_collective_id collective = request->collective;
@@ -76,6 +109,8 @@ static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, 
                 "MPI runs this %s with NCCL's settings, though the platform's 'libraries' "
                 "sets the two apart; give --library mpi to use MPI's",
                 fc_collectives[collective].name);
+    if (fc_is_ok(diagnostics))
+        find_correction(request, plan);
     if (fc_is_ok(diagnostics) && plan->lua_algorithms->len)
         fc_lua_algorithms_prove_in_call(diagnostics, plan->lua_algorithms, &plan->call);
 }
@@ -105,6 +140,7 @@ fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request
                       .members = members,
                       .nodes = ranks,
                       .ranks_per_node = 1,
+                      .correction = 1,
                       .fallbacks = g_string_new(NULL),
                       .lua_algorithms = g_ptr_array_new_with_free_func(fc_lua_algorithm_free)};
     const fc_collective *collective = &fc_collectives[request->collective];
@@ -121,6 +157,8 @@ fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request
                 "%s runs on pairs; give an even number of ranks, not %d", collective->name, ranks);
     find_nodes_and_reach(plan);
     fc_plan_set_data(diagnostics, request, seed, plan);
+    plan->is_uncached =
+        !fc_node_keeps_cached(&platform->node, plan->call.count * plan->call.element_bytes);
     if (fc_is_ok(diagnostics) &&
         !(platform->primitives.are_used && price_from_curves(diagnostics, request, plan)))
         choose(diagnostics, request, plan);

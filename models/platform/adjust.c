@@ -69,7 +69,8 @@ static bool pcie_bandwidth(fc_platform *platform, double factor)
 
 static bool memory_bandwidth(fc_platform *platform, double factor)
 {
-    return scale(&platform->node.memory_Bps, factor);
+    bool has_caches = scale(&platform->node.cached_Bps, factor);
+    return scale(&platform->node.memory_Bps, factor) || has_caches;
 }
 
 static bool disk_bandwidth(fc_platform *platform, double factor)

@@ -15,6 +15,17 @@ static int internal_links_per_slot(const fc_node *node)
     return !node->internal ? 0 : node->internal_mesh ? node->ranks : 2;
 }
 
+/* A ping-pong runs on an idle node. On a full one, the ranks compete for caches and for the NIC's
+ * queues, each polls many peers, and the cores run at a lower clock. */
+static fc_connection_profiles mpi_profiles_of(const fc_platform *platform, double occupancy)
+{
+    fc_connection_profiles profiles = fc_platform_mpi_profiles(platform);
+    if (!platform->primitives.are_used)
+        profiles.network.added_overhead_s = profiles.internal.added_overhead_s =
+            occupancy * platform->node.busy_overhead_s;
+    return profiles;
+}
+
 static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *placement,
                              uint64_t seed, fc_routing routing)
 {
@@ -24,7 +35,9 @@ static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *pl
     fabric->platform = platform;
     fabric->locations = placement->locations;
     fabric->ranks = placement->ranks;
-    fabric->mpi_profiles = fc_platform_mpi_profiles(platform);
+    double beyond_pair = (double)placement->ranks / MAX(placement->nodes, 1) - 2;
+    fabric->occupancy = CLAMP(beyond_pair / MAX(node->ranks - 2, 1), 0, 1);
+    fabric->mpi_profiles = mpi_profiles_of(platform, fabric->occupancy);
     fabric->seed = fabric->noise_seed = seed;
     fabric->routing = routing;
     fabric->router = fc_router_new(platform->topology, routing);
@@ -34,13 +47,14 @@ static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *pl
     fabric->first_internal_link = fabric->first_port_link + 2 * platform->topology->port_count;
     fabric->first_pcie_link = fabric->first_internal_link + slots * internal_links_per_slot(node);
     fabric->first_memory_link = fabric->first_pcie_link + (node->pcie ? 2 * slots : 0);
-    fabric->first_duplex_link =
+    fabric->first_cache_link =
         fabric->first_memory_link + (node->memory_Bps > 0 ? platform->nodes : 0);
+    fabric->first_duplex_link =
+        fabric->first_cache_link + (node->cached_Bps > 0 ? platform->nodes : 0);
     fabric->link_count = fabric->first_duplex_link +
                          (platform->link->duplex_Bps > 0 ? platform->topology->port_count : 0);
     /* GPUs copy to each other directly, past the host's memory. */
-    fabric->internal_uses_memory =
-        node->memory_Bps > 0 && node->internal && !fc_link_joins_gpus(node->internal);
+    fabric->internal_uses_memory = node->internal && !fc_link_joins_gpus(node->internal);
     return fabric;
 }
 
@@ -146,7 +160,8 @@ bool fc_fabric_ports(const fc_fabric *fabric, const fc_subflow *subflow, fc_port
     return false;
 }
 
-static void route_inside(const fc_fabric *fabric, fc_location from, fc_location to, fc_route *route)
+static void route_inside(fc_fabric *fabric, fc_location from, fc_location to, bool is_cached,
+                         fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
     if (from.slot == to.slot)
@@ -159,8 +174,13 @@ static void route_inside(const fc_fabric *fabric, fc_location from, fc_location 
         fc_route_add(route, first + 2 * slot_number(fabric, from) + OUT, fabric->units);
         fc_route_add(route, first + 2 * slot_number(fabric, to) + IN, fabric->units);
     }
-    if (fabric->internal_uses_memory)
-        fc_route_add(route, fabric->first_memory_link + from.node, fabric->units);
+    if (!fabric->internal_uses_memory)
+        return;
+    fabric->uses |= is_cached ? FC_USED_CACHED_BANDWIDTH : FC_USED_MEMORY;
+    if (is_cached || node->memory_Bps > 0)
+        fc_route_add(route,
+                     (is_cached ? fabric->first_cache_link : fabric->first_memory_link) + from.node,
+                     fabric->units);
 }
 
 /* The links between a GPU and its NIC. */
@@ -235,7 +255,7 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
         return true;
     }
     if (is_internal) {
-        route_inside(fabric, from, to, route);
+        route_inside(fabric, from, to, subflow->cached, route);
         return true;
     }
     fc_ports ports;
@@ -249,7 +269,7 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
     uint64_t connection =
         fabric->routing == FC_ROUTING_STATIC ? 0 : hash_connection(fabric, subflow, ports.from);
     fc_location owner = nic_owner(fabric, subflow->from, subflow);
-    route_inside(fabric, from, owner, route);
+    route_inside(fabric, from, owner, subflow->cached, route);
     route_to_nic(fabric, owner, OUT, route);
     route_through_nic(fabric, ports.from, OUT, route);
     fc_router_route(fabric->router, ports.from, ports.to, connection, route);
@@ -284,6 +304,8 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link)
         return node->internal->bandwidth_Bps / (node->internal_mesh ? MAX(node->ranks - 1, 1) : 1);
     if (link >= fabric->first_duplex_link)
         return fabric->platform->link->duplex_Bps;
+    if (link >= fabric->first_cache_link)
+        return node->cached_Bps;
     return link < fabric->first_memory_link ? fc_link_payload_rate(node->pcie) : node->memory_Bps;
 }
 
@@ -378,7 +400,7 @@ char *fc_fabric_link_name(const fc_fabric *fabric, int link)
         g_autofree char *nic = port_name(platform->topology, link - fabric->first_duplex_link);
         return g_strdup_printf("%s, both ways", nic);
     }
-    g_autofree char *node =
-        fc_topology_node_name(platform->topology, link - fabric->first_memory_link);
-    return g_strdup_printf("%s memory", node);
+    g_autofree char *node = fc_topology_node_name(
+        platform->topology, (link - fabric->first_memory_link) % platform->nodes);
+    return g_strdup_printf("%s %s", node, link < fabric->first_cache_link ? "memory" : "caches");
 }

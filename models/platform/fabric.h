@@ -26,13 +26,15 @@ typedef struct fc_fabric {
     int units; /* in a whole subflow; see fc_hop */
     /* Links are numbered kind by kind. The arcs between switches start at 0, and the other kinds
      * here. A duplex link is a NIC's limit on its two directions together. */
-    int first_port_link, first_internal_link, first_pcie_link, first_memory_link, first_duplex_link,
-        link_count;
+    int first_port_link, first_internal_link, first_pcie_link, first_memory_link, first_cache_link,
+        first_duplex_link, link_count;
     bool internal_uses_memory; /* a message inside a node also loads the node's memory */
     unsigned uses;             /* the bits of usage.h that the messages have set so far */
     /* NULL unless the program is folded. Routes then have stand_ins[link].link in place of each
      * link, with its load multiplied by stand_ins[link].units. */
     fc_hop *stand_ins;
+    double
+        occupancy; /* of the job's nodes: from 0 with two ranks on each, to 1 when they are full */
 } fc_fabric;
 
 /* The part of a message that takes one route. A large message may be striped over several NICs, and
@@ -44,6 +46,7 @@ typedef struct {
     int stripes, stripe;
     int connection; /* below 65,536; ECMP hashes it to choose the path */
     bool relayed;   /* it leaves through the sending node's NIC on the receiver's rail */
+    bool cached;    /* inside a node, its data stays in the caches */
 } fc_subflow;
 
 typedef struct {

@@ -27,6 +27,10 @@ static const fc_key work_rows[] = {
      .default_text = "half of `memory_bandwidth`",
      .meaning = "An MPI allreduce, allgather or all-to-all first copies a rank's own data at this "
                 "rate. With no device, copying is free"},
+    {"copy_overhead", FC_KEY_TIME, FC_FIELD(fc_work_rates, copy_overhead_s),
+     .default_text = "the device's, or 0",
+     .meaning = "What each block costs, beyond its bytes, when an algorithm packs blocks into a "
+                "message or unpacks them"},
     {"cache", FC_KEY_MAPPING, FC_SAME_STRUCT, .table = &cache_keys,
      .meaning = "Makes small calls add and copy faster. A `reduction_rate` that is given without a "
                 "`cache` turns the cache off"},
@@ -102,6 +106,15 @@ static const fc_key node_rows[] = {
          "`switch` gives each rank one internal link, and `mesh` gives each pair of ranks one"},
     {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, memory_Bps),
      .default_text = "no limit", .meaning = "Shared by all of a node's copies through host memory"},
+    {"cached_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, cached_Bps), .default_text = "none",
+     .meaning = "Takes the place of `memory_bandwidth` for the messages inside a node whose data "
+                "stays in the caches"},
+    {"cache_per_rank", FC_KEY_SIZE, "2MiB", FC_FIELD(fc_node, cache_per_rank_bytes),
+     .meaning = "The most data that a call or a single message can have, in all, to get the "
+                "`cached_bandwidth`"},
+    {"busy_overhead", FC_KEY_TIME, "0s", FC_FIELD(fc_node, busy_overhead_s),
+     .meaning = "What each MPI message costs the CPU at each end, beyond the link's `overhead`, "
+                "when the job fills its nodes. It falls in proportion to 0 at two ranks on a node"},
     {"pcie", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "no limit",
      .meaning = "The link between a device and its NIC. It is required with `gpudirect: false`"},
     {"gpudirect", FC_KEY_BOOL, "true",
@@ -157,7 +170,7 @@ void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_d
 /* Adding two vectors reads both and writes one, and a copy reads one and writes one. */
 fc_work_rates fc_device_usual_work(const fc_device *device)
 {
-    return (fc_work_rates){device->memory_Bps / 3, device->memory_Bps / 2, 0, 1};
+    return (fc_work_rates){device->memory_Bps / 3, device->memory_Bps / 2, 0, 1, 0};
 }
 
 void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device)

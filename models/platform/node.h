@@ -8,6 +8,7 @@ typedef struct {
     double reduction_Bps, copy_Bps;
     uint64_t cache_bytes; /* a call with no more data than this goes faster */
     double cache_speedup;
+    double copy_overhead_s;
 } fc_work_rates;
 
 static inline double fc_work_speedup(const fc_work_rates *rates, uint64_t total_bytes)
@@ -42,7 +43,10 @@ typedef struct {
     bool staged;   /* GPU data is copied through the host's memory */
     uint64_t staging_chunk_bytes;
     double memory_Bps; /* shared by the whole node; 0 when it is no limit */
-    double disk_Bps;   /* also shared; 0 when it is no limit */
+    double cached_Bps; /* likewise, for data of at most `cache_per_rank_bytes`; 0 if not given */
+    uint64_t cache_per_rank_bytes;
+    double busy_overhead_s;
+    double disk_Bps; /* also shared; 0 when it is no limit */
     fc_work_rates work;
 } fc_node;
 
@@ -59,6 +63,11 @@ void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_devic
 void fc_device_read_costs(fc_diagnostics *diagnostics, const fc_value *map, fc_device *device);
 void fc_device_clear(fc_device *device);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_device, fc_device_clear)
+
+static inline bool fc_node_keeps_cached(const fc_node *node, uint64_t bytes)
+{
+    return node->cached_Bps > 0 && bytes <= node->cache_per_rank_bytes;
+}
 
 /* The rates that follow from the bandwidth of the device's memory. */
 fc_work_rates fc_device_usual_work(const fc_device *device);

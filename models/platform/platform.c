@@ -52,6 +52,8 @@ static const fc_key platform_rows[] = {
      .meaning = "The calibrated [molecular system](molecular-dynamics.md#calibration)"},
     {"primitives", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &fc_primitive_keys,
      .meaning = "Measured [curves of collectives](programs.md#primitives)"},
+    {"corrections", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &fc_correction_keys,
+     .meaning = "Factors on the times of measured collectives"},
     {"calibration", FC_KEY_MAPPING, .table = &calibration_keys, .meaning = "The record of a fit"},
     {"adjust", FC_KEY_MAPPING, .table = &fc_adjust_keys,
      .meaning = "Factors on the bandwidths and latencies, to ask what a change would do"},
@@ -196,6 +198,8 @@ fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
     platform->md = fc_value_ref(fc_value_get(tree, "md"));
     fc_library_read(diagnostics, tree, &platform->library);
     platform->library.nccl_hardware = fc_nccl_hardware_read(diagnostics, tree, platform);
+    platform->corrections =
+        fc_corrections_read(diagnostics, fc_read_list(diagnostics, tree, "corrections"));
     fc_primitives_read(diagnostics, tree, platform);
     if (platform->primitives.are_used)
         fc_read_unused(diagnostics, tree, "adjust", "on measured primitives");
@@ -234,6 +238,7 @@ void fc_platform_free(fc_platform *platform)
     fc_value_unref(platform->origin);
     fc_value_unref(platform->overrides);
     fc_primitives_clear(&platform->primitives);
+    g_clear_pointer(&platform->corrections, g_array_unref);
     json_decref(platform->cost);
     g_free(platform);
 }

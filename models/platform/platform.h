@@ -1,6 +1,7 @@
 /* A machine, as a platform file describes it. docs/platforms.md has the format. */
 #pragma once
 
+#include "models/platform/corrections.h"
 #include "models/platform/faults.h"
 #include "models/platform/library.h"
 #include "models/platform/node.h"
@@ -25,6 +26,7 @@ typedef struct fc_platform {
     fc_value *training; /* its profiles; may be NULL */
     fc_value *md;       /* the system that was calibrated; may be NULL */
     fc_primitives primitives;
+    GArray *corrections;
     json_t *cost;        /* the keys that its prices add to a result; may be NULL */
     fc_value *origin;    /* its tree, if it was opened through the C library; else NULL */
     fc_value *overrides; /* of that tree, as fc_platform_resolve_noting gives them */

@@ -28,6 +28,10 @@ enum {
     FC_USED_NVLS = 1 << 17,
     FC_USED_FP32_PEAK = 1 << 18, /* the device's, for training */
     FC_USED_FP16_PEAK = 1 << 19,
+    FC_USED_CORRECTION = 1 << 20,
+    FC_USED_PACKING = 1 << 21, /* the node's `copy_overhead` */
+    FC_USED_MEMORY = 1 << 22,  /* by a message inside a node */
+    FC_USED_CACHED_BANDWIDTH = 1 << 23,
 };
 
 typedef struct {

@@ -36,7 +36,10 @@ enum {
     FC_OP_RELAYED = 4,      /* it leaves through the NIC on its receiver's rail (NCCL's PXN) */
     FC_OP_SYNCHRONOUS = 8,  /* a send that waits for its receive, however small it is */
     FC_OP_OVERHEAD = 16,    /* computation of the library, not of the application */
+    FC_OP_UNCACHED = 32,    /* a message of a call whose data is too large for its ranks' caches */
 };
+
+enum { FC_MOST_CORRECTIONS = 127 };
 
 /* An operation. `rank` and `peer` are endpoints: ranks or, after those, switches that reduce. */
 typedef struct {
@@ -49,11 +52,12 @@ typedef struct {
     uint32_t tag;
     uint32_t token;   /* the program's own name for it, which the executor hands back */
     uint16_t context; /* messages match only within one context, as in an MPI communicator */
-    uint8_t kind, flags;
-    uint8_t cpu;     /* which of the rank's CPUs does it; they work side by side */
-    uint8_t nic;     /* 0 is the rank's own NIC, 1 the node's next, and so on */
-    uint8_t channel; /* each channel is a separate connection between two ranks */
-    uint8_t profile; /* 0 for MPI's costs, or n for the program's profiles[n - 1] */
+    uint16_t kind : 3, flags : 6;
+    uint16_t correction : 7; /* an index into the program's `corrections` */
+    uint8_t cpu;             /* which of the rank's CPUs does it; they work side by side */
+    uint8_t nic;             /* 0 is the rank's own NIC, 1 the node's next, and so on */
+    uint8_t channel;         /* each channel is a separate connection between two ranks */
+    uint8_t profile;         /* 0 for MPI's costs, or n for the program's profiles[n - 1] */
 } fc_op;
 
 static inline bool fc_op_is_eager(const fc_op *send, const fc_connection_profile *profile)
@@ -118,9 +122,12 @@ struct fc_program {
     int switches;                 /* that reduce; they take part as further endpoints */
     const int *switch_nodes;      /* the node of each, or -1 for a switch of the network */
     const fc_connection_profiles *profiles; /* see fc_op.profile */
-    int cpus, nics;                         /* the most that one rank uses */
-    bool any_source;                        /* whether a receive may have FC_ANY_SOURCE */
-    bool shares_node_resources;             /* whether it uses FC_OP_SHARE */
+    /* Every cost of an operation is multiplied by the entry that it names. Entry 0 is unused, and
+     * stands for 1. NULL if no operation names another. */
+    const double *corrections;
+    int cpus, nics;             /* the most that one rank uses */
+    bool any_source;            /* whether a receive may have FC_ANY_SOURCE */
+    bool shares_node_resources; /* whether it uses FC_OP_SHARE */
     /* Completions must be reported in time order, because one rank's completion can start another
      * rank's work. Otherwise the executor reports an end as soon as it is known, which is faster.
      */
@@ -168,6 +175,12 @@ struct fc_program {
     /* Optional, for `explain`: clears the marks of the ranks that its result is not about. */
     void (*mark_timed)(const fc_program *program, bool *is_timed);
 };
+
+/* A cost of the operation, in seconds or in bytes on the wire, with its correction. */
+static inline double fc_corrected(const fc_program *program, const fc_op *op, double cost)
+{
+    return op->correction ? cost * program->corrections[op->correction] : cost;
+}
 
 static inline int fc_program_endpoints(const fc_program *program)
 {

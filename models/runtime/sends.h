@@ -32,7 +32,9 @@ static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fab
                         .channel = send->channel,
                         .nic = send->nic,
                         .stripes = striped ? fabric->platform->node.stripes : 1,
-                        .relayed = send->flags & FC_OP_RELAYED};
+                        .relayed = send->flags & FC_OP_RELAYED,
+                        .cached = fc_node_keeps_cached(&fabric->platform->node, send->bytes) &&
+                                  !(send->flags & FC_OP_UNCACHED)};
 }
 
 /* How many connections each stripe is divided over. */
@@ -44,6 +46,15 @@ static inline int fc_send_connections(const fc_program *program, const fc_fabric
                    (send->profile || !fc_profile_is_eager(profile, send->bytes))
                ? most
                : 1;
+}
+
+/* The factor on the bytes that a send puts on its links. A correction can make software faster than
+ * the model has it, but not the network's wire. */
+static inline double fc_send_wire_correction(const fc_program *program, const fc_fabric *fabric,
+                                             const fc_op *send)
+{
+    double factor = fc_corrected(program, send, 1);
+    return factor < 1 && fc_send_crosses_network(fabric, send) ? 1 : factor;
 }
 
 /* The share of its link's latency that a send pays. That latency is from NIC to NIC, and a switch

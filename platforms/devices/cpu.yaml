@@ -8,6 +8,7 @@ fp32_tflops: 0.08
 fp16_tflops: 0.08
 memory: 4GiB
 memory_bandwidth: 12GB/s
+copy_overhead: 20ns # estimate: one call of the library's datatype engine
 link: shm
 cache: {size: 8MiB, speedup: 2.3}
 efficiency: 50%

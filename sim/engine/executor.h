@@ -141,13 +141,14 @@ static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, i
     return &executor->cpu_free[(size_t)rank * executor->program->cpus + cpu];
 }
 
-/* How long a CPU takes over `seconds` of work, with its rank's slowdown and noise. */
-static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, int cpu,
+/* How long `rank` takes over `seconds` of work for `op`, with correction, slowdown and noise. */
+static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, const fc_op *op, int rank,
                                             double seconds)
 {
     if (seconds == 0 || fc_executor_is_switch(executor, rank))
         return 0;
-    return fc_to_ticks(executor->jitter ? fc_jitter_cpu_s(executor->jitter, rank, cpu, seconds)
+    seconds = fc_corrected(executor->program, op, seconds);
+    return fc_to_ticks(executor->jitter ? fc_jitter_cpu_s(executor->jitter, rank, op->cpu, seconds)
                                         : seconds);
 }
 
@@ -155,7 +156,7 @@ static inline fc_ticks fc_executor_cpu_time(fc_executor *executor, int rank, int
 static inline fc_ticks fc_executor_occupy(fc_executor *executor, const fc_op *op, int rank,
                                           fc_ticks start, double seconds)
 {
-    fc_ticks duration = fc_executor_cpu_time(executor, rank, op->cpu, seconds);
+    fc_ticks duration = fc_executor_cpu_time(executor, op, rank, seconds);
     FC_OBSERVE(executor, fc_observe_work, op, rank, start, duration);
     return *fc_executor_cpu(executor, rank, op->cpu) = start + duration;
 }

@@ -137,14 +137,19 @@ static void post(fc_executor *executor, fc_request *request)
                       FC_CAUSE_SERIALISATION);
 }
 
+static inline fc_ticks corrected_ticks(const fc_executor *executor, const fc_op *op, double seconds)
+{
+    return fc_to_ticks(fc_corrected(executor->program, op, seconds));
+}
+
 /* Keeps a CPU busy from now for `work_s`, which slowdown and noise stretch, and then for
  * `waiting_s` on the wire, which they do not. Returns when it is free again. */
 static inline fc_ticks occupy(fc_executor *executor, const fc_op *op, int rank, double work_s,
                               double waiting_s)
 {
-    fc_ticks end =
-        fc_executor_occupy(executor, op, rank, executor->now, work_s) + fc_to_ticks(waiting_s);
-    FC_OBSERVE(executor, fc_observe_hold, op, rank, fc_to_ticks(waiting_s), FC_CAUSE_SERIALISATION);
+    fc_ticks waiting = corrected_ticks(executor, op, waiting_s);
+    fc_ticks end = fc_executor_occupy(executor, op, rank, executor->now, work_s) + waiting;
+    FC_OBSERVE(executor, fc_observe_hold, op, rank, waiting, FC_CAUSE_SERIALISATION);
     executor->rank_end[rank] = MAX(executor->rank_end[rank], end);
     return *fc_executor_cpu(executor, rank, op->cpu) = end;
 }
@@ -176,7 +181,7 @@ static void send(loggopsim *self, fc_request *request)
     fc_send_note_use(executor->fabric, op, profile);
     fc_loggp_times times = fc_loggp_times_of(&self->network, op, profile, &costs);
     ((message *)request)->transfer_s = times.transfer_s;
-    *nic = executor->now + fc_to_ticks(costs.gap_s + times.transfer_s);
+    *nic = executor->now + corrected_ticks(executor, op, costs.gap_s + times.transfer_s);
     advance_line(self, request, op->rank, nic);
     fc_traffic_listener *traffic = executor->program->traffic;
     if (traffic) {
@@ -184,12 +189,13 @@ static void send(loggopsim *self, fc_request *request)
         traffic->ended(traffic, op, executor->now, *nic);
     }
 
-    fc_ticks leaves = MAX(end - fc_to_ticks(copying_s(op, costs)), executor->now);
+    fc_ticks leaves = MAX(end - corrected_ticks(executor, op, copying_s(op, costs)), executor->now);
     /* Latency differs by size and with noise, but a message never overtakes another. */
     fc_pair *pair = request->pair = fc_matcher_hold(&executor->matcher, op);
     pair->last_arrival =
         MAX(pair->last_arrival,
-            leaves + fc_jitter_latency(executor->jitter, op->rank, op->cpu, times.latency_s));
+            leaves + fc_jitter_latency(executor->jitter, op->rank, op->cpu,
+                                       fc_corrected(executor->program, op, times.latency_s)));
     fc_executor_delay(executor, request, ARRIVAL, leaves, pair->last_arrival - leaves,
                       FC_CAUSE_LATENCY);
     FC_OBSERVE(executor, fc_observe_message, op, *nic, pair->last_arrival + *nic - executor->now);
@@ -267,7 +273,7 @@ static void arrive(loggopsim *self, fc_request *request)
     op->ready =
         occupy(executor, op, op->peer, costs.receive_overhead_s + cpu_s, MAX(wire_s - cpu_s, 0));
     FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
-    *nic = executor->now + fc_to_ticks(costs.gap_s + wire_s);
+    *nic = executor->now + corrected_ticks(executor, op, costs.gap_s + wire_s);
     advance_line(self, request, op->peer, nic);
     fc_request *posted = fc_matcher_deliver(&executor->matcher, request);
     if (posted)

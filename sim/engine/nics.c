@@ -78,7 +78,9 @@ static void offer_to_nic(fc_messaging *self, fc_transfer *send)
         return;
     fc_ticks *admits_at = &self->ports[send->port].admits_at, time = MAX(executor->now, *admits_at);
     if (!fc_executor_is_switch(executor, request->op.rank))
-        *admits_at = time + fc_to_ticks(fc_profile_costs(profile, request->op.bytes).gap_s);
+        *admits_at =
+            time + fc_to_ticks(fc_corrected(executor->program, &request->op,
+                                            fc_profile_costs(profile, request->op.bytes).gap_s));
     if (time > executor->now)
         fc_executor_delay(executor, request, FC_ADMITTED, executor->now, time - executor->now,
                           FC_CAUSE_SERIALISATION);
@@ -173,9 +175,9 @@ static void start(fc_messaging *self, fc_transfer *send)
     fc_ticks alone = self->network->send(self->network, &send->message, executor->now);
     if (send->port < network_ports(executor))
         executor->nic_time.alone += alone;
-    FC_OBSERVE(
-        executor, fc_observe_alone, fc_transfer_request(send), alone,
-        fc_to_ticks((double)op->bytes * fc_profile_costs(profile, op->bytes).overhead_s_per_byte));
+    FC_OBSERVE(executor, fc_observe_alone, fc_transfer_request(send), alone,
+               fc_to_ticks(fc_corrected(executor->program, op, (double)op->bytes) *
+                           fc_profile_costs(profile, op->bytes).overhead_s_per_byte));
 }
 
 /* The messages of an instant start together, after all are counted as demand, so that no adaptive

@@ -26,7 +26,7 @@ static fc_ticks react(fc_executor *executor, const fc_op *op, const fc_connectio
                       double seconds)
 {
     if (profile->async_progress)
-        return executor->now + fc_executor_cpu_time(executor, op->rank, op->cpu, seconds);
+        return executor->now + fc_executor_cpu_time(executor, op, op->rank, seconds);
     return fc_executor_occupy_next(executor, op, seconds);
 }
 
@@ -113,7 +113,9 @@ void fc_rendezvous_confirm(fc_messaging *self, fc_transfer *send)
     const fc_op *receive = &send->receive->op;
     fc_ticks noticed =
         profile->async_progress
-            ? executor->now + fc_to_ticks(fc_profile_costs(profile, 0).receive_overhead_s)
+            ? executor->now +
+                  fc_to_ticks(fc_corrected(executor->program, receive,
+                                           fc_profile_costs(profile, 0).receive_overhead_s))
             : MAX(executor->now, *fc_executor_cpu(executor, receive->rank, receive->cpu));
     FC_OBSERVE(executor, fc_observe_consider, send->receive);
     fc_executor_delay(executor, fc_transfer_request(send), FC_READ_CONFIRMED, noticed,

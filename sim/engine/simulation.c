@@ -179,6 +179,7 @@ static fc_rehearsal_notes run_rehearsal(const rehearsal *self, const fc_kernel *
 
     fc_fabric *fabric = new_fabric(setup.link_model, &platform, &group->placement, whole->seed);
     fabric->outer_ranks = group->ranks;
+    fabric->mpi_profiles = whole->mpi_profiles;
     fabric->outer_channel = group->first_channel;
     fabric->noise_seed = fc_hash(whole->seed, group->draw);
     fc_fabric_add_switches(fabric, self->call->switch_nodes, self->call->switches);

@@ -96,7 +96,8 @@ static inline bool fc_network_route(const fc_network_setup *setup, const fc_subf
 static inline fc_ticks fc_network_latency(const fc_network_setup *setup, const fc_op *send,
                                           double link_latency_s, double route_delay_s)
 {
-    return fc_jitter_latency(setup->jitter, send->rank, send->cpu,
-                             link_latency_s * fc_send_latency_share(setup->program, send) +
-                                 route_delay_s);
+    return fc_jitter_latency(
+        setup->jitter, send->rank, send->cpu,
+        fc_corrected(setup->program, send,
+                     link_latency_s * fc_send_latency_share(setup->program, send) + route_delay_s));
 }

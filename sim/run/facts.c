@@ -94,8 +94,17 @@ static void survey_node(survey *self)
     holds[FC_BUFFERS_COUNT] = node->device.is_gpu || node->pcie;
     holds[FC_USES_PCIE] = node->device_buffers && (leaves_node || self->places_gpus);
     holds[FC_STAGES] = node->staged || self->places_gpus;
-    holds[FC_USES_MEMORY] = (is_inside && node->internal && !fc_link_joins_gpus(node->internal)) ||
-                            (leaves_node && node->staged);
+    bool copies_inside = is_inside && node->internal && !fc_link_joins_gpus(node->internal);
+    holds[FC_USES_MEMORY] =
+        (copies_inside && (node->cached_Bps == 0 || self->uses & FC_USED_MEMORY)) ||
+        (leaves_node && node->staged);
+    holds[FC_USES_CACHED_BANDWIDTH] = self->uses & FC_USED_CACHED_BANDWIDTH;
+    holds[FC_HAS_CACHED_BANDWIDTH] = copies_inside && node->cached_Bps > 0;
+    holds[FC_FILLS_NODES] = self->uses & (FC_SENT_BY_MPI | FC_INSIDE(FC_SENT_BY_MPI)) &&
+                            self->executor->fabric->occupancy > 0;
+    holds[FC_PACKS_BLOCKS] = self->uses & FC_USED_PACKING;
+    holds[FC_IS_CORRECTED] =
+        self->uses & FC_USED_CORRECTION || self->platform->corrections->len == 0;
 }
 
 static void survey_workload(survey *self)
@@ -233,9 +242,9 @@ json_t *fc_facts_of_run(const fc_executor *executor, const fc_workload_kind *kin
     survey_work(&self);
     survey_workload(&self);
     self.holds[FC_TAKES_CPU_TIME] = takes_cpu_time(&self);
-    json_int_t bits = 0;
+    char bits[FC_FACT_COUNT + 1] = {0};
     for (int fact = 0; fact < FC_FACT_COUNT; fact++)
-        bits |= self.holds[fact] ? (json_int_t)(UINT64_C(1) << fact) : 0;
+        bits[fact] = self.holds[fact] ? '1' : '0';
     json_t *costs = json_object(), *faults = json_array();
     for (guint i = 0; i < platform->usage->nccl_costs->len; i++) {
         g_autofree char *name = fc_facts_name_of(platform->usage->nccl_costs->pdata[i]);
@@ -248,6 +257,6 @@ json_t *fc_facts_of_run(const fc_executor *executor, const fc_workload_kind *kin
     json_t *curves = json_array();
     for (guint i = 0; i < platform->primitives.curves->len; i++)
         json_array_append_new(curves, json_boolean(platform->primitives.is_curve_used[i]));
-    return json_pack("{sIsososo}", "facts", bits, "nccl_costs", costs, "curves", curves,
+    return json_pack("{sssososo}", "facts", bits, "nccl_costs", costs, "curves", curves,
                      "idle_faults", faults);
 }

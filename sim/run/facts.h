@@ -45,6 +45,11 @@ typedef enum {
     FC_USES_PCIE,
     FC_STAGES, /* GPU data is copied through host memory */
     FC_USES_MEMORY,
+    FC_USES_CACHED_BANDWIDTH,
+    FC_HAS_CACHED_BANDWIDTH,
+    FC_FILLS_NODES, /* MPI sends messages, and a node has more than two ranks */
+    FC_PACKS_BLOCKS,
+    FC_IS_CORRECTED,
     FC_USES_DISK,
     FC_ADDS_UP,
     FC_COPIES,
@@ -71,11 +76,10 @@ typedef enum {
     FC_FACT_COUNT,
 } fc_fact;
 
-G_STATIC_ASSERT(FC_FACT_COUNT < 63);
-
 /* The key under which a run's result carries them to the study, which removes it. Its value has
- * "facts", a bit for each; "nccl_costs", the names of those that were used; "curves", whether each
- * of the platform's primitives was; and "idle_faults", with what to say of each fault, or null. */
+ * "facts", a "0" or "1" for each; "nccl_costs", the names of those that were used; "curves",
+ * whether each of the platform's primitives was; and "idle_faults", with what to say of each fault,
+ * or null. */
 #define FC_FACTS_KEY "facts"
 
 /* That value. The executor's platform must have the run's `usage`. */

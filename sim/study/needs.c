@@ -66,7 +66,7 @@ static const need of_platform[] = {
     {CABLE_RATES " " CABLE_COUNTS, FC_USES_CABLES,
      HERE("limits no message, since none passes from one switch to another")},
     {"network.connections network.link.duplex_bandwidth nodes.internal_topology "
-     "nodes.memory_bandwidth adjust.memory_bandwidth",
+     "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank adjust.memory_bandwidth",
      FC_SHARES_LINKS, UNDER_LOGGP},
     {"network.routing", FC_ROUTES_DIFFER, UNDER_LOGGP},
     {CABLE_COUNTS, FC_SHARES_LINKS,
@@ -110,6 +110,15 @@ static const need of_platform[] = {
      HERE("has no effect, since no message is simulated from a GPU's memory to a NIC")},
     {"nodes.memory_bandwidth adjust.memory_bandwidth", FC_USES_MEMORY,
      HERE("has no effect, since no message is copied through the host's memory")},
+    {"nodes.cached_bandwidth", FC_USES_CACHED_BANDWIDTH,
+     HERE("has no effect, since no message inside a node stays in the caches")},
+    {"nodes.cache_per_rank", FC_HAS_CACHED_BANDWIDTH,
+     HERE("has no effect unless messages inside a node can get a cached_bandwidth")},
+    {"nodes.busy_overhead", FC_FILLS_NODES,
+     HERE("has no effect unless MPI runs on more than two ranks of a node")},
+    {"nodes.copy_overhead nodes.device.copy_overhead", FC_PACKS_BLOCKS,
+     HERE("has no effect, since no algorithm of this run packs blocks")},
+    {"corrections", FC_IS_CORRECTED, HERE("corrects no call of this run")},
     {"nodes.disk adjust.disk_bandwidth", FC_USES_DISK,
      HERE("has no effect unless a training job reads its input")},
 
@@ -227,7 +236,8 @@ static const need of_true[] = {
 
 static bool fact_holds(const json_t *facts, int fact)
 {
-    return json_integer_value(json_object_get(facts, "facts")) >> fact & 1;
+    const json_t *bits = json_object_get(facts, "facts");
+    return (size_t)fact < json_string_length(bits) && json_string_value(bits)[fact] == '1';
 }
 
 static bool is_under_any(const char *keys, const char *key)

@@ -95,6 +95,9 @@ static void sort_curves(const fc_calibration *self, const GPtrArray *curves, GPt
                     : !is_paired(curve)                                      ? MPI_COLLECTIVES
                     : fc_curve_nodes(curve) == 1                             ? INSIDE_PAIRS
                                                                              : BETWEEN_PAIRS;
+        /* NCCL has no ping-pong or stream, so these ran on MPI whatever the platform's default. */
+        if (group <= INSIDE_PAIRS && !fc_curve_metadata(curve, "library"))
+            fc_value_set_text(&curve->metadata, "library", "mpi", curve->at);
         if (objection)
             fc_warn(self->diagnostics, curve->at, "left out of the fit: %s", objection);
         else
@@ -119,7 +122,8 @@ static void select_library(fc_calibration *self, const fc_curve *curve, bool is_
     bool is_own = plain->library.kind == (is_nccl ? FC_NCCL : FC_MPI) ||
                   !fc_value_get(self->platform, "library");
     if (is_own && given &&
-        (strpbrk(given, "0123456789") || !fc_value_get(self->platform, "library")))
+        (strpbrk(given, "0123456789") || !fc_value_get(self->platform, "library") ||
+         g_strcmp0(name, is_nccl ? plain->library.nccl_name : plain->library.mpi_name) != 0))
         fc_value_set_text(&self->platform, "library", name, FC_NOWHERE);
     const fc_value *entries = fc_value_get(self->platform, "libraries");
     const char *entry = NULL, *buffers = measured->node.device_buffers ? "device" : "host";
@@ -139,23 +143,58 @@ static void select_library(fc_calibration *self, const fc_curve *curve, bool is_
         fc_calibration_set_text(self, "buffers", buffers);
 }
 
+static void announce(const fc_calibration *self, const GPtrArray *curves, const char *stage)
+{
+    if (self->listener && curves->len && fc_is_ok(self->diagnostics))
+        self->listener(stage);
+}
+
+static void run_mpi_stages(fc_calibration *self, GPtrArray **groups)
+{
+    announce(self, groups[BETWEEN_PAIRS], "fitting the link between nodes");
+    fc_calibrate_link(self, groups[BETWEEN_PAIRS], false);
+    announce(self, groups[INSIDE_PAIRS], "fitting the link inside a node");
+    fc_calibrate_link(self, groups[INSIDE_PAIRS], true);
+    announce(self, groups[MPI_COLLECTIVES], "fitting the MPI collectives");
+    fc_calibrate_mpi(self, groups[MPI_COLLECTIVES], groups[INSIDE_PAIRS]->len == 0,
+                     groups[BETWEEN_PAIRS]->len == 0);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (int i = BETWEEN_PAIRS; i <= MPI_COLLECTIVES; i++)
+        g_ptr_array_extend(all, groups[i], NULL, NULL);
+    announce(self, all, "finding the corrections");
+    fc_calibrate_corrections(self, all);
+}
+
+/* The MPI curve that decides the library: the last that names one, or else the first. */
+static const fc_curve *leading_mpi_curve(GPtrArray **groups)
+{
+    const fc_curve *found = NULL;
+    for (int group = BETWEEN_PAIRS; group <= MPI_COLLECTIVES; group++)
+        for (guint i = 0; i < groups[group]->len; i++) {
+            const fc_curve *curve = groups[group]->pdata[i];
+            const char *library = fc_curve_metadata(curve, "library");
+            found = !found || (library && !fc_name_equal(library, "mpi")) ? curve : found;
+        }
+    return found;
+}
+
 static void run_stages(fc_calibration *self, GPtrArray **groups)
 {
-    int first = 0;
-    while (first < NCCL_COLLECTIVES && groups[first]->len == 0)
-        first++;
-    if (first < NCCL_COLLECTIVES) {
-        select_library(self, groups[first]->pdata[0], false);
-        fc_calibrate_link(self, groups[BETWEEN_PAIRS], false);
-        fc_calibrate_link(self, groups[INSIDE_PAIRS], true);
-        fc_calibrate_mpi(self, groups[MPI_COLLECTIVES], groups[INSIDE_PAIRS]->len == 0,
-                         groups[BETWEEN_PAIRS]->len == 0);
+    if (leading_mpi_curve(groups)) {
+        g_autoptr(fc_value) earlier = fc_value_ref(fc_value_get(self->platform, "corrections"));
+        /* Earlier corrections were relative to the values that are about to change. */
+        fc_value_set(&self->platform, "corrections", NULL);
+        select_library(self, leading_mpi_curve(groups), false);
+        run_mpi_stages(self, groups);
+        fc_calibration_warn_of_lost_corrections(self, earlier);
     }
+    announce(self, groups[NCCL_COLLECTIVES], "fitting NCCL's costs");
     if (groups[NCCL_COLLECTIVES]->len) {
         select_library(self, groups[NCCL_COLLECTIVES]->pdata[0], true);
         fc_calibrate_nccl(self, groups[NCCL_COLLECTIVES]);
     }
     g_clear_pointer(&self->library, g_free);
+    announce(self, groups[TRAINING], "fitting the training runs");
     if (groups[TRAINING]->len)
         fc_calibrate_training(self, groups[TRAINING], groups[NCCL_COLLECTIVES]);
     if (groups[MD]->len)
@@ -243,7 +282,7 @@ static void fit_curves(fc_calibration *self, GPtrArray *curves)
 }
 
 json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *settings,
-                     int threads, fc_value **fitted)
+                     int threads, fc_stage_listener *listener, fc_value **fitted)
 {
     g_autoptr(GPtrArray) curves = choose_curves(diagnostics, logs->curves);
     const fc_link_model *link_model =
@@ -254,8 +293,10 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
     if (curves->len == 0)
         fc_fail(diagnostics, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
     g_autoptr(json_t) parameters = json_array();
-    fc_calibration self = {
-        .diagnostics = diagnostics, .parameters = parameters, .threads = threads};
+    fc_calibration self = {.diagnostics = diagnostics,
+                           .parameters = parameters,
+                           .threads = threads,
+                           .listener = listener};
     g_autoptr(fc_value) start = choose_platform(&self, logs, settings, curves);
     if (!fc_is_ok(diagnostics))
         return NULL;
@@ -263,6 +304,7 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
     self.platform = apply_settings(diagnostics, start, settings, &one);
     self.settings = one.scenario;
     fit_curves(&self, curves);
+    announce(&self, curves, "checking the fit against the logs");
     json_t *report = fc_is_ok(diagnostics) ? fc_calibration_record(&self, curves) : NULL;
     /* The description of the platform that it started from may no longer hold. */
     if (report && !self.is_drafted) {

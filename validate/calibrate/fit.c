@@ -9,7 +9,7 @@
 #include <gsl/gsl_multifit_nlinear.h>
 #include <gsl/gsl_statistics_double.h>
 
-#include "validate/calibrate/objective.h"
+#include "validate/calibrate/linear_model.h"
 
 enum { ROUNDS = 3, MOST_STEPS = 12 };
 static const double STEP = 0.02;        /* for derivatives; wide enough to span small kinks */
@@ -23,6 +23,11 @@ static const double WIDEST_DETERMINED =
 
 typedef struct {
     fc_objective *objective;
+    /* If not NULL, the search runs on this model, and stays within `reach` of its `centre`. */
+    const fc_linear_model *model;
+    const double *centre;
+    double reach;
+    double least_width; /* an error below this is no outlier, however small the noise */
     fc_parameter *parameters;
     size_t count, points;
     double *start, *at;   /* the first and the current logarithms of the parameters */
@@ -55,17 +60,33 @@ static double upper_bound(const search *self, size_t index)
     return most > 0 ? log(most) : self->start[index] + FARTHEST;
 }
 
+static double bounded(const search *self, size_t index, double wanted)
+{
+    if (self->model)
+        wanted =
+            CLAMP(wanted, self->centre[index] - self->reach, self->centre[index] + self->reach);
+    return CLAMP(wanted, self->start[index] - FARTHEST, upper_bound(self, index));
+}
+
+static void find_errors(const search *self, const double *at, const fc_parameter *changed,
+                        double *errors)
+{
+    if (self->model)
+        fc_linear_model_errors(self->model, at, errors);
+    else
+        fc_objective_errors(self->objective, at, changed, errors);
+}
+
 static void move_to(search *self, const gsl_vector *position)
 {
     bool has_moved = false;
     for (size_t j = 0; j < self->count; j++) {
-        double wanted =
-            CLAMP(gsl_vector_get(position, j), self->start[j] - FARTHEST, upper_bound(self, j));
+        double wanted = bounded(self, j, gsl_vector_get(position, j));
         has_moved |= wanted != self->at[j];
         self->at[j] = wanted;
     }
     if (has_moved)
-        fc_objective_errors(self->objective, self->at, NULL, self->errors);
+        find_errors(self, self->at, NULL, self->errors);
 }
 
 /* The errors with one unknown moved. The caller frees them. */
@@ -74,7 +95,7 @@ static double *errors_with_shift(const search *self, size_t index, double shift)
     g_autofree double *moved = g_memdup2(self->at, self->count * sizeof *moved);
     double *errors = g_memdup2(self->errors, self->points * sizeof *errors);
     moved[index] += shift;
-    fc_objective_errors(self->objective, moved, &self->parameters[index], errors);
+    find_errors(self, moved, &self->parameters[index], errors);
     return errors;
 }
 
@@ -107,11 +128,17 @@ static int jacobian(const gsl_vector *position, void *context, gsl_matrix *out)
     return GSL_SUCCESS;
 }
 
+/* In standard deviations. */
+static double cauchy_width(const search *self, double noise)
+{
+    return MAX(CAUCHY_WIDTH, self->least_width / noise);
+}
+
 static double loss_of(const search *self, const double *errors, double noise)
 {
-    double sum = 0;
+    double sum = 0, width = cauchy_width(self, noise);
     for (size_t i = 0; i < self->points; i++)
-        sum += CAUCHY_WIDTH * CAUCHY_WIDTH * log1p(pow(errors[i] / noise / CAUCHY_WIDTH, 2));
+        sum += width * width * log1p(pow(errors[i] / noise / width, 2));
     return sum;
 }
 
@@ -157,7 +184,8 @@ static void descend(search *self)
 {
     gsl_multifit_nlinear_workspace *workspace = self->workspace;
     for (size_t i = 0; i < self->points; i++)
-        self->weight_roots[i] = 1 / hypot(1, self->errors[i] / self->noise / CAUCHY_WIDTH);
+        self->weight_roots[i] =
+            1 / hypot(1, self->errors[i] / self->noise / cauchy_width(self, self->noise));
     g_autofree double *from = g_memdup2(self->at, self->count * sizeof *from);
     gsl_vector_view position = gsl_vector_view_array(from, self->count);
     gsl_multifit_nlinear_init(&position.vector, &self->problem, workspace);
@@ -273,4 +301,57 @@ double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *para
     end(&searches[0]);
     end(&searches[1]);
     return misfit;
+}
+
+/* Moves to the best point of the linear model within `reach`. Returns false, and stays, if the
+ * simulator finds that point no better. */
+static bool try_model(search *self, const fc_linear_model *model, double reach)
+{
+    g_autofree double *centre = g_memdup2(self->at, self->count * sizeof *centre);
+    g_autofree double *errors = g_memdup2(self->errors, self->points * sizeof *errors);
+    double loss = total_loss(self, self->noise);
+    self->model = model;
+    self->centre = centre;
+    self->reach = reach;
+    for (int round = 0; round < ROUNDS; round++)
+        descend(self);
+    self->model = NULL;
+    self->centre = NULL;
+    find_errors(self, self->at, NULL, self->errors);
+    if (total_loss(self, self->noise) < loss)
+        return true;
+    memcpy(self->at, centre, self->count * sizeof *centre);
+    memcpy(self->errors, errors, self->points * sizeof *errors);
+    return false;
+}
+
+/* Each round finds the slopes over a shorter step than the one before, and moves less far. The
+ * errors of a bad start must not pass for noise, or the prior would hold the search there. */
+void fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters)
+{
+    static const struct {
+        double step, reach, most_noise;
+    } rounds[] = {{2, 2, 0.2}, {1.5, 1.4, 0.15}, {1.2, 0.7, 0.1}, {1.1, 0.5, 0.1}};
+    if (parameters->len == 0 || trials->trials->len == 0 || !fc_is_ok(diagnostics))
+        return;
+    g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, parameters);
+    g_autoptr(fc_linear_model) model = fc_linear_model_new(objective, trials, parameters);
+    search self;
+    begin(&self, objective, parameters, trials->trials->len);
+    self.least_width = log(2); /* the model often misses a range of sizes by that much */
+    for (size_t i = 0; i < G_N_ELEMENTS(rounds); i++) {
+        estimate_noise(&self);
+        self.noise = MIN(self.noise, rounds[i].most_noise);
+        fc_linear_model_centre(model, self.at, self.errors, rounds[i].step);
+        if (!try_model(&self, model, rounds[i].reach))
+            try_model(&self, model, rounds[i].reach / 4);
+    }
+    estimate_noise(&self);
+    g_autofree double *best = g_memdup2(self.at, self.count * sizeof *best);
+    self.model = model;
+    self.centre = best;
+    self.reach = 0;
+    descend(&self);
+    set_intervals(&self, &self);
+    end(&self);
 }

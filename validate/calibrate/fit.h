@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     uint64_t from_bytes, below_bytes;
     const char *algorithm, *protocol;
+    bool spans_nodes;
 } fc_scope;
 
 /* A key of the platform that a fit varies. */
@@ -39,6 +40,10 @@ fc_label fc_parameter_text(fc_unit unit, double value);
 /* Improves the values in an array of fc_parameter, and gives them their intervals. Returns the
  * misfit that remains, by which two fits to the same trials can be compared. */
 double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
+
+/* The same with a few dozen simulations of each trial in place of many hundreds. Every parameter
+ * must be a time or a rate. See linear_model.h. */
+void fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
 
 /* Sets an array's only parameter to the value at which the trials' mean error is 0. It gets no
  * interval. False if there is no such value within a factor of a thousand of its start. */

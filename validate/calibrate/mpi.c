@@ -1,14 +1,22 @@
 /* Fits to MPI collectives what no point-to-point log has shown: the links, each with an eager and a
  * rendezvous range, the node's memory and the rate of reduction. */
+#include <gsl/gsl_statistics_double.h>
+
 #include "validate/calibrate/stage.h"
 
 #define ASK_INSIDE "a ping-pong and a stream inside one node (mpirun -np 2 fabricast-measure)"
 #define ASK_BETWEEN "a ping-pong and a stream between two nodes (osu_latency and osu_bw)"
 #define ASK_REDUCTION "an allreduce and an allgather on one node, up to 64 MiB"
+#define ASK_FULL_NODE "a small all-to-all on all the ranks of one node"
+#define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
+#define ASK_COLLECTIVES                                                                            \
+    "an allreduce and an all-to-all on two full nodes (osu_allreduce and osu_alltoall); without "  \
+    "them, collectives are predicted too fast"
 #define ASK_MEMORY "a large allgather on all the ranks of one node"
 
 /* Where the platform gives none, the fit starts from this estimate for a two-socket server. */
 static const double USUAL_MEMORY_Bps = 50e9;
+static const double USUAL_BUSY_OVERHEAD_S = 100e-9, USUAL_GAP_S = 20e-9;
 static const double SOME_TIME_S = 50e-9; /* in place of a cost of zero, which has no logarithm */
 
 static void add_link(fc_calibration *self, const fc_platform *platform, bool is_internal,
@@ -86,14 +94,99 @@ static void add_work(fc_calibration *self, const fc_node *node, bool reduces, bo
         "nodes.cache.speedup");
 }
 
+/* The logarithm of the size at which a curve's time for a byte rises most, or 0 if it never rises
+ * by LEAST_RISE. Below LEAST_BYTES a rise is more likely a change of protocol. */
+static double find_knee(const fc_trials *trials, guint first, guint end)
+{
+    static const double LEAST_RISE = 1.4, LEAST_BYTES = 256 << 10, MOST_BYTES = 32 << 20;
+    double knee = 0, most = LEAST_RISE;
+    for (guint i = first + 1; i < end; i++) {
+        double low = fc_json_get_number(fc_trials_point(trials, i - 1)->result, "total_bytes"),
+               high = fc_json_get_number(fc_trials_point(trials, i)->result, "total_bytes");
+        if (low < LEAST_BYTES || low > MOST_BYTES || high <= low)
+            continue;
+        double rise = fc_trials_at(trials, i)->sample.time_s /
+                      fc_trials_at(trials, i - 1)->sample.time_s * low / high;
+        knee = rise > most ? log(low * high) / 2 : knee;
+        most = MAX(most, rise);
+    }
+    return knee;
+}
+
+/* Where the logs show data falling out of the caches, smaller calls get a bandwidth of their own.
+ */
+static void add_caches(fc_calibration *self, const fc_node *node, const fc_trials *trials,
+                       GArray *parameters)
+{
+    g_autofree double *knees = g_new(double, trials->trials->len);
+    size_t count = 0;
+    for (guint first = 0, end = 0; first < trials->trials->len; first = end) {
+        end = fc_trials_end_of_curve(trials, first);
+        knees[count] = find_knee(trials, first, end);
+        count += knees[count] > 0;
+    }
+    if (count == 0)
+        return;
+    fc_calibration_set_text(self, "nodes.cache_per_rank",
+                            fc_format_exact(round(exp(gsl_stats_median(knees, 1, count)))).text);
+    fc_parameters_add(
+        parameters,
+        (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                       .value = node->cached_Bps > 0 ? node->cached_Bps : 2 * USUAL_MEMORY_Bps,
+                       .advice = ASK_MEMORY},
+        "nodes.cached_bandwidth");
+}
+
+/* Whether streams of several pairs have shown the NIC's gap already. */
+static bool has_gap_in_ranges(const fc_calibration *self)
+{
+    for (size_t i = 0; i < json_array_size(self->parameters); i++)
+        if (g_str_has_suffix(fc_json_get_text(json_array_get(self->parameters, i), "key"), ".gap"))
+            return true;
+    return false;
+}
+
+static fc_parameter *find_parameter(GArray *parameters, const char *key)
+{
+    for (guint i = 0; i < parameters->len; i++)
+        if (g_str_equal(g_array_index(parameters, fc_parameter, i).key, key))
+            return &g_array_index(parameters, fc_parameter, i);
+    return NULL;
+}
+
+static void raise_to(fc_parameter *parameter, double least)
+{
+    if (parameter && parameter->value < least) {
+        parameter->value = least;
+        parameter->is_determined = false;
+    }
+}
+
+/* A cache that comes out slower than the memory has only stood in for some other cost. */
+static void keep_caches_faster(GArray *parameters)
+{
+    const fc_parameter *memory = find_parameter(parameters, "nodes.memory_bandwidth");
+    raise_to(find_parameter(parameters, "nodes.cached_bandwidth"), memory ? memory->value : 0);
+    raise_to(find_parameter(parameters, "nodes.cache.speedup"), 1);
+}
+
+/* Pairs of ranks on idle nodes are the best case, so a fit on them alone predicts too little. */
+static void ask_for_collectives(fc_calibration *self)
+{
+    fc_calibration_note(self,
+                        &(fc_parameter){.key = "nodes.busy_overhead", .advice = ASK_COLLECTIVES});
+}
+
 void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_internal,
                       bool fits_network)
 {
+    if (curves->len == 0)
+        ask_for_collectives(self);
     g_autoptr(fc_platform) platform =
         curves->len ? fc_calibration_platform(self, curves->pdata[0]) : NULL;
     if (!platform)
         return;
-    bool reduces = false, copies = false, spans_nodes = false;
+    bool packs = false, reduces = false, copies = false, spans_nodes = false;
     double most_on_node = 1;
     g_auto(fc_trials) before = fc_calibration_trials(self, curves);
     for (guint i = 0; i < before.trials->len; i++) {
@@ -104,6 +197,8 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
         copies |= collective && collective->before == FC_ITS_OWNER && !collective->rooted;
         most_on_node = MAX(most_on_node, fc_json_get_number(result, "ranks") /
                                              fc_json_get_number(result, "nodes"));
+        packs |= collective == &fc_collectives[FC_ALLTOALL] &&
+                 !g_strcmp0(fc_json_get_text(result, "algorithm"), "bruck");
         spans_nodes |= fc_json_get_number(result, "nodes") > 1;
     }
     const fc_node *node = &platform->node;
@@ -117,16 +212,35 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
                            .value = node->memory_Bps > 0 ? node->memory_Bps : USUAL_MEMORY_Bps,
                            .advice = ASK_MEMORY},
             "nodes.memory_bandwidth");
+    /* It can be told from a link's own overhead only if a ping-pong has shown that link. */
+    if (uses_memory && (!fits_internal || (spans_nodes && !fits_network)))
+        fc_parameters_add(parameters,
+                          (fc_parameter){.value = MAX(node->busy_overhead_s, USUAL_BUSY_OVERHEAD_S),
+                                         .advice = ASK_FULL_NODE},
+                          "nodes.busy_overhead");
+    if (uses_memory)
+        add_caches(self, node, &before, parameters);
     add_work(self, node, reduces, copies, parameters);
+    if (packs && node->work.copy_overhead_s > 0)
+        fc_parameters_add(
+            parameters,
+            (fc_parameter){.value = node->work.copy_overhead_s, .advice = ASK_FULL_NODE},
+            "nodes.copy_overhead");
     if (fits_internal && most_on_node > 1)
         add_link(self, platform, true, parameters);
     if (fits_network && spans_nodes)
         add_link(self, platform, false, parameters);
-    g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    fc_fit(self->diagnostics, &trials, parameters);
-    /* A limit that the logs do not reach is left out. */
-    fc_parameter *memory = uses_memory ? &g_array_index(parameters, fc_parameter, 0) : NULL;
-    if (memory && !memory->is_determined && node->memory_Bps == 0)
-        memory->value = 0;
+    if (spans_nodes && most_on_node > 2 && !has_gap_in_ranges(self))
+        fc_parameters_add(parameters,
+                          (fc_parameter){.value = MAX(platform->link->own.gap_s, USUAL_GAP_S),
+                                         .advice = ASK_PAIRS},
+                          "network.link.gap");
+    for (guint i = 0; i < parameters->len; i++) {
+        fc_parameter *one = &g_array_index(parameters, fc_parameter, i);
+        one->scope.spans_nodes = g_str_has_prefix(one->key, "network.");
+    }
+    g_auto(fc_trials) trials = fc_calibration_sparse_trials(self, curves);
+    fc_fit_sparingly(self->diagnostics, &trials, parameters);
+    keep_caches_faster(parameters);
     fc_calibration_adopt(self, parameters);
 }

@@ -94,10 +94,11 @@ void fc_objective_free(fc_objective *self)
     g_free(self);
 }
 
-static bool is_in_scope(fc_scope scope, const json_t *result)
+bool fc_scope_holds(fc_scope scope, const json_t *result)
 {
     uint64_t bytes = (uint64_t)fc_json_get_number(result, "bytes");
-    return bytes >= scope.from_bytes && (!scope.below_bytes || bytes < scope.below_bytes) &&
+    return (!scope.spans_nodes || fc_json_get_number(result, "nodes") > 1) &&
+           bytes >= scope.from_bytes && (!scope.below_bytes || bytes < scope.below_bytes) &&
            (!scope.algorithm ||
             !g_strcmp0(scope.algorithm, fc_json_get_text(result, "algorithm"))) &&
            (!scope.protocol || !g_strcmp0(scope.protocol, fc_json_get_text(result, "protocol")));
@@ -168,8 +169,8 @@ static void evaluate(void *data, void *unused G_GNUC_UNUSED)
     *self->error = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
 }
 
-void fc_objective_errors(fc_objective *self, const double *logarithms, const fc_parameter *changed,
-                         double *errors)
+void fc_objective_simulate(fc_objective *self, const double *logarithms, const bool *is_wanted,
+                           double *errors)
 {
     guint count = self->trials->trials->len;
     set_numbers(self, logarithms);
@@ -177,7 +178,7 @@ void fc_objective_errors(fc_objective *self, const double *logarithms, const fc_
     GThreadPool *pool = g_thread_pool_new(evaluate, NULL, self->trials->threads, FALSE, NULL);
     /* The largest sizes take longest, so they go first. */
     for (guint i = count; i-- > 0 && fc_is_ok(self->diagnostics);) {
-        if (changed && !is_in_scope(changed->scope, fc_trials_point(self->trials, i)->result))
+        if (!is_wanted[i])
             continue;
         evaluations[i] = (evaluation){self, platform_of(self, i), i, &errors[i], {0}};
         if (evaluations[i].platform)
@@ -188,4 +189,14 @@ void fc_objective_errors(fc_objective *self, const double *logarithms, const fc_
         fc_diagnostics_take_error(self->diagnostics, &evaluations[i].diagnostics);
         fc_diagnostics_clear(&evaluations[i].diagnostics);
     }
+}
+
+void fc_objective_errors(fc_objective *self, const double *logarithms, const fc_parameter *changed,
+                         double *errors)
+{
+    g_autofree bool *is_wanted = g_new0(bool, self->trials->trials->len);
+    for (guint i = 0; i < self->trials->trials->len; i++)
+        is_wanted[i] =
+            !changed || fc_scope_holds(changed->scope, fc_trials_point(self->trials, i)->result);
+    fc_objective_simulate(self, logarithms, is_wanted, errors);
 }

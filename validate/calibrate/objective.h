@@ -18,3 +18,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_objective, fc_objective_free)
  * it saves simulating the trials outside its scope. */
 void fc_objective_errors(fc_objective *objective, const double *logarithms,
                          const fc_parameter *changed, double *errors);
+
+/* The same for the trials that `is_wanted` marks. */
+void fc_objective_simulate(fc_objective *objective, const double *logarithms, const bool *is_wanted,
+                           double *errors);
+
+/* Whether a parameter with this scope can change the trial that has this result. */
+bool fc_scope_holds(fc_scope scope, const json_t *result);

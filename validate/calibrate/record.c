@@ -1,6 +1,9 @@
 /* Records the basis of a calibration in its platform and its report. */
 #include "validate/calibrate/record.h"
 
+#include <gsl/gsl_statistics_double.h>
+
+#include "models/workload/benchmark/timing.h"
 #include "sim/study/sweep.h"
 #include "validate/diagnose/ceiling.h"
 #include "validate/diagnose/summary.h"
@@ -12,7 +15,8 @@ static const double PAIR_SHARE = 0.7, NCCL_SHARE = 0.55, DRAFTED_SHARE = 0.3;
 /* A transfer counts as long if it would take this long at the ceiling. */
 static const double LONG_PAIR_S = 40e-6, LONG_NCCL_S = 100e-6;
 static const double SOUND_LATENCY = 4; /* a healthy latency is within this factor of the preset's */
-static const double MISS = 1.5;        /* a larger factor of error counts as a miss */
+static const double MOST_SOUND_CORRECTION = 2.5, LONG_CALL_BYTES = 256 << 10;
+static const double MISS = 1.5; /* a larger factor of error counts as a miss */
 
 /* Keeps, for each part of the machine, the measurement that came nearest to its ceiling. */
 static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *point,
@@ -68,6 +72,27 @@ static void note_latency(json_t *best, const fc_trial *trial, const fc_point *po
                                    fc_format_time(usual_s).text)));
 }
 
+/* A correction would make a collective that is far too slow look normal. So this notes the largest
+ * one of a long call, which no cost of small messages can explain. */
+static void note_correction(json_t *best, const fc_trial *trial, const fc_point *point)
+{
+    const json_t *result = point->result;
+    double factor = fc_json_get_number(result, "correction");
+    if (factor < MOST_SOUND_CORRECTION || fc_json_get_number(result, "bytes") < LONG_CALL_BYTES)
+        return;
+    g_autofree char *part = g_strconcat(fc_result_part(result), " collectives", NULL);
+    if (factor > fc_json_get_number(json_object_get(best, part), "factor"))
+        json_object_set_new(
+            best, part,
+            json_pack(
+                "{sfsbso}", "factor", factor, "is_short", true, "text",
+                json_sprintf("%s of %s on %.0f ranks took %.1f times as long as the fitted links "
+                             "and memory allow",
+                             fc_curve_label(trial->curve),
+                             fc_format_size((uint64_t)fc_json_get_number(result, "bytes")).text,
+                             fc_json_get_number(result, "ranks"), factor)));
+}
+
 static void append_text(fc_value *parent, const char *key, const char *text)
 {
     fc_value_append(parent, key ? fc_value_scalar(key, FC_NOWHERE) : NULL,
@@ -81,6 +106,7 @@ static json_t *record_shortfalls(fc_calibration *self, const fc_trials *trials)
     for (guint i = 0; i < trials->trials->len; i++) {
         note_ceiling(best, fc_trials_at(trials, i), fc_trials_point(trials, i), self->is_drafted);
         note_latency(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
+        note_correction(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
     }
     json_t *shortfalls = json_array(), *finding = NULL;
     const char *part = NULL;
@@ -124,20 +150,40 @@ static char *stage_of(fc_diagnostics *diagnostics, const fc_value *source)
                        NULL);
 }
 
-/* A median can hide a whole range of sizes. */
+static double uncorrected_error(const fc_trials *trials, guint index)
+{
+    double factor = fc_json_get_number(fc_trials_point(trials, index)->result, "correction");
+    return (1 + fc_trials_error(trials, index)) / (factor > 0 ? factor : 1) - 1;
+}
+
+static void add_uncorrected_error(json_t *log, const fc_trials *trials, guint first, guint end)
+{
+    g_autofree double *errors = g_new(double, end - first);
+    bool is_corrected = false;
+    for (guint i = first; i < end; i++) {
+        errors[i - first] = fabs(uncorrected_error(trials, i));
+        is_corrected |= json_object_get(fc_trials_point(trials, i)->result, "correction") != NULL;
+    }
+    if (is_corrected)
+        json_object_set_new(log, "uncorrected_median_abs_error",
+                            json_real(gsl_stats_median(errors, 1, end - first)));
+}
+
+/* A median can hide a whole range of sizes, and a correction can hide a wrong platform. */
 static void warn_of_misses(fc_diagnostics *diagnostics, const fc_trials *trials, guint first,
                            guint end)
 {
     guint missed = 0;
     double worst = 0;
     for (guint i = first; i < end; i++) {
-        double error = fabs(log1p(fc_trials_error(trials, i)));
+        double error = fabs(log1p(uncorrected_error(trials, i)));
         missed += error > log(MISS);
         worst = MAX(worst, error);
     }
-    if (4 * missed >= end - first || fabs(log1p(fc_trials_error(trials, end - 1))) > log(2))
+    if (4 * missed >= end - first || fabs(log1p(uncorrected_error(trials, end - 1))) > log(2))
         fc_warn(diagnostics, fc_trials_at(trials, first)->curve->at,
-                "the fit misses %u of this log's %u sizes by a factor of %.1f to %.1f; "
+                "without corrections, the fit misses %u of this log's %u sizes by a factor of %.1f "
+                "to %.1f; "
                 "check its metadata, and the platform's NICs, links and library",
                 missed, end - first, MISS, exp(worst));
 }
@@ -152,6 +198,7 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
     for (guint first = 0, end = 0; first < trials->trials->len; first = end) {
         end = fc_trials_end_of_curve(trials, first);
         json_t *log = fc_summary_of_log(trials, first, end);
+        add_uncorrected_error(log, trials, first, end);
         fc_value *source = source_of(log, fc_trials_at(trials, first)->curve,
                                      fc_result_part(fc_trials_point(trials, first)->result));
         g_autofree char *stage = stage_of(self->diagnostics, source);
@@ -211,9 +258,23 @@ static json_t *record_intervals(fc_calibration *self)
     return advice;
 }
 
+/* Calls that each follow a barrier differ little, but a loop of them seldom settles exactly. */
+static void shorten_loops(const fc_trials *trials)
+{
+    g_auto(fc_diagnostics) quiet = {0};
+    for (guint i = 0; i < trials->trials->len; i++) {
+        fc_point *point = fc_trials_point(trials, i);
+        if (fc_timing_read(&quiet, point->scenario).pacing == FC_AFTER_BARRIER &&
+            !fc_value_get(point->scenario, "iterations") &&
+            !fc_trial_needs_whole_loop(fc_trials_at(trials, i)))
+            fc_value_set_text(&point->scenario, "iterations", "2", FC_NOWHERE);
+    }
+}
+
 json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves)
 {
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
+    shorten_loops(&trials);
     g_auto(fc_diagnostics) quiet = {0};
     if (fc_is_ok(self->diagnostics))
         fc_sweep_run(&quiet, trials.study, &(fc_sweep_options){.jobs = self->threads});

@@ -56,15 +56,48 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
     json_array_append_new(self->parameters, note);
 }
 
-fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves)
+static fc_trials spaced_trials(const fc_calibration *self, const GPtrArray *curves,
+                               double (*spacing_of)(const fc_curve *curve))
 {
     fc_trials trials = fc_trials_new();
     trials.threads = self->threads;
     g_auto(fc_diagnostics) quiet = {0};
     for (guint i = 0; i < curves->len; i++)
-        fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings, SPACING);
+        fc_trials_add(&quiet, &trials, curves->pdata[i], self->platform, self->settings,
+                      spacing_of(curves->pdata[i]));
     fc_diagnostics_take_error(self->diagnostics, &quiet);
     return trials;
+}
+
+static double usual_spacing(const fc_curve *curve G_GNUC_UNUSED)
+{
+    return SPACING;
+}
+
+fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *curves)
+{
+    return spaced_trials(self, curves, usual_spacing);
+}
+
+/* Spreads as many sizes over the curve as MOST_MESSAGES allows, but no fewer than LEAST_SIZES. */
+static double sparse_spacing(const fc_curve *curve)
+{
+    static const double MOST_MESSAGES = 60000, LEAST_SIZES = 4;
+    const fc_collective *collective = fc_curve_collective(curve);
+    double ranks = MAX(fc_curve_ranks(curve), 2), least = INFINITY, most = 1;
+    bool sends_to_all = collective && collective->size == FC_SIZE_BLOCK && !collective->rooted;
+    double sizes =
+        MAX(MOST_MESSAGES / (ranks * (sends_to_all ? ranks : 2 * log2(ranks))), LEAST_SIZES);
+    for (guint i = 0; i < curve->samples->len; i++) {
+        least = MIN(least, MAX((double)fc_curve_sample(curve, i).bytes, 1));
+        most = MAX(most, (double)fc_curve_sample(curve, i).bytes);
+    }
+    return MAX(pow(most / least, 1 / sizes), SPACING);
+}
+
+fc_trials fc_calibration_sparse_trials(const fc_calibration *self, const GPtrArray *curves)
+{
+    return spaced_trials(self, curves, sparse_spacing);
 }
 
 /* Simulating a larger size costs more, and beyond these limits it shows nothing new about the
@@ -88,6 +121,13 @@ fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArra
     }
     g_array_set_size(all, kept);
     return trials;
+}
+
+bool fc_trial_needs_whole_loop(const fc_trial *trial)
+{
+    static const double SHORT_S = 200e-6;
+    const fc_collective *collective = fc_curve_collective(trial->curve);
+    return collective && !fc_collective_keeps_in_step(collective) && trial->sample.time_s < SHORT_S;
 }
 
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve)

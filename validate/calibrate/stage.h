@@ -12,6 +12,7 @@ typedef struct {
     json_t *parameters;       /* each one's value and interval, for the report */
     bool is_drafted;          /* no platform was given to start from */
     int threads;
+    void (*listener)(const char *stage); /* may be NULL */
 } fc_calibration;
 
 /* Sets a key of the platform, under the current `library` if there is one. */
@@ -27,6 +28,13 @@ fc_trials fc_calibration_trials(const fc_calibration *self, const GPtrArray *cur
 
 /* The same without the very largest sizes. */
 fc_trials fc_calibration_quick_trials(const fc_calibration *self, const GPtrArray *curves);
+
+/* The same with fewer sizes of the curves whose calls have many messages. */
+fc_trials fc_calibration_sparse_trials(const fc_calibration *self, const GPtrArray *curves);
+
+/* Whether the first calls of the trial's loop may be unlike the rest. They are in a short call
+ * from which some ranks return early, as in a broadcast. */
+bool fc_trial_needs_whole_loop(const fc_trial *trial);
 
 /* The platform with the library and the buffers that a curve ran on. NULL after an error. */
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);
@@ -45,6 +53,12 @@ void fc_calibrate_link(fc_calibration *self, const GPtrArray *curves, bool is_in
 void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_internal,
                       bool fits_network);
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves);
+
+/* Takes MPI collectives, after the stages above. */
+void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves);
+
+/* Names the collectives that had one of the `earlier` corrections, and now have none. */
+void fc_calibration_warn_of_lost_corrections(const fc_calibration *self, const fc_value *earlier);
 
 /* These two remove from `runs` those that they leave for testing. */
 void fc_calibrate_training(fc_calibration *self, GPtrArray *runs, const GPtrArray *nccl_curves);

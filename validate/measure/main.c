@@ -17,9 +17,16 @@ static bool wants(const fc_team *team, int test)
 /* The release, where Fabricast knows how it chooses its algorithms. */
 static void name_library(char *name, size_t room)
 {
+    static const char *const vendors[][2] = {
+        {"Intel(R) MPI", "intelmpi"}, {"CRAY MPICH", "cray-mpich"}, {"MVAPICH", "mvapich"}};
     char version[MPI_MAX_LIBRARY_VERSION_STRING], *rest = NULL;
     int length = 0;
     MPI_Get_library_version(version, &length);
+    for (size_t i = 0; i < sizeof vendors / sizeof *vendors; i++)
+        if (strstr(version, vendors[i][0])) {
+            (void)snprintf(name, room, "%s", vendors[i][1]);
+            return;
+        }
     const char *family = !strncmp(version, "Open MPI", 8) ? "openmpi"
                          : !strncmp(version, "MPICH", 5)  ? "mpich"
                                                           : NULL;

@@ -38,4 +38,5 @@ const fc_algorithm fc_alltoall_bruck = {
     .cost = "ceil(log2(P))(alpha + P/2 n beta)",
     .exact = "P == pow2(P)",
     .step = bruck_step,
+    .packs_blocks = true,
 };

@@ -82,6 +82,9 @@ fc_prepared_call *fc_calls_prepare_plan(fc_calls *calls, fc_communicator *commun
 
 const fc_plan *fc_prepared_plan(const fc_prepared_call *call);
 
+/* Gives `call` the correction of `other` in place of its own. */
+void fc_prepared_correct_like(fc_prepared_call *call, const fc_prepared_call *other);
+
 /* What one instance of the call sends. */
 fc_tally fc_prepared_tally(fc_prepared_call *call);
 

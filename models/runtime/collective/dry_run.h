@@ -4,6 +4,11 @@
 #include "models/library/plan.h"
 #include "models/runtime/program.h"
 
+static inline unsigned fc_plan_send_flags(const fc_plan *plan)
+{
+    return (plan->method.relayed ? FC_OP_RELAYED : 0) | (plan->is_uncached ? FC_OP_UNCACHED : 0);
+}
+
 /* A message of a step as a send, with ranks and channels numbered as the algorithm does. */
 static inline fc_op fc_plan_send(const fc_plan *plan, int rank, const fc_step *step, int index)
 {
@@ -12,7 +17,7 @@ static inline fc_op fc_plan_send(const fc_plan *plan, int rank, const fc_step *s
                    .bytes = message->bytes,
                    .rank = rank,
                    .peer = message->peer,
-                   .flags = plan->method.relayed ? FC_OP_RELAYED : 0,
+                   .flags = fc_plan_send_flags(plan),
                    .nic = step->nic,
                    .channel = message->channel,
                    .profile = plan->profiles.network.link != NULL};

@@ -71,7 +71,8 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
                 .rank = last->rank,
                 .token = last->token,
                 .context = last->context,
-                .flags = plan->method.relayed ? FC_OP_RELAYED : 0,
+                .flags = fc_plan_send_flags(plan),
+                .correction = last->correction,
                 .cpu = last->cpu,
                 .profile = last->profile};
     if (lane->unreduced_bytes) {
@@ -128,6 +129,7 @@ int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks
                     .rank = fc_instance_endpoint(instance, position),
                     .context = instance->context,
                     .flags = FC_OP_OVERHEAD,
+                    .correction = call->correction,
                     .profile = call->profile};
     /* Even an empty launch lets the ranks that enter at the same instant give their sizes first. */
     bool is_launched = launch.seconds > 0 || instance->uneven;

@@ -100,6 +100,7 @@ static fc_prepared_call *add(fc_calls *self, fc_prepared_call *key)
     call->is_permanent = !self->is_sealed;
     call->lanes = fc_plan_lanes(call->plan);
     call->profile = fc_calls_number_profile(self, &call->plan->profiles);
+    call->correction = fc_resources_number_correction(self, call->plan->correction);
     call->tally.messages = -1;
     g_hash_table_add(self->plans, call);
     self->cached_ranks += self->is_sealed ? FIXED_RANKS_OF_PLAN + call->plan->call.ranks : 0;
@@ -169,6 +170,11 @@ fc_prepared_call *fc_calls_prepare_plan(fc_calls *self, fc_communicator *communi
 const fc_plan *fc_prepared_plan(const fc_prepared_call *call)
 {
     return call->plan;
+}
+
+void fc_prepared_correct_like(fc_prepared_call *call, const fc_prepared_call *other)
+{
+    call->correction = other->correction;
 }
 
 fc_tally fc_prepared_tally(fc_prepared_call *call)

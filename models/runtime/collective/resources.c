@@ -164,6 +164,28 @@ uint8_t fc_calls_number_profile(fc_calls *self, const fc_connection_profiles *pr
     return 0;
 }
 
+/* A trace may call with more sizes than there are numbers. Once half are taken, a factor therefore
+ * shares the number of one within 2% of it, and once all are taken, that of the nearest. */
+uint8_t fc_resources_number_correction(fc_calls *self, double factor)
+{
+    if (factor == 1)
+        return 0;
+    if (!self->corrections)
+        self->program->corrections = self->corrections = g_new0(double, FC_MOST_CORRECTIONS + 1);
+    int nearest = 0;
+    double least = INFINITY;
+    for (int i = 1; i <= self->last_correction; i++) {
+        double distance = fabs(log(self->corrections[i] / factor));
+        nearest = distance < least ? i : nearest;
+        least = MIN(least, distance);
+    }
+    if (self->last_correction == FC_MOST_CORRECTIONS ||
+        least <= (self->last_correction > FC_MOST_CORRECTIONS / 2 ? 0.02 : 0))
+        return (uint8_t)nearest;
+    self->corrections[++self->last_correction] = factor;
+    return (uint8_t)self->last_correction;
+}
+
 void fc_calls_seal(fc_calls *self, int own_cpus)
 {
     fc_program *program = self->program;
@@ -200,4 +222,5 @@ void fc_resources_clear(fc_calls *self)
     g_clear_pointer(&self->switch_nodes, g_array_unref);
     g_clear_pointer(&self->network_switches, g_array_unref);
     g_free(self->node_switches);
+    g_free(self->corrections);
 }

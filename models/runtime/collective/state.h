@@ -20,7 +20,7 @@ struct fc_prepared_call {
     bool owns_plan;
     bool is_permanent; /* it was prepared before the run */
     int lanes;         /* of each rank */
-    uint8_t profile;
+    uint8_t profile, correction;
     fc_tally tally;      /* its `messages` are negative until it is counted */
     GArray *connections; /* of fc_connection; NULL until a condenser needs them */
 };
@@ -123,6 +123,8 @@ struct fc_calls {
     int own_cpus;
     fc_bank banks[FC_CALL_STREAMS];
     GArray *profiles;
+    double *corrections; /* as in fc_program */
+    int last_correction;
     GArray *switch_nodes;     /* as in fc_program */
     GArray *network_switches; /* endpoints */
     int *node_switches;       /* the endpoint in each of the platform's nodes, or 0 */
@@ -159,6 +161,7 @@ static inline fc_op fc_instance_send(const fc_instance *instance, fc_op send)
     send.context = instance->context;
     send.channel += instance->first_channel;
     send.profile = instance->call->profile;
+    send.correction = instance->call->correction;
     return send;
 }
 
@@ -174,6 +177,7 @@ void fc_prepared_release(void *call);
 bool fc_resources_reserve(fc_calls *calls, const fc_communicator *communicator, int stream,
                           const fc_plan *plan);
 void fc_resources_assign(fc_calls *calls, fc_instance *instance);
+uint8_t fc_resources_number_correction(fc_calls *calls, double factor);
 void fc_resources_clear(fc_calls *calls);
 
 /* lanes.c. fc_lanes_start returns how many of the position's lanes have something to do. */

@@ -76,7 +76,8 @@ static fc_call_series *new_series(const fc_condenser *condenser, const fc_instan
     if (fc_footprint_trace(&self->footprint, program, condenser->simulator->fabric,
                            condenser->claims, call->connections, self->sends,
                            &self->group.placement)) {
-        uint64_t alike = fc_hash(fc_hash(of_call, call->profile), self->footprint.signature);
+        uint64_t alike = fc_hash(fc_hash(of_call, call->profile << 8 | call->correction),
+                                 self->footprint.signature);
         self->rehearsals =
             fc_history_rehearsals(fc_history_of(condenser->client.attempt),
                                   hash_slow_ranks(alike, instance), self->communicator->size);

@@ -29,6 +29,10 @@ static void prepare(fc_source *source, fc_calls *calls)
     g_ptr_array_add(source->communicators, own);
     self->barrier = fc_calls_prepare(calls, own, FC_DEFAULT_STREAM,
                                      &(fc_call_request){.collective = FC_BARRIER}, false);
+    /* The barrier's skew is part of what is measured. Corrected alike, the whole loop scales with
+     * the factor, which can then be set to give any measured time. */
+    if (self->barrier && self->repeated->only_call)
+        fc_prepared_correct_like(self->barrier, self->repeated->only_call);
 }
 
 static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_task_details *details)

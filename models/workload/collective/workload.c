@@ -212,6 +212,7 @@ static const fc_column columns[] = {
     {"channels", "channels", FC_SHOW_COUNT},
     {"segment_bytes", "segment", FC_SHOW_SIZE},
     FC_TIME_COLUMNS,
+    {"correction", "correction", FC_SHOW_FACTOR},
     {"algbw_Bps", "algbw", FC_SHOW_BANDWIDTH},
     {"busbw_Bps", "busbw", FC_SHOW_BANDWIDTH},
     {0},

@@ -8,7 +8,7 @@
 /* A "what if": the study's point `original` with one change to its platform. */
 typedef struct {
     guint original;
-    char *change;
+    char *change; /* NULL for the one without corrections, which is no advice */
     const char *key;
 } variation;
 
@@ -53,6 +53,16 @@ static void add_repair(fc_study *study, GArray *variations, guint index)
                   repaired);
 }
 
+/* Adds a variation without corrections, to show how much of the time they are. */
+static void add_uncorrected(fc_study *study, GArray *variations, guint index)
+{
+    g_autoptr(fc_value) plain = fc_value_ref(fc_study_point(study, index)->platform);
+    if (fc_value_count(fc_value_get(plain, "corrections")) == 0)
+        return;
+    fc_value_set(&plain, "corrections", NULL);
+    add_variation(study, variations, (variation){index, NULL, "corrections"}, plain);
+}
+
 static void add_variations(fc_study *study, GArray *variations, guint index, fc_platform *platform)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -70,6 +80,7 @@ static void add_variations(fc_study *study, GArray *variations, guint index, fc_
         add_variation(study, variations, (variation){index, change, row->key}, varied);
     }
     add_repair(study, variations, index);
+    add_uncorrected(study, variations, index);
 }
 
 /* Adds a variation to the result's "what_if", which stays sorted by time. Returns the new entry. */
@@ -109,7 +120,12 @@ static void record_variations(fc_diagnostics *diagnostics, const fc_study *study
         fc_link_pair pair = {fc_study_point(study, one->original), fc_study_point(study, count + i),
                              NULL};
         json_t *result = pair.reference->result;
-        if (fc_point_is_finished(pair.reference) && fc_point_is_finished(pair.faster))
+        bool is_finished =
+            fc_point_is_finished(pair.reference) && fc_point_is_finished(pair.faster);
+        if (is_finished && !one->change)
+            json_object_set(result, "uncorrected_time_s",
+                            json_object_get(pair.faster->result, "time_s"));
+        else if (is_finished)
             pair.findings = record_gain(result, one, pair.faster->result);
         else
             json_object_set_new(

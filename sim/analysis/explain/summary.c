@@ -64,6 +64,19 @@ static void append_breakdown(GString *out, const json_t *result)
     g_string_append(out, ". ");
 }
 
+static void append_correction(GString *out, const json_t *result)
+{
+    double time_s = fc_json_get_number(result, "time_s"),
+           plain_s = fc_json_get_number(result, "uncorrected_time_s");
+    if (plain_s > 0 && fabs(time_s - plain_s) >= WORTHWHILE * time_s)
+        g_string_append_printf(out,
+                               " The model alone gives %s. The calibration's correction %s %s, "
+                               "whose cause is unknown and which is spread over the causes.",
+                               fc_format_time(plain_s).text,
+                               time_s > plain_s ? "adds" : "takes off",
+                               fc_format_time(fabs(time_s - plain_s)).text);
+}
+
 static void append_late_rank(GString *out, const json_t *result)
 {
     const json_t *late = json_object_get(result, "late_rank");
@@ -177,5 +190,6 @@ void fc_explain_summary(const fc_point *point, const fc_platform *platform)
         append_cause(out, point->result, platform);
         append_advice(out, json_object_get(point->result, "what_if"));
     }
+    append_correction(out, point->result);
     json_object_set_new(point->result, "summary", fc_json_text(out->str));
 }

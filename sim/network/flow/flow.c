@@ -87,6 +87,11 @@ static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks 
     int connections = fc_send_connections(setup->program, setup->fabric, op, message->profile);
     double wire_bytes = fc_profile_wire_bytes(message->profile, op->bytes);
     double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
+    if (op->correction) {
+        double factor = fc_send_wire_correction(setup->program, setup->fabric, op);
+        wire_bytes *= factor;
+        limit_Bps *= factor / fc_corrected(setup->program, op, 1);
+    }
     fc_flow flow = {.bytes = wire_bytes / (subflow.stripes * connections),
                     .limit_Bps = limit_Bps / connections};
 

@@ -49,11 +49,17 @@ fc_loggp_times fc_loggp_times_of(fc_loggp *self, const fc_op *send,
     bool has_route = self->routed && fc_network_route(setup, &subflow, send->bytes, &self->route);
     if (has_route)
         latency_s += self->route.delay_s;
+    double wire_Bps = profile->link->bandwidth_Bps;
     while (has_route && self->narrowed) {
+        wire_Bps = MIN(wire_Bps, fc_fabric_narrowest_cable(setup->fabric, &self->route));
         rate_Bps = MIN(rate_Bps, fc_fabric_narrowest_cable(setup->fabric, &self->route));
         has_route = ++subflow.stripe < subflow.stripes &&
                     fc_network_route(setup, &subflow, send->bytes, &self->route);
     }
+    /* The engine multiplies these times by the send's correction, which must not beat the wire. */
+    if (send->correction)
+        rate_Bps = MIN(rate_Bps, wire_Bps * fc_corrected(setup->program, send, 1) /
+                                     fc_send_wire_correction(setup->program, setup->fabric, send));
     double charged_bytes = MAX(fc_profile_wire_bytes(profile, send->bytes) - 1, 0);
     return (fc_loggp_times){latency_s, charged_bytes / (rate_Bps * subflow.stripes)};
 }

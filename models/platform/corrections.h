@@ -1,0 +1,29 @@
+/* A correction is what the physical model still misses after a calibration: the ratio of measured
+ * to simulated time, for one collective on one number of nodes and ranks, over the size. Every cost
+ * of such a call is multiplied by it. docs/calibration.md has the method. */
+#pragma once
+
+#include "base/keys.h"
+#include "models/collective/collective.h"
+
+/* What was measured, or what a correction is wanted for. */
+typedef struct {
+    fc_collective_id collective;
+    int nodes, ranks;
+    const char *library;   /* the release */
+    const char *algorithm; /* of a measurement, NULL if the library chose it */
+    bool device_buffers;
+    bool overrides_library; /* the call names another algorithm than its library would choose */
+} fc_corrected_call;
+
+/* Of one item of `corrections`. */
+extern const fc_key_table fc_correction_keys;
+
+/* Reads a platform's list of `corrections`, which may be NULL. */
+GArray *fc_corrections_read(fc_diagnostics *diagnostics, const fc_value *list);
+
+/* The factor on the time of a call: 1 if no measurement resembles it. */
+double fc_corrections_factor(const GArray *corrections, fc_corrected_call call, uint64_t bytes);
+
+/* The largest factor. Its inverse is the least. */
+#define FC_MOST_CORRECTION 1000.0

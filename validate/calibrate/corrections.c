@@ -1,0 +1,203 @@
+/* Stores what the fitted model still misses of the measured MPI collectives, as corrections. */
+#include <math.h>
+
+#include "base/names.h"
+#include "validate/calibrate/objective.h"
+#include "validate/calibrate/stage.h"
+
+/* The mean logarithm of the factors that the trials of one size ask for. */
+typedef struct {
+    uint64_t bytes;
+    double sum;
+    int count;
+} size_factor;
+
+/* The trials that share a correction. */
+typedef struct {
+    fc_value *entry; /* without its factors */
+    GArray *sizes;   /* of size_factor, in order of size */
+} correction;
+
+static void free_correction(void *memory)
+{
+    correction *self = memory;
+    fc_value_unref(self->entry);
+    g_array_unref(self->sizes);
+    g_free(self);
+}
+
+static bool forces_algorithm(const fc_curve *curve)
+{
+    const char *algorithm = fc_curve_metadata(curve, "algorithm");
+    return algorithm && !fc_name_equal(algorithm, "auto");
+}
+
+/* Groups that run side by side share links, which is no property of the call. */
+static bool can_be_corrected(const fc_curve *curve)
+{
+    return fc_curve_collective(curve) && !fc_curve_metadata(curve, "group") &&
+           !fc_curve_is_overhead(curve) && !curve->below_mpi;
+}
+
+static fc_value *entry_of(const fc_calibration *self, const fc_trials *trials, guint index)
+{
+    const json_t *result = fc_trials_point(trials, index)->result;
+    const fc_curve *curve = fc_trials_at(trials, index)->curve;
+    g_autoptr(fc_platform) platform = fc_calibration_platform(self, curve);
+    if (!platform || fc_json_get_number(result, "ranks") < 2)
+        return NULL;
+    fc_value *entry = NULL;
+    fc_value_set_text(&entry, "collective", fc_json_get_text(result, "collective"), FC_NOWHERE);
+    if (forces_algorithm(curve))
+        fc_value_set_text(&entry, "algorithm", fc_json_get_text(result, "algorithm"), FC_NOWHERE);
+    fc_value_set_text(&entry, "library", platform->library.mpi_name, FC_NOWHERE);
+    if (platform->node.device_buffers)
+        fc_value_set_text(&entry, "buffers", "device", FC_NOWHERE);
+    fc_value_set_figure(&entry, "nodes", fc_json_get_number(result, "nodes"), "");
+    fc_value_set_figure(&entry, "ranks", fc_json_get_number(result, "ranks"), "");
+    return entry;
+}
+
+static correction *find_correction(GPtrArray *all, const fc_value *entry)
+{
+    g_autofree char *text = fc_value_text(entry);
+    for (guint i = 0; i < all->len; i++) {
+        correction *known = all->pdata[i];
+        g_autofree char *known_text = fc_value_text(known->entry);
+        if (g_str_equal(text, known_text))
+            return known;
+    }
+    correction added = {fc_value_ref(entry), g_array_new(FALSE, FALSE, sizeof(size_factor))};
+    g_ptr_array_add(all, g_memdup2(&added, sizeof added));
+    return all->pdata[all->len - 1];
+}
+
+static size_factor *find_size(const correction *self, uint64_t bytes)
+{
+    guint place = 0;
+    while (place < self->sizes->len && g_array_index(self->sizes, size_factor, place).bytes < bytes)
+        place++;
+    if (place == self->sizes->len || g_array_index(self->sizes, size_factor, place).bytes > bytes)
+        g_array_insert_vals(self->sizes, place, &(size_factor){.bytes = bytes}, 1);
+    return &g_array_index(self->sizes, size_factor, place);
+}
+
+static void store(fc_calibration *self, const GPtrArray *all)
+{
+    g_autoptr(fc_value) list = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < all->len; i++) {
+        const correction *one = all->pdata[i];
+        g_autoptr(fc_value) factors = fc_value_new(FC_MAP, FC_NOWHERE);
+        for (guint j = 0; j < one->sizes->len; j++) {
+            size_factor size = g_array_index(one->sizes, size_factor, j);
+            double factor =
+                CLAMP(exp(size.sum / size.count), 1 / FC_MOST_CORRECTION, FC_MOST_CORRECTION);
+            fc_value_append(
+                factors, fc_value_scalar(fc_format_exact((double)size.bytes).text, FC_NOWHERE),
+                fc_value_scalar(fc_parameter_text(FC_AS_FACTOR, factor).text, FC_NOWHERE));
+        }
+        fc_value *entry = fc_value_ref(one->entry);
+        fc_value_set(&entry, "factors", factors);
+        fc_value_append(list, NULL, entry);
+    }
+    fc_value_set(&self->platform, "corrections", all->len ? list : NULL);
+}
+
+/* Returns log(simulated / measured) of each trial that `is_wanted`, on the platform as it stands.
+ * The caller frees it. */
+static double *simulate(fc_calibration *self, const GPtrArray *curves, const bool *is_wanted)
+{
+    g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
+    for (guint i = 0; i < trials.trials->len; i++)
+        if (fc_trial_needs_whole_loop(fc_trials_at(&trials, i)))
+            fc_value_set_text(&fc_trials_point(&trials, i)->scenario, "tolerance", "0", FC_NOWHERE);
+    double *errors = g_new0(double, trials.trials->len + 1);
+    g_autoptr(GArray) none = fc_parameters_new();
+    g_autoptr(fc_objective) objective = fc_objective_new(self->diagnostics, &trials, none);
+    fc_objective_simulate(objective, NULL, is_wanted, errors);
+    return errors;
+}
+
+/* Libraries return from an empty collective at once, which says nothing about other sizes. */
+static bool is_empty_call(const fc_trials *trials, guint index)
+{
+    const fc_collective *collective = fc_curve_collective(fc_trials_at(trials, index)->curve);
+    return fc_trials_bytes(trials, index) == 0 && collective->size != FC_SIZE_NONE &&
+           collective->before != FC_NOBODY;
+}
+
+/* Stores the corrections that take out `errors`. */
+static void correct(fc_calibration *self, const fc_trials *trials, const double *errors)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_correction);
+    for (guint first = 0, end = 0; first < trials->trials->len && fc_is_ok(self->diagnostics);
+         first = end) {
+        end = fc_trials_end_of_curve(trials, first);
+        g_autoptr(fc_value) entry = entry_of(self, trials, first);
+        for (guint i = first; entry && i < end; i++) {
+            if (is_empty_call(trials, i))
+                continue;
+            size_factor *size =
+                find_size(find_correction(all, entry), (uint64_t)fc_trials_bytes(trials, i));
+            size->sum -= errors[i];
+            size->count++;
+        }
+    }
+    store(self, all);
+}
+
+/* A factor f below 1 leaves the wire as it is, so the time is wire + f * rest. Given the errors
+ * with f = 1 and with the f that should have taken out the `first`, this returns -log(f) of the
+ * measured time. That f is at least the square of the one tried, which stays if the wire alone is
+ * too slow. */
+static double allow_for_wire(double first, double second)
+{
+    double rest = (exp(first) - exp(second)) / (1 - exp(-first)), wire = exp(first) - rest;
+    return rest > 0 && wire < 1 ? CLAMP(log(rest / (1 - wire)), first, 2 * first) : first;
+}
+
+/* A call's time is proportional to a factor above 1, so only the others need a second simulation.
+ */
+void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves)
+{
+    static const double CLOSE_ENOUGH = 0.01;
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = 0; i < curves->len; i++)
+        if (can_be_corrected(curves->pdata[i]))
+            g_ptr_array_add(chosen, curves->pdata[i]);
+    g_auto(fc_trials) trials = fc_calibration_trials(self, chosen);
+    guint count = trials.trials->len;
+    g_autofree bool *is_wanted = memset(g_new(bool, count + 1), true, count + 1);
+    g_autofree double *errors = simulate(self, chosen, is_wanted);
+    correct(self, &trials, errors);
+    for (guint i = 0; i < count; i++)
+        is_wanted[i] = errors[i] > CLOSE_ENOUGH &&
+                       fc_json_get_number(fc_trials_point(&trials, i)->result, "nodes") > 1;
+    g_autofree double *left = simulate(self, chosen, is_wanted);
+    for (guint i = 0; i < count; i++)
+        if (is_wanted[i])
+            errors[i] = allow_for_wire(errors[i], left[i]);
+    correct(self, &trials, errors);
+}
+
+static bool has_collective(const fc_value *corrections, const char *name)
+{
+    bool found = false;
+    for (guint i = 0; i < fc_value_count(corrections); i++)
+        found |=
+            fc_collective_find(fc_value_get(fc_value_item(corrections, i), "collective")->text) ==
+            fc_collective_find(name);
+    return found;
+}
+
+void fc_calibration_warn_of_lost_corrections(const fc_calibration *self, const fc_value *earlier)
+{
+    for (guint i = 0; i < fc_value_count(earlier) && fc_is_ok(self->diagnostics); i++) {
+        const char *name = fc_value_get(fc_value_item(earlier, i), "collective")->text;
+        if (!has_collective(fc_value_get(self->platform, "corrections"), name))
+            fc_warn(self->diagnostics, FC_NOWHERE,
+                    "the earlier corrections of %s are left out, since they belonged to the "
+                    "earlier fit; give its logs again to keep them",
+                    name);
+    }
+}

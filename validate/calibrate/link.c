@@ -14,7 +14,6 @@
 #define ASK_MORE "the ping-pong and the stream again, with more repetitions"
 #define ASK_LARGER "a ping-pong up to 16 MiB"
 #define ASK_TWO_WAY "a stream in both directions at once (osu_bibw)"
-#define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
 
 /* A term below this share of a time cannot be told from noise. */
 static const double VISIBLE = 0.05;
@@ -190,7 +189,7 @@ static double add_overheads(const link_fit *self, guint index, fc_segment line, 
         add(self, index, "gap",
             (fc_parameter){.value = MIN(overhead.value / 8, MAX(self->link->ranges[0].gap_s, 1e-9)),
                            .scope = range,
-                           .advice = ASK_PAIRS});
+                           .advice = FC_ASK_PAIRS});
     return overhead.value;
 }
 
@@ -290,7 +289,7 @@ static double choose_wire_rate(link_fit *self, const GArray *segments)
     g_autofree char *key = g_strconcat(self->key, ".bandwidth", NULL);
     bool is_short = is_saturated && fastest_Bps < FILLS_WIRE * wire_Bps;
     if (!self->is_internal && is_short && !self->has_pairs)
-        fc_calibration_note(self->calibration, &(fc_parameter){.key = key, .advice = ASK_PAIRS});
+        fc_calibration_note(self->calibration, &(fc_parameter){.key = key, .advice = FC_ASK_PAIRS});
     if (!self->is_internal && is_saturated && fastest_Bps < SLOWEST_COPY_Bps)
         self->is_copied = false;
     bool is_memory = self->is_internal && self->is_copied,

@@ -1,5 +1,5 @@
 /* Fits to MPI collectives what no point-to-point log has shown: the links, each with an eager and a
- * rendezvous range, the node's memory and the rate of reduction. */
+ * rendezvous range, the costs of a full node, and the rates of reducing and copying. */
 #include <gsl/gsl_statistics_double.h>
 
 #include "validate/calibrate/stage.h"
@@ -8,7 +8,6 @@
 #define ASK_BETWEEN "a ping-pong and a stream between two nodes (osu_latency and osu_bw)"
 #define ASK_REDUCTION "an allreduce and an allgather on one node, up to 64 MiB"
 #define ASK_FULL_NODE "a small all-to-all on all the ranks of one node"
-#define ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
 #define ASK_COLLECTIVES                                                                            \
     "an allreduce and an all-to-all on two full nodes (osu_allreduce and osu_alltoall); without "  \
     "them, collectives are predicted too fast"
@@ -233,7 +232,7 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
     if (spans_nodes && most_on_node > 2 && !has_gap_in_ranges(self))
         fc_parameters_add(parameters,
                           (fc_parameter){.value = MAX(platform->link->own.gap_s, USUAL_GAP_S),
-                                         .advice = ASK_PAIRS},
+                                         .advice = FC_ASK_PAIRS},
                           "network.link.gap");
     for (guint i = 0; i < parameters->len; i++) {
         fc_parameter *one = &g_array_index(parameters, fc_parameter, i);

@@ -4,6 +4,9 @@
 
 #include "validate/calibrate/fit.h"
 
+/* The advice for a parameter that only several senders on one NIC show. */
+#define FC_ASK_PAIRS "streams of several pairs at once (osu_mbw_mr)"
+
 typedef struct {
     fc_diagnostics *diagnostics;
     fc_value *platform;       /* as fitted so far */

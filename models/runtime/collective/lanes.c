@@ -40,22 +40,40 @@ static uint64_t uneven_bytes(const fc_instance *instance, int position, const fc
     return sender->blocks ? sender->blocks[is_from_peer ? position : message->peer] : sender->bytes;
 }
 
-/* `op` has all that the lane's operations have in common. */
-static void issue_step(fc_calls *self, fc_lane *lane, fc_op op, fc_ops *ready)
+/* Adds an operation of the same lane as `last`, for the caller to complete. */
+static inline fc_op *add_operation(const fc_op *last, fc_op_kind kind, unsigned flags,
+                                   fc_ticks time, fc_ops *ready)
+{
+    fc_op *op = fc_ops_extend(ready);
+    *op = (fc_op){.ready = time,
+                  .rank = last->rank,
+                  .token = last->token,
+                  .context = last->context,
+                  .kind = kind,
+                  .flags = flags,
+                  .correction = last->correction,
+                  .cpu = last->cpu,
+                  .profile = last->profile};
+    return op;
+}
+
+static void issue_step(fc_calls *self, fc_lane *lane, const fc_op *last, fc_ticks time,
+                       fc_ops *ready)
 {
     const fc_instance *instance = lane->instance;
+    const fc_plan *plan = instance->call->plan;
     bool is_rank = lane->position < instance->communicator->size,
-         pays_to_reduce = is_rank && instance->call->plan->reduction_Bps > 0,
-         is_uneven = instance->uneven && !instance->call->plan->is_priced;
-    op.nic = self->step.nic;
+         pays_to_reduce = is_rank && plan->reduction_Bps > 0,
+         is_uneven = instance->uneven && !plan->is_priced;
     for (int i = 0; i < self->step.count; i++) {
         const fc_message *message = &self->step.messages[i];
-        op.kind = message->action == FC_SEND ? FC_OP_SEND : FC_OP_RECV;
-        op.peer = fc_instance_endpoint(instance, message->peer);
-        op.bytes = is_uneven ? uneven_bytes(instance, lane->position, message) : message->bytes;
-        op.channel = instance->first_channel + message->channel;
-        op.tag = fc_call_tag(instance->serial, message->tag);
-        fc_ops_add(ready, op);
+        fc_op *op = add_operation(last, message->action == FC_SEND ? FC_OP_SEND : FC_OP_RECV,
+                                  fc_plan_send_flags(plan), time, ready);
+        op->nic = self->step.nic;
+        op->peer = fc_instance_endpoint(instance, message->peer);
+        op->bytes = is_uneven ? uneven_bytes(instance, lane->position, message) : message->bytes;
+        op->channel = instance->first_channel + message->channel;
+        op->tag = fc_call_tag(instance->serial, message->tag);
         if (message->action > FC_RECV && pays_to_reduce) /* a receive that reduces */
             lane->unreduced_bytes += message->bytes;
     }
@@ -67,18 +85,9 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
     fc_lane *lane = &self->lanes[last->token];
     const fc_instance *instance = lane->instance;
     const fc_plan *plan = instance->call->plan;
-    fc_op op = {.ready = time,
-                .rank = last->rank,
-                .token = last->token,
-                .context = last->context,
-                .flags = fc_plan_send_flags(plan),
-                .correction = last->correction,
-                .cpu = last->cpu,
-                .profile = last->profile};
     if (lane->unreduced_bytes) {
-        op.kind = FC_OP_REDUCE;
-        op.seconds = (double)lane->unreduced_bytes / plan->reduction_Bps;
-        fc_ops_add(ready, op);
+        add_operation(last, FC_OP_REDUCE, fc_plan_send_flags(plan), time, ready)->seconds =
+            (double)lane->unreduced_bytes / plan->reduction_Bps;
         lane->unreduced_bytes = 0;
         lane->unfinished = 1;
         return true;
@@ -97,9 +106,9 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
             return false;
         lane->next_step = self->step.next;
     } while (self->step.count == 0);
-    issue_step(self, lane, op, ready);
+    issue_step(self, lane, last, time, ready);
     if ((self->steady || (self->step.alike && self->program->may_skip)) && instance->may_repeat)
-        fc_steady_note(self, op.token, step, time);
+        fc_steady_note(self, last->token, step, time);
     return true;
 }
 

@@ -24,13 +24,15 @@ LIBRARY_OBJECTS := $(filter-out objects/sim/worker/main.o, \
 COMMAND_OBJECTS := $(call objects_in,cli)
 PUBLIC_OBJECTS := $(call objects_in,lib)
 REFERENCE_OBJECTS := $(filter-out %/main.o,$(call objects_in,build-tools/reference))
+DERIVE_OBJECTS := $(call objects_in,validate/accuracy/derive)
 TEST_OBJECTS := $(filter-out objects/tests/fuzz/main.o objects/tests/mpi/% objects/tests/released/%, \
 	$(call objects_in,tests))
 
 objects/%.o: %.c
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(COMPILE) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(PUBLIC_OBJECTS) $(REFERENCE_OBJECTS) $(TEST_OBJECTS))
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(COMMAND_OBJECTS) $(PUBLIC_OBJECTS) $(REFERENCE_OBJECTS) \
+	$(DERIVE_OBJECTS) $(TEST_OBJECTS))
 objects/base/installation.o: Makefile
 
 libfabricast_a_SOURCES =
@@ -102,6 +104,11 @@ fabricast_reference_LDADD = $(REFERENCE_OBJECTS) $(LDADD)
 reference: all-local fabricast-reference$(EXEEXT)
 	./fabricast-reference '$(srcdir)'
 
+## "make validate" derives the files of platforms/typical with this.
+EXTRA_PROGRAMS += fabricast-derive
+fabricast_derive_SOURCES =
+fabricast_derive_LDADD = $(DERIVE_OBJECTS) $(LDADD)
+
 ## The programs of a build tree find the catalogue through this link.
 all-local:
 	@test -e fabricast-catalogue || { rm -f fabricast-catalogue; $(LN_S) '$(abs_srcdir)' fabricast-catalogue; }
@@ -152,7 +159,7 @@ check-local: all
 
 .PHONY: bench reference tidy validate
 MEASURED = $(abs_srcdir)/../shared/measured
-validate: all
+validate: all fabricast-derive$(EXEEXT)
 	'$(srcdir)/validate/accuracy/run' ./fabricast '$(MEASURED)' accuracy
 
 clean-local:

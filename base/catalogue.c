@@ -70,6 +70,13 @@ fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, con
     return NULL;
 }
 
+bool fc_catalogue_has_written(const char *folder, const fc_value *value)
+{
+    g_autofree char *root = fc_catalogue_folder(folder);
+    return value && value->at.source && g_str_has_prefix(value->at.source, root) &&
+           value->at.source[strlen(root)] == '/';
+}
+
 char *fc_catalogue_name_of(const fc_value *tree)
 {
     char *name = g_path_get_basename(tree->at.source);

@@ -24,5 +24,8 @@ fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, con
 fc_value *fc_preset_expand(fc_diagnostics *diagnostics, const fc_value *value,
                            const fc_key_table *table);
 
+/* Whether a value, which may be NULL, was read from a file in that folder of the catalogue. */
+bool fc_catalogue_has_written(const char *folder, const fc_value *value);
+
 /* The name of the file that a tree was loaded from, without folder or suffix. */
 char *fc_catalogue_name_of(const fc_value *tree);

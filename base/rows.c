@@ -20,6 +20,14 @@ double fc_rows_largest(const json_t *rows, const char *key)
     return most;
 }
 
+bool fc_rows_any_have(const json_t *rows, const char *key)
+{
+    bool found = false;
+    for (size_t i = 0; i < json_array_size(rows) && !found; i++)
+        found = json_object_get(json_array_get(rows, i), key);
+    return found;
+}
+
 bool fc_rows_any_true(const json_t *rows, const char *key)
 {
     for (size_t i = 0; i < json_array_size(rows); i++)

@@ -20,6 +20,7 @@ typedef enum {
     FC_SHOW_DURATION,  /* a time, in minutes, hours or days when it is long */
     FC_SHOW_MONEY,
     FC_SHOW_MEMORY, /* in GiB */
+    FC_SHOW_RANGE,  /* of times, from the row's "range_low_s" to its "range_high_s" */
 } fc_show;
 
 /* A table leaves out a column whose key no row has. */
@@ -28,8 +29,14 @@ typedef struct {
     fc_show show;
 } fc_column;
 
+#define FC_RANGE_COLUMN                                                                            \
+    {                                                                                              \
+        "range_low_s", "80% range", FC_SHOW_RANGE                                                  \
+    }
+
 bool fc_rows_differ(const json_t *rows, const char *key);
 double fc_rows_largest(const json_t *rows, const char *key); /* 0 when no row has the key */
+bool fc_rows_any_have(const json_t *rows, const char *key);
 bool fc_rows_any_true(const json_t *rows, const char *key);
 
 /* A new array of those rows that have this text under `key`. */

@@ -230,6 +230,23 @@ fc_label fc_format_time(double seconds)
     return scaled(seconds * 1e9, units, seconds == 0);
 }
 
+fc_label fc_format_time_range(double low_s, double high_s)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double ends[] = {low_s * 1e9, high_s * 1e9};
+    size_t unit = 0;
+    for (; unit + 1 < G_N_ELEMENTS(units) && ends[1] >= 999.5; unit++) {
+        ends[0] /= 1000;
+        ends[1] /= 1000;
+    }
+    char texts[2][16];
+    for (int i = 0; i < 2; i++)
+        g_ascii_formatd(texts[i], sizeof texts[i], ends[i] >= 99.95 ? "%.0f" : "%#.3g", ends[i]);
+    fc_label label;
+    g_snprintf(label.text, sizeof label.text, "%s to %s %s", texts[0], texts[1], units[unit]);
+    return label;
+}
+
 fc_label fc_format_bandwidth(double rate)
 {
     static const char *const units[] = {"B/s", "kB/s", "MB/s", "GB/s", "TB/s", "PB/s", NULL};

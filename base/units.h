@@ -22,11 +22,12 @@ typedef struct {
     char text[40];
 } fc_label;
 
-fc_label fc_format_size(uint64_t bytes);   /* exact: "64 KiB", "1 MB", "1,500 B" */
-fc_label fc_format_time(double seconds);   /* four significant digits: "29.40 us" */
-fc_label fc_format_bandwidth(double rate); /* in bytes: "12.50 GB/s" */
-fc_label fc_format_link_rate(double rate); /* in bits: "400 Gb/s" */
-fc_label fc_format_count(uint64_t count);  /* "1,048,576" */
-fc_label fc_format_exact(double number);   /* the shortest of 15 or 17 digits that reads back */
-fc_label fc_format_rate(double rate);      /* a count, with decimals when it is small */
-fc_label fc_format_money(double amount);   /* "1,250" or "12.50" */
+fc_label fc_format_size(uint64_t bytes); /* exact: "64 KiB", "1 MB", "1,500 B" */
+fc_label fc_format_time(double seconds); /* four significant digits: "29.40 us" */
+fc_label fc_format_time_range(double low_s, double high_s); /* three digits: "0.912 to 1.30 ms" */
+fc_label fc_format_bandwidth(double rate);                  /* in bytes: "12.50 GB/s" */
+fc_label fc_format_link_rate(double rate);                  /* in bits: "400 Gb/s" */
+fc_label fc_format_count(uint64_t count);                   /* "1,048,576" */
+fc_label fc_format_exact(double number); /* the shortest of 15 or 17 digits that reads back */
+fc_label fc_format_rate(double rate);    /* a count, with decimals when it is small */
+fc_label fc_format_money(double amount); /* "1,250" or "12.50" */

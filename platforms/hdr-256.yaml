@@ -5,7 +5,6 @@ nodes:
   count: 256
   ranks_per_node: 32
   internal: shm
-  memory_bandwidth: 100GB/s # estimate
   device: cpu
 network:
   link: hdr

@@ -72,13 +72,19 @@ FC_TEST(the_node_and_its_reduction_rate_are_recovered_from_collectives)
                                    {"nodes.internal.ranges.0.overhead", 0.2e-6},
                                    {"nodes.internal.ranges.1.overhead_per_byte", 0.2e-9},
                                    {0}};
-    g_autoptr(json_t) report = calibrate(
-        "nodes: {count: 2, ranks_per_node: 4, device: cpu, internal: shm}\nnetwork: {link: "
-        "edr}\nlibrary: openmpi-4.1",
-        "extends: base.yaml\nnodes: {internal: {overhead: 0.2us, overhead_per_byte: 0.2ns}, "
-        "reduction_rate: 2.5GB/s, cache: {speedup: 2}}",
-        0.02, 1, "--collective allreduce,bcast,allgather --size 8..32MiB --ranks 4 --method osu");
-    g_assert_cmpint(count_covered(report, truths, 0.25), ==, 3);
+    int covered = 0;
+    for (guint32 seed = 1; seed <= 3; seed++) {
+        g_autoptr(json_t) report = calibrate(
+            "nodes: {count: 2, ranks_per_node: 4, device: cpu, internal: shm}\nnetwork: {link: "
+            "edr}\nlibrary: openmpi-4.1",
+            "extends: base.yaml\nnodes: {internal: {overhead: 0.2us, overhead_per_byte: 0.2ns}, "
+            "reduction_rate: 2.5GB/s, cache: {speedup: 2}}",
+            0.02, seed,
+            "--collective allreduce,bcast,allgather --size 8..32MiB --ranks 4 --method osu");
+        covered += count_covered(report, truths, 0.25);
+    }
+    /* The chance that fewer than 7 of nine 95% intervals hold their true value is 1 in 120. */
+    g_assert_cmpint(covered, >=, 7);
 }
 
 FC_TEST(nccl_is_recovered_from_two_nodes_and_then_predicts_eight)
@@ -164,7 +170,7 @@ FC_TEST(points_that_were_fitted_on_stay_out_of_the_summary_however_they_are_sele
 
 FC_TEST(the_calibrated_platform_of_the_catalogue_is_what_its_measurements_give)
 {
-    g_autoptr(json_t) report = fc_test_json("calibrate abci-two-nodes -o again.yaml");
+    g_autoptr(json_t) report = fc_test_json("calibrate abci-full-nodes -o again.yaml");
     g_autoptr(json_t) shipped = fc_test_json("validate abci-allreduce --verdicts false");
     g_autoptr(json_t) again =
         fc_test_json("validate abci-allreduce --verdicts false --platform again.yaml");
@@ -190,7 +196,7 @@ FC_TEST(sizes_beyond_the_logs_keep_the_rate_of_the_link)
     g_autoptr(json_t) run =
         fc_test_json("run --platform fitted.yaml --collective pingpong --size 64MiB");
     assert_near(fc_test_number(run, "results.0.algbw_Bps"), 12.5e9 * 4096 / 4122, 0.01);
-    assert_contains(json_string_value(fc_test_at(report, "measure_next.1")), "up to 16 MiB");
+    assert_contains(json_string_value(fc_test_at(report, "measure_next.2")), "up to 16 MiB");
 }
 
 FC_TEST(a_log_whose_fit_was_replaced_counts_as_a_test_again)

@@ -144,6 +144,7 @@ FC_TEST(a_study_of_several_kinds_has_the_columns_of_each_once)
         "fabricast run --platform edr-64 --ranks 2 --vary "
         "'workload=[{collective: bcast, size: 8}, {kind: overlap, size: 8, compute: 1us}]' | "
         "grep algbw | tr -s ' '");
-    assert_contains(outcome.out,
-                    " size algorithm time compute transfer alone exposed hidden algbw busbw\n");
+    assert_contains(
+        outcome.out,
+        " size algorithm time 80% range compute transfer alone exposed hidden algbw busbw\n");
 }

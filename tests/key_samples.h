@@ -57,7 +57,7 @@ static const char *const sample_files[][2] = {
 #define CALLS                                                                                      \
     "{kind: calls, calls: [{collective: allreduce, size: 96}, {collective: allreduce, size: "      \
     "1536KiB}, "                                                                                   \
-    "{collective: alltoall, size: 32KiB}]}"
+    "{collective: alltoall, size: 32KiB}, {collective: bcast, size: 2KiB}]}"
 
 #define ON_PLAIN(workload) "{platform: plain.yaml, ranks: 6, workload: {" workload "}}"
 #define ON_NCCL(workload)                                                                          \
@@ -99,13 +99,10 @@ static const char *const values_by_type[FC_KEY_INCLUDE] = {
 
 /* For a mapping as a whole, by the id of its table. */
 static const char *const values_by_table[][2] = {
-    {"link", "[sdr, nvlink4]"},
-    {"device", "[k80]"},
-    {"topology", "[switch]"},
-    {"prices", "[example-ndr]"},
-    {"library", "[mpich-4.1, nccl-2.4]"},
-    {"platform", "[edr-64]"},
-    {"workload", "[{collective: allreduce, size: 8}]"},
+    {"link", "[sdr, nvlink4]"},  {"device", "[k80]"},
+    {"typical", "[none]"},       {"topology", "[switch]"},
+    {"prices", "[example-ndr]"}, {"library", "[mpich-4.1, nccl-2.4]"},
+    {"platform", "[edr-64]"},    {"workload", "[{collective: allreduce, size: 8}]"},
     {"group", "[{size: 2}]"},
 };
 
@@ -137,6 +134,9 @@ static const char *const values_by_key[][2] = {
     {"prices.preset", "[example-ndr]"},
     {"corrections.0.library", "[mpich-4.1]"},
     {"factors", "[{8: 5}]"},
+    {"algorithms", "[{0: linear}]"},
+    {"spreads", "[{busy_overhead: 3}]"},
+    {"typical.preset", "[none]"},
     {"library.preset", "[mpich-4.1]"},
     {"model.preset", "[cifar10-quick]"},
     {"library.family", "[nccl, mpi]"},
@@ -246,6 +246,7 @@ static const char *const contexts[][2] = {
     {"faults.0.slowdown faults.0.delay", "{faults: [{rank: 0, slowdown: 9}]}"},
     {"corrections", "{corrections: [{collective: allreduce, library: openmpi-4.1, nodes: 2, ranks: "
                     "6, factors: {8: 2}}]}"},
+    {"nodes.cache_per_rank", "{nodes.cached_bandwidth: 50MB/s}"},
     {"noise.interruptions", "{noise.interruptions: {every: 1us, duration: 1us}}"},
     {"training", "{training: [{set: {step_time: 1ms}}]}"},
     {"prices", "{prices: {node: 1}}"},

@@ -88,7 +88,8 @@ FC_TEST(the_examples_of_the_reference_pages_print_what_they_quote)
 {
     g_auto(GStrv) names = fc_text_words(
         "accuracy calibration collectives commands dlobd explain lessons libraries link-models "
-        "measuring molecular-dynamics planning platforms programs scenarios shortcuts studies "
+        "measuring molecular-dynamics planning platforms programs ranges scenarios shortcuts "
+        "studies "
         "traces "
         "training transformers validation",
         " ");

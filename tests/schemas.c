@@ -58,6 +58,7 @@ static const char *const places[][2] = {
     {"primitive", PLATFORM("primitives: [{@}]")},
     {"line", PLATFORM("primitives: [{collective: bcast, nodes: 2, ranks: 2, lines: [{@}]}]")},
     {"correction", PLATFORM("corrections: [{@}]")},
+    {"typical", PLATFORM("typical: {@}")},
     {"calibration", PLATFORM("calibration: {@}")},
     {"adjust", PLATFORM("adjust: {@}")},
     {"prices", PLATFORM("prices: {@}")},

@@ -77,8 +77,10 @@ FC_TEST(real_osu_logs_are_read_whole)
 
 FC_TEST(the_first_command_of_the_readme_sets_predictions_beside_measurements)
 {
-    g_auto(fc_outcome) outcome = fc_test_shell("fabricast validate abci-allreduce");
-    assert_contains(outcome.out, "measured  predicted");
-    assert_contains(outcome.out, "Absolute error over 18 points");
+    g_auto(fc_outcome) outcome = fc_test_shell("fabricast validate abci-16-nodes");
+    g_auto(GStrv) lines = g_strsplit(outcome.out, "\n", -1);
+    g_assert_cmpuint(g_strv_length(lines), <, 40);
+    assert_contains(outcome.out, "measured  predicted        80% range");
+    assert_contains(outcome.out, "Absolute error over 12 points");
     g_assert_cmpstr(outcome.err, ==, "");
 }

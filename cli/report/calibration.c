@@ -17,10 +17,9 @@ static const fc_column log_columns[] = {
 };
 
 static const fc_column parameter_columns[] = {
-    {"key", "parameter", FC_SHOW_TEXT},
-    {"from_bytes", "from", FC_SHOW_SIZE},
-    {"text", "value", FC_SHOW_TEXT},
-    {"interval", "95% interval", FC_SHOW_TEXT},
+    {"key", "parameter", FC_SHOW_TEXT}, {"from_bytes", "from", FC_SHOW_SIZE},
+    {"text", "value", FC_SHOW_TEXT},    {"interval", "95% interval", FC_SHOW_TEXT},
+    {"mark", "", FC_SHOW_TEXT},
 };
 
 static void write_list(GString *out, const char *heading, const json_t *items)
@@ -69,13 +68,24 @@ static json_t *gather_runs(const json_t *logs)
     return rows;
 }
 
+static void write_parameters(GString *out, const json_t *parameters)
+{
+    g_autoptr(json_t) rows = json_deep_copy(parameters);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        if (json_object_get(json_array_get(rows, i), "from_other_machines"))
+            json_object_set_new(json_array_get(rows, i), "mark", json_string("*"));
+    fc_table_write(out, rows, parameter_columns, G_N_ELEMENTS(parameter_columns));
+    if (fc_rows_any_have(rows, "mark"))
+        g_string_append(out, "\n* Other values fit the logs as well, so the fit prefers what other "
+                             "machines showed.\n");
+}
+
 void fc_calibration_write(GString *out, const json_t *report)
 {
     g_autoptr(json_t) logs = gather_runs(json_object_get(report, "logs"));
     fc_table_write(out, logs, log_columns, G_N_ELEMENTS(log_columns));
-    fc_table_write(g_string_append_c(out, '\n'), json_object_get(report, "parameters"),
-                   parameter_columns, G_N_ELEMENTS(parameter_columns));
-    write_list(out, "\nTo determine the rest, measure:\n", json_object_get(report, "measure_next"));
+    write_parameters(g_string_append_c(out, '\n'), json_object_get(report, "parameters"));
+    write_list(out, "\nTo be surer, measure:\n", json_object_get(report, "measure_next"));
     write_list(
         out, "\nThis machine is slower than its hardware should be, and the platform now is too:\n",
         json_object_get(report, "shortfalls"));

@@ -5,11 +5,17 @@
 #include "cli/report/notes.h"
 
 static const fc_column point_columns[] = {
-    {"time", "time", FC_SHOW_TEXT},           {"rank", "rank", FC_SHOW_COUNT},
-    {"atoms", "atoms", FC_SHOW_COUNT},        {"bytes", "size", FC_SHOW_SIZE},
-    {"algorithm", "algorithm", FC_SHOW_TEXT}, {"protocol", "protocol", FC_SHOW_TEXT},
-    {"measured_s", "measured", FC_SHOW_TIME}, {"predicted_s", "predicted", FC_SHOW_TIME},
-    {"error", "error", FC_SHOW_ERROR},        {"mark", "", FC_SHOW_TEXT},
+    {"time", "time", FC_SHOW_TEXT},
+    {"rank", "rank", FC_SHOW_COUNT},
+    {"atoms", "atoms", FC_SHOW_COUNT},
+    {"bytes", "size", FC_SHOW_SIZE},
+    {"algorithm", "algorithm", FC_SHOW_TEXT},
+    {"protocol", "protocol", FC_SHOW_TEXT},
+    {"measured_s", "measured", FC_SHOW_TIME},
+    {"predicted_s", "predicted", FC_SHOW_TIME},
+    FC_RANGE_COLUMN,
+    {"error", "error", FC_SHOW_ERROR},
+    {"mark", "", FC_SHOW_TEXT},
 };
 
 static const fc_column run_columns[] = {
@@ -25,6 +31,7 @@ static const fc_column run_columns[] = {
     {"ranks", "ranks", FC_SHOW_COUNT},
     {"measured_samples_per_s", "measured", FC_SHOW_RATE},
     {"predicted_samples_per_s", "predicted", FC_SHOW_RATE},
+    {"rates", "80% range", FC_SHOW_RATE},
     {"error", "error", FC_SHOW_ERROR},
     {"mark", "", FC_SHOW_TEXT},
 };
@@ -32,7 +39,7 @@ static const fc_column run_columns[] = {
 static const fc_column summary_columns[] = {
     {"part", "absolute error", FC_SHOW_TEXT},      {"points", "points", FC_SHOW_COUNT},
     {"median_abs_error", "median", FC_SHOW_SHARE}, {"mean_abs_error", "mean", FC_SHOW_SHARE},
-    {"max_abs_error", "worst", FC_SHOW_SHARE},
+    {"max_abs_error", "worst", FC_SHOW_SHARE},     {"within_range", "in range", FC_SHOW_SHARE},
 };
 
 static void add_heading(fc_report *report, const json_t *point, bool fitted)
@@ -65,12 +72,13 @@ static void add_parts(json_t *rows, const json_t *parts)
     }
 }
 
-static void add_summary(fc_report *report, const json_t *summary)
+static void add_summary(fc_report *report, const json_t *summary, bool has_ranges)
 {
     int count = (int)fc_json_get_number(summary, "points");
     g_autoptr(json_t) rows = json_array();
     add_parts(rows, json_object_get(summary, "by_size"));
     add_parts(rows, json_object_get(summary, "by_nodes"));
+    fc_rows_drop(rows, has_ranges ? "" : "within_range");
     fc_report_add_table(report, "Absolute error by size and by scale", rows, summary_columns,
                         G_N_ELEMENTS(summary_columns));
     if (count)
@@ -83,6 +91,10 @@ static void add_summary(fc_report *report, const json_t *summary)
     else
         fc_report_add_text(report, FC_TEXT_LEAD,
                            "No point is left to test on, so there is no summary.");
+    if (count && has_ranges)
+        fc_report_add_text(report, FC_TEXT_LEAD,
+                           "%.0f of the %d measured times lie inside their range.",
+                           count * fc_json_get_number(summary, "within_range"), count);
 }
 
 /* The training runs of one file, from the point `first` on, share a table. Returns how many they
@@ -98,6 +110,15 @@ static size_t add_runs(fc_report *report, const json_t *points, size_t first)
         json_object_set_new(row, "mark",
                             json_is_true(json_object_get(row, "fitted")) ? json_string("fitted on")
                                                                          : NULL);
+        double samples = fc_json_get_number(row, "predicted_samples_per_s") *
+                         fc_json_get_number(row, "predicted_s");
+        if (json_object_get(row, "circumstances"))
+            json_object_set_new(
+                row, "rates",
+                json_sprintf(
+                    "%s to %s",
+                    fc_format_rate(samples / fc_json_get_number(row, "range_high_s")).text,
+                    fc_format_rate(samples / fc_json_get_number(row, "range_low_s")).text));
         json_array_append_new(rows, row);
     }
     fc_report_add_text(
@@ -152,6 +173,7 @@ void fc_comparison_report(fc_report *report, const json_t *document)
             fc_report_add_text(report, FC_TEXT_LEAD, "%s", fc_json_get_text(curve, "text"));
     }
     report->part = FC_WHOLE_DOCUMENT;
-    add_summary(report, json_object_get(document, "summary"));
+    add_summary(report, json_object_get(document, "summary"),
+                fc_rows_any_have(points, "circumstances"));
     fc_notes_add_congestion(report, points);
 }

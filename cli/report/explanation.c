@@ -76,6 +76,11 @@ static void add_remarks(fc_report *report, const json_t *result)
                                fc_json_get_text(result, "lower_bound_from"),
                                fc_format_time(fc_json_get_number(result, "lower_bound_s")).text,
                                fc_json_get_number(result, "over_lower_bound"));
+    if (json_object_get(result, "circumstances"))
+        g_string_append_printf(text, "Four real runs in five should take %s. ",
+                               fc_format_time_range(fc_json_get_number(result, "range_low_s"),
+                                                    fc_json_get_number(result, "range_high_s"))
+                                   .text);
     if (json_object_get(result, "time_min_s"))
         g_string_append_printf(text, "Over the seeds it takes from %s to %s.",
                                fc_format_time(fc_json_get_number(result, "time_min_s")).text,
@@ -134,6 +139,7 @@ static void add_all(fc_report *report, const json_t *document)
                                     {"protocol", "protocol", FC_SHOW_TEXT},
                                     {"slowest_job", "slowest job", FC_SHOW_TEXT},
                                     {"time_s", "time", FC_SHOW_TIME},
+                                    FC_RANGE_COLUMN,
                                     {"held_time_s", "algorithm held", FC_SHOW_TIME},
                                     {"speedup", "speed-up", FC_SHOW_FACTOR},
                                     {"compute", "compute", FC_SHOW_SHARE},

@@ -21,7 +21,13 @@ void fc_notes_add_algorithms(fc_report *report, const json_t *rows)
             parts && json_array_size(rows) <= MOST_COMPOSITIONS
                 ? g_strdup_printf("%s is %s", fc_json_get_text(row, "algorithm"), parts)
                 : NULL;
-        const char *own[] = {composition, fc_json_get_text(row, "fallback")};
+        g_autofree char *inference =
+            json_object_get(row, "inferred")
+                ? g_strdup_printf("%s is inferred from the calibration's logs, and is not what the "
+                                  "library's rules choose",
+                                  fc_json_get_text(row, "algorithm"))
+                : NULL;
+        const char *own[] = {composition, fc_json_get_text(row, "fallback"), inference};
         for (size_t j = 0; j < G_N_ELEMENTS(own); j++)
             if (own[j] && !json_object_get(seen, own[j])) {
                 fc_report_add_text(report, FC_TEXT_REMARK, "%s.", own[j]);
@@ -89,6 +95,31 @@ static void note_workloads(fc_report *report, const json_t *results)
     }
 }
 
+static double range_factor(const json_t *result)
+{
+    return fc_json_get_number(result, "range_high_s") / fc_json_get_number(result, "range_low_s");
+}
+
+/* Names the measurement that would narrow a range most. */
+static void note_measurement(fc_report *report, const json_t *results)
+{
+    const json_t *best = NULL;
+    double most = 1;
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        const json_t *result = json_array_get(results, i);
+        double gain = json_object_get(result, "measure_next")
+                          ? range_factor(result) / fc_json_get_number(result, "narrowed_range")
+                          : 0;
+        best = gain > most ? result : best;
+        most = MAX(most, gain);
+    }
+    if (best)
+        fc_report_add_text(report, FC_TEXT_NOTE,
+                           "Calibrating on %s would narrow a range from a factor of %.1f to %.1f.",
+                           fc_json_get_text(best, "measure_next"), range_factor(best),
+                           fc_json_get_number(best, "narrowed_range"));
+}
+
 void fc_notes_add_congestion(fc_report *report, const json_t *rows)
 {
     double most = fc_rows_largest(rows, "congestion");
@@ -106,12 +137,13 @@ void fc_notes_add(fc_report *report, const json_t *document)
     note_baseline(report, json_object_get(document, "baseline"), results);
     note_losses(report, results);
     note_workloads(report, results);
+    note_measurement(report, results);
     fc_notes_add_congestion(report, results);
     if (fc_rows_any_true(results, "depends_on_seed") && fc_rows_largest(results, "repeat") == 0 &&
         !fc_rows_differ(results, "seed"))
         fc_report_add_text(report, FC_TEXT_NOTE,
                            "Hashed routes, placement, noise or skew depend on the seed; --repeat 5 "
-                           "gives the range.");
+                           "gives the least and the most.");
     if (fc_rows_any_true(results, "example_prices"))
         fc_report_add_text(
             report, FC_TEXT_NOTE,

@@ -46,6 +46,7 @@ static void add_candidates(fc_report *report, const json_t *by_cost, const char 
     const fc_column columns[] = {{"candidate", "candidate", FC_SHOW_TEXT},
                                  {"cost", cost, FC_SHOW_MONEY},
                                  {"time_s", "time", FC_SHOW_TIME},
+                                 FC_RANGE_COLUMN,
                                  {"time_min_s", "least", FC_SHOW_TIME},
                                  {"time_max_s", "most", FC_SHOW_TIME},
                                  {"held_time_s", "algorithm held", FC_SHOW_TIME},

@@ -86,8 +86,7 @@ static json_t *pack_column(const json_t *rows, size_t count, const fc_column *co
     g_autoptr(json_t) cells = json_array();
     bool is_used = false;
     for (size_t i = 0; i < count; i++) {
-        g_autofree char *cell =
-            fc_table_cell(json_object_get(json_array_get(rows, i), column->key), column->show);
+        g_autofree char *cell = fc_table_cell_in(json_array_get(rows, i), column);
         is_used |= *cell != '\0';
         json_array_append_new(cells, fc_json_text(cell));
     }

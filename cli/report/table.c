@@ -79,6 +79,7 @@ char *fc_table_cell(const json_t *value, fc_show show)
     case FC_SHOW_SIZE:
         return g_strdup(fc_format_size((uint64_t)number).text);
     case FC_SHOW_TIME:
+    case FC_SHOW_RANGE:
         return g_strdup(fc_format_time(number).text);
     case FC_SHOW_BANDWIDTH:
         return g_strdup(number > 0 ? fc_format_bandwidth(number).text : "-");
@@ -108,13 +109,21 @@ char *fc_table_cell(const json_t *value, fc_show show)
     return g_string_free(printable, FALSE);
 }
 
+char *fc_table_cell_in(const json_t *row, const fc_column *column)
+{
+    if (column->show != FC_SHOW_RANGE)
+        return fc_table_cell(json_object_get(row, column->key), column->show);
+    double low_s = fc_json_get_number(row, "range_low_s"),
+           high_s = fc_json_get_number(row, "range_high_s");
+    return g_strdup(low_s < high_s ? fc_format_time_range(low_s, high_s).text : "");
+}
+
 /* The width of a column, or 0 when no row has it. */
 static int column_width(const json_t *rows, const fc_column *column)
 {
     long width = 0;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        g_autofree char *cell =
-            fc_table_cell(json_object_get(json_array_get(rows, i), column->key), column->show);
+        g_autofree char *cell = fc_table_cell_in(json_array_get(rows, i), column);
         width = MAX(width, g_utf8_strlen(cell, -1));
     }
     return width ? (int)MAX(width, g_utf8_strlen(column->heading, -1)) : 0;
@@ -130,10 +139,8 @@ void fc_table_write(GString *out, const json_t *rows, const fc_column *columns, 
         for (size_t j = 0; j < count; j++) {
             if (widths[j] == 0)
                 continue;
-            g_autofree char *cell =
-                i ? fc_table_cell(json_object_get(json_array_get(rows, i - 1), columns[j].key),
-                                  columns[j].show)
-                  : g_strdup(columns[j].heading);
+            g_autofree char *cell = i ? fc_table_cell_in(json_array_get(rows, i - 1), &columns[j])
+                                      : g_strdup(columns[j].heading);
             int padding = widths[j] - (int)g_utf8_strlen(cell, -1);
             int before = columns[j].show == FC_SHOW_TEXT ? 0 : padding;
             g_string_append_printf(line, "%*s%s%*s  ", before, "", cell, padding - before, "");

@@ -9,6 +9,9 @@ void fc_table_write(GString *out, const json_t *rows, const fc_column *columns, 
 /* A value as a table shows it. The caller frees it. */
 char *fc_table_cell(const json_t *value, fc_show show);
 
+/* The same for a row's cell in a column. */
+char *fc_table_cell_in(const json_t *row, const fc_column *column);
+
 /* Copies of the results, with one for each job where a result has several. */
 json_t *fc_rows_of_jobs(const json_t *results);
 

@@ -194,8 +194,13 @@ void fc_plan_describe(const fc_plan *plan, json_t *result)
                   "radix", optional_count(algorithm->uses & FC_USES_RADIX, method->radix), "window",
                   optional_count(has_window, method->window), "parts", name_parts(plan), "fallback",
                   plan->fallbacks->len ? json_string(plan->fallbacks->str) : NULL));
-    if (plan->correction != 1)
-        json_object_set_new(result, "correction", json_real(plan->correction));
+    if (plan->correction.factor != 1)
+        json_object_set_new(result, "correction", json_real(plan->correction.factor));
+    if (plan->correction.measured_nodes)
+        json_object_set_new(result, "measured_nodes",
+                            json_integer(plan->correction.measured_nodes));
+    if (plan->is_inferred)
+        json_object_set_new(result, "inferred", json_true());
     if (plan->is_extrapolated)
         json_object_set_new(result, "extrapolated", json_true());
     if (algorithm->collective == FC_PINGPONG)

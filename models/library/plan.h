@@ -32,8 +32,9 @@ typedef struct {
     double launch_s;                 /* the time before a rank's first message */
     bool copies_own_data; /* `launch_s` is the time for that copy, of a block of the mean size */
     bool is_uncached;     /* its data is more than a rank's share of the caches */
-    double correction;    /* multiplies all its costs; see ../platform/corrections.h */
-    double reduction_Bps; /* 0 where adding up takes no time of its own */
+    fc_correction correction; /* its factor multiplies all the costs of the call */
+    bool is_inferred;         /* the algorithm is that of a correction, and not that of the rules */
+    double reduction_Bps;     /* 0 where adding up takes no time of its own */
     fc_nccl_hop inside, between; /* inside a node and between nodes; calibration starts from them */
     fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */
     fc_layout *layout; /* NULL if nothing has needed it */

@@ -57,8 +57,6 @@ static bool price_from_curves(fc_diagnostics *diagnostics, const fc_call_request
 
 static bool overrides_library(const fc_call_request *request, const fc_plan *plan)
 {
-    if (!request->algorithm)
-        return false;
     fc_platform unwatched = *plan->platform;
     unwatched.usage = NULL;
     fc_call_request automatic = *request;
@@ -71,21 +69,29 @@ static bool overrides_library(const fc_call_request *request, const fc_plan *pla
     return !usual || usual->method.algorithm != plan->method.algorithm;
 }
 
-static void find_correction(const fc_call_request *request, fc_plan *plan)
+static fc_corrected_call corrected_call(const fc_call_request *request, const fc_plan *plan)
 {
-    if (plan->call.ranks == 1 || plan->platform->corrections->len == 0)
-        return;
     const fc_platform *platform = plan->platform;
-    fc_corrected_call call = {request->collective,
-                              plan->nodes,
-                              plan->call.ranks,
-                              plan->protocol ? platform->library.nccl_name
-                                             : platform->library.mpi_name,
-                              plan->method.algorithm->name,
-                              platform->node.device_buffers,
-                              overrides_library(request, plan)};
-    plan->correction = fc_corrections_factor(platform->corrections, call, plan->bytes);
-    fc_platform_note_use(platform, plan->correction != 1 ? FC_USED_CORRECTION : 0);
+    return (fc_corrected_call){.collective = request->collective,
+                               .nodes = plan->nodes,
+                               .ranks = plan->call.ranks,
+                               .library = plan->protocol ? platform->library.nccl_name
+                                                         : platform->library.mpi_name,
+                               .device_buffers = platform->node.device_buffers};
+}
+
+static void find_correction(const fc_call_request *request, bool is_named, fc_plan *plan)
+{
+    const fc_platform *platform = plan->platform;
+    if (plan->call.ranks == 1 || !fc_corrections_have(platform->corrections, request->collective))
+        return;
+    fc_corrected_call call = corrected_call(request, plan);
+    call.algorithm = plan->method.algorithm->name;
+    call.window = plan->method.window;
+    call.overrides_library = is_named && overrides_library(request, plan);
+    plan->correction = fc_corrections_find(platform->corrections, call, plan->bytes);
+    fc_platform_note_use(
+        platform, plan->correction.factor != 1 || plan->is_inferred ? FC_USED_CORRECTION : 0);
 }
 
 static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, fc_plan *plan)
@@ -101,7 +107,10 @@ static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, 
         return;
     bool wants_nccl = named ? named->nccl != NULL : under_nccl;
     if (!wants_nccl || !fc_plan_choose_nccl(diagnostics, request, named, plan))
-        fc_plan_choose_mpi(diagnostics, request, named, plan);
+        fc_plan_choose_mpi(diagnostics, request, named,
+                           fc_corrections_algorithm(plan->platform->corrections,
+                                                    corrected_call(request, plan), plan->bytes),
+                           plan);
     if (fc_is_ok(diagnostics))
         check_precondition(diagnostics, request, plan);
     if (fc_is_ok(diagnostics) && !plan->protocol && plan->platform->library.lacks_mpi_settings)
@@ -110,7 +119,7 @@ static void choose(fc_diagnostics *diagnostics, const fc_call_request *request, 
                 "sets the two apart; give --library mpi to use MPI's",
                 fc_collectives[collective].name);
     if (fc_is_ok(diagnostics))
-        find_correction(request, plan);
+        find_correction(request, named, plan);
     if (fc_is_ok(diagnostics) && plan->lua_algorithms->len)
         fc_lua_algorithms_prove_in_call(diagnostics, plan->lua_algorithms, &plan->call);
 }
@@ -140,7 +149,7 @@ fc_plan *fc_plan_new(fc_diagnostics *diagnostics, const fc_call_request *request
                       .members = members,
                       .nodes = ranks,
                       .ranks_per_node = 1,
-                      .correction = 1,
+                      .correction = {.factor = 1},
                       .fallbacks = g_string_new(NULL),
                       .lua_algorithms = g_ptr_array_new_with_free_func(fc_lua_algorithm_free)};
     const fc_collective *collective = &fc_collectives[request->collective];

@@ -7,10 +7,11 @@
 void fc_plan_set_data(fc_diagnostics *diagnostics, const fc_call_request *request, uint64_t seed,
                       fc_plan *plan);
 
-/* These set the method and its costs. `named` is NULL for the library's choice. NCCL returns false
- * if it has no algorithm for the collective. */
+/* These set the method and its costs. `named` is NULL for the library's choice, and `inferred`
+ * unless the platform's logs showed another. NCCL returns false if it has no algorithm for the
+ * collective. */
 void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
-                        const fc_algorithm *named, fc_plan *plan);
+                        const fc_algorithm *named, const fc_algorithm *inferred, fc_plan *plan);
 bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *request,
                          const fc_algorithm *named, fc_plan *plan);
 

@@ -180,9 +180,9 @@ static bool same_value(const fc_value *a, const fc_value *b)
     return true;
 }
 
-static bool same_blocks(GBytes *a, GBytes *b)
+bool fc_call_requests_share_blocks(const fc_call_request *a, const fc_call_request *b)
 {
-    return a && b ? g_bytes_equal(a, b) : a == b;
+    return a->blocks && b->blocks ? g_bytes_equal(a->blocks, b->blocks) : a->blocks == b->blocks;
 }
 
 static bool same_parameters(const fc_algorithm_parameters *a, const fc_algorithm_parameters *b)
@@ -196,7 +196,7 @@ gboolean fc_call_request_equal(const void *left, const void *right)
     const fc_call_request *a = left, *b = right;
     return a->collective == b->collective && a->root == b->root && a->bytes == b->bytes &&
            a->bytes_are_total == b->bytes_are_total && a->element_bytes == b->element_bytes &&
-           same_value(a->sizes, b->sizes) && same_blocks(a->blocks, b->blocks) &&
+           same_value(a->sizes, b->sizes) && fc_call_requests_share_blocks(a, b) &&
            a->has_skew == b->has_skew && a->skew == b->skew &&
            same_value(a->algorithm, b->algorithm) && same_value(a->within, b->within) &&
            same_value(a->between, b->between) && same_parameters(&a->parameters, &b->parameters) &&

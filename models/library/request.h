@@ -76,3 +76,6 @@ gboolean fc_call_request_equal(const void *left, const void *right);
 
 /* The size of the datatype that a key names, or 0. */
 uint64_t fc_read_element_bytes(fc_diagnostics *diagnostics, const fc_value *map, const char *key);
+
+/* Whether two requests have the same uneven blocks, or both have none. */
+bool fc_call_requests_share_blocks(const fc_call_request *a, const fc_call_request *b);

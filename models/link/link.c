@@ -264,6 +264,28 @@ static fc_link_range read_usual_costs(const fc_value *value, const fc_link *link
     return read_costs(&quiet, preset, (fc_link_range){0});
 }
 
+/* `map` is the expanded link, in which each value remembers the file that gave it. */
+static void note_estimates(const fc_value *map, fc_link *link)
+{
+    static const struct {
+        const char *key;
+        unsigned cost;
+    } costs[] = {{"latency", FC_ESTIMATES_LATENCY},
+                 {"latency_per_byte", FC_ESTIMATES_LATENCY_PER_BYTE},
+                 {"overhead", FC_ESTIMATES_OVERHEAD},
+                 {"send_overhead", FC_ESTIMATES_OVERHEAD},
+                 {"receive_overhead", FC_ESTIMATES_OVERHEAD},
+                 {"overhead_per_byte", FC_ESTIMATES_OVERHEAD_PER_BYTE}};
+    for (guint i = 0; i < fc_value_count(map) && !link->is_built_in; i++)
+        link->is_built_in = fc_catalogue_has_written(FC_LINK_FOLDER, fc_value_item(map, i));
+    link->estimates = link->is_built_in ? UINT_MAX : 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++) {
+        const fc_value *cost = fc_value_get(map, costs[i].key);
+        if (cost && !fc_catalogue_has_written(FC_LINK_FOLDER, cost))
+            link->estimates &= ~costs[i].cost;
+    }
+}
+
 fc_link *fc_link_read(fc_diagnostics *diagnostics, const fc_value *value)
 {
     g_autoptr(fc_value) map = expand(diagnostics, value);
@@ -277,6 +299,7 @@ fc_link *fc_link_read(fc_diagnostics *diagnostics, const fc_value *value)
     fc_keys_fill(diagnostics, map, &fc_link_keys, link);
     read_ranges(diagnostics, map, link);
     link->usual = read_usual_costs(value, link);
+    note_estimates(map, link);
     require_costs(diagnostics, map, link);
     link->rdma_header_bytes = MIN(link->rdma_header_bytes, link->packet_overhead_bytes);
     if (link->protocol == FC_PROTOCOL_EAGER)

@@ -36,6 +36,14 @@ typedef struct {
     double latency_s, overhead_s, overhead_s_per_byte;
 } fc_transport_costs;
 
+/* The costs of a link that neither a platform nor a user's file of the link states. */
+enum {
+    FC_ESTIMATES_LATENCY = 1 << 0,
+    FC_ESTIMATES_LATENCY_PER_BYTE = 1 << 1,
+    FC_ESTIMATES_OVERHEAD = 1 << 2,
+    FC_ESTIMATES_OVERHEAD_PER_BYTE = 1 << 3,
+};
+
 typedef struct {
     char *name, *family, *description, *transport;
     double bandwidth_Bps; /* of the wire, in each direction */
@@ -51,6 +59,8 @@ typedef struct {
     bool async_progress;
     bool has_named_transport; /* the platform names a transport, instead of the link's default */
     bool over_sockets;        /* its transport has no RDMA */
+    bool is_built_in;         /* it starts from a preset of the catalogue */
+    unsigned estimates;
     fc_registration registration;
     fc_link_range own;   /* the costs that its top-level keys give, which ranges may override */
     fc_link_range usual; /* the costs of its unmodified preset; all 0 without a preset */

@@ -105,14 +105,17 @@ static const fc_key node_rows[] = {
      .meaning =
          "`switch` gives each rank one internal link, and `mesh` gives each pair of ranks one"},
     {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, memory_Bps),
-     .default_text = "no limit", .meaning = "Shared by all of a node's copies through host memory"},
-    {"cached_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, cached_Bps), .default_text = "none",
+     .default_text = "[typical](platforms.md#typical-costs) with `shm`, else no limit",
+     .meaning = "Shared by all of a node's copies through host memory"},
+    {"cached_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, cached_Bps),
+     .default_text = "typical where `memory_bandwidth` is, else none",
      .meaning = "Takes the place of `memory_bandwidth` for the messages inside a node whose data "
                 "stays in the caches"},
     {"cache_per_rank", FC_KEY_SIZE, "2MiB", FC_FIELD(fc_node, cache_per_rank_bytes),
      .meaning = "The most data that a call or a single message can have, in all, to get the "
                 "`cached_bandwidth`"},
-    {"busy_overhead", FC_KEY_TIME, "0s", FC_FIELD(fc_node, busy_overhead_s),
+    {"busy_overhead", FC_KEY_TIME, FC_FIELD(fc_node, busy_overhead_s),
+     .default_text = "typical with `shm`, else 0",
      .meaning = "What each MPI message costs the CPU at each end, beyond the link's `overhead`, "
                 "when the job fills its nodes. It falls in proportion to 0 at two ranks on a node"},
     {"pcie", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "no limit",

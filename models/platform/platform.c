@@ -19,8 +19,12 @@ static const fc_key calibration_rows[] = {
     {"shortfalls", FC_KEY_ANY,
      .meaning = "Where the logs stay below the hardware's [ceilings](calibration.md#ceilings)"},
     {"intervals", FC_KEY_ANY, .meaning = "Each parameter's 95% interval, or `undetermined`"},
+    {"uncertainty", FC_KEY_ANY,
+     .meaning = "For the parameters that are uncertain together: the `spread` of each, as a factor "
+                "of one standard deviation, and its strongest correlations with the others"},
     {"measure_next", FC_KEY_ANY,
-     .meaning = "The measurements that would determine the remaining parameters"},
+     .meaning =
+         "The measurements that would narrow the ranges and determine the remaining parameters"},
     {0}};
 static const fc_key_table calibration_keys = {
     "calibration", "calibration", calibration_rows,
@@ -43,6 +47,9 @@ static const fc_key platform_rows[] = {
     {"libraries", FC_KEY_MAPPING, .shape = FC_BY_NAME, .table = &fc_library_settings_keys,
      .meaning = "Settings that apply only under one library"},
     {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "The costs of NCCL's protocols"},
+    {"typical", FC_KEY_MAPPING, .table = &fc_typical_keys,
+     .default_text = "`measured-clusters`; with a `calibration`, `none`",
+     .meaning = "The costs of MPI that apply where the platform gives none"},
     {"faults", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &fc_fault_keys,
      .meaning = "Slow or failed cables, switches and ranks"},
     {"noise", FC_KEY_MAPPING, .table = &fc_noise_keys, .meaning = "Seeded random variation"},
@@ -74,8 +81,7 @@ static const fc_key_table priced_keys = {.what = "a platform", .rows = priced_ro
  * file with its own `primitives` describes the machine on which those were measured. */
 static void note_overrides(const fc_value *own, fc_value *overrides)
 {
-    g_autofree char *presets = fc_catalogue_folder(FC_PLATFORM_FOLDER "/");
-    if (!own->at.source || g_str_has_prefix(own->at.source, presets) ||
+    if (!own->at.source || fc_catalogue_has_written(FC_PLATFORM_FOLDER, own) ||
         fc_value_get(own, "primitives"))
         return;
     for (guint i = 0; i < fc_value_count(own); i++)
@@ -137,7 +143,7 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
     if (value->text) {
         g_autofree char *path = fc_value_path(value);
         bool is_file = fc_name_index(key, "preset link uplink global_link transport internal pcie "
-                                          "device library rules_file prices") >= 0 &&
+                                          "device library rules_file prices typical") >= 0 &&
                        strpbrk(value->text, "./") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
         g_autofree char *whole = is_file ? g_canonicalize_filename(path, NULL) : NULL;
         return fc_value_scalar(whole ? whole : value->text, FC_NOWHERE);
@@ -191,6 +197,7 @@ fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
         fc_fail(diagnostics, nodes->at, "the platform is above the limit of 2^24 ranks");
     if (!fc_is_ok(diagnostics))
         return NULL;
+    fc_typical_apply(diagnostics, tree, platform);
     fc_faults_read(diagnostics, fc_read_list(diagnostics, tree, "faults"), platform->topology,
                    fc_platform_ranks(platform), platform->faults, platform->slow_ranks);
     platform->noise = fc_noise_read(diagnostics, fc_value_get(tree, "noise"));

@@ -7,6 +7,7 @@
 #include "models/platform/node.h"
 #include "models/platform/primitives.h"
 #include "models/platform/routing/router.h"
+#include "models/platform/typical.h"
 #include "models/platform/usage.h"
 
 typedef struct fc_platform {
@@ -20,6 +21,7 @@ typedef struct fc_platform {
     bool sharp;      /* reduction in the switches is usable, which it is not over sockets */
     bool asks_for_sharp;
     fc_library library;
+    fc_typical typical;
     GArray *faults; /* of fc_faulty_part, as the file lists them */
     GArray *slow_ranks;
     fc_noise noise;

@@ -102,6 +102,8 @@ static void survey_node(survey *self)
     holds[FC_HAS_CACHED_BANDWIDTH] = copies_inside && node->cached_Bps > 0;
     holds[FC_FILLS_NODES] = self->uses & (FC_SENT_BY_MPI | FC_INSIDE(FC_SENT_BY_MPI)) &&
                             self->executor->fabric->occupancy > 0;
+    holds[FC_TAKES_TYPICAL_COSTS] = (leaves_node && self->platform->typical.suits_network) ||
+                                    (is_inside && self->platform->typical.suits_node);
     holds[FC_PACKS_BLOCKS] = self->uses & FC_USED_PACKING;
     holds[FC_IS_CORRECTED] =
         self->uses & FC_USED_CORRECTION || self->platform->corrections->len == 0;

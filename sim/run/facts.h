@@ -50,6 +50,7 @@ typedef enum {
     FC_FILLS_NODES, /* MPI sends messages, and a node has more than two ranks */
     FC_PACKS_BLOCKS,
     FC_IS_CORRECTED,
+    FC_TAKES_TYPICAL_COSTS, /* or would, if they were not turned off */
     FC_USES_DISK,
     FC_ADDS_UP,
     FC_COPIES,

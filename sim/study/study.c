@@ -87,6 +87,13 @@ static bool depends_on_seed(const expansion *self)
            (placement && placement->text && fc_name_equal(placement->text, "random"));
 }
 
+static fc_point_links links_of(const fc_platform *platform)
+{
+    const fc_link *internal = platform->node.internal;
+    return (fc_point_links){platform->node.nics * fc_link_wire_rate(platform->link),
+                            platform->link->is_built_in, internal && internal->is_built_in};
+}
+
 static void add_point(const expansion *self, const fc_value *scenario, const fc_value *workload,
                       const fc_environment *environment)
 {
@@ -99,7 +106,8 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                                 "workload", self->kind->name),
                       .choices = json_object(),
                       .settings = fc_value_ref(self->one->settings),
-                      .overrides = fc_value_ref(self->one->overrides)};
+                      .overrides = fc_value_ref(self->one->overrides),
+                      .links = links_of(self->platform)};
     fc_value_set(&point.scenario, "workload", workload);
     self->kind->describe(self->diagnostics, workload, environment, point.result);
     const fc_link_model *model = self->options.link_model;

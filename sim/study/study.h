@@ -5,6 +5,12 @@
 
 #include "sim/run/run.h"
 
+/* What the range of a result needs to know of its platform's links. */
+typedef struct {
+    double node_Bps; /* the payload that a node's NICs can send */
+    bool network_is_preset, internal_is_preset;
+} fc_point_links;
+
 typedef struct {
     fc_value *platform, *scenario; /* with all settings applied */
     const fc_workload_kind *kind;
@@ -16,6 +22,7 @@ typedef struct {
                              warnings */
     /* As in fc_case, to warn of those that have no effect. Either may be NULL. */
     fc_value *settings, *overrides;
+    fc_point_links links;
 } fc_point;
 
 typedef GArray fc_study; /* of fc_point */

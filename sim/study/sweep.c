@@ -5,6 +5,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <sched.h>
 
+#include "sim/study/range/range.h"
 #include "sim/study/runs.h"
 #include "sim/study/unused.h"
 
@@ -199,5 +200,6 @@ void fc_sweep_run(fc_diagnostics *diagnostics, fc_study *study, const fc_sweep_o
             conclude(fc_study_point(study, runs[first].point), &runs[first], end - first);
     }
     add_biases(study);
+    fc_ranges_add(diagnostics, study);
     fc_unused_warn(diagnostics, study);
 }

@@ -263,6 +263,16 @@ static fc_value *choose_platform(fc_calibration *self, const fc_logs *logs,
     return named ? fc_value_ref(named) : fc_draft_platform(self->diagnostics, logs->curves, curves);
 }
 
+/* The fit is made relative to the typical costs, so the fitted platform must keep them. */
+static void keep_typical_costs(fc_calibration *self)
+{
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_platform) platform =
+        self->platform ? fc_platform_read(&quiet, self->platform) : NULL;
+    if (platform)
+        fc_typical_write(&platform->typical, &self->platform);
+}
+
 /* Leaves in `curves` only those that were fitted on. */
 static void fit_curves(fc_calibration *self, GPtrArray *curves)
 {
@@ -303,6 +313,7 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
     g_auto(fc_case) one = {0};
     self.platform = apply_settings(diagnostics, start, settings, &one);
     self.settings = one.scenario;
+    keep_typical_costs(&self);
     fit_curves(&self, curves);
     announce(&self, curves, "checking the fit against the logs");
     json_t *report = fc_is_ok(diagnostics) ? fc_calibration_record(&self, curves) : NULL;

@@ -1,9 +1,7 @@
 /* Stores what the fitted model still misses of the measured MPI collectives, as corrections. */
 #include <math.h>
 
-#include "base/names.h"
-#include "validate/calibrate/objective.h"
-#include "validate/calibrate/stage.h"
+#include "validate/calibrate/inference.h"
 
 /* The mean logarithm of the factors that the trials of one size ask for. */
 typedef struct {
@@ -14,8 +12,9 @@ typedef struct {
 
 /* The trials that share a correction. */
 typedef struct {
-    fc_value *entry; /* without its factors */
-    GArray *sizes;   /* of size_factor, in order of size */
+    fc_value *entry;      /* without its factors */
+    GArray *sizes;        /* of size_factor, in order of size */
+    fc_value *algorithms; /* inferred from its first curve; may be NULL */
 } correction;
 
 static void free_correction(void *memory)
@@ -23,13 +22,8 @@ static void free_correction(void *memory)
     correction *self = memory;
     fc_value_unref(self->entry);
     g_array_unref(self->sizes);
+    fc_value_unref(self->algorithms);
     g_free(self);
-}
-
-static bool forces_algorithm(const fc_curve *curve)
-{
-    const char *algorithm = fc_curve_metadata(curve, "algorithm");
-    return algorithm && !fc_name_equal(algorithm, "auto");
 }
 
 /* Groups that run side by side share links, which is no property of the call. */
@@ -48,13 +42,16 @@ static fc_value *entry_of(const fc_calibration *self, const fc_trials *trials, g
         return NULL;
     fc_value *entry = NULL;
     fc_value_set_text(&entry, "collective", fc_json_get_text(result, "collective"), FC_NOWHERE);
-    if (forces_algorithm(curve))
+    if (fc_curve_forces_algorithm(curve))
         fc_value_set_text(&entry, "algorithm", fc_json_get_text(result, "algorithm"), FC_NOWHERE);
     fc_value_set_text(&entry, "library", platform->library.mpi_name, FC_NOWHERE);
     if (platform->node.device_buffers)
         fc_value_set_text(&entry, "buffers", "device", FC_NOWHERE);
     fc_value_set_figure(&entry, "nodes", fc_json_get_number(result, "nodes"), "");
     fc_value_set_figure(&entry, "ranks", fc_json_get_number(result, "ranks"), "");
+    if (fc_curve_collective(curve) == &fc_collectives[FC_STREAM] &&
+        json_object_get(result, "window"))
+        fc_value_set_figure(&entry, "window", fc_json_get_number(result, "window"), "");
     return entry;
 }
 
@@ -67,7 +64,7 @@ static correction *find_correction(GPtrArray *all, const fc_value *entry)
         if (g_str_equal(text, known_text))
             return known;
     }
-    correction added = {fc_value_ref(entry), g_array_new(FALSE, FALSE, sizeof(size_factor))};
+    correction added = {fc_value_ref(entry), g_array_new(FALSE, FALSE, sizeof(size_factor)), NULL};
     g_ptr_array_add(all, g_memdup2(&added, sizeof added));
     return all->pdata[all->len - 1];
 }
@@ -98,6 +95,7 @@ static void store(fc_calibration *self, const GPtrArray *all)
         }
         fc_value *entry = fc_value_ref(one->entry);
         fc_value_set(&entry, "factors", factors);
+        fc_value_set(&entry, "algorithms", one->algorithms);
         fc_value_append(list, NULL, entry);
     }
     fc_value_set(&self->platform, "corrections", all->len ? list : NULL);
@@ -108,14 +106,7 @@ static void store(fc_calibration *self, const GPtrArray *all)
 static double *simulate(fc_calibration *self, const GPtrArray *curves, const bool *is_wanted)
 {
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    for (guint i = 0; i < trials.trials->len; i++)
-        if (fc_trial_needs_whole_loop(fc_trials_at(&trials, i)))
-            fc_value_set_text(&fc_trials_point(&trials, i)->scenario, "tolerance", "0", FC_NOWHERE);
-    double *errors = g_new0(double, trials.trials->len + 1);
-    g_autoptr(GArray) none = fc_parameters_new();
-    g_autoptr(fc_objective) objective = fc_objective_new(self->diagnostics, &trials, none);
-    fc_objective_simulate(objective, NULL, is_wanted, errors);
-    return errors;
+    return fc_trials_simulate(self->diagnostics, &trials, is_wanted);
 }
 
 /* Libraries return from an empty collective at once, which says nothing about other sizes. */
@@ -126,24 +117,62 @@ static bool is_empty_call(const fc_trials *trials, guint index)
            collective->before != FC_NOBODY;
 }
 
-/* Stores the corrections that take out `errors`. */
-static void correct(fc_calibration *self, const fc_trials *trials, const double *errors)
+/* For each trial, the correction that it belongs to or NULL. The caller frees the array. */
+static correction **assign(const fc_calibration *self, const fc_trials *trials, GPtrArray *all)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_correction);
+    correction **owners = g_new0(correction *, trials->trials->len + 1);
     for (guint first = 0, end = 0; first < trials->trials->len && fc_is_ok(self->diagnostics);
          first = end) {
         end = fc_trials_end_of_curve(trials, first);
         g_autoptr(fc_value) entry = entry_of(self, trials, first);
-        for (guint i = first; entry && i < end; i++) {
-            if (is_empty_call(trials, i))
-                continue;
-            size_factor *size =
-                find_size(find_correction(all, entry), (uint64_t)fc_trials_bytes(trials, i));
-            size->sum -= errors[i];
+        for (guint i = first; entry && i < end; i++)
+            if (!is_empty_call(trials, i))
+                owners[i] = find_correction(all, entry);
+    }
+    return owners;
+}
+
+/* Stores the corrections that take out `errors`, or factors of 1 if that is NULL. */
+static void correct(fc_calibration *self, const fc_trials *trials, correction **owners,
+                    const GPtrArray *all, const double *errors)
+{
+    for (guint i = 0; i < all->len; i++)
+        g_array_set_size(((correction *)all->pdata[i])->sizes, 0);
+    for (guint i = 0; i < trials->trials->len; i++)
+        if (owners[i]) {
+            size_factor *size = find_size(owners[i], (uint64_t)fc_trials_bytes(trials, i));
+            size->sum -= errors ? errors[i] : 0;
             size->count++;
         }
-    }
     store(self, all);
+}
+
+/* Gives each correction the algorithms that its first curve suggests. */
+static void infer(fc_calibration *self, const fc_trials *trials, correction **owners,
+                  const double *errors)
+{
+    g_autoptr(GPtrArray) done = g_ptr_array_new();
+    for (guint first = 0, end = 0; first < trials->trials->len; first = end) {
+        end = fc_trials_end_of_curve(trials, first);
+        while (first < end && !owners[first])
+            first++;
+        if (first == end || g_ptr_array_find(done, owners[first], NULL))
+            continue;
+        owners[first]->algorithms = fc_infer_algorithms(self, trials, first, end, errors);
+        g_ptr_array_add(done, owners[first]);
+    }
+}
+
+/* Simulates again the trials whose algorithm the platform's corrections have changed. */
+static void renew_errors(fc_calibration *self, const GPtrArray *curves, double *errors)
+{
+    g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
+    g_autofree bool *is_wanted = g_new0(bool, trials.trials->len + 1);
+    for (guint i = 0; i < trials.trials->len; i++)
+        is_wanted[i] = json_object_get(fc_trials_point(&trials, i)->result, "inferred");
+    g_autofree double *renewed = fc_trials_simulate(self->diagnostics, &trials, is_wanted);
+    for (guint i = 0; i < trials.trials->len; i++)
+        errors[i] = is_wanted[i] ? renewed[i] : errors[i];
 }
 
 /* A factor f below 1 leaves the wire as it is, so the time is wire + f * rest. Given the errors
@@ -169,7 +198,12 @@ void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves)
     guint count = trials.trials->len;
     g_autofree bool *is_wanted = memset(g_new(bool, count + 1), true, count + 1);
     g_autofree double *errors = simulate(self, chosen, is_wanted);
-    correct(self, &trials, errors);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_correction);
+    g_autofree correction **owners = assign(self, &trials, all);
+    infer(self, &trials, owners, errors);
+    correct(self, &trials, owners, all, NULL);
+    renew_errors(self, chosen, errors);
+    correct(self, &trials, owners, all, errors);
     for (guint i = 0; i < count; i++)
         is_wanted[i] = errors[i] > CLOSE_ENOUGH &&
                        fc_json_get_number(fc_trials_point(&trials, i)->result, "nodes") > 1;
@@ -177,7 +211,7 @@ void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves)
     for (guint i = 0; i < count; i++)
         if (is_wanted[i])
             errors[i] = allow_for_wire(errors[i], left[i]);
-    correct(self, &trials, errors);
+    correct(self, &trials, owners, all, errors);
 }
 
 static bool has_collective(const fc_value *corrections, const char *name)

@@ -19,18 +19,30 @@ typedef struct {
     bool spans_nodes;
 } fc_scope;
 
+/* Another parameter that the logs leave uncertain together with this one. */
+typedef struct {
+    const char *key; /* NULL for none */
+    double correlation;
+} fc_partner;
+enum { FC_MOST_PARTNERS = 3 };
+
 /* A key of the platform that a fit varies. */
 typedef struct {
     const char *key; /* an interned path, such as "network.link.ranges.0.latency" */
     fc_unit unit;
     double value; /* before the fit, the estimate to start from, which must be above 0 */
     double most;  /* 0 when it has no limit */
+    /* If that start is what other machines showed: the standard deviation of its logarithm between
+     * them. Otherwise 0. */
+    double typical_spread;
     fc_scope scope;
     uint64_t from_bytes; /* of the size range that it belongs to, if any */
     const char *advice;  /* the measurement that would determine it */
     double low, high;    /* the 95% interval */
-    bool is_determined;  /* the interval is narrow enough to be useful */
-    const char *origin;  /* for a value that was not fitted, where it comes from */
+    bool is_determined;  /* the logs alone would make that interval narrow enough to be useful */
+    double deviation;    /* the standard deviation of its logarithm */
+    fc_partner partners[FC_MOST_PARTNERS]; /* the strongest first */
+    const char *origin; /* for a value that was not fitted, where it comes from */
 } fc_parameter;
 
 /* A value as it is written in a platform file: to four digits, or to five if it is in milliseconds.

@@ -9,14 +9,36 @@
 #define ASK_REDUCTION "an allreduce and an allgather on one node, up to 64 MiB"
 #define ASK_FULL_NODE "a small all-to-all on all the ranks of one node"
 #define ASK_COLLECTIVES                                                                            \
-    "an allreduce and an all-to-all on two full nodes (osu_allreduce and osu_alltoall); without "  \
-    "them, collectives are predicted too fast"
+    "an allreduce and an all-to-all on two full nodes (osu_allreduce and osu_alltoall), for the "  \
+    "costs of a full node"
 #define ASK_MEMORY "a large allgather on all the ranks of one node"
 
-/* Where the platform gives none, the fit starts from this estimate for a two-socket server. */
+/* Without typical costs, the fit starts from these estimates for a two-socket server. */
 static const double USUAL_MEMORY_Bps = 50e9;
 static const double USUAL_BUSY_OVERHEAD_S = 100e-9, USUAL_GAP_S = 20e-9;
 static const double SOME_TIME_S = 50e-9; /* in place of a cost of zero, which has no logarithm */
+
+/* The prior of a parameter that starts from a typical cost. A handful of machines cannot show that
+ * a cost varies less than LEAST_SPREAD. */
+static double spread_of(const fc_platform *platform, fc_typical_cost cost)
+{
+    static const double LEAST_SPREAD = 0.6;
+    bool applies = platform->typical.is_on && !platform->node.device_buffers;
+    return applies ? MAX(platform->typical.spreads[cost], LEAST_SPREAD) : 0;
+}
+
+/* The sizes from which the link's fitted ranges apply. Returns their number. */
+static int choose_ranges(const fc_link *link, uint64_t *from_bytes)
+{
+    int count = 0;
+    from_bytes[count++] = 0;
+    if (link->eager_limit_bytes >= FC_INLINE_BYTES &&
+        fc_link_range_of(link, FC_INLINE_BYTES) != &link->ranges[0])
+        from_bytes[count++] = FC_INLINE_BYTES;
+    if (link->eager_limit_bytes < UINT64_MAX)
+        from_bytes[count++] = link->eager_limit_bytes + 1;
+    return count;
+}
 
 static void add_link(fc_calibration *self, const fc_platform *platform, bool is_internal,
                      GArray *parameters)
@@ -24,38 +46,48 @@ static void add_link(fc_calibration *self, const fc_platform *platform, bool is_
     const fc_link *link = is_internal ? platform->node.internal : platform->link;
     const char *key = fc_calibration_open_link(self, platform, is_internal),
                *advice = is_internal ? ASK_INSIDE : ASK_BETWEEN;
+    bool is_typical = link->is_built_in && !link->over_sockets && !link->has_ranges_from_zero;
+    double latency_spread = spread_of(platform, is_internal ? FC_TYPICAL_SHM_LATENCY
+                                                            : FC_TYPICAL_LATENCY_FACTOR),
+           overhead_spread = spread_of(platform, FC_TYPICAL_OVERHEAD_FACTOR),
+           copying_spread = spread_of(platform, is_internal ? FC_TYPICAL_SHM_PER_BYTE
+                                                            : FC_TYPICAL_EAGER_OVERHEAD_PER_BYTE);
     g_autoptr(fc_value) list = fc_value_new(FC_LIST, FC_NOWHERE);
-    for (int i = 0; i < (link->eager_limit_bytes < UINT64_MAX ? 2 : 1); i++) {
-        uint64_t from = i ? link->eager_limit_bytes + 1 : 0;
-        const fc_link_range *costs = fc_link_range_of(link, from);
+    uint64_t from_bytes[3];
+    for (int i = 0, count = choose_ranges(link, from_bytes); i < count; i++) {
+        const fc_link_range *costs = fc_link_range_of(link, from_bytes[i]);
+        bool is_copied = costs->overhead_s_per_byte > 0;
+        struct {
+            const char *name;
+            fc_parameter start;
+        } unknowns[] = {
+            {"latency",
+             {.value = MAX(costs->latency_s, SOME_TIME_S), .typical_spread = latency_spread}},
+            {"overhead",
+             {.value = MAX(costs->send_overhead_s, SOME_TIME_S),
+              .typical_spread = overhead_spread}},
+            {is_copied ? "overhead_per_byte" : "bandwidth",
+             is_copied ? (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
+                                        .value = costs->overhead_s_per_byte,
+                                        .typical_spread = copying_spread}
+                       : (fc_parameter){.unit = FC_IN_BYTES_PER_S,
+                                        .value = costs->bandwidth_Bps,
+                                        .most = 0.999 * link->bandwidth_Bps}}};
+        for (size_t j = 0; j < G_N_ELEMENTS(unknowns); j++) {
+            fc_parameter start = unknowns[j].start;
+            start.from_bytes = from_bytes[i];
+            start.advice = advice;
+            start.typical_spread *= is_typical;
+            fc_parameters_add(parameters, start, "%s.ranges.%d.%s", key, i, unknowns[j].name);
+        }
         fc_value *item = NULL;
-        fc_value_set_text(&item, "from", fc_format_exact((double)from).text, FC_NOWHERE);
+        fc_value_set_text(&item, "from", fc_format_exact((double)from_bytes[i]).text, FC_NOWHERE);
+        if (costs->latency_s_per_byte > 0)
+            fc_value_set_text(
+                &item, "latency_per_byte",
+                fc_parameter_text(FC_IN_SECONDS_PER_BYTE, costs->latency_s_per_byte).text,
+                FC_NOWHERE);
         fc_value_append(list, NULL, item);
-        fc_parameters_add(parameters,
-                          (fc_parameter){.value = MAX(costs->latency_s, SOME_TIME_S),
-                                         .from_bytes = from,
-                                         .advice = advice},
-                          "%s.ranges.%d.latency", key, i);
-        fc_parameters_add(parameters,
-                          (fc_parameter){.value = MAX(costs->send_overhead_s, SOME_TIME_S),
-                                         .from_bytes = from,
-                                         .advice = advice},
-                          "%s.ranges.%d.overhead", key, i);
-        if (costs->overhead_s_per_byte > 0)
-            fc_parameters_add(parameters,
-                              (fc_parameter){.unit = FC_IN_SECONDS_PER_BYTE,
-                                             .value = costs->overhead_s_per_byte,
-                                             .from_bytes = from,
-                                             .advice = advice},
-                              "%s.ranges.%d.overhead_per_byte", key, i);
-        else
-            fc_parameters_add(parameters,
-                              (fc_parameter){.unit = FC_IN_BYTES_PER_S,
-                                             .value = costs->bandwidth_Bps,
-                                             .most = 0.999 * link->bandwidth_Bps,
-                                             .from_bytes = from,
-                                             .advice = advice},
-                              "%s.ranges.%d.bandwidth", key, i);
     }
     g_autofree char *ranges = g_strconcat(key, ".ranges", NULL);
     fc_calibration_set(self, ranges, list);
@@ -114,7 +146,7 @@ static double find_knee(const fc_trials *trials, guint first, guint end)
 
 /* Where the logs show data falling out of the caches, smaller calls get a bandwidth of their own.
  */
-static void add_caches(fc_calibration *self, const fc_node *node, const fc_trials *trials,
+static void add_caches(fc_calibration *self, const fc_platform *platform, const fc_trials *trials,
                        GArray *parameters)
 {
     g_autofree double *knees = g_new(double, trials->trials->len);
@@ -131,7 +163,9 @@ static void add_caches(fc_calibration *self, const fc_node *node, const fc_trial
     fc_parameters_add(
         parameters,
         (fc_parameter){.unit = FC_IN_BYTES_PER_S,
-                       .value = node->cached_Bps > 0 ? node->cached_Bps : 2 * USUAL_MEMORY_Bps,
+                       .value = platform->node.cached_Bps > 0 ? platform->node.cached_Bps
+                                                              : 2 * USUAL_MEMORY_Bps,
+                       .typical_spread = spread_of(platform, FC_TYPICAL_MEMORY_PER_CORE),
                        .advice = ASK_MEMORY},
         "nodes.cached_bandwidth");
 }
@@ -145,14 +179,6 @@ static bool has_gap_in_ranges(const fc_calibration *self)
     return false;
 }
 
-static fc_parameter *find_parameter(GArray *parameters, const char *key)
-{
-    for (guint i = 0; i < parameters->len; i++)
-        if (g_str_equal(g_array_index(parameters, fc_parameter, i).key, key))
-            return &g_array_index(parameters, fc_parameter, i);
-    return NULL;
-}
-
 static void raise_to(fc_parameter *parameter, double least)
 {
     if (parameter && parameter->value < least) {
@@ -164,9 +190,9 @@ static void raise_to(fc_parameter *parameter, double least)
 /* A cache that comes out slower than the memory has only stood in for some other cost. */
 static void keep_caches_faster(GArray *parameters)
 {
-    const fc_parameter *memory = find_parameter(parameters, "nodes.memory_bandwidth");
-    raise_to(find_parameter(parameters, "nodes.cached_bandwidth"), memory ? memory->value : 0);
-    raise_to(find_parameter(parameters, "nodes.cache.speedup"), 1);
+    const fc_parameter *memory = fc_parameters_find(parameters, "nodes.memory_bandwidth");
+    raise_to(fc_parameters_find(parameters, "nodes.cached_bandwidth"), memory ? memory->value : 0);
+    raise_to(fc_parameters_find(parameters, "nodes.cache.speedup"), 1);
 }
 
 /* Pairs of ranks on idle nodes are the best case, so a fit on them alone predicts too little. */
@@ -209,16 +235,20 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
             parameters,
             (fc_parameter){.unit = FC_IN_BYTES_PER_S,
                            .value = node->memory_Bps > 0 ? node->memory_Bps : USUAL_MEMORY_Bps,
+                           .typical_spread = spread_of(platform, FC_TYPICAL_MEMORY_PER_CORE),
                            .advice = ASK_MEMORY},
             "nodes.memory_bandwidth");
     /* It can be told from a link's own overhead only if a ping-pong has shown that link. */
     if (uses_memory && (!fits_internal || (spans_nodes && !fits_network)))
-        fc_parameters_add(parameters,
-                          (fc_parameter){.value = MAX(node->busy_overhead_s, USUAL_BUSY_OVERHEAD_S),
-                                         .advice = ASK_FULL_NODE},
-                          "nodes.busy_overhead");
+        fc_parameters_add(
+            parameters,
+            (fc_parameter){.value = node->busy_overhead_s > 0 ? node->busy_overhead_s
+                                                              : USUAL_BUSY_OVERHEAD_S,
+                           .typical_spread = spread_of(platform, FC_TYPICAL_BUSY_OVERHEAD),
+                           .advice = ASK_FULL_NODE},
+            "nodes.busy_overhead");
     if (uses_memory)
-        add_caches(self, node, &before, parameters);
+        add_caches(self, platform, &before, parameters);
     add_work(self, node, reduces, copies, parameters);
     if (packs && node->work.copy_overhead_s > 0)
         fc_parameters_add(

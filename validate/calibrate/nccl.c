@@ -121,7 +121,7 @@ static void carry_over(const fc_point *point, parameter_adder *add_some, GArray 
             fc_parameter start = g_array_index(seen, fc_parameter, j / fitted),
                          other = g_array_index(unseen, fc_parameter, j / fitted),
                          found = g_array_index(parameters, fc_parameter, j % fitted);
-            if (found.key != start.key || fc_parameters_have(parameters, other.key))
+            if (found.key != start.key || fc_parameters_find(parameters, other.key))
                 continue;
             other.value = found.unit == FC_IN_SECONDS ? MAX(other.value + found.value - start.value,
                                                             MIN(other.value, found.value))

@@ -9,10 +9,9 @@
 static bool is_primitive(const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
-    const char *algorithm = fc_curve_metadata(curve, "algorithm");
     bool is_pingpong = collective == &fc_collectives[FC_PINGPONG] && fc_curve_ranks(curve) == 2;
     return collective && (collective->before != FC_NOBODY || is_pingpong) &&
-           !fc_curve_is_overhead(curve) && (!algorithm || fc_name_equal(algorithm, "auto")) &&
+           !fc_curve_is_overhead(curve) && !fc_curve_forces_algorithm(curve) &&
            !fc_curve_metadata(curve, "group") && !fc_curve_metadata(curve, "protocol");
 }
 

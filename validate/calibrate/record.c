@@ -180,7 +180,7 @@ static void warn_of_misses(fc_diagnostics *diagnostics, const fc_trials *trials,
         missed += error > log(MISS);
         worst = MAX(worst, error);
     }
-    if (4 * missed >= end - first || fabs(log1p(uncorrected_error(trials, end - 1))) > log(2))
+    if (2 * missed >= end - first || fabs(log1p(uncorrected_error(trials, end - 1))) > log(2))
         fc_warn(diagnostics, fc_trials_at(trials, first)->curve->at,
                 "without corrections, the fit misses %u of this log's %u sizes by a factor of %.1f "
                 "to %.1f; "
@@ -217,47 +217,6 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
     return logs;
 }
 
-/* Whether this calibration replaces an earlier interval. A link that is fitted again gets new
- * ranges, so all its old ones are outdated. */
-static bool is_outdated(const char *key, const json_t *parameters)
-{
-    const char *ranges = strstr(key, ".ranges.");
-    g_autofree char *link = ranges ? g_strndup(key, ranges - key + strlen(".ranges.")) : NULL;
-    for (size_t i = 0; i < json_array_size(parameters); i++) {
-        const char *fitted = fc_json_get_text(json_array_get(parameters, i), "key");
-        if (link ? g_str_has_prefix(fitted, link) : !strcmp(fitted, key))
-            return true;
-    }
-    return false;
-}
-
-static json_t *record_intervals(fc_calibration *self)
-{
-    const fc_value *earlier =
-        fc_value_get(fc_value_get(self->platform, "calibration"), "intervals");
-    g_autoptr(fc_value) intervals = fc_value_new(FC_MAP, FC_NOWHERE);
-    g_autoptr(fc_value) next = fc_value_new(FC_LIST, FC_NOWHERE);
-    g_autoptr(json_t) asked = json_object();
-    json_t *advice = json_array();
-    for (guint i = 0; earlier && earlier->keys && i < fc_value_count(earlier); i++)
-        if (!is_outdated(fc_value_key(earlier, i)->text, self->parameters))
-            fc_value_append(intervals, fc_value_ref(fc_value_key(earlier, i)),
-                            fc_value_ref(fc_value_item(earlier, i)));
-    for (size_t i = 0; i < json_array_size(self->parameters); i++) {
-        const json_t *one = json_array_get(self->parameters, i);
-        const char *ask = fc_json_get_text(one, "advice");
-        append_text(intervals, fc_json_get_text(one, "key"), fc_json_get_text(one, "interval"));
-        if (ask && !json_object_get(asked, ask)) {
-            json_object_set_new(asked, ask, json_true());
-            json_array_append_new(advice, json_string(ask));
-            append_text(next, NULL, ask);
-        }
-    }
-    fc_value_set(&self->platform, "calibration.intervals", intervals);
-    fc_value_set(&self->platform, "calibration.measure_next", fc_value_count(next) ? next : NULL);
-    return advice;
-}
-
 /* Calls that each follow a barrier differ little, but a loop of them seldom settles exactly. */
 static void shorten_loops(const fc_trials *trials)
 {
@@ -282,6 +241,8 @@ json_t *fc_calibration_record(fc_calibration *self, const GPtrArray *curves)
     if (!fc_is_ok(self->diagnostics))
         return NULL;
     json_t *logs = record_sources(self, &trials), *shortfalls = record_shortfalls(self, &trials);
+    fc_calibration_record_parameters(self);
     return json_pack("{sisososOso}", "version", 1, "logs", logs, "shortfalls", shortfalls,
-                     "parameters", self->parameters, "measure_next", record_intervals(self));
+                     "parameters", self->parameters, "measure_next",
+                     fc_calibration_advise(self, &trials));
 }

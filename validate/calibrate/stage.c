@@ -1,6 +1,8 @@
 /* What the stages of a calibration share. */
 #include "validate/calibrate/stage.h"
 
+#include "validate/calibrate/objective.h"
+
 /* Keeps at most four sizes for each doubling, so that a log with evenly spaced sizes does not
  * outweigh the others.
  */
@@ -32,11 +34,25 @@ void fc_calibration_set_text(fc_calibration *self, const char *key, const char *
     fc_calibration_set(self, key, value);
 }
 
+/* The caller frees it. */
+static char *full_key(const fc_calibration *self, const char *key)
+{
+    return self->library ? g_strdup_printf("libraries.%s.%s", self->library, key) : g_strdup(key);
+}
+
+static json_t *correlations_of(const fc_calibration *self, const fc_parameter *one)
+{
+    json_t *correlations = json_object();
+    for (int i = 0; i < FC_MOST_PARTNERS && one->partners[i].key; i++) {
+        g_autofree char *key = full_key(self, one->partners[i].key);
+        json_object_set_new(correlations, key, json_real(one->partners[i].correlation));
+    }
+    return correlations;
+}
+
 void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
 {
-    g_autofree char *key = self->library
-                               ? g_strdup_printf("libraries.%s.%s", self->library, one->key)
-                               : g_strdup(one->key);
+    g_autofree char *key = full_key(self, one->key);
     json_t *note = json_pack("{sosbss}", "key", fc_json_text(key), "determined", one->is_determined,
                              "interval", one->origin ? one->origin : "undetermined");
     if (strstr(one->key, ".ranges."))
@@ -53,6 +69,11 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
                                          fc_parameter_text(one->unit, one->high).text)));
     else
         json_object_set_new(note, "advice", json_string(one->advice));
+    if (!one->is_determined && one->typical_spread > 0)
+        json_object_set_new(note, "from_other_machines", json_true());
+    if (one->deviation > 0)
+        json_object_update_new(note, json_pack("{sfso}", "spread", exp(one->deviation),
+                                               "correlations", correlations_of(self, one)));
     json_array_append_new(self->parameters, note);
 }
 
@@ -130,6 +151,19 @@ bool fc_trial_needs_whole_loop(const fc_trial *trial)
     return collective && !fc_collective_keeps_in_step(collective) && trial->sample.time_s < SHORT_S;
 }
 
+double *fc_trials_simulate(fc_diagnostics *diagnostics, const fc_trials *trials,
+                           const bool *is_wanted)
+{
+    for (guint i = 0; i < trials->trials->len; i++)
+        if (fc_trial_needs_whole_loop(fc_trials_at(trials, i)))
+            fc_value_set_text(&fc_trials_point(trials, i)->scenario, "tolerance", "0", FC_NOWHERE);
+    double *errors = g_new0(double, trials->trials->len + 1);
+    g_autoptr(GArray) none = fc_parameters_new();
+    g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, none);
+    fc_objective_simulate(objective, NULL, is_wanted, errors);
+    return errors;
+}
+
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve)
 {
     g_auto(fc_trials) trials = fc_trials_new();
@@ -148,12 +182,12 @@ GArray *fc_parameters_new(void)
     return g_array_new(FALSE, FALSE, sizeof(fc_parameter));
 }
 
-bool fc_parameters_have(const GArray *parameters, const char *interned_key)
+fc_parameter *fc_parameters_find(const GArray *parameters, const char *key)
 {
     for (guint i = 0; i < parameters->len; i++)
-        if (g_array_index(parameters, fc_parameter, i).key == interned_key)
-            return true;
-    return false;
+        if (g_str_equal(g_array_index(parameters, fc_parameter, i).key, key))
+            return &g_array_index(parameters, fc_parameter, i);
+    return NULL;
 }
 
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
@@ -163,7 +197,7 @@ void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *k
     g_autofree char *key = g_strdup_vprintf(key_format, arguments);
     va_end(arguments);
     parameter.key = g_intern_string(key);
-    if (!fc_parameters_have(parameters, parameter.key))
+    if (!fc_parameters_find(parameters, parameter.key))
         g_array_append_val(parameters, parameter);
 }
 

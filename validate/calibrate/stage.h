@@ -39,11 +39,16 @@ fc_trials fc_calibration_sparse_trials(const fc_calibration *self, const GPtrArr
  * from which some ranks return early, as in a broadcast. */
 bool fc_trial_needs_whole_loop(const fc_trial *trial);
 
+/* Returns log(simulated / measured) of each trial that `is_wanted`, and 0 for the others. The
+ * caller frees it. */
+double *fc_trials_simulate(fc_diagnostics *diagnostics, const fc_trials *trials,
+                           const bool *is_wanted);
+
 /* The platform with the library and the buffers that a curve ran on. NULL after an error. */
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);
 
 GArray *fc_parameters_new(void);
-bool fc_parameters_have(const GArray *parameters, const char *interned_key);
+fc_parameter *fc_parameters_find(const GArray *parameters, const char *key); /* or NULL */
 /* A key that the array has already keeps its first starting value. */
 void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *key_format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -48,6 +48,27 @@ static void describe_trace(const fc_trial *trial, const json_t *result, json_t *
         point, json_pack("{ssso}", "time", is_total ? "total" : "inside MPI", "by_rank", ranks));
 }
 
+/* An overhead, or a program's time inside MPI, gets the range of a call. */
+static void describe_range(const fc_trial *trial, const json_t *result, json_t *point)
+{
+    double time_s = fc_json_get_number(result, "time_s"),
+           predicted_s = fc_json_get_number(result, trial->key),
+           low_s = fc_json_get_number(result, "range_low_s"),
+           high_s = fc_json_get_number(result, "range_high_s");
+    if (g_str_equal(trial->key, "mpi_time_s")) {
+        low_s = MAX(low_s - time_s + predicted_s, 0);
+        high_s += predicted_s - time_s;
+    } else if (time_s > 0) {
+        low_s *= predicted_s / time_s;
+        high_s *= predicted_s / time_s;
+    }
+    json_object_update_new(
+        point,
+        json_pack("{sfsfsbsO*}", "range_low_s", low_s, "range_high_s", high_s, "within_range",
+                  low_s <= trial->sample.time_s && trial->sample.time_s <= high_s, "circumstances",
+                  json_object_get(result, "circumstances")));
+}
+
 static json_t *describe_point(const fc_trials *trials, guint index, bool fitted, size_t curve_index)
 {
     const fc_trial *trial = fc_trials_at(trials, index);
@@ -65,6 +86,7 @@ static json_t *describe_point(const fc_trials *trials, guint index, bool fitted,
                                             json_object_get(result, "method"), "log",
                                             fc_json_text(trial->curve->log), "curve",
                                             (json_int_t)curve_index, "fitted", fitted));
+    describe_range(trial, result, point);
     json_object_set(point, "atoms", json_object_get(result, "atoms"));
     if (trial->curve->recorded)
         describe_trace(trial, result, point);

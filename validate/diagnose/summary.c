@@ -25,20 +25,22 @@ json_t *fc_summary_of_log(const fc_trials *trials, guint first, guint end)
 static json_t *summarise(const json_t *points, const char *key, double least, double bound)
 {
     g_autofree double *errors = g_new(double, json_array_size(points) + 1);
-    size_t count = 0;
+    size_t count = 0, inside = 0;
     for (size_t i = 0; i < json_array_size(points); i++) {
         const json_t *point = json_array_get(points, i);
         double value = fc_json_get_number(point, key);
-        if (!json_is_true(json_object_get(point, "fitted")) && value >= least && value < bound)
-            errors[count++] = fabs(fc_json_get_number(point, "error"));
+        if (json_is_true(json_object_get(point, "fitted")) || value < least || value >= bound)
+            continue;
+        errors[count++] = fabs(fc_json_get_number(point, "error"));
+        inside += json_is_true(json_object_get(point, "within_range"));
     }
     if (count == 0)
-        return json_pack("{sisnsnsn}", "points", 0, "median_abs_error", "mean_abs_error",
-                         "max_abs_error");
+        return json_pack("{sisnsnsnsn}", "points", 0, "median_abs_error", "mean_abs_error",
+                         "max_abs_error", "within_range");
     double mean = gsl_stats_mean(errors, 1, count), most = gsl_stats_max(errors, 1, count);
-    return json_pack("{sIsfsfsf}", "points", (json_int_t)count, "median_abs_error",
+    return json_pack("{sIsfsfsfsf}", "points", (json_int_t)count, "median_abs_error",
                      gsl_stats_median(errors, 1, count), "mean_abs_error", mean, "max_abs_error",
-                     most);
+                     most, "within_range", (double)inside / (double)count);
 }
 
 /* Appends `name` with `errors` merged into it, unless the class has no points. Takes both. */

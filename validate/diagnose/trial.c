@@ -32,6 +32,12 @@ bool fc_curve_is_overhead(const fc_curve *curve)
     return overhead_of(curve) >= 0;
 }
 
+bool fc_curve_forces_algorithm(const fc_curve *curve)
+{
+    const char *algorithm = fc_curve_metadata(curve, "algorithm");
+    return algorithm && !fc_name_equal(algorithm, "auto");
+}
+
 const fc_collective *fc_curve_collective(const fc_curve *curve)
 {
     const char *name = fc_curve_metadata(curve, "collective");
@@ -184,8 +190,10 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
     copy_metadata(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
                   &scenario);
     set_ranks_and_nodes(diagnostics, curve, &scenario);
-    if (curve->below_mpi)
+    if (curve->below_mpi) {
         fc_settings_add(&all_settings, "network.link.protocol", "eager");
+        fc_settings_add(&all_settings, "typical", "none");
+    }
     guint first = self->study->len;
     if (fc_is_ok(diagnostics))
         fc_study_add(diagnostics, self->study, scenario, all_settings, NULL);

@@ -61,6 +61,9 @@ const fc_collective *fc_curve_collective(const fc_curve *curve);
 /* Whether it measured LogGP's o, as the time of a call that does not wait. */
 bool fc_curve_is_overhead(const fc_curve *curve);
 
+/* Whether the benchmark named its algorithm, and did not leave it to the library. */
+bool fc_curve_forces_algorithm(const fc_curve *curve);
+
 /* The nodes that it ran on, as far as its metadata says; otherwise 0. */
 int fc_curve_nodes(const fc_curve *curve);
 int fc_curve_ranks(const fc_curve *curve);

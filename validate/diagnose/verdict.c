@@ -6,8 +6,9 @@
 #include "validate/diagnose/ceiling.h"
 
 /* The factors by which a time may differ from its prediction and still be as expected. The first is
- * for a platform of presets, whose software costs are estimates. A calibrated platform gets the
- * next one, and so does a prediction near its ceiling. With both, the last applies. */
+ * for a platform of presets, whose software costs are those of other machines. A calibrated
+ * platform gets the next one, and so does a prediction near its ceiling. With both, the last
+ * applies. */
 static const double ALLOWANCES[] = {2.5, 1.3, 1.1};
 static const double NEAR_CEILING = 0.7;
 
@@ -38,12 +39,23 @@ static double factor_at(const judgement *self, guint index)
     return 1 / (1 + fc_trials_error(self->trials, self->first + index));
 }
 
+/* Far from the calibrated scale, healthy machines differ from their predictions by more. */
+static bool is_in_calibrated_range(const judgement *self, guint index)
+{
+    const json_t *result = fc_trials_point(self->trials, self->first + index)->result;
+    double time_s = factor_at(self, index) * fc_json_get_number(result, "time_s");
+    return self->calibration && fc_json_get_number(result, "range_low_s") <= time_s &&
+           time_s <= fc_json_get_number(result, "range_high_s");
+}
+
 static bool is_beyond_allowance(const judgement *self, guint index, double factor)
 {
     const double *allowance = &ALLOWANCES[self->calibration != NULL];
-    if (factor > allowance[0] || factor <= allowance[1])
-        return factor > allowance[0];
+    if (factor <= allowance[1])
+        return false;
     const fc_point *point = fc_trials_point(self->trials, self->first + index);
+    if (factor > allowance[0] && !is_in_calibrated_range(self, index))
+        return true;
     fc_ceiling ceiling = fc_ceiling_of(point);
     return *ceiling.name.text && ceiling.bytes / ceiling.rate_Bps >
                                      NEAR_CEILING * fc_json_get_number(point->result, "time_s");

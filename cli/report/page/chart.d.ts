@@ -7,6 +7,7 @@ declare class Chart {
   width: number;
   chartArea: {left: number, top: number, right: number, bottom: number};
   scales: {y: {getPixelForValue(value: number): number}};
-  data: {datasets: {data: {name?: string, tag?: string}[]}[]};
+  data: {datasets: {borderColor: string, data: {name?: string, tag?: string, low?: number, high?: number}[]}[]};
+  isDatasetVisible(index: number): boolean;
   getDatasetMeta(index: number): {data: {x: number, y: number}[]};
 }

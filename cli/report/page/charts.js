@@ -5,8 +5,8 @@
 
 /** @typedef {{title: string, format: (value: number) => string, base: number, range?: number[]}} Axis a base of 0 makes it linear */
 /** @typedef {{label: string, colour: string, line: boolean, marks: boolean, dash?: number[], size?: number, width?: number,
- *   shape?: string, isHollow?: boolean, data: {x: number, y: number, name?: string, tag?: string}[]}} Series
- *   A point's tag is written beside it, and its name too where there is room. */
+ *   shape?: string, isHollow?: boolean, data: {x: number, y: number, name?: string, tag?: string, low?: number, high?: number}[]}} Series
+ *   A point's tag is written beside it, and its name too where there is room. Its range is a pale bar from `low` to `high`. */
 /** @typedef {{label: string, colour: string, y: number}} Level a dashed line across a chart */
 
 // The strong colours of Okabe and Ito, and then of Paul Tol. Pale ones are left to the causes on a critical path.
@@ -44,7 +44,8 @@ const timeAxis = (title) => ({title, format: formatTime, base: 10});
 function scaleOf(axis, values) {
   if (!axis.base) {
     // Values that are all alike still get an axis of some width.
-    return {type: 'linear', grace: '10%', suggestedMin: 0.99 * values[0], suggestedMax: 1.01 * values[0],
+    return {type: 'linear', grace: '10%', suggestedMin: 0.99 * values.reduce((a, b) => Math.min(a, b)),
+      suggestedMax: 1.01 * values.reduce((a, b) => Math.max(a, b)),
       title: {display: true, text: axis.title}, ticks: {callback: axis.format, maxTicksLimit: 6}};
   }
   const powers = (axis.range || values).map((value) => Math.log(value) / Math.log(axis.base));
@@ -94,6 +95,21 @@ function drawNames(chart) {
     ctx.clearRect(place.left - 1, place.top - 1, place.right - place.left + 2, HEIGHT - 1);
     ctx.fillText(place.text, place.left, place.top);
   });
+}
+
+/** @param {Chart} chart */
+function drawRanges(chart) {
+  const {ctx, chartArea: area, scales} = chart;
+  ctx.save();
+  Object.assign(ctx, {globalAlpha: 0.25, lineWidth: 6});
+  /** @type {(value: number) => number} */
+  const heightOf = (value) => Math.min(Math.max(scales.y.getPixelForValue(value), area.top), area.bottom);
+  chart.data.datasets.forEach((set, index) => set.data.forEach(({low, high}, place) => {
+    if (!low || !high || !chart.isDatasetVisible(index)) return;
+    ctx.strokeStyle = set.borderColor;
+    ctx.stroke(new Path2D(`M ${chart.getDatasetMeta(index).data[place].x} ${heightOf(low)} V ${heightOf(high)}`));
+  }));
+  ctx.restore();
 }
 
 /**
@@ -147,16 +163,18 @@ function addChart(parent, x, y, allSeries, level) {
   const canvas = add(add(parent, 'div', '', 'chart'), 'canvas');
   canvas.setAttribute('role', 'img');
   canvas.setAttribute('aria-label', `${y.title} against ${x.title}`);
-  /** @type {(item: {dataset: {label: string}, raw: {x: number, y: number, name?: string}}) => string} */
-  const label = (item) => `${item.raw.name || item.dataset.label}: ${x.format(item.raw.x)}, ${y.format(item.raw.y)}`;
+  if (points.some(({low = 0, high = 0}) => low < high)) add(parent, 'p', 'A pale bar is the range of four real runs in five.', 'remark');
+  /** @type {(item: {dataset: {label: string}, raw: Series['data'][number]}) => string} */
+  const label = ({dataset, raw}) => `${raw.name || dataset.label}: ${x.format(raw.x)}, ${y.format(raw.y)}` +
+    (raw.low && raw.high && raw.low < raw.high ? ` (${y.format(raw.low)} to ${y.format(raw.high)})` : '');
   return new Chart(canvas, {
     type: 'scatter',
-    plugins: [{id: 'names', afterDatasetsDraw: drawNames}, ...(level ? [drawsLevel(level)] : [])],
+    plugins: [{id: 'names', afterDatasetsDraw: drawNames}, {id: 'ranges', beforeDatasetsDraw: drawRanges}, ...(level ? [drawsLevel(level)] : [])],
     data: {datasets: series.map(datasetOf)},
     options: {
       animation: false,
       maintainAspectRatio: false,
-      scales: {x: scaleOf(x, points.map((point) => point.x)), y: scaleOf(y, points.map((point) => point.y))},
+      scales: {x: scaleOf(x, points.map((point) => point.x)), y: scaleOf(y, points.flatMap((point) => [point.y, point.low || point.y, point.high || point.y]))},
       plugins: {legend: {labels: {boxWidth: 8, boxHeight: 8, usePointStyle: true}}, tooltip: {callbacks: {label}}},
     },
   });

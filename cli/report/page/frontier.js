@@ -1,5 +1,5 @@
 // The parts of a plan's page that a purchase is decided by: the candidates against cost, and their bills.
-/* global add, addBlocks, addCard, addChart, colourOf, counted, formatNumber, COLOURS, MEASURES */
+/* global add, addBlocks, addCard, addChart, colourOf, counted, figureOf, formatNumber, COLOURS, MEASURES */
 /* exported drawFrontier, drawBills */
 'use strict';
 
@@ -17,7 +17,7 @@ function drawFrontier(card, results, plan) {
   /** @type {(label: string, colour: string, belongs: (result: Result) => unknown, look?: object) => Series} */
   const marks = (label, colour, belongs, look = {}) => ({label, colour: colourOf(label, colour), line: false, marks: true, size: 6, ...look,
     data: sorted.flatMap((result, i) =>
-      belongs(result) ? [{x: result.cost || 0, y: result[plan.measure] || 0, name: `${i + 1}. ${result.candidate}`, tag: `${i + 1}`}] : [])});
+      belongs(result) ? [{x: result.cost || 0, ...figureOf(result, plan.measure), name: `${i + 1}. ${result.candidate}`, tag: `${i + 1}`}] : [])});
   /** @type {Series[]} */
   const series = [
     marks('chosen', '#009e73', (result) => result.chosen, {shape: 'rectRot', size: 11}),

@@ -1,6 +1,6 @@
 // The charts of a study against size and against ranks. A colour stands for one contender, such as an algorithm or a
 // platform, in all of them.
-/* global add, addCard, addChart, colourOf, counted, nameOf, formatSize, formatNumber, MEASURES */
+/* global add, addCard, addChart, colourOf, counted, figureOf, nameOf, formatSize, formatNumber, MEASURES */
 /* exported drawCurves */
 'use strict';
 
@@ -76,7 +76,7 @@ function tellWinners(winners, x) {
  */
 function drawChart(parent, results, x, measure, {colours, strokes}) {
   /** @type {(those: Result[]) => {x: number, y: number}[]} */
-  const pointsOf = (those) => those.map((result) => ({x: x.of(result), y: result[measure] || 0})).sort((a, b) => a.x - b.x);
+  const pointsOf = (those) => those.map((result) => ({x: x.of(result), ...figureOf(result, measure)})).sort((a, b) => a.x - b.x);
   // A fallback is another algorithm than the one that its line is named after.
   const fallbacks = results.filter((result) => result.requested && colours.some((key) => key.endsWith('algorithm')));
   const drawn = results.filter((result) => !fallbacks.includes(result));
@@ -86,7 +86,7 @@ function drawChart(parent, results, x, measure, {colours, strokes}) {
     label: name || line[0].platform, colour: colourOf(nameOf(line[0], colours) || line[0].platform), line: true, marks: true,
     ...STROKES[strokeNames.indexOf(nameOf(line[0], strokes))], data: pointsOf(line)}));
   const fastest = {label: 'fastest', colour: '#1c2128', line: false, marks: true, size: 8, isHollow: true,
-    data: pointsOf(drawn.filter((result) => result.mark))};
+    data: pointsOf(drawn.filter((result) => result.mark)).map(({x, y}) => ({x, y}))};
   const chart = addChart(parent, x.axis, MEASURES[measure], [...series, fastest]);
   // A long legend would squeeze the curves.
   const frame = /** @type {HTMLElement | null} */ (parent.querySelector('.chart'));

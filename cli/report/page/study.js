@@ -1,12 +1,13 @@
 // The page of `run`, `explain` and `plan`: what its scripts share, and the order of its parts.
 /* global pageData, add, addBlocks, addCard, addHeader, addNotes, counted, timeAxis */
 /* global drawBills, drawBreakdown, drawCurves, drawDetails, drawFrontier */
-/* exported fullNameOf, MEASURES */
+/* exported figureOf, fullNameOf, MEASURES */
 'use strict';
 
 /**
  * @typedef {{platform: string, workload: string, collective?: string, model?: string, algorithm?: string, requested?: string,
  *   labels: Record<string, string>, mark?: string, ranks: number, bytes?: number, time_s: number, busbw_Bps?: number,
+ *   range_low_s: number, range_high_s: number,
  *   samples_per_s?: number, tokens_per_s?: number, steps_per_s?: number, jobs?: {name: string, model: string, time_s: number}[],
  *   cost?: number, currency?: string, candidate?: string, on_frontier?: boolean, chosen?: boolean, why_missed?: string,
  *   summary?: string, breakdown?: Record<string, number>, map?: NetworkMap, details?: Block[]}} Result
@@ -26,6 +27,17 @@ const MEASURES = {
   tokens_per_s: {title: 'tokens a second', format: formatNumber, base: 10},
   steps_per_s: {title: 'steps a second', format: formatNumber, base: 10},
 };
+
+/**
+ * @param {Result} result
+ * @param {Measure} measure
+ * @returns {{y: number, low: number, high: number}} its figure with its range
+ */
+function figureOf(result, measure) {
+  const y = result[measure] || 0;
+  if (measure === 'time_s') return {y, low: result.range_low_s, high: result.range_high_s};
+  return {y, low: y * result.time_s / result.range_high_s, high: y * result.time_s / result.range_low_s};
+}
 
 /** @type {(result: Result, keys: string[]) => string} */
 const nameOf = (result, keys) => Object.entries(result.labels).filter(([key]) => keys.includes(key)).map(([, label]) => label).join(', ');

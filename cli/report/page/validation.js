@@ -4,7 +4,7 @@
 
 /**
  * @typedef {{platform: string, curve: number, bytes: number, measured_s: number, predicted_s: number, fitted: boolean,
- *   model?: string, time?: string, atoms?: number}} Point
+ *   range_low_s: number, range_high_s: number, model?: string, time?: string, atoms?: number}} Point
  * @typedef {{collective: string, nodes: number, ranks: number, fitted: boolean, median_abs_error: number, verdict?: string}} Curve
  * @typedef {{points: Point[], curves: Curve[], summary: {points: number, median_abs_error: number}, report: Block[]}} Validation
  */
@@ -41,7 +41,7 @@ function drawCurve(card, curve, points, [heading, table, verdict]) {
       {label: 'measured', colour: COLOURS.orange, line: false, marks: true,
         data: sorted.map((point) => ({x: point.bytes, y: point.measured_s}))},
       {label: curve.fitted ? 'fitted on' : 'predicted', colour: curve.fitted ? COLOURS.grey : COLOURS.blue, line: true, marks: false,
-        data: sorted.map((point) => ({x: point.bytes, y: point.predicted_s}))},
+        data: sorted.map((point) => ({x: point.bytes, y: point.predicted_s, low: point.range_low_s, high: point.range_high_s}))},
     ]);
     if (sorted[0].bytes === 0) add(card, 'p', 'The size of 0 B is only in the table, since the axis is logarithmic.', 'note');
   }

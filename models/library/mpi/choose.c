@@ -19,7 +19,8 @@ typedef struct {
     /* Whether the defaults and fallbacks of the rules apply. They do not if the algorithm is named
      * and the platform names no MPI library. */
     bool follows_library;
-    const fc_phase *phase; /* NULL for a whole call */
+    const fc_phase *phase;        /* NULL for a whole call */
+    const fc_algorithm *inferred; /* from the platform's logs; may be NULL */
 } chooser;
 
 static double evaluate(const chooser *self, const fc_value *formula)
@@ -140,6 +141,18 @@ static void follow_rules(const chooser *self)
         set_algorithm(self, algorithm, rule);
 }
 
+/* An algorithm that the logs showed takes the place of the rules' choice, if it can run here. */
+static void follow_logs(const chooser *self)
+{
+    fc_plan *plan = self->plan;
+    if (self->inferred == plan->method.algorithm || !fc_plan_has_alternative(plan, self->inferred))
+        return;
+    g_string_truncate(plan->fallbacks, 0);
+    set_algorithm(self, self->inferred, NULL);
+    fall_back(self);
+    plan->is_inferred = true;
+}
+
 /* A phase as a call of its own, with one rank on each node, for its largest group and its first
  * segment. The result is a shallow copy that owns nothing. */
 static fc_plan plan_of_phase(const chooser *self, const fc_phase *phase)
@@ -215,7 +228,8 @@ static void choose_phases(const chooser *self, int depth)
                          &part,
                          &(fc_call_request){0},
                          !phase->algorithm && (self->follows_library || !named),
-                         phase};
+                         phase,
+                         NULL};
         choose_method(&inner, named, depth + 1);
         plan->method.parts[i] = g_memdup2(&part.method, sizeof part.method);
         if (!named && part.call.ranks > 1)
@@ -238,6 +252,8 @@ static void choose_method(const chooser *self, const fc_algorithm *named, int de
         return;
     if (self->follows_library)
         fall_back(self);
+    if (!named && self->inferred)
+        follow_logs(self);
     const fc_algorithm *algorithm = self->plan->method.algorithm;
     if (depth > 0 &&
         (algorithm->by_node || algorithm->nccl || !fc_plan_allows(self->plan, algorithm)))
@@ -270,12 +286,12 @@ static void price_local_work(const chooser *self)
 }
 
 void fc_plan_choose_mpi(fc_diagnostics *diagnostics, const fc_call_request *request,
-                        const fc_algorithm *named, fc_plan *plan)
+                        const fc_algorithm *named, const fc_algorithm *inferred, fc_plan *plan)
 {
     const fc_library *library = &plan->platform->library;
     chooser self = {diagnostics, library->mpi, &fc_collectives[request->collective],
                     plan,        request,      !named || library->kind == FC_MPI,
-                    NULL};
+                    NULL,        inferred};
     if (self.follows_library && self.collective->before != FC_NOBODY)
         plan->library = library->mpi_name;
     choose_method(&self, named, 0);

@@ -232,9 +232,7 @@ static const char *other_difference(const fc_call_request *a, const fc_call_requ
     if (g_strcmp0(a->algorithm ? a->algorithm->text : NULL,
                   b->algorithm ? b->algorithm->text : NULL))
         return "algorithm";
-    bool have_same_blocks =
-        a->blocks && b->blocks ? g_bytes_equal(a->blocks, b->blocks) : a->blocks == b->blocks;
-    return have_same_blocks ? NULL : "list of sizes";
+    return fc_call_requests_share_blocks(a, b) ? NULL : "list of sizes";
 }
 
 static void check_agreement(const fc_calls *self, fc_instance *instance, const fc_call_entry *entry)

@@ -55,10 +55,11 @@ static void open_call(fc_condenser_hooks *hooks, fc_instance *instance, fc_conde
         return;
     series->condensed_calls++;
     instance->condensed = g_new(condensed_call, 1);
-    *instance->condensed = (condensed_call){
-        .series = series,
-        .number = number,
-        .launch = fc_to_ticks(instance->call->plan->launch_s * instance->call->plan->correction)};
+    *instance->condensed =
+        (condensed_call){.series = series,
+                         .number = number,
+                         .launch = fc_to_ticks(instance->call->plan->launch_s *
+                                               instance->call->plan->correction.factor)};
 }
 
 typedef struct {

@@ -39,9 +39,15 @@ static void imply_collective(fc_diagnostics *diagnostics, fc_value **scenario)
 static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_value **scenario)
 {
     imply_collective(diagnostics, scenario);
-    const fc_value *name = fc_value_get(fc_value_get(*scenario, "workload"), "collective");
-    const fc_collective *collective = name && name->text ? fc_collective_find(name->text) : NULL;
-    if (collective && collective->paired)
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_value) names =
+        fc_series_read(&quiet, fc_value_at(*scenario, "workload.collective"), NULL);
+    bool are_paired = fc_value_count(names) > 0;
+    for (guint i = 0; i < fc_value_count(names); i++) {
+        const char *name = fc_value_item(names, i)->text;
+        are_paired &= name && fc_collective_find(name) && fc_collective_find(name)->paired;
+    }
+    if (are_paired)
         fc_imply_pair(diagnostics, platform, scenario);
 }
 
@@ -120,6 +126,27 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
     }
 }
 
+/* Whether the library would choose differently at a size within a factor of four. A real library's
+ * thresholds are often that far from those of its rules here. */
+static bool is_near_switch(const fc_value *workload, const fc_environment *environment,
+                           const fc_plan *plan)
+{
+    static const double factors[] = {0.25, 4};
+    const char *key = fc_value_get(workload, "total_size") ? "total_size" : "size";
+    g_auto(fc_diagnostics) quiet = {0};
+    double bytes = (double)fc_read_size(&quiet, workload, key, 0);
+    bool differs = false;
+    for (size_t i = 0; plan->library && bytes > 0 && i < G_N_ELEMENTS(factors) && !differs; i++) {
+        g_autoptr(fc_value) resized = fc_value_ref(workload);
+        fc_value_set_figure(&resized, key, ceil(factors[i] * bytes), "");
+        g_autoptr(fc_plan) other = fc_first_group_plan(&quiet, resized, environment);
+        differs =
+            other && (!g_str_equal(other->method.algorithm->name, plan->method.algorithm->name) ||
+                      g_strcmp0(other->protocol, plan->protocol) != 0);
+    }
+    return differs;
+}
+
 static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
                      const fc_environment *environment, json_t *result)
 {
@@ -128,6 +155,8 @@ static void describe(fc_diagnostics *diagnostics, const fc_value *workload,
         return;
 
     fc_plan_describe(plan, result);
+    if (is_near_switch(workload, environment, plan))
+        json_object_set_new(result, "near_switch", json_true());
     if (plan->members)
         json_object_set_new(result, "group_ranks", json_integer(plan->call.ranks));
 }

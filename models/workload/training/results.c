@@ -99,6 +99,7 @@ const fc_subject fc_training_subjects[] = {
 /* Each after the first is left out when it is 0 in every row. */
 const fc_column fc_training_columns[] = {
     {"time_s", "step", FC_SHOW_TIME},
+    FC_RANGE_COLUMN,
     {"time_min_s", "least", FC_SHOW_TIME},
     {"time_max_s", "most", FC_SHOW_TIME},
     {"held_time_s", "algorithm held", FC_SHOW_TIME},

@@ -103,12 +103,16 @@ json_t *fc_decision_make(const fc_study *study, fc_target target)
         json_object_update_new(one->result, json_pack("{sbsb}", "on_frontier", is_on_frontier,
                                                       "chosen", one == self.chosen));
     }
-    if (self.fastest)
+    if (self.fastest) {
         find_runner_up(&self, first, end);
-    return json_pack("{ssso?ss?sosbso}", "measure", target.key, "target",
+        fc_decision_find_doubts(&self, first, end);
+    }
+    return json_pack("{ssso?ss?sosbsbso}", "measure", target.key, "target",
                      target.value > 0 ? json_real(target.value) : NULL, "chosen",
                      self.chosen ? self.chosen->name : NULL, "frontier", frontier, "within_noise",
-                     self.is_tied || self.borderline, "summary", fc_decision_summary(&self));
+                     self.is_tied || self.borderline, "within_ranges",
+                     self.doubtful || self.is_order_doubtful, "summary",
+                     fc_decision_summary(&self));
 }
 
 json_t *fc_decision_withhold(const fc_study *study, fc_target target)
@@ -116,8 +120,8 @@ json_t *fc_decision_withhold(const fc_study *study, fc_target target)
     for (guint i = 0; i < study->len; i++)
         if (fc_point_is_finished(fc_study_point(study, i)))
             rate_candidate(fc_study_point(study, i), target);
-    return json_pack("{ssso?sns[]sbs[s]}", "measure", target.key, "target",
+    return json_pack("{ssso?sns[]sbsbs[s]}", "measure", target.key, "target",
                      target.value > 0 ? json_real(target.value) : NULL, "chosen", "frontier",
-                     "within_noise", false, "summary",
+                     "within_noise", false, "within_ranges", false, "summary",
                      "No candidate is chosen, because the study ended early.");
 }

@@ -38,8 +38,14 @@ typedef struct {
     const fc_candidate *runner_up; /* what the summary compares the answer with; may be NULL */
     const fc_candidate *fastest;
     const fc_candidate *borderline; /* whose noise spans the target; may be NULL */
-    bool is_tied;                   /* the ranges of the answer and the runner-up overlap */
+    bool is_tied;                   /* the noise of the answer and that of the runner-up overlap */
+    const fc_candidate *doubtful;   /* whose range spans the target; may be NULL */
+    bool is_order_doubtful; /* the answer and the runner-up are closer than their unshared errors */
 } fc_decision;
+
+/* Sets `doubtful` and `is_order_doubtful`, given the candidates in order of cost. */
+void fc_decision_find_doubts(fc_decision *decision, const fc_candidate *first,
+                             const fc_candidate *end);
 
 /* The decision and its reason, as an array of sentences. */
 json_t *fc_decision_summary(const fc_decision *decision);

@@ -111,6 +111,29 @@ static bool depends_on_congestion(const fc_decision *self, const fc_candidate *o
     return spent_s(one, "congestion") > margin * fc_json_get_number(one->result, "time_s");
 }
 
+static void add_doubts(const fc_decision *self, json_t *out)
+{
+    if (self->doubtful) {
+        const json_t *result = self->doubtful->result;
+        double value = fc_json_get_number(result, self->target.key),
+               time_s = fc_json_get_number(result, "time_s"),
+               low_s = fc_json_get_number(result, "range_low_s"),
+               high_s = fc_json_get_number(result, "range_high_s");
+        bool is_time = g_str_equal(self->target.key, "time_s");
+        json_array_append_new(
+            out, json_sprintf(
+                     "The choice lies within the ranges: on a real machine, %s may meet the target "
+                     "or miss it, with %s to %s.",
+                     self->doubtful->name,
+                     format_measure(self->target, is_time ? low_s : value * time_s / high_s).text,
+                     format_measure(self->target, is_time ? high_s : value * time_s / low_s).text));
+    }
+    if (self->is_order_doubtful && !self->is_tied)
+        json_array_append_new(out,
+                              json_string("Which of the two is faster lies within their ranges, "
+                                          "even allowing for the error that they share."));
+}
+
 json_t *fc_decision_summary(const fc_decision *self)
 {
     static const double NOTABLE = 0.2;
@@ -124,13 +147,14 @@ json_t *fc_decision_summary(const fc_decision *self)
     double congested = self->runner_up ? add_reason(subject, self->runner_up, out) : 0;
     if (self->is_tied)
         json_array_append_new(
-            out,
-            json_string("Which of the two is faster is within the noise: their ranges overlap."));
+            out, json_string(
+                     "Which of the two is faster is within the noise of the seeds and shortcuts."));
     if (self->borderline)
         json_array_append_new(
-            out,
-            json_sprintf("Whether %s meets the target is within the noise: its range spans it.",
-                         self->borderline->name));
+            out, json_sprintf(
+                     "Whether %s meets the target is within the noise of the seeds and shortcuts.",
+                     self->borderline->name));
+    add_doubts(self, out);
     if (congested >= NOTABLE || depends_on_congestion(self, subject) ||
         depends_on_congestion(self, self->runner_up))
         json_array_append_new(

@@ -147,7 +147,11 @@ void fc_cost_compare(const fc_cost *cost, double bytes, bool has_eager_sends, co
         return;
     const char *link =
         fc_json_get_text(json_array_get(json_object_get(result, "busiest_links"), 0), "link");
-    if (time_s > formula_s && shared_s >= (time_s - formula_s) / 2 && link)
+    double factor = cost->plan->correction.factor;
+    if ((time_s - time_s / factor) / (time_s - formula_s) >= 0.5)
+        set_cause(row, "correction",
+                  json_sprintf("the platform's calibration multiplies this call by %.2f", factor));
+    else if (time_s > formula_s && shared_s >= (time_s - formula_s) / 2 && link)
         set_cause(
             row, "congestion",
             json_sprintf("messages share links, which takes %.0f%% of the time; the busiest is %s",

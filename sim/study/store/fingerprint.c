@@ -164,7 +164,8 @@ static char *digest_simulator(fc_fingerprinter *self)
     g_autofree char *worker = fc_catalogue_worker();
     add_file(self, sum, worker, false);
     add_folders(self, sum,
-                FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER);
+                FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER
+                               " " FC_TYPICAL_FOLDER);
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
         if ((*kind)->preset_folders)
             add_folders(self, sum, (*kind)->preset_folders);

@@ -1,0 +1,35 @@
+# Written by 'make validate'; see docs/accuracy.md.
+version: 1
+description: The weights of the ranges, by kind of run and by what the platform knows of it
+source: Fitted to the public measurements that the manifests in validate/accuracy name.
+mpi:
+  measured: # 539 points of 6 machines
+    faster: {collective: 0.01, latency: 0.08, network: 0.15, distance_and_network: 0.07, misfit: 0.34}
+    slower: {distance: 0.13, latency: 0.07, distance_and_latency: 0.10, near_switch: 0.04, distance_and_network: 0.08, misfit: 0.03}
+  calibrated: # 445 points of 6 machines
+    faster: {software: 0.25, collective: 0.01, near_switch: 0.04}
+    slower: {software: 0.09, collective: 0.18, distance: 0.08, distance_and_latency: 0.17, near_switch: 0.08, network: 0.09}
+  presets: # 2733 points of 11 machines
+    faster: {software: 0.46, collective: 0.09, one_node: 0.31}
+    slower: {software: 0.40, collective: 0.30, distance: 0.01, latency: 0.10, distance_and_latency: 0.04, near_switch: 0.10, network: 0.40, distance_and_network: 0.09, one_node: 0.23}
+nccl:
+  measured: # 425 points of 3 machines
+    faster: {distance: 0.02, distance_and_latency: 0.05, near_switch: 0.17, network: 0.06, distance_and_network: 0.01}
+    slower: {software: 0.01, distance: 0.17, near_switch: 0.28}
+  presets: # 684 points of 4 machines
+    faster: {software: 0.01, latency: 0.14, network: 0.02, one_node: 0.03, sockets: 0.01}
+    slower: {software: 0.16, collective: 0.21, distance: 0.18, latency: 0.12, near_switch: 0.25, network: 0.04, distance_and_network: 0.18}
+training:
+  calibrated: # 204 points of 4 machines
+    faster: {software: 0.01, distance: 0.01, network: 0.08}
+    slower: {software: 0.08, distance: 0.11, network: 0.07, distance_and_network: 0.18, sockets: 0.89}
+  presets: # 314 points of 4 machines
+    faster: {software: 0.10, distance: 0.01, one_node: 0.08}
+    slower: {software: 0.35, network: 0.53, distance_and_network: 0.38, one_node: 0.09, sockets: 0.36}
+md:
+  calibrated: # 18 points of 1 machines
+    faster: {}
+    slower: {distance: 0.20, network: 0.09, distance_and_network: 0.39}
+  presets: # 24 points of 1 machines
+    faster: {software: 0.09}
+    slower: {distance: 0.21, network: 0.05, distance_and_network: 0.16}

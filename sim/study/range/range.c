@@ -1,0 +1,89 @@
+/* Adds the ranges to a study's results, and says which measurement would narrow each. */
+#include "sim/study/range/range.h"
+
+/* A measurement is worth asking for if it narrows the logarithm of a range by this share. */
+static const double WORTHWHILE = 0.15;
+
+int fc_nodes_worth_measuring(int measured_nodes, int nodes)
+{
+    return nodes / 4 >= 2 * MAX(measured_nodes, 1) ? nodes / 4 : 0;
+}
+
+static double width_of(fc_range range)
+{
+    return log(range.high / range.low);
+}
+
+/* The collective itself on two nodes if it has not been measured, and else on a quarter of the
+ * job's nodes. */
+static void add_advice(const fc_value *spreads, const fc_circumstances *now, json_t *result)
+{
+    const char *collective = fc_json_get_text(result, "collective");
+    int nodes = (int)fc_json_get_number(result, "nodes"), wanted = MIN(nodes, 2);
+    if (now->basis == FC_MEASURED)
+        wanted = fc_nodes_worth_measuring((int)round(nodes / exp2(now->doublings)), nodes);
+    if (!collective || wanted == 0 ||
+        (now->basis != FC_MEASURED && json_object_get(result, "measured_nodes")))
+        return;
+    fc_circumstances then = *now;
+    then.basis = FC_MEASURED;
+    then.doublings = log2((double)nodes / wanted);
+    fc_range range = fc_spreads_range(spreads, &then);
+    if (width_of(range) < (1 - WORTHWHILE) * width_of(fc_spreads_range(spreads, now)))
+        json_object_update_new(result, json_pack("{sosf}", "measure_next",
+                                                 json_sprintf("%s on %d node%s", collective, wanted,
+                                                              wanted > 1 ? "s" : ""),
+                                                 "narrowed_range", range.high / range.low));
+}
+
+static void set_range(json_t *result, fc_range range)
+{
+    double time_s = fc_json_get_number(result, "time_s");
+    json_object_update_new(result, json_pack("{sfsf}", "range_low_s", range.low * time_s,
+                                             "range_high_s", range.high * time_s));
+}
+
+/* The errors of calls apply only to the part of a program that is not its own computation. No run
+ * is faster than its NICs allow. */
+static fc_range of_whole_run(fc_range range, const fc_circumstances *circumstances,
+                             const json_t *result)
+{
+    double time_s = fc_json_get_number(result, "time_s");
+    if (time_s == 0 || json_object_get(result, "compute_from") || json_object_get(result, "jobs"))
+        return range;
+    double computing = MIN(fc_json_get_number(result, "compute_s") / time_s, 1);
+    return (fc_range){MAX(computing + (1 - computing) * range.low, circumstances->network_share),
+                      computing + (1 - computing) * range.high};
+}
+
+static void add_range(const fc_value *spreads, const fc_point *point)
+{
+    json_t *result = point->result;
+    fc_range range = {1, 1};
+    fc_circumstances circumstances;
+    bool is_uncertain = fc_point_circumstances(point, &circumstances);
+    if (is_uncertain)
+        range = of_whole_run(fc_spreads_range(spreads, &circumstances), &circumstances, result);
+    set_range(result, range);
+    const json_t *jobs = json_object_get(result, "jobs");
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        set_range(json_array_get(jobs, i), range);
+    if (is_uncertain) {
+        json_object_set_new(result, "circumstances", fc_circumstances_json(&circumstances));
+        add_advice(spreads, &circumstances, result);
+    }
+    json_object_del(result, "near_switch");
+}
+
+void fc_ranges_add(fc_diagnostics *diagnostics, const fc_study *study)
+{
+    g_autoptr(fc_value) spreads = NULL;
+    for (guint i = 0; i < study->len; i++) {
+        const fc_point *point = fc_study_point(study, i);
+        if (point->wants_only_time || !fc_point_is_finished(point))
+            continue;
+        if (!spreads)
+            spreads = fc_spreads_load(diagnostics);
+        add_range(spreads, point);
+    }
+}

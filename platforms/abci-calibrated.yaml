@@ -22,6 +22,7 @@ libraries:
         - {from: 0, latency: 0.3669us, overhead: 0.3225us, overhead_per_byte: 0.1806ns}
         - {from: 4097, latency: 0.1854us, overhead: 0.08777us, overhead_per_byte: 0.1433ns}
       internal_topology: switch
+      cache_per_rank: 0
       cache: {size: 8388608, speedup: 1.21}
       memory_bandwidth: 12.49GB/s
       busy_overhead: 0.01783us
@@ -180,7 +181,7 @@ calibration:
     libraries.mpi.network.link.ranges.1.latency_per_byte: 0.1431ns to 0.2107ns
     libraries.mpi.network.link.ranges.2.latency: 5.691us to 7.336us
     libraries.mpi.network.link.ranges.2.bandwidth: 11.51GB/s to 12.41GB/s
-    libraries.mpi.nodes.memory_bandwidth: 9.412GB/s to 16.59GB/s
+    libraries.mpi.nodes.memory_bandwidth: 9.409GB/s to 16.59GB/s
     libraries.mpi.nodes.busy_overhead: undetermined
     libraries.mpi.nodes.reduction_rate: undetermined
     libraries.mpi.nodes.cache.speedup: 0.7425 to 1.971
@@ -226,7 +227,7 @@ calibration:
     libraries.mpi.network.link.ranges.2.bandwidth:
       spread: 1.02
       libraries.mpi.network.link.ranges.2.latency: 0.31
-    libraries.mpi.nodes.memory_bandwidth: {spread: 1.14, libraries.mpi.nodes.reduction_rate: -0.51}
+    libraries.mpi.nodes.memory_bandwidth: {spread: 1.15, libraries.mpi.nodes.reduction_rate: -0.51}
     libraries.mpi.nodes.reduction_rate:
       spread: 1.49
       libraries.mpi.nodes.cache.speedup: -0.72

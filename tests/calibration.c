@@ -285,3 +285,20 @@ FC_TEST(too_little_or_absurd_data_still_gives_a_platform_that_loads)
     fc_test_write("osu.txt", "# OSU MPI Allreduce Latency Test v5.7\n4 3.0\n");
     fc_test_refused(2, "give --nodes and --ranks", "calibrate osu.txt");
 }
+
+FC_TEST(one_odd_point_sets_neither_the_rate_nor_the_eager_limit_of_a_link)
+{
+    static const char *const sizes[] = {"4", "65536", "4194304"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_auto(fc_outcome) outcome =
+            fc_test_shell("awk -F, -v OFS=, '$1 == \"pingpong\" && $4 == %s { $5 /= 4 } $1 != "
+                          "\"allreduce\"' '%s' >odd.csv && "
+                          "fabricast calibrate --platform abci --buffers host odd.csv -o odd.yaml",
+                          sizes[i], fc_test_source("validate/measured/abci-two-nodes.csv"));
+        assert_contains(outcome.err, "so the fit leaves it out");
+        g_autoptr(json_t) run = fc_test_json(
+            "run --platform odd.yaml --collective pingpong --size 16KiB --set corrections=[]");
+        assert_near(fc_test_number(run, "results.0.time_s"), 5.67e-6, 0.2);
+        g_assert_null(strstr(outcome.err, "its rate is raised"));
+    }
+}

@@ -74,3 +74,20 @@ FC_TEST(an_unknown_algorithm_in_a_correction_is_refused)
     fc_test_refused(2, "has no such algorithm",
                     INFERRED "--size 8 --set corrections.0.algorithms.0=tree");
 }
+
+/* Slow copying would explain this log as well, and would then spoil every other collective. */
+FC_TEST(an_unknown_algorithm_does_not_hide_in_the_parameters)
+{
+    fc_test_write("machine.yaml", "{extends: edr-64}");
+    g_autoptr(GString) log = g_string_new("collective,library,method,nodes,ranks,bytes,time_us\n");
+    add_times(log, "pingpong", 2, "--size 8..1MiB");
+    add_times(log, "alltoall", 2, "--ranks 8 --size 8..1MiB --algorithm bruck");
+    fc_test_write("log.csv", log->str);
+    json_decref(fc_test_json("calibrate --platform machine.yaml log.csv -o fit.yaml"));
+    g_autoptr(json_t)
+        fitted =
+            fc_test_json("run --platform fit.yaml --collective allreduce --ranks 8 --size 1MiB"),
+        real = fc_test_json("run " MACHINE "--collective allreduce --ranks 8 --size 1MiB");
+    assert_near(fc_test_number(fitted, "results.0.time_s"),
+                fc_test_number(real, "results.0.time_s"), 0.3);
+}

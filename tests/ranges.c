@@ -63,6 +63,11 @@ FC_TEST(only_a_call_like_a_measured_one_on_the_same_hardware_counts_as_measured)
     assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --set network.link=ndr", "calibrated");
     assert_basis("run --platform abci-calibrated --collective bcast --size 1MiB", "calibrated");
     assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --library nccl", "presets");
+    assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --set nodes.reduction_rate=1GB/s",
+                 "calibrated");
+    assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --link-model loggp", "calibrated");
+    assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --buffers device", "presets");
+    assert_basis(ALLREDUCE "abci-calibrated --size 1MiB --set network.transport=ipoib", "presets");
     assert_basis(ALLREDUCE "abci --size 1MiB", "presets");
 }
 

@@ -29,7 +29,7 @@ FC_TEST(a_preset_takes_the_typical_costs_of_each_range_of_sizes)
 
 FC_TEST(a_long_eager_message_pays_latency_for_its_first_bytes_alone)
 {
-    assert_near(pingpong_us(ROUND ", " EDR("protocol: eager"), "1MB"), 1 + 3 + 16.384, 1e-3);
+    assert_near(pingpong_us(ROUND ", " EDR("protocol: eager"), "1MB"), 1 + 3 + 8.192, 1e-3);
 }
 
 FC_TEST(a_figure_that_is_given_counts_over_the_typical_one)
@@ -75,7 +75,7 @@ FC_TEST(a_node_has_memory_for_each_core_and_is_less_busy_with_fewer_ranks)
     assert_exact(small->node.memory_Bps, 32e9);
     assert_exact(small->node.busy_overhead_s, 100e-9);
     assert_exact(given->node.memory_Bps, 5e9);
-    g_assert_cmpfloat(given->node.cached_Bps, ==, 0);
+    assert_exact(given->node.cached_Bps, 3 * 5e9);
 }
 
 FC_TEST(a_calibrated_platform_has_only_the_typical_costs_that_it_names)

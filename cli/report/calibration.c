@@ -14,6 +14,7 @@ static const fc_column log_columns[] = {
     {"points", "points", FC_SHOW_COUNT},
     {"median_abs_error", "median error", FC_SHOW_SHARE},
     {"uncorrected_median_abs_error", "without correction", FC_SHOW_SHARE},
+    {"max_abs_error", "worst error", FC_SHOW_SHARE},
 };
 
 static const fc_column parameter_columns[] = {
@@ -38,9 +39,11 @@ static void sum_up_runs(const json_t *runs)
     g_autofree double *errors = g_new(double, count);
     for (size_t i = 0; i < count; i++)
         errors[i] = json_number_value(json_array_get(runs, i + 1));
+    double most = gsl_stats_max(errors, 1, count);
     json_object_update_new(json_array_get(runs, 0),
-                           json_pack("{snsIsf}", "ranks", "points", (json_int_t)count,
-                                     "median_abs_error", gsl_stats_median(errors, 1, count)));
+                           json_pack("{sfsnsIsf}", "max_abs_error", most, "ranks", "points",
+                                     (json_int_t)count, "median_abs_error",
+                                     gsl_stats_median(errors, 1, count)));
 }
 
 /* Training runs from the same file and on the same number of nodes share a row. */

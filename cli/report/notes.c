@@ -114,10 +114,11 @@ static void note_measurement(fc_report *report, const json_t *results)
         most = MAX(most, gain);
     }
     if (best)
-        fc_report_add_text(report, FC_TEXT_NOTE,
-                           "Calibrating on %s would narrow a range from a factor of %.1f to %.1f.",
-                           fc_json_get_text(best, "measure_next"), range_factor(best),
-                           fc_json_get_number(best, "narrowed_range"));
+        fc_report_add_text(
+            report, FC_TEXT_NOTE,
+            "Calibrating on a log of %s would narrow a range from a factor of %.1f to %.1f.",
+            fc_json_get_text(best, "measure_next"), range_factor(best),
+            fc_json_get_number(best, "narrowed_range"));
 }
 
 void fc_notes_add_congestion(fc_report *report, const json_t *rows)

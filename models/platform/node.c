@@ -108,7 +108,7 @@ static const fc_key node_rows[] = {
      .default_text = "[typical](platforms.md#typical-costs) with `shm`, else no limit",
      .meaning = "Shared by all of a node's copies through host memory"},
     {"cached_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, cached_Bps),
-     .default_text = "typical where `memory_bandwidth` is, else none",
+     .default_text = "with `shm` a typical multiple of `memory_bandwidth`, else none",
      .meaning = "Takes the place of `memory_bandwidth` for the messages inside a node whose data "
                 "stays in the caches"},
     {"cache_per_rank", FC_KEY_SIZE, "2MiB", FC_FIELD(fc_node, cache_per_rank_bytes),

@@ -9,9 +9,6 @@
 
 #define BUILT_IN "measured-clusters"
 
-/* From this size on an eager message is not copied, and its fragments overlap. */
-enum { PIPELINED_BYTES = 16 << 10 };
-
 /* The measured nodes have about this many cores. A platform with fewer ranks on a node is more
  * likely to leave cores idle than to have so small a node. */
 enum { FEWEST_CORES = 32 };
@@ -115,7 +112,7 @@ static void cover_network(const double *typical, fc_link **link)
                   large = range_with(old, base, old->eager_limit_bytes + 1,
                                      typical[FC_TYPICAL_OVERHEAD_FACTOR], 0);
     fc_link_range pipelined = large;
-    pipelined.from_bytes = PIPELINED_BYTES;
+    pipelined.from_bytes = FC_PIPELINED_BYTES;
     pipelined.latency_s += typical[FC_TYPICAL_EAGER_ADDED_LATENCY];
     eager.latency_s += typical[FC_TYPICAL_EAGER_ADDED_LATENCY];
     large.latency_s += typical[FC_TYPICAL_RENDEZVOUS_ADDED_LATENCY];
@@ -123,7 +120,7 @@ static void cover_network(const double *typical, fc_link **link)
     if (old->estimates & FC_ESTIMATES_LATENCY_PER_BYTE) {
         small.latency_s_per_byte = typical[FC_TYPICAL_INLINE_LATENCY_PER_BYTE];
         eager.latency_s_per_byte = typical[FC_TYPICAL_EAGER_LATENCY_PER_BYTE];
-        pipelined.latency_s += PIPELINED_BYTES * eager.latency_s_per_byte;
+        pipelined.latency_s += FC_PIPELINED_BYTES * eager.latency_s_per_byte;
     }
     int count = 0;
     ranges[count++] = small;
@@ -148,16 +145,13 @@ static void cover_shared_memory(const double *typical, fc_link **link)
     set_ranges(link, ranges, old->eager_limit_bytes < UINT64_MAX ? 2 : 1);
 }
 
-/* A `memory_bandwidth` that is given is the limit at every size, unless a `cached_bandwidth` is
- * given too. */
 static void cover_node(const double *typical, const fc_value *given, fc_node *node)
 {
     int cores = fc_typical_cores(node->ranks);
     if (!fc_value_get(given, "busy_overhead"))
         node->busy_overhead_s = typical[FC_TYPICAL_BUSY_OVERHEAD] * (node->ranks - 2) / (cores - 2);
-    if (fc_value_get(given, "memory_bandwidth"))
-        return;
-    node->memory_Bps = cores * typical[FC_TYPICAL_MEMORY_PER_CORE];
+    if (!fc_value_get(given, "memory_bandwidth"))
+        node->memory_Bps = cores * typical[FC_TYPICAL_MEMORY_PER_CORE];
     if (!fc_value_get(given, "cached_bandwidth"))
         node->cached_Bps = typical[FC_TYPICAL_CACHED_FACTOR] * node->memory_Bps;
 }

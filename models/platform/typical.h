@@ -24,9 +24,9 @@
     ROW(EAGER_ADDED_LATENCY, eager_added_latency, FC_KEY_TIME,                                     \
         "Added to the latency of an eager message from 256 B on, which the NIC must fetch")        \
     ROW(EAGER_OVERHEAD_PER_BYTE, eager_overhead_per_byte, FC_KEY_TIME_PER_BYTE,                    \
-        "The `overhead_per_byte` of such a message, below 16 KiB")                                 \
+        "The `overhead_per_byte` of such a message, below 8 KiB")                                  \
     ROW(EAGER_LATENCY_PER_BYTE, eager_latency_per_byte, FC_KEY_TIME_PER_BYTE,                      \
-        "The `latency_per_byte` of its first 16 KiB. The rest is pipelined")                       \
+        "The `latency_per_byte` of its first 8 KiB. The rest is pipelined")                        \
     ROW(RENDEZVOUS_ADDED_LATENCY, rendezvous_added_latency, FC_KEY_TIME,                           \
         "Added to the latency of a message above the eager limit")                                 \
     ROW(SHM_LATENCY, shm_latency, FC_KEY_TIME, "The `latency` of shared memory")                   \
@@ -53,8 +53,9 @@ typedef struct {
     double spreads[FC_TYPICAL_COUNT];
 } fc_typical;
 
-/* A message below this size is sent inline. */
-enum { FC_INLINE_BYTES = 256 };
+/* A message below the first size is sent inline. From the second on, an eager message is not
+ * copied, and its fragments overlap. */
+enum { FC_INLINE_BYTES = 256, FC_PIPELINED_BYTES = 8 << 10 };
 
 extern const fc_key_table fc_typical_keys;
 

@@ -91,7 +91,8 @@ static fc_point_links links_of(const fc_platform *platform)
 {
     const fc_link *internal = platform->node.internal;
     return (fc_point_links){platform->node.nics * fc_link_wire_rate(platform->link),
-                            platform->link->is_built_in, internal && internal->is_built_in};
+                            platform->link->is_built_in, internal && internal->is_built_in,
+                            platform->node.device_buffers};
 }
 
 static void add_point(const expansion *self, const fc_value *scenario, const fc_value *workload,

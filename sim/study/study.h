@@ -8,7 +8,7 @@
 /* What the range of a result needs to know of its platform's links. */
 typedef struct {
     double node_Bps; /* the payload that a node's NICs can send */
-    bool network_is_preset, internal_is_preset;
+    bool network_is_preset, internal_is_preset, has_device_buffers;
 } fc_point_links;
 
 typedef struct {

@@ -158,9 +158,13 @@ static void run_mpi_stages(fc_calibration *self, GPtrArray **groups)
     announce(self, groups[MPI_COLLECTIVES], "fitting the MPI collectives");
     fc_calibrate_mpi(self, groups[MPI_COLLECTIVES], groups[INSIDE_PAIRS]->len == 0,
                      groups[BETWEEN_PAIRS]->len == 0);
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    for (int i = BETWEEN_PAIRS; i <= MPI_COLLECTIVES; i++)
-        g_ptr_array_extend(all, groups[i], NULL, NULL);
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new(), all = g_ptr_array_new();
+    g_ptr_array_extend(pairs, groups[BETWEEN_PAIRS], NULL, NULL);
+    g_ptr_array_extend(pairs, groups[INSIDE_PAIRS], NULL, NULL);
+    g_autoptr(GPtrArray) sound =
+        fc_curves_without_odd_points(self->diagnostics, pairs, FC_TOO_FAST_OR_SLOW);
+    g_ptr_array_extend(all, sound, NULL, NULL);
+    g_ptr_array_extend(all, groups[MPI_COLLECTIVES], NULL, NULL);
     announce(self, all, "finding the corrections");
     fc_calibrate_corrections(self, all);
 }
@@ -302,9 +306,10 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
                 "every calibration stores the curves of primitives; leave the link model out");
     if (curves->len == 0)
         fc_fail(diagnostics, FC_NOWHERE, "every log is marked 'use: test'; mark some 'use: fit'");
-    g_autoptr(json_t) parameters = json_array();
+    g_autoptr(json_t) parameters = json_array(), misses = json_object();
     fc_calibration self = {.diagnostics = diagnostics,
                            .parameters = parameters,
+                           .misses = misses,
                            .threads = threads,
                            .listener = listener};
     g_autoptr(fc_value) start = choose_platform(&self, logs, settings, curves);

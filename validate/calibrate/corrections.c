@@ -1,14 +1,19 @@
 /* Stores what the fitted model still misses of the measured MPI collectives, as corrections. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "validate/calibrate/inference.h"
 
-/* The mean logarithm of the factors that the trials of one size ask for. */
+/* The logarithms of the factors that the trials of one size ask for. Their median counts. */
 typedef struct {
     uint64_t bytes;
-    double sum;
-    int count;
+    GArray *logarithms;
 } size_factor;
+
+static void clear_size(void *size)
+{
+    g_array_unref(((size_factor *)size)->logarithms);
+}
 
 /* The trials that share a correction. */
 typedef struct {
@@ -65,6 +70,7 @@ static correction *find_correction(GPtrArray *all, const fc_value *entry)
             return known;
     }
     correction added = {fc_value_ref(entry), g_array_new(FALSE, FALSE, sizeof(size_factor)), NULL};
+    g_array_set_clear_func(added.sizes, clear_size);
     g_ptr_array_add(all, g_memdup2(&added, sizeof added));
     return all->pdata[all->len - 1];
 }
@@ -75,7 +81,8 @@ static size_factor *find_size(const correction *self, uint64_t bytes)
     while (place < self->sizes->len && g_array_index(self->sizes, size_factor, place).bytes < bytes)
         place++;
     if (place == self->sizes->len || g_array_index(self->sizes, size_factor, place).bytes > bytes)
-        g_array_insert_vals(self->sizes, place, &(size_factor){.bytes = bytes}, 1);
+        g_array_insert_vals(self->sizes, place,
+                            &(size_factor){bytes, g_array_new(FALSE, FALSE, sizeof(double))}, 1);
     return &g_array_index(self->sizes, size_factor, place);
 }
 
@@ -87,8 +94,9 @@ static void store(fc_calibration *self, const GPtrArray *all)
         g_autoptr(fc_value) factors = fc_value_new(FC_MAP, FC_NOWHERE);
         for (guint j = 0; j < one->sizes->len; j++) {
             size_factor size = g_array_index(one->sizes, size_factor, j);
-            double factor =
-                CLAMP(exp(size.sum / size.count), 1 / FC_MOST_CORRECTION, FC_MOST_CORRECTION);
+            double median = gsl_stats_median((double *)(void *)size.logarithms->data, 1,
+                                             size.logarithms->len),
+                   factor = CLAMP(exp(median), 1 / FC_MOST_CORRECTION, FC_MOST_CORRECTION);
             fc_value_append(
                 factors, fc_value_scalar(fc_format_exact((double)size.bytes).text, FC_NOWHERE),
                 fc_value_scalar(fc_parameter_text(FC_AS_FACTOR, factor).text, FC_NOWHERE));
@@ -141,8 +149,7 @@ static void correct(fc_calibration *self, const fc_trials *trials, correction **
     for (guint i = 0; i < trials->trials->len; i++)
         if (owners[i]) {
             size_factor *size = find_size(owners[i], (uint64_t)fc_trials_bytes(trials, i));
-            size->sum -= errors ? errors[i] : 0;
-            size->count++;
+            g_array_append_vals(size->logarithms, &(double){errors ? -errors[i] : 0}, 1);
         }
     store(self, all);
 }
@@ -185,22 +192,53 @@ static double allow_for_wire(double first, double second)
     return rest > 0 && wire < 1 ? CLAMP(log(rest / (1 - wire)), first, 2 * first) : first;
 }
 
+static GPtrArray *choose_curves(const GPtrArray *curves)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < curves->len; i++)
+        if (can_be_corrected(curves->pdata[i]))
+            g_ptr_array_add(chosen, curves->pdata[i]);
+    return chosen;
+}
+
+static double *simulate_all(fc_calibration *self, const GPtrArray *curves, guint count)
+{
+    g_autofree bool *is_wanted = memset(g_new(bool, count + 1), true, count + 1);
+    return simulate(self, curves, is_wanted);
+}
+
+bool fc_calibrate_algorithms(fc_calibration *self, const GPtrArray *curves)
+{
+    g_autoptr(GPtrArray) chosen = choose_curves(curves),
+                         all = g_ptr_array_new_with_free_func(free_correction);
+    g_auto(fc_trials) trials = fc_calibration_trials(self, chosen);
+    g_autofree double *errors = simulate_all(self, chosen, trials.trials->len);
+    g_autofree correction **owners = assign(self, &trials, all);
+    infer(self, &trials, owners, errors);
+    correct(self, &trials, owners, all, NULL);
+    bool departs = false;
+    for (guint i = 0; i < all->len; i++)
+        departs |= ((correction *)all->pdata[i])->algorithms != NULL;
+    return departs;
+}
+
 /* A call's time is proportional to a factor above 1, so only the others need a second simulation.
  */
 void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves)
 {
     static const double CLOSE_ENOUGH = 0.01;
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    for (guint i = 0; i < curves->len; i++)
-        if (can_be_corrected(curves->pdata[i]))
-            g_ptr_array_add(chosen, curves->pdata[i]);
+    g_autoptr(GPtrArray) chosen = choose_curves(curves);
     g_auto(fc_trials) trials = fc_calibration_trials(self, chosen);
     guint count = trials.trials->len;
-    g_autofree bool *is_wanted = memset(g_new(bool, count + 1), true, count + 1);
-    g_autofree double *errors = simulate(self, chosen, is_wanted);
+    g_autofree bool *is_wanted = g_new0(bool, count + 1);
+    g_autofree double *errors = simulate_all(self, chosen, count);
     g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(free_correction);
     g_autofree correction **owners = assign(self, &trials, all);
     infer(self, &trials, owners, errors);
+    for (guint i = 0; i < count; i++) {
+        g_autofree char *name = fc_trial_name(fc_trials_at(&trials, i));
+        json_object_set_new(self->misses, name, json_real(exp(-errors[i])));
+    }
     correct(self, &trials, owners, all, NULL);
     renew_errors(self, chosen, errors);
     correct(self, &trials, owners, all, errors);

@@ -71,13 +71,13 @@ static bool try_model(fc_search *self, const fc_linear_model *model, double reac
 
 /* Each round finds the slopes over a shorter step than the one before, and moves less far. The
  * errors of a bad start must not pass for noise, or the prior would hold the search there. */
-void fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters)
+double fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters)
 {
     static const struct {
         double step, reach, most_noise;
     } rounds[] = {{2, 2, 0.2}, {1.5, 1.4, 0.15}, {1.2, 0.7, 0.1}, {1.1, 0.5, 0.1}};
     if (parameters->len == 0 || trials->trials->len == 0 || !fc_is_ok(diagnostics))
-        return;
+        return INFINITY;
     g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, parameters);
     g_autoptr(fc_linear_model) model = fc_linear_model_new(objective, trials, parameters);
     fc_search self;
@@ -97,5 +97,7 @@ void fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArr
     self.reach = 0;
     fc_search_descend(&self);
     fc_search_set_uncertainty(&self, &self);
+    double misfit = fc_search_total_loss(&self, FC_FIRST_NOISE);
     fc_search_end(&self);
+    return misfit;
 }

@@ -40,6 +40,7 @@ typedef struct {
     const char *advice;  /* the measurement that would determine it */
     double low, high;    /* the 95% interval */
     bool is_determined;  /* the logs alone would make that interval narrow enough to be useful */
+    bool is_typical;     /* it has stayed near what other machines showed */
     double deviation;    /* the standard deviation of its logarithm */
     fc_partner partners[FC_MOST_PARTNERS]; /* the strongest first */
     const char *origin; /* for a value that was not fitted, where it comes from */
@@ -54,8 +55,9 @@ fc_label fc_parameter_text(fc_unit unit, double value);
 double fc_fit(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
 
 /* The same with a few dozen simulations of each trial in place of many hundreds. Every parameter
- * must be a time or a rate. See linear_model.h. */
-void fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
+ * must be a time or a rate. See linear_model.h. The misfit includes how far the values have moved
+ * from their priors. */
+double fc_fit_sparingly(fc_diagnostics *diagnostics, const fc_trials *trials, GArray *parameters);
 
 /* Sets an array's only parameter to the value at which the trials' mean error is 0. It gets no
  * interval. False if there is no such value within a factor of a thousand of its start. */

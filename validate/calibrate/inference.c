@@ -6,7 +6,7 @@
 #include "models/collective/registry.h"
 
 /* In the units of price_of_error. Open MPI's rules are known, whereas vendors change MPICH's. */
-static const double DEPARTURE_FROM_MPICH = 0.3, DEPARTURE = 0.6, SWITCH = 0.3;
+static const double DOUBTED_DEPARTURE = 0.3, DEPARTURE = 0.6, SWITCH = 0.3;
 
 /* Two algorithms whose times differ by less than this, in the logarithm, cannot be told apart. */
 static const double ALIKE = 0.2;
@@ -212,8 +212,10 @@ fc_value *fc_infer_algorithms(const fc_calibration *calibration, const fc_trials
                       end - first,
                       errors + first,
                       candidates,
-                      library && fc_library_derives_from_mpich(library) ? DEPARTURE_FROM_MPICH
-                                                                        : DEPARTURE};
+                      calibration->doubts_rules ||
+                              (library && fc_library_derives_from_mpich(library))
+                          ? DOUBTED_DEPARTURE
+                          : DEPARTURE};
     if (!fc_is_ok(calibration->diagnostics) || !is_worth_trying(&self))
         return NULL;
     const fc_collective *collective = fc_curve_collective(fc_trials_at(trials, first)->curve);

@@ -311,8 +311,10 @@ static double choose_wire_rate(link_fit *self, const GArray *segments)
     return 0.999 * wire_Bps;
 }
 
-void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *curves, bool is_internal)
+void fc_calibrate_link(fc_calibration *calibration, const GPtrArray *measured, bool is_internal)
 {
+    g_autoptr(GPtrArray) curves =
+        fc_curves_without_odd_points(calibration->diagnostics, measured, FC_TOO_FAST);
     g_autoptr(fc_platform) platform =
         curves->len ? fc_calibration_platform(calibration, curves->pdata[0]) : NULL;
     if (!platform)

@@ -15,14 +15,16 @@
 
 /* Without typical costs, the fit starts from these estimates for a two-socket server. */
 static const double USUAL_MEMORY_Bps = 50e9;
-static const double USUAL_BUSY_OVERHEAD_S = 100e-9, USUAL_GAP_S = 20e-9;
+static const double USUAL_BUSY_OVERHEAD_S = 100e-9;
+/* Streams of several pairs showed gaps of 7 to 30 ns on the measured InfiniBand and RoCE NICs. */
+static const double USUAL_GAP_S = 20e-9;
+/* Of a prior's logarithm. A handful of machines cannot show that a cost varies less. */
+static const double LEAST_SPREAD = 0.6;
 static const double SOME_TIME_S = 50e-9; /* in place of a cost of zero, which has no logarithm */
 
-/* The prior of a parameter that starts from a typical cost. A handful of machines cannot show that
- * a cost varies less than LEAST_SPREAD. */
+/* The prior of a parameter that starts from a typical cost. */
 static double spread_of(const fc_platform *platform, fc_typical_cost cost)
 {
-    static const double LEAST_SPREAD = 0.6;
     bool applies = platform->typical.is_on && !platform->node.device_buffers;
     return applies ? MAX(platform->typical.spreads[cost], LEAST_SPREAD) : 0;
 }
@@ -32,9 +34,13 @@ static int choose_ranges(const fc_link *link, uint64_t *from_bytes)
 {
     int count = 0;
     from_bytes[count++] = 0;
-    if (link->eager_limit_bytes >= FC_INLINE_BYTES &&
-        fc_link_range_of(link, FC_INLINE_BYTES) != &link->ranges[0])
+    bool has_inline = link->eager_limit_bytes >= FC_INLINE_BYTES &&
+                      fc_link_range_of(link, FC_INLINE_BYTES) != &link->ranges[0];
+    if (has_inline)
         from_bytes[count++] = FC_INLINE_BYTES;
+    /* A narrower range would have too few measured sizes. */
+    if (has_inline && link->eager_limit_bytes / 2 > FC_PIPELINED_BYTES)
+        from_bytes[count++] = FC_PIPELINED_BYTES;
     if (link->eager_limit_bytes < UINT64_MAX)
         from_bytes[count++] = link->eager_limit_bytes + 1;
     return count;
@@ -53,7 +59,7 @@ static void add_link(fc_calibration *self, const fc_platform *platform, bool is_
            copying_spread = spread_of(platform, is_internal ? FC_TYPICAL_SHM_PER_BYTE
                                                             : FC_TYPICAL_EAGER_OVERHEAD_PER_BYTE);
     g_autoptr(fc_value) list = fc_value_new(FC_LIST, FC_NOWHERE);
-    uint64_t from_bytes[3];
+    uint64_t from_bytes[4];
     for (int i = 0, count = choose_ranges(link, from_bytes); i < count; i++) {
         const fc_link_range *costs = fc_link_range_of(link, from_bytes[i]);
         bool is_copied = costs->overhead_s_per_byte > 0;
@@ -156,8 +162,10 @@ static void add_caches(fc_calibration *self, const fc_platform *platform, const 
         knees[count] = find_knee(trials, first, end);
         count += knees[count] > 0;
     }
-    if (count == 0)
+    if (count == 0) {
+        fc_calibration_set_text(self, "nodes.cache_per_rank", "0");
         return;
+    }
     fc_calibration_set_text(self, "nodes.cache_per_rank",
                             fc_format_exact(round(exp(gsl_stats_median(knees, 1, count)))).text);
     fc_parameters_add(
@@ -260,16 +268,17 @@ void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_i
     if (fits_network && spans_nodes)
         add_link(self, platform, false, parameters);
     if (spans_nodes && most_on_node > 2 && !has_gap_in_ranges(self))
-        fc_parameters_add(parameters,
-                          (fc_parameter){.value = MAX(platform->link->own.gap_s, USUAL_GAP_S),
-                                         .advice = FC_ASK_PAIRS},
-                          "network.link.gap");
+        fc_parameters_add(
+            parameters,
+            (fc_parameter){.value = MAX(platform->link->own.gap_s, USUAL_GAP_S),
+                           .typical_spread = platform->typical.is_on ? LEAST_SPREAD : 0,
+                           .advice = FC_ASK_PAIRS},
+            "network.link.gap");
     for (guint i = 0; i < parameters->len; i++) {
         fc_parameter *one = &g_array_index(parameters, fc_parameter, i);
         one->scope.spans_nodes = g_str_has_prefix(one->key, "network.");
     }
-    g_auto(fc_trials) trials = fc_calibration_sparse_trials(self, curves);
-    fc_fit_sparingly(self->diagnostics, &trials, parameters);
+    fc_fit_to_collectives(self, curves, parameters);
     keep_caches_faster(parameters);
     fc_calibration_adopt(self, parameters);
 }

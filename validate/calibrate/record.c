@@ -72,12 +72,15 @@ static void note_latency(json_t *best, const fc_trial *trial, const fc_point *po
                                    fc_format_time(usual_s).text)));
 }
 
-/* A correction would make a collective that is far too slow look normal. So this notes the largest
- * one of a long call, which no cost of small messages can explain. */
-static void note_correction(json_t *best, const fc_trial *trial, const fc_point *point)
+/* A correction or an inferred algorithm would make a collective that is far too slow look normal.
+ * So this notes the largest miss of a long call, which no cost of small messages can explain. */
+static void note_correction(json_t *best, const json_t *misses, const fc_trial *trial,
+                            const fc_point *point)
 {
     const json_t *result = point->result;
-    double factor = fc_json_get_number(result, "correction");
+    g_autofree char *name = fc_trial_name(trial);
+    double factor = json_object_get(result, "inferred") ? fc_json_get_number(misses, name)
+                                                        : fc_json_get_number(result, "correction");
     if (factor < MOST_SOUND_CORRECTION || fc_json_get_number(result, "bytes") < LONG_CALL_BYTES)
         return;
     g_autofree char *part = g_strconcat(fc_result_part(result), " collectives", NULL);
@@ -106,7 +109,7 @@ static json_t *record_shortfalls(fc_calibration *self, const fc_trials *trials)
     for (guint i = 0; i < trials->trials->len; i++) {
         note_ceiling(best, fc_trials_at(trials, i), fc_trials_point(trials, i), self->is_drafted);
         note_latency(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
-        note_correction(best, fc_trials_at(trials, i), fc_trials_point(trials, i));
+        note_correction(best, self->misses, fc_trials_at(trials, i), fc_trials_point(trials, i));
     }
     json_t *shortfalls = json_array(), *finding = NULL;
     const char *part = NULL;

@@ -69,7 +69,7 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
                                          fc_parameter_text(one->unit, one->high).text)));
     else
         json_object_set_new(note, "advice", json_string(one->advice));
-    if (!one->is_determined && one->typical_spread > 0)
+    if (!one->is_determined && one->is_typical)
         json_object_set_new(note, "from_other_machines", json_true());
     if (one->deviation > 0)
         json_object_update_new(note, json_pack("{sfso}", "spread", exp(one->deviation),
@@ -162,6 +162,11 @@ double *fc_trials_simulate(fc_diagnostics *diagnostics, const fc_trials *trials,
     g_autoptr(fc_objective) objective = fc_objective_new(diagnostics, trials, none);
     fc_objective_simulate(objective, NULL, is_wanted, errors);
     return errors;
+}
+
+char *fc_trial_name(const fc_trial *trial)
+{
+    return g_strdup_printf("%s %" G_GUINT64_FORMAT, trial->curve->digest.text, trial->sample.bytes);
 }
 
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve)

@@ -14,6 +14,8 @@ typedef struct {
     char *library;            /* the entry of `libraries` that takes the values; NULL for none */
     json_t *parameters;       /* each one's value and interval, for the report */
     bool is_drafted;          /* no platform was given to start from */
+    bool doubts_rules;        /* the library's rules led to implausible parameters */
+    json_t *misses; /* by fc_trial_name: the measured time over that under the library's rules */
     int threads;
     void (*listener)(const char *stage); /* may be NULL */
 } fc_calibration;
@@ -44,6 +46,9 @@ bool fc_trial_needs_whole_loop(const fc_trial *trial);
 double *fc_trials_simulate(fc_diagnostics *diagnostics, const fc_trials *trials,
                            const bool *is_wanted);
 
+/* Identifies a trial across the stages. The caller frees it. */
+char *fc_trial_name(const fc_trial *trial);
+
 /* The platform with the library and the buffers that a curve ran on. NULL after an error. */
 fc_platform *fc_calibration_platform(const fc_calibration *self, const fc_curve *curve);
 
@@ -56,11 +61,24 @@ void fc_parameters_add(GArray *parameters, fc_parameter parameter, const char *k
 /* fc_calibration_note for each of an array of parameters. */
 void fc_calibration_adopt(fc_calibration *self, const GArray *parameters);
 
+typedef enum { FC_TOO_FAST, FC_TOO_FAST_OR_SLOW } fc_odd_points;
+
+/* Shallow copies of point-to-point curves, with a warning for each point that is left out. */
+GPtrArray *fc_curves_without_odd_points(fc_diagnostics *diagnostics, const GPtrArray *curves,
+                                        fc_odd_points which);
+
 /* The stages. The first takes point-to-point curves, all between nodes or all inside one. */
 void fc_calibrate_link(fc_calibration *self, const GPtrArray *curves, bool is_internal);
 void fc_calibrate_mpi(fc_calibration *self, const GPtrArray *curves, bool fits_internal,
                       bool fits_network);
 void fc_calibrate_nccl(fc_calibration *self, const GPtrArray *curves);
+
+/* Fits an array of fc_parameter to MPI collectives, for fc_calibrate_mpi. */
+void fc_fit_to_collectives(fc_calibration *self, const GPtrArray *curves, GArray *parameters);
+
+/* Stores only the algorithms that the curves suggest, as corrections with factors of 1. Returns
+ * whether any departs from the library's rules. */
+bool fc_calibrate_algorithms(fc_calibration *self, const GPtrArray *curves);
 
 /* Takes MPI collectives, after the stages above. */
 void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves);

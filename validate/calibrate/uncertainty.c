@@ -59,6 +59,7 @@ void fc_search_set_uncertainty(fc_search *self, const fc_search *rival)
         parameter->is_determined =
             fabs(own - other) + 2 * quantile * deviation_in(of_logs_alone, j) <
             log(WIDEST_DETERMINED);
+        parameter->is_typical = fabs(own - self->start[j]) < 2 * parameter->typical_spread;
         find_partners(self, covariance, j);
     }
     gsl_matrix_free(covariance);

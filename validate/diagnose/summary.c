@@ -14,10 +14,12 @@ json_t *fc_summary_of_log(const fc_trials *trials, guint first, guint end)
     g_autofree double *errors = g_new(double, end - first);
     for (guint i = first; i < end; i++)
         errors[i - first] = fabs(fc_trials_error(trials, i));
-    return json_pack("{sososOsOsisf}", "log", fc_json_text(curve->log), "collective",
+    double most = gsl_stats_max(errors, 1, end - first);
+    return json_pack("{sososOsOsisfsf}", "log", fc_json_text(curve->log), "collective",
                      fc_json_text(fc_curve_label(curve)), "nodes", json_object_get(result, "nodes"),
                      "ranks", json_object_get(result, "ranks"), "points", (int)(end - first),
-                     "median_abs_error", gsl_stats_median(errors, 1, end - first));
+                     "median_abs_error", gsl_stats_median(errors, 1, end - first), "max_abs_error",
+                     most);
 }
 
 /* The errors of the points whose `key` is at least `least` and below `bound`. Points that the

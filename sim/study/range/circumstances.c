@@ -47,22 +47,45 @@ static bool has_source_on_network(const fc_point *point)
     return found;
 }
 
-/* Whether the user has changed the hardware that the platform describes. */
-static bool is_what_if(const fc_point *point)
+/* Whether the user has changed any of these keys of the platform. */
+static bool changes(const fc_point *point, const char *keys)
 {
-    static const char *const hardware[] = {"network.link", "network.transport", "nodes.internal",
-                                           "nodes.device", "nodes.nics",        "adjust"};
+    g_auto(GStrv) paths = g_strsplit(keys, " ", -1);
     bool found = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(hardware); i++) {
-        g_autofree char *key = g_strconcat("platform.", hardware[i], NULL);
-        found |= fc_value_at(point->overrides, hardware[i]) != NULL;
-        for (guint j = 0; j < fc_value_count(point->settings); j++) {
-            const fc_value *value = fc_value_item(point->settings, j);
-            found |=
-                value->at.source && fc_name_is_under(fc_value_key(point->settings, j)->text, key);
-        }
+    for (char **path = paths; *path; path++) {
+        g_autofree char *key = g_strconcat("platform.", *path, NULL);
+        found |= fc_value_at(point->overrides, *path) != NULL;
+        for (guint i = 0; i < fc_value_count(point->settings); i++)
+            found |= fc_value_item(point->settings, i)->at.source &&
+                     fc_name_is_under(fc_value_key(point->settings, i)->text, key);
     }
     return found;
+}
+
+/* A correction was measured on the hardware as it is described, and under the default link model.
+ */
+static bool is_what_if(const fc_point *point)
+{
+    return !holds(point, FC_SHARES_LINKS) ||
+           changes(point, "network.link nodes.internal nodes.device nodes.nics nodes.striping "
+                          "nodes.pcie nodes.gpudirect "
+                          "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank "
+                          "nodes.busy_overhead "
+                          "nodes.reduction_rate nodes.copy_rate nodes.copy_overhead nodes.cache "
+                          "nccl adjust faults");
+}
+
+/* MPI's costs on host buffers say little about those on device buffers, nor RDMA's about sockets'.
+ */
+static bool uses_other_software(const fc_point *point, const char *kind)
+{
+    const fc_value *corrections = fc_value_get(point->platform, "corrections");
+    g_auto(fc_diagnostics) quiet = {0};
+    bool has_buffers = fc_value_count(corrections) == 0 || !g_str_equal(kind, "mpi");
+    for (guint i = 0; i < fc_value_count(corrections); i++)
+        has_buffers |= fc_read_choice(&quiet, fc_value_item(corrections, i), "buffers",
+                                      "host device", 0) == point->links.has_device_buffers;
+    return !has_buffers || changes(point, "network.transport");
 }
 
 /* MPI's corrections know which calls they cover. NCCL's costs are fitted for the collectives that
@@ -78,6 +101,8 @@ static void find_basis(const fc_point *point, fc_circumstances *self)
                        ? (int)fc_json_get_number(result, "measured_nodes")
                    : collective ? nearest_source(point, part, collective)
                                 : 0;
+    if (uses_other_software(point, self->kind))
+        measured = calibrated = 0;
     self->basis = measured && !is_what_if(point) ? FC_MEASURED
                   : measured || calibrated       ? FC_CALIBRATED
                                                  : FC_PRESETS;
@@ -137,7 +162,8 @@ bool fc_point_circumstances(const fc_point *point, fc_circumstances *circumstanc
     *circumstances = has_steps ? of_steps(point, point->kind->name) : of_calls(point);
     circumstances->nodes = (int)fc_json_get_number(point->result, "nodes");
     circumstances->has_unmeasured_sockets =
-        holds(point, FC_USES_SOCKETS) && !has_source_on_network(point);
+        holds(point, FC_USES_SOCKETS) &&
+        (!has_source_on_network(point) || changes(point, "network.transport"));
     return fc_value_get(point->platform, "calibration") || holds(point, FC_USES_CURVES) ||
            holds(point, FC_RUNS_NCCL) || (has_steps && circumstances->basis == FC_PRESETS) ||
            (point->links.network_is_preset && holds(point, FC_LINK_IS_USED)) ||

@@ -4,6 +4,9 @@
 /* A measurement is worth asking for if it narrows the logarithm of a range by this share. */
 static const double WORTHWHILE = 0.15;
 
+/* The built-in molecular system was timed on one CPU core, which says little about any other. */
+static const double EXAMPLE_FACTOR = 10;
+
 int fc_nodes_worth_measuring(int measured_nodes, int nodes)
 {
     return nodes / 4 >= 2 * MAX(measured_nodes, 1) ? nodes / 4 : 0;
@@ -22,7 +25,11 @@ static void add_advice(const fc_value *spreads, const fc_circumstances *now, jso
     int nodes = (int)fc_json_get_number(result, "nodes"), wanted = MIN(nodes, 2);
     if (now->basis == FC_MEASURED)
         wanted = fc_nodes_worth_measuring((int)round(nodes / exp2(now->doublings)), nodes);
-    if (!collective || wanted == 0 ||
+    bool is_empty =
+        fc_json_get_number(result, "messages") == 0 ||
+        (fc_json_get_number(result, "bytes") == 0 && g_strcmp0(collective, "barrier") != 0);
+    if (!collective || wanted == 0 || is_empty ||
+        !g_str_equal(fc_json_get_text(result, "link_model"), "flow") ||
         (now->basis != FC_MEASURED && json_object_get(result, "measured_nodes")))
         return;
     fc_circumstances then = *now;
@@ -30,10 +37,14 @@ static void add_advice(const fc_value *spreads, const fc_circumstances *now, jso
     then.doublings = log2((double)nodes / wanted);
     fc_range range = fc_spreads_range(spreads, &then);
     if (width_of(range) < (1 - WORTHWHILE) * width_of(fc_spreads_range(spreads, now)))
-        json_object_update_new(result, json_pack("{sosf}", "measure_next",
-                                                 json_sprintf("%s on %d node%s", collective, wanted,
-                                                              wanted > 1 ? "s" : ""),
-                                                 "narrowed_range", range.high / range.low));
+        json_object_update_new(
+            result,
+            json_pack("{sosf}", "measure_next",
+                      json_sprintf("%s on %d node%s%s", collective, wanted, wanted > 1 ? "s" : "",
+                                   now->basis == FC_CALIBRATED
+                                       ? " (with the run's size, algorithm and library)"
+                                       : ""),
+                      "narrowed_range", range.high / range.low));
 }
 
 static void set_range(json_t *result, fc_range range)
@@ -48,10 +59,13 @@ static void set_range(json_t *result, fc_range range)
 static fc_range of_whole_run(fc_range range, const fc_circumstances *circumstances,
                              const json_t *result)
 {
-    double time_s = fc_json_get_number(result, "time_s");
-    if (time_s == 0 || json_object_get(result, "compute_from") || json_object_get(result, "jobs"))
+    double time_s = fc_json_get_number(result, "time_s"),
+           computing = time_s > 0 ? MIN(fc_json_get_number(result, "compute_s") / time_s, 1) : 0;
+    if (!g_strcmp0(fc_json_get_text(result, "compute_from"), "example"))
+        return (fc_range){range.low * (1 - computing + computing / EXAMPLE_FACTOR),
+                          range.high * (1 - computing + computing * EXAMPLE_FACTOR)};
+    if (json_object_get(result, "compute_from") || json_object_get(result, "jobs"))
         return range;
-    double computing = MIN(fc_json_get_number(result, "compute_s") / time_s, 1);
     return (fc_range){MAX(computing + (1 - computing) * range.low, circumstances->network_share),
                       computing + (1 - computing) * range.high};
 }

@@ -4,14 +4,14 @@ description: The weights of the ranges, by kind of run and by what the platform 
 source: Fitted to the public measurements that the manifests in validate/accuracy name.
 mpi:
   measured: # 539 points of 6 machines
-    faster: {collective: 0.01, latency: 0.08, network: 0.15, distance_and_network: 0.07, misfit: 0.34}
-    slower: {distance: 0.13, latency: 0.07, distance_and_latency: 0.10, near_switch: 0.04, distance_and_network: 0.08, misfit: 0.03}
+    faster: {collective: 0.02, latency: 0.07, near_switch: 0.01, network: 0.14, distance_and_network: 0.06, misfit: 0.31}
+    slower: {distance: 0.13, latency: 0.04, distance_and_latency: 0.11, near_switch: 0.04, distance_and_network: 0.06}
   calibrated: # 445 points of 6 machines
-    faster: {software: 0.25, collective: 0.01, near_switch: 0.04}
-    slower: {software: 0.09, collective: 0.18, distance: 0.08, distance_and_latency: 0.17, near_switch: 0.08, network: 0.09}
+    faster: {software: 0.25, collective: 0.01, near_switch: 0.03}
+    slower: {software: 0.10, collective: 0.19, distance: 0.08, distance_and_latency: 0.17, near_switch: 0.07, network: 0.09}
   presets: # 2733 points of 11 machines
-    faster: {software: 0.46, collective: 0.09, one_node: 0.31}
-    slower: {software: 0.40, collective: 0.30, distance: 0.01, latency: 0.10, distance_and_latency: 0.04, near_switch: 0.10, network: 0.40, distance_and_network: 0.09, one_node: 0.23}
+    faster: {software: 0.45, collective: 0.10, one_node: 0.32}
+    slower: {software: 0.40, collective: 0.28, distance: 0.01, latency: 0.12, distance_and_latency: 0.03, near_switch: 0.10, network: 0.40, distance_and_network: 0.09, one_node: 0.23}
 nccl:
   measured: # 425 points of 3 machines
     faster: {distance: 0.02, distance_and_latency: 0.05, near_switch: 0.17, network: 0.06, distance_and_network: 0.01}

@@ -32,4 +32,4 @@ spreads:
   shm_overhead_per_byte: 2.60
   memory_bandwidth_per_core: 1.48
   cached_bandwidth_factor: 1.24
-  busy_overhead: 1.67
+  busy_overhead: 1.68

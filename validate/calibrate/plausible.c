@@ -23,6 +23,16 @@ static int find_implausible(const GArray *fitted, const GArray *start)
     return found;
 }
 
+/* On larger jobs a second fit takes as long as all the rest of a calibration. */
+static bool is_quick_to_fit(const GPtrArray *curves)
+{
+    enum { MOST_RANKS = 128 };
+    bool are_small = true;
+    for (guint i = 0; i < curves->len; i++)
+        are_small &= fc_curve_ranks(curves->pdata[i]) <= MOST_RANKS;
+    return are_small;
+}
+
 static double fit(fc_calibration *self, const GPtrArray *curves, GArray *parameters)
 {
     g_auto(fc_trials) trials = fc_calibration_sparse_trials(self, curves);
@@ -52,7 +62,7 @@ void fc_fit_to_collectives(fc_calibration *self, const GPtrArray *curves, GArray
 {
     g_autoptr(GArray) start = g_array_copy(parameters), again = g_array_copy(parameters);
     double misfit = fit(self, curves, parameters);
-    if (find_implausible(parameters, start) >= 0 &&
+    if (find_implausible(parameters, start) >= 0 && is_quick_to_fit(curves) &&
         fit_with_other_algorithms(self, curves, again) < misfit) {
         memcpy(parameters->data, again->data, parameters->len * sizeof(fc_parameter));
         self->doubts_rules = true;

@@ -220,16 +220,20 @@ static json_t *record_sources(fc_calibration *self, const fc_trials *trials)
     return logs;
 }
 
-/* Calls that each follow a barrier differ little, but a loop of them seldom settles exactly. */
+/* Calls that each follow a barrier differ little, but a loop of them seldom settles exactly. The
+ * skew that one call leaves does not show in a long one. */
 static void shorten_loops(const fc_trials *trials)
 {
+    static const double LONG_CALL_S = 1e-3;
     g_auto(fc_diagnostics) quiet = {0};
     for (guint i = 0; i < trials->trials->len; i++) {
         fc_point *point = fc_trials_point(trials, i);
         if (fc_timing_read(&quiet, point->scenario).pacing == FC_AFTER_BARRIER &&
             !fc_value_get(point->scenario, "iterations") &&
             !fc_trial_needs_whole_loop(fc_trials_at(trials, i)))
-            fc_value_set_text(&point->scenario, "iterations", "2", FC_NOWHERE);
+            fc_value_set_text(&point->scenario, "iterations",
+                              fc_trials_at(trials, i)->sample.time_s > LONG_CALL_S ? "1" : "2",
+                              FC_NOWHERE);
     }
 }
 

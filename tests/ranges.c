@@ -1,5 +1,5 @@
 /* The ranges of predictions: what widens them, and what `validate` and `plan` make of them. */
-#include "sim/study/range/spread.h"
+#include "sim/study/spread.h"
 #include "tests/support.h"
 
 #define ALLREDUCE "run --collective allreduce --platform "

@@ -99,6 +99,12 @@ void fc_plan_define(const fc_plan *plan, fc_terms *terms);
 /* Whether the plan's ranks and platform meet the precondition of an algorithm. */
 bool fc_plan_allows(const fc_plan *plan, const fc_algorithm *algorithm);
 
+/* An algorithm that works by nodes is pointless unless there are several, of several ranks. */
+static inline bool fc_plan_has_levels_for(const fc_plan *plan, const fc_algorithm *algorithm)
+{
+    return !algorithm->by_node || (plan->nodes > 1 && plan->ranks_per_node > 1);
+}
+
 /* Whether `algorithm: all` includes this one: the library that runs the plan has it, it can run on
  * the plan's ranks, and it is no hierarchy with only one level there. */
 bool fc_plan_has_alternative(const fc_plan *plan, const fc_algorithm *algorithm);

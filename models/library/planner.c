@@ -193,5 +193,5 @@ bool fc_plan_has_alternative(const fc_plan *plan, const fc_algorithm *algorithm)
         return false;
     if (algorithm->nccl)
         return fc_nccl_has(plan, algorithm);
-    return !algorithm->by_node || (plan->nodes > 1 && plan->ranks_per_node > 1);
+    return fc_plan_has_levels_for(plan, algorithm);
 }

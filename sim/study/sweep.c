@@ -5,7 +5,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <sched.h>
 
-#include "sim/study/range/range.h"
+#include "sim/study/ranges.h"
 #include "sim/study/runs.h"
 #include "sim/study/unused.h"
 

@@ -1,6 +1,6 @@
 /* Says what to measure next: first what would narrow the ranges most, and then what would determine
  * each parameter. */
-#include "sim/study/range/range.h"
+#include "sim/study/ranges.h"
 #include "validate/calibrate/record.h"
 
 /* The most nodes on which an MPI collective was measured, and that collective. */

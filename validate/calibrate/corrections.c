@@ -163,10 +163,11 @@ static void infer(fc_calibration *self, const fc_trials *trials, correction **ow
         end = fc_trials_end_of_curve(trials, first);
         while (first < end && !owners[first])
             first++;
-        if (first == end || g_ptr_array_find(done, owners[first], NULL))
+        correction *owner = first < end ? owners[first] : NULL;
+        if (!owner || g_ptr_array_find(done, owner, NULL))
             continue;
-        owners[first]->algorithms = fc_infer_algorithms(self, trials, first, end, errors);
-        g_ptr_array_add(done, owners[first]);
+        owner->algorithms = fc_infer_algorithms(self, trials, first, end, errors);
+        g_ptr_array_add(done, owner);
     }
 }
 

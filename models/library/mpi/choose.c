@@ -145,7 +145,8 @@ static void follow_rules(const chooser *self)
 static void follow_logs(const chooser *self)
 {
     fc_plan *plan = self->plan;
-    if (self->inferred == plan->method.algorithm || !fc_plan_has_alternative(plan, self->inferred))
+    if (self->inferred == plan->method.algorithm || !fc_plan_allows(plan, self->inferred) ||
+        !fc_plan_has_levels_for(plan, self->inferred))
         return;
     g_string_truncate(plan->fallbacks, 0);
     set_algorithm(self, self->inferred, NULL);

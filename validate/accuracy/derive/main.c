@@ -1,13 +1,6 @@
 /* Chooses what fabricast-derive does. */
 #include "validate/accuracy/derive/derive.h"
 
-const char *fc_machine_of(const char *path)
-{
-    g_autofree char *name = g_path_get_basename(path);
-    name[strcspn(name, "-.")] = '\0';
-    return g_intern_string(name);
-}
-
 int main(int count, char **arguments)
 {
     static const struct {

@@ -3,7 +3,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "sim/study/range/spread.h"
+#include "sim/study/spread.h"
 #include "validate/accuracy/derive/derive.h"
 
 static const char HEADER[] =

@@ -1,5 +1,5 @@
 /* Turns the circumstances of a prediction into the factors of its range. */
-#include "sim/study/range/spread.h"
+#include "sim/study/spread.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Gives a study's results their ranges. */
 #pragma once
 
-#include "sim/study/range/spread.h"
+#include "sim/study/spread.h"
 #include "sim/study/study.h"
 
 /* The circumstances of a finished point, whose result must still have the facts of its run. False

@@ -1,5 +1,5 @@
 /* Adds the ranges to a study's results, and says which measurement would narrow each. */
-#include "sim/study/range/range.h"
+#include "sim/study/ranges.h"
 
 /* A measurement is worth asking for if it narrows the logarithm of a range by this share. */
 static const double WORTHWHILE = 0.15;

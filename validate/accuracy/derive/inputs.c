@@ -1,7 +1,14 @@
-/* Reads back the CSV that `fabricast validate` writes. */
+/* The input files: whose they are, and the rows of a CSV that `fabricast validate` wrote. */
 #include <csv.h>
 
 #include "validate/accuracy/derive/derive.h"
+
+const char *fc_machine_of(const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    name[strcspn(name, "-.")] = '\0';
+    return g_intern_string(name);
+}
 
 typedef struct {
     json_t *header, *cells, *rows;

@@ -1,7 +1,7 @@
 /* Finds what a platform's calibration knows of a finished run, and what limits that run. */
 #include "base/names.h"
 #include "sim/run/facts.h"
-#include "sim/study/range/range.h"
+#include "sim/study/ranges.h"
 
 /* Below these sizes, latencies and overheads are most of a call's time. */
 static const double MPI_SHORT_BYTES = 32 << 10, NCCL_SHORT_BYTES = 4 << 20;

@@ -44,6 +44,7 @@ typedef struct {
     uint64_t staging_chunk_bytes;
     double memory_Bps; /* shared by the whole node; 0 when it is no limit */
     double cached_Bps; /* likewise, for data of at most `cache_per_rank_bytes`; 0 if not given */
+    bool cached_follows_memory; /* `cached_Bps` is a typical multiple of `memory_Bps` */
     uint64_t cache_per_rank_bytes;
     double busy_overhead_s;
     double disk_Bps; /* also shared; 0 when it is no limit */

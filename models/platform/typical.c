@@ -152,7 +152,8 @@ static void cover_node(const double *typical, const fc_value *given, fc_node *no
         node->busy_overhead_s = typical[FC_TYPICAL_BUSY_OVERHEAD] * (node->ranks - 2) / (cores - 2);
     if (!fc_value_get(given, "memory_bandwidth"))
         node->memory_Bps = cores * typical[FC_TYPICAL_MEMORY_PER_CORE];
-    if (!fc_value_get(given, "cached_bandwidth"))
+    node->cached_follows_memory = !fc_value_get(given, "cached_bandwidth");
+    if (node->cached_follows_memory)
         node->cached_Bps = typical[FC_TYPICAL_CACHED_FACTOR] * node->memory_Bps;
 }
 

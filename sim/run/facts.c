@@ -96,7 +96,8 @@ static void survey_node(survey *self)
     holds[FC_STAGES] = node->staged || self->places_gpus;
     bool copies_inside = is_inside && node->internal && !fc_link_joins_gpus(node->internal);
     holds[FC_USES_MEMORY] =
-        (copies_inside && (node->cached_Bps == 0 || self->uses & FC_USED_MEMORY)) ||
+        (copies_inside &&
+         (node->cached_Bps == 0 || node->cached_follows_memory || self->uses & FC_USED_MEMORY)) ||
         (leaves_node && node->staged);
     holds[FC_USES_CACHED_BANDWIDTH] = self->uses & FC_USED_CACHED_BANDWIDTH;
     holds[FC_HAS_CACHED_BANDWIDTH] = copies_inside && node->cached_Bps > 0;

@@ -122,7 +122,7 @@ static double look_up(const parser *self, const char *name)
     const double *known = terms->values ? g_hash_table_lookup(terms->values, name) : NULL;
     if (known)
         return *known;
-    const fc_value *definition = fc_terms_select(terms, fc_value_get(terms->definitions, name));
+    const fc_value *definition = fc_value_get(terms->definitions, name);
     if (!definition || !definition->text)
         return fail(self, "nothing defines ", name);
     double value = fc_formula(terms, definition->text, definition->at);
@@ -219,18 +219,6 @@ void fc_terms_set(fc_terms *terms, const char *name, double value)
     if (!terms->values)
         terms->values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_hash_table_insert(terms->values, g_strdup(name), g_memdup2(&value, sizeof value));
-}
-
-const fc_value *fc_terms_select(const fc_terms *terms, const fc_value *value)
-{
-    while (value && value->keys) {
-        const fc_value *found = NULL;
-        for (int i = 0; i < FC_MOST_SELECTORS && !found; i++)
-            found = terms->selectors[i] ? fc_value_get(value, terms->selectors[i]) : NULL;
-        found = found ? found : fc_value_get(value, "else");
-        value = found ? found : fc_value_get(value, FC_BASE_KEY);
-    }
-    return value;
 }
 
 void fc_terms_clear(fc_terms *terms)

@@ -42,6 +42,7 @@ bool fc_command_read_logs(fc_invocation *invocation, fc_logs *logs)
         g_autoptr(fc_value) name = fc_command_operand(invocation, i);
         fc_logs_add(&invocation->diagnostics, logs, name, metadata);
     }
+    fc_logs_finish(&invocation->diagnostics, logs);
     for (guint i = 0; i < logs->curves->len; i++)
         fc_command_protect(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);
     return fc_is_ok(&invocation->diagnostics);

@@ -117,10 +117,15 @@ static void show(fc_invocation *invocation)
         fc_json_text(platform->link->name), "transport", platform->link->transport, "bandwidth_Bps",
         platform->link->bandwidth_Bps, "topology", platform->topology->summary, "routing",
         routings[platform->routing], "switches", parts.switches, "cables",
-        parts.nic_cables + parts.switch_cables, "switch_cables", parts.switch_cables,
-        "failed_cables", survey.failed_cables, "islands", survey.islands, "bisection_Bps",
-        survey.bisection_Bps, "full_bisection_Bps", survey.full_bisection_Bps, "diameter",
-        survey.diameter, "diameter_is_sampled", survey.diameter_is_sampled);
+        parts.nic_cables + parts.switch_cables + parts.long_cables, "switch_cables",
+        parts.switch_cables + parts.long_cables, "failed_cables", survey.failed_cables, "islands",
+        survey.islands, "bisection_Bps", survey.bisection_Bps, "full_bisection_Bps",
+        survey.full_bisection_Bps, "diameter", survey.diameter, "diameter_is_sampled",
+        survey.diameter_is_sampled);
+    int domain_size = platform->node.domain_size;
+    if (domain_size > 1)
+        json_object_update_new(row, json_pack("{sisi}", "domain_size", domain_size, "domains",
+                                              fc_divide_up(platform->nodes, domain_size)));
     json_object_update(row, platform->cost);
     g_autoptr(json_t) document = json_pack("{siso so*}", "version", 1, "platform", row, "route",
                                            describe_route(invocation, &self));
@@ -200,7 +205,9 @@ const fc_command fc_command_platform = {
     .name = "platform",
     .operands = "show|import|export FILE",
     .summary = "Describe a platform, or convert one from or for another tool",
-    .examples = "import reads the output of ibnetdiscover, or Slurm's topology.conf.\n\nExamples:\n"
+    .examples = "import reads a fabric from the output of ibnetdiscover or Slurm's topology.conf.\n"
+                "It drafts a node from NCCL's topology XML or the output of nvidia-smi topo "
+                "-m.\n\nExamples:\n"
                 "  fabricast platform show h100-ndr --route 0,1023\n"
                 "  fabricast platform import fabric.txt -o cluster.yaml\n"
                 "  fabricast platform export teaching | dot -Tsvg -o teaching.svg\n"

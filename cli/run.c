@@ -4,10 +4,13 @@
 #include "cli/study.h"
 #include "sim/study/goal_export.h"
 #include "sim/study/rules_export.h"
+#include "sim/study/tuner_export.h"
 
 static const fc_flag flags[] = {
     {"export-goal", "FILE", "Also write the run as a GOAL schedule", NULL},
-    {"export-rules", "FILE", "Also write the fastest algorithms as Open MPI's dynamic rules", NULL},
+    {"export-rules", "FILE",
+     "Also write the fastest choices as Open MPI's rules, or with --library nccl for NCCL's tuner",
+     NULL},
     {0},
 };
 
@@ -26,13 +29,26 @@ static GString *make_schedule(fc_invocation *invocation, const fc_study *study)
                : NULL;
 }
 
-/* --export-rules compares all the algorithms under Open MPI, unless the scenario says otherwise. */
-static void set_defaults_for_rules(fc_diagnostics *diagnostics, fc_value **scenario)
+static bool names_nccl(const fc_invocation *invocation, const fc_value *scenario)
 {
-    const fc_value *algorithm = fc_value_get(fc_value_get(*scenario, "workload"), "algorithm");
-    if (!algorithm || (algorithm->text && fc_name_equal(algorithm->text, "auto")))
-        fc_value_set_text(scenario, "workload.algorithm", "all", FC_NOWHERE);
-    if (!fc_read_scalar(diagnostics, *scenario, "library"))
+    const fc_value *given = fc_value_get(invocation->settings, "library");
+    return fc_library_applies("nccl", given ? given : fc_value_get(scenario, "library"));
+}
+
+static void compare_all(fc_value **scenario, const char *key)
+{
+    const fc_value *given = fc_value_at(*scenario, key);
+    if (!given || (given->text && fc_name_equal(given->text, "auto")))
+        fc_value_set_text(scenario, key, "all", FC_NOWHERE);
+}
+
+/* --export-rules compares all the algorithms under Open MPI, unless the scenario says otherwise. */
+static void set_defaults_for_rules(fc_diagnostics *diagnostics, bool for_nccl, fc_value **scenario)
+{
+    compare_all(scenario, "workload.algorithm");
+    if (for_nccl)
+        compare_all(scenario, "workload.protocol");
+    else if (!fc_read_scalar(diagnostics, *scenario, "library"))
         fc_value_set_text(scenario, "library", "openmpi-4.1", FC_NOWHERE);
 }
 
@@ -43,12 +59,13 @@ static void run(fc_invocation *invocation)
     g_auto(fc_study_command) command = {0};
     if (!fc_study_command_load(&command, invocation))
         return;
+    bool for_nccl = names_nccl(invocation, command.scenario);
     if (wants_rules)
-        set_defaults_for_rules(diagnostics, &command.scenario);
+        set_defaults_for_rules(diagnostics, for_nccl, &command.scenario);
     if (!fc_study_command_expand(&command))
         return;
     if (wants_rules)
-        fc_rules_check(diagnostics, command.study);
+        (for_nccl ? fc_tuner_check : fc_rules_check)(diagnostics, command.study);
     g_autoptr(GString) schedule = make_schedule(invocation, command.study);
     if (fc_study_command_begin(&command))
         fc_sweep_run(diagnostics, command.study, &command.progress.options);
@@ -56,8 +73,9 @@ static void run(fc_invocation *invocation)
     if (document)
         fc_study_command_print(&command, document, false, fc_results_report);
     /* A rules file cannot be marked as partial, and rules from only some points would be wrong. */
-    g_autoptr(GString) rules =
-        wants_rules && document && !invocation->partial ? fc_rules_export(command.study) : NULL;
+    g_autoptr(GString) rules = wants_rules && document && !invocation->partial
+                                   ? (for_nccl ? fc_tuner_export : fc_rules_export)(command.study)
+                                   : NULL;
     fc_command_save(invocation, "export-rules", rules);
     fc_command_save(invocation, "export-goal", schedule);
 }

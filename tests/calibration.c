@@ -90,7 +90,7 @@ FC_TEST(the_node_and_its_reduction_rate_are_recovered_from_collectives)
 FC_TEST(nccl_is_recovered_from_two_nodes_and_then_predicts_eight)
 {
     static const truth truths[] = {
-        {"nccl.internal_efficiency.simple.ring", 0.8}, {"nccl.network_latency.ll.tree", 9e-6}, {0}};
+        {"nccl.network_efficiency.simple.ring", 0.75}, {"nccl.network_latency.ll.tree", 9e-6}, {0}};
     g_autoptr(json_t) report =
         calibrate(GPUS,
                   GPUS "nccl: {launch: {ll: 9us}, internal_efficiency: 80%, network_efficiency: "
@@ -103,6 +103,9 @@ FC_TEST(nccl_is_recovered_from_two_nodes_and_then_predicts_eight)
                      0.15);
     g_assert_true(
         json_is_false(json_object_get(parameter(report, "nccl.launch.ll.ring"), "determined")));
+    /* One call on one number of ranks cannot tell the link's rate from the rate of copying. */
+    g_assert_true(json_is_false(
+        json_object_get(parameter(report, "nccl.internal_efficiency.simple.ring"), "determined")));
     fc_test_measure("test.csv", 0, 1,
                     "--platform real.yaml --collective allreduce --size 8..128MiB --ranks 16 "
                     "--method nccl-tests");

@@ -6,7 +6,8 @@
     "platform: {nodes: {count: 8, ranks_per_node: 4, nics: 4, internal: {bandwidth: 100GB/s, "     \
     "latency: 0us}, " node_keys                                                                    \
     "}, network: {link: {bandwidth: 1GB/s, latency: 0us}, " network_keys "}, "                     \
-    "nccl: {launch: 0us, internal_latency: 0us, network_latency: 0us, channel_bandwidth: "         \
+    "nccl: {launch: 0us, internal_latency: 0us, network_latency: 0us, message_overhead: 0us, "     \
+    "channel_bandwidth: "                                                                          \
     "1TB/s}}, library: nccl-2.23"
 #define ALLREDUCE(keys) ", workload: {collective: allreduce, " keys "}"
 
@@ -38,8 +39,8 @@ FC_TEST(the_double_binary_tree_loads_each_nic_with_at_most_twice_the_vector)
                     "algorithm: tree, protocol: simple, size: 400MB")),
                 100000, 0.03);
     assert_near(fc_test_time_us(GPUS("", "") ", ranks: 32" ALLREDUCE(
-                    "algorithm: tree, protocol: simple, size: 400MB")),
-                200000, 0.05);
+                    "algorithm: tree, protocol: simple, size: 800MB")),
+                400000, 0.05);
 }
 
 FC_TEST(a_small_nccl_call_costs_its_launch_and_its_hops)

@@ -2,8 +2,9 @@
  */
 #include "tests/support.h"
 
-/* NCCL takes its ring for this allreduce on HDR, and its slower tree on links of twice the rate. */
-#define ALLREDUCE "--platform a100-hdr --ranks 32 --collective allreduce --size 32MiB"
+/* NCCL takes Simple for this allreduce on HDR, and the slower LL128 on links of twice the rate. */
+#define ALLREDUCE                                                                                  \
+    "--platform a100-hdr --set nodes.pcie=pcie5 --ranks 16 --collective allreduce --size 128MiB"
 #define DOUBLED " --set adjust.network_bandwidth=2"
 #define RATES " --vary adjust.network_bandwidth=1,2"
 
@@ -16,7 +17,7 @@ static const char *text_at(const json_t *document, const char *path)
 static double forced_ring_s(void)
 {
     g_autoptr(json_t) forced =
-        fc_test_json("run " ALLREDUCE DOUBLED " --algorithm ring --protocol ll128");
+        fc_test_json("run " ALLREDUCE DOUBLED " --algorithm ring --protocol simple");
     return fc_test_number(forced, "results.0.time_s");
 }
 
@@ -38,8 +39,8 @@ FC_TEST(a_what_if_that_loses_to_another_algorithm_says_so_and_has_the_time_with_
     assert_exact(fc_json_get_number(doubled, "held_gain"),
                  1 - forced_ring_s() / fc_test_number(document, "results.0.time_s"));
     assert_contains(text_at(document, "results.0.summary"),
-                    "the library picks nccl-tree with LL128");
-    assert_contains(text_at(document, "results.0.summary"), "with nccl-ring with LL128 held");
+                    "the library picks nccl-ring with LL128");
+    assert_contains(text_at(document, "results.0.summary"), "with nccl-ring with Simple held");
     g_assert_null(json_object_get(what_if(document, "network_latency"), "held_time_s"));
 }
 
@@ -55,15 +56,15 @@ FC_TEST(a_faster_link_that_loses_in_a_study_or_a_plan_has_the_time_with_the_algo
             fc_test_shell("fabricast %s " ALLREDUCE RATES " | tr '\\n' ' '", commands[i]);
         assert_contains(
             table.out,
-            "The library picks nccl-tree with LL128 there; with nccl-ring with LL128 held");
+            "The library picks nccl-ring with LL128 there; with nccl-ring with Simple held");
     }
 }
 
 FC_TEST(the_choices_of_a_workload_of_many_calls_are_held_as_well)
 {
     fc_test_write("calls.yaml",
-                  "platform: a100-hdr\nranks: 32\n"
-                  "workload: {kind: calls, calls: [{collective: allreduce, size: 32MiB}]}\n");
+                  "platform: {extends: a100-hdr, nodes: {pcie: pcie5}}\nranks: 16\n"
+                  "workload: {kind: calls, calls: [{collective: allreduce, size: 128MiB}]}\n");
     g_autoptr(json_t) study = fc_test_json("run calls.yaml" RATES);
     g_autoptr(json_t) explained = fc_test_json("explain calls.yaml");
     assert_near(fc_test_number(study, "results.1.held_time_s"), forced_ring_s(), 0.005);
@@ -116,9 +117,9 @@ FC_TEST(each_of_several_jobs_has_its_own_speed_up)
 FC_TEST(a_faster_link_that_loses_to_narrower_channels_has_the_time_with_those_held)
 {
     g_autoptr(json_t) document =
-        fc_test_json("run --platform a100-hdr --ranks 32 --collective allreduce --size 1MiB" RATES);
+        fc_test_json("run --platform h100-ndr --ranks 32 --collective allreduce --size 1MiB" RATES);
     assert_near(fc_test_number(document, "results.1.held_time_s"),
                 fc_test_number(document, "results.0.time_s"), 0.01);
     assert_contains(text_at(document, "results.1.held_choice"), "on 16 channels");
-    assert_contains(text_at(document, "results.1.new_choice"), "on 32 channels");
+    assert_contains(text_at(document, "results.1.new_choice"), "on 20 channels");
 }

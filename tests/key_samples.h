@@ -11,8 +11,12 @@
  * place, where they are changed one by one. */
 #define WALKED_ELSEWHERE                                                                           \
     "platform libraries workload.jobs workload.model.layers.0.layers training.0.set.device "       \
-    "network.topology.global_link "                                                                \
+    "network.topology.global_link network.sites.link "                                             \
     "network.topology.nodes.0.link network.topology.links.0.link"
+
+/* These only steer NCCL's choice, so one value can rightly change nothing. tests/nccl_choices.c has
+ * them. */
+#define STEER_NCCL "library.constants nccl.graphs nodes.host nodes.device.host"
 
 /* To set one of these is an error, whatever its value. */
 #define ALWAYS_REFUSED "^(vary|variants|baseline|target\\.|extends)"
@@ -68,7 +72,7 @@ static const char *const sample_files[][2] = {
 static const char *const workloads[][2] = {
     {"collective", ON_PLAIN("collective: bcast, algorithm: scatter-allgather, size: 1000")},
     {"collective", ON_PLAIN("collective: alltoallv, size: 1000, skew: 1")},
-    {"collective", ON_NCCL("collective: allreduce, size: 1MiB")},
+    {"collective", ON_NCCL("collective: allreduce, size: 1000008")},
     {"calls", ON_PLAIN("kind: calls, calls: [{collective: bcast, algorithm: "
                        "scatter-allgather, size: 1000}, {compute: 1ms}]")},
     {"script", ON_PLAIN("kind: script, script: ring.lua")},
@@ -99,10 +103,14 @@ static const char *const values_by_type[FC_KEY_INCLUDE] = {
 
 /* For a mapping as a whole, by the id of its table. */
 static const char *const values_by_table[][2] = {
-    {"link", "[sdr, nvlink4]"},  {"device", "[k80]"},
-    {"typical", "[none]"},       {"topology", "[switch]"},
-    {"prices", "[example-ndr]"}, {"library", "[mpich-4.1, nccl-2.4]"},
-    {"platform", "[edr-64]"},    {"workload", "[{collective: allreduce, size: 8}]"},
+    {"link", "[sdr, nvlink4]"},
+    {"device", "[k80]"},
+    {"typical", "[none, measured-clusters]"},
+    {"topology", "[switch]"},
+    {"prices", "[example-ndr]"},
+    {"library", "[mpich-4.1, nccl-2.4]"},
+    {"platform", "[edr-64]"},
+    {"workload", "[{collective: allreduce, size: 8}]"},
     {"group", "[{size: 2}]"},
 };
 
@@ -111,6 +119,18 @@ static const char *const values_by_key[][2] = {
     {"nccl.launch", "[3ms]"},
     {"nccl.internal_latency", "[3ms]"},
     {"nccl.network_latency", "[3ms]"},
+    {"copy_bandwidth", "[50MB/s]"},
+    {"nccl.algorithms", "[ring, tree]"},
+    {"nccl.protocols", "[simple, ll]"},
+    {"min_channels", "[32]"},
+    {"max_channels", "[1]"},
+    {"corrections.0.protocol", "[ll]"},
+    {"choices.0.collective", "[bcast]"},
+    {"choices.0.algorithm", "[tree]"},
+    {"choices.0.from", "[1GiB]"},
+    {"device.pcie", "[pcie3]"},
+    {"network.planes", "[3]"},
+    {"sites.count", "[4]"},
     {"channel_bandwidth", "[50MB/s]"},
     {"network_channel_bandwidth", "[50MB/s]"},
     {"internal_efficiency", "[1%]"},
@@ -136,7 +156,7 @@ static const char *const values_by_key[][2] = {
     {"factors", "[{8: 5}]"},
     {"algorithms", "[{0: linear}]"},
     {"spreads", "[{busy_overhead: 3}]"},
-    {"typical.preset", "[none]"},
+    {"typical.preset", "[none, measured-clusters]"},
     {"library.preset", "[mpich-4.1]"},
     {"model.preset", "[cifar10-quick]"},
     {"library.family", "[nccl, mpi]"},
@@ -238,6 +258,11 @@ static const char *const contexts[][2] = {
     {"network.topology.switches network.topology.nodes network.topology.links", GRAPH},
     {"library.terms", "{library.terms: {large: 0}, library.rules: {allreduce: [{if: large, use: "
                       "reduce-bcast}, {use: ring}]}}"},
+    {"nccl.fitted_on.gap", "{network.link.gap: 1ms, nccl.fitted_on.gap: 1ms}"},
+    {"nodes.pcie.mtu", "{nodes.pcie.bandwidth: 1GB/s}"},
+    {"network.sites", "{network.sites: {cables: 2, latency: 9us}}"},
+    {"nccl.choices", "{nccl.choices: [{collective: allreduce, nodes: 4, ranks: 12, algorithm: "
+                     "ring, protocol: simple, channels: 1}]}"},
     {"faults", "{faults: [{link: [leaf0, spine0], speed: 1%}]}"},
     {"faults.0.cables", "{faults: [{link: [node0, leaf0], speed: 1%}]}"},
     {"faults.0.switch", "{faults: [{switch: spine0, speed: 1%}]}"},
@@ -246,6 +271,9 @@ static const char *const contexts[][2] = {
     {"faults.0.slowdown faults.0.delay", "{faults: [{rank: 0, slowdown: 9}]}"},
     {"corrections", "{corrections: [{collective: allreduce, library: openmpi-4.1, nodes: 2, ranks: "
                     "6, factors: {8: 2}}]}"},
+    {"corrections.0.protocol",
+     "{corrections: [{collective: allreduce, library: nccl-2.30, buffers: device, algorithm: "
+     "nccl-tree, protocol: simple, nodes: 2, ranks: 6, factors: {8: 2}}]}"},
     {"nodes.cache_per_rank", "{nodes.cached_bandwidth: 50MB/s}"},
     {"noise.interruptions", "{noise.interruptions: {every: 1us, duration: 1us}}"},
     {"training", "{training: [{set: {step_time: 1ms}}]}"},

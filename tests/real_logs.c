@@ -19,7 +19,7 @@ static const char *const expectations[][2] = {
     {"samples/nccl-tests/mpirun-tags-inside-rows_info-lines.txt",
      "allreduce 16/2 nccl-tests nccl-2.22 32 17179869184:6.602e+04\n"},
     {"samples/nccl-tests/rccl-tests_2node.txt",
-     "allreduce 16/2 nccl-tests nccl-2.22 32 17179869184:9.012e+04\n"},
+     "allreduce 16/2 nccl-tests rccl 32 17179869184:9.012e+04\n"},
     {"samples/nccl-tests/several-tests_2026.txt",
      "\nsendrecv 8/1 nccl-tests nccl-2.29 10 17179869184:"},
     {"samples/netgauge/RDMA/netgauge_run_2347.stdout",

@@ -1,33 +1,5 @@
-/* What the libraries' rules choose, on both sides of their thresholds. */
-#include "base/yaml.h"
-#include "sim/study/study.h"
-#include "tests/support.h"
-
-/* The description of a scenario's first point, which is not simulated. */
-static json_t *describe(const char *platform, const char *library, int ranks, const char *workload)
-{
-    g_auto(fc_diagnostics) diagnostics = {0};
-    g_autofree char *text =
-        g_strdup_printf("{platform: %s, library: %s, ranks: %d, workload: {%s}}", platform, library,
-                        ranks, workload);
-    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
-    g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(&diagnostics, study, tree, NULL, NULL);
-    g_assert_no_error(diagnostics.error);
-    return json_incref(fc_study_point(study, 0)->result);
-}
-
-static void expect(const char *platform, const char *library, const char *collective, int ranks,
-                   double bytes, const char *key, const char *wanted)
-{
-    g_autofree char *workload = g_strdup_printf("collective: %s, size: %.0f", collective, bytes);
-    g_autoptr(json_t) result = describe(platform, library, ranks, workload);
-    if (g_strcmp0(fc_json_get_text(result, key), wanted) == 0)
-        return;
-    g_test_message("%s, %s on %d ranks: the %s is %s, not %s", library, workload, ranks, key,
-                   fc_json_get_text(result, key), wanted);
-    g_test_fail();
-}
+/* What MPI libraries' rules choose, on both sides of their thresholds. */
+#include "tests/choices.h"
 
 FC_TEST(mpi_libraries_switch_at_their_size_thresholds)
 {
@@ -67,32 +39,33 @@ FC_TEST(mpi_libraries_switch_at_their_size_thresholds)
         {"mpich-4.1", "reduce-scatter", 8, 65536, "recursive-halving", "pairwise"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        expect("ideal", cases[i].library, cases[i].collective, cases[i].ranks,
-               cases[i].first_above - 4, "algorithm", cases[i].below);
-        expect("ideal", cases[i].library, cases[i].collective, cases[i].ranks, cases[i].first_above,
-               "algorithm", cases[i].above);
+        fc_test_expect_choice("ideal", cases[i].library, cases[i].collective, cases[i].ranks,
+                              cases[i].first_above - 4, "algorithm", cases[i].below);
+        fc_test_expect_choice("ideal", cases[i].library, cases[i].collective, cases[i].ranks,
+                              cases[i].first_above, "algorithm", cases[i].above);
     }
 }
 
 FC_TEST(mpi_libraries_switch_at_their_rank_thresholds)
 {
-    expect("ideal", "openmpi-4.1", "barrier", 63, 0, "algorithm", "recursive-doubling");
-    expect("ideal", "openmpi-4.1", "barrier", 64, 0, "algorithm", "dissemination");
-    expect("ideal", "openmpi-4.0", "alltoall", 12, 8, "algorithm", "linear");
-    expect("ideal", "openmpi-4.0", "alltoall", 13, 8, "algorithm", "bruck");
-    expect("edr-64", "mpich-4.1", "allreduce", 4, 4096, "algorithm", "rabenseifner");
-    expect("edr-64", "mpich-4.1", "allreduce", 5, 4096, "algorithm", "leaders");
+    fc_test_expect_choice("ideal", "openmpi-4.1", "barrier", 63, 0, "algorithm",
+                          "recursive-doubling");
+    fc_test_expect_choice("ideal", "openmpi-4.1", "barrier", 64, 0, "algorithm", "dissemination");
+    fc_test_expect_choice("ideal", "openmpi-4.0", "alltoall", 12, 8, "algorithm", "linear");
+    fc_test_expect_choice("ideal", "openmpi-4.0", "alltoall", 13, 8, "algorithm", "bruck");
+    fc_test_expect_choice("edr-64", "mpich-4.1", "allreduce", 4, 4096, "algorithm", "rabenseifner");
+    fc_test_expect_choice("edr-64", "mpich-4.1", "allreduce", 5, 4096, "algorithm", "leaders");
 }
 
 FC_TEST(fallbacks_apply_under_a_library_and_are_named)
 {
     g_autoptr(json_t) chosen =
-        describe("ideal", "openmpi-4.1", 32, "collective: allreduce, size: 8");
+        fc_test_describe("ideal", "openmpi-4.1", 32, "collective: allreduce, size: 8");
     g_assert_cmpstr(fc_json_get_text(chosen, "algorithm"), ==, "recursive-doubling");
     assert_contains(fc_json_get_text(chosen, "fallback"), "segmented-ring falls back to ring");
     assert_contains(fc_json_get_text(chosen, "fallback"), "ring falls back to recursive-doubling");
     g_autoptr(json_t) named =
-        describe("ideal", "none", 32, "collective: allreduce, algorithm: 4, size: 8");
+        fc_test_describe("ideal", "none", 32, "collective: allreduce, algorithm: 4, size: 8");
     g_assert_cmpstr(fc_json_get_text(named, "algorithm"), ==, "ring");
     fc_test_refused(2, "needs 'P % 2 == 0",
                     "run --platform ideal --collective allgather --algorithm neighbor --ranks 5");
@@ -103,75 +76,18 @@ FC_TEST(a_rules_file_overrides_the_fixed_rules_however_it_was_saved)
     fc_test_write(
         "rules.txt",
         "\xef\xbb\xbf# mine\r\n1\r\n2 2\r\n8 2\r\n0 0 0 0\r\n0x100 5 0 010\r\n\r\n16 1\r\n0 1 0 0");
-    expect("ideal", "rules.txt", "allreduce", 4, 252, "algorithm", "recursive-doubling");
-    expect("ideal", "rules.txt", "allreduce", 4, 256, "algorithm", "segmented-ring");
-    expect("ideal", "rules.txt", "allreduce", 15, 256, "algorithm", "segmented-ring");
-    expect("ideal", "rules.txt", "allreduce", 16, 256, "algorithm", "linear");
+    fc_test_expect_choice("ideal", "rules.txt", "allreduce", 4, 252, "algorithm",
+                          "recursive-doubling");
+    fc_test_expect_choice("ideal", "rules.txt", "allreduce", 4, 256, "algorithm", "segmented-ring");
+    fc_test_expect_choice("ideal", "rules.txt", "allreduce", 15, 256, "algorithm",
+                          "segmented-ring");
+    fc_test_expect_choice("ideal", "rules.txt", "allreduce", 16, 256, "algorithm", "linear");
     fc_test_write("rules.txt", "1\n2 1\n8 1\n16 4 0 0\n");
     fc_test_refused(2, "rules.txt:4:1: a list's message sizes must start at 0",
                     "run --platform ideal --library rules.txt --collective barrier");
     fc_test_write("rules.txt", "1\n2 1\n8 2\n0 4 0 0\n");
     fc_test_refused(2, "the file ends where a message size should be",
                     "run --platform ideal --library rules.txt --collective barrier");
-}
-
-/* On 8 A100s the ring's estimates are, in us: LL 6.6 + 14 * 0.6 + n / (87.7 GB/s * 8/14), and LL128
- * 14 + 14 * 1.9 + n / (0.92 * 240 GB/s * 8/14). They cross at 2.128 MB. */
-FC_TEST(nccl_switches_protocol_where_its_estimates_cross)
-{
-    expect("a100-hdr", "nccl-2.23", "allreduce", 8, 2120000, "protocol", "LL");
-    expect("a100-hdr", "nccl-2.23", "allreduce", 8, 2136000, "protocol", "LL128");
-    expect("a100-hdr", "nccl-2.23", "allreduce", 8, 1e9, "protocol", "Simple");
-    expect("a100-hdr", "nccl-2.23", "allreduce", 256, 8, "algorithm", "nccl-tree");
-    expect("a100-hdr", "nccl-2.23", "allreduce", 256, 16e9, "algorithm", "nccl-ring");
-}
-
-/* With 16 channels, 2.4 takes its ring to move 80 GB/s and its tree 60. On 8 nodes the tree saves
- * 6 * 63 - 15 * 3 - 4 * 7 = 305 us, which is gone at 73.2 MB. */
-FC_TEST(nccl_2_4_switches_at_its_tree_threshold)
-{
-    expect("a100-hdr", "nccl-2.4", "allreduce", 64, 73100000, "algorithm", "nccl-tree");
-    expect("a100-hdr", "nccl-2.4", "allreduce", 64, 73300000, "algorithm", "nccl-ring");
-    expect("a100-hdr", "nccl-2.4", "allreduce", 64, 131072, "protocol", "LL");
-    expect("a100-hdr", "nccl-2.4", "allreduce", 64, 131076, "protocol", "Simple");
-}
-
-FC_TEST(each_release_of_nccl_lacks_what_came_later)
-{
-    expect("h100-ndr", "nccl-2.16", "allreduce", 8, 1e9, "algorithm", "nccl-ring");
-    expect("h100-ndr", "nccl-2.17", "allreduce", 8, 1e9, "algorithm", "nccl-nvls");
-    expect("h100-ndr", "nccl-2.17", "allreduce", 16, 1e9, "algorithm", "nccl-ring");
-    expect("h100-ndr", "nccl-2.19", "allreduce", 16, 1e9, "algorithm", "nccl-nvls-tree");
-    expect("ideal", "nccl-2.22", "allgather", 64, 8, "algorithm", "nccl-ring");
-    expect("ideal", "nccl-2.23", "allgather", 64, 8, "algorithm", "nccl-pat");
-    fc_test_refused(2, "nccl-2.16 does not have nccl-nvls yet",
-                    "run --platform h100-ndr --library nccl-2.16 --ranks 8 --collective allreduce "
-                    "--algorithm nvls");
-    fc_test_refused(2, "older than any release",
-                    "run --platform h100-ndr --library nccl-2.3 --collective allreduce");
-    g_auto(fc_outcome) later =
-        fc_test_shell("fabricast run --platform h100-ndr --library nccl-2.27.3 --ranks 8 "
-                      "--collective allreduce --size 8");
-    assert_contains(later.err, "those of nccl-2.23 are used");
-    for (int minor = 4; minor <= 23; minor++) {
-        g_autofree char *library = g_strdup_printf("nccl-2.%d", minor);
-        expect("h100-ndr", library, "bcast", 64, 1e9, "library", library);
-        expect("h100-ndr", library, "allreduce", 64, 8, "protocol", "LL");
-    }
-}
-
-FC_TEST(the_channels_follow_from_the_links_and_the_nics)
-{
-    static const struct {
-        const char *platform;
-        int ranks, channels;
-    } cases[] = {
-        {"a100-hdr", 8, 24}, {"a100-hdr", 16, 16}, {"gh200-slingshot", 16, 8}, {"k80-fdr", 8, 2}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(json_t) result = describe(cases[i].platform, "nccl", cases[i].ranks,
-                                            "collective: allreduce, algorithm: ring, size: 1GiB");
-        assert_exact(fc_test_number(result, "channels"), cases[i].channels);
-    }
 }
 
 #define TWO_LIBRARIES                                                                              \
@@ -221,11 +137,4 @@ FC_TEST(a_library_given_as_a_mapping_keeps_its_own_rules)
             libraries[i]);
         g_assert_cmpstr(fc_json_get_text(result, "algorithm"), ==, "linear");
     }
-}
-
-FC_TEST(only_a_comparison_can_pin_the_choice_of_nccl)
-{
-    fc_test_write("pinned.yaml", "{extends: h100-ndr, nccl: {held_choice: {nic_Bps: 1}}}");
-    fc_test_refused(2, "unknown key 'held_choice' in nccl",
-                    "run --platform pinned.yaml --collective allreduce --size 8");
 }

@@ -68,8 +68,8 @@ FC_TEST(a_rank_ends_its_paced_sends_before_it_starts_the_next_call)
     static const char scenario[] =
         "platform: h100-ndr, ranks: 16, tolerance: 0, method: %s, workload: {collective: "
         "allreduce, algorithm: tree, protocol: ll, size: 4MiB}";
-    assert_near(fc_test_time_us(scenario, "nccl-tests"), fc_test_time_us(scenario, "completion"),
-                0.005);
+    assert_near(fc_test_time_us(scenario, "nccl-tests, iterations: 3"),
+                fc_test_time_us(scenario, "completion"), 0.005);
 }
 
 FC_TEST(a_loop_takes_no_leap_where_its_calls_pass_a_mebibyte)

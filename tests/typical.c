@@ -50,9 +50,9 @@ FC_TEST(plain_links_ranges_sockets_and_none_take_no_typical_costs)
                  pingpong_us("typical: none, network: {link: eth-10}", "1000"));
 }
 
-FC_TEST(buffers_on_gpus_take_no_typical_costs)
+FC_TEST(mpi_on_buffers_in_gpus_takes_no_typical_costs)
 {
-    const char *run = "ranks: 16, workload: {collective: allreduce, size: 4KiB}";
+    const char *run = "library: mpi, ranks: 16, workload: {collective: allreduce, size: 4KiB}";
     assert_exact(fc_test_time_us("platform: h100-ndr, %s", run),
                  fc_test_time_us("platform: {extends: h100-ndr, typical: none}, %s", run));
 }

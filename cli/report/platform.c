@@ -35,6 +35,8 @@ void fc_platform_write(GString *out, const json_t *document)
     add(out, row, "\nranks      ", "ranks", FC_SHOW_COUNT, "");
     add(out, row, ", on ", "device", FC_SHOW_TEXT, "");
     add(out, row, ", joined in a node by ", "internal", FC_SHOW_TEXT, "");
+    add(out, row, "\ndomains    ", "domains", FC_SHOW_COUNT, "");
+    add(out, row, ", in each of which that link joins ", "domain_size", FC_SHOW_COUNT, " nodes");
     add(out, row, "\nNICs       ", "nics", FC_SHOW_COUNT, "");
     add(out, row, ", ", "link", FC_SHOW_TEXT, "");
     add(out, row, " at ", "bandwidth_Bps", FC_SHOW_LINK_RATE, "");

@@ -151,6 +151,12 @@ static inline bool fc_algorithm_has_channels(const fc_algorithm *algorithm)
     return algorithm->nccl && algorithm->by_node;
 }
 
+/* Whether it has LL and LL128 besides the protocol Simple. */
+static inline bool fc_algorithm_has_protocols(const fc_algorithm *algorithm)
+{
+    return !g_strcmp0(algorithm->nccl, "ring") || !g_strcmp0(algorithm->nccl, "tree");
+}
+
 /* Whether the key `between` can name the algorithm of one of its phases. */
 static inline bool fc_algorithm_has_choice_between_nodes(const fc_algorithm *algorithm)
 {

@@ -2,9 +2,6 @@
 #include "models/collective/layout.h"
 
 #include <glib.h>
-#include <stdbool.h>
-
-#include "base/limits.h"
 
 static void find_nodes(fc_layout *layout, const fc_attachment *attachments, int root)
 {
@@ -41,14 +38,16 @@ static void find_nodes(fc_layout *layout, const fc_attachment *attachments, int 
 
 static void find_heads(fc_layout *layout, const fc_attachment *attachments)
 {
-    int count = 0;
+    int count = 0, last_nic = 0;
+    for (int rank = 0; rank < layout->ranks; rank++)
+        last_nic = MAX(last_nic, attachments[rank].nic);
+    g_autofree int *last_node_on = g_new0(int, last_nic + 1); /* by NIC, counting nodes from 1 */
     for (int node = 0; node < layout->nodes; node++) {
-        bool has_head[FC_MAX_NICS] = {0};
         for (int slot = 0; slot < fc_layout_ranks_on(layout, node); slot++) {
             int nic = attachments[fc_layout_member(layout, node, slot)].nic;
-            if (!has_head[nic])
+            if (last_node_on[nic] != node + 1)
                 layout->heads[count++] = slot;
-            has_head[nic] = true;
+            last_node_on[nic] = node + 1;
         }
         layout->first_head[node + 1] = count;
     }
@@ -70,6 +69,25 @@ fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, 
     find_nodes(layout, attachments, root);
     find_heads(layout, attachments);
     return layout;
+}
+
+int fc_layout_fewest_heads(const fc_layout *layout)
+{
+    int fewest = layout->most;
+    for (int node = 0; node < layout->nodes; node++)
+        fewest = MIN(fewest, fc_layout_heads_on(layout, node));
+    return fewest;
+}
+
+void fc_layout_keep_heads(fc_layout *layout, int most)
+{
+    for (int node = 0, first = 0, kept = 0; node < layout->nodes; node++) {
+        int end = layout->first_head[node + 1];
+        for (int i = first; i < MIN(end, first + most); i++)
+            layout->heads[kept++] = layout->heads[i];
+        first = end;
+        layout->first_head[node + 1] = kept;
+    }
 }
 
 void fc_layout_form_teams(fc_layout *layout, int width)

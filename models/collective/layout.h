@@ -11,6 +11,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -23,6 +24,8 @@ typedef struct {
      * heads[first_head[node]] onwards. */
     int *first_head, *heads;
     int nics_per_rank;
+    /* NCCL's rings enter every second node at the slot by which they left the one before. */
+    bool alternates;
 
     /* The rest is set by fc_layout_form_teams. */
     int width;
@@ -39,6 +42,12 @@ typedef struct {
 
 fc_layout *fc_layout_new(const fc_attachment *attachments, int ranks, int root, int nics_per_rank);
 void fc_layout_form_teams(fc_layout *layout, int width);
+
+/* The heads of the node that has the fewest. */
+int fc_layout_fewest_heads(const fc_layout *layout);
+
+/* Drops all but the first `most` heads of each node. */
+void fc_layout_keep_heads(fc_layout *layout, int most);
 void fc_layout_free(fc_layout *layout);
 
 static inline int fc_layout_ranks_on(const fc_layout *layout, int node)
@@ -54,4 +63,10 @@ static inline int fc_layout_member(const fc_layout *layout, int node, int slot)
 static inline int fc_layout_heads_on(const fc_layout *layout, int node)
 {
     return layout->first_head[node + 1] - layout->first_head[node];
+}
+
+/* The rank that is a node's head of that number. */
+static inline int fc_layout_head(const fc_layout *layout, int node, int head)
+{
+    return fc_layout_member(layout, node, layout->heads[layout->first_head[node] + head]);
 }

@@ -133,6 +133,14 @@ const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *n
     return found;
 }
 
+const fc_algorithm *fc_algorithm_of_nccl(fc_collective_id collective, const char *name)
+{
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
+        if ((*row)->collective == collective && (*row)->nccl && fc_name_equal((*row)->nccl, name))
+            return *row;
+    return NULL;
+}
+
 const fc_algorithm *fc_algorithm_read(fc_diagnostics *diagnostics, fc_collective_id collective,
                                       const fc_value *name, bool under_nccl)
 {

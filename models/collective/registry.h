@@ -11,6 +11,9 @@ extern const fc_algorithm *const fc_algorithms[];
 const fc_algorithm *fc_algorithm_find(fc_collective_id collective, const char *name,
                                       bool under_nccl);
 
+/* Finds one of NCCL's algorithms by NCCL's own name for it, such as "nvls-tree"; else NULL. */
+const fc_algorithm *fc_algorithm_of_nccl(fc_collective_id collective, const char *name);
+
 /* Like fc_algorithm_find, but an unknown name is an error. */
 const fc_algorithm *fc_algorithm_read(fc_diagnostics *diagnostics, fc_collective_id collective,
                                       const fc_value *name, bool under_nccl);

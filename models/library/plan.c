@@ -7,20 +7,40 @@
 #include "models/collective/patterns.h"
 #include "models/collective/registry.h"
 
-const fc_layout *fc_plan_layout(fc_plan *plan)
+/* Treats each run of `together` nodes as one, which has the number of the run's first. If
+ * `all_are_heads`, each rank counts as having a NIC. */
+static void lay_out(fc_plan *plan, int together, bool all_are_heads)
 {
-    if (plan->layout)
-        return plan->layout;
     const fc_node *node = &plan->platform->node;
     int ranks = plan->call.ranks;
     g_autofree fc_attachment *attachments = g_new(fc_attachment, ranks);
     for (int rank = 0; rank < ranks; rank++) {
         fc_location location = fc_plan_location(plan, rank);
-        attachments[rank] = (fc_attachment){location.node, node->nic_of_slot[location.slot]};
+        int place = location.node % together;
+        attachments[rank] = (fc_attachment){
+            location.node - place,
+            all_are_heads ? rank : place * node->nics + node->nic_of_slot[location.slot]};
     }
-    plan->layout =
+    g_clear_pointer(&plan->layout, fc_layout_free);
+    plan->call.layout = plan->layout =
         fc_layout_new(attachments, ranks, plan->call.root, MAX(node->nics / node->ranks, 1));
-    return plan->call.layout = plan->layout;
+}
+
+const fc_layout *fc_plan_layout(fc_plan *plan)
+{
+    if (!plan->layout)
+        lay_out(plan, 1, false);
+    return plan->layout;
+}
+
+void fc_plan_lay_out_by_domains(fc_plan *plan)
+{
+    int domain_size = plan->platform->node.domain_size;
+    bool needs_no_nic = plan->reach <= FC_SAME_DOMAIN;
+    if (!plan->layout || domain_size > 1 || needs_no_nic)
+        lay_out(plan, domain_size, needs_no_nic);
+    plan->nodes = plan->layout->nodes;
+    plan->ranks_per_node = plan->layout->most;
 }
 
 void fc_plan_define(const fc_plan *plan, fc_terms *terms)
@@ -188,8 +208,7 @@ void fc_plan_describe(const fc_plan *plan, json_t *result)
                   optional_count(true, plan->bytes), "total_bytes",
                   optional_count(true, fc_everything(&plan->call).bytes), "library",
                   plan->library ? fc_json_text(plan->library) : NULL, "protocol", plan->protocol,
-                  "channels",
-                  optional_count(fc_algorithm_has_channels(algorithm), method->channels),
+                  "channels", optional_count(fc_algorithm_has_channels(algorithm), plan->channels),
                   "segment_bytes", optional_count(method->segment_bytes, method->segment_bytes),
                   "radix", optional_count(algorithm->uses & FC_USES_RADIX, method->radix), "window",
                   optional_count(has_window, method->window), "parts", name_parts(plan), "fallback",

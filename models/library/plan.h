@@ -7,24 +7,20 @@
 #include "models/library/request.h"
 #include "models/platform/placement.h"
 
-/* What NCCL's algorithm and protocol pay on one kind of link. */
-typedef struct {
-    double latency_s;
-    double channel_Bps; /* the most that one channel moves */
-    double efficiency;  /* the share of the link's rate that is attained */
-} fc_nccl_hop;
-
 typedef struct {
     fc_call call; /* what the algorithm's steps see; it points into the plan */
     const fc_platform *platform;
     const fc_location *locations; /* by the program's ranks */
     int *members;   /* the program's rank for each of the call's; NULL when they are the same */
     uint64_t bytes; /* as `size` counts them; of uneven blocks, the mean */
-    int nodes, ranks_per_node; /* the latter on the fullest node */
-    fc_distance reach;         /* between its two farthest ranks */
-    const char *library;       /* whose rules or costs were used; may be NULL */
-    const char *protocol;      /* "LL", "LL128" or "Simple"; NULL for a call that MPI runs */
+    /* The latter is of the fullest node. For NCCL, a scale-up domain counts as one node. */
+    int nodes, ranks_per_node;
+    fc_distance reach;    /* between its two farthest ranks */
+    const char *library;  /* whose rules or costs were used; may be NULL */
+    const char *protocol; /* "LL", "LL128" or "Simple"; NULL for a call that MPI runs */
     /* The call is a kernel on a GPU stream with its own channels, as NCCL's calls are. */
+    int pieces;             /* the simulated messages that stand for one of NCCL's chunks */
+    bool nccl_could_choose; /* unless the algorithm or the protocol runs only when forced */
     bool runs_on_own_stream;
     /* Says why the library ran another algorithm than its rule or the user named. */
     GString *fallbacks;
@@ -35,7 +31,8 @@ typedef struct {
     fc_correction correction; /* its factor multiplies all the costs of the call */
     bool is_inferred;         /* the algorithm is that of a correction, and not that of the rules */
     double reduction_Bps;     /* 0 where adding up takes no time of its own */
-    fc_nccl_hop inside, between; /* inside a node and between nodes; calibration starts from them */
+    double nccl_costs[FC_NCCL_COST_COUNT]; /* of its case; a calibration starts from them */
+    int channels;      /* as NCCL counts them; the method may simulate several as one */
     fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */
     fc_layout *layout; /* NULL if nothing has needed it */
     uint64_t *starts;  /* of uneven blocks */

@@ -77,6 +77,7 @@ static fc_corrected_call corrected_call(const fc_call_request *request, const fc
                                .ranks = plan->call.ranks,
                                .library = plan->protocol ? platform->library.nccl_name
                                                          : platform->library.mpi_name,
+                               .protocol = plan->protocol,
                                .device_buffers = platform->node.device_buffers};
 }
 
@@ -88,7 +89,7 @@ static void find_correction(const fc_call_request *request, bool is_named, fc_pl
     fc_corrected_call call = corrected_call(request, plan);
     call.algorithm = plan->method.algorithm->name;
     call.window = plan->method.window;
-    call.overrides_library = is_named && overrides_library(request, plan);
+    call.overrides_library = is_named && !plan->protocol && overrides_library(request, plan);
     plan->correction = fc_corrections_find(platform->corrections, call, plan->bytes);
     fc_platform_note_use(
         platform, plan->correction.factor != 1 || plan->is_inferred ? FC_USED_CORRECTION : 0);

@@ -23,5 +23,8 @@ const fc_algorithm *fc_plan_read_algorithm(fc_diagnostics *diagnostics, fc_plan 
 /* The plan's layout, which this builds on first use. */
 const fc_layout *fc_plan_layout(fc_plan *plan);
 
+/* Gives the plan the layout that NCCL sees, in which each scale-up domain is one node. */
+void fc_plan_lay_out_by_domains(fc_plan *plan);
+
 /* Whether the platform's release of NCCL has the algorithm. */
 bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm);

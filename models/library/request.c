@@ -36,7 +36,7 @@ static const fc_key choice_rows[] = {
      .choices = "auto ll ll128 simple", .default_text = "`auto`",
      .meaning = "Forces NCCL's protocol, as `NCCL_PROTO` does"},
     {"channels", FC_KEY_INT, FC_FIELD(fc_call_request, channels), .least = 1,
-     .most = FC_MOST_CHANNELS / 2, .default_text = "NCCL's choice",
+     .most = FC_MOST_CHANNELS, .default_text = "NCCL's choice",
      .meaning = "Forces the number of NCCL's channels, as `NCCL_MAX_NCHANNELS` does"},
     {"pxn", FC_KEY_BOOL, .default_text = "NCCL's choice",
      .meaning = "Whether NCCL's grouped sends leave by the NIC on the receiver's rail. `false` "

@@ -119,7 +119,8 @@ static const fc_key link_rows[] = {
      .most = MOST_LINKS_PER_PORT,
      .meaning = "How many such links share one port of a switch through a splitter cable"},
     {"family", FC_KEY_TEXT,
-     .meaning = "The kind of link, such as `infiniband`, `ethernet`, `nvlink`, `pcie` or `memory`"},
+     .meaning = "The kind of link, such as `infiniband`, `ethernet`, `nvlink`, `xgmi`, `pcie` or "
+                "`memory`"},
     {FC_INCLUDE(fc_file_keys)},
     {0}};
 const fc_key_table fc_link_keys = {
@@ -334,7 +335,7 @@ double fc_link_read_bandwidth(fc_diagnostics *diagnostics, const fc_value *value
 
 bool fc_link_joins_gpus(const fc_link *link)
 {
-    return fc_name_index(link->family, "nvlink pcie") >= 0;
+    return fc_name_index(link->family, "nvlink xgmi pcie") >= 0;
 }
 
 double fc_link_wire_rate(const fc_link *link)

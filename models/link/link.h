@@ -128,7 +128,7 @@ static inline bool fc_link_holds_transport(const fc_link *link)
            link->added_transport.latency_s == 0 && link->added_transport.overhead_s == 0;
 }
 
-/* Whether it is NVLink or PCIe, over which GPUs copy to each other past the host's memory. */
+/* Whether it is NVLink, xGMI or PCIe, over which GPUs copy to each other past the host's memory. */
 bool fc_link_joins_gpus(const fc_link *link);
 
 /* The payload rate of the wire itself, whatever the software achieves on it. */

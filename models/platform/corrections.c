@@ -38,13 +38,16 @@ static const fc_key rows[] = {
     {"collective", FC_KEY_TEXT, .required = "allreduce", .list_choices = fc_collective_names,
      .meaning = "What was measured"},
     {"algorithm", FC_KEY_TEXT, .default_text = "any",
-     .meaning = "The algorithm, if the measurement forced one"},
+     .meaning = "The algorithm, if the measurement forced one or NCCL ran it"},
+    {"protocol", FC_KEY_CHOICE, .choices = FC_NCCL_PROTOCOL_NAMES,
+     .meaning = "NCCL's protocol. Only calls with the same algorithm and protocol are corrected"},
     {"library", FC_KEY_TEXT, .required = "openmpi-4.1",
      .meaning = "The release that was measured. Other libraries are not corrected"},
     {"buffers", FC_KEY_CHOICE, "host", FC_FIELD(correction, of.device_buffers),
      .choices = "host device", .meaning = "Where the data lay"},
     {"nodes", FC_KEY_INT, FC_FIELD(correction, of.nodes), .required = "2", .least = 1,
-     .most = FC_MAX_RANKS, .meaning = "On how many nodes"},
+     .most = FC_MAX_RANKS,
+     .meaning = "On how many nodes. Under NCCL a scale-up domain counts as one"},
     {"ranks", FC_KEY_INT, FC_FIELD(correction, of.ranks), .required = "16", .least = 2,
      .most = FC_MAX_RANKS, .meaning = "On how many ranks"},
     {"window", FC_KEY_INT, FC_FIELD(correction, of.window), .least = 1, .default_text = "any",
@@ -90,7 +93,8 @@ static const char *read_algorithm(fc_diagnostics *diagnostics, const fc_value *m
     const char *name = fc_read_text(diagnostics, map, "algorithm", NULL);
     if (!name || fc_name_equal(name, "auto"))
         return NULL;
-    const fc_algorithm *algorithm = fc_algorithm_find(collective, name, false);
+    const fc_algorithm *algorithm =
+        fc_algorithm_find(collective, name, fc_value_get(map, "protocol"));
     if (!algorithm)
         fc_warn(diagnostics, fc_value_get(map, "algorithm")->at,
                 "%s has no algorithm '%s', so this corrects only a Lua algorithm of that name",
@@ -151,6 +155,12 @@ static correction read_correction(fc_diagnostics *diagnostics, const fc_value *m
     self.of.collective = fc_collective_id_of(collective);
     self.of.library = read_library(diagnostics, map);
     self.of.algorithm = read_algorithm(diagnostics, map, self.of.collective);
+    if (fc_value_get(map, "protocol")) {
+        fc_read_choice(diagnostics, map, "protocol", FC_NCCL_PROTOCOL_NAMES, 0);
+        fc_read_required(diagnostics, map, "algorithm", "nccl-ring");
+        g_autofree char *protocol = fc_name_fold(fc_read_text(diagnostics, map, "protocol", ""));
+        self.of.protocol = g_intern_string(protocol);
+    }
     if (self.of.ranks < self.of.nodes)
         fc_fail(diagnostics, map->at, "a correction has more nodes than ranks");
     read_points(diagnostics, fc_value_get(map, "factors"), self.points);
@@ -168,8 +178,9 @@ static void clear_correction(void *one)
 static bool is_same_call(const fc_corrected_call *a, const fc_corrected_call *b)
 {
     return a->collective == b->collective && a->nodes == b->nodes && a->ranks == b->ranks &&
-           a->library == b->library && !g_strcmp0(a->algorithm, b->algorithm) &&
-           a->device_buffers == b->device_buffers && a->window == b->window;
+           a->library == b->library && a->protocol == b->protocol &&
+           !g_strcmp0(a->algorithm, b->algorithm) && a->device_buffers == b->device_buffers &&
+           a->window == b->window;
 }
 
 GArray *fc_corrections_read(fc_diagnostics *diagnostics, const fc_value *list)
@@ -209,15 +220,24 @@ static const point *point_after(const correction *self, const point *one)
     return MIN(one + 1, &g_array_index(self->points, point, self->points->len - 1));
 }
 
+/* The size at which the measurement had the same messages as the call. NCCL's ring cuts a vector
+ * into a block for each rank. */
+static double log_of_like_size(const correction *self, fc_corrected_call call, uint64_t bytes)
+{
+    bool is_cut = call.collective == FC_ALLREDUCE && !g_strcmp0(call.algorithm, "nccl-ring");
+    return log_of_size(bytes) + (is_cut ? log((double)self->of.ranks / call.ranks) : 0);
+}
+
 /* Beyond the measured sizes, the factor of the nearest holds. The factor of one size says mostly
  * how well the library's algorithm is known there, so another algorithm gets the median. */
 static double log_factor_at(const correction *self, fc_corrected_call call, uint64_t bytes)
 {
     if (call.overrides_library && !self->of.algorithm)
         return self->median_log_factor;
-    const point *low = point_below(self, log_of_size(bytes)), *high = point_after(self, low);
-    return between(MAX(log_of_size(bytes), low->log_bytes), low->log_bytes, low->log_factor,
-                   high->log_bytes, high->log_factor);
+    double log_bytes = log_of_like_size(self, call, bytes);
+    const point *low = point_below(self, log_bytes), *high = point_after(self, low);
+    return between(MAX(log_bytes, low->log_bytes), low->log_bytes, low->log_factor, high->log_bytes,
+                   high->log_factor);
 }
 
 /* A rules file is known by its name, wherever it lies. */
@@ -238,6 +258,8 @@ static double relevance_of(const correction *self, fc_corrected_call call, const
         (of->nodes == 1) != (call.nodes == 1) || (of->window && of->window != call.window) ||
         (of->algorithm && algorithm ? !fc_name_equal(of->algorithm, algorithm)
                                     : of->algorithm != algorithm) ||
+        (of->protocol && call.protocol ? !fc_name_equal(of->protocol, call.protocol)
+                                       : of->protocol != call.protocol) ||
         !is_same_library(of->library, call.library))
         return 0;
     double occupancy = (double)of->ranks * call.nodes / ((double)call.ranks * of->nodes);
@@ -287,10 +309,9 @@ bool fc_corrections_have(const GArray *corrections, fc_collective_id collective)
     return false;
 }
 
-static bool covers_size(const correction *self, uint64_t bytes)
+static bool covers_size(const correction *self, double log_bytes)
 {
     static const double MARGIN = 4 * (1 + 1e-9);
-    double log_bytes = log_of_size(bytes);
     return log_bytes <=
                g_array_index(self->points, point, self->points->len - 1).log_bytes + log(MARGIN) &&
            log_bytes >= g_array_index(self->points, point, 0).log_bytes - log(MARGIN);
@@ -304,7 +325,8 @@ fc_correction fc_corrections_find(const GArray *corrections, fc_corrected_call c
     if (!both.below)
         return (fc_correction){.factor = 1};
     const correction *nearer = nearer_of(both, call);
-    bool is_measured = both.relevance >= LEAST_RELEVANCE && covers_size(nearer, bytes) &&
+    bool is_measured = both.relevance >= LEAST_RELEVANCE &&
+                       covers_size(nearer, log_of_like_size(nearer, call, bytes)) &&
                        (nearer->of.algorithm || !call.overrides_library);
     return (fc_correction){exp(both.relevance * between(log(call.ranks), log(both.below->of.ranks),
                                                         log_factor_at(both.below, call, bytes),

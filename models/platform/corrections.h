@@ -13,6 +13,7 @@ typedef struct {
     int window;            /* of a stream; 0 for any */
     const char *library;   /* the release */
     const char *algorithm; /* of a measurement, NULL if the library chose it */
+    const char *protocol;  /* of NCCL, whose measurements always name their algorithm; else NULL */
     bool device_buffers;
     bool overrides_library; /* the call names another algorithm than its library would choose */
 } fc_corrected_call;

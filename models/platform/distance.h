@@ -9,10 +9,14 @@
  * FC_SAME_DOMAIN, while only ranks of the FC_SAME_NODE share memory, NICs and a disk. */
 typedef enum { FC_SAME_NODE, FC_SAME_DOMAIN, FC_ACROSS_NETWORK } fc_distance;
 
-/* Every platform's domains have one node each. Node -1 stands for the network's own switches, which
- * are across the network from every rank. */
-static inline fc_distance fc_distance_between(const fc_platform *platform G_GNUC_UNUSED, int node,
-                                              int other_node)
+/* The first domain has the first `domain_size` nodes, and so on. Node -1 stands for the network's
+ * own switches, which are across the network from every rank. */
+static inline fc_distance fc_distance_between(const fc_platform *platform, int node, int other_node)
 {
-    return node == other_node ? FC_SAME_NODE : FC_ACROSS_NETWORK;
+    int size = platform->node.domain_size;
+    if (node == other_node)
+        return FC_SAME_NODE;
+    return size > 1 && MIN(node, other_node) >= 0 && node / size == other_node / size
+               ? FC_SAME_DOMAIN
+               : FC_ACROSS_NETWORK;
 }

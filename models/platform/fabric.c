@@ -67,7 +67,7 @@ fc_fabric *fc_fabric_new_unpooled(const fc_platform *platform, const fc_placemen
                                   uint64_t seed)
 {
     return new_fabric(platform, placement, seed,
-                      platform->routing == FC_ROUTING_ADAPTIVE ? FC_ROUTING_ECMP
+                      platform->routing >= FC_ROUTING_ADAPTIVE ? FC_ROUTING_ECMP
                                                                : platform->routing);
 }
 
@@ -101,14 +101,20 @@ static int slot_number(const fc_fabric *fabric, fc_location location)
 }
 
 /* The slot whose NIC a subflow uses at the end where `rank` is. That is the rank's own, unless the
- * subflow is relayed to the slot on the receiver's rail. */
+ * subflow is relayed to the slot on the receiver's rail. A GPU must relay to reach another plane.
+ */
 static inline fc_location nic_owner(const fc_fabric *fabric, int rank, const fc_subflow *subflow)
 {
-    const int *nic_of_slot = fabric->platform->node.nic_of_slot;
+    const fc_node *node = &fabric->platform->node;
     fc_location location = fabric->locations[rank];
-    if (subflow->relayed && subflow->to < fabric->ranks &&
-        nic_of_slot[location.slot] != nic_of_slot[fabric->locations[subflow->to].slot])
-        location.slot = fabric->locations[subflow->to].slot;
+    int planes = fabric->platform->topology->planes;
+    if ((!subflow->relayed && (planes == 1 || !node->device_buffers)) ||
+        subflow->to >= fabric->ranks)
+        return location;
+    int receiver = fabric->locations[subflow->to].slot,
+        apart = node->nic_of_slot[location.slot] - node->nic_of_slot[receiver];
+    if (subflow->relayed ? apart != 0 : apart % planes != 0 && subflow->stripes < node->nics)
+        location.slot = receiver;
     return location;
 }
 
@@ -164,7 +170,7 @@ static void route_inside(fc_fabric *fabric, fc_location from, fc_location to, bo
                          fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
-    if (from.slot == to.slot)
+    if (from.slot == to.slot && from.node == to.node)
         return;
     int first = fabric->first_internal_link;
     if (node->internal_mesh) {
@@ -183,14 +189,17 @@ static void route_inside(fc_fabric *fabric, fc_location from, fc_location to, bo
                      fabric->units);
 }
 
-/* The links between a GPU and its NIC. */
+/* The links between a GPU and its NIC. The two share the link from their PCIe switch to the host,
+ * so staged data crosses that twice: up into the host's memory, and down again. */
 static inline void route_to_nic(const fc_fabric *fabric, fc_location location, int direction,
                                 fc_route *route)
 {
     const fc_node *node = &fabric->platform->node;
+    int pcie = fabric->first_pcie_link + 2 * slot_number(fabric, location);
     if (node->pcie)
-        fc_route_add(route, fabric->first_pcie_link + 2 * slot_number(fabric, location) + direction,
-                     fabric->units);
+        fc_route_add(route, pcie + direction, fabric->units);
+    if (node->staged)
+        fc_route_add(route, pcie + (direction == OUT ? IN : OUT), fabric->units);
     if (node->staged && node->memory_Bps > 0)
         fc_route_add(route, fabric->first_memory_link + location.node, fabric->units);
 }
@@ -357,7 +366,7 @@ char *fc_fabric_switch_name(const fc_fabric *fabric, int index)
     for (int i = 0; i < (int)topology->switches->len; i++)
         members += fc_topology_switch(topology, i)->pool == index;
     const char *name = fc_topology_switch(topology, index)->name;
-    return members > 1 && fabric->routing == FC_ROUTING_ADAPTIVE
+    return members > 1 && fc_routing_pools(fabric->routing, topology)
                ? g_strdup_printf("%s and %d more", name, members - 1)
                : g_strdup(name);
 }

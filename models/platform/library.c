@@ -6,6 +6,7 @@
 #include "base/catalogue.h"
 #include "base/names.h"
 
+#include "models/platform/nccl_constants.h"
 #include "models/platform/network.h"
 #include "models/platform/override.h"
 #include "models/platform/platform.h"
@@ -27,7 +28,7 @@ static const fc_key library_rows[] = {
      .meaning = "A file of Open MPI's dynamic rules, which are tried before the preset's. Its path "
                 "may also stand for the whole mapping"},
     {"family", FC_KEY_CHOICE, "mpi", .choices = "mpi nccl",
-     .meaning = "The kind of library. One of the family `nccl` has only `terms`"},
+     .meaning = "The kind of library. One of the family `nccl` has only `constants` and `costs`"},
     {"defaults", FC_KEY_MAPPING,
      .meaning =
          "The `segment`, `radix` and `window` of its algorithms, for `all` or for a collective"},
@@ -38,6 +39,10 @@ static const fc_key library_rows[] = {
      .meaning = "For each collective and algorithm, a rule that says when another algorithm runs "
                 "in its place"},
     {"terms", FC_KEY_MAPPING, .meaning = "Defines further names for formulas"},
+    {"constants", FC_KEY_MAPPING, .table = &fc_nccl_constant_keys,
+     .meaning = "The figures by which a release of NCCL chooses"},
+    {"costs", FC_KEY_MAPPING, .table = &fc_nccl_cost_keys,
+     .meaning = "Estimates of NCCL's costs, for cases that have no typical ones"},
     {FC_INCLUDE(fc_file_keys)},
     {0}};
 const fc_key_table fc_library_keys = {
@@ -62,37 +67,6 @@ const fc_key_table fc_library_settings_keys = {
     .summary = "An entry of `libraries`: what differs under one library. Its name may be as "
                "general as `mpi` or as exact as `nccl-2.8`."};
 
-#define COST(unit)                                                                                 \
-    .type_text = unit " or mapping", .schema = "{'type': ['string', 'number', 'object']}"
-static const fc_key nccl_rows[] = {
-    {"launch", FC_KEY_TIME, COST("time"), .meaning = "The time before a call's first message"},
-    {"internal_latency", FC_KEY_TIME, COST("time"),
-     .meaning = "The latency of a hop inside a node"},
-    {"network_latency", FC_KEY_TIME, COST("time"),
-     .meaning =
-         "The latency of a hop between nodes, on top of the link's own latency and overheads"},
-    {"channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
-     .meaning = "The most that one channel moves"},
-    {"internal_efficiency", FC_KEY_FRACTION, COST("share"), .default_text = "100%",
-     .meaning = "The share of the rate of the link inside a node that NCCL attains"},
-    {"network_efficiency", FC_KEY_FRACTION, COST("share"), .default_text = "100%",
-     .meaning = "The share of the network link's rate that NCCL attains"},
-    {"network_channel_bandwidth", FC_KEY_BANDWIDTH, COST("bandwidth"),
-     .default_text = "`channel_bandwidth`",
-     .meaning = "The most that one channel moves between nodes"},
-    {"network_ll128", FC_KEY_BOOL, "true",
-     .meaning = "Whether NCCL may choose LL128 between nodes. The real one does not when a GPU and "
-                "its NIC are not under one PCIe switch"},
-    {"fitted_on", FC_KEY_MAPPING, .table = &fc_nccl_hardware_keys,
-     .meaning = "The hardware that these costs include, where that is not the platform's"},
-    {0}};
-const fc_key_table fc_nccl_keys = {
-    "nccl", "nccl", nccl_rows,
-    .summary = "NCCL's costs, whose defaults are estimates from NCCL 2.23's tuning table. Each "
-               "cost is one figure, or a mapping by algorithm (`ring`, `tree`, `collnet`, `nvls`, "
-               "`nvls-tree`, `pat`, `p2p`), protocol (`ll`, `ll128`, `simple`), collective or "
-               "`else`, nested in any order."};
-
 typedef struct {
     const char *family; /* NULL when the text names no release */
     int major, minor;   /* -1 where it gives none */
@@ -116,7 +90,8 @@ static release release_of(const char *text)
         return (release){NULL, -1, -1};
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
     guint count = g_strv_length(parts);
-    const char *family = strcasestr(text, "ccl")           ? "nccl"
+    const char *family = strcasestr(text, "rccl")          ? "rccl"
+                         : strcasestr(text, "nccl")        ? "nccl"
                          : strcasestr(parts[1], "cray")    ? "cray-mpich"
                          : strcasestr(parts[1], "mvapich") ? "mvapich"
                          : g_ascii_tolower(*text) == 'i'   ? "intelmpi"
@@ -273,18 +248,36 @@ static bool sets_mpi_apart(const fc_value *entries)
     return false;
 }
 
+/* NCCL expects 12 GB/s of 16 lanes of PCIe 3, and twice as much of each later generation. */
+static double rate_to_nccl(const fc_link *link)
+{
+    return fc_name_equal(link->family, "pcie") ? link->bandwidth_Bps * 12 / 15.75
+                                               : fc_link_wire_rate(link);
+}
+
+fc_network_stack fc_network_stack_of(const fc_link *link)
+{
+    if (link->over_sockets)
+        return FC_SOCKETS;
+    return fc_name_index(link->family, "slingshot omni-path") >= 0 ||
+                   fc_name_equal(link->name, "efa")
+               ? FC_LIBFABRIC
+               : FC_VERBS;
+}
+
 fc_link_rates fc_link_rates_of(const fc_platform *platform)
 {
     /* What PCIe 5 carries. A faster link of no known family counts as NVLink. */
     static const double FASTEST_PCIE_Bps = 64e9;
     const fc_link *internal = platform->node.internal;
-    double nic_Bps = fc_link_payload_rate(platform->link);
+    double nic_Bps = platform->link->bandwidth_Bps;
     if (platform->node.pcie)
-        nic_Bps = MIN(nic_Bps, fc_link_payload_rate(platform->node.pcie));
+        nic_Bps = MIN(nic_Bps, rate_to_nccl(platform->node.pcie) /
+                                   MAX(platform->node.nics / platform->node.ranks, 1));
     if (!internal)
         return (fc_link_rates){nic_Bps, nic_Bps, false};
-    return (fc_link_rates){nic_Bps, fc_link_payload_rate(internal),
-                           *internal->family ? !strcmp(internal->family, "nvlink")
+    return (fc_link_rates){nic_Bps, rate_to_nccl(internal),
+                           *internal->family ? fc_name_index(internal->family, "nvlink xgmi") >= 0
                                              : internal->bandwidth_Bps > FASTEST_PCIE_Bps};
 }
 
@@ -313,9 +306,18 @@ static void take_pinned_choice(fc_diagnostics *diagnostics, fc_library *library)
     fc_value_set(&library->nccl_costs, PINNED_KEY, NULL);
 }
 
-void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library)
+/* AMD's GPUs run RCCL, whichever release of NCCL is named. */
+static fc_value *port_to(fc_architecture architecture, const fc_value *library)
 {
-    const fc_value *value = fc_value_get(platform, "library");
+    if (architecture >= FC_CDNA2 && library && !g_strcmp0(release_of(library->text).family, "nccl"))
+        return fc_value_scalar("rccl", library->at);
+    return fc_value_ref(library);
+}
+
+void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform,
+                     fc_architecture architecture, fc_library *library)
+{
+    g_autoptr(fc_value) value = port_to(architecture, fc_value_get(platform, "library"));
     if (!is_none(value)) {
         char *name = NULL;
         fc_value *rules = read_rules(diagnostics, value, &name);
@@ -323,9 +325,14 @@ void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_l
         library->kind = is_nccl ? FC_NCCL : FC_MPI;
         *(is_nccl ? &library->nccl : &library->mpi) = rules;
         *(is_nccl ? &library->nccl_name : &library->mpi_name) = name;
+        if (is_nccl)
+            fc_nccl_check_release(diagnostics, rules, platform);
+        else
+            fc_read_unused(diagnostics, rules, "constants costs", "in an MPI library");
     }
     g_autoptr(fc_value) mpi = fc_value_scalar(DEFAULT_MPI, FC_NOWHERE);
-    g_autoptr(fc_value) nccl = fc_value_scalar(DEFAULT_NCCL, FC_NOWHERE);
+    g_autoptr(fc_value) nvidia = fc_value_scalar(DEFAULT_NCCL, FC_NOWHERE);
+    g_autoptr(fc_value) nccl = port_to(architecture, nvidia);
     if (!library->mpi_name)
         library->mpi = read_rules(diagnostics, mpi, &library->mpi_name);
     if (!library->nccl_name)
@@ -335,7 +342,7 @@ void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_l
         library->kind == FC_NCCL && sets_mpi_apart(fc_value_get(platform, "libraries"));
     library->nccl_costs = fc_value_ref(fc_value_get(platform, "nccl"));
     take_pinned_choice(diagnostics, library);
-    fc_keys_check(diagnostics, library->nccl_costs, &fc_nccl_keys);
+    fc_nccl_setup_read(diagnostics, library->nccl_costs, &library->nccl_setup);
 }
 
 void fc_library_clear(fc_library *library)
@@ -343,6 +350,7 @@ void fc_library_clear(fc_library *library)
     fc_value_unref(library->mpi);
     fc_value_unref(library->nccl);
     fc_value_unref(library->nccl_costs);
+    fc_nccl_setup_clear(&library->nccl_setup);
     g_free(library->mpi_name);
     g_free(library->nccl_name);
 }
@@ -356,13 +364,19 @@ static release release_of_value(const fc_value *value)
     return found;
 }
 
-/* Whether `general` includes `special`, as "mpi" does "mpich-4.1" and "nccl-2" does "nccl-2.8". */
+static bool is_of_nccl(release one)
+{
+    return one.family && fc_name_index(one.family, "nccl rccl") >= 0;
+}
+
+/* Whether `general` includes `special`, as "mpi" does "mpich-4.1", "nccl" does "rccl", and "nccl-2"
+ * does "nccl-2.8". */
 static bool covers(release general, release special)
 {
     if (!general.family || !special.family)
         return false;
     bool same_family = !strcmp(general.family, special.family) ||
-                       (!strcmp(general.family, "mpi") && strcmp(special.family, "nccl") != 0);
+                       !strcmp(general.family, is_of_nccl(special) ? "nccl" : "mpi");
     return same_family && (general.major < 0 || general.major == special.major) &&
            (general.minor < 0 || general.minor == special.minor);
 }
@@ -391,7 +405,7 @@ fc_value *fc_library_settle(const fc_value *platform, const fc_value *own)
                    *entries = fc_value_get(platform, "libraries");
     g_autoptr(fc_value) mpi = fc_value_scalar("mpi", platform->at);
     if (buffers && buffers->text && fc_name_equal(buffers->text, "host") &&
-        !g_strcmp0(release_of_value(asked).family, "nccl"))
+        is_of_nccl(release_of_value(asked)))
         asked = mpi;
     release wanted = release_of(asked ? asked->text : NULL);
     if (!wanted.family || wanted.major >= 0)
@@ -415,7 +429,7 @@ void fc_library_overlay(fc_diagnostics *diagnostics, fc_value **platform, const 
         const fc_value *name = fc_value_key(entries, i), *entry = fc_value_item(entries, i);
         if (!release_of(name->text).family)
             fc_fail_unknown(diagnostics, name, "library",
-                            "mpi openmpi mpich intelmpi cray-mpich mvapich nccl");
+                            "mpi openmpi mpich intelmpi cray-mpich mvapich nccl rccl");
         if (fc_keys_check(diagnostics, entry, &fc_library_settings_keys) &&
             fc_library_applies(name->text, library))
             fc_override_with_entry(diagnostics, entry, buffers, platform);

@@ -3,17 +3,21 @@
  */
 #pragma once
 
+#include "models/link/link.h"
 #include "models/platform/nccl_hardware.h"
+#include "models/platform/nccl_keys.h"
 
 typedef enum { FC_NO_LIBRARY, FC_MPI, FC_NCCL } fc_library_kind;
 
-/* What a library knows of a platform's links when it chooses. The rates are those of payload. */
+/* What a library knows of a platform's links when it chooses. A NIC has its nominal rate, and
+ * the link inside a node that of its payload. */
 typedef struct {
     double nic_Bps, internal_Bps;
     bool has_nvlink;
 } fc_link_rates;
 
 fc_link_rates fc_link_rates_of(const struct fc_platform *platform);
+fc_network_stack fc_network_stack_of(const fc_link *link);
 
 /* Pins the library's choice: it chooses each call's algorithm and protocol as it would on `links`.
  * A comparison can then tell the effect of a faster link from that of another choice. */
@@ -30,6 +34,7 @@ typedef struct {
     fc_value *mpi, *nccl;
     char *mpi_name, *nccl_name;
     fc_value *nccl_costs; /* the platform's key `nccl`; may be NULL */
+    fc_nccl_setup nccl_setup;
     fc_nccl_hardware nccl_hardware;
     double nccl_latency_factor; /* from `adjust` */
     fc_pinned_choice pinned;
@@ -37,13 +42,14 @@ typedef struct {
     bool lacks_mpi_settings;
 } fc_library;
 
-/* Of `library`, of an entry of `libraries`, and of `nccl`. */
-extern const fc_key_table fc_library_keys, fc_library_settings_keys, fc_nccl_keys;
+/* Of `library`, and of an entry of `libraries`. */
+extern const fc_key_table fc_library_keys, fc_library_settings_keys;
 
 #define FC_LIBRARY_FOLDER "platforms/libraries"
 
 /* Reads the keys `library` and `nccl` of a platform. */
-void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform, fc_library *library);
+void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform,
+                     fc_architecture architecture, fc_library *library);
 void fc_library_clear(fc_library *library);
 
 /* Whether a library of this platform looks at the links when it chooses. MPI's rules do not. */

@@ -31,8 +31,8 @@ static fc_nccl_hardware hardware_of(const fc_link *network, const fc_node *node)
 {
     const fc_link *internal = node->internal ? node->internal : network;
     return (fc_nccl_hardware){fc_link_wire_rate(network), fc_link_wire_rate(internal),
-                              internal->own.latency_s, network->own.gap_s,
-                              node->work.reduction_Bps};
+                              internal->own.latency_s,    network->own.gap_s,
+                              node->work.reduction_Bps,   true};
 }
 
 fc_nccl_hardware fc_nccl_hardware_read(fc_diagnostics *diagnostics, const fc_value *tree,

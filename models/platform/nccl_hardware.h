@@ -13,6 +13,7 @@ typedef struct {
     double network_Bps, internal_Bps; /* payload rates; 0 where the costs are estimates */
     double internal_latency_s, gap_s;
     double reduction_Bps; /* 0 where adding up is free */
+    bool is_fitted;
 } fc_nccl_hardware;
 
 /* Of `nccl.fitted_on`. */

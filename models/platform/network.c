@@ -2,6 +2,7 @@
 #include "models/platform/network.h"
 
 #include "models/link/transport.h"
+#include "models/platform/topology/copies.h"
 #include "models/platform/topology/kinds.h"
 
 static const fc_key rows[] = {
@@ -11,6 +12,7 @@ static const fc_key rows[] = {
      .meaning = "The protocol stack: `rdma`, `ipoib` or `tcp`"},
     {"topology", FC_KEY_MAPPING, .table = &fc_topology_keys, .default_text = "one switch",
      .meaning = "How the switches are joined"},
+    {FC_INCLUDE(fc_copies_keys)},
     {"routing", FC_KEY_CHOICE, "static", FC_FIELD(fc_platform, routing),
      .choices = FC_ROUTING_NAMES,
      .meaning = "How a message's [path](platforms.md#routing) is chosen"},
@@ -31,8 +33,8 @@ bool fc_platform_read_network(fc_diagnostics *diagnostics, const fc_value *map,
     if (!platform->link)
         return false;
     fc_transport_apply(diagnostics, fc_value_get(map, "transport"), platform->link);
-    platform->topology = fc_topology_read(diagnostics, fc_value_get(map, "topology"), counts.nodes,
-                                          counts.nics, platform->link);
+    platform->topology =
+        fc_topology_read_copies(diagnostics, map, counts.nodes, counts.nics, platform->link);
     if (!platform->topology)
         return false;
     platform->nodes = platform->topology->nodes;

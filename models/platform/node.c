@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 
-enum { LARGEST_MESH = 64, FIRST_WITH_NVLS = 90 };
+enum { LARGEST_MESH = 64, LARGEST_DOMAIN = 4096, FIRST_WITH_NVLS = 90 };
 
 static const fc_key cache_rows[] = {
     {"size", FC_KEY_SIZE, FC_FIELD(fc_work_rates, cache_bytes),
@@ -57,6 +57,13 @@ static const fc_key device_rows[] = {
      .meaning = "The kind of processor"},
     {"compute_capability", FC_KEY_INT, FC_FIELD(fc_device, compute_capability), .most = 1000,
      .meaning = "NVIDIA's number for the GPU's generation, times ten: 90 for an H100"},
+    {"architecture", FC_KEY_CHOICE, FC_FIELD(fc_device, architecture),
+     .choices = FC_ARCHITECTURE_NAMES, .default_text = "from `compute_capability`",
+     .meaning = "The GPU's generation, which selects NCCL's constants and typical costs"},
+    {"host", FC_KEY_CHOICE, FC_FIELD(fc_device, host), .choices = FC_HOST_NAMES,
+     .default_text = "`intel`", .meaning = "Its usual `nodes.host`"},
+    {"pcie", FC_KEY_TEXT, FC_FIELD(fc_device, pcie),
+     .meaning = "The `nodes.pcie` that it has without GPUDirect, unless the node names one"},
     {"fp32_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in single precision, in TFLOP/s"},
     {"fp16_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in half precision, in TFLOP/s"},
     {"memory", FC_KEY_SIZE, FC_FIELD(fc_device, memory_bytes), .meaning = "The size of its memory"},
@@ -102,8 +109,15 @@ static const fc_key node_rows[] = {
      .meaning = "The link between the ranks of a node. Host buffers on a GPU node use `shm`"},
     {"internal_topology", FC_KEY_CHOICE, "switch", FC_FIELD(fc_node, internal_mesh),
      .choices = "switch mesh",
-     .meaning =
-         "`switch` gives each rank one internal link, and `mesh` gives each pair of ranks one"},
+     .meaning = "With `switch` a rank can send to any other at the link's whole `bandwidth`. With "
+                "`mesh` that bandwidth is the sum of its links to all the others, in equal parts"},
+    {"domain_size", FC_KEY_INT, "1", FC_FIELD(fc_node, domain_size), .least = 1,
+     .most = LARGEST_DOMAIN,
+     .meaning = "How many neighbouring nodes the `internal` link joins into one [scale-up "
+                "domain](platforms.md#scale-up-domains). An NVL72 rack has 18"},
+    {"host", FC_KEY_CHOICE, FC_FIELD(fc_node, host), .choices = FC_HOST_NAMES,
+     .default_text = "the device's",
+     .meaning = "The CPUs of a GPU node, which NCCL's choices depend on"},
     {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_node, memory_Bps),
      .default_text = "[typical](platforms.md#typical-costs) with `shm`, else no limit",
      .meaning = "Shared by all of a node's copies through host memory"},
@@ -119,7 +133,8 @@ static const fc_key node_rows[] = {
      .meaning = "What each MPI message costs the CPU at each end, beyond the link's `overhead`, "
                 "when the job fills its nodes. It falls in proportion to 0 at two ranks on a node"},
     {"pcie", FC_KEY_MAPPING, .table = &fc_link_keys, .default_text = "no limit",
-     .meaning = "The link between a device and its NIC. It is required with `gpudirect: false`"},
+     .meaning = "The link between a device and its NIC. With `gpudirect: false` it is the "
+                "device's, if not given"},
     {"gpudirect", FC_KEY_BOOL, "true",
      .meaning = "If false, device buffers are staged through the host at both ends"},
     {"staging_chunk", FC_KEY_SIZE, "256KiB", FC_FIELD(fc_node, staging_chunk_bytes),
@@ -176,6 +191,15 @@ fc_work_rates fc_device_usual_work(const fc_device *device)
     return (fc_work_rates){device->memory_Bps / 3, device->memory_Bps / 2, 0, 1, 0};
 }
 
+static fc_architecture architecture_of(const fc_device *device)
+{
+    int capability = device->compute_capability;
+    return capability >= 100  ? FC_BLACKWELL
+           : capability >= 90 ? FC_HOPPER
+           : capability >= 80 ? FC_AMPERE
+                              : FC_VOLTA;
+}
+
 void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_device *device)
 {
     g_autoptr(fc_value) map = fc_preset_expand(diagnostics, value, &fc_device_keys);
@@ -187,6 +211,8 @@ void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_devic
         .efficiency = 1,
         .memory_efficiency = 1};
     fc_keys_fill(diagnostics, map, &fc_device_keys, device);
+    if (device->is_gpu && device->architecture == FC_NO_GPU)
+        device->architecture = architecture_of(device);
     fc_device_read_costs(diagnostics, map, device);
     device->work = read_work(diagnostics, map, fc_device_usual_work(device));
 }
@@ -196,6 +222,7 @@ void fc_device_clear(fc_device *device)
     g_clear_pointer(&device->name, g_free);
     g_clear_pointer(&device->description, g_free);
     g_clear_pointer(&device->link, g_free);
+    g_clear_pointer(&device->pcie, g_free);
 }
 
 static fc_link *preset_link(fc_diagnostics *diagnostics, const char *name)
@@ -233,6 +260,26 @@ static void read_nics(fc_diagnostics *diagnostics, const fc_value *map, fc_node 
         fc_read_unused(diagnostics, map, "nic_binding striping", "with one NIC in a node");
 }
 
+/* Only GPUs reach one another's memory across nodes, so host buffers go through the network. */
+static void read_domain(fc_diagnostics *diagnostics, const fc_value *map, fc_node *node)
+{
+    if (node->domain_size == 1)
+        return;
+    fc_position at = fc_value_get(map, "domain_size")->at;
+    if (!fc_value_get(map, "internal"))
+        fc_fail(diagnostics, at,
+                "a domain needs the link that joins it; add one such as 'internal: nvlink5'");
+    else if (node->internal_mesh)
+        fc_fail(diagnostics, at,
+                "a mesh cannot join several nodes; use 'internal_topology: switch'");
+    else if (node->internal && !node->is_internal_replaced &&
+             fc_name_equal(node->internal->family, "memory"))
+        fc_fail(diagnostics, at,
+                "shared memory cannot join several nodes; name another 'internal'");
+    if (node->is_internal_replaced)
+        node->domain_size = 1;
+}
+
 static void read_internal(fc_diagnostics *diagnostics, const fc_value *map, fc_node *node)
 {
     const fc_value *internal = fc_value_get(map, "internal");
@@ -254,14 +301,16 @@ static void read_internal(fc_diagnostics *diagnostics, const fc_value *map, fc_n
                 "over the estimates of the preset shm");
         node->internal = preset_link(diagnostics, "shm");
     }
-    bool has_nvswitch = node->internal && !node->internal_mesh && node->ranks > 1;
+    read_domain(diagnostics, map, node);
+    bool has_peers = node->ranks > 1 || node->domain_size > 1,
+         has_nvswitch = node->internal && !node->internal_mesh && has_peers;
     node->nvls =
         has_nvswitch && fc_read_bool(diagnostics, map, "nvls",
                                      fc_name_equal(node->internal->family, "nvlink") &&
                                          node->device.compute_capability >= FIRST_WITH_NVLS);
     if (!has_nvswitch)
         fc_read_unused(diagnostics, map, "nvls", "without a switch inside the node");
-    if (node->ranks == 1)
+    if (!has_peers)
         fc_read_unused(diagnostics, map, "internal internal_topology", "with one rank on a node");
 }
 
@@ -270,7 +319,9 @@ static void read_pcie(fc_diagnostics *diagnostics, const fc_value *map, fc_node 
     const fc_value *pcie = fc_value_get(map, "pcie");
     node->pcie = pcie ? fc_link_read(diagnostics, pcie) : NULL;
     node->staged = !fc_read_bool(diagnostics, map, "gpudirect", true);
-    if (node->staged)
+    if (node->staged && !pcie && node->device.pcie)
+        node->pcie = preset_link(diagnostics, node->device.pcie);
+    else if (node->staged)
         fc_read_required(diagnostics, map, "pcie", "pcie4");
     else
         fc_read_unused(diagnostics, map, "staging_chunk", "with GPUDirect");
@@ -304,9 +355,10 @@ fc_node_counts fc_node_read_counts(fc_diagnostics *diagnostics, const fc_value *
 void fc_node_read(fc_diagnostics *diagnostics, const fc_value *map, int nics,
                   const fc_value *buffers, fc_node *node)
 {
+    fc_device_read(diagnostics, fc_value_get(map, "device"), &node->device);
+    node->host = node->device.host;
     fc_keys_fill(diagnostics, map, &fc_node_keys, node);
     node->nics = nics;
-    fc_device_read(diagnostics, fc_value_get(map, "device"), &node->device);
     bool has_gpu = node->device.is_gpu || (!node->device.name && fc_value_get(map, "pcie"));
     node->device_buffers =
         fc_read_choice(diagnostics, buffers, NULL, buffers_rows[0].choices, has_gpu);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/link/link.h"
+#include "models/platform/nccl_cases.h"
 
 /* How fast a rank works through a call's data. A rate of 0 makes that work free. */
 typedef struct {
@@ -19,7 +20,10 @@ static inline double fc_work_speedup(const fc_work_rates *rates, uint64_t total_
 typedef struct {
     char *name, *description;
     char *link; /* the link that usually joins such devices inside a node; may be NULL */
+    char *pcie; /* the link that usually joins it to its NIC; may be NULL */
     bool is_gpu;
+    fc_architecture architecture;
+    fc_host host;
     int compute_capability; /* NVIDIA's, times ten; 0 for others */
     double fp32_flops, fp16_flops;
     uint64_t memory_bytes;
@@ -38,6 +42,8 @@ typedef struct {
     fc_link *internal;         /* NULL when there is one rank and no link was named */
     bool is_internal_replaced; /* shared memory stands in for the GPUs' link, for host buffers */
     bool internal_mesh;
+    int domain_size; /* the nodes that `internal` joins */
+    fc_host host;
     bool nvls;     /* its NVSwitch can reduce */
     fc_link *pcie; /* between a GPU and the NICs; NULL when it is no limit */
     bool staged;   /* GPU data is copied through the host's memory */

@@ -212,6 +212,17 @@ bool *fc_placement_taken_nodes(const fc_placement *placement, const fc_platform 
     return taken;
 }
 
+int fc_placement_count_domains(const fc_placement *placement, const fc_platform *platform)
+{
+    g_autofree bool *taken = fc_placement_taken_nodes(placement, platform);
+    int domains = 0;
+    for (int node = 0, last = -1; node < platform->nodes; node++) {
+        domains += taken[node] && fc_distance_between(platform, last, node) == FC_ACROSS_NETWORK;
+        last = taken[node] ? node : last;
+    }
+    return domains;
+}
+
 int fc_take_free_node(bool *taken, const fc_platform *platform)
 {
     bool *first = memchr(taken, false, platform->nodes);

@@ -36,5 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_placement, fc_placement_free)
 /* For each of the platform's nodes, whether a rank is on it. The caller frees it. */
 bool *fc_placement_taken_nodes(const fc_placement *placement, const fc_platform *platform);
 
+/* How many scale-up domains have at least one rank. */
+int fc_placement_count_domains(const fc_placement *placement, const fc_platform *platform);
+
 /* Returns the first node that is not `taken`, and marks it. There must be one. */
 int fc_take_free_node(bool *taken, const fc_platform *platform);

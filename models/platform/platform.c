@@ -46,10 +46,11 @@ static const fc_key platform_rows[] = {
      .meaning = "The [library](libraries.md) whose rules choose the algorithms"},
     {"libraries", FC_KEY_MAPPING, .shape = FC_BY_NAME, .table = &fc_library_settings_keys,
      .meaning = "Settings that apply only under one library"},
-    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys, .meaning = "The costs of NCCL's protocols"},
+    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_keys,
+     .meaning = "NCCL's costs, and how it is set up"},
     {"typical", FC_KEY_MAPPING, .table = &fc_typical_keys,
      .default_text = "`measured-clusters`; with a `calibration`, `none`",
-     .meaning = "The costs of MPI that apply where the platform gives none"},
+     .meaning = "The costs of MPI and NCCL that apply where the platform gives none"},
     {"faults", FC_KEY_MAPPING, .shape = FC_LIST_ONLY, .table = &fc_fault_keys,
      .meaning = "Slow or failed cables, switches and ranks"},
     {"noise", FC_KEY_MAPPING, .table = &fc_noise_keys, .meaning = "Seeded random variation"},
@@ -158,8 +159,8 @@ static fc_value *detach(const fc_value *value, const char *key, bool in_costs)
         }
         fc_value_append(copy, value->keys ? fc_value_scalar(own, FC_NOWHERE) : NULL,
                         detach(fc_value_item(value, i), own,
-                               in_costs || (fc_keys_find(&fc_nccl_keys, own) &&
-                                            !fc_name_equal(own, "fitted_on"))));
+                               in_costs || fc_keys_find(&fc_nccl_cost_keys, own) ||
+                                   fc_name_equal(own, "constants")));
     }
     return copy;
 }
@@ -195,6 +196,11 @@ fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
                  &platform->node);
     if (nodes && (int64_t)platform->nodes * platform->node.ranks > FC_MAX_RANKS)
         fc_fail(diagnostics, nodes->at, "the platform is above the limit of 2^24 ranks");
+    if (platform->topology->site_switches &&
+        platform->topology->site_nodes % platform->node.domain_size)
+        fc_fail(diagnostics, fc_value_get(network, "sites")->at,
+                "a site has %d nodes, so a scale-up domain of %d would lie in two sites",
+                platform->topology->site_nodes, platform->node.domain_size);
     if (!fc_is_ok(diagnostics))
         return NULL;
     fc_typical_apply(diagnostics, tree, platform);
@@ -203,7 +209,7 @@ fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
     platform->noise = fc_noise_read(diagnostics, fc_value_get(tree, "noise"));
     platform->training = fc_value_ref(fc_read_list(diagnostics, tree, "training"));
     platform->md = fc_value_ref(fc_value_get(tree, "md"));
-    fc_library_read(diagnostics, tree, &platform->library);
+    fc_library_read(diagnostics, tree, platform->node.device.architecture, &platform->library);
     platform->library.nccl_hardware = fc_nccl_hardware_read(diagnostics, tree, platform);
     platform->corrections =
         fc_corrections_read(diagnostics, fc_read_list(diagnostics, tree, "corrections"));
@@ -212,7 +218,8 @@ fc_platform *fc_platform_read(fc_diagnostics *diagnostics, const fc_value *tree)
         fc_read_unused(diagnostics, tree, "adjust", "on measured primitives");
     else
         fc_adjust_apply(diagnostics, fc_value_get(tree, "adjust"), platform);
-    platform->cost = fc_prices_read(diagnostics, fc_value_get(tree, "prices"), platform->topology);
+    platform->cost = fc_prices_read(diagnostics, fc_value_get(tree, "prices"), platform->topology,
+                                    platform->node.domain_size);
     return fc_is_ok(diagnostics) ? g_steal_pointer(&platform) : NULL;
 }
 
@@ -242,6 +249,7 @@ void fc_platform_free(fc_platform *platform)
     g_array_unref(platform->slow_ranks);
     fc_value_unref(platform->training);
     fc_value_unref(platform->md);
+    fc_value_unref(platform->typical.nccl);
     fc_value_unref(platform->origin);
     fc_value_unref(platform->overrides);
     fc_primitives_clear(&platform->primitives);

@@ -168,6 +168,7 @@ fc_survey fc_survey_of(const fc_topology *topology)
     for (int i = 0; i < graph->arc_count; i++)
         survey.failed_cables +=
             graph->arcs[i].from < graph->arcs[i].to && graph->arcs[i].bandwidth_Bps == 0;
+    survey.islands = MAX(survey.islands - topology->planes, 0) + 1;
     measure_bisection(topology, &survey);
     measure_diameter(topology, is_leaf, &survey);
     return survey;

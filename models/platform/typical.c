@@ -22,18 +22,20 @@ static const fc_key rows[] = {
     {"preset", FC_KEY_TEXT, .default_text = "`" BUILT_IN "`", .choices = BUILT_IN " none",
      .meaning = "A file of such costs, or `none` for the bare presets"},
     {FC_INCLUDE(cost_keys), FC_SAME_STRUCT, .default_text = "the preset's"},
+    {"nccl", FC_KEY_MAPPING, .table = &fc_nccl_cost_keys, .default_text = "the preset's",
+     .meaning = "NCCL's costs, by the GPU's architecture and the network's software"},
     {"spreads", FC_KEY_NUMBER, .shape = FC_BY_NAME,
      .meaning = "For each cost, the factor by which a machine usually differs from it: one "
                 "standard deviation. A [calibration](calibration.md#method) uses it"},
     {FC_INCLUDE(fc_file_keys)},
     {0}};
-const fc_key_table fc_typical_keys = {
-    "typical",
-    "typical",
-    rows,
-    .may_be_name = true,
-    .presets = FC_TYPICAL_FOLDER,
-    .summary = "The [typical costs](platforms.md#typical-costs) of MPI on the measured clusters."};
+const fc_key_table fc_typical_keys = {"typical",
+                                      "typical",
+                                      rows,
+                                      .may_be_name = true,
+                                      .presets = FC_TYPICAL_FOLDER,
+                                      .summary = "The [typical costs](platforms.md#typical-costs) "
+                                                 "of MPI and NCCL on the measured clusters."};
 
 const fc_key *fc_typical_key(fc_typical_cost cost)
 {
@@ -45,17 +47,31 @@ int fc_typical_cores(int ranks_per_node)
     return MAX(ranks_per_node, FEWEST_CORES);
 }
 
+static void read_spreads(fc_diagnostics *diagnostics, const fc_value *map, const fc_key *keys,
+                         double *spreads)
+{
+    for (int i = 0; keys[i].name; i++) {
+        double factor =
+            fc_read_quantity(diagnostics, map, keys[i].name, fc_parse_number, exp(spreads[i]));
+        spreads[i] = log(MAX(factor, 1));
+    }
+}
+
 static void read_costs(fc_diagnostics *diagnostics, const fc_value *value, fc_typical *typical)
 {
     g_autoptr(fc_value) map = fc_preset_expand(diagnostics, value, &fc_typical_keys);
     fc_keys_fill(diagnostics, map, &fc_typical_keys, typical);
-    const fc_value *spreads = fc_value_get(map, "spreads");
-    fc_keys_check(diagnostics, spreads, &(fc_key_table){.what = "spreads", .rows = cost_rows});
-    for (int i = 0; i < FC_TYPICAL_COUNT; i++) {
-        double factor = fc_read_quantity(diagnostics, spreads, cost_rows[i].name, fc_parse_number,
-                                         exp(typical->spreads[i]));
-        typical->spreads[i] = log(MAX(factor, 1));
+    const fc_value *nccl = fc_value_get(map, "nccl"), *spreads = fc_value_get(map, "spreads");
+    if (nccl && fc_keys_check(diagnostics, nccl, &fc_nccl_cost_keys)) {
+        fc_nccl_check_costs(diagnostics, nccl);
+        g_autoptr(fc_value) earlier = typical->nccl;
+        typical->nccl = fc_value_merge(earlier, nccl);
     }
+    static const fc_key spread_rows[] = {
+        {FC_INCLUDE(cost_keys)}, {FC_INCLUDE(fc_nccl_cost_keys)}, {0}};
+    fc_keys_check(diagnostics, spreads, &(fc_key_table){.what = "spreads", .rows = spread_rows});
+    read_spreads(diagnostics, spreads, cost_rows, typical->spreads);
+    read_spreads(diagnostics, spreads, fc_nccl_cost_keys.rows, typical->nccl_spreads);
 }
 
 /* A fit is relative to the costs that it was made with, so a calibrated platform has none unless it
@@ -71,6 +87,8 @@ static fc_typical read_typical(fc_diagnostics *diagnostics, const fc_value *tree
     g_autofree char *path = fc_catalogue_find(FC_TYPICAL_FOLDER, BUILT_IN);
     g_autoptr(fc_value) built_in = fc_value_scalar(path ? path : BUILT_IN, FC_NOWHERE);
     read_costs(diagnostics, built_in, &typical);
+    if (name) /* NCCL's cases that another preset leaves out keep their estimates */
+        g_clear_pointer(&typical.nccl, fc_value_unref);
     if (given)
         read_costs(diagnostics, given, &typical);
     return typical;
@@ -206,4 +224,32 @@ void fc_typical_write(const fc_typical *typical, fc_value **tree)
         g_autofree char *key = g_strconcat("typical.", cost_rows[i].name, NULL);
         fc_value_set_text(tree, key, fc_typical_text(i, typical->costs[i]).text, FC_NOWHERE);
     }
+}
+
+/* A copy of a mapping by case without the entries of other architectures and networks. NULL if
+ * nothing is left. */
+static fc_value *entries_for(const fc_platform *platform, const fc_value *value)
+{
+    if (!value || !value->keys)
+        return fc_value_ref(value);
+    fc_value *kept = NULL;
+    for (guint i = 0; i < fc_value_count(value); i++) {
+        const char *name = fc_value_key(value, i)->text;
+        int architecture = fc_name_index(name, FC_ARCHITECTURE_NAMES),
+            stack = fc_name_index(name, FC_NETWORK_STACK_NAMES);
+        if ((architecture >= 0 && architecture != (int)platform->node.device.architecture) ||
+            (stack >= 0 && stack != (int)fc_network_stack_of(platform->link)))
+            continue;
+        g_autoptr(fc_value) entry = entries_for(platform, fc_value_item(value, i));
+        if (entry)
+            fc_value_set(&kept, name, entry);
+    }
+    return kept;
+}
+
+void fc_typical_write_nccl(const fc_platform *platform, fc_value **tree)
+{
+    g_autoptr(fc_value) own = entries_for(platform, platform->typical.nccl);
+    if (own)
+        fc_value_set(tree, "typical.nccl", own);
 }

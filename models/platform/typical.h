@@ -1,9 +1,9 @@
-/* The software costs that MPI typically showed on the measured clusters. A platform that is built
- * from presets takes them wherever it gives no figure of its own. `make validate` derives them;
- * docs/platforms.md has the rules. */
+/* The software costs that MPI and NCCL typically showed on the measured clusters. A platform that
+ * is built from presets takes them wherever it gives no figure of its own. `make validate` derives
+ * them; docs/platforms.md has the rules. */
 #pragma once
 
-#include "base/keys.h"
+#include "models/platform/nccl_keys.h"
 
 #define FC_TYPICAL_FOLDER "platforms/typical"
 
@@ -51,6 +51,8 @@ typedef struct {
     double costs[FC_TYPICAL_COUNT];
     /* The standard deviation between machines, of each cost's logarithm. 0 if it is not known. */
     double spreads[FC_TYPICAL_COUNT];
+    double nccl_spreads[FC_NCCL_COST_COUNT];
+    fc_value *nccl; /* in the form of a platform's own; NULL when they are off */
 } fc_typical;
 
 /* A message below the first size is sent inline. From the second on, an eager message is not
@@ -75,5 +77,8 @@ struct fc_platform;
 void fc_typical_apply(fc_diagnostics *diagnostics, const fc_value *tree,
                       struct fc_platform *platform);
 
-/* Writes the costs into the tree, so that those of a later release do not change the platform. */
+/* Writes MPI's costs into the tree, so that those of a later release do not change the platform. */
 void fc_typical_write(const fc_typical *typical, fc_value **tree);
+
+/* The same for those of NCCL's costs that apply to the platform's GPUs and network. */
+void fc_typical_write_nccl(const struct fc_platform *platform, fc_value **tree);

@@ -8,6 +8,7 @@ fp16_tflops: 312
 memory: 80GiB
 memory_bandwidth: 2039GB/s
 link: nvlink3
+pcie: pcie4
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

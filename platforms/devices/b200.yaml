@@ -8,6 +8,7 @@ fp16_tflops: 2250
 memory: 180GiB
 memory_bandwidth: 7700GB/s
 link: nvlink5
+pcie: pcie5
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

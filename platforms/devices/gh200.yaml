@@ -8,6 +8,7 @@ fp16_tflops: 989
 memory: 96GiB
 memory_bandwidth: 4000GB/s
 link: nvlink4
+host: grace
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

@@ -8,6 +8,7 @@ fp16_tflops: 989
 memory: 80GiB
 memory_bandwidth: 3350GB/s
 link: nvlink4
+pcie: pcie5
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

@@ -8,6 +8,7 @@ fp16_tflops: 989
 memory: 141GiB
 memory_bandwidth: 4800GB/s
 link: nvlink4
+pcie: pcie5
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

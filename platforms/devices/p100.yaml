@@ -8,6 +8,7 @@ fp16_tflops: 21.2
 memory: 16GiB
 memory_bandwidth: 732GB/s
 link: nvlink1
+pcie: pcie3
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

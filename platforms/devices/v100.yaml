@@ -8,6 +8,7 @@ fp16_tflops: 125
 memory: 16GiB
 memory_bandwidth: 900GB/s
 link: nvlink2
+pcie: pcie3
 efficiency: 70% # estimate, as are the next two
 memory_efficiency: 80%
 launch: 10us

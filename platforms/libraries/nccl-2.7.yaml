@@ -1,9 +1,11 @@
 version: 1
 description: NCCL 2.7
-source: NVIDIA/nccl v2.7.8-1, src/graph/tuning.cc, where it differs from the preset.
+source: NVIDIA/nccl v2.7.8-1, src/graph and src/enqueue.cc, where they differ from the preset.
 preset: nccl-2.8
-terms:
-  tree_network_hop: {simple: 50}
-  tree_ll128_limit: 16.7 * 7/9
-  tree_tenths:
-    simple: pick(octave, 10, 9,9,9,9,9,9,9,8,7,6,6,5,5,5,5,5,5,6,6,7,8,9,10)
+constants:
+  network_hop: {tree: {simple: 50}}
+  channel_limit: {tree: {ll128: 12.99}}
+  size_factors:
+    tree:
+      simple: [0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.9, 0.8, 0.7, 0.6, 0.6, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.6, 0.6, 0.7,
+               0.8, 0.9, 1]

@@ -70,8 +70,8 @@ static void survey_network(survey *self)
                            platform->link->own.gap_s > platform->library.nccl_hardware.gap_s;
     holds[FC_USES_CABLES] = self->uses & FC_USED_CABLES;
     holds[FC_CABLES_CAN_LIMIT] = shares || fc_platform_has_narrow_cables(platform);
-    holds[FC_ROUTES_DIFFER] =
-        holds[FC_CABLES_CAN_LIMIT] || topology->irregular || topology->group_size;
+    holds[FC_ROUTES_DIFFER] = holds[FC_CABLES_CAN_LIMIT] || topology->irregular ||
+                              topology->group_size || topology->site_switches;
     holds[FC_USES_SOCKETS] = platform->link->over_sockets;
     holds[FC_USES_RDMA] = !platform->link->over_sockets;
     holds[FC_RDMA_COUNTS] = (shares && self->uses & FC_SENT_LARGE) || is_kind(self, "training") ||
@@ -94,6 +94,8 @@ static void survey_node(survey *self)
     holds[FC_BUFFERS_COUNT] = node->device.is_gpu || node->pcie;
     holds[FC_USES_PCIE] = node->device_buffers && (leaves_node || self->places_gpus);
     holds[FC_STAGES] = node->staged || self->places_gpus;
+    holds[FC_STAGES_BY_DEVICE_BUS] =
+        node->staged && !g_strcmp0(node->pcie->name, node->device.pcie);
     bool copies_inside = is_inside && node->internal && !fc_link_joins_gpus(node->internal);
     holds[FC_USES_MEMORY] =
         (copies_inside &&
@@ -105,6 +107,8 @@ static void survey_node(survey *self)
                             self->executor->fabric->occupancy > 0;
     holds[FC_TAKES_TYPICAL_COSTS] = (leaves_node && self->platform->typical.suits_network) ||
                                     (is_inside && self->platform->typical.suits_node);
+    holds[FC_TYPICAL_COUNTS] =
+        holds[FC_TAKES_TYPICAL_COSTS] || (self->uses & FC_USED_NCCL && node->device.is_gpu);
     holds[FC_PACKS_BLOCKS] = self->uses & FC_USED_PACKING;
     holds[FC_IS_CORRECTED] =
         self->uses & FC_USED_CORRECTION || self->platform->corrections->len == 0;

@@ -43,14 +43,16 @@ typedef enum {
     FC_BUFFERS_ARE_ON_DEVICE, /* or the node has no GPU */
     FC_BUFFERS_COUNT,
     FC_USES_PCIE,
-    FC_STAGES, /* GPU data is copied through host memory */
+    FC_STAGES,               /* GPU data is copied through host memory */
+    FC_STAGES_BY_DEVICE_BUS, /* over the `pcie` of the device, since the node names none */
     FC_USES_MEMORY,
     FC_USES_CACHED_BANDWIDTH,
     FC_HAS_CACHED_BANDWIDTH,
     FC_FILLS_NODES, /* MPI sends messages, and a node has more than two ranks */
     FC_PACKS_BLOCKS,
     FC_IS_CORRECTED,
-    FC_TAKES_TYPICAL_COSTS, /* or would, if they were not turned off */
+    FC_TAKES_TYPICAL_COSTS, /* MPI's; or would, if they were not turned off */
+    FC_TYPICAL_COUNTS,      /* those or NCCL's */
     FC_USES_DISK,
     FC_ADDS_UP,
     FC_COPIES,

@@ -1,6 +1,8 @@
 /* One simulation: a scenario without lists, on a platform. */
 #include "sim/run/run.h"
 
+#include <math.h>
+
 #include "base/limits.h"
 #include "sim/engine/simulation.h"
 #include "sim/run/facts.h"
@@ -80,6 +82,26 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
     return fc_is_ok(diagnostics) ? g_steal_pointer(&result) : NULL;
 }
 
+/* In a scale-up domain, the exchange of gradients shares the link of tensor parallelism. The
+ * audit's bound on what that costs is several times too high, and to do better takes the simulation
+ * of nearly every message. So a large run keeps such a bound, unless the user has set the
+ * tolerance. */
+static bool keeps_wider_bound(const point_run *self, double uncertainty, json_t *result)
+{
+    static const double WIDEST_BOUND = 0.1, MANY_MESSAGES = 2e7;
+    if (self->platform->node.domain_size == 1 || fc_value_get(self->scenario, "tolerance") ||
+        uncertainty > WIDEST_BOUND ||
+        fc_json_get_number(result, "skipped_messages") < MANY_MESSAGES)
+        return false;
+    json_object_set_new(result, "shortcut_bound", json_real(uncertainty));
+    fc_warn(
+        self->diagnostics, FC_NOWHERE,
+        "calls that share links were simulated apart, so the time may be up to %.0f%% too short; "
+        "--tolerance 0.5%% simulates them together, which can take an hour",
+        ceil(100 * uncertainty));
+    return true;
+}
+
 /* The run gets a copy of the platform, in which it notes what it uses. */
 static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                             const fc_platform *platform, const fc_value *scenario, bool is_for_fit)
@@ -101,7 +123,7 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
     for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
         double uncertainty = 0;
         g_autoptr(json_t) result = run_attempt(&self, &attempt, &uncertainty);
-        if (!result || uncertainty <= allowed)
+        if (!result || uncertainty <= allowed || keeps_wider_bound(&self, uncertainty, result))
             return g_steal_pointer(&result);
     }
 }

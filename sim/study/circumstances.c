@@ -17,9 +17,9 @@ static double doublings_between(double nodes, double other)
     return fabs(log2(nodes / other));
 }
 
-/* The node count nearest to the run's, among the calibration's logs of that `part` and, unless it
- * is NULL, that collective. 0 if there is no such log. */
-static int nearest_source(const fc_point *point, const char *part, const char *collective)
+/* The node count nearest to the run's, among the calibration's logs of that `part`. 0 if there is
+ * none. */
+static int nearest_source(const fc_point *point, const char *part)
 {
     const fc_value *sources = fc_value_at(point->platform, "calibration.sources");
     double nodes = fc_json_get_number(point->result, "nodes");
@@ -29,8 +29,6 @@ static int nearest_source(const fc_point *point, const char *part, const char *c
         const fc_value *source = fc_value_item(sources, i);
         int own = fc_read_int(&quiet, source, "nodes", 1, INT_MAX, 1);
         if (g_str_equal(fc_read_text(&quiet, source, "part", ""), part) &&
-            (!collective ||
-             g_str_equal(fc_read_text(&quiet, source, "collective", ""), collective)) &&
             (!nearest || doublings_between(nodes, own) < doublings_between(nodes, nearest)))
             nearest = own;
     }
@@ -68,7 +66,7 @@ static bool is_what_if(const fc_point *point)
 {
     return !holds(point, FC_SHARES_LINKS) ||
            changes(point, "network.link nodes.internal nodes.device nodes.nics nodes.striping "
-                          "nodes.pcie nodes.gpudirect "
+                          "nodes.pcie nodes.gpudirect nodes.domain_size "
                           "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank "
                           "nodes.busy_overhead "
                           "nodes.reduction_rate nodes.copy_rate nodes.copy_overhead nodes.cache "
@@ -81,31 +79,34 @@ static bool uses_other_software(const fc_point *point, const char *kind)
 {
     const fc_value *corrections = fc_value_get(point->platform, "corrections");
     g_auto(fc_diagnostics) quiet = {0};
-    bool has_buffers = fc_value_count(corrections) == 0 || !g_str_equal(kind, "mpi");
-    for (guint i = 0; i < fc_value_count(corrections); i++)
-        has_buffers |= fc_read_choice(&quiet, fc_value_item(corrections, i), "buffers",
-                                      "host device", 0) == point->links.has_device_buffers;
-    return !has_buffers || changes(point, "network.transport");
+    bool has_any = false, has_buffers = false;
+    for (guint i = 0; g_str_equal(kind, "mpi") && i < fc_value_count(corrections); i++) {
+        const fc_value *one = fc_value_item(corrections, i);
+        if (fc_value_get(one, "protocol"))
+            continue;
+        has_any = true;
+        has_buffers |= fc_read_choice(&quiet, one, "buffers", "host device", 0) ==
+                       point->links.has_device_buffers;
+    }
+    return (has_any && !has_buffers) || changes(point, "network.transport");
 }
 
-/* MPI's corrections know which calls they cover. NCCL's costs are fitted for the collectives that
- * its logs name. */
+/* The corrections know which calls they cover. Those of NCCL count domains, and not nodes. */
 static void find_basis(const fc_point *point, fc_circumstances *self)
 {
     const json_t *result = point->result;
     double nodes = fc_json_get_number(result, "nodes");
-    const char *collective = fc_json_get_text(result, "collective");
-    g_autofree char *part = g_strconcat(self->kind, nodes > 1 ? " network" : " internal", NULL);
-    int calibrated = nearest_source(point, part, NULL),
-        measured = g_str_equal(self->kind, "mpi")
-                       ? (int)fc_json_get_number(result, "measured_nodes")
-                   : collective ? nearest_source(point, part, collective)
-                                : 0;
+    int domains = fc_result_domains(result);
+    g_autofree char *part = g_strconcat(self->kind, domains > 1 ? " network" : " internal", NULL);
+    int calibrated = nearest_source(point, part),
+        measured = (int)fc_json_get_number(result, "measured_nodes");
     if (uses_other_software(point, self->kind))
         measured = calibrated = 0;
     self->basis = measured && !is_what_if(point) ? FC_MEASURED
                   : measured || calibrated       ? FC_CALIBRATED
                                                  : FC_PRESETS;
+    if (measured && g_str_equal(self->kind, "nccl"))
+        nodes = domains;
     self->doublings = doublings_between(nodes, measured     ? measured
                                                : calibrated ? calibrated
                                                             : MIN(nodes, 2));
@@ -148,7 +149,7 @@ static fc_circumstances of_steps(const fc_point *point, const char *kind)
     bool is_estimated = from && fc_name_index(from, "device example") >= 0;
     double time_s = fc_json_get_number(job, "time_s"),
            nodes = fc_json_get_number(point->result, "nodes");
-    int calibrated = nearest_source(point, kind, NULL);
+    int calibrated = nearest_source(point, kind);
     return (fc_circumstances){
         .kind = kind,
         .basis = calibrated || !is_estimated ? FC_CALIBRATED : FC_PRESETS,

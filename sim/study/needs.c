@@ -37,28 +37,36 @@ typedef struct {
 #define NO_LARGE_MESSAGE                                                                           \
     HERE("has no effect, since no message on this link is above the eager limit")
 
+#define NO_TYPICAL                                                                                 \
+    HERE("has no effect, since no message of host buffers takes a link that has typical costs")
+
 #define INSIDE(fact) (FC_LINK_FACT_COUNT + (fact))
 #define OF_NETWORK_ALONE "hop_latency duplex_bandwidth links_per_port transport rdma_headers"
 #define OVERHEADS "overhead send_overhead receive_overhead loggp.o"
 #define TAPER "network.topology.oversubscription network.topology.core_oversubscription"
 #define CABLE_COUNTS                                                                               \
     TAPER " network.topology.links.count network.topology.cables network.topology.global_links "   \
-          "network.topology.spines_per_group"
-#define CABLE_RATES "network.topology.uplink network.topology.global_link adjust.uplink_bandwidth"
+          "network.topology.spines_per_group network.sites.cables"
+#define CABLE_RATES                                                                                \
+    "network.sites.link network.topology.uplink network.topology.global_link "                     \
+    "adjust.uplink_bandwidth"
 
 static const need of_platform[] = {
     {"primitives", FC_USES_CURVES, HERE("has no effect unless the link model is primitives")},
     {"network nccl nodes.internal nodes.internal_topology nodes.memory_bandwidth nodes.striping "
      "nodes.nvls nodes.gpudirect nodes.staging_chunk library.rules_file library.rules "
-     "library.defaults library.fallbacks library.terms",
+     "library.defaults library.fallbacks library.terms library.constants library.costs "
+     "typical.nccl nodes.host nodes.device.host nodes.domain_size",
      FC_SIMULATES_LINKS, UNDER_PRIMITIVES},
 
-    {"network.link network.transport network.routing network.connections "
+    {"network.link network.transport network.routing network.connections nccl.message_overhead "
+     "nccl.collnet "
      "nodes.striping nodes.gpudirect nodes.staging_chunk nccl.network_latency "
      "nccl.network_efficiency nccl.network_channel_bandwidth nccl.network_ll128 "
      "adjust.network_bandwidth adjust.network_latency adjust.hop_latency adjust.added_latency",
      FC_LINK_IS_USED, NO_NETWORK},
-    {"network.topology", FC_LINK_IS_USED, HERE("changes no time, since no message leaves a node")},
+    {"network.topology network.planes network.rail_only network.sites", FC_LINK_IS_USED,
+     HERE("changes no time, since no message leaves a node")},
     {"nodes.nics nodes.nic_binding", FC_USES_NICS,
      HERE("changes no time, since no message is simulated between nodes")},
     {"network.routing network.connections network.topology.global_latency", FC_USES_CABLES,
@@ -108,6 +116,10 @@ static const need of_platform[] = {
      HERE("is not used by buffers in host memory, which go through shared memory")},
     {"nodes.pcie nodes.gpudirect nodes.staging_chunk adjust.pcie_bandwidth", FC_USES_PCIE,
      HERE("has no effect, since no message is simulated from a GPU's memory to a NIC")},
+    {"nodes.device.pcie", FC_STAGES_BY_DEVICE_BUS,
+     HERE("has no effect with GPUDirect, or where the node has a pcie of its own")},
+    {"nodes.domain_size", FC_BUFFERS_ARE_ON_DEVICE,
+     HERE("has no effect on buffers in host memory, which cross nodes by the network")},
     {"nodes.memory_bandwidth adjust.memory_bandwidth", FC_USES_MEMORY,
      HERE("has no effect, since no message is copied through the host's memory")},
     {"nodes.cached_bandwidth", FC_USES_CACHED_BANDWIDTH,
@@ -121,8 +133,9 @@ static const need of_platform[] = {
     {"typical.spreads", FC_NEVER_TRUE, HERE("has no effect except on a calibration")},
     {"typical.memory_bandwidth_per_core typical.cached_bandwidth_factor", FC_SHARES_LINKS,
      UNDER_LOGGP},
-    {"typical", FC_TAKES_TYPICAL_COSTS,
-     HERE("has no effect, since no message of host buffers takes a link that has typical costs")},
+    {"typical.nccl library.constants library.costs", FC_RUNS_NCCL,
+     HERE("has no effect, since NCCL runs no call")},
+    {"typical", FC_TYPICAL_COUNTS, NO_TYPICAL},
     {"corrections", FC_IS_CORRECTED, HERE("corrects no call of this run")},
     {"nodes.disk adjust.disk_bandwidth", FC_USES_DISK,
      HERE("has no effect unless a training job reads its input")},
@@ -150,8 +163,8 @@ static const need of_platform[] = {
      HERE("has no effect, since this run trains in 16 bits")},
     {"nodes.device.fp16_tflops", FC_TRAINS_IN_FP16,
      HERE("has no effect, since this run trains in fp32")},
-    {"nodes.device.compute_capability", FC_RUNS_NCCL,
-     HERE("has no effect unless NCCL runs a call")},
+    {"nodes.device.compute_capability nodes.device.architecture nodes.device.host nodes.host",
+     FC_RUNS_NCCL, HERE("has no effect unless NCCL runs a call")},
     {"nodes.device.memory_bandwidth", FC_DEVICE_RATE_COUNTS,
      HERE("has no effect, since this run does not train, and the device adds up and copies nothing "
           "for MPI")},
@@ -191,7 +204,7 @@ static const need of_link[] = {
 
 static const need of_internal_link[] = {
     {OF_NETWORK_ALONE, FC_NEVER_TRUE, ALWAYS("has no effect on a link inside a node")},
-    {OVERHEADS, INSIDE(FC_LINK_CARRIES_HOST_MESSAGES),
+    {OVERHEADS " overhead_per_byte loggp.O", INSIDE(FC_LINK_CARRIES_HOST_MESSAGES),
      ALWAYS(
          "has no effect under NCCL, which needs no CPU inside a node; set nccl.internal_latency")},
     {0},
@@ -232,7 +245,7 @@ static const need of_workload[] = {
 /* These are checked only when set to true, since false is itself the reason why a run does not use
  * the feature. */
 static const need of_true[] = {
-    {"network.sharp", FC_REDUCES_IN_SWITCHES,
+    {"network.sharp nccl.collnet", FC_REDUCES_IN_SWITCHES,
      HERE("has no effect, since no algorithm of this run reduces in the switches")},
     {"nodes.nvls", FC_REDUCES_IN_NVSWITCH,
      HERE("has no effect, since no algorithm of this run reduces in the NVSwitch")},
@@ -289,6 +302,16 @@ static bool is_gpus_link(const fc_value *value)
     return link && fc_link_joins_gpus(link);
 }
 
+static bool is_nccl_cost(const char *key)
+{
+    static const char *const places[] = {"nccl", "typical.nccl", "library.costs"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        for (fc_nccl_cost cost = 0; below(key, places[i]) && cost < FC_NCCL_COST_COUNT; cost++)
+            if (fc_name_is_under(below(key, places[i]), fc_nccl_cost_key(cost)->name))
+                return true;
+    return false;
+}
+
 fc_reason fc_needs_check_value(const char *key, const fc_value *value, const json_t *facts)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -309,8 +332,7 @@ fc_reason fc_needs_check_value(const char *key, const fc_value *value, const jso
         return (fc_reason)HERE(
             "only chooses between MPI's curves and NCCL's under the link model primitives");
     g_autofree char *name = fc_facts_name_of(value);
-    if (below(key, "nccl") && !is_under_any("nccl.network_ll128 nccl.fitted_on", key) &&
-        !json_object_get(json_object_get(facts, "nccl_costs"), name))
+    if (is_nccl_cost(key) && !json_object_get(json_object_get(facts, "nccl_costs"), name))
         return (fc_reason)HERE("has no effect, since no call of this run takes that cost from it");
     return (fc_reason){0};
 }
@@ -332,6 +354,14 @@ static const char *cost_below(const char *key, const char *path)
 {
     const char *own = below(key, path), *of_range = own ? below(own, "ranges") : NULL;
     return of_range ? of_range : own;
+}
+
+static fc_reason check_typical_of_mpi(const char *key, const json_t *facts)
+{
+    const char *own = below(key, "typical");
+    if (own && !is_under_any("preset nccl", own) && !fact_holds(facts, FC_TAKES_TYPICAL_COSTS))
+        return (fc_reason)NO_TYPICAL;
+    return (fc_reason){0};
 }
 
 static fc_reason check_curve(const char *key, const json_t *facts)
@@ -357,6 +387,7 @@ fc_reason fc_needs_check(const char *whole_key, const json_t *facts)
         look_up(of_pcie, cost_below(key, "nodes.pcie"), 0, facts),
         look_up(of_workload, of_job, 0, facts),
         look_up(of_bus, of_job ? cost_below(of_job, "gpu_link") : NULL, 0, facts),
+        check_typical_of_mpi(key, facts),
         check_curve(whole_key, facts)};
     for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
         if (reasons[i].text)

@@ -78,9 +78,8 @@ static bool depends_on_seed(const expansion *self)
 {
     const fc_platform *platform = self->platform;
     const fc_value *placement = fc_value_get(self->one->scenario, "placement");
-    bool has_hashed_routes =
-        platform->routing == FC_ROUTING_ECMP ||
-        (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path);
+    bool has_hashed_routes = platform->routing == FC_ROUTING_ECMP ||
+                             fc_routing_divides(platform->routing, platform->topology);
     const fc_value *workload = fc_value_get(self->one->scenario, "workload");
     bool has_random_workload = self->kind->depends_on_seed && self->kind->depends_on_seed(workload);
     return has_hashed_routes || has_random_workload || fc_noise_is_on(&platform->noise) ||
@@ -118,6 +117,10 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
                                 "solver", model->has_solver ? self->options.solver_name : NULL,
                                 "tolerance", self->options.tolerance, "seed", point.seed, "method",
                                 self->options.timing.name, "parameters", self->one->parameters));
+    if (self->platform->node.domain_size > 1)
+        json_object_set_new(
+            point.result, "domains",
+            json_integer(fc_placement_count_domains(environment->placement, self->platform)));
     if (depends_on_seed(self))
         json_object_set_new(point.result, "depends_on_seed", json_true());
     json_object_update(point.result, self->platform->cost);

@@ -50,6 +50,13 @@ static inline fc_point *fc_study_point(const fc_study *study, size_t index)
     return &g_array_index(study, fc_point, index);
 }
 
+/* The scale-up domains that a result's ranks lie in. Most platforms have one on each node. */
+static inline int fc_result_domains(const json_t *result)
+{
+    return (int)fc_json_get_number(result,
+                                   json_object_get(result, "domains") ? "domains" : "nodes");
+}
+
 static inline bool fc_point_is_finished(const fc_point *point)
 {
     return json_object_get(point->result, "time_s");

@@ -66,6 +66,7 @@ static void read_log(fc_diagnostics *diagnostics, const fc_fuzzed *self)
     g_auto(fc_logs) logs = {0};
     g_autoptr(fc_value) name = fc_value_scalar(self->file, FC_NOWHERE);
     fc_logs_add(diagnostics, &logs, name, NULL);
+    fc_logs_finish(diagnostics, &logs);
     for (guint i = 0; fc_is_ok(diagnostics) && i < logs.curves->len; i++)
         for (guint j = 0; j < ((fc_curve *)logs.curves->pdata[i])->samples->len; j++)
             g_assert(isfinite(fc_curve_sample(logs.curves->pdata[i], j).time_s));

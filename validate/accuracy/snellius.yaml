@@ -5,7 +5,7 @@ platform:
   name: snellius-h100
   nodes: {count: 4, ranks_per_node: 4, nics: 4, device: h100, internal: nvlink4, internal_topology: mesh}
   network: {link: hdr} # NDR200, which has the same rate
-  library: nccl-2.23 # the latest known rules; 2.26 ran
+  library: nccl-2.26
 logs:
   - {file: converted/snellius/1-node.csv, use: fit}
   - {file: converted/snellius/2-node.csv, use: fit}

@@ -5,6 +5,7 @@
 #include "sim/network/link_models.h"
 #include "sim/study/scenario.h"
 #include "validate/calibrate/draft.h"
+#include "validate/calibrate/nccl_fit.h"
 #include "validate/calibrate/record.h"
 
 /* The groups of curves, one for each stage. */
@@ -64,10 +65,13 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
         return "a trace tests a platform, through 'validate'";
     if (goes_in_turn && fc_curve_ranks(curve) > 2)
         return "the time of several pairs' ping-pongs depends on whether they drift apart";
-    for (guint i = 0; !is_nccl && i < all->len; i++) {
+    for (guint i = 0; i < all->len; i++) {
         const fc_curve *other = all->pdata[i];
-        if (!under_nccl[i] && !other->workload && is_on_device(curve) && !is_on_device(other))
+        if (!is_nccl && !under_nccl[i] && !other->workload && is_on_device(curve) &&
+            !is_on_device(other))
             return "MPI has one set of costs, and these are fitted to the logs on host buffers";
+        if (is_nccl && fc_curve_missed_fast_path(curve, other))
+            return "its debug lines show sockets or no GPUDirect, unlike those of other logs";
         if (curve->below_mpi && !other->below_mpi && is_paired(other) &&
             fc_curve_nodes(other) == fc_curve_nodes(curve))
             return "it ran below MPI, and other logs measure the same link through MPI";
@@ -185,17 +189,19 @@ static const fc_curve *leading_mpi_curve(GPtrArray **groups)
 static void run_stages(fc_calibration *self, GPtrArray **groups)
 {
     if (leading_mpi_curve(groups)) {
-        g_autoptr(fc_value) earlier = fc_value_ref(fc_value_get(self->platform, "corrections"));
-        /* Earlier corrections were relative to the values that are about to change. */
-        fc_value_set(&self->platform, "corrections", NULL);
+        g_autoptr(fc_value) earlier = fc_calibration_take_corrections(self, false);
         select_library(self, leading_mpi_curve(groups), false);
         run_mpi_stages(self, groups);
         fc_calibration_warn_of_lost_corrections(self, earlier);
     }
     announce(self, groups[NCCL_COLLECTIVES], "fitting NCCL's costs");
     if (groups[NCCL_COLLECTIVES]->len) {
+        g_autoptr(fc_value) earlier = fc_calibration_take_corrections(self, true);
         select_library(self, groups[NCCL_COLLECTIVES]->pdata[0], true);
         fc_calibrate_nccl(self, groups[NCCL_COLLECTIVES]);
+        announce(self, groups[NCCL_COLLECTIVES], "finding NCCL's corrections");
+        fc_calibrate_corrections(self, groups[NCCL_COLLECTIVES]);
+        fc_calibration_warn_of_lost_corrections(self, earlier);
     }
     g_clear_pointer(&self->library, g_free);
     announce(self, groups[TRAINING], "fitting the training runs");

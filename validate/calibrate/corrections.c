@@ -1,7 +1,8 @@
-/* Stores what the fitted model still misses of the measured MPI collectives, as corrections. */
+/* Stores what the fitted model still misses of the measured collectives, as corrections. */
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "sim/study/sweep.h"
 #include "validate/calibrate/inference.h"
 
 /* The logarithms of the factors that the trials of one size ask for. Their median counts. */
@@ -38,21 +39,32 @@ static bool can_be_corrected(const fc_curve *curve)
            !fc_curve_is_overhead(curve) && !curve->below_mpi;
 }
 
-static fc_value *entry_of(const fc_calibration *self, const fc_trials *trials, guint index)
+static bool is_of_nccl(const fc_trials *trials, guint index)
+{
+    return json_object_get(fc_trials_point(trials, index)->result, "protocol");
+}
+
+/* NCCL's choice at a size is known, and changes with the scale. So each of its algorithms and
+ * protocols has a correction of its own. */
+static fc_value *entry_of(const fc_platform *platform, const fc_trials *trials, guint index)
 {
     const json_t *result = fc_trials_point(trials, index)->result;
     const fc_curve *curve = fc_trials_at(trials, index)->curve;
-    g_autoptr(fc_platform) platform = fc_calibration_platform(self, curve);
-    if (!platform || fc_json_get_number(result, "ranks") < 2)
-        return NULL;
+    bool is_nccl = is_of_nccl(trials, index);
     fc_value *entry = NULL;
     fc_value_set_text(&entry, "collective", fc_json_get_text(result, "collective"), FC_NOWHERE);
-    if (fc_curve_forces_algorithm(curve))
+    if (is_nccl || fc_curve_forces_algorithm(curve))
         fc_value_set_text(&entry, "algorithm", fc_json_get_text(result, "algorithm"), FC_NOWHERE);
-    fc_value_set_text(&entry, "library", platform->library.mpi_name, FC_NOWHERE);
+    if (is_nccl)
+        fc_value_set_text(&entry, "protocol", fc_json_get_text(result, "protocol"), FC_NOWHERE);
+    fc_value_set_text(&entry, "library",
+                      is_nccl ? platform->library.nccl_name : platform->library.mpi_name,
+                      FC_NOWHERE);
     if (platform->node.device_buffers)
         fc_value_set_text(&entry, "buffers", "device", FC_NOWHERE);
-    fc_value_set_figure(&entry, "nodes", fc_json_get_number(result, "nodes"), "");
+    fc_value_set_figure(&entry, "nodes",
+                        is_nccl ? fc_result_domains(result) : fc_json_get_number(result, "nodes"),
+                        "");
     fc_value_set_figure(&entry, "ranks", fc_json_get_number(result, "ranks"), "");
     if (fc_curve_collective(curve) == &fc_collectives[FC_STREAM] &&
         json_object_get(result, "window"))
@@ -86,9 +98,28 @@ static size_factor *find_size(const correction *self, uint64_t bytes)
     return &g_array_index(self->sizes, size_factor, place);
 }
 
-static void store(fc_calibration *self, const GPtrArray *all)
+/* The platform's corrections of NCCL, or those of MPI. */
+static fc_value *corrections_of(const fc_calibration *self, bool nccl)
 {
-    g_autoptr(fc_value) list = fc_value_new(FC_LIST, FC_NOWHERE);
+    const fc_value *all = fc_value_get(self->platform, "corrections");
+    fc_value *list = fc_value_new(FC_LIST, FC_NOWHERE);
+    for (guint i = 0; i < fc_value_count(all); i++)
+        if ((fc_value_get(fc_value_item(all, i), "protocol") != NULL) == nccl)
+            fc_value_append(list, NULL, fc_value_ref(fc_value_item(all, i)));
+    return list;
+}
+
+fc_value *fc_calibration_take_corrections(fc_calibration *self, bool nccl)
+{
+    fc_value *taken = corrections_of(self, nccl);
+    g_autoptr(fc_value) others = corrections_of(self, !nccl);
+    fc_value_set(&self->platform, "corrections", fc_value_count(others) ? others : NULL);
+    return taken;
+}
+
+static void store(fc_calibration *self, const GPtrArray *all, bool nccl)
+{
+    g_autoptr(fc_value) list = corrections_of(self, !nccl);
     for (guint i = 0; i < all->len; i++) {
         const correction *one = all->pdata[i];
         g_autoptr(fc_value) factors = fc_value_new(FC_MAP, FC_NOWHERE);
@@ -106,15 +137,33 @@ static void store(fc_calibration *self, const GPtrArray *all)
         fc_value_set(&entry, "algorithms", one->algorithms);
         fc_value_append(list, NULL, entry);
     }
-    fc_value_set(&self->platform, "corrections", all->len ? list : NULL);
+    fc_value_set(&self->platform, "corrections", fc_value_count(list) ? list : NULL);
 }
 
 /* Returns log(simulated / measured) of each trial that `is_wanted`, on the platform as it stands.
- * The caller frees it. */
+ * The caller frees it. The first call of one of NCCL's loops may be unlike the rest, so those are
+ * simulated as for a result, with an audit. */
 static double *simulate(fc_calibration *self, const GPtrArray *curves, const bool *is_wanted)
 {
     g_auto(fc_trials) trials = fc_calibration_trials(self, curves);
-    return fc_trials_simulate(self->diagnostics, &trials, is_wanted);
+    if (trials.trials->len == 0 || !is_of_nccl(&trials, 0))
+        return fc_trials_simulate(self->diagnostics, &trials, is_wanted);
+    g_autoptr(fc_study) wanted = fc_study_new();
+    for (guint i = 0; i < trials.trials->len; i++) {
+        const fc_point *point = fc_trials_point(&trials, i);
+        if (is_wanted[i])
+            g_array_append_vals(
+                wanted, (fc_point[]){fc_point_vary(point, point->platform, point->scenario)}, 1);
+    }
+    g_auto(fc_diagnostics) quiet = {0};
+    fc_sweep_run(&quiet, wanted, &(fc_sweep_options){.jobs = self->threads});
+    fc_diagnostics_take_error(self->diagnostics, &quiet);
+    double *errors = g_new0(double, trials.trials->len + 1);
+    for (guint i = 0, next = 0; i < trials.trials->len && fc_is_ok(self->diagnostics); i++)
+        if (is_wanted[i])
+            errors[i] = log(fc_json_get_number(fc_study_point(wanted, next++)->result, "time_s") /
+                            fc_trials_at(&trials, i)->sample.time_s);
+    return errors;
 }
 
 /* Libraries return from an empty collective at once, which says nothing about other sizes. */
@@ -132,10 +181,15 @@ static correction **assign(const fc_calibration *self, const fc_trials *trials, 
     for (guint first = 0, end = 0; first < trials->trials->len && fc_is_ok(self->diagnostics);
          first = end) {
         end = fc_trials_end_of_curve(trials, first);
-        g_autoptr(fc_value) entry = entry_of(self, trials, first);
-        for (guint i = first; entry && i < end; i++)
-            if (!is_empty_call(trials, i))
-                owners[i] = find_correction(all, entry);
+        g_autoptr(fc_platform) platform =
+            fc_calibration_platform(self, fc_trials_at(trials, first)->curve);
+        for (guint i = first; platform && i < end; i++) {
+            if (is_empty_call(trials, i) ||
+                fc_json_get_number(fc_trials_point(trials, i)->result, "ranks") < 2)
+                continue;
+            g_autoptr(fc_value) entry = entry_of(platform, trials, i);
+            owners[i] = find_correction(all, entry);
+        }
     }
     return owners;
 }
@@ -151,7 +205,8 @@ static void correct(fc_calibration *self, const fc_trials *trials, correction **
             size_factor *size = find_size(owners[i], (uint64_t)fc_trials_bytes(trials, i));
             g_array_append_vals(size->logarithms, &(double){errors ? -errors[i] : 0}, 1);
         }
-    store(self, all);
+    if (trials->trials->len)
+        store(self, all, is_of_nccl(trials, 0));
 }
 
 /* Gives each correction the algorithms that its first curve suggests. */
@@ -164,7 +219,7 @@ static void infer(fc_calibration *self, const fc_trials *trials, correction **ow
         while (first < end && !owners[first])
             first++;
         correction *owner = first < end ? owners[first] : NULL;
-        if (!owner || g_ptr_array_find(done, owner, NULL))
+        if (!owner || is_of_nccl(trials, first) || g_ptr_array_find(done, owner, NULL))
             continue;
         owner->algorithms = fc_infer_algorithms(self, trials, first, end, errors);
         g_ptr_array_add(done, owner);
@@ -244,8 +299,8 @@ void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves)
     renew_errors(self, chosen, errors);
     correct(self, &trials, owners, all, errors);
     for (guint i = 0; i < count; i++)
-        is_wanted[i] = errors[i] > CLOSE_ENOUGH &&
-                       fc_json_get_number(fc_trials_point(&trials, i)->result, "nodes") > 1;
+        is_wanted[i] =
+            errors[i] > CLOSE_ENOUGH && fc_result_domains(fc_trials_point(&trials, i)->result) > 1;
     g_autofree double *left = simulate(self, chosen, is_wanted);
     for (guint i = 0; i < count; i++)
         if (is_wanted[i])
@@ -265,9 +320,11 @@ static bool has_collective(const fc_value *corrections, const char *name)
 
 void fc_calibration_warn_of_lost_corrections(const fc_calibration *self, const fc_value *earlier)
 {
+    g_autoptr(fc_value) renewed = corrections_of(
+        self, fc_value_count(earlier) && fc_value_get(fc_value_item(earlier, 0), "protocol"));
     for (guint i = 0; i < fc_value_count(earlier) && fc_is_ok(self->diagnostics); i++) {
         const char *name = fc_value_get(fc_value_item(earlier, i), "collective")->text;
-        if (!has_collective(fc_value_get(self->platform, "corrections"), name))
+        if (!has_collective(renewed, name))
             fc_warn(self->diagnostics, FC_NOWHERE,
                     "the earlier corrections of %s are left out, since they belonged to the "
                     "earlier fit; give its logs again to keep them",

@@ -5,6 +5,7 @@
 #include "base/catalogue.h"
 #include "base/limits.h"
 #include "base/names.h"
+#include "models/platform/platform.h"
 #include "validate/diagnose/ceiling.h"
 
 enum { LEAST_NODES = 64 };
@@ -14,6 +15,7 @@ static const double LEAST_GPU_NIC_Bps = 12e9; /* GPUs do not each get a NIC slow
 
 typedef struct {
     int nodes, ranks_per_node;
+    int domain_size; /* the nodes that the link inside a node joins */
     const char *device;
     bool on_device;
     double node_Bps, inside_Bps; /* the highest rates out of a node, and between its ranks */
@@ -41,7 +43,8 @@ static void note_shape(fc_diagnostics *diagnostics, evidence *seen, const fc_cur
 static void note_rates(evidence *seen, const fc_curve *curve)
 {
     const fc_collective *collective = fc_curve_collective(curve);
-    int nodes = fc_curve_nodes(curve), ranks = fc_curve_ranks(curve);
+    int nodes = fc_divide_up(fc_curve_nodes(curve), seen->domain_size),
+        ranks = fc_curve_ranks(curve);
     for (guint i = 0; collective && !fc_curve_is_overhead(curve) && i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
         double bytes = (double)sample.bytes /
@@ -128,6 +131,40 @@ static char *find_device(const char *gpu)
     return NULL;
 }
 
+/* The `nodes` of the catalogue's first platform that has the logs' GPU, or NULL. */
+static fc_value *find_usual_nodes(fc_diagnostics *diagnostics, const char *gpu)
+{
+    g_autofree char *device = find_device(gpu);
+    g_auto(GStrv) names = fc_catalogue_names(FC_PLATFORM_FOLDER);
+    for (char **name = names; device && *name; name++) {
+        g_autoptr(fc_value) preset = fc_value_scalar(*name, FC_NOWHERE);
+        g_autoptr(fc_value) platform =
+            fc_catalogue_load(diagnostics, FC_PLATFORM_FOLDER, preset, "platform");
+        const fc_value *own = fc_value_at(platform, "nodes.device");
+        if (own && !g_strcmp0(own->text, device))
+            return fc_value_ref(fc_value_get(platform, "nodes"));
+    }
+    return NULL;
+}
+
+/* Logs do not show racks and meshes, so a GPU is taken to be in the kind of node that it is sold
+ * in. */
+static void draft_wiring(fc_diagnostics *diagnostics, const fc_value *usual, const evidence *seen,
+                         fc_value **platform)
+{
+    if (seen->ranks_per_node > 1)
+        fc_value_set(platform, "nodes.internal_topology", fc_value_get(usual, "internal_topology"));
+    if (seen->domain_size == 1)
+        return;
+    fc_value_set(platform, "nodes.internal", fc_value_get(usual, "internal"));
+    fc_value_set(platform, "nodes.domain_size", fc_value_get(usual, "domain_size"));
+    fc_warn(
+        diagnostics, FC_NOWHERE,
+        "the nodes are taken to be in racks of %d that NVLink joins, filled in turn; if they were "
+        "not, correct nodes.domain_size and calibrate again with --platform",
+        seen->domain_size);
+}
+
 static void draft_gpus(fc_diagnostics *diagnostics, const evidence *seen, fc_value **platform)
 {
     g_autofree char *name = find_device(seen->device);
@@ -155,6 +192,8 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
     for (guint i = 0; i < all->len; i++)
         if (!fc_curve_metadata(all->pdata[i], "schedule"))
             note_shape(diagnostics, &seen, all->pdata[i]);
+    g_autoptr(fc_value) usual = find_usual_nodes(diagnostics, seen.device);
+    seen.domain_size = fc_read_int(diagnostics, usual, "domain_size", 1, FC_MAX_RANKS, 1);
     for (guint i = 0; i < fitted->len && fc_is_ok(diagnostics); i++)
         note_rates(&seen, fitted->pdata[i]);
     if (!fc_is_ok(diagnostics))
@@ -171,6 +210,8 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
         draft_gpus(diagnostics, &seen, &platform);
     else
         fc_value_set_text(&platform, "nodes.device", "cpu", FC_NOWHERE);
+    if (seen.on_device)
+        draft_wiring(diagnostics, usual, &seen, &platform);
     if (!seen.on_device && seen.ranks_per_node > 1)
         fc_value_set_text(&platform, "nodes.internal", "shm", FC_NOWHERE);
     draft_network(diagnostics, &seen, &platform);

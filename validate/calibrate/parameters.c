@@ -2,14 +2,18 @@
 #include "validate/calibrate/record.h"
 
 /* Whether this calibration replaces an earlier interval. A link that is fitted again gets new
- * ranges, so all its old ones are outdated. */
+ * ranges, so all its old ones are outdated, and one of NCCL's costs gets new cases. */
 static bool is_outdated(const char *key, const json_t *parameters)
 {
     const char *ranges = strstr(key, ".ranges.");
-    g_autofree char *link = ranges ? g_strndup(key, ranges - key + strlen(".ranges.")) : NULL;
+    g_autoptr(GMatchInfo) cost = NULL;
+    g_autoptr(GRegex) of_nccl = g_regex_new("^(.*\\.)?nccl\\.\\w+\\.", 0, 0, NULL);
+    g_autofree char *whole = ranges ? g_strndup(key, ranges - key + strlen(".ranges."))
+                             : g_regex_match(of_nccl, key, 0, &cost) ? g_match_info_fetch(cost, 0)
+                                                                     : NULL;
     for (size_t i = 0; i < json_array_size(parameters); i++) {
         const char *fitted = fc_json_get_text(json_array_get(parameters, i), "key");
-        if (link ? g_str_has_prefix(fitted, link) : !strcmp(fitted, key))
+        if (whole ? g_str_has_prefix(fitted, whole) : !strcmp(fitted, key))
             return true;
     }
     return false;

@@ -74,6 +74,9 @@ void fc_calibration_note(fc_calibration *self, const fc_parameter *one)
     if (one->deviation > 0)
         json_object_update_new(note, json_pack("{sfso}", "spread", exp(one->deviation),
                                                "correlations", correlations_of(self, one)));
+    for (size_t i = json_array_size(self->parameters); i-- > 0;)
+        if (g_str_equal(fc_json_get_text(json_array_get(self->parameters, i), "key"), key))
+            json_array_remove(self->parameters, i);
     json_array_append_new(self->parameters, note);
 }
 

@@ -80,7 +80,11 @@ void fc_fit_to_collectives(fc_calibration *self, const GPtrArray *curves, GArray
  * whether any departs from the library's rules. */
 bool fc_calibrate_algorithms(fc_calibration *self, const GPtrArray *curves);
 
-/* Takes MPI collectives, after the stages above. */
+/* Removes the platform's corrections of NCCL, or those of MPI, and returns them as a list. They
+ * were relative to costs that a stage is about to change. */
+fc_value *fc_calibration_take_corrections(fc_calibration *self, bool nccl);
+
+/* Takes the curves of MPI or those of NCCL, after their stages. */
 void fc_calibrate_corrections(fc_calibration *self, const GPtrArray *curves);
 
 /* Names the collectives that had one of the `earlier` corrections, and now have none. */

@@ -142,11 +142,11 @@ json_t *fc_causes_find(const fc_inquiry *inquiry, const fc_trials *trials, guint
     const fc_point *point = fc_trials_point(trials, first);
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
-    double nodes = fc_json_get_number(point->result, "nodes");
+    int nodes = fc_result_domains(point->result);
     if (nodes > 1)
         try_network(&self, platform);
     if (fc_json_get_number(point->result, "ranks") > nodes &&
-        fc_name_equal(platform->node.internal->family, "nvlink"))
+        fc_name_equal(platform->node.internal->family, "nvlink") && platform->node.domain_size == 1)
         TRY(&self, g_strdup("PCIe instead of NVLink"), "nodes.internal", "pcie4");
     try_algorithms(&self, point->result);
     if (changes->len)

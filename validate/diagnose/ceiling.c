@@ -30,26 +30,27 @@ fc_ceiling fc_ceiling_of(const fc_point *point)
     const fc_collective *collective =
         name && !json_object_get(result, "group_ranks") ? fc_collective_find(name) : NULL;
     int ranks = (int)fc_json_get_number(result, "ranks"),
-        nodes = (int)fc_json_get_number(result, "nodes");
+        nodes = (int)fc_json_get_number(result, "nodes"), domains = fc_result_domains(result);
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
-    const fc_link *link = nodes > 1 ? platform->link : platform->node.internal;
-    fc_ceiling ceiling = {.is_internal = nodes == 1};
+    const fc_link *link = domains > 1 ? platform->link : platform->node.internal;
+    fc_ceiling ceiling = {.is_internal = domains == 1};
     /* Shared memory has no rated speed. */
-    if (!link || (nodes == 1 && !fc_link_joins_gpus(link)))
+    if (!link || (domains == 1 && !fc_link_joins_gpus(link)))
         return ceiling;
-    int nics = nodes == 1 ? 1
+    int nics = domains == 1 ? 1
                : json_object_get(result, "protocol")
                    ? platform->node.nics
                    : MIN(platform->node.nics, fc_divide_up(ranks, nodes) * platform->node.stripes);
     ceiling.rate_Bps = nics * wire_rate(link);
-    ceiling.bytes = collective ? fc_collective_least_bytes(collective, ranks, nodes,
-                                                           fc_json_get_number(result, "bytes"))
+    ceiling.bytes = collective ? fc_collective_least_bytes(collective, ranks, domains,
+                                                           fc_json_get_number(result, "bytes")) /
+                                     (domains > 1 ? (double)nodes / domains : 1)
                                : 0;
     /* The algorithm that ran may move more than the least. */
     if (!collective || !collective->paired)
         ceiling.bytes =
-            MAX(ceiling.bytes, nodes > 1 ? fc_json_get_number(result, "network_bytes") / nodes
+            MAX(ceiling.bytes, domains > 1 ? fc_json_get_number(result, "network_bytes") / nodes
                                : platform->node.nvls ? 0
                                                      : fc_json_get_number(result, "busbw_Bps") *
                                                            fc_json_get_number(result, "time_s"));

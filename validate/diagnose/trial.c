@@ -184,7 +184,7 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
         spacing > 0 ? thin_out(curve, spacing) : g_array_ref(curve->samples);
     g_autoptr(fc_value) scenario = fc_value_new(FC_MAP, curve->at);
     g_autoptr(fc_value) workload = workload_of(diagnostics, curve, samples);
-    g_autoptr(fc_value) all_settings = fc_value_ref(settings);
+    g_autoptr(fc_value) all_settings = fc_value_merge(curve->variables, settings);
     fc_value_set(&scenario, "platform", platform);
     fc_value_set(&scenario, "workload", workload);
     copy_metadata(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
@@ -256,6 +256,5 @@ const char *fc_result_part(const json_t *result)
         return "training";
     if (json_object_get(result, "atoms"))
         return "md";
-    return parts[json_object_get(result, "protocol") != NULL]
-                [fc_json_get_number(result, "nodes") > 1];
+    return parts[json_object_get(result, "protocol") != NULL][fc_result_domains(result) > 1];
 }

@@ -1,11 +1,16 @@
 /* Measured times of one benchmark over its sizes. */
 #include "validate/readers/curve.h"
 
+#include "validate/readers/nccl_debug.h"
+
 static void free_curve(void *memory)
 {
     fc_curve *curve = memory;
     g_free(curve->log);
     g_free(curve->device);
+    g_free(curve->process);
+    fc_nccl_debug_unref(curve->debug);
+    fc_value_unref(curve->variables);
     fc_value_unref(curve->metadata);
     fc_value_unref(curve->workload);
     fc_value_unref(curve->costs);

@@ -13,6 +13,8 @@ typedef struct {
  * training sample or one token. */
 typedef enum { FC_TIMES_ALL, FC_TIMES_SAMPLE, FC_TIMES_TOKEN } fc_timed_unit;
 
+typedef struct fc_nccl_debug fc_nccl_debug;
+
 typedef struct {
     char *log; /* the file's name, as reports show it */
     fc_position at;
@@ -29,6 +31,11 @@ typedef struct {
     bool assumes_one_pair; /* two ranks ran it, unless the metadata gives the ranks */
     bool sizes_are_totals; /* a size counts the blocks of all the ranks together */
     bool below_mpi;        /* the benchmark drove the network itself, so it had no rendezvous */
+
+    /* These are NULL but for nccl-tests. */
+    char *process;        /* "host:pid" of rank 0, by which its debug file is found */
+    fc_nccl_debug *debug; /* what NCCL said of the run */
+    fc_value *variables;  /* NCCL's variables that it ran under, as settings of the platform */
 
     /* These are NULL for a benchmark, and describe the run of an application. */
     fc_value *workload;

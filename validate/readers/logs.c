@@ -12,6 +12,7 @@
 #include "models/collective/collective.h"
 #include "models/workload/replay/trace.h"
 #include "validate/readers/lines.h"
+#include "validate/readers/nccl_debug.h"
 
 #define FORMATS(ROW)                                                                               \
     ROW(fc_log_nccl_json)                                                                          \
@@ -90,6 +91,7 @@ const fc_key_table fc_manifest_keys = {
 void fc_logs_clear(fc_logs *logs)
 {
     g_clear_pointer(&logs->curves, g_ptr_array_unref);
+    g_clear_pointer(&logs->debug_files, g_hash_table_unref);
     g_clear_pointer(&logs->platform, fc_value_unref);
 }
 
@@ -150,40 +152,47 @@ static bool read_formats(fc_diagnostics *diagnostics, const char *path, const ch
     return found;
 }
 
-/* This and add_file return false if the file is not a usable log at all, as opposed to a log with
- * an error in it. */
-static bool read_file(fc_diagnostics *diagnostics, const char *path, GPtrArray *curves)
+/* An unusable file is no log at all, as opposed to a log with an error in it. */
+typedef enum { UNUSABLE, LOG, DEBUG_FILE } file_kind;
+
+static file_kind read_file(fc_diagnostics *diagnostics, const char *path, fc_logs *logs)
 {
+    GPtrArray *curves = logs->curves;
     g_autofree char *anchor = fc_otf2_anchor(path);
     if (anchor) {
         fc_curve_add_trace(diagnostics, anchor, curves);
-        return true;
+        return LOG;
     }
     g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error);
     if (!text)
-        return false;
-    fc_position at = {g_intern_string(path), 0, 0};
-    if (!read_formats(diagnostics, path, text, curves)) {
-        g_autoptr(GString) known = g_string_new(NULL);
-        for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-            g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
-        fc_fail(diagnostics, at,
-                "no known title or header is in this file; the formats are %s. The two CSVs "
-                "have headers such as collective,nodes,ranks,bytes,time_us and "
-                "model,batch,nodes,ranks,samples_per_s",
-                known->str);
-        return false;
+        return UNUSABLE;
+    if (read_formats(diagnostics, path, text, curves))
+        return LOG;
+    fc_nccl_debug *debug = fc_nccl_debug_read_file(text);
+    if (debug) {
+        g_hash_table_replace(logs->debug_files, debug->process, debug);
+        return DEBUG_FILE;
     }
-    return true;
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i]->name);
+    fc_fail(diagnostics, (fc_position){g_intern_string(path), 0, 0},
+            "no known title or header is in this file; the formats are %s. The two CSVs "
+            "have headers such as collective,nodes,ranks,bytes,time_us and "
+            "model,batch,nodes,ranks,samples_per_s",
+            known->str);
+    return UNUSABLE;
 }
 
+/* Returns false if the file is unusable. */
 static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
                      const char *label, const fc_value *metadata)
 {
     fc_position at = {g_intern_string(path), 0, 0};
     guint first = logs->curves->len;
-    if (!read_file(diagnostics, path, logs->curves))
-        return false;
+    file_kind kind = read_file(diagnostics, path, logs);
+    if (kind != LOG)
+        return kind == DEBUG_FILE;
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
@@ -211,7 +220,7 @@ static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char
     for (const char *name; directory && (name = g_dir_read_name(directory));)
         names = *name == '.' ? names : g_list_prepend(names, g_build_filename(path, name, NULL));
     names = g_list_sort(names, (GCompareFunc)strverscmp);
-    guint first = logs->curves->len;
+    guint first = logs->curves->len, debug_files = g_hash_table_size(logs->debug_files);
     for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next) {
         if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
             !add_file(diagnostics, logs, name->data, name->data, metadata)) {
@@ -220,7 +229,7 @@ static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char
         }
     }
     g_list_free_full(names, g_free);
-    if (logs->curves->len == first)
+    if (logs->curves->len == first && g_hash_table_size(logs->debug_files) == debug_files)
         fc_fail(diagnostics, FC_NOWHERE,
                 "%s: this directory holds no logs that can be compared with; its "
                 "subdirectories are not searched",
@@ -287,8 +296,11 @@ static void add_manifest(fc_diagnostics *diagnostics, fc_logs *logs, const fc_va
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
                  const fc_value *metadata)
 {
-    if (!logs->curves)
+    if (!logs->curves) {
         logs->curves = fc_curves_new();
+        logs->debug_files =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, fc_nccl_debug_unref);
+    }
     if (!fc_is_ok(diagnostics))
         return;
     g_autofree char *lower = g_ascii_strdown(name->text, -1);
@@ -297,4 +309,26 @@ void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *nam
         add_manifest(diagnostics, logs, name, metadata);
     else
         add_path(diagnostics, logs, name->text, name->text, metadata);
+}
+
+void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs)
+{
+    if (!logs->curves || g_hash_table_size(logs->debug_files) == 0)
+        return;
+    bool any_found = false;
+    for (guint i = 0; i < logs->curves->len; i++) {
+        fc_curve *curve = logs->curves->pdata[i];
+        fc_nccl_debug *debug =
+            curve->process ? g_hash_table_lookup(logs->debug_files, curve->process) : NULL;
+        if (debug)
+            fc_nccl_debug_attach(debug, curve);
+        any_found |= debug != NULL;
+    }
+    if (logs->curves->len == 0)
+        fc_fail(diagnostics, FC_NOWHERE,
+                "NCCL's debug output has no times; add the table that nccl-tests printed");
+    else if (!any_found)
+        fc_warn(diagnostics, FC_NOWHERE,
+                "NCCL's debug output is left out, since it is not from rank 0 of any of these "
+                "runs: its host and process differ");
 }

@@ -12,7 +12,8 @@ extern const fc_key_table fc_manifest_keys;
 
 typedef struct {
     GPtrArray *curves;
-    fc_value *platform; /* from the first manifest that names one; may be NULL */
+    GHashTable *debug_files; /* NCCL's, as fc_nccl_debug by the process that wrote each */
+    fc_value *platform;      /* from the first manifest that names one; may be NULL */
 } fc_logs;
 
 void fc_logs_clear(fc_logs *logs);
@@ -22,3 +23,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_logs, fc_logs_clear)
  * `metadata` comes from flags, and overrides that of a manifest. It may be NULL. */
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
                  const fc_value *metadata);
+
+/* Call it after the last log. It gives each run of nccl-tests the debug file of its rank 0. */
+void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs);

@@ -77,16 +77,16 @@ static void begin(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype
     run->signature = signature;
     fc_log_begin(log, run->collective, run->blocks ? "osu" : "nccl-tests");
     fc_log_set_hosts(log);
-    fc_value_set_text(&log->curve->metadata, "library",
-                      *run->library.text ? run->library.text : "nccl",
+    bool is_amd = run->device && g_regex_match_simple("AMD|Instinct", run->device, G_REGEX_RAW, 0);
+    const char *library = is_amd ? "rccl" : *run->library.text ? run->library.text : "nccl";
+    fc_value_set_text(&log->curve->metadata, "library", library,
                       (fc_position){log->at.source, 0, 0});
-    fc_log_set(log, "algorithm", *run->algorithm.text ? run->algorithm.text : NULL);
-    fc_log_set(log, "protocol", *run->protocol.text ? run->protocol.text : NULL);
     fc_log_set(log, "buffers", "device");
     fc_log_set(log, "datatype", datatype);
     if (run->iterations >= 1 && !run->blocks)
         fc_log_set_number(log, "iterations", run->iterations);
     log->curve->device = g_strdup(run->device);
+    log->curve->process = g_strdup(run->process);
     log->curve->sizes_are_totals = !run->is_first_form;
 }
 
@@ -119,4 +119,5 @@ void fc_nccl_run_clear(fc_nccl_run *run)
 {
     fc_log_close(&run->log);
     g_free(run->device);
+    g_free(run->process);
 }

@@ -7,8 +7,8 @@ typedef struct {
     fc_log log;
     const char *collective; /* NULL unless the program is named */
     bool is_unknown;        /* the named program, or the way that it ran, is not simulated */
-    fc_label library, algorithm, protocol;
-    char *device;
+    fc_label library;
+    char *device, *process; /* as in a curve */
     double iterations;
     bool blocks;        /* a barrier follows each call */
     bool is_first_form; /* the 2017 format, with milliseconds and the size of one block */

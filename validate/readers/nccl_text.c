@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/names.h"
+#include "validate/readers/nccl_debug.h"
 #include "validate/readers/nccl_tests.h"
 
 #define DEBUG_MARK "] NCCL "
@@ -14,6 +15,8 @@ typedef struct {
     bool in_table, has_table;
     int in_place_check; /* its column, counted from the out-of-place time */
     char *pending;      /* the start of a row that a debugging line cut off */
+    fc_nccl_debug *debug;
+    guint first_curve; /* of the run that `debug` is about */
 } text_log;
 
 static bool recognise(const char *text)
@@ -29,8 +32,30 @@ static void drop_pending(text_log *self)
     g_clear_pointer(&self->pending, g_free);
 }
 
+/* Some debug lines come after the rows that they are about, so they are attached at the end. The
+ * release stays, since a script may print it only once. */
+static void attach_debugging(text_log *self)
+{
+    GPtrArray *curves = self->run.log.curves;
+    for (; self->first_curve < curves->len; self->first_curve++)
+        fc_nccl_debug_attach(self->debug, curves->pdata[self->first_curve]);
+    fc_label library = self->debug->library;
+    fc_nccl_debug_unref(self->debug);
+    self->debug = fc_nccl_debug_new();
+    self->debug->library = library;
+}
+
+static void end_run(text_log *self)
+{
+    attach_debugging(self);
+    self->run.collective = NULL;
+    self->run.is_unknown = false;
+}
+
 static void read_options(text_log *self, const char *line)
 {
+    if (self->first_curve < self->run.log.curves->len)
+        attach_debugging(self);
     g_auto(GStrv) iterations = fc_log_match("warmup iters: *\\d+ +iters: *(\\d{1,9})", line);
     drop_pending(self);
     self->run.iterations = iterations ? g_ascii_strtod(iterations[1], NULL) : 0;
@@ -47,16 +72,20 @@ static void refuse_run(text_log *self, const char *why)
 
 static void read_rank(text_log *self, const char *line)
 {
-    g_auto(GStrv) rank = fc_log_match("Rank +(\\d{1,8})(?: +Group +(\\d+))?(?: +Pid +\\d+)? +on "
+    g_auto(GStrv) rank = fc_log_match("Rank +(\\d{1,8})(?: +Group +(\\d+))?(?: +Pid +(\\d+))? +on "
                                       "+(\\S+) +device +\\d+ +\\[\\S*\\] *(.{0,60})",
                                       line);
     if (!rank)
         return;
     if (strtol(rank[2], NULL, 10) > 0)
         refuse_run(self, "that was split into groups");
-    fc_log_name_host(&self->run.log, (int)strtol(rank[1], NULL, 10), rank[3]);
+    fc_log_name_host(&self->run.log, (int)strtol(rank[1], NULL, 10), rank[4]);
+    if (strtol(rank[1], NULL, 10) == 0) {
+        g_free(self->run.process);
+        self->run.process = g_strdup_printf("%s:%s", rank[4], rank[3]);
+    }
     g_free(self->run.device);
-    self->run.device = g_utf8_make_valid(rank[4], -1);
+    self->run.device = g_utf8_make_valid(rank[5], -1);
 }
 
 static void read_columns(text_log *self, const char *line)
@@ -70,33 +99,6 @@ static void read_columns(text_log *self, const char *line)
     run->log.curve = NULL;
     if (strcasestr(line, "cputime"))
         refuse_run(self, "that gives the CPU's time to launch a call, and not the call's");
-}
-
-/* Takes the release, and a forced algorithm or protocol, from NCCL_DEBUG's output. Only a single
- * ring, tree or nvls counts as forced. */
-static void read_debugging(fc_nccl_run *run, const char *line)
-{
-    if (!strstr(line, " version") && !strstr(line, " set by environment"))
-        return;
-    g_auto(GStrv) release = fc_log_match("\\b[NR]CCL version[ :]+(\\d)\\.(\\d\\d?)\\.", line);
-    g_auto(GStrv) forced =
-        fc_log_match("NCCL_(?:ALGO set by environment to (ring|tree|nvls)|PROTO set by environment "
-                     "to (ll|ll128|simple)|TREE_THRESHOLD set by environment to (0))\\.?$",
-                     line);
-    if (release)
-        g_snprintf(run->library.text, sizeof run->library.text, "nccl-%s.%s", release[1],
-                   release[2]);
-    if (forced && *forced[2])
-        g_strlcpy(run->protocol.text, forced[2], sizeof run->protocol.text);
-    else if (forced)
-        g_strlcpy(run->algorithm.text, *forced[3] ? "ring" : forced[1], sizeof run->algorithm.text);
-}
-
-static void end_run(fc_nccl_run *run)
-{
-    run->collective = NULL;
-    run->is_unknown = false;
-    *run->algorithm.text = *run->protocol.text = '\0';
 }
 
 static void read_remark(text_log *self, const char *line)
@@ -116,7 +118,7 @@ static void read_remark(text_log *self, const char *line)
     else if (strcasestr(line, "algbw"))
         read_columns(self, line);
     else if (strcasestr(line, "Avg bus bandwidth"))
-        end_run(&self->run);
+        end_run(self);
 }
 
 /* size count type [redop] [root] time algbw busbw check, and the last four again. */
@@ -172,15 +174,19 @@ static void read_figures(text_log *self, const char *line)
 static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
 {
     bool has_failed = strstr(text, "Test NCCL failure") || strstr(text, "Test CUDA failure");
-    text_log self = {.run.log = fc_log_open(diagnostics, path, text, curves)};
+    text_log self = {.run.log = fc_log_open(diagnostics, path, text, curves),
+                     .debug = fc_nccl_debug_new(),
+                     .first_curve = curves->len};
     fc_position file = {self.run.log.at.source, 0, 0};
-    for (char *line; (line = fc_log_line(&self.run.log));)
+    for (char *line; (line = fc_log_line(&self.run.log));) {
+        fc_nccl_debug_read(self.debug, line);
         if (*line == '#' || strstr(line, "Avg bus bandwidth"))
             read_remark(&self, line);
         else if (self.in_table && g_ascii_isdigit(*line))
             read_figures(&self, line);
-        else
-            read_debugging(&self.run, line);
+    }
+    attach_debugging(&self);
+    fc_nccl_debug_unref(self.debug);
     drop_pending(&self);
     if (!self.has_table)
         fc_warn(diagnostics, file, "the run %s before its first row",

@@ -29,9 +29,11 @@ static int zigzag_place(int start, int slot, int count)
     return ahead && ahead <= count / 2 ? 2 * ahead - 1 : 2 * fc_wrap(-ahead, count);
 }
 
+/* The slot at which a channel enters a node. A zigzag ends half way round from its start. */
 static int head_of(const fc_layout *layout, int channel, int node)
 {
-    return layout->heads[layout->first_head[node] + channel % fc_layout_heads_on(layout, node)];
+    int slot = layout->heads[layout->first_head[node] + channel % fc_layout_heads_on(layout, node)];
+    return layout->alternates && node % 2 ? (slot + layout->most / 2) % layout->most : slot;
 }
 
 /* Across nodes, a channel zigzags from its head. On a single node the order must close into a ring,

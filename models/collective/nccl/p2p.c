@@ -1,8 +1,9 @@
-/* The collectives that NCCL runs as one group of sends and receives, all posted at once. */
+/* The collectives that NCCL runs as one group of sends and receives. */
 #include "models/collective/patterns.h"
 
 static const char ALLTOALL_IDEA[] =
-    "Every GPU posts all its sends and receives as one group. A block may cross its own node "
+    "Every GPU exchanges blocks with a batch of peers at a time, eight for each channel. A block "
+    "may cross its own node "
     "first, to leave by the NIC that shares a switch with its receiver's.";
 
 const fc_algorithm fc_alltoall_nccl_p2p = {

@@ -25,6 +25,21 @@ static void end_edge(GString *out, int count, double rate_Bps, double usual_Bps)
     g_string_append(out, ";\n");
 }
 
+/* A box around the nodes of each scale-up domain. */
+static void draw_domains(GString *out, const fc_platform *platform)
+{
+    int size = platform->node.domain_size;
+    for (int first = 0; size > 1 && first < platform->nodes; first += size) {
+        g_autofree char *name =
+            g_strdup_printf("domain %d, %s", first / size, platform->node.internal->name);
+        g_string_append_printf(out, "  subgraph cluster%d {", first / size);
+        append_label(out, name);
+        for (int node = first; node < MIN(first + size, platform->nodes); node++)
+            g_string_append_printf(out, "; n%d", node);
+        g_string_append(out, "}\n");
+    }
+}
+
 void fc_export_graphviz(GString *out, const fc_platform *platform)
 {
     const fc_topology *topology = platform->topology;
@@ -50,6 +65,7 @@ void fc_export_graphviz(GString *out, const fc_platform *platform)
             end_edge(out, 1, fc_topology_port_Bps(topology, port), topology->nic_Bps);
         }
     }
+    draw_domains(out, platform);
     for (const fc_arc *arc = graph->arcs, *end = arc + graph->arc_count, *next; arc < end;
          arc = next) {
         for (next = arc; next < end && next->from == arc->from && next->to == arc->to &&

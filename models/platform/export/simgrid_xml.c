@@ -75,7 +75,7 @@ static void write_route(document *self, int from, int to, GError **error)
 static fc_platform with_single_routes(fc_diagnostics *diagnostics, const fc_platform *platform)
 {
     fc_platform single = *platform;
-    if (platform->routing == FC_ROUTING_ADAPTIVE && !platform->topology->single_pooled_path) {
+    if (fc_routing_divides(platform->routing, platform->topology)) {
         fc_warn(diagnostics, FC_NOWHERE,
                 "SimGrid cannot spread a message over paths, so the routes are the static ones");
         single.routing = FC_ROUTING_STATIC;

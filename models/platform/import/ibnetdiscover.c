@@ -6,7 +6,7 @@
 #include "base/names.h"
 #include "base/text.h"
 #include "models/link/link.h"
-#include "models/platform/import/inventory.h"
+#include "models/platform/import/import.h"
 
 #define RECORD "^[ \\t]*(Switch|Ca|Rt)\\s+\\d+\\s+\"\\w-([0-9a-f]+)\"(?:\\s*#\\s*\"(.*)\")?"
 #define RECORD_PORT                                                                                \
@@ -275,4 +275,4 @@ static void read_dump(fc_inventory *inventory, char *text)
 }
 
 const fc_import_format fc_import_ibnetdiscover = {"ibnetdiscover", RECORD "|" REPORT_START,
-                                                  read_dump};
+                                                  .read = read_dump};

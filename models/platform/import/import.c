@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "base/yaml_write.h"
 
-extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm;
-static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm};
+extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm, fc_import_nccl_xml,
+    fc_import_nvidia_smi;
+static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm,
+                                                  &fc_import_nccl_xml, &fc_import_nvidia_smi};
 
 GString *fc_imported_text(const fc_value *platform)
 {
@@ -25,6 +27,11 @@ fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
         if (g_regex_match_simple(formats[i]->pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS,
                                  0))
             format = formats[i];
+    if (format && format->read_node) {
+        fc_node_dump dump = {diagnostics, {g_intern_string(path), 0, 0}, .options = options};
+        format->read_node(&dump, text);
+        return fc_node_dump_platform(&dump, format->name);
+    }
     g_autoptr(GStringChunk) strings = g_string_chunk_new(4096);
     g_autoptr(GPtrArray) switches = g_ptr_array_new();
     g_autoptr(GArray) nics = g_array_new(FALSE, FALSE, sizeof(fc_listed_nic));
@@ -35,7 +42,8 @@ fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
         format->read(&self, text);
     else
         fc_fail(diagnostics, self.at,
-                "this is neither the output of ibnetdiscover nor Slurm's topology.conf");
+                "this is neither the output of ibnetdiscover nor Slurm's topology.conf, and no "
+                "node as NCCL's topology XML or nvidia-smi topo -m shows it");
     if (nics->len == 0)
         fc_fail(diagnostics, self.at,
                 "no node in this file has a link to a switch, so there is no network to import");

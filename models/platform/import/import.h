@@ -1,8 +1,16 @@
-/* Converts another tool's description of a network into a platform file. Each format is one file in
- * this folder and one row of the table in import.c. */
+/* Converts another tool's description of a network or a node into a platform file. Each format is
+ * one file in this folder and one row of the table in import.c. */
 #pragma once
 
-#include "models/platform/import/inventory.h"
+#include "models/platform/import/node_dump.h"
+
+/* A format describes either a fabric or a node, and has the reader for that. */
+typedef struct {
+    const char *name;
+    const char *pattern; /* a regular expression that a line of such a file matches */
+    void (*read)(fc_inventory *inventory, char *text);
+    void (*read_node)(fc_node_dump *dump, char *text);
+} fc_import_format;
 
 /* The platform, or NULL after an error. */
 fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,

@@ -33,12 +33,6 @@ typedef struct {
     int adapters; /* as the file counts them; 0 when it does not */
 } fc_inventory;
 
-typedef struct {
-    const char *name;
-    const char *pattern; /* a regular expression that a line of such a file matches */
-    void (*read)(fc_inventory *inventory, char *text);
-} fc_import_format;
-
 /* How many links of this name, which may be NULL, share a port of a switch. */
 int fc_inventory_split_of(const fc_inventory *inventory, const char *link);
 

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
-#include "models/platform/import/inventory.h"
+#include "models/platform/import/import.h"
 
 typedef struct {
     fc_position at;
@@ -165,4 +165,4 @@ static void read_conf(fc_inventory *inventory, char *text)
 }
 
 const fc_import_format fc_import_slurm = {"Slurm's topology.conf",
-                                          "^[ \\t]*(Switch|Block)Name\\s*=", read_conf};
+                                          "^[ \\t]*(Switch|Block)Name\\s*=", .read = read_conf};

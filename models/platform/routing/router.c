@@ -119,24 +119,30 @@ static int join(parcel *parcels, int count, parcel added)
     return count + 1;
 }
 
-/* Divides a parcel among the next arcs by their bandwidth, into `next`. Returns the new count of
- * those, or -1 when every arc has failed. */
+/* Adaptive routing uses an arc by its bandwidth. Spraying uses all that work alike. */
+static double weight_of(const fc_router *router, const fc_arc *arc)
+{
+    return router->routing == FC_ROUTING_SPRAY ? arc->bandwidth_Bps > 0 : arc->bandwidth_Bps;
+}
+
+/* Divides a parcel among the next arcs, into `next`. Returns the new count of those, or -1 when
+ * every arc has failed. */
 static int divide(fc_router *router, const journey *trip, parcel whole, int goal, parcel *next,
                   int next_count)
 {
     int count = next_arcs(router, trip, whole.at, goal);
     const fc_arc *arcs = router->graph->arcs;
-    double total_Bps = 0, passed_Bps = 0;
+    double total = 0, passed = 0;
     for (int i = 0; i < count; i++)
-        total_Bps += arcs[router->choices[i]].bandwidth_Bps;
-    if (total_Bps == 0)
+        total += weight_of(router, &arcs[router->choices[i]]);
+    if (total == 0)
         return -1;
     /* Rounding at a hashed offset favours no arc, and leaves an exact division exact. */
     double offset = ((double)(fc_hash(trip->connection + goal, whole.at) >> 54) + 0.5) / 1024;
     for (int i = 0, dealt = 0; i < count; i++) {
         const fc_arc *arc = &arcs[router->choices[i]];
-        passed_Bps += arc->bandwidth_Bps;
-        int units = (int)(whole.units * (passed_Bps / total_Bps) + offset) - dealt;
+        passed += weight_of(router, arc);
+        int units = (int)(whole.units * (passed / total) + offset) - dealt;
         if (units == 0)
             continue;
         dealt += units;
@@ -200,12 +206,22 @@ static bool spray_with_detours(fc_router *router, journey *trip)
     return direct_units == 0 || spray(router, trip, (fc_detour){.units = direct_units});
 }
 
+/* The number that static routes go by. The same port of every leaf has the same low digits, so
+ * between sites the leaf is added, or all the rails would meet on a few long cables. */
+static int static_address(const fc_topology *topology, int from_port, int to_port)
+{
+    int site = topology->site_switches;
+    bool crosses = site && fc_topology_switch_at(topology, from_port) / site !=
+                               fc_topology_switch_at(topology, to_port) / site;
+    return crosses ? to_port + to_port / topology->leaf_size : to_port;
+}
+
 void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t connection,
                      fc_route *route)
 {
     journey trip = {fc_topology_switch_at(router->topology, from_port),
                     fc_topology_switch_at(router->topology, to_port),
-                    to_port,
+                    static_address(router->topology, from_port, to_port),
                     connection,
                     !router->topology->kind->next_arcs,
                     route,
@@ -258,17 +274,19 @@ fc_router *fc_router_new(const fc_topology *topology, fc_routing routing)
     int switch_count = topology->graph->switch_count;
     if (routing == FC_ROUTING_STATIC)
         router->stride = find_strides(topology);
-    if (routing == FC_ROUTING_ADAPTIVE) {
+    if (fc_routing_pools(routing, topology)) {
         g_autofree int *pool_of = g_new(int, switch_count);
         for (int i = 0; i < switch_count; i++)
             pool_of[i] = fc_topology_switch(topology, i)->pool;
         router->graph = router->pooled = fc_graph_pool(topology->graph, pool_of);
-        router->units = topology->single_pooled_path ? 1 : SPRAY_UNITS;
-        router->hop_of = g_new0(int, router->graph->arc_count);
-        if (topology->group_size)
-            router->detours = fc_detours_new(topology);
     }
-    if (topology->irregular)
+    if (fc_routing_divides(routing, topology)) {
+        router->units = SPRAY_UNITS;
+        router->hop_of = g_new0(int, router->graph->arc_count);
+    }
+    if (routing == FC_ROUTING_ADAPTIVE && topology->group_size)
+        router->detours = fc_detours_new(topology);
+    if (topology->irregular || topology->planes > 1)
         router->island = fc_paths_islands(topology->graph);
     router->paths = fc_paths_new(router->graph);
     int most_arcs = 1;

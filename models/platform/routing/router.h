@@ -8,8 +8,28 @@
 #include "models/platform/routing/route.h"
 #include "models/platform/topology/topology.h"
 
-typedef enum { FC_ROUTING_STATIC, FC_ROUTING_ECMP, FC_ROUTING_ADAPTIVE } fc_routing;
-#define FC_ROUTING_NAMES "static ecmp adaptive"
+typedef enum {
+    FC_ROUTING_STATIC,
+    FC_ROUTING_ECMP,
+    FC_ROUTING_ADAPTIVE,
+    FC_ROUTING_SPRAY
+} fc_routing;
+#define FC_ROUTING_NAMES "static ecmp adaptive spray"
+
+/* Whether equivalent switches act as one. Spraying is blind to faults, so it needs the real
+ * switches unless those are all alike. */
+static inline bool fc_routing_pools(fc_routing routing, const fc_topology *topology)
+{
+    return routing == FC_ROUTING_ADAPTIVE ||
+           (routing == FC_ROUTING_SPRAY && topology->single_pooled_path && !topology->irregular);
+}
+
+/* Whether a message is divided among paths that are simulated apart. */
+static inline bool fc_routing_divides(fc_routing routing, const fc_topology *topology)
+{
+    return routing >= FC_ROUTING_ADAPTIVE &&
+           !(topology->single_pooled_path && fc_routing_pools(routing, topology));
+}
 
 typedef struct fc_router fc_router;
 

@@ -231,6 +231,7 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
 const fc_topology_kind fc_topology_fat_tree = {
     .name = "fat-tree",
     .keys = {"fat_tree", .rows = rows, .summary = "A fat tree of two or three levels."},
+    .can_be_copied = true,
     .build = build,
     .next_arcs = next_arcs,
     .static_arc = static_arc,

@@ -15,5 +15,6 @@ static const fc_key rows[] = {{0}};
 const fc_topology_kind fc_topology_one_switch = {
     .name = "switch",
     .keys = {"one_switch", .rows = rows, .summary = "One non-blocking switch. It has no keys."},
+    .can_be_copied = true,
     .build = build,
 };

@@ -46,8 +46,8 @@ static void count_parts(fc_topology *topology)
     }
 }
 
-fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_kind *kind,
-                               const fc_value *map, int nodes, int nics, const fc_link *nic_link)
+fc_topology *fc_topology_new(const fc_topology_kind *kind, int nodes, int nics,
+                             const fc_link *nic_link)
 {
     fc_topology *topology = g_new0(fc_topology, 1);
     *topology = (fc_topology){.kind = kind,
@@ -57,15 +57,28 @@ fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_ki
                               .links_per_port = nic_link->links_per_port,
                               .switches = g_array_new(FALSE, FALSE, sizeof(fc_switch)),
                               .new_arcs = g_array_new(FALSE, FALSE, sizeof(fc_arc)),
+                              .planes = 1,
                               .port_count = nodes * MAX(nics, 1)};
     g_array_set_clear_func(topology->switches, clear_switch);
-    if (nodes > 0 || kind->lists_nodes)
-        kind->build(diagnostics, map, topology);
+    return topology;
+}
+
+void fc_topology_finish(fc_topology *topology)
+{
     if (!topology->graph)
         topology->graph =
             fc_graph_new((int)topology->switches->len, g_steal_pointer(&topology->new_arcs));
+    count_parts(topology);
+}
+
+fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_kind *kind,
+                               const fc_value *map, int nodes, int nics, const fc_link *nic_link)
+{
+    fc_topology *topology = fc_topology_new(kind, nodes, nics, nic_link);
+    if (nodes > 0 || kind->lists_nodes)
+        kind->build(diagnostics, map, topology);
     if (fc_is_ok(diagnostics))
-        count_parts(topology);
+        fc_topology_finish(topology);
     else
         g_clear_pointer(&topology, fc_topology_free);
     return topology;
@@ -77,6 +90,7 @@ void fc_topology_free(fc_topology *topology)
         return;
     g_free(topology->summary);
     g_array_unref(topology->switches);
+    g_clear_pointer(&topology->new_arcs, g_array_unref);
     fc_graph_free(topology->graph);
     g_free(topology->shape);
     g_clear_pointer(&topology->node_names, g_ptr_array_unref);

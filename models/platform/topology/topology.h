@@ -22,8 +22,9 @@ typedef struct {
 
 typedef struct {
     const char *name, *alias;
-    fc_key_table keys; /* its own, without `kind` */
-    bool lists_nodes;  /* its keys list the nodes, so `nodes.count` is optional */
+    fc_key_table keys;  /* its own, without `kind` */
+    bool lists_nodes;   /* its keys list the nodes, so `nodes.count` is optional */
+    bool can_be_copied; /* into planes and sites. Its top level is its last pool of switches */
     void (*build)(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *topology);
     fc_next_arcs *next_arcs; /* NULL to search the graph */
     /* The one arc that a static route to a port takes from a switch on a healthy network. NULL
@@ -46,6 +47,7 @@ typedef struct {
 typedef struct {
     int nics, switches;
     int nic_cables, switch_cables;
+    int long_cables; /* between sites; `switch_cables` does not include them */
 } fc_parts;
 
 struct fc_topology {
@@ -62,6 +64,8 @@ struct fc_topology {
     int group_size; /* the switches in a dragonfly's group; 0 elsewhere */
     bool single_pooled_path; /* pooling leaves one path between any two ports */
     bool irregular;          /* it may be in pieces, or lack its kind's symmetry */
+    int planes;              /* the pieces that it has by design; NIC n is in plane n mod this */
+    int site_switches, site_nodes; /* those of each site; no switches where there is only one */
 
     /* Ports are numbered switch by switch. Regular wiring computes them from these... */
     int port_count;
@@ -80,6 +84,11 @@ struct fc_topology {
 fc_topology *fc_topology_build(fc_diagnostics *diagnostics, const fc_topology_kind *kind,
                                const fc_value *map, int nodes, int nics, const fc_link *nic_link);
 void fc_topology_free(fc_topology *topology);
+
+/* The steps before and after a kind's `build`. The second makes the graph and counts the parts. */
+fc_topology *fc_topology_new(const fc_topology_kind *kind, int nodes, int nics,
+                             const fc_link *nic_link);
+void fc_topology_finish(fc_topology *topology);
 
 /* The key `uplink`, for the kinds' tables to include, and the bandwidth that it gives. */
 extern const fc_key_table fc_uplink_keys;

@@ -107,11 +107,11 @@ static fc_hop *find_stand_ins(const fc_fabric *fabric, link_class *links, int co
     return g_steal_pointer(&stand_ins);
 }
 
-/* A NIC's gap spaces the messages of all the channels, so one channel alone would go too fast. */
+/* The gap of a GPU's link spaces the messages of all the copies, so one alone would go too fast. A
+ * NIC's gap does no harm, since each copy has a NIC of its own. */
 static bool has_gaps(const fc_connection_profiles *profiles)
 {
-    return fc_profile_costs(&profiles->network, 0).gap_s > 0 ||
-           fc_profile_costs(&profiles->internal, 0).gap_s > 0;
+    return fc_profile_costs(&profiles->internal, 0).gap_s > 0;
 }
 
 bool fc_plan_has_copies(const fc_plan *plan)

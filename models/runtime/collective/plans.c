@@ -10,8 +10,17 @@ enum { MOST_CACHED_RANKS = 1 << 18, FIXED_RANKS_OF_PLAN = 64 };
 /* A lane's index has 32 bits. */
 static const double MOST_LANES_OF_CALL = 0x1p30;
 
+/* Numbers things from 0, in the order in which they are first asked for. */
+static int number_of(GHashTable *numbers, int thing)
+{
+    void *key = GINT_TO_POINTER(thing);
+    if (!g_hash_table_contains(numbers, key))
+        g_hash_table_insert(numbers, key, GUINT_TO_POINTER(g_hash_table_size(numbers)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(numbers, key));
+}
+
 /* Returns the locations of the first communicator that had this one's shape. Shapes are compared
- * with their nodes numbered in the order of their first members. */
+ * with their nodes and domains numbered in the order of their first members. */
 static const fc_location *find_shape(fc_calls *self, const fc_communicator *communicator)
 {
     if (!communicator->members)
@@ -19,19 +28,17 @@ static const fc_location *find_shape(fc_calls *self, const fc_communicator *comm
     if (!self->shapes)
         self->shapes = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
                                              (GDestroyNotify)g_bytes_unref, g_free);
-    int size = communicator->size;
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    fc_location *relative = g_new(fc_location, size);
+    int size = communicator->size, domain_size = self->client.platform->node.domain_size;
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL),
+                          domains = g_hash_table_new(NULL, NULL);
+    fc_location *relative = g_new0(fc_location, 2 * (size_t)size); /* then their domains */
     g_autofree fc_location *own = g_new(fc_location, size);
     for (int i = 0; i < size; i++) {
         own[i] = self->client.locations[communicator->members[i]];
-        void *node = GINT_TO_POINTER(own[i].node);
-        if (!g_hash_table_contains(numbers, node))
-            g_hash_table_insert(numbers, node, GUINT_TO_POINTER(g_hash_table_size(numbers)));
-        relative[i] =
-            (fc_location){GPOINTER_TO_INT(g_hash_table_lookup(numbers, node)), own[i].slot};
+        relative[i] = (fc_location){number_of(numbers, own[i].node), own[i].slot};
+        relative[size + i].node = number_of(domains, own[i].node / domain_size);
     }
-    g_autoptr(GBytes) key = g_bytes_new_take(relative, size * sizeof *relative);
+    g_autoptr(GBytes) key = g_bytes_new_take(relative, 2 * sizeof *relative * size);
     if (!g_hash_table_contains(self->shapes, key))
         g_hash_table_insert(self->shapes, g_bytes_ref(key), g_steal_pointer(&own));
     return g_hash_table_lookup(self->shapes, key);

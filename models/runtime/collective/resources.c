@@ -10,7 +10,7 @@
 enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, MOST_PROFILES = UINT8_MAX, STREAM_SHIFT = 12 };
 
 /* The calls of each numbered stream have connections of their own, with routes of their own. */
-static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 32, 128, 160};
+static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 64, 128, 192};
 
 /* This is the rule that calls.h describes. */
 static int bank_of(const fc_communicator *communicator, int stream, const fc_plan *plan)

@@ -43,7 +43,8 @@ static struct fc_steady *steady_new(const fc_plan *plan)
 {
     struct fc_steady *self = g_new0(struct fc_steady, 1);
     self->watches = g_array_new(FALSE, TRUE, sizeof(lane_watch));
-    self->window = fc_divide_up(FIRST_WINDOW, plan->ranks_per_node) * plan->ranks_per_node;
+    int period = plan->method.algorithm->in_nvswitch ? 1 : plan->ranks_per_node;
+    self->window = fc_divide_up(FIRST_WINDOW, period) * period;
     return self;
 }
 

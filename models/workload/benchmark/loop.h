@@ -11,6 +11,8 @@ typedef struct {
     int calls;         /* that are simulated, which may be fewer than the timing's iterations */
     int untimed_calls; /* the first so many of those are a warm-up, and have no barrier */
     bool may_fold;
+    /* Ranks whose paces differ by less than this share of a call are not drifting apart. */
+    double harmless_spread;
 } fc_loop_setup;
 
 typedef struct {

@@ -74,8 +74,9 @@ static pace settled_pace(const fc_loop *loop)
     int calls = loop->setup.calls, from = calls / 3 - 1, half = MAX(calls / 6, 1);
     pace first = pace_between(loop, calls < 3 ? -1 : from, calls < 3 ? calls - 1 : from + half),
          second = calls < 3 ? first : pace_between(loop, from + half, from + 2 * half);
-    bool has_settled = calls < 3 ? !drifts_apart(0, spread(first))
-                                 : !drifts_apart(spread(first), spread(second)) &&
+    fc_ticks harmless = loop->setup.harmless_spread * second.mean;
+    bool has_settled = calls < 3 ? !drifts_apart(harmless, spread(first))
+                                 : !drifts_apart(MAX(spread(first), harmless), spread(second)) &&
                                        had_successors(loop, MIN(from + 2 * half, calls - 2));
     if (!has_settled)
         return (pace){-FC_NEVER, second.mean, FC_NEVER};
@@ -142,16 +143,21 @@ static fc_ticks bound_by_scatter(const fc_loop *loop, const fc_ticks *times, dou
     return MIN(bound, DEVIATIONS * gsl_stats_sd(times + 1, 1, timed) + fabs(trend) * missing / 2);
 }
 
+/* Where differences cannot build up, a few calls are a random sample of them all. Otherwise those
+ * that are left out repeat the last. */
 static estimate estimate_after_barriers(const fc_loop *loop, fc_timing timing)
 {
+    enum { LEAST_SAMPLE = 3, STANDARD_ERRORS = 4 };
     int ranks = loop->ranks, last = loop->setup.calls - 1;
     double missing = timing.iterations - timed_calls(loop);
     estimate self = {.ranks = g_new0(fc_ticks, ranks)};
     g_autofree fc_ticks *own = g_new0(fc_ticks, ranks);
     g_autofree fc_ticks *times = g_new0(fc_ticks, last + 1);
+    bool is_sample = loop->setup.harmless_spread > 0 && timed_calls(loop) >= LEAST_SAMPLE;
     for (int call = 0; call <= last; call++) {
-        double weight = ((call >= loop->setup.untimed_calls) + (call == last ? missing : 0)) /
-                        timing.iterations;
+        bool is_timed = call >= loop->setup.untimed_calls;
+        double weight = is_sample ? (double)is_timed / timed_calls(loop)
+                                  : (is_timed + (call == last ? missing : 0)) / timing.iterations;
         for (int rank = 0; rank < ranks; rank++) {
             own[rank] = fc_loop_time_in(loop, rank, call);
             self.ranks[rank] += weight * own[rank];
@@ -159,7 +165,9 @@ static estimate estimate_after_barriers(const fc_loop *loop, fc_timing timing)
         times[call] = take_statistic(timing.statistic, own, ranks);
         self.time += weight * times[call];
     }
-    if (missing > 0)
+    if (missing > 0 && is_sample)
+        self.uncertainty = STANDARD_ERRORS * gsl_stats_sd(times + 1, 1, last) / sqrt(last);
+    else if (missing > 0)
         self.uncertainty =
             MIN(bound_by_repetition(loop, missing), bound_by_scatter(loop, times, missing));
     return self;

@@ -72,6 +72,7 @@ static fc_timing adapt(fc_timing timing, const fc_collective *collective)
 typedef struct {
     const fc_collective *collective; /* NULL unless it is a single one */
     double bytes;
+    bool is_nccl;
 } repeated_work;
 
 static repeated_work describe_work(fc_diagnostics *diagnostics, const fc_workload_kind *kind,
@@ -81,7 +82,8 @@ static repeated_work describe_work(fc_diagnostics *diagnostics, const fc_workloa
     kind->describe(diagnostics, workload, environment, about);
     const char *name = fc_json_get_text(about, "collective");
     return (repeated_work){name ? fc_collective_find(name) : NULL,
-                           fc_json_get_number(about, "total_bytes")};
+                           fc_json_get_number(about, "total_bytes"),
+                           json_object_get(about, "protocol")};
 }
 
 /* The timed calls of the first attempt. Where ranks can run ahead, a loop seldom settles, and noise
@@ -96,6 +98,14 @@ static int first_calls(fc_timing timing, repeated_work work, const fc_environmen
     if (work.collective && fc_collective_keeps_in_step(work.collective))
         return is_long ? 1 : 3;
     return is_long ? 6 : 100;
+}
+
+/* NCCL's many channels never repeat exactly. But where every rank needs all the others, none can
+ * get ahead by more than a call, so a small difference between their paces does not build up. */
+static double harmless_spread(repeated_work work, const fc_environment *environment)
+{
+    return work.is_nccl && fc_collective_keeps_in_step(work.collective) ? environment->tolerance / 2
+                                                                        : 0;
 }
 
 /* Each attempt has about four times the calls of the one before, and all of them once it would have
@@ -141,7 +151,8 @@ fc_program *fc_timing_build(fc_diagnostics *diagnostics, fc_timing timing,
         call, (fc_loop_setup){.timing = timing,
                               .calls = untimed + timed,
                               .untimed_calls = untimed,
-                              .may_fold = is_for_fit || work.bytes >= LEAST_FOLDED_BYTES});
+                              .may_fold = is_for_fit || work.bytes >= LEAST_FOLDED_BYTES,
+                              .harmless_spread = harmless_spread(work, environment)});
     fc_loop_add_report(loop, !is_for_fit);
     return fc_source_program(diagnostics, environment, &loop->source);
 }

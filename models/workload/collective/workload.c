@@ -59,6 +59,7 @@ static void append_all(fc_diagnostics *diagnostics, const fc_value *workload,
 {
     g_autoptr(fc_value) automatic = fc_value_ref(workload);
     fc_value_set(&automatic, "algorithm", NULL);
+    fc_value_set(&automatic, "protocol", NULL);
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_plan) plan = fc_first_group_plan(&quiet, automatic, environment);
     if (!plan) {
@@ -90,6 +91,32 @@ static fc_value *read_algorithms(fc_diagnostics *diagnostics, const fc_value *wo
     return list;
 }
 
+/* Appends each of `workloads` under every protocol with which NCCL could choose its algorithm. */
+static void append_all_protocols(fc_diagnostics *diagnostics, const GPtrArray *workloads,
+                                 const fc_environment *environment, GPtrArray *points)
+{
+    g_auto(GStrv) protocols = g_strsplit(FC_NCCL_PROTOCOL_NAMES, " ", -1);
+    guint first = points->len;
+    fc_position at = FC_NOWHERE;
+    for (guint i = 0; i < workloads->len && fc_is_ok(diagnostics); i++)
+        for (char **protocol = protocols; *protocol; protocol++) {
+            g_autoptr(fc_value) one = fc_value_ref(workloads->pdata[i]);
+            at = fc_value_get(one, "protocol")->at;
+            fc_value_set_text(&one, "protocol", *protocol, at);
+            g_auto(fc_diagnostics) quiet = {0};
+            g_autoptr(fc_plan) plan = fc_first_group_plan(&quiet, one, environment);
+            if (!plan && !protocol[1]) /* every algorithm has the last protocol */
+                fc_diagnostics_take_error(diagnostics, &quiet);
+            if (plan && plan->nccl_could_choose)
+                g_ptr_array_add(points, g_steal_pointer(&one));
+        }
+    if (points->len == first)
+        fc_fail(
+            diagnostics, at,
+            "'all' stands for what NCCL could choose, and here that is nothing; name a protocol, "
+            "or give --library nccl");
+}
+
 static void expand_one(fc_diagnostics *diagnostics, const fc_value *workload,
                        const fc_environment *environment, GPtrArray *points)
 {
@@ -110,6 +137,10 @@ static void expand_one(fc_diagnostics *diagnostics, const fc_value *workload,
     g_autoptr(fc_value) protocols =
         fc_series_read(diagnostics, fc_value_get(workload, "protocol"), NULL);
     fc_points_multiply(diagnostics, own, "algorithm", algorithms);
+    if (fc_value_count(protocols) == 1 && fc_name_equal(fc_value_item(protocols, 0)->text, "all")) {
+        append_all_protocols(diagnostics, own, environment, points);
+        return;
+    }
     fc_points_multiply(diagnostics, own, "protocol", protocols);
     g_ptr_array_extend_and_steal(points, g_steal_pointer(&own));
 }
@@ -225,7 +256,8 @@ static const fc_flag flags[] = {
     {"segment", "S", "The segment size of a pipelined algorithm; 0 for none", "workload.segment"},
     {"radix", "R", "The radix of a k-nomial tree, or the number of chains", "workload.radix"},
     {"window", "W", "How many messages an algorithm posts together, or all", "workload.window"},
-    {"protocol", "P", "Force NCCL's protocol: ll, ll128 or simple", "workload.protocol"},
+    {"protocol", "P", "Force NCCL's protocol: ll, ll128, simple, or all that it may choose",
+     "workload.protocol"},
     {"channels", "N", "Force the number of NCCL's channels", "workload.channels"},
     {"sizes", "FILE", "The block sizes of allgatherv or alltoallv", "workload.sizes"},
     {"skew", "X", "Or skew them by Zipf's law with this exponent", "workload.skew"},

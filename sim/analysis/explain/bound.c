@@ -13,13 +13,13 @@ static double least_latency_s(const fc_link *link)
 
 /* The time that any algorithm needs on the NICs or, on one node, on a rank's link. Unless switches
  * reduce, an allreduce moves 2(N - 1)/N of its vector through each (Patarasuk and Yuan, 2009).
- * Returns 0 where no bound is known, as when nodes have different amounts of data. */
+ * Returns 0 where no bound is known, as when nodes have different amounts of data. A scale-up
+ * domain counts as one node. */
 static double collective_bound_s(const json_t *result, const fc_platform *platform)
 {
     const char *name = fc_json_get_text(result, "collective");
     const fc_collective *collective = name ? fc_collective_find(name) : NULL;
-    int ranks = (int)fc_json_get_number(result, "ranks"),
-        nodes = (int)fc_json_get_number(result, "nodes");
+    int ranks = (int)fc_json_get_number(result, "ranks"), nodes = fc_result_domains(result);
     const fc_link *link = nodes > 1 ? platform->link : platform->node.internal;
     if (!collective || collective->uneven || json_object_get(result, "group_ranks") || !link ||
         ranks % nodes || ranks == 1 ||
@@ -34,7 +34,8 @@ static double collective_bound_s(const json_t *result, const fc_platform *platfo
     double packet = (double)link->mtu_bytes,
            wire_bytes =
                packet > 0 ? bytes * (1 + (double)link->packet_overhead_bytes / packet) : bytes;
-    double wire_s = wire_bytes / (link->bandwidth_Bps * (nodes > 1 ? platform->node.nics : 1));
+    double nics = platform->node.nics * fc_json_get_number(result, "nodes") / nodes,
+           wire_s = wire_bytes / (link->bandwidth_Bps * (nodes > 1 ? nics : 1));
     return id == FC_STREAM ? wire_s : wire_s + least_latency_s(link);
 }
 

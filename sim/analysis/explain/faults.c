@@ -84,7 +84,7 @@ static void describe_rank(const context *self, const fc_value *fault, fault_note
 /* Under adaptive routing the map shows one switch for each pool. */
 static int drawn_as(const fc_platform *platform, int index)
 {
-    return platform->routing == FC_ROUTING_ADAPTIVE
+    return fc_routing_pools(platform->routing, platform->topology)
                ? fc_topology_switch(platform->topology, index)->pool
                : index;
 }

@@ -103,7 +103,8 @@ static void append_congestion(GString *out, const json_t *result, const fc_platf
     static const char *const reasons[] = {
         [FC_ROUTING_STATIC] = "static routes put several on one cable",
         [FC_ROUTING_ECMP] = "ECMP hashes several onto one cable",
-        [FC_ROUTING_ADAPTIVE] = "they need more than the cables carry"};
+        [FC_ROUTING_ADAPTIVE] = "they need more than the cables carry",
+        [FC_ROUTING_SPRAY] = "even spraying gives a cable more than it carries"};
     if (gain_of(result, "uplink_bandwidth") < share_of(result, "congestion") / 10) {
         g_string_append(out, "Messages meet at their receivers or inside the nodes");
     } else {

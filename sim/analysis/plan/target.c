@@ -54,6 +54,17 @@ static void check_job(fc_diagnostics *diagnostics, const json_t *result, const j
     }
 }
 
+/* The line for the same item in another result's bill, or NULL. */
+static const json_t *same_line(const json_t *line, const json_t *result)
+{
+    const json_t *bill = json_object_get(result, "bill");
+    for (size_t i = 0; i < json_array_size(bill); i++)
+        if (json_equal(json_object_get(line, "item"),
+                       json_object_get(json_array_get(bill, i), "item")))
+            return json_array_get(bill, i);
+    return NULL;
+}
+
 static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, const json_t *first)
 {
     const json_t *result = point->result, *bill = json_object_get(result, "bill");
@@ -69,9 +80,8 @@ static void check_prices(fc_diagnostics *diagnostics, const fc_point *point, con
         fc_fail(diagnostics, FC_NOWHERE, "the prices are in %s and in %s; keep to one",
                 first_currency, currency);
     for (size_t i = 0; i < json_array_size(bill); i++) {
-        const json_t *line = json_array_get(bill, i),
-                     *other = json_array_get(json_object_get(first, "bill"), i);
-        if (!json_object_get(line, "price") != !json_object_get(other, "price"))
+        const json_t *line = json_array_get(bill, i), *other = same_line(line, first);
+        if (!json_object_get(line, "price") != !json_object_get(other, "price") && other)
             fc_warn(diagnostics, FC_NOWHERE,
                     "only some candidates have a price for %s, which are free in the others",
                     fc_json_get_text(line, "item"));

@@ -11,6 +11,7 @@ enum {
     SPINE_CORE,
     IN_GROUP,
     BETWEEN_GROUPS,
+    BETWEEN_SITES,
     SWITCHES,
     NICS,
     INSIDE,
@@ -19,8 +20,8 @@ enum {
     TIERS
 };
 static const char *const tier_names[TIERS] = {
-    "leaf to spine", "spine to core", "inside groups", "between groups", "between switches",
-    "NICs",          "inside nodes",  "PCIe",          "memory"};
+    "leaf to spine",    "spine to core", "inside groups", "between groups", "between sites",
+    "between switches", "NICs",          "inside nodes",  "PCIe",           "memory"};
 
 typedef struct {
     int links; /* that carried anything */
@@ -85,6 +86,9 @@ static int tier_of(const fc_fabric *fabric, const int *level, int link)
                                                                                        : MEMORY;
     const fc_arc *arc = &fabric->arcs[link];
     int group = fabric->platform->topology->group_size, top = MAX(level[arc->from], level[arc->to]);
+    int site = fabric->platform->topology->site_switches;
+    if (site && arc->from / site != arc->to / site)
+        return BETWEEN_SITES;
     if (group)
         return arc->from / group == arc->to / group ? IN_GROUP : BETWEEN_GROUPS;
     return top == 1 ? LEAF_SPINE : top == 2 ? SPINE_CORE : SWITCHES;

@@ -6,8 +6,8 @@
 static bool routes_matter(const fc_platform *platform)
 {
     const fc_graph *graph = platform->topology->graph;
-    bool matter =
-        platform->link->hop_latency_s > 0 || platform->topology->irregular || platform->node.staged;
+    bool matter = platform->link->hop_latency_s > 0 || platform->topology->irregular ||
+                  platform->topology->site_switches || platform->node.staged;
     for (int i = 0; i < graph->arc_count; i++)
         matter |= graph->arcs[i].delay_s > 0;
     return matter;

@@ -17,7 +17,7 @@ enum { FEWEST_FILLING_RANKS = 16 };
 static const char HEADER[] =
     "# Written by 'make validate'; see docs/accuracy.md.\n"
     "version: 1\n"
-    "description: The costs of MPI on the median measured cluster\n"
+    "description: The costs of MPI and NCCL on the median measured cluster\n"
     "source: Fitted to the public measurements that the manifests in validate/accuracy name.\n";
 
 typedef struct {
@@ -115,7 +115,7 @@ static finding read_finding(fc_diagnostics *diagnostics, const char *path)
                      found.costs);
     if (was_fitted_on(one.platform, "pingpong", "mpi internal"))
         read_shared_memory(platform->node.internal, found.costs);
-    if (platform->node.ranks >= FEWEST_FILLING_RANKS)
+    if (!platform->node.device.is_gpu && platform->node.ranks >= FEWEST_FILLING_RANKS)
         read_node(&platform->node, found.costs);
     return found;
 }
@@ -157,8 +157,8 @@ static int compare_machines(const void *a, const void *b)
 void fc_derive_costs(fc_diagnostics *diagnostics, char **paths)
 {
     g_autoptr(GArray) findings = g_array_new(FALSE, FALSE, sizeof(finding));
-    for (; *paths && fc_is_ok(diagnostics); paths++) {
-        finding one = read_finding(diagnostics, *paths);
+    for (char **path = paths; *path && fc_is_ok(diagnostics); path++) {
+        finding one = read_finding(diagnostics, *path);
         g_array_append_val(findings, one);
     }
     g_array_sort(findings, compare_machines);
@@ -176,6 +176,7 @@ void fc_derive_costs(fc_diagnostics *diagnostics, char **paths)
                                fc_typical_text(cost, median).text, values->len);
         g_string_append_printf(spreads, "  %s: %.2f\n", key, spread_of(values));
     }
+    fc_derive_nccl_costs(diagnostics, paths, costs, spreads);
     if (fc_is_ok(diagnostics))
         g_print("%s%s", costs->str, spreads->str);
 }

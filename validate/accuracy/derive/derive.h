@@ -21,3 +21,7 @@ void fc_derive_coverage(fc_diagnostics *diagnostics, char **paths);
 
 /* An array with an object for each row. NULL after an error. */
 json_t *fc_read_csv_rows(fc_diagnostics *diagnostics, const char *path);
+
+/* Appends the part of that file that is NCCL's to its two sections. */
+void fc_derive_nccl_costs(fc_diagnostics *diagnostics, char **paths, GString *costs,
+                          GString *spreads);

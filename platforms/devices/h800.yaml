@@ -1,0 +1,15 @@
+version: 1
+description: H800 SXM5, an H100 with fewer NVLinks
+source: >-
+  Estimates of the nominal peak figures, without sparsity; they are those of the H100.
+type: gpu
+compute_capability: 90
+fp32_tflops: 67
+fp16_tflops: 989
+memory: 80GiB
+memory_bandwidth: 3350GB/s
+link: nvlink4-h800
+pcie: pcie5
+efficiency: 70% # estimate, as are the next two
+memory_efficiency: 80%
+launch: 10us

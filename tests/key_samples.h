@@ -45,7 +45,7 @@ static const char *const sample_files[][2] = {
      "{from: 0, latency: 1us, overhead: 0.2us, overhead_per_byte: 0.1ns, latency_per_byte: 1ns, "
      "gap: 9ns}, "
      "{from: 16385, latency: 6us, overhead: 0.2us, bandwidth: 11GB/s}]}}}}, "
-     "nccl: {launch: 9us, internal_latency: 1us, network_latency: 8us, channel_bandwidth: 9GB/s, "
+     "nccl: {launch: 9us, network_latency: 8us, channel_bandwidth: 9GB/s, "
      "network_channel_bandwidth: 6GB/s, internal_efficiency: 80%, network_efficiency: 90%}}"},
     {"hosts", "node3 slots=2\nnode1 slots=3\n"},
     {"bare-hosts", "node3\nnode1\n"},

@@ -202,8 +202,9 @@ FC_TEST(a_logged_search_and_listed_choices_take_the_place_of_nccls_rules)
     fc_test_expect_choice(platform, "nccl-2.23", "allreduce", 16, 1024, "protocol", "LL");
 }
 
-FC_TEST(amds_gpus_run_rccl_whichever_release_is_named)
+FC_TEST(a_gpu_gets_a_library_that_runs_on_it)
 {
+    fc_test_expect_choice("b200-ndr", "nccl-2.23", "allreduce", 16, 8, "library", "nccl-2.25");
     fc_test_expect_choice("mi300x-roce", "nccl-2.23", "allreduce", 16, 8, "library", "rccl");
     fc_test_expect_choice("{extends: h100-ndr, nodes: {device: mi300x}}", "nccl", "allreduce", 16,
                           8, "library", "rccl");
@@ -213,6 +214,7 @@ FC_TEST(amds_gpus_run_rccl_whichever_release_is_named)
 FC_TEST(every_constant_of_a_release_is_read_by_some_call)
 {
     static const char *const runs[] = {
+        "platform: gh200-slingshot, ranks: 2, workload: {collective: allreduce, size: 1GiB}",
         "platform: " LONE_H100 ", ranks: 8, workload: {collective: allreduce, size: 1GiB}",
         "platform: {extends: h100-ndr, nodes: {nics: 6}}, ranks: 16, workload: {collective: "
         "allreduce, size: 1GiB}",

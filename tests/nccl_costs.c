@@ -85,3 +85,31 @@ FC_TEST(rings_over_two_meshes_fill_the_nics)
                                 "workload: {collective: allreduce, algorithm: ring, size: 4GB}"),
                 2 * 15 / 16.0 * 4e6 / (8 * 40), 0.15);
 }
+
+FC_TEST(grouped_sends_use_all_the_nics_of_a_gpu)
+{
+    static const char scenario[] =
+        "platform: {extends: h100-ndr, nodes: {nics: %d}, network: {link: hdr}}, ranks: 32, "
+        "workload: {collective: alltoall, size: 64MiB}";
+    assert_near(fc_test_time_us(scenario, 16), fc_test_time_us(scenario, 8) / 2, 0.02);
+}
+
+FC_TEST(under_loggp_slow_channels_still_run_side_by_side)
+{
+    static const char scenario[] = "platform: h100-ndr, link_model: %s, ranks: 8, workload: "
+                                   "{collective: %s, total_size: 1GiB}";
+    assert_near(fc_test_time_us(scenario, "loggp", "allgather"),
+                fc_test_time_us(scenario, "flow", "allgather"), 0.1);
+    assert_near(fc_test_time_us(scenario, "loggp", "alltoall"),
+                fc_test_time_us(scenario, "flow", "alltoall"), 0.1);
+}
+
+/* stas00/ml-engineering measured a bus bandwidth of 47.7 GB/s on the pair's one link. */
+FC_TEST(two_gpus_of_a_mesh_are_bound_by_their_one_link)
+{
+    g_autoptr(json_t) document = fc_test_json(
+        "explain --platform mi300x-roce --ranks 2 --collective allreduce --size 256MiB");
+    assert_near(fc_test_number(document, "results.0.busbw_Bps"), 47.7e9, 0.1);
+    assert_near(fc_test_number(document, "results.0.lower_bound_s"),
+                fc_test_number(document, "results.0.time_s"), 0.1);
+}

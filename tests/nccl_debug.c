@@ -135,3 +135,21 @@ FC_TEST(real_debug_output_is_read)
     assert_contains(tuning,
                     "from: 131072, to: 134217728, algorithm: ring, protocol: simple, channels: 4}");
 }
+
+FC_TEST(a_draft_has_the_nics_that_nccls_search_shows)
+{
+    write_log("run.txt", INFO "Pattern 4, crossNic 0, nChannels 1, bw 48.000000/48.000000, type "
+                              "LOC/PIX, sameChannels 1\n");
+    g_auto(fc_outcome) run = fc_test_shell("fabricast calibrate run.txt -o drafted.yaml");
+    assert_contains(run.err, "1 x ndr a node");
+}
+
+FC_TEST(hosts_without_nvlink_between_them_are_not_fitted_as_a_rack)
+{
+    write_log("run.txt",
+              INFO "comm 0x1 rank 0 nRanks 2 nNodes 2 localRanks 1 localRank 0 MNNVL 0\n");
+    g_auto(fc_outcome) run =
+        fc_test_shell("fabricast calibrate run.txt --platform gb200-nvl72 -o fitted.yaml");
+    assert_contains(run.err, "no NVLink between the hosts, so nodes.domain_size is 1");
+    assert_contains(run.out, "nccl.network_");
+}

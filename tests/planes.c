@@ -98,3 +98,16 @@ FC_TEST(spraying_uses_every_working_path_alike)
     assert_exact(fc_test_time_us(SPINES("spray", "{link: [leaf0, spine0], failed: true}")),
                  4000 / 3.0);
 }
+
+/* A round trip takes 10 ms. A ring's channel has eight slots of 512 KiB, and each of the two
+ * channels of a pair's grouped sends has eight of 128 KiB. */
+FC_TEST(between_sites_nccl_moves_one_window_for_each_round_trip)
+{
+    static const char scenario[] =
+        "platform: {extends: h100-ndr, nodes: {count: 2}, network: {sites: {cables: 8, latency: "
+        "5ms}}}, "
+        "ranks: 2, node_count: 2, workload: {size: 1GiB, collective: %s}";
+    assert_near(fc_test_time_us(scenario, "bcast, protocol: simple, channels: 1"), 1024 / 4.0 * 1e4,
+                0.01);
+    assert_near(fc_test_time_us(scenario, "sendrecv"), 1024 / 2.0 * 1e4, 0.01);
+}

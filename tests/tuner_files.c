@@ -74,3 +74,15 @@ FC_TEST(only_what_nccl_could_choose_is_compared)
     fc_test_refused(2, "cannot depend on",
                     "run " STUDY " --vary network.link=hdr,ndr --export-rules t.conf");
 }
+
+/* NCCL counts a rack as one node. */
+FC_TEST(a_file_for_one_rack_suits_parts_of_it_and_several)
+{
+    g_autoptr(json_t) document =
+        fc_test_json("run --platform gb200-nvl72 --library nccl --ranks 72 --collective allreduce "
+                     "--size 8KiB --export-rules tuner.conf");
+    g_autofree char *part = look_up("allreduce", 16 << 20, 1, 64),
+                    *several = look_up("allreduce", 8 << 10, 2, 144);
+    g_assert_cmpstr(part, ==, "nvls simple 0");
+    g_assert_cmpstr(several, ==, "tree ll 0");
+}

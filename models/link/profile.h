@@ -32,6 +32,10 @@ typedef struct {
     double padding;         /* extra bytes on the wire for each byte of payload */
     double pace_s_per_byte; /* keeps the sender busy, but does not delay the message */
     int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
+    bool is_one_of_many;    /* its sender has a message for every other rank at the same time */
+    /* For a message that stands for a whole stream of chunks. 0 means one NIC, and no limit. */
+    int stripes;         /* the NICs that it is divided among */
+    double window_bytes; /* the most of it that can be on its way */
 } fc_connection_profile;
 
 /* A library's profiles between nodes and inside a node. A NULL link means "the same as MPI's". */

@@ -103,3 +103,13 @@ double fc_fabric_narrowest_cable(const fc_fabric *fabric, const fc_route *route)
 /* "spine3", "leaf0 -> spine3", and so on. The caller frees them. */
 char *fc_fabric_switch_name(const fc_fabric *fabric, int index);
 char *fc_fabric_link_name(const fc_fabric *fabric, int link);
+
+/* The latency of the long cable between two endpoints, or 0 if they are at one site. */
+static inline double fc_fabric_site_latency_s(const fc_fabric *fabric, int rank, int other)
+{
+    const fc_topology *topology = fabric->platform->topology;
+    bool are_apart =
+        topology->site_switches && fabric->locations[rank].node / topology->site_nodes !=
+                                       fabric->locations[other].node / topology->site_nodes;
+    return are_apart ? topology->site_latency_s : 0;
+}

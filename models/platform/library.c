@@ -306,18 +306,30 @@ static void take_pinned_choice(fc_diagnostics *diagnostics, fc_library *library)
     fc_value_set(&library->nccl_costs, PINNED_KEY, NULL);
 }
 
-/* AMD's GPUs run RCCL, whichever release of NCCL is named. */
-static fc_value *port_to(fc_architecture architecture, const fc_value *library)
+/* AMD's GPUs run RCCL, whichever release of NCCL is named, and Blackwell needs NCCL 2.25. */
+static fc_value *port_to(fc_diagnostics *diagnostics, fc_architecture architecture,
+                         const fc_value *library)
 {
-    if (architecture >= FC_CDNA2 && library && !g_strcmp0(release_of(library->text).family, "nccl"))
+    static const char first_for_blackwell[] = "nccl-2.25";
+    release named = release_of(library ? library->text : NULL);
+    if (!library || g_strcmp0(named.family, "nccl") != 0)
+        return fc_value_ref(library);
+    if (architecture >= FC_CDNA2)
         return fc_value_scalar("rccl", library->at);
-    return fc_value_ref(library);
+    if (architecture != FC_BLACKWELL ||
+        order_of(named) >= order_of(release_of(first_for_blackwell)))
+        return fc_value_ref(library);
+    if (library->at.source)
+        fc_warn(diagnostics, library->at, "%s does not run on Blackwell, so %s is used",
+                library->text, first_for_blackwell);
+    return fc_value_scalar(first_for_blackwell, library->at);
 }
 
 void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform,
                      fc_architecture architecture, fc_library *library)
 {
-    g_autoptr(fc_value) value = port_to(architecture, fc_value_get(platform, "library"));
+    g_autoptr(fc_value) value =
+        port_to(diagnostics, architecture, fc_value_get(platform, "library"));
     if (!is_none(value)) {
         char *name = NULL;
         fc_value *rules = read_rules(diagnostics, value, &name);
@@ -332,7 +344,7 @@ void fc_library_read(fc_diagnostics *diagnostics, const fc_value *platform,
     }
     g_autoptr(fc_value) mpi = fc_value_scalar(DEFAULT_MPI, FC_NOWHERE);
     g_autoptr(fc_value) nvidia = fc_value_scalar(DEFAULT_NCCL, FC_NOWHERE);
-    g_autoptr(fc_value) nccl = port_to(architecture, nvidia);
+    g_autoptr(fc_value) nccl = port_to(diagnostics, architecture, nvidia);
     if (!library->mpi_name)
         library->mpi = read_rules(diagnostics, mpi, &library->mpi_name);
     if (!library->nccl_name)

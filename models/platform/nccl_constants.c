@@ -25,6 +25,8 @@ static const fc_key rows[] = {
     CONSTANT("max_channels", "number", "The most channels of a communicator"),
     CONSTANT("doubles_few_channels", "true or false",
              "Whether fewer than 16 channels of over 45 GB/s are doubled once more"),
+    CONSTANT("keeps_node_channels", "true or false",
+             "Whether a part of a mesh gets about as many channels as the whole"),
     CONSTANT("nvls_channels", "number", "The channels of NVLS"),
     CONSTANT("matches_nvls_channels", "true or false",
              "Whether rings and trees get at least as many"),

@@ -321,9 +321,11 @@ static void read_pcie(fc_diagnostics *diagnostics, const fc_value *map, fc_node 
     node->staged = !fc_read_bool(diagnostics, map, "gpudirect", true);
     if (node->staged && !pcie && node->device.pcie)
         node->pcie = preset_link(diagnostics, node->device.pcie);
-    else if (node->staged)
-        fc_read_required(diagnostics, map, "pcie", "pcie4");
-    else
+    else if (node->staged && !pcie)
+        fc_fail(diagnostics, fc_value_get(map, "gpudirect")->at,
+                "'pcie' is missing: without GPUDirect, data crosses the link from a GPU to its "
+                "host, and the device names none; add it, as in 'pcie: pcie4'");
+    else if (!node->staged)
         fc_read_unused(diagnostics, map, "staging_chunk", "with GPUDirect");
     if (!node->device_buffers) {
         if (!node->device.is_gpu)

@@ -92,3 +92,11 @@ fc_node_counts fc_node_read_counts(fc_diagnostics *diagnostics, const fc_value *
 void fc_node_read(fc_diagnostics *diagnostics, const fc_value *map, int nics,
                   const fc_value *buffers, fc_node *node);
 void fc_node_clear(fc_node *node);
+
+/* The share of a rank's `internal` bandwidth that leads to so many peers in its node. */
+static inline double fc_node_internal_share(const fc_node *node, int peers)
+{
+    return node->internal_mesh && peers < node->ranks - 1
+               ? (double)MAX(peers, 1) / (node->ranks - 1)
+               : 1;
+}

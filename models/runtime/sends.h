@@ -31,7 +31,8 @@ static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fab
                         .to = send->peer,
                         .channel = send->channel,
                         .nic = send->nic,
-                        .stripes = striped ? fabric->platform->node.stripes : 1,
+                        .stripes =
+                            striped ? fabric->platform->node.stripes : MAX(profile->stripes, 1),
                         .relayed = send->flags & FC_OP_RELAYED,
                         .cached = fc_node_keeps_cached(&fabric->platform->node, send->bytes) &&
                                   !(send->flags & FC_OP_UNCACHED)};

@@ -24,6 +24,7 @@ constants:
   plain_tree: {hopper: true}
   max_channels: 32
   doubles_few_channels: {hopper: true}
+  keeps_node_channels: false
   nvls_channels: 16
   matches_nvls_channels: true
 

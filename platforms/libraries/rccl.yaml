@@ -13,6 +13,7 @@ constants:
   plain_tree: false
   plain_tree_share: 1
   max_channels: 64
+  keeps_node_channels: {cdna3: true, else: false} # src/init.cc
   base_latency: {ring: {ll: 12, simple: 17}, tree: {ll: 12, simple: 17}}
   internal_hop:
     pcie: {ring: {ll: 2.2, simple: 5.7}, tree: {ll: 2.2, simple: 5.7}}

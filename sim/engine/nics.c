@@ -61,8 +61,8 @@ static int find_port(fc_executor *executor, const fc_network_message *message)
 }
 
 /* The message is first on its connection. It takes a slot in the receiver's buffer, or stalls until
- * fc_nics_free_slot. Then it waits for the NIC's gap. */
-static void offer_to_nic(fc_messaging *self, fc_transfer *send)
+ * fc_nics_free_slot. Then it waits for the NIC's gap, and at least for `wait`. */
+static void offer_to_nic(fc_messaging *self, fc_transfer *send, fc_ticks wait)
 {
     fc_executor *executor = &self->executor;
     fc_request *request = fc_transfer_request(send);
@@ -81,20 +81,27 @@ static void offer_to_nic(fc_messaging *self, fc_transfer *send)
         *admits_at =
             time + fc_to_ticks(fc_corrected(executor->program, &request->op,
                                             fc_profile_costs(profile, request->op.bytes).gap_s));
-    if (time > executor->now)
+    if (wait > time - executor->now)
+        fc_executor_delay(executor, request, FC_ADMITTED, executor->now, wait, FC_CAUSE_LATENCY);
+    else if (time > executor->now)
         fc_executor_delay(executor, request, FC_ADMITTED, executor->now, time - executor->now,
                           FC_CAUSE_SERIALISATION);
     else
         fc_nics_admit(self, send);
 }
 
+/* The sender hears of it at once, except at another site. */
 void fc_nics_free_slot(fc_messaging *self, fc_transfer *send)
 {
     fc_pair *pair = fc_transfer_request(send)->pair;
     g_assert(pair->full_slots > 0);
     pair->full_slots--;
-    if (pair->stalled)
-        offer_to_nic(self, ((fc_transfer *)pair->last_on_connection)->next_on_connection);
+    if (!pair->stalled)
+        return;
+    const fc_op *op = fc_transfer_op(send);
+    double news_s = fc_fabric_site_latency_s(self->executor.fabric, op->rank, op->peer);
+    offer_to_nic(self, ((fc_transfer *)pair->last_on_connection)->next_on_connection,
+                 fc_to_ticks(news_s));
 }
 
 /* A connection's queue is a circular list, known by its last message. The first is the one that is
@@ -111,7 +118,7 @@ void fc_nics_send(fc_messaging *self, fc_transfer *send)
     if (last)
         last->next_on_connection = send;
     else
-        offer_to_nic(self, send);
+        offer_to_nic(self, send, 0);
 }
 
 static void leave_connection(fc_messaging *self, fc_transfer *send)
@@ -126,7 +133,7 @@ static void leave_connection(fc_messaging *self, fc_transfer *send)
         connection->last_on_connection = NULL;
     } else {
         last->next_on_connection = send->next_on_connection;
-        offer_to_nic(self, send->next_on_connection);
+        offer_to_nic(self, send->next_on_connection, 0);
     }
     if (has_own_connection(op)) {
         connection->holders--; /* it was held above, as well as in fc_nics_send */

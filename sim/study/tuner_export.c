@@ -14,6 +14,9 @@
 /* As a row's nodes or ranks, and as its channels. */
 enum { ANY = -1, OWN_CHANNELS = 0 };
 
+/* The size of job whose choices serve for unknown jobs, unless the study has a larger one. */
+enum { USUAL_DOMAINS = 8 };
+
 /* The first bytes that a row does not cover, which is above any buffer. */
 static const uint64_t BEYOND_BYTES = INT64_MAX;
 
@@ -66,9 +69,9 @@ void fc_tuner_check(fc_diagnostics *diagnostics, const fc_study *study)
     }
 }
 
-/* Appends what NCCL chooses by itself for the point's ranks, or else for one full node. Nothing is
- * simulated for that. */
-static void add_own_choices(const fc_point *point, bool on_one_node, GArray *choices)
+/* Appends what NCCL chooses by itself on so many full nodes or, for 0, on the point's own ranks.
+ * Nothing is simulated for that. */
+static void add_own_choices(const fc_point *point, int nodes, GArray *choices)
 {
     g_autoptr(fc_value) scenario = NULL;
     g_autoptr(fc_value) collectives = fc_value_new(FC_LIST, FC_NOWHERE);
@@ -78,10 +81,10 @@ static void add_own_choices(const fc_point *point, bool on_one_node, GArray *cho
     fc_value_set(&scenario, "platform", point->platform);
     fc_value_set(&scenario, "workload.collective", collectives);
     fc_value_set_text(&scenario, "workload.total_size", "1KiB..16GiB", FC_NOWHERE);
-    if (on_one_node)
-        fc_value_set_text(&scenario, "node_count", "1", FC_NOWHERE);
+    if (nodes)
+        fc_value_set_text(&scenario, "node_count", fc_format_exact(nodes).text, FC_NOWHERE);
     for (const char *const *key = (const char *const[]){"ranks", "node_count", "placement", NULL};
-         *key && !on_one_node; key++)
+         *key && !nodes; key++)
         fc_value_set(&scenario, *key, fc_value_get(point->scenario, *key));
     g_auto(fc_diagnostics) quiet = {0};
     g_autoptr(fc_study) study = fc_study_new();
@@ -124,16 +127,23 @@ static bool has_communicator(const GArray *choices, const choice *one)
     return false;
 }
 
-/* NCCL's own choices on each communicator of the study, and on one node. */
+/* NCCL's own choices on each communicator of the study, on one node, on one scale-up domain and
+ * on several. */
 static GArray *list_own_choices(const fc_study *study)
 {
     GArray *own = g_array_new(FALSE, FALSE, sizeof(choice));
     for (guint i = 0; i < study->len; i++) {
         choice one = choice_of(fc_study_point(study, i)->result);
         if (!has_communicator(own, &one))
-            add_own_choices(fc_study_point(study, i), false, own);
+            add_own_choices(fc_study_point(study, i), 0, own);
     }
-    add_own_choices(fc_study_point(study, 0), true, own);
+    g_auto(fc_diagnostics) quiet = {0};
+    const fc_point *first = fc_study_point(study, 0);
+    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, first->platform);
+    int domain = platform->node.domain_size;
+    const int counts[] = {1, domain, USUAL_DOMAINS * domain};
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        add_own_choices(first, MIN(counts[i], platform->nodes), own);
     g_array_sort(own, compare_choices);
     return own;
 }
@@ -219,10 +229,13 @@ GString *fc_tuner_export(const fc_study *study)
     g_autoptr(GArray) own = list_own_choices(study);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(choice));
     add_fastest(study, own, rows);
-    const choice *smallest = own->len ? &g_array_index(own, choice, 0) : NULL,
-                 *largest = smallest ? smallest + own->len - 1 : NULL;
-    if (smallest && smallest->nodes == 1)
-        add_others(own, smallest, 1, rows);
+    const choice *within = NULL, *largest = NULL;
+    for (guint i = 0; i < own->len; i++) {
+        largest = &g_array_index(own, choice, i);
+        within = largest->nodes == 1 ? largest : within;
+    }
+    if (within)
+        add_others(own, within, 1, rows);
     if (largest && largest->nodes > 1)
         add_others(own, largest, ANY, rows);
     GString *file = g_string_new(

@@ -71,7 +71,8 @@ static const char *objection_to(const fc_curve *curve, const GPtrArray *all, con
             !is_on_device(other))
             return "MPI has one set of costs, and these are fitted to the logs on host buffers";
         if (is_nccl && fc_curve_missed_fast_path(curve, other))
-            return "its debug lines show sockets or no GPUDirect, unlike those of other logs";
+            return "its debug lines show sockets, or no GPUDirect or NVLink between hosts, unlike "
+                   "those of other logs";
         if (curve->below_mpi && !other->below_mpi && is_paired(other) &&
             fc_curve_nodes(other) == fc_curve_nodes(curve))
             return "it ran below MPI, and other logs measure the same link through MPI";

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "models/platform/platform.h"
 #include "validate/diagnose/ceiling.h"
+#include "validate/readers/nccl_debug.h"
 
 enum { LEAST_NODES = 64 };
 static const double SLOWEST_RDMA_S = 8e-6;    /* a slower small message means sockets */
@@ -19,6 +20,8 @@ typedef struct {
     const char *device;
     bool on_device;
     double node_Bps, inside_Bps; /* the highest rates out of a node, and between its ranks */
+    int rings;                   /* that NCCL found between nodes; 0 when unknown */
+    bool lacks_mnnvl;            /* NCCL found no NVLink between hosts */
     double latency_s;            /* between nodes; 0 when unknown */
 } evidence;
 
@@ -36,6 +39,7 @@ static void note_shape(fc_diagnostics *diagnostics, evidence *seen, const fc_cur
     seen->nodes = MAX(seen->nodes, nodes);
     seen->ranks_per_node = MAX(seen->ranks_per_node, (ranks - 1) / nodes + 1);
     seen->device = curve->device ? curve->device : seen->device;
+    seen->lacks_mnnvl |= nodes > 1 && curve->debug && curve->debug->has_mnnvl == FC_LOGGED_NO;
     seen->on_device |=
         (buffers && fc_name_equal(buffers, "device")) || (library && strcasestr(library, "ccl"));
 }
@@ -45,6 +49,11 @@ static void note_rates(evidence *seen, const fc_curve *curve)
     const fc_collective *collective = fc_curve_collective(curve);
     int nodes = fc_divide_up(fc_curve_nodes(curve), seen->domain_size),
         ranks = fc_curve_ranks(curve);
+    if (curve->debug && nodes > 1) {
+        fc_nccl_graph ring = curve->debug->search.ring;
+        seen->rings = MAX(seen->rings, ring.channels);
+        seen->node_Bps = MAX(seen->node_Bps, 1e9 * ring.channels * ring.between);
+    }
     for (guint i = 0; collective && !fc_curve_is_overhead(curve) && i < curve->samples->len; i++) {
         fc_sample sample = fc_curve_sample(curve, i);
         double bytes = (double)sample.bytes /
@@ -88,11 +97,13 @@ static fc_link *find_link(fc_diagnostics *diagnostics, const char *families, con
     return best;
 }
 
-/* GPUs get as many NICs as their traffic can fill, up to one each. */
+/* GPUs get as many NICs as their traffic can fill, up to one each. NCCL lays a ring through each
+ * NIC. */
 static void draft_network(fc_diagnostics *diagnostics, const evidence *seen, fc_value **platform)
 {
     int nics = 1;
     while (seen->on_device && seen->ranks_per_node % (2 * nics) == 0 &&
+           (!seen->rings || 2 * nics <= seen->rings) &&
            seen->node_Bps / (2 * nics) > 0.6 * LEAST_GPU_NIC_Bps)
         nics *= 2;
     bool is_slow = seen->latency_s > 0 ? seen->latency_s > SLOWEST_RDMA_S
@@ -193,7 +204,8 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
         if (!fc_curve_metadata(all->pdata[i], "schedule"))
             note_shape(diagnostics, &seen, all->pdata[i]);
     g_autoptr(fc_value) usual = find_usual_nodes(diagnostics, seen.device);
-    seen.domain_size = fc_read_int(diagnostics, usual, "domain_size", 1, FC_MAX_RANKS, 1);
+    seen.domain_size =
+        seen.lacks_mnnvl ? 1 : fc_read_int(diagnostics, usual, "domain_size", 1, FC_MAX_RANKS, 1);
     for (guint i = 0; i < fitted->len && fc_is_ok(diagnostics); i++)
         note_rates(&seen, fitted->pdata[i]);
     if (!fc_is_ok(diagnostics))

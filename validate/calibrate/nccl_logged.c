@@ -26,7 +26,8 @@ bool fc_curve_missed_fast_path(const fc_curve *curve, const fc_curve *other)
     const fc_nccl_debug *own = curve->debug, *better = other->debug;
     if (!own || !better || fc_curve_nodes(curve) == 1 || fc_curve_nodes(other) == 1)
         return false;
-    return (own->uses_sockets == FC_LOGGED_YES && better->uses_sockets == FC_LOGGED_NO) ||
+    return (own->has_mnnvl == FC_LOGGED_NO && better->has_mnnvl == FC_LOGGED_YES) ||
+           (own->uses_sockets == FC_LOGGED_YES && better->uses_sockets == FC_LOGGED_NO) ||
            (own->has_gpudirect == FC_LOGGED_NO && better->has_gpudirect == FC_LOGGED_YES);
 }
 
@@ -54,6 +55,14 @@ static void adopt_network_path(fc_calibration *self, const fc_curve *curve,
     if (debug->has_ll128 && !debug->protocols)
         fc_calibration_set_text(self, "nccl.network_ll128",
                                 debug->has_ll128 == FC_LOGGED_YES ? "true" : "false");
+}
+
+static void adopt_domain(fc_calibration *self, const fc_curve *curve)
+{
+    g_autoptr(fc_platform) platform = fc_calibration_platform(self, curve);
+    if (platform && platform->node.domain_size > 1 && curve->debug->has_mnnvl == FC_LOGGED_NO &&
+        fc_curve_nodes(curve) > 1)
+        adopt(self, curve, "no NVLink between the hosts", "nodes.domain_size", "1");
 }
 
 static void adopt_node(fc_calibration *self, const fc_curve *curve, communicator group)
@@ -231,6 +240,7 @@ void fc_adopt_logged_setup(fc_calibration *self, const GPtrArray *curves)
         const fc_curve *curve = curves->pdata[i];
         if (!curve->debug || !curve->debug->process)
             continue;
+        adopt_domain(self, curve);
         communicator group = communicator_of(self, curve);
         if (!group.nodes)
             continue;

@@ -42,7 +42,8 @@ fc_ceiling fc_ceiling_of(const fc_point *point)
                : json_object_get(result, "protocol")
                    ? platform->node.nics
                    : MIN(platform->node.nics, fc_divide_up(ranks, nodes) * platform->node.stripes);
-    ceiling.rate_Bps = nics * wire_rate(link);
+    double share = domains == 1 ? fc_node_internal_share(&platform->node, ranks - 1) : 1;
+    ceiling.rate_Bps = nics * share * wire_rate(link);
     ceiling.bytes = collective ? fc_collective_least_bytes(collective, ranks, domains,
                                                            fc_json_get_number(result, "bytes")) /
                                      (domains > 1 ? (double)nodes / domains : 1)
@@ -56,7 +57,10 @@ fc_ceiling fc_ceiling_of(const fc_point *point)
                                                            fc_json_get_number(result, "time_s"));
     g_autofree char *base =
         g_path_get_basename(strcmp(link->name, "custom") != 0 ? link->name : "link");
-    if (ceiling.bytes > 0)
+    if (ceiling.bytes > 0 && share < 1)
+        g_snprintf(ceiling.name.text, sizeof ceiling.name.text, "%d/%d of %.20s", ranks - 1,
+                   platform->node.ranks - 1, base);
+    else if (ceiling.bytes > 0)
         g_snprintf(ceiling.name.text, sizeof ceiling.name.text, "%d x %.24s", nics, base);
     return ceiling;
 }

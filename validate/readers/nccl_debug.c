@@ -79,6 +79,8 @@ static void read_number_variable(fc_nccl_debug *self, GStrv match)
         self->enables_collnet = logged(number > 0);
     else if (fc_name_equal(match[1], "nvls_enable"))
         self->enables_nvls = logged(number > 0);
+    else if (fc_name_equal(match[1], "mnnvl_enable"))
+        self->enables_mnnvl = logged(number > 0);
     else if (fc_name_equal(match[1], "tree_threshold") && number == 0 && !self->algorithms)
         self->algorithms = g_strdup("ring");
 }
@@ -104,6 +106,11 @@ static void read_channels(fc_nccl_debug *self, GStrv match)
         self->search.channels = channels_of(match[1]);
     if (*match[2])
         self->has_nvls = logged(channels_of(match[2]) > 0);
+}
+
+static void read_communicator(fc_nccl_debug *self, GStrv match)
+{
+    self->has_mnnvl = logged(*match[1] == '1');
 }
 
 static void read_network(fc_nccl_debug *self, GStrv match)
@@ -176,6 +183,7 @@ static const struct {
      "([\\d.]{1,20}),",
      read_pattern},
     {" coll channels", "(\\d{1,9}) coll channels,(?:.* (\\d{1,9}) nvls channels)?", read_channels},
+    {" localRank 0 MNNVL ", " MNNVL ([01])", read_communicator},
     {"Using network ", "Using network (\\w+)", read_network},
     {"] via NET/", "\\[(?:send|receive)\\] via (NET/.*)", read_connection},
     {"INFO CPU/", "INFO CPU/\\S+ \\(([13])/(-?\\d)/", read_cpu},

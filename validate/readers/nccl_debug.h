@@ -24,15 +24,16 @@ struct fc_nccl_debug {
     /* The variables that the user set. A text is NULL, and a count 0, where one was not set. */
     char *algorithms, *protocols;
     int least_channels, most_channels;
-    fc_logged enables_collnet, enables_nvls;
+    fc_logged enables_collnet, enables_nvls, enables_mnnvl;
 
     /* What NCCL found on the machine. */
     fc_nccl_search search; /* without the communicator that it is for */
     fc_logged uses_sockets, has_gpudirect, has_ll128, has_nvls;
-    const char *host;  /* a value of `nodes.host`, or NULL */
-    bool is_at_rings;  /* the tuning table's current block has the trees and rings */
-    GArray *calls;     /* of fc_logged_call, without repeats */
-    GHashTable *known; /* the lines that those came from */
+    fc_logged has_mnnvl; /* NVLink joins some of the hosts */
+    const char *host;    /* a value of `nodes.host`, or NULL */
+    bool is_at_rings;    /* the tuning table's current block has the trees and rings */
+    GArray *calls;       /* of fc_logged_call, without repeats */
+    GHashTable *known;   /* the lines that those came from */
 };
 
 fc_nccl_debug *fc_nccl_debug_new(void);

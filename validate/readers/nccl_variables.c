@@ -89,6 +89,7 @@ void fc_nccl_debug_attach(fc_nccl_debug *debug, fc_curve *curve)
     restrict_choice(debug, curve);
     set_count(curve, "nccl.min_channels", debug->least_channels);
     set_count(curve, "nccl.max_channels", debug->most_channels);
+    set_count(curve, "nodes.domain_size", debug->enables_mnnvl == FC_LOGGED_NO);
     if (debug->enables_collnet == FC_LOGGED_YES)
         fc_settings_add(&curve->variables, "nccl.collnet", "true");
 }

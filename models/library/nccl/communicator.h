@@ -74,3 +74,6 @@ fc_nccl_peer_share fc_nccl_share_of_peer(const fc_nccl_communicator *self, const
 /* Sets the costs, the launch time and the connection profiles of a plan that has been divided;
  * costs.c. */
 void fc_nccl_set_costs(const fc_nccl_communicator *self, fc_plan *plan);
+
+/* The chunk of grouped sends between nodes. */
+enum { FC_NCCL_PEER_CHUNK_BYTES = 128 << 10 };

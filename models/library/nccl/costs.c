@@ -49,7 +49,7 @@ static double read_cost(const fc_nccl_communicator *self, fc_nccl_cost cost)
                   : key->type == FC_KEY_FRACTION ? 1
                                                  : INFINITY,
            value = fc_read_quantity(self->diagnostics, entry, NULL, fc_key_parser(key), none);
-    if (key->type != FC_KEY_FRACTION || (value > 0 && value <= 1))
+    if (!entry || key->type != FC_KEY_FRACTION || (value > 0 && value <= 1))
         return value;
     fc_fail(self->diagnostics, entry->at, "an efficiency lies above 0%% and up to 100%%");
     return 1;
@@ -258,9 +258,18 @@ static fc_connection_profile profile_of(const fc_nccl_communicator *self, const 
     if (networked)
         profile.own_costs.gap_s = MAX(profile.own_costs.gap_s, proxy_gap_s(self, plan, &profile));
     profile.slots = SLOTS * plan->pieces / plan->method.slices;
+    profile.is_one_of_many = fc_collectives[plan->method.algorithm->collective].personal;
     /* Flags travel with the data, so inside a node a chunk is passed on while it still arrives. */
     if (!networked && !fc_nccl_considers_simple(self))
         profile.pace_s_per_byte = 1 / own.connection_Bps;
+    if (networked && fc_nccl_considers(self, "p2p")) {
+        fc_nccl_peer_share share = fc_nccl_share_of_peer(self, plan);
+        profile.window_bytes = SLOTS * share.between * FC_NCCL_PEER_CHUNK_BYTES;
+        profile.stripes = plan->bytes > FC_NCCL_PEER_CHUNK_BYTES || plan->starts
+                              ? plan->layout->nics_per_rank
+                              : 1;
+        own.connection_Bps /= profile.stripes;
+    }
     double wire_Bps = own.connection_Bps * fc_profile_wire_bytes(&profile, 1 << 30) / (1 << 30);
     profile.own_costs.bandwidth_Bps =
         profile.pace_s_per_byte > 0 ? base->bandwidth_Bps : MIN(base->bandwidth_Bps, wire_Bps);

@@ -10,7 +10,7 @@ enum { LL_SLOT_BYTES = 32 << 10, LL128_SLOT_BYTES = 576000, SIMPLE_SLOT_BYTES = 
 /* A Simple ring's chunk fills four slots, and goes as two slices unless it is as small as this. */
 enum { RING_CHUNK_BYTES = 4 * SIMPLE_SLOT_BYTES, WHOLE_CHUNK_BYTES = 32 << 10 };
 
-enum { NETWORK_PEER_CHUNK_BYTES = 128 << 10, NVLINK_PEER_CHUNK_BYTES = 512 << 10 };
+enum { NVLINK_PEER_CHUNK_BYTES = 512 << 10 };
 
 /* The peers that a channel of grouped sends serves at a time. */
 enum { PEERS_IN_BATCH = 8 };
@@ -224,7 +224,7 @@ fc_nccl_peer_share fc_nccl_share_of_peer(const fc_nccl_communicator *self, const
                : self->links.has_nvlink ? all
                                         : MIN(all, 2);
     double chunk = self->nodes == 1 && self->links.has_nvlink ? NVLINK_PEER_CHUNK_BYTES
-                                                              : NETWORK_PEER_CHUNK_BYTES,
+                                                              : FC_NCCL_PEER_CHUNK_BYTES,
            bytes = (double)plan->bytes;
     int parts = count_parts(self, bytes, chunk, most);
     fc_nccl_peer_share share = {parts, self->nodes > 1 ? parts : remote, MIN(bytes / parts, chunk)};

@@ -66,7 +66,7 @@ static int count_rings(const fc_nccl_communicator *self, double speed)
 {
     int peers = self->ranks_per_node - 1, most = most_searched(self);
     if (self->nodes == 1 && is_mesh(self) && peers <= most)
-        return peers * MIN(count_within(capacity_inside(self) / peers, speed), most / peers);
+        return MIN(peers * count_within(capacity_inside(self) / peers, speed), most - most % peers);
     if (self->nodes == 1)
         return MIN(count_within(capacity_inside(self), speed), most);
     double crossing = crossing_speed(self);
@@ -137,6 +137,8 @@ static int count_channels(const fc_nccl_communicator *self)
     if (self->nodes > 1 && self->ring.inside > 45 && channels < FEW_CHANNELS &&
         fc_nccl_flag(self, "doubles_few_channels"))
         channels *= 2;
+    if (self->nodes == 1 && is_mesh(self) && fc_nccl_flag(self, "keeps_node_channels"))
+        channels *= (self->platform->node.ranks - 1) / (self->ranks_per_node - 1);
     if (self->nvls.channels && self->ranks_per_node > 2 &&
         fc_nccl_flag(self, "matches_nvls_channels"))
         channels = MAX(channels, (int)MIN(fc_nccl_number(self, "nvls_channels"), FC_MOST_CHANNELS));

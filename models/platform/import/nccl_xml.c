@@ -10,6 +10,9 @@
 
 enum { DEEPEST_PCI = 32 };
 
+/* PCI vendors. */
+enum { NVIDIA = 0x10de, AMAZON = 0x1d0f, CRAY = 0x17db };
+
 /* A `pci` element that is open. */
 typedef struct {
     unsigned class; /* its first two bytes: 0x0302 is a GPU, and 0x0207 InfiniBand */
@@ -55,16 +58,17 @@ static int number_of(attributes given, const char *name)
     return (int)CLAMP(g_ascii_strtoll(text_of(given, name), NULL, 0), 0, 1 << 24);
 }
 
-/* GPUs by their PCI device numbers, where the compute capability does not tell them apart. */
+/* GPUs by their PCI device numbers, since the compute capability does not tell them apart. These
+ * are the boards of HGX nodes, and no PCIe cards. */
 static const char *device_by_number(slot gpu)
 {
     static const struct {
         unsigned number;
         const char *device;
-    } known[] = {{0x1db1, "v100"}, {0x1db5, "v100"}, {0x20b0, "a100"},  {0x20b2, "a100"},
-                 {0x20b5, "a100"}, {0x20f1, "a100"}, {0x2330, "h100"},  {0x2331, "h100"},
-                 {0x2324, "h800"}, {0x2335, "h200"}, {0x2342, "gh200"}, {0x2901, "b200"}};
-    for (size_t i = 0; gpu.vendor == 0x10de && i < G_N_ELEMENTS(known); i++)
+    } known[] = {{0x1db1, "v100"}, {0x1db5, "v100"},  {0x20b0, "a100"},
+                 {0x20b2, "a100"}, {0x2330, "h100"},  {0x2324, "h800"},
+                 {0x2335, "h200"}, {0x2342, "gh200"}, {0x2901, "b200"}};
+    for (size_t i = 0; gpu.vendor == NVIDIA && i < G_N_ELEMENTS(known); i++)
         if (known[i].number == gpu.device)
             return known[i].device;
     return NULL;
@@ -150,6 +154,7 @@ static void open_element(GMarkupParseContext *context G_GNUC_UNUSED, const char 
         adapter one = {number_of(given, "speed") * 1e6 / 8, *in, self->depth ? self->root : 0,
                        number_of(given, "gdr") > 0 ||
                            g_str_has_prefix(text_of(given, "name"), "mlx")};
+        one.in.vendor = g_str_has_prefix(text_of(given, "name"), "cxi") ? CRAY : one.in.vendor;
         g_array_append_val(self->adapters, one);
     }
 }
@@ -165,6 +170,7 @@ static void close_element(GMarkupParseContext *context G_GNUC_UNUSED, const char
     if (in.has_gpu || in.class == 0x0302 || in.class == 0x1200 || in.class == 0x0380) {
         dump->gpus++;
         dump->device = device_by_number(in) ? device_by_number(in) : dump->device;
+        dump->device_is_guess = in.vendor == NVIDIA && !device_by_number(in);
         dump->pcie_generation = MAX(dump->pcie_generation, in.generation);
         dump->pcie_lanes = in.generation ? in.lanes : dump->pcie_lanes;
         g_hash_table_add(self->gpu_roots, GINT_TO_POINTER(self->root));
@@ -189,7 +195,7 @@ static bool are_alike(const reader *self, const adapter *a, const adapter *b)
  * and carry the most together, and among equals those beside the GPUs. */
 static void choose_adapters(const reader *self)
 {
-    enum { MOST_COMPARED = 1024, AMAZON = 0x1d0f, CRAY = 0x17db };
+    enum { MOST_COMPARED = 1024 };
     const adapter *all = (const adapter *)(void *)self->adapters->data, *best = NULL;
     guint total = MIN(self->adapters->len, MOST_COMPARED);
     fc_node_dump *dump = self->dump;

@@ -171,6 +171,12 @@ fc_value *fc_node_dump_platform(const fc_node_dump *dump, const char *format_nam
         fc_warn(dump->diagnostics, dump->at,
                 "the file names no GPU that Fabricast knows, so nodes.device is assumed to be %s",
                 name->text);
+    else if (dump->device_is_guess)
+        fc_warn(
+            dump->diagnostics, dump->at,
+            "only the GPU's generation is known, so nodes.device is assumed to be %s; a PCIe card "
+            "or an export model computes more slowly",
+            name->text);
     fc_device device;
     fc_device_read(dump->diagnostics, name, &device);
     fc_value *platform = NULL;

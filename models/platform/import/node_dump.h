@@ -11,12 +11,13 @@ typedef struct {
     fc_diagnostics *diagnostics;
     fc_position at;
     fc_import_options options;
-    int gpus, hosts;     /* those of one host, and the hosts that NVLink joins */
-    const char *device;  /* the catalogue's name for the GPU */
-    const char *host;    /* a value of `nodes.host` */
-    int links;           /* the NVLinks or xGMI links of one GPU, or FC_LINKS_UNKNOWN */
-    int peers;           /* the GPUs that those lead to; 0 if they lead to a switch */
-    int pcie_generation; /* of a GPU's slot */
+    int gpus, hosts;      /* those of one host, and the hosts that NVLink joins */
+    const char *device;   /* the catalogue's name for the GPU */
+    bool device_is_guess; /* only its generation is known */
+    const char *host;     /* a value of `nodes.host` */
+    int links;            /* the NVLinks or xGMI links of one GPU, or FC_LINKS_UNKNOWN */
+    int peers;            /* the GPUs that those lead to; 0 if they lead to a switch */
+    int pcie_generation;  /* of a GPU's slot */
     int pcie_lanes;
     int nics;
     double nic_Bps;

@@ -9,6 +9,9 @@
 
 enum { MOST_COLUMNS = 256 };
 
+/* What `srun -l`, or a quotation in a mail, puts before a line. */
+#define PREFIX "[ \\t]*(?:\\d+:|>+)"
+
 typedef struct {
     int gpus, devices; /* the columns; the NICs' follow the GPUs' */
     int rows;
@@ -78,8 +81,9 @@ static void count_nics(const matrix *self, fc_node_dump *dump)
 
 static void read_matrix(fc_node_dump *dump, char *text)
 {
-    g_autoptr(GRegex) underlines = g_regex_new("\\e?\\[[\\d;]{1,9}m", G_REGEX_RAW, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(underlines, text, -1, 0, " ", 0, NULL);
+    g_autoptr(GRegex) marks =
+        g_regex_new("\\e?\\[[\\d;]{1,9}m|^" PREFIX, G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(marks, text, -1, 0, " ", 0, NULL);
     matrix self = {0};
     char *cursor = plain;
     for (char *line; fc_is_ok(dump->diagnostics) && (line = fc_text_line(&cursor));) {
@@ -106,4 +110,5 @@ static void read_matrix(fc_node_dump *dump, char *text)
 
 const fc_import_format fc_import_nvidia_smi = {
     "the output of nvidia-smi topo -m",
-    "^[ \\t]*(\\e?\\[4m)?GPU0[ \\t]+(GPU1|NIC0|mlx|CPU Affinity)", .read_node = read_matrix};
+    "^(?:" PREFIX ")?[ \\t]*(\\e?\\[4m)?GPU0[ \\t]+(GPU1|NIC0|mlx|CPU Affinity)",
+    .read_node = read_matrix};

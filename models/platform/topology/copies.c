@@ -153,6 +153,7 @@ static fc_topology *copy_topology(const fc_topology *base, const layout *self, i
     topology->planes = self->planes;
     topology->site_switches = self->sites > 1 ? self->planes * base->graph->switch_count : 0;
     topology->leaf_size = base->leaf_size;
+    topology->site_latency_s = self->long_latency_s;
     topology->site_nodes = base->nodes;
     topology->single_pooled_path = true;
     topology->port_count = copies * base->port_count;

@@ -66,6 +66,7 @@ struct fc_topology {
     bool irregular;          /* it may be in pieces, or lack its kind's symmetry */
     int planes;              /* the pieces that it has by design; NIC n is in plane n mod this */
     int site_switches, site_nodes; /* those of each site; no switches where there is only one */
+    double site_latency_s;
 
     /* Ports are numbered switch by switch. Regular wiring computes them from these... */
     int port_count;

@@ -104,8 +104,9 @@ static int first_calls(fc_timing timing, repeated_work work, const fc_environmen
  * get ahead by more than a call, so a small difference between their paces does not build up. */
 static double harmless_spread(repeated_work work, const fc_environment *environment)
 {
-    return work.is_nccl && fc_collective_keeps_in_step(work.collective) ? environment->tolerance / 2
-                                                                        : 0;
+    return work.is_nccl && work.collective && fc_collective_keeps_in_step(work.collective)
+               ? environment->tolerance / 2
+               : 0;
 }
 
 /* Each attempt has about four times the calls of the one before, and all of them once it would have

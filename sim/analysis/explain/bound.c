@@ -35,7 +35,9 @@ static double collective_bound_s(const json_t *result, const fc_platform *platfo
            wire_bytes =
                packet > 0 ? bytes * (1 + (double)link->packet_overhead_bytes / packet) : bytes;
     double nics = platform->node.nics * fc_json_get_number(result, "nodes") / nodes,
-           wire_s = wire_bytes / (link->bandwidth_Bps * (nodes > 1 ? nics : 1));
+           wire_s = wire_bytes /
+                    (link->bandwidth_Bps *
+                     (nodes > 1 ? nics : fc_node_internal_share(&platform->node, ranks - 1)));
     return id == FC_STREAM ? wire_s : wire_s + least_latency_s(link);
 }
 

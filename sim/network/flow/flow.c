@@ -77,6 +77,19 @@ static double stripe_limit_Bps(const fc_network_message *message, const fc_link_
     return limit_Bps;
 }
 
+/* Beyond its first window, a message moves a window for each round trip. Only the distance between
+ * two sites is long enough for that to matter. The limit is on the wire's bytes. */
+static double window_limit_Bps(const fc_fabric *fabric, const fc_network_message *message,
+                               double wire_bytes)
+{
+    const fc_op *op = &message->request.op;
+    double window = message->profile->window_bytes, rest = (double)op->bytes - window;
+    if (window == 0 || rest <= 0)
+        return INFINITY;
+    double latency_s = fc_fabric_site_latency_s(fabric, op->rank, op->peer);
+    return latency_s > 0 ? wire_bytes / (rest / window * 2 * latency_s) : INFINITY;
+}
+
 static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
@@ -87,6 +100,8 @@ static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks 
     int connections = fc_send_connections(setup->program, setup->fabric, op, message->profile);
     double wire_bytes = fc_profile_wire_bytes(message->profile, op->bytes);
     double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
+    limit_Bps =
+        MIN(limit_Bps, window_limit_Bps(setup->fabric, message, wire_bytes) / subflow.stripes);
     if (op->correction) {
         double factor = fc_send_wire_correction(setup->program, setup->fabric, op);
         wire_bytes *= factor;

@@ -61,7 +61,14 @@ fc_loggp_times fc_loggp_times_of(fc_loggp *self, const fc_op *send,
         rate_Bps = MIN(rate_Bps, wire_Bps * fc_corrected(setup->program, send, 1) /
                                      fc_send_wire_correction(setup->program, setup->fabric, send));
     double charged_bytes = MAX(fc_profile_wire_bytes(profile, send->bytes) - 1, 0);
-    return (fc_loggp_times){latency_s, charged_bytes / (rate_Bps * subflow.stripes)};
+    double transfer_s = charged_bytes / (rate_Bps * subflow.stripes);
+    if (profile->driver != FC_BY_NCCL || rate_Bps >= wire_Bps)
+        return (fc_loggp_times){latency_s, transfer_s};
+    /* A slow channel delays its own message, and leaves the rest of the link to the others. Where
+     * a rank sends to all its peers at once, the turns that they take stand for that delay. */
+    double on_wire_s = transfer_s * rate_Bps / wire_Bps;
+    return (fc_loggp_times){latency_s + (profile->is_one_of_many ? 0 : transfer_s - on_wire_s),
+                            on_wire_s};
 }
 
 const fc_link_model fc_loggp_model = {

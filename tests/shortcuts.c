@@ -104,6 +104,7 @@ FC_TEST(updates_that_are_put_off_keep_within_the_tolerance)
 FC_TEST(folded_channels_take_the_time_of_all)
 {
     static const char *const calls[] = {"allreduce, algorithm: ring", "allreduce, algorithm: tree",
+                                        "allreduce, algorithm: nvls-tree",
                                         "allgather, algorithm: ring"};
     static const char *const topologies[] = {"switch", "fat-tree, leaf_size: 2, rails: true"};
     for (size_t i = 0; i < G_N_ELEMENTS(calls) * G_N_ELEMENTS(topologies); i++) {

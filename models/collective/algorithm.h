@@ -40,6 +40,7 @@ typedef struct {
      * units of `unit` elements. */
     const uint64_t *starts;
     uint64_t unit;
+    bool is_folded; /* of ranks that are alike, only the first of each node takes part */
 } fc_call;
 
 /* Consecutive bytes of the array. */
@@ -135,6 +136,8 @@ struct fc_algorithm {
     /* Each channel is channel 0 with the ranks of every node rotated, so that the runtime may
      * simulate one channel for several. */
     bool rotates;
+    /* Instead, each rank of a node does what the first does, with its peers moved on alike. */
+    bool has_alike_ranks;
     const char *nccl; /* its name in NCCL's rules; NULL for an algorithm of MPI libraries */
     int lanes;        /* for each channel and slice; 0 counts as 1 */
 };

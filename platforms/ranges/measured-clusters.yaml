@@ -13,22 +13,22 @@ mpi:
     faster: {software: 0.45, collective: 0.10, one_node: 0.32}
     slower: {software: 0.40, collective: 0.28, distance: 0.01, latency: 0.12, distance_and_latency: 0.03, near_switch: 0.10, network: 0.40, distance_and_network: 0.09, one_node: 0.23}
 nccl:
-  measured: # 570 points of 7 machines
-    faster: {software: 0.17, collective: 0.02, misfit: 0.05}
-    slower: {distance: 0.04, distance_and_latency: 0.10, near_switch: 0.31, distance_and_network: 0.18, misfit: 0.06}
-  calibrated: # 238 points of 7 machines
-    faster: {software: 0.03, collective: 0.10, network: 0.07, misfit: 0.05}
-    slower: {software: 0.03, distance: 0.13, near_switch: 0.23, distance_and_network: 0.11, misfit: 0.11}
+  measured: # 559 points of 7 machines
+    faster: {software: 0.18, distance: 0.02, misfit: 0.07}
+    slower: {distance: 0.08, distance_and_latency: 0.03, near_switch: 0.17, distance_and_network: 0.12, misfit: 0.02}
+  calibrated: # 249 points of 7 machines
+    faster: {software: 0.10, collective: 0.03, misfit: 0.02}
+    slower: {software: 0.07, distance: 0.08, near_switch: 0.23, distance_and_network: 0.14, misfit: 0.40}
   presets: # 1965 points of 17 machines
-    faster: {software: 0.11, collective: 0.02, latency: 0.03, distance_and_network: 0.03, sockets: 0.16}
-    slower: {collective: 0.13, distance: 0.23, latency: 0.37, distance_and_latency: 0.19, near_switch: 0.36, network: 0.28, distance_and_network: 0.02, sockets: 0.15}
+    faster: {software: 0.10, collective: 0.02, latency: 0.03, distance_and_network: 0.03, one_node: 0.02}
+    slower: {collective: 0.12, distance: 0.23, latency: 0.38, distance_and_latency: 0.18, near_switch: 0.36, network: 0.25, distance_and_network: 0.11, sockets: 0.11}
 training:
   calibrated: # 204 points of 4 machines
-    faster: {network: 0.16, distance_and_network: 0.03, sockets: 0.10}
-    slower: {software: 0.08, distance: 0.06, network: 0.10, distance_and_network: 0.22, sockets: 0.90}
+    faster: {software: 0.01, distance: 0.01, network: 0.09}
+    slower: {software: 0.10, distance: 0.10, network: 0.06, distance_and_network: 0.16, sockets: 0.95}
   presets: # 314 points of 4 machines
-    faster: {software: 0.10, distance: 0.01, network: 0.18, distance_and_network: 0.09, one_node: 0.08, sockets: 0.41}
-    slower: {software: 0.35, network: 0.58, distance_and_network: 0.32, one_node: 0.09, sockets: 0.37}
+    faster: {software: 0.09, distance: 0.02, one_node: 0.09}
+    slower: {software: 0.35, network: 0.59, distance_and_network: 0.33, one_node: 0.09, sockets: 0.38}
 md:
   calibrated: # 18 points of 1 machines
     faster: {}

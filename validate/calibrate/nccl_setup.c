@@ -5,8 +5,9 @@
  * their sizes, so that NCCL's own rules carry it to other scales. */
 #include "validate/calibrate/nccl_fit.h"
 
-/* The gain in chi-squared for which a guess is taken. */
-static const double CLEAR_GAIN = 10;
+/* The gain in chi-squared for which a guess is taken. It is more than comes from one time that a
+ * disturbance has doubled. */
+static const double CLEAR_GAIN = 25;
 
 /* The likelier guesses come first, and each later one is tried on top of those that were taken. */
 static const struct {

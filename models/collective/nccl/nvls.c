@@ -32,10 +32,11 @@ static void add_chunk(const position *here, fc_action action, int peer, int head
 static void nvswitch_step(const position *here, int node, int lane, fc_step *out)
 {
     const fc_layout *layout = here->call->layout;
-    for (int head = 0; head < here->heads; head++)
+    bool is_folded = here->call->is_folded;
+    for (int head = 0; head < (is_folded ? 1 : here->heads); head++)
         add_chunk(here, lane == UP ? FC_SEND : FC_RECV, fc_layout_head(layout, node, head), head,
                   lane == DOWN, out);
-    for (int slot = 0; slot < fc_layout_ranks_on(layout, node); slot++)
+    for (int slot = 0; slot < (is_folded ? 1 : fc_layout_ranks_on(layout, node)); slot++)
         add_chunk(here, lane == UP ? FC_RECV_AND_REDUCE : FC_SEND,
                   fc_layout_member(layout, node, slot), ALL_HEADS, lane == DOWN, out);
 }
@@ -156,6 +157,7 @@ const fc_algorithm fc_allreduce_nccl_nvls_tree = {
     .step = nvls_step,
     .by_node = true,
     .nccl = "nvls-tree",
+    .has_alike_ranks = true,
     .lanes = LANES,
     .in_nvswitch = true,
 };

@@ -17,6 +17,29 @@ typedef struct {
     int channels; /* 0 leaves them to NCCL */
 } candidate;
 
+/* For a plan that has its layout by domains, as if the platform had these links. */
+static fc_nccl_communicator communicator_of(fc_diagnostics *diagnostics, const fc_plan *plan,
+                                            fc_link_rates links)
+{
+    const fc_platform *platform = plan->platform;
+    const fc_layout *layout = plan->layout;
+    fc_nccl_communicator self = {.diagnostics = diagnostics,
+                                 .platform = platform,
+                                 .which = {.nodes = layout->nodes,
+                                           .is_lone_gpu = layout->most == 1,
+                                           .over_pcie = !links.has_nvlink && layout->most > 1,
+                                           .host = platform->node.host,
+                                           .stack = fc_network_stack_of(platform->link),
+                                           .architecture = platform->node.device.architecture},
+                                 .ranks = layout->ranks,
+                                 .nodes = layout->nodes,
+                                 .ranks_per_node = layout->most,
+                                 .nics = fc_layout_fewest_heads(layout) * layout->nics_per_rank,
+                                 .links = links};
+    fc_nccl_search_channels(&self);
+    return self;
+}
+
 bool fc_nccl_has(const fc_plan *plan, const fc_algorithm *algorithm)
 {
     g_auto(fc_diagnostics) quiet = {0};
@@ -205,9 +228,9 @@ bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *req
         return false;
     fc_plan_lay_out_by_domains(plan);
     fc_link_rates own = fc_link_rates_of(plan->platform), pinned = library->pinned.links;
-    fc_nccl_communicator self = fc_nccl_communicator_of(diagnostics, plan, own), choosing = self;
+    fc_nccl_communicator self = communicator_of(diagnostics, plan, own), choosing = self;
     if (pinned.nic_Bps > 0)
-        choosing = fc_nccl_communicator_of(diagnostics, plan, pinned);
+        choosing = communicator_of(diagnostics, plan, pinned);
     candidate best = choose(&choosing, plan, request->collective,
                             (candidate){named, request->protocol, request->channels});
     if (named && !fc_nccl_has(plan, named))
@@ -218,7 +241,7 @@ bool fc_plan_choose_nccl(fc_diagnostics *diagnostics, const fc_call_request *req
                 any->name);
     if (library->pinned.includes_channels) {
         pinned.has_nvlink = own.has_nvlink;
-        self = fc_nccl_communicator_of(diagnostics, plan, pinned);
+        self = communicator_of(diagnostics, plan, pinned);
     }
     if (best.algorithm && fc_is_ok(diagnostics))
         set_method(self, request, best, plan);

@@ -20,10 +20,6 @@ typedef struct {
     int channels; /* of a large call */
 } fc_nccl_communicator;
 
-/* For a plan that has its layout by domains, as if the platform had these links. */
-fc_nccl_communicator fc_nccl_communicator_of(fc_diagnostics *diagnostics, const fc_plan *plan,
-                                             fc_link_rates links);
-
 /* Makes constants and costs be those of one algorithm and protocol. */
 void fc_nccl_consider(fc_nccl_communicator *self, const fc_algorithm *algorithm,
                       fc_nccl_protocol protocol);

@@ -54,7 +54,7 @@ static double crossing_speed(const fc_nccl_communicator *self)
 
 static int most_searched(const fc_nccl_communicator *self)
 {
-    return (int)CLAMP(fc_nccl_number(self, "max_channels") / 2, 1, FC_MOST_CHANNELS / 2);
+    return (int)CLAMP(fc_nccl_number(self, "max_channels"), 2, FC_MOST_CHANNELS) / 2;
 }
 
 static int count_within(double capacity, double speed)

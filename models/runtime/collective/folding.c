@@ -2,7 +2,8 @@
  *
  * With k ranks in each node and a NIC for each, channel c + 1 is channel c with every rank moved on
  * by one slot. If the routes show that the links are loaded alike too, all k copies keep in step.
- * Then one is simulated, and each class of links that the copies use in turn becomes one link. */
+ * Then one is simulated, and each class of links that the copies use in turn becomes one link.
+ * In NVLSTree the copies are the ranks of a node, each with all its channels. */
 #include "base/hash.h"
 #include "models/collective/nccl/channels.h"
 #include "models/platform/fabric.h"
@@ -50,7 +51,7 @@ static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name
     fc_subflow original = subflow;
     original.from = moved_back(layout, subflow.from, slots);
     original.to = moved_back(layout, subflow.to, slots);
-    original.channel -= slots;
+    original.channel -= self->plan->method.algorithm->has_alike_ranks ? 0 : slots;
     if (!fc_fabric_route(self->fabric, &subflow, 0, &self->route, NULL) ||
         !fc_fabric_route(self->fabric, &original, 0, &self->original, NULL) ||
         self->route.count != self->original.count || self->route.delay_s != self->original.delay_s)
@@ -74,9 +75,12 @@ static bool pair_lane(proof *self, int rank, int lane)
     fc_call call = plan->call;
     call.lane = lane;
     int each = fc_lanes_per_channel(&plan->method), slots = lane / each % plan->layout->most;
-    bool alike = true, works = fc_call_step(&call, rank, 1, &self->step);
+    bool by_rank = plan->method.algorithm->has_alike_ranks, alike = true,
+         works = fc_call_step(&call, rank, 1, &self->step);
     for (int i = 0; works && alike && i < self->step.count; i++) {
         const fc_message *message = &self->step.messages[i];
+        if (by_rank)
+            slots = plan->layout->slot_of[rank < call.ranks ? rank : message->peer];
         fc_subflow subflow = {.from = rank,
                               .to = message->peer,
                               .channel = message->channel,
@@ -85,7 +89,7 @@ static bool pair_lane(proof *self, int rank, int lane)
         for (; alike && message->action == FC_SEND &&
                subflow.connection < plan->platform->connections;
              subflow.connection++)
-            alike = pair_links(self, subflow, slots, lane % each);
+            alike = pair_links(self, subflow, slots, by_rank ? lane : lane % each);
     }
     return alike;
 }
@@ -118,9 +122,11 @@ bool fc_plan_has_copies(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
     const fc_layout *layout = plan->layout;
-    if (!method->algorithm->rotates || plan->platform->slow_ranks->len || layout->nodes == 1 ||
+    bool has_symmetry = method->algorithm->has_alike_ranks ||
+                        (method->algorithm->rotates && method->channels % layout->most == 0);
+    if (!has_symmetry || plan->platform->slow_ranks->len || layout->nodes == 1 ||
         layout->most == 1 || layout->fewest < layout->most || layout->nics_per_rank > 1 ||
-        method->channels % layout->most || has_gaps(&plan->profiles))
+        has_gaps(&plan->profiles))
         return false;
     for (int node = 0; node < layout->nodes; node++)
         if (fc_layout_heads_on(layout, node) != layout->most)
@@ -186,7 +192,9 @@ void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks
     fc_route_clear(&self.original);
 }
 
-bool fc_lane_is_simulated(const fc_plan *plan, int copies, int lane)
+bool fc_lane_is_simulated(const fc_plan *plan, int copies, int position, int lane)
 {
+    if (plan->method.algorithm->has_alike_ranks)
+        return position >= plan->call.ranks || plan->layout->slot_of[position] == 0;
     return lane / fc_lanes_per_channel(&plan->method) % copies == 0;
 }

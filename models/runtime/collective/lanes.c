@@ -94,9 +94,10 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
     }
     const fc_call *call = &plan->call;
     fc_call of_lane;
-    if (lane->number) {
+    if (lane->number || self->program->copies) {
         of_lane = *call;
         of_lane.lane = lane->number;
+        of_lane.is_folded = self->program->copies > 0;
         call = &of_lane;
     }
     int64_t step = 0;
@@ -143,7 +144,7 @@ int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks
     /* Even an empty launch lets the ranks that enter at the same instant give their sizes first. */
     bool is_launched = launch.seconds > 0 || instance->uneven;
     for (int number = 0; number < call->lanes; number++) {
-        if (copies && !fc_lane_is_simulated(call->plan, copies, number))
+        if (copies && !fc_lane_is_simulated(call->plan, copies, position, number))
             continue;
         launch.token = fc_lane_take(self, instance, position);
         launch.cpu = cpu_of_lane(self, instance, number);

@@ -196,5 +196,5 @@ void fc_steady_free(struct fc_steady *steady);
 
 /* folding.c. Whether a call's channels are copies of one another, as far as its plan shows. */
 bool fc_plan_has_copies(const fc_plan *plan);
-/* In a folded program, whether this lane of every rank is simulated. */
-bool fc_lane_is_simulated(const fc_plan *plan, int copies, int lane);
+/* In a folded program, whether this lane of a member is simulated. */
+bool fc_lane_is_simulated(const fc_plan *plan, int copies, int position, int lane);

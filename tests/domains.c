@@ -75,3 +75,11 @@ FC_TEST(a_domain_needs_a_switched_link_between_gpus)
                     "platform show gb200-nvl72 --set nodes.count=54 --set network.sites.cables=1 "
                     "--set network.sites.latency=1ms");
 }
+
+FC_TEST(a_report_counts_the_domains_and_asks_for_a_log_that_crosses_them)
+{
+    g_auto(fc_outcome) run = fc_test_shell("fabricast run --platform gb200-nvl72 --ranks 144 "
+                                           "--collective alltoall --size 1MiB | tr '\\n' ' '");
+    assert_contains(run.out, "36 nodes, 2 scale-up domains");
+    assert_contains(run.out, "a log of alltoall on 2 scale-up domains");
+}

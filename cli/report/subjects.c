@@ -14,6 +14,7 @@ static const fc_subject common_subjects[] = {
     {"library", "library", FC_SHOW_TEXT, "", "", ""},
     {"ranks", "ranks", FC_SHOW_COUNT, "", " ranks", " rank"},
     {"nodes", "nodes", FC_SHOW_COUNT, "", " nodes", " node"},
+    {"domains", "domains", FC_SHOW_COUNT, "", " scale-up domains", " scale-up domain"},
     {"group_ranks", "in a group", FC_SHOW_COUNT, "in groups of ", "", ""},
     {"link_model", "link model", FC_SHOW_TEXT, "", " model", ""},
     {"method", "method", FC_SHOW_TEXT, "timed as ", "", ""},

@@ -18,11 +18,11 @@ static double width_of(fc_range range)
 }
 
 /* The collective itself on two nodes if it has not been measured, and else on a quarter of the
- * job's nodes. */
+ * job's nodes. A scale-up domain counts as one node. */
 static void add_advice(const fc_value *spreads, const fc_circumstances *now, json_t *result)
 {
     const char *collective = fc_json_get_text(result, "collective");
-    int nodes = (int)fc_json_get_number(result, "nodes"), wanted = MIN(nodes, 2);
+    int nodes = fc_result_domains(result), wanted = MIN(nodes, 2);
     if (now->basis == FC_MEASURED)
         wanted = fc_nodes_worth_measuring((int)round(nodes / exp2(now->doublings)), nodes);
     bool is_empty =
@@ -40,7 +40,9 @@ static void add_advice(const fc_value *spreads, const fc_circumstances *now, jso
         json_object_update_new(
             result,
             json_pack("{sosf}", "measure_next",
-                      json_sprintf("%s on %d node%s%s", collective, wanted, wanted > 1 ? "s" : "",
+                      json_sprintf("%s on %d %s%s%s", collective, wanted,
+                                   json_object_get(result, "domains") ? "scale-up domain" : "node",
+                                   wanted > 1 ? "s" : "",
                                    now->basis == FC_CALIBRATED
                                        ? " (with the run's size, algorithm and library)"
                                        : ""),

@@ -77,9 +77,9 @@ FC_TEST(every_scenario_runs_without_a_warning)
 {
     g_auto(GStrv) names = fc_catalogue_names("scenarios");
     for (char **name = names; *name; name++) {
-        g_auto(fc_outcome) outcome =
-            fc_test_shell("fabricast run %s%s", *name,
-                          g_str_has_prefix(*name, "plan-") ? " --repeat 1 --tolerance 20%" : "");
+        bool is_large = strstr(*name, "1024-gpus") || g_str_equal(*name, "shared-fabric");
+        g_auto(fc_outcome) outcome = fc_test_shell("fabricast run %s%s", *name,
+                                                   is_large ? " --repeat 1 --tolerance 20%" : "");
         g_assert_cmpint(outcome.status, ==, 0);
         g_assert_cmpstr(outcome.err, ==, "");
     }

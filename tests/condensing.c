@@ -80,8 +80,8 @@ FC_TEST(a_chaotic_call_is_not_replayed_from_its_first_rehearsal)
 
 FC_TEST(an_explanation_counts_the_bytes_of_condensed_calls)
 {
-    static const char command[] = "explain --platform a100-hdr --ranks 8 --model llama3-8b --batch "
-                                  "2 --set tensor_parallel=8 --tolerance %s";
+    static const char command[] = "explain --platform h100-ndr --ranks 8 --model llama3-8b --batch "
+                                  "8 --set tensor_parallel=8 --tolerance %s";
     g_autoptr(json_t) exact = fc_test_json(command, "0");
     g_autoptr(json_t) quick = fc_test_json(command, "0.5%");
     g_assert_cmpfloat(fc_test_number(quick, "results.0.skipped_messages"), >, 0);

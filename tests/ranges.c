@@ -93,7 +93,8 @@ FC_TEST(training_and_each_of_several_jobs_have_ranges)
 {
     g_assert_cmpfloat(factor_of("run --platform a100-hdr --model resnet50 --batch 64 --ranks 16"),
                       >, 1.1);
-    g_autoptr(json_t) document = fc_test_json("run shared-fabric");
+    g_autoptr(json_t) document = fc_test_json("run --platform a100-hdr --ranks 32 --model resnet50 "
+                                              "--batch 64 --set 'jobs=[{ranks: 16}, {ranks: 16}]'");
     g_assert_cmpfloat(factor_in(fc_test_at(document, "results.0.jobs.1")), >, 1);
 }
 

@@ -393,9 +393,9 @@ FC_TEST(noise_does_not_slow_jobs_that_share_nothing)
 
 FC_TEST(a_slow_asynchronous_worker_does_not_shorten_the_mean_computation)
 {
-    g_autoptr(json_t) run =
-        fc_test_json("run --platform a100-hdr --model vgg16 --batch 32 --step-time 30ms --exchange "
-                     "parameter-server --ranks 16 --set asynchronous=true --set 'faults=[{rank: 1, "
-                     "slowdown: 10}]'");
+    g_autoptr(json_t) run = fc_test_json(
+        "run --platform a100-hdr --model googlenet --batch 32 --step-time 30ms --exchange "
+        "parameter-server --ranks 16 --set asynchronous=true --set 'faults=[{rank: 1, "
+        "slowdown: 10}]'");
     g_assert_cmpfloat(fc_test_number(run, "results.0.compute_s"), >=, 0.030);
 }

@@ -73,3 +73,49 @@ void fc_hostlist_expand(fc_diagnostics *diagnostics, const char *list, fc_positi
     if (self.problem)
         fc_fail(diagnostics, at, "the host list '%.100s' %s", list, self.problem);
 }
+
+/* The length of a name without its last number, or its whole length if that number is too long. */
+static size_t stem_length(const char *name)
+{
+    size_t length = strlen(name), stem = length;
+    while (stem > 0 && g_ascii_isdigit(name[stem - 1]))
+        stem--;
+    return length - stem > MOST_DIGITS ? length : stem;
+}
+
+static bool have_one_stem(const char *one, const char *other)
+{
+    size_t stem = stem_length(one);
+    return one[stem] && stem == stem_length(other) && other[stem] && strncmp(one, other, stem) == 0;
+}
+
+/* Whether `other` has the next number, in as many digits. */
+static bool follows(const char *one, const char *other)
+{
+    size_t stem = stem_length(one);
+    return strlen(one) == strlen(other) &&
+           g_ascii_strtoull(one + stem, NULL, 10) + 1 == g_ascii_strtoull(other + stem, NULL, 10);
+}
+
+char *fc_hostlist_compress(const GPtrArray *names)
+{
+    GString *list = g_string_new(NULL);
+    char **name = (char **)names->pdata;
+    for (guint first = 0, end = 1; first < names->len; first = end++) {
+        while (end < names->len && have_one_stem(name[first], name[end]))
+            end++;
+        size_t stem = end - first > 1 ? stem_length(name[first]) : strlen(name[first]);
+        g_string_append_len(g_string_append(list, first ? "," : ""), name[first], (gssize)stem);
+        for (guint i = first; end - first > 1 && i < end; i++) {
+            bool continues = i > first && follows(name[i - 1], name[i]);
+            if (!continues || i + 1 == end || !follows(name[i], name[i + 1]))
+                g_string_append_printf(list, "%c%s",
+                                       i == first  ? '['
+                                       : continues ? '-'
+                                                   : ',',
+                                       name[i] + stem);
+        }
+        g_string_append(list, end - first > 1 ? "]" : "");
+    }
+    return g_string_free(list, FALSE);
+}

@@ -59,6 +59,9 @@ static void calibrate(fc_invocation *invocation)
     g_auto(fc_logs) logs = {0};
     if (!fc_command_read_logs(invocation, &logs))
         return;
+    fc_logs_warn_of_failures(&invocation->diagnostics, &logs);
+    if (!fc_is_ok(&invocation->diagnostics))
+        return;
     g_autoptr(fc_value) platform = NULL;
     g_autoptr(json_t) report =
         fc_calibrate(&invocation->diagnostics, &logs, invocation->settings, jobs,

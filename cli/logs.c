@@ -42,7 +42,9 @@ bool fc_command_read_logs(fc_invocation *invocation, fc_logs *logs)
         g_autoptr(fc_value) name = fc_command_operand(invocation, i);
         fc_logs_add(&invocation->diagnostics, logs, name, metadata);
     }
-    fc_logs_finish(&invocation->diagnostics, logs);
+    fc_logs_finish(&invocation->diagnostics, logs, metadata);
+    for (guint i = 0; i < logs->failures->len; i++)
+        fc_command_protect(invocation, ((const fc_curve *)logs->failures->pdata[i])->at.source);
     for (guint i = 0; i < logs->curves->len; i++)
         fc_command_protect(invocation, ((const fc_curve *)logs->curves->pdata[i])->at.source);
     return fc_is_ok(&invocation->diagnostics);

@@ -152,3 +152,36 @@ FC_TEST(smpirun_on_an_exported_platform_agrees_within_2_percent)
         assert_near(g_ascii_strtod(peer.out, NULL), fc_test_number(own, "results.0.time_s"), 0.02);
     }
 }
+
+FC_TEST(a_link_below_its_neighbours_is_named)
+{
+    g_auto(fc_outcome) narrow = fc_test_shell("fabricast platform import '%s'",
+                                              fc_test_source("docs/examples/iblinkinfo.txt"));
+    assert_contains(
+        narrow.err,
+        "gpu04 mlx5_0 port 1 and leaf1 port 4 runs at 2x HDR, below its neighbours' 4x HDR");
+    assert_contains(narrow.out, "{name: \"gpu04\", switches: [\"leaf1\"], link: hdr100}");
+    g_auto(fc_outcome) healthy =
+        fc_test_shell("sed s/2X/4X/ '%s' >links && fabricast platform import links",
+                      fc_test_source("docs/examples/iblinkinfo.txt"));
+    g_assert_cmpstr(healthy.err, ==, "");
+}
+
+FC_TEST(iblinkinfo_is_read_with_a_line_for_each_port)
+{
+#define LINK(speed) "[  ] ==( 4X " speed " Gbps Active/  LinkUp)==>  "
+    fc_test_write("links",
+                  "0xb1 \"  sw1\" 9 1" LINK(
+                      "25.78125") "0xa1 1 1[  ] \"n1 HCA-1\" ( )\n"
+                                  "0xb1 \"  sw1\" 9 2" LINK(
+                                      "25.78125") "0xa2 2 1[  ] \"n2 HCA-1\" ( )\n"
+                                                  "0xb1 \"  sw1\" 9 3" LINK(
+                                                      "14.0625") "0xa3 3 1[  ] \"n3 HCA-1\" ( "
+                                                                 "Could be 25.78125 Gbps)\n"
+                                                                 "0xb1 \"  sw1\" 9 4[  ] ==(       "
+                                                                 "         Down/ Polling)==>       "
+                                                                 "      [  ] \"\" ( )\n");
+    g_auto(fc_outcome) outcome = fc_test_shell("fabricast platform import links");
+    assert_contains(outcome.out, "3 adapters, 3 nodes");
+    assert_contains(outcome.err, "n3 HCA-1 port 1 runs at 4x FDR, below its neighbours' 4x EDR");
+}

@@ -23,7 +23,7 @@
 
 #define MACHINE                                                                                    \
     "nodes: {count: 4, ranks_per_node: 3, nics: 3, device: v100, internal: nvlink2, pcie: "        \
-    "pcie4}, "                                                                                     \
+    "pcie4, device_overhead: 0}, "                                                                 \
     "network: {link: edr, topology: {kind: fat-tree, leaf_size: 4}}, library: openmpi-4.1, "
 #define CURVE(collective, library, time)                                                           \
     "{collective: " collective ", nodes: 4, ranks: 12, library: " library                          \
@@ -192,6 +192,7 @@ static const char *const values_by_key[][2] = {
     {"extends", "[ideal]"},
     {"baseline", "[other]"},
     {"hostfile", "[hosts]"},
+    {"hosts", "['node3*3,node1*3']"},
     {"placement", "[cyclic, random]"},
     {"algorithm", "[ring, binomial, linear, pairwise]"},
     {"sizes", "[[8, 8, 8, 8, 8, 800]]"},

@@ -16,7 +16,8 @@ char *fc_test_read_log(const char *path)
     g_auto(fc_logs) logs = {0};
     g_autoptr(fc_value) name = fc_value_scalar(path, FC_NOWHERE);
     fc_logs_add(&diagnostics, &logs, name, NULL);
-    fc_logs_finish(&diagnostics, &logs);
+    fc_logs_finish(&diagnostics, &logs, NULL);
+    fc_logs_warn_of_failures(&diagnostics, &logs);
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < logs.curves->len; i++) {
         const fc_curve *curve = logs.curves->pdata[i];

@@ -43,9 +43,9 @@ static guint follow_section(const char *folder, const char *section)
         const char *status = strstr(*command, "# exits with ");
         g_auto(fc_outcome) outcome = fc_test_shell("cd %s && fabricast %s", folder, *command);
         if (outcome.status != (status ? status[strlen("# exits with ")] - '0' : 0) ||
-            (!status && *outcome.err))
+            (!status && *outcome.err && !strstr(*command, "# warns")))
             g_test_fail_printf("'%s' ends with %d: %s", *command, outcome.status, outcome.err);
-        g_string_append(printed, outcome.out);
+        g_string_append(g_string_append(printed, outcome.out), outcome.err);
     }
     const char *answers = strstr(section, "**Answers.**");
     g_auto(GStrv) outputs = find_all("^```text\\n((?s).*?)^```", section),
@@ -64,6 +64,7 @@ static void follow(const char *page, coverage covered)
     g_autoptr(GString) text = fc_text_bytes(fc_test_source(page), 1 << 20, NULL);
     g_autofree char *folder = g_mkdtemp(g_strdup("reader-XXXXXX"));
     g_auto(GStrv) sections = g_strsplit(text->str, "\n## ", -1);
+    g_auto(fc_outcome) linked = fc_test_shell("ln -s '%s' %s/docs", fc_test_source("docs"), folder);
     guint commands = 0;
     for (char **section = sections; *section; section++)
         if (covered == EVERY_SECTION || strstr(*section, "```text\n"))
@@ -87,7 +88,8 @@ FC_TEST(the_lessons_run_and_give_their_answers)
 FC_TEST(the_examples_of_the_reference_pages_print_what_they_quote)
 {
     g_auto(GStrv) names = fc_text_words(
-        "accuracy calibration collectives commands dlobd explain lessons libraries link-models "
+        "accuracy calibration collectives commands diagnosis dlobd explain lessons libraries "
+        "link-models "
         "measuring molecular-dynamics planning platforms programs ranges scenarios shortcuts "
         "studies "
         "traces "

@@ -50,11 +50,16 @@ FC_TEST(plain_links_ranges_sockets_and_none_take_no_typical_costs)
                  pingpong_us("typical: none, network: {link: eth-10}", "1000"));
 }
 
-FC_TEST(mpi_on_buffers_in_gpus_takes_no_typical_costs)
+FC_TEST(mpi_on_buffers_in_gpus_takes_only_an_overhead_at_each_end)
 {
-    const char *run = "library: mpi, ranks: 16, workload: {collective: allreduce, size: 4KiB}";
+    const char *run =
+        "library: mpi, ranks: 2, node_count: 2, workload: {collective: pingpong, size: 8}";
+    double bare_us = fc_test_time_us("platform: {extends: h100-ndr, typical: none}, %s", run);
     assert_exact(fc_test_time_us("platform: h100-ndr, %s", run),
-                 fc_test_time_us("platform: {extends: h100-ndr, typical: none}, %s", run));
+                 bare_us + 4 * 0.75); /* there and back */
+    assert_exact(
+        fc_test_time_us("platform: {extends: h100-ndr, nodes: {device_overhead: 0}}, %s", run),
+        bare_us);
 }
 
 static fc_platform *platform_with_nodes(const char *keys)

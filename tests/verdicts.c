@@ -46,7 +46,7 @@ FC_TEST(one_size_that_is_far_off_is_named)
     fc_test_write("m.csv", "collective,bytes,time_us,ranks\npingpong,0,1,2\npingpong,8,9,"
                            "2\npingpong,16,1,2\npingpong,32,1,2\n");
     g_autoptr(json_t) amid = fc_test_json("validate --platform ideal m.csv");
-    assert_verdict(amid, "as expected", "8 B alone takes 9.0 times as long");
+    assert_verdict(amid, "as expected", "But 8 B takes 9.0 times as long");
     fc_test_write("m.csv", "collective,bytes,time_us,ranks\npingpong,0,1,2\npingpong,8,1,"
                            "2\npingpong,16,1,2\npingpong,1000000,210,2\n");
     g_autoptr(json_t) last = fc_test_json("validate --platform ideal m.csv");
@@ -58,7 +58,7 @@ FC_TEST(tcp_in_place_of_rdma_is_named)
     g_autoptr(json_t) document = judge(
         "edr-64",
         "--platform edr-64 --set network.transport=ipoib --collective pingpong --size 8..4MiB");
-    assert_verdict(document, "slower", "explains it best is TCP instead of RDMA");
+    assert_verdict(document, "slower", "The one fault that fits is TCP instead of RDMA");
 }
 
 FC_TEST(another_algorithm_is_named)
@@ -74,7 +74,9 @@ FC_TEST(one_rail_of_eight_is_missed_on_a_calibrated_platform)
     g_autoptr(json_t) document =
         judge("known.yaml", "--platform known.yaml --set nodes.nics=7 --ranks 32 --collective "
                             "allreduce --size 1K,32K,1M,256M,512M,1G");
-    assert_verdict(document, "slower", "explains it best is a rail missing");
+    assert_verdict(document, "slower", "Latency and the middle sizes are normal. Bandwidth is low");
+    g_assert_cmpstr(json_string_value(fc_test_at(document, "curves.0.causes.0")), ==,
+                    "a rail missing");
 }
 
 FC_TEST(a_cause_that_was_not_tried_is_not_made_up)
@@ -113,4 +115,74 @@ FC_TEST(a_manifest_names_the_schedule_that_a_log_timed_and_the_sizes_to_take)
     g_autoptr(json_t) document = fc_test_json("validate manifest.yaml");
     assert_exact(fc_test_number(document, "summary.points"), 1);
     assert_exact(fc_test_number(document, "points.0.error"), -0.5);
+}
+
+static bool has_cause(const json_t *document, const char *cause)
+{
+    g_autofree char *causes = json_dumps(fc_test_at(document, "curves.0.causes"), 0);
+    return strstr(causes, cause);
+}
+
+FC_TEST(another_log_of_the_machine_rules_a_cause_out)
+{
+    fc_test_measure("slow.csv", 0, 1,
+                    "--platform a100-hdr --set network.link.bandwidth=100Gb/s --ranks 32 "
+                    "--collective allgather --size 32MiB");
+    fc_test_measure("fast.csv", 0, 1,
+                    "--platform a100-hdr --ranks 16 --collective allgather --size 32MiB");
+    g_autoptr(json_t) alone = fc_test_json("validate --platform a100-hdr slow.csv");
+    g_assert_true(has_cause(alone, "links at half of their rate") && has_cause(alone, "host path"));
+    g_autoptr(json_t) both = fc_test_json("validate --platform a100-hdr slow.csv fast.csv");
+    g_assert_false(has_cause(both, "links at half of their rate") || has_cause(both, "host path"));
+    g_assert_true(has_cause(both, "one bad link") && has_cause(both, "one slow node"));
+}
+
+FC_TEST(full_bandwidth_rules_out_slow_links_as_the_cause_of_high_latency)
+{
+    g_autoptr(json_t) document = judge(
+        "edr-64",
+        "--platform edr-64 --set network.link.latency=5us --collective pingpong --size 8..16MiB");
+    assert_verdict(document, "slower", "Bandwidth is normal. Latency is high");
+    assert_verdict(document, "slower", "which rules out a slow link");
+    assert_verdict(document, "slower", "Next, run ib_write_lat");
+    g_assert_cmpuint(json_array_size(fc_test_at(document, "curves.0.causes")), ==, 0);
+}
+
+FC_TEST(a_loss_of_15_percent_is_caught_after_calibration)
+{
+    static const char run[] = "--platform edr-64 --collective pingpong --size 8..16MiB";
+    fc_test_measure("healthy.csv", 0, 1, run);
+    g_auto(fc_outcome) made = fc_test_shell(
+        "fabricast calibrate --platform edr-64 healthy.csv -o mine.yaml && "
+        "awk -F, -v OFS=, 'NR > 1 && $4 > 60000 { $5 /= 0.85 } 1' healthy.csv >slow.csv");
+    g_assert_cmpint(made.status, ==, 0);
+    g_autoptr(json_t) presets = fc_test_json("validate --platform edr-64 slow.csv"),
+                      fitted = fc_test_json("validate --platform mine.yaml slow.csv");
+    assert_verdict(presets, "as expected", "as far as presets can tell");
+    assert_verdict(fitted, "slower", "it takes 1.18 times as long");
+}
+
+FC_TEST(a_ceiling_follows_a_bandwidth_that_is_given)
+{
+    g_autoptr(json_t) document = judge(
+        "edr-64 --set network.link.bandwidth=50Gb/s",
+        "--platform edr-64 --set network.link.bandwidth=50Gb/s --collective stream --size 4MiB");
+    assert_exact(fc_test_number(document, "curves.0.ceiling.rate_Bps"),
+                 6.25e9 * 4096 / (4096 + 26));
+}
+
+FC_TEST(no_prediction_exceeds_its_ceiling)
+{
+    static const char *const platforms[] = {
+        "h100-ndr --set network.sharp=true --set nccl.collnet=true", "mi355x-roce", "gb200-nvl72",
+        "mi250x-slingshot"};
+    for (size_t i = 0; i < G_N_ELEMENTS(platforms); i++) {
+        g_autofree char *run = g_strdup_printf(
+            "--platform %s --collective allreduce,alltoall,bcast --ranks 2,8,32 --size 256MiB",
+            platforms[i]);
+        g_autoptr(json_t) document = judge(platforms[i], run);
+        const json_t *curves = fc_test_at(document, "curves");
+        for (size_t j = 0; j < json_array_size(curves); j++)
+            g_assert_cmpfloat(fc_test_number(json_array_get(curves, j), "ceiling.share"), <, 1.002);
+    }
 }

@@ -2,13 +2,14 @@
 #include "cli/report/comparison.h"
 
 #include "base/units.h"
+#include "cli/report/findings.h"
 #include "cli/report/notes.h"
 
 static const fc_column point_columns[] = {
     {"time", "time", FC_SHOW_TEXT},
     {"rank", "rank", FC_SHOW_COUNT},
     {"atoms", "atoms", FC_SHOW_COUNT},
-    {"bytes", "size", FC_SHOW_SIZE},
+    {"log_bytes", "size", FC_SHOW_SIZE},
     {"algorithm", "algorithm", FC_SHOW_TEXT},
     {"protocol", "protocol", FC_SHOW_TEXT},
     {"measured_s", "measured", FC_SHOW_TIME},
@@ -143,6 +144,27 @@ static json_t *with_ranks(const json_t *rows)
     return all;
 }
 
+void fc_comparison_add_curve(fc_report *report, const json_t *document, size_t index,
+                             size_t first_point)
+{
+    const json_t *points = json_object_get(document, "points");
+    report->part = (int)index;
+    const json_t *curve = json_array_get(json_object_get(document, "curves"), index);
+    g_autoptr(json_t) rows = json_array();
+    bool fitted = json_is_true(json_object_get(curve, "fitted"));
+    while ((double)json_array_size(rows) < fc_json_get_number(curve, "points")) {
+        json_t *row = json_copy(json_array_get(points, first_point + json_array_size(rows)));
+        if (!fitted && json_is_true(json_object_get(row, "fitted")))
+            json_object_set_new(row, "mark", json_string("fitted on"));
+        json_array_append_new(rows, row);
+    }
+    g_autoptr(json_t) all = with_ranks(rows);
+    add_heading(report, json_array_get(rows, 0), fitted);
+    fc_report_add_table(report, NULL, all, point_columns, G_N_ELEMENTS(point_columns));
+    if (fc_json_get_text(curve, "text"))
+        fc_report_add_text(report, FC_TEXT_LEAD, "%s", fc_json_get_text(curve, "text"));
+}
+
 void fc_comparison_report(fc_report *report, const json_t *document)
 {
     const json_t *points = json_object_get(document, "points"),
@@ -155,25 +177,13 @@ void fc_comparison_report(fc_report *report, const json_t *document)
             i += runs - 1;
             continue;
         }
-        const json_t *curve = json_array_get(curves, i);
-        g_autoptr(json_t) rows = json_array();
-        bool fitted = json_is_true(json_object_get(curve, "fitted"));
-        while ((double)json_array_size(rows) < fc_json_get_number(curve, "points")) {
-            json_t *row = json_copy(json_array_get(points, next++));
-            if (!fitted && json_is_true(json_object_get(row, "fitted")))
-                json_object_set_new(row, "mark", json_string("fitted on"));
-            if (json_object_get(row, "time") || json_object_get(row, "atoms"))
-                json_object_del(row, "bytes");
-            json_array_append_new(rows, row);
-        }
-        g_autoptr(json_t) all = with_ranks(rows);
-        add_heading(report, json_array_get(rows, 0), fitted);
-        fc_report_add_table(report, NULL, all, point_columns, G_N_ELEMENTS(point_columns));
-        if (fc_json_get_text(curve, "text"))
-            fc_report_add_text(report, FC_TEXT_LEAD, "%s", fc_json_get_text(curve, "text"));
+        fc_comparison_add_curve(report, document, i, next);
+        next += (size_t)fc_json_get_number(json_array_get(curves, i), "points");
     }
     report->part = FC_WHOLE_DOCUMENT;
-    add_summary(report, json_object_get(document, "summary"),
-                fc_rows_any_have(points, "circumstances"));
+    fc_findings_report(report, document);
+    if (json_array_size(points))
+        add_summary(report, json_object_get(document, "summary"),
+                    fc_rows_any_have(points, "circumstances"));
     fc_notes_add_congestion(report, points);
 }

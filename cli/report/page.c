@@ -14,6 +14,7 @@ EMBED(fc_page_common, FC_PAGE_DIR "/common.js");
 EMBED(fc_page_notices, FC_PAGE_DIR "/notices.js");
 EMBED(fc_page_chart, FC_CHART_JS);
 EMBED(fc_page_charts, FC_PAGE_DIR "/charts.js");
+EMBED(fc_page_heat_map, FC_PAGE_DIR "/heatmap.js");
 EMBED(fc_page_validation, FC_PAGE_DIR "/validation.js");
 EMBED(fc_page_topology, FC_PAGE_DIR "/topology.js");
 EMBED(fc_page_report, FC_PAGE_DIR "/report.js");
@@ -30,7 +31,8 @@ EMBED(fc_page_lesson, FC_PAGE_DIR "/lesson.js");
 GString *fc_page_write(fc_page page_kind, const json_t *data)
 {
     const char *const scripts[][12] = {
-        [FC_PAGE_VALIDATION] = {fc_page_charts, fc_page_report, fc_page_validation},
+        [FC_PAGE_VALIDATION] = {fc_page_charts, fc_page_report, fc_page_heat_map,
+                                fc_page_validation},
         [FC_PAGE_STUDY] = {fc_page_charts, fc_page_report, fc_page_topology, fc_page_lines,
                            fc_page_frontier, fc_page_details, fc_page_study},
         [FC_PAGE_LESSON] = {fc_page_charts, fc_page_stage, fc_page_spacetime, fc_page_curves,

@@ -22,7 +22,8 @@ static fc_connection_profiles mpi_profiles_of(const fc_platform *platform, doubl
     fc_connection_profiles profiles = fc_platform_mpi_profiles(platform);
     if (!platform->primitives.are_used)
         profiles.network.added_overhead_s = profiles.internal.added_overhead_s =
-            occupancy * platform->node.busy_overhead_s;
+            occupancy * platform->node.busy_overhead_s +
+            (platform->node.device_buffers ? platform->node.device_overhead_s : 0);
     return profiles;
 }
 

@@ -8,7 +8,8 @@
  * top while ranks are left. Its -ppn replaces the counts (as mpiexec.hydra of MPICH 4.0 does).
  *
  * Slurm's srun ("host*4") takes one name for each rank, in order (srun(1),
- * --distribution=arbitrary).
+ * --distribution=arbitrary). So does Open MPI's rankfile ("rank 0=host slot=0:0-23"), whose lines
+ * may come in any order.
  */
 #include "models/platform/hostfile.h"
 
@@ -22,6 +23,7 @@
 typedef struct {
     int node, slots; /* 0 slots when the line gives none */
     fc_position at;
+    int rank; /* in a rankfile */
 } entry;
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     GHashTable *listed_nodes; /* lower-case name -> node + 1, for a graph's many names */
     GArray *entries;
     fc_launcher syntax; /* the launcher whose syntax the file uses, or FC_ANY_LAUNCHER */
+    guint ranked;       /* how many of the entries are a rankfile's */
 } hostfile;
 
 static int find_name(const hostfile *self, const char *name)
@@ -77,13 +80,45 @@ static void add_hosts(hostfile *self, const char *list, int slots, fc_position a
         }
         entry found = {
             find_node(self, user_end && (!star || user_end < star) ? user_end + 1 : host, at),
-            star ? read_slots(self, star + 1, at) : slots, at};
+            star ? read_slots(self, star + 1, at) : slots, at, 0};
         if (star && strchr(list, '['))
             fc_fail(self->diagnostics, at,
                     "write a line either with ranges or with counts after '*'");
         if (g_array_append_val(self->entries, found)->len > FC_MAX_RANKS)
             fc_fail(self->diagnostics, at, "the file is above the limit of 2^24 ranks");
     }
+}
+
+static entry *entry_at(const hostfile *self, guint index)
+{
+    return &g_array_index(self->entries, entry, index);
+}
+
+/* `words` are "rank", its number, its host, and its cores, which are not simulated. The host "+n2"
+ * is the third of the job's. */
+static void read_rank(hostfile *self, char **words, fc_position at)
+{
+    g_autoptr(fc_value) rank = fc_value_scalar(words[1], at);
+    add_hosts(self, words[2] + (g_str_has_prefix(words[2], "+n") ? 2 : 0), 1, at);
+    if (fc_is_ok(self->diagnostics) && self->entries->len > self->ranked)
+        entry_at(self, self->ranked++)->rank =
+            fc_read_int(self->diagnostics, rank, NULL, 0, FC_MAX_RANKS, 0);
+    self->syntax = FC_SLURM;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return ((const entry *)left)->rank - ((const entry *)right)->rank;
+}
+
+static void order_ranks(const hostfile *self)
+{
+    g_array_sort(self->entries, compare_ranks);
+    for (guint i = 0; i < self->entries->len; i++)
+        if (self->ranked != self->entries->len || entry_at(self, i)->rank != (int)i)
+            fc_fail(self->diagnostics, entry_at(self, i)->at,
+                    "a rankfile needs one line such as 'rank 0=host slot=0' for each rank from 0 "
+                    "on, and no other lines");
 }
 
 static void read_line(hostfile *self, char *line, fc_position at)
@@ -95,6 +130,10 @@ static void read_line(hostfile *self, char *line, fc_position at)
     g_auto(GStrv) words = fc_text_words(line, " \t=:");
     if (!words[0])
         return;
+    if (g_ascii_strcasecmp(words[0], "rank") == 0 && words[1] && words[2]) {
+        read_rank(self, words, at);
+        return;
+    }
     int slots = 0;
     char **word = words + 1;
     if (*word && g_ascii_isdigit(**word)) {
@@ -113,11 +152,6 @@ static void read_line(hostfile *self, char *line, fc_position at)
                     *word);
         }
     add_hosts(self, words[0], slots, at);
-}
-
-static entry *entry_at(const hostfile *self, guint index)
-{
-    return &g_array_index(self->entries, entry, index);
 }
 
 /* The first entry that names a host again after another host, as in a, b, a; or NULL. */
@@ -207,8 +241,10 @@ fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
 {
     fc_hosts hosts = {.nodes = g_array_new(FALSE, FALSE, sizeof(int))};
     g_autofree char *path = fc_value_path(name);
-    g_autofree char *text =
-        fc_is_ok(diagnostics) ? fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error) : NULL;
+    g_autofree char *text = !fc_is_ok(diagnostics) ? NULL
+                            : launch.is_inline
+                                ? g_strdup(name->text)
+                                : fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error);
     if (!text)
         return hosts;
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -216,11 +252,13 @@ fc_hosts fc_hostfile_read(fc_diagnostics *diagnostics, const fc_value *name,
         g_hash_table_insert(listed, g_ascii_strdown(topology->node_names->pdata[node], -1),
                             GINT_TO_POINTER(node + 1));
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
-    hostfile self = {diagnostics, topology, listed, entries, FC_ANY_LAUNCHER};
-    fc_position at = {g_intern_string(path), 1, 1};
+    hostfile self = {diagnostics, topology, listed, entries, FC_ANY_LAUNCHER, 0};
+    fc_position at = launch.is_inline ? name->at : (fc_position){g_intern_string(path), 1, 1};
     for (char *cursor = text, *line; fc_is_ok(diagnostics) && (line = fc_text_line(&cursor));
          at.line++)
         read_line(&self, line, at);
+    if (self.ranked)
+        order_ranks(&self);
     if (entries->len == 0)
         fc_fail(diagnostics, name->at, "the host file %s names no host", path);
     if (!fc_is_ok(diagnostics))

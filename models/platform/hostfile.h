@@ -12,6 +12,7 @@ typedef struct {
     fc_launcher of_library; /* the library's launcher, for a file whose syntax fits several */
     int ranks_per_node;     /* the most that a node takes */
     bool is_per_node_given; /* as with Hydra's -ppn */
+    bool is_inline;         /* the name is no file's, but the one line of such a file */
 } fc_launch;
 
 typedef struct {

@@ -128,6 +128,10 @@ static const fc_key node_rows[] = {
     {"cache_per_rank", FC_KEY_SIZE, "2MiB", FC_FIELD(fc_node, cache_per_rank_bytes),
      .meaning = "The most data that a call or a single message can have, in all, to get the "
                 "`cached_bandwidth`"},
+    {"device_overhead", FC_KEY_TIME, FC_FIELD(fc_node, device_overhead_s),
+     .default_text = "750ns with typical costs, else 0",
+     .meaning = "What each MPI message of buffers in a GPU costs the CPU at each end, beyond the "
+                "link's `overhead`"},
     {"busy_overhead", FC_KEY_TIME, FC_FIELD(fc_node, busy_overhead_s),
      .default_text = "typical with `shm`, else 0",
      .meaning = "What each MPI message costs the CPU at each end, beyond the link's `overhead`, "

@@ -53,6 +53,7 @@ typedef struct {
     bool cached_follows_memory; /* `cached_Bps` is a typical multiple of `memory_Bps` */
     uint64_t cache_per_rank_bytes;
     double busy_overhead_s;
+    double device_overhead_s;
     double disk_Bps; /* also shared; 0 when it is no limit */
     fc_work_rates work;
 } fc_node;

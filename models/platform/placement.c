@@ -12,8 +12,11 @@ enum { BLOCK, CYCLIC, RANDOM };
 #define POLICIES "block cyclic random"
 
 static const fc_key hostfile_rows[] = {
-    {"hostfile", FC_KEY_TEXT, .required = "hosts.txt",
-     .meaning = "A host file in the form of Open MPI, MPICH or Slurm"},
+    {"hostfile", FC_KEY_TEXT,
+     .meaning = "A host file in the form of Open MPI, MPICH or Slurm, or Open MPI's rankfile"},
+    {"hosts", FC_KEY_TEXT,
+     .meaning = "Instead of `hostfile`: the hosts themselves, as in `gpu[01-04]` or, with their "
+                "ranks, `gpu01*8,gpu02*8`"},
     {"launcher", FC_KEY_CHOICE, .choices = FC_LAUNCHER_NAMES,
      .default_text = "by the file's form, or else the platform's library",
      .meaning = "Whose rules place the ranks on the file's hosts"},
@@ -43,8 +46,13 @@ const fc_key_table fc_placement_keys = {"rank_placement", "the scenario", placem
 static const fc_value *read_hostfile(fc_diagnostics *diagnostics, const fc_value *scenario)
 {
     const fc_value *placement = fc_value_get(scenario, "placement");
-    if (placement && placement->keys && fc_keys_check(diagnostics, placement, &hostfile_keys))
-        return fc_read_scalar(diagnostics, placement, "hostfile");
+    if (placement && placement->keys && fc_keys_check(diagnostics, placement, &hostfile_keys)) {
+        bool has_hosts = fc_value_get(placement, "hosts");
+        if (has_hosts == (fc_value_get(placement, "hostfile") != NULL))
+            fc_fail(diagnostics, placement->at,
+                    "give either 'hostfile', such as hosts.txt, or 'hosts'");
+        return fc_read_scalar(diagnostics, placement, has_hosts ? "hosts" : "hostfile");
+    }
     if (!placement || !fc_read_scalar(diagnostics, placement, NULL) ||
         fc_name_index(placement->text, POLICIES) >= 0)
         return NULL;
@@ -71,11 +79,11 @@ static fc_hosts read_hosts(fc_diagnostics *diagnostics, const fc_value *scenario
 {
     const fc_library *library = &platform->library;
     bool is_mpich = library->kind == FC_MPI && fc_library_derives_from_mpich(library->mpi_name);
-    fc_launch launch = {fc_read_choice(diagnostics, fc_value_get(scenario, "placement"), "launcher",
-                                       FC_LAUNCHER_NAMES, FC_ANY_LAUNCHER),
-                        is_mpich ? FC_HYDRA : FC_OPEN_MPI,
-                        read_ranks_per_node(diagnostics, scenario, platform),
-                        fc_value_get(scenario, "ranks_per_node")};
+    fc_launch launch = {
+        fc_read_choice(diagnostics, fc_value_get(scenario, "placement"), "launcher",
+                       FC_LAUNCHER_NAMES, FC_ANY_LAUNCHER),
+        is_mpich ? FC_HYDRA : FC_OPEN_MPI, read_ranks_per_node(diagnostics, scenario, platform),
+        fc_value_get(scenario, "ranks_per_node"), fc_value_at(scenario, "placement.hosts")};
     return fc_hostfile_read(diagnostics, hostfile, platform->topology, launch);
 }
 

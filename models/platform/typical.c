@@ -13,6 +13,11 @@
  * likely to leave cores idle than to have so small a node. */
 enum { FEWEST_CORES = 32 };
 
+/* MPI must find out which memory a buffer is in, and copy a small message between the GPU and the
+ * host. On ABCI's V100s that took a ping-pong of 8 B from 0.87 us to 2.38 us
+ * (github.com/aistabci/abci2.0benchmark). */
+static const double DEVICE_OVERHEAD_S = 0.75e-6;
+
 #define KEY(id, key, type, text)                                                                   \
     {#key, type, FC_FIELD(fc_typical, costs[FC_TYPICAL_##id]), .meaning = (text)},
 static const fc_key cost_rows[] = {FC_TYPICAL_COSTS(KEY){0}};
@@ -181,6 +186,10 @@ void fc_typical_apply(fc_diagnostics *diagnostics, const fc_value *tree, fc_plat
     platform->typical = read_typical(diagnostics, tree);
     fc_node *node = &platform->node;
     fc_typical *typical = &platform->typical;
+    typical->suits_device = platform->link->is_built_in && node->device.is_gpu &&
+                            !fc_value_at(tree, "nodes.device_overhead");
+    if (typical->is_on && typical->suits_device)
+        node->device_overhead_s = DEVICE_OVERHEAD_S;
     if (node->device_buffers || !fc_is_ok(diagnostics) ||
         (!typical->is_on && fc_value_get(tree, "calibration")))
         return;

@@ -48,6 +48,7 @@ typedef enum { FC_TYPICAL_COSTS(FC_TYPICAL_ID) FC_TYPICAL_COUNT } fc_typical_cos
 typedef struct {
     bool is_on;
     bool suits_network, suits_node; /* those parts take the costs, or would if they were on */
+    bool suits_device;              /* likewise, MPI's messages of buffers in GPUs */
     double costs[FC_TYPICAL_COUNT];
     /* The standard deviation between machines, of each cost's logarithm. 0 if it is not known. */
     double spreads[FC_TYPICAL_COUNT];

@@ -105,10 +105,14 @@ static void survey_node(survey *self)
     holds[FC_HAS_CACHED_BANDWIDTH] = copies_inside && node->cached_Bps > 0;
     holds[FC_FILLS_NODES] = self->uses & (FC_SENT_BY_MPI | FC_INSIDE(FC_SENT_BY_MPI)) &&
                             self->executor->fabric->occupancy > 0;
+    holds[FC_SENDS_FROM_DEVICE] =
+        self->uses & (FC_SENT_BY_MPI | FC_INSIDE(FC_SENT_BY_MPI)) && node->device_buffers;
     holds[FC_TAKES_TYPICAL_COSTS] = (leaves_node && self->platform->typical.suits_network) ||
                                     (is_inside && self->platform->typical.suits_node);
     holds[FC_TYPICAL_COUNTS] =
-        holds[FC_TAKES_TYPICAL_COSTS] || (self->uses & FC_USED_NCCL && node->device.is_gpu);
+        holds[FC_TAKES_TYPICAL_COSTS] ||
+        (holds[FC_SENDS_FROM_DEVICE] && self->platform->typical.suits_device) ||
+        (self->uses & FC_USED_NCCL && node->device.is_gpu);
     holds[FC_PACKS_BLOCKS] = self->uses & FC_USED_PACKING;
     holds[FC_IS_CORRECTED] =
         self->uses & FC_USED_CORRECTION || self->platform->corrections->len == 0;

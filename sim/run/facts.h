@@ -48,7 +48,8 @@ typedef enum {
     FC_USES_MEMORY,
     FC_USES_CACHED_BANDWIDTH,
     FC_HAS_CACHED_BANDWIDTH,
-    FC_FILLS_NODES, /* MPI sends messages, and a node has more than two ranks */
+    FC_FILLS_NODES,       /* MPI sends messages, and a node has more than two ranks */
+    FC_SENDS_FROM_DEVICE, /* MPI does */
     FC_PACKS_BLOCKS,
     FC_IS_CORRECTED,
     FC_TAKES_TYPICAL_COSTS, /* MPI's; or would, if they were not turned off */

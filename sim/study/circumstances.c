@@ -45,8 +45,7 @@ static bool has_source_on_network(const fc_point *point)
     return found;
 }
 
-/* Whether the user has changed any of these keys of the platform. */
-static bool changes(const fc_point *point, const char *keys)
+bool fc_point_changes(const fc_point *point, const char *keys)
 {
     g_auto(GStrv) paths = g_strsplit(keys, " ", -1);
     bool found = false;
@@ -65,12 +64,13 @@ static bool changes(const fc_point *point, const char *keys)
 static bool is_what_if(const fc_point *point)
 {
     return !holds(point, FC_SHARES_LINKS) ||
-           changes(point, "network.link nodes.internal nodes.device nodes.nics nodes.striping "
-                          "nodes.pcie nodes.gpudirect nodes.domain_size "
-                          "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank "
-                          "nodes.busy_overhead "
-                          "nodes.reduction_rate nodes.copy_rate nodes.copy_overhead nodes.cache "
-                          "nccl adjust faults");
+           fc_point_changes(point,
+                            "network.link nodes.internal nodes.device nodes.nics nodes.striping "
+                            "nodes.pcie nodes.gpudirect nodes.domain_size "
+                            "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank "
+                            "nodes.busy_overhead nodes.device_overhead "
+                            "nodes.reduction_rate nodes.copy_rate nodes.copy_overhead nodes.cache "
+                            "nccl adjust faults");
 }
 
 /* MPI's costs on host buffers say little about those on device buffers, nor RDMA's about sockets'.
@@ -88,7 +88,7 @@ static bool uses_other_software(const fc_point *point, const char *kind)
         has_buffers |= fc_read_choice(&quiet, one, "buffers", "host device", 0) ==
                        point->links.has_device_buffers;
     }
-    return (has_any && !has_buffers) || changes(point, "network.transport");
+    return (has_any && !has_buffers) || fc_point_changes(point, "network.transport");
 }
 
 /* The corrections know which calls they cover. Those of NCCL count domains, and not nodes. */
@@ -127,6 +127,8 @@ static fc_circumstances of_calls(const fc_point *point)
     /* The time of a pattern of pairs is that of one message. */
     double node_bytes =
         is_paired ? network_bytes / messages : network_bytes / fc_json_get_number(result, "nodes");
+    if (holds(point, FC_REDUCES_IN_SWITCHES)) /* half of the bytes are the switches' answers */
+        node_bytes /= 2;
     fc_circumstances self = {.kind = is_nccl ? "nccl" : "mpi",
                              .is_collective = !is_paired,
                              .is_latency_bound =
@@ -164,7 +166,7 @@ bool fc_point_circumstances(const fc_point *point, fc_circumstances *circumstanc
     circumstances->nodes = (int)fc_json_get_number(point->result, "nodes");
     circumstances->has_unmeasured_sockets =
         holds(point, FC_USES_SOCKETS) &&
-        (!has_source_on_network(point) || changes(point, "network.transport"));
+        (!has_source_on_network(point) || fc_point_changes(point, "network.transport"));
     return fc_value_get(point->platform, "calibration") || holds(point, FC_USES_CURVES) ||
            holds(point, FC_RUNS_NCCL) || (has_steps && circumstances->basis == FC_PRESETS) ||
            (point->links.network_is_preset && holds(point, FC_LINK_IS_USED)) ||

@@ -56,7 +56,7 @@ static const need of_platform[] = {
     {"network nccl nodes.internal nodes.internal_topology nodes.memory_bandwidth nodes.striping "
      "nodes.nvls nodes.gpudirect nodes.staging_chunk library.rules_file library.rules "
      "library.defaults library.fallbacks library.terms library.constants library.costs "
-     "typical.nccl nodes.host nodes.device.host nodes.domain_size",
+     "typical.nccl nodes.host nodes.device.host nodes.domain_size nodes.device_overhead",
      FC_SIMULATES_LINKS, UNDER_PRIMITIVES},
 
     {"network.link network.transport network.routing network.connections nccl.message_overhead "
@@ -128,6 +128,8 @@ static const need of_platform[] = {
      HERE("has no effect unless messages inside a node can get a cached_bandwidth")},
     {"nodes.busy_overhead", FC_FILLS_NODES,
      HERE("has no effect unless MPI runs on more than two ranks of a node")},
+    {"nodes.device_overhead", FC_SENDS_FROM_DEVICE,
+     HERE("has no effect unless MPI sends buffers that are in a GPU")},
     {"nodes.copy_overhead nodes.device.copy_overhead", FC_PACKS_BLOCKS,
      HERE("has no effect, since no algorithm of this run packs blocks")},
     {"typical.spreads", FC_NEVER_TRUE, HERE("has no effect except on a calibration")},

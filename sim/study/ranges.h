@@ -8,6 +8,9 @@
  * if it ran on plain links, where the time is that of the formulas. */
 bool fc_point_circumstances(const fc_point *point, fc_circumstances *circumstances);
 
+/* Whether the user has changed any of these space-separated keys of the platform. */
+bool fc_point_changes(const fc_point *point, const char *keys);
+
 /* Adds "range_low_s", "range_high_s" and, unless those are the time itself, "circumstances" and any
  * "measure_next" to each finished result. */
 void fc_ranges_add(fc_diagnostics *diagnostics, const fc_study *study);

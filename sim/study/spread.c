@@ -86,7 +86,7 @@ fc_value *fc_spreads_load(fc_diagnostics *diagnostics)
     return fc_yaml_load(diagnostics, path);
 }
 
-fc_range fc_spreads_range(const fc_value *spreads, const fc_circumstances *circumstances)
+fc_spread fc_spreads_choose(const fc_value *spreads, const fc_circumstances *circumstances)
 {
     const fc_value *of_kind = fc_value_get(spreads, circumstances->kind), *weights = NULL;
     for (int basis = circumstances->basis; basis < FC_BASIS_COUNT && !weights; basis++)
@@ -99,5 +99,11 @@ fc_range fc_spreads_range(const fc_value *spreads, const fc_circumstances *circu
         spread.slower[i] = fc_read_quantity(&quiet, fc_value_get(weights, "slower"),
                                             fc_term_names[i], fc_parse_number, 0);
     }
+    return spread;
+}
+
+fc_range fc_spreads_range(const fc_value *spreads, const fc_circumstances *circumstances)
+{
+    fc_spread spread = fc_spreads_choose(spreads, circumstances);
     return fc_spread_range(&spread, circumstances);
 }

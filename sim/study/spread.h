@@ -51,5 +51,8 @@ fc_range fc_spread_range(const fc_spread *spread, const fc_circumstances *circum
 /* The weights that come with Fabricast. NULL after an error. */
 fc_value *fc_spreads_load(fc_diagnostics *diagnostics);
 
-/* The range by those weights. A basis that no machine has tested gets the next wider one's. */
+/* Those for a prediction. A basis that no machine has tested gets the next wider one's. */
+fc_spread fc_spreads_choose(const fc_value *spreads, const fc_circumstances *circumstances);
+
+/* The range by those weights. */
 fc_range fc_spreads_range(const fc_value *spreads, const fc_circumstances *circumstances);

@@ -197,6 +197,14 @@ module.exports = {
     assert.deepStrictEqual([await cables(0), await cables(1)], [16, 4]);
   },
 
+  async 'a folder of pairs gives a map of the hosts, with the suspect dark'(browser, show) {
+    await show('validate', path.join(__dirname, '../../docs/examples/pairs'));
+    const squares = await textsOf(browser, '.heat rect title');
+    assert.strictEqual(squares.length, 30);
+    assert.deepStrictEqual(squares.filter((text) => /: (1\.9|2\.0)\d times/.test(text)), squares.filter((text) => text.includes('gpu04')));
+    await assertText(browser, 'Suspect gpu04');
+  },
+
   async 'a validation sets each log beside its prediction'(browser, show) {
     // One way takes 1 us and 20 us a megabyte on the ideal link.
     fs.mkdirSync('a<');

@@ -66,7 +66,7 @@ static void read_log(fc_diagnostics *diagnostics, const fc_fuzzed *self)
     g_auto(fc_logs) logs = {0};
     g_autoptr(fc_value) name = fc_value_scalar(self->file, FC_NOWHERE);
     fc_logs_add(diagnostics, &logs, name, NULL);
-    fc_logs_finish(diagnostics, &logs);
+    fc_logs_finish(diagnostics, &logs, NULL);
     for (guint i = 0; fc_is_ok(diagnostics) && i < logs.curves->len; i++)
         for (guint j = 0; j < ((fc_curve *)logs.curves->pdata[i])->samples->len; j++)
             g_assert(isfinite(fc_curve_sample(logs.curves->pdata[i], j).time_s));
@@ -163,6 +163,7 @@ const fc_fuzzed fc_fuzzed_parsers[] = {
      "{ranks: 4, workload: {algorithm: input.lua, size: 1KiB}}"},
     {"ibnetdiscover", "input.txt", read_dump, NULL},
     {"slurm", "input.conf", read_dump, NULL},
+    {"iblinkinfo", "input.txt", read_dump, NULL},
     {"osu", "input.txt", read_log, NULL},
     {"imb", "input.txt", read_log, NULL},
     {"nccl-text", "input.txt", read_log, NULL},

@@ -4,9 +4,9 @@
 #include "base/names.h"
 #include "sim/network/link_models.h"
 #include "sim/study/scenario.h"
-#include "validate/calibrate/draft.h"
 #include "validate/calibrate/nccl_fit.h"
 #include "validate/calibrate/record.h"
+#include "validate/diagnose/draft.h"
 
 /* The groups of curves, one for each stage. */
 enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, MD, GROUP_COUNT };
@@ -146,6 +146,9 @@ static void select_library(fc_calibration *self, const fc_curve *curve, bool is_
     self->library = g_strdup(entry);
     if (!is_nccl && plain->node.device.is_gpu)
         fc_calibration_set_text(self, "buffers", buffers);
+    /* The links that are fitted to such logs include it. */
+    if (!is_nccl && measured->node.device_buffers)
+        fc_calibration_set_text(self, "nodes.device_overhead", "0");
 }
 
 static void announce(const fc_calibration *self, const GPtrArray *curves, const char *stage)

@@ -26,7 +26,7 @@ static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *po
     const fc_collective *collective = fc_curve_collective(trial->curve);
     if (!collective || !(is_nccl || collective->paired) || fc_curve_is_overhead(trial->curve))
         return;
-    fc_ceiling ceiling = fc_ceiling_of(point);
+    fc_ceiling ceiling = fc_ceiling_of_link(point, trial->sample.time_s, true);
     if (!*ceiling.name.text ||
         ceiling.bytes / ceiling.rate_Bps < (is_nccl ? LONG_NCCL_S : LONG_PAIR_S))
         return;

@@ -1,166 +1,444 @@
-/* Simulates a few of a log's sizes again under each change that is known to slow machines down. */
+/* Simulates a few of a log's sizes again under each fault that is known to slow machines down. */
 #include "validate/diagnose/causes.h"
 
 #include "base/names.h"
 #include "models/collective/registry.h"
-#include "sim/study/scenario.h"
+#include "validate/diagnose/ceiling.h"
+#include "validate/readers/nccl_debug.h"
 
-/* How many of the slow sizes, and of the other sizes, each change is simulated on. */
-enum { MOST_SLOW = 4, MOST_OTHERS = 2 };
+/* A fault explains a log if it at least halves the mean |log(measured / predicted)| at the slow
+ * sizes, and leaves less than EXPLAINS. Fits within TELLS_APART of the best are equally good. */
+static const double EXPLAINS = 0.22, TELLS_APART = 0.08;
 
-/* A change explains a log if the mean |log(predicted / measured)| falls below EXPLAINS, and below
- * half of what it was. Changes within the share TELLS_APART of that limit are equally good. */
-static const double EXPLAINS = 0.22, TELLS_APART = 0.2;
+/* No machine is faster than its fault allows, but for the model's error of about this factor. */
+static const double TOO_FAST_FOR_FAULT = 0.8;
+
+/* A faulty host path has been seen to leave a tenth of the rate, but not much less. */
+static const double LEAST_HOST_PATH_SHARE = 1.0 / 16;
+
+enum { MOST_SIZES = 5 };
+
+/* What a fault slows down. */
+typedef enum { EVERY_HOST, ONE_HOST, ONE_LINK, THIS_RUN } reach;
 
 typedef struct {
-    char *name;
-    bool only_where_slow; /* a library may choose another algorithm for some sizes alone */
-    guint first;          /* of its trials */
+    reach reach;
+    bool has_any_rate; /* it was given the rate that the log shows, so a close fit proves little */
+    const char *next;
+    guint change;
     double misfit;
-} change;
+} fault;
 
 typedef struct {
     const fc_inquiry *inquiry;
-    fc_curve curve; /* with the chosen samples, the slow ones first */
-    guint slow_count;
-    double slow_misfit, others_misfit; /* the summed errors of each kind, without a change */
-    fc_trials trials;
-    GArray *changes;
+    const fc_judged *log;
+    const fc_platform *platform;
+    GArray *changes, *faults;
 } search;
 
-/* Adds the trials of a change, which is a list of keys and values that ends with NULL. Takes
- * `name`. A change that the platform cannot have is dropped. */
-static void try_change(search *self, char *name, const char *const *settings)
+#define NEXT_RATES                                                                                 \
+    "check the links' widths and speeds with iblinkinfo or ibstat, and run ib_write_bw on each "   \
+    "NIC"
+#define NEXT_PAIRS                                                                                 \
+    "run the same test on each of these hosts with other hosts, and give validate the folder of "  \
+    "logs"
+#define NEXT_HOST_PATH                                                                             \
+    "run ib_write_bw between two hosts with and without --use_cuda, and check LnkSta and ACSCtl "  \
+    "in lspci -vv"
+#define NEXT_DEBUG "run it again with NCCL_DEBUG=INFO, which names the network and the paths in use"
+
+/* Notes what the change that was added last stands for. */
+static void note(search *self, reach extent, const char *next)
 {
-    g_autoptr(fc_value) all = fc_value_ref(self->inquiry->settings);
-    for (const char *const *pair = settings; *pair; pair += 2)
-        fc_settings_add(&all, pair[0], pair[1]);
-    g_auto(fc_diagnostics) quiet = {0};
-    change one = {name, !strcmp(settings[0], "algorithm"), self->trials.trials->len, INFINITY};
-    guint points = self->trials.study->len;
-    fc_trials_add(&quiet, &self->trials, &self->curve, self->inquiry->platform, all, 0);
-    if (fc_is_ok(&quiet)) {
-        g_array_append_val(self->changes, one);
-        return;
-    }
-    g_array_set_size(self->trials.study, points);
-    g_array_set_size(self->trials.trials, one.first);
-    g_free(name);
+    g_array_append_vals(self->faults,
+                        &(fault){extent, false, next, self->changes->len - 1, INFINITY}, 1);
 }
 
-#define TRY(self, name, ...) try_change(self, name, (const char *const[]){__VA_ARGS__, NULL})
+#define TRY(self, extent, next, name, ...)                                                         \
+    (FC_ADD_CHANGE((self)->changes, name, __VA_ARGS__), note(self, extent, next))
 
-static void try_network(search *self, const fc_platform *platform)
+static void give_any_rate(const search *self, double share)
 {
-    const fc_link *link = platform->link;
-    int nics = platform->node.nics;
+    g_array_index(self->faults, fault, self->faults->len - 1).has_any_rate = true;
+    g_array_index(self->changes, fc_change, self->changes->len - 1).variant =
+        g_strdup(fc_format_exact(share).text);
+}
+
+static char *rate_text(const search *self, double share)
+{
+    return g_strconcat(fc_format_exact(share * self->platform->link->bandwidth_Bps).text, "B/s",
+                       NULL);
+}
+
+/* The platform's faults, and the first `nics` cables of the log's first node at a share of their
+ * rate. */
+static char *slow_cables_text(const search *self, int nics, double share)
+{
+    const fc_topology *topology = self->platform->topology;
+    const fc_value *hosts = fc_value_get(self->log->curve->placement, "hosts"),
+                   *faults = fc_value_get(fc_judged_point(self->log, 0)->platform, "faults");
+    g_autofree char *name = hosts ? g_strndup(hosts->text, strcspn(hosts->text, "*"))
+                                  : fc_topology_node_name(topology, 0);
+    int node = fc_topology_find_node(topology, name);
+    GString *text = g_string_new("[");
+    for (guint i = 0; i < fc_value_count(faults); i++) {
+        g_autofree char *own = fc_value_text(fc_value_item(faults, i));
+        g_string_append_printf(text, "%s, ", own);
+    }
+    g_autoptr(GHashTable) switches = g_hash_table_new(NULL, NULL);
+    for (int nic = 0; nic < MIN(nics, fc_topology_nics_of(topology, node)); nic++) {
+        char *leaf =
+            fc_topology_switch(
+                topology, fc_topology_switch_at(topology, fc_topology_port(topology, node, nic)))
+                ->name;
+        if (g_hash_table_add(switches, leaf))
+            g_string_append_printf(text, "%s{link: ['%s', '%s'], %sspeed: %s%%}", nic ? ", " : "",
+                                   name, leaf, nics == 1 ? "cables: 1, " : "",
+                                   fc_format_exact(100 * share).text);
+    }
+    return g_string_free(g_string_append_c(text, ']'), FALSE);
+}
+
+static void try_rails_and_links(search *self)
+{
+    int nics = self->platform->node.nics;
     if (nics > 1)
-        TRY(self, g_strdup("a rail missing"), "nodes.nics", fc_format_exact(nics - 1).text);
+        TRY(self, EVERY_HOST, NEXT_RATES, g_strdup("a rail missing"), "nodes.nics",
+            fc_format_exact(nics - 1).text);
     if (nics > 3)
-        TRY(self, g_strdup("half of the rails missing"), "nodes.nics",
+        TRY(self, EVERY_HOST, NEXT_RATES, g_strdup("half of the rails missing"), "nodes.nics",
             fc_format_exact(floor(nics / 2.0)).text);
     if (nics > 2)
-        TRY(self, g_strdup("only one rail in use"), "nodes.nics", "1");
-    for (int share = 2; share <= 4; share *= 2) {
-        g_autofree char *rate =
-            g_strconcat(fc_format_exact(link->bandwidth_Bps / share).text, "B/s", NULL);
-        TRY(self, g_strdup_printf("links at %s of their rate", share == 2 ? "half" : "a quarter"),
+        TRY(self, EVERY_HOST, NEXT_RATES, g_strdup("only one rail in use"), "nodes.nics", "1");
+    for (int part = 2; part <= 4; part *= 2) {
+        const char *words = part == 2 ? "half" : "a quarter";
+        g_autofree char *rate = rate_text(self, 1.0 / part),
+                        *cable = slow_cables_text(self, 1, 1.0 / part);
+        TRY(self, EVERY_HOST, NEXT_RATES, g_strdup_printf("links at %s of their rate", words),
             "network.link.bandwidth", rate);
+        TRY(self, ONE_LINK, NEXT_PAIRS, g_strdup_printf("one bad link, at %s of its rate", words),
+            "faults", cable);
     }
-    if (!strcmp(link->transport, "rdma"))
-        TRY(self, g_strdup("TCP instead of RDMA"), "network.transport",
-            strcmp(link->family, "infiniband") != 0 ? "tcp" : "ipoib");
-    if (platform->node.device_buffers && !platform->node.staged)
-        TRY(self, g_strdup("GPUDirect RDMA off"), "nodes.gpudirect", "false",
-            platform->node.pcie ? NULL : "nodes.pcie", "pcie4");
+}
+
+/* Without GPUDirect, the host's memory and its copying threads may leave less than the model's
+ * PCIe. */
+static void try_gpudirect(search *self, double share)
+{
+    const fc_node *node = &self->platform->node;
+    const fc_nccl_debug *debug = self->log->curve->debug;
+    if (!node->device_buffers || node->staged || (debug && debug->has_gpudirect == FC_LOGGED_YES))
+        return;
+    g_autofree char *rate = rate_text(self, share);
+    TRY(self, EVERY_HOST, NEXT_HOST_PATH, g_strdup("GPUDirect RDMA off"), "nodes.gpudirect",
+        "false", "network.link.bandwidth", rate,
+        node->pcie || node->device.pcie ? NULL : "nodes.pcie", "pcie4");
+    if (share < 1)
+        give_any_rate(self, share);
+}
+
+/* These can leave any share of the rate, so they get that of the log, to an eighth of a doubling.
+ */
+static void try_hosts(search *self)
+{
+    const fc_judged *log = self->log;
+    double measured_s = fc_judged_sample(log, log->largest).time_s;
+    fc_ceiling ceiling = fc_ceiling_of(fc_judged_point(log, log->largest), measured_s);
+    if (log->findings[FC_BANDWIDTH].standing != FC_SLOWER || !*ceiling.name.text)
+        return;
+    double share = exp2(round(8 * log2(ceiling.bytes / measured_s / ceiling.rate_Bps)) / 8);
+    g_autofree char *rate = rate_text(self, share),
+                    *cables = slow_cables_text(self, INT_MAX, share);
+    TRY(self, ONE_HOST, NEXT_PAIRS, g_strdup("one slow node"), "faults", cables);
+    give_any_rate(self, share);
+    if (share < LEAST_HOST_PATH_SHARE)
+        return;
+    try_gpudirect(self, share);
+    bool on_device = self->platform->node.device_buffers;
+    TRY(self, EVERY_HOST, on_device ? NEXT_HOST_PATH : "check LnkSta of the NICs in lspci -vv",
+        g_strdup(on_device ? "the host path (narrow PCIe, or ACS on)"
+                           : "the host path (narrow PCIe)"),
+        "network.link.bandwidth", rate);
+    give_any_rate(self, share);
+}
+
+static void try_software(search *self)
+{
+    const fc_platform *platform = self->platform;
+    const fc_nccl_debug *debug = self->log->curve->debug;
+    bool is_nccl = json_object_get(fc_judged_point(self->log, 0)->result, "protocol");
+    if (!strcmp(platform->link->transport, "rdma") && !self->log->curve->below_mpi &&
+        (!debug || debug->uses_sockets != FC_LOGGED_NO))
+        TRY(self, THIS_RUN,
+            is_nccl ? NEXT_DEBUG
+                    : "check which transport the MPI library chose, as UCX_LOG_LEVEL=info shows",
+            g_strdup("TCP instead of RDMA"), "network.transport",
+            strcmp(platform->link->family, "infiniband") != 0 ? "tcp" : "ipoib");
+    if (self->log->findings[FC_BANDWIDTH].standing != FC_SLOWER)
+        try_gpudirect(self, 1);
 }
 
 static void try_algorithms(search *self, const json_t *result)
 {
-    const fc_collective *collective = fc_curve_collective(&self->curve);
-    for (const fc_algorithm *const *row = fc_algorithms; *row && collective && !collective->paired;
-         row++)
+    const fc_collective *collective = fc_curve_collective(self->log->curve);
+    if (!collective || collective->paired || fc_curve_forces_algorithm(self->log->curve))
+        return;
+    for (const fc_algorithm *const *row = fc_algorithms; *row; row++)
         if ((*row)->collective == fc_collective_id_of(collective) &&
             !(*row)->nccl == !json_object_get(result, "protocol"))
-            TRY(self, g_strdup_printf("the algorithm %s", (*row)->name), "algorithm", (*row)->name);
+            TRY(self, THIS_RUN,
+                (*row)->nccl ? "run it again with NCCL_DEBUG=INFO and NCCL_DEBUG_SUBSYS=TUNING, "
+                               "which name the algorithm"
+                             : "force another algorithm in the MPI library, and run it again",
+                g_strdup_printf("the algorithm %s", (*row)->name), "algorithm", (*row)->name);
 }
 
-/* Picks a few samples whose `is_slow` is `wanted`, evenly spaced from the largest size down. */
-static void choose_samples(search *self, const fc_trials *trials, guint first, guint end,
-                           const bool *is_slow, bool wanted)
+static void list_faults(search *self)
 {
-    guint count = 0, most = wanted ? MOST_SLOW : MOST_OTHERS;
-    for (guint i = first; i < end; i++)
-        count += is_slow[i - first] == wanted;
-    guint stride = MAX((count + most - 2) / MAX(most - 1, 1), 2) - (count <= most);
-    for (guint i = end, seen = 0; i-- > first;)
-        if (is_slow[i - first] == wanted && (seen++ % stride == 0 || seen == count)) {
-            g_array_append_val(self->curve.samples, fc_trials_at(trials, i)->sample);
-            *(wanted ? &self->slow_misfit : &self->others_misfit) +=
-                fabs(log1p(fc_trials_error(trials, i)));
-        }
-}
-
-/* The mean error that a change leaves at the slow sizes. At the other sizes, it is charged only for
- * doing worse than the unchanged platform. */
-static double misfit_of(const search *self, const change *one)
-{
-    double slow = 0, others = 0;
-    for (guint i = 0; i < self->curve.samples->len; i++) {
-        if (!fc_point_is_finished(fc_trials_point(&self->trials, one->first + i)))
-            return INFINITY;
-        *(i < self->slow_count ? &slow : &others) +=
-            fabs(log1p(fc_trials_error(&self->trials, one->first + i)));
+    const json_t *result = fc_judged_point(self->log, 0)->result;
+    const fc_node *node = &self->platform->node;
+    const fc_nccl_debug *debug = self->log->curve->debug;
+    int domains = fc_result_domains(result);
+    if (domains > 1) {
+        try_rails_and_links(self);
+        try_software(self);
+        try_hosts(self);
     }
-    return (slow + (one->only_where_slow ? 0 : MAX(others - self->others_misfit, 0))) /
-           self->slow_count;
+    if (fc_json_get_number(result, "ranks") > domains && node->internal &&
+        fc_name_equal(node->internal->family, "nvlink") && node->domain_size == 1)
+        TRY(self, EVERY_HOST,
+            "check the links with nvidia-smi topo -m, and run the test on one node",
+            g_strdup("PCIe instead of NVLink"), "nodes.internal", "pcie4");
+    if (fc_json_get_number(result, "nodes") > domains &&
+        (!debug || debug->has_mnnvl != FC_LOGGED_YES))
+        TRY(self, THIS_RUN, NEXT_DEBUG, g_strdup("no NVLink between the hosts (MNNVL off)"),
+            "nodes.domain_size", "1");
+    try_algorithms(self, result);
 }
 
-static int compare_misfits(const void *left, const void *right)
+/* Whether a size is one of those that a fault has to explain. Bandwidth goes first, if it is slow.
+ */
+static bool is_to_explain(const fc_judged *log, guint index)
 {
-    double a = ((const change *)left)->misfit, b = ((const change *)right)->misfit;
-    return (a > b) - (a < b);
+    const fc_reading *one = &log->readings[index];
+    if (log->findings[FC_BANDWIDTH].standing == FC_SLOWER)
+        return one->is_off && one->aspect == FC_BANDWIDTH &&
+               FC_BANDWIDTH_SPAN * one->bytes >= log->readings[log->largest].bytes;
+    return one->is_off && one->factor > 1;
 }
 
-static void clear_change(void *one)
+/* The largest and the smallest size, the first and the last slow one, and one in the middle. */
+static guint choose_readings(const fc_judged *log, guint *chosen)
 {
-    g_free(((change *)one)->name);
+    guint first_slow = log->count, last_slow = 0, count = 0;
+    for (guint i = 0; i < log->count; i++)
+        if (is_to_explain(log, i)) {
+            first_slow = MIN(first_slow, i);
+            last_slow = i;
+        }
+    const guint wanted[MOST_SIZES] = {log->largest, last_slow,
+                                      log->readings[last_slow].aspect == FC_BANDWIDTH ? last_slow
+                                                                                      : first_slow,
+                                      0, log->count / 2};
+    for (guint i = 0; i < MOST_SIZES; i++) {
+        chosen[count] = wanted[i];
+        guint earlier = 0;
+        while (chosen[earlier] != wanted[i])
+            earlier++;
+        count += earlier == count;
+    }
+    return count;
 }
 
-json_t *fc_causes_find(const fc_inquiry *inquiry, const fc_trials *trials, guint first, guint end,
-                       const bool *is_slow)
+/* The mean error that a fault leaves at the slow sizes, or INFINITY if some size speaks against it.
+ * A library may choose another algorithm for some sizes alone. */
+static double misfit_of(const fc_judged *slow_log, const guint *chosen, guint count,
+                        const double *factors, bool is_algorithm)
 {
-    g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(fc_sample));
-    g_autoptr(GArray) changes = g_array_new(FALSE, FALSE, sizeof(change));
-    g_array_set_clear_func(changes, clear_change);
-    search self = {inquiry, *fc_trials_at(trials, first)->curve, 0, 0, 0, fc_trials_new(), changes};
-    self.curve.samples = samples;
-    choose_samples(&self, trials, first, end, is_slow, true);
-    self.slow_count = samples->len;
-    choose_samples(&self, trials, first, end, is_slow, false);
+    double before = 0, after = 0, slow = 0;
+    for (guint i = 0; i < count; i++) {
+        const fc_reading *one = &slow_log->readings[chosen[i]];
+        if (isnan(factors[i]))
+            return INFINITY;
+        if (is_to_explain(slow_log, chosen[i])) {
+            before += fabs(log(one->factor));
+            after += fabs(log(factors[i]));
+            slow++;
+            continue;
+        }
+        double least = MIN(one->aspect == FC_BANDWIDTH ? TOO_FAST_FOR_FAULT : one->normal.low,
+                           TOO_FAST_FOR_FAULT * one->factor);
+        if ((factors[i] < least && !is_algorithm) ||
+            (one->is_off && factors[i] > one->normal_otherwise.high))
+            return INFINITY;
+    }
+    return after < MIN(EXPLAINS * slow, before / 2) ? after / slow : INFINITY;
+}
 
-    const fc_point *point = fc_trials_point(trials, first);
+static bool has_host(const fc_curve *curve, const char *host)
+{
+    return curve->hosts && g_strv_contains((const char *const *)curve->hosts, host);
+}
+
+/* Logs that name no hosts are taken to be of the same ones. */
+static bool shares_a_host(const fc_curve *one, const fc_curve *other)
+{
+    bool found = !one->hosts || !other->hosts;
+    for (char **host = one->hosts; !found && *host; host++)
+        found = has_host(other, *host);
+    return found;
+}
+
+/* Whether the network was much faster in that log than in the slow one. */
+static bool is_witness(const fc_judged *slow, const fc_judged *other)
+{
+    const fc_finding *own = &other->findings[FC_BANDWIDTH];
+    return other != slow && own->standing != FC_NOT_MEASURED &&
+           shares_a_host(slow->curve, other->curve) &&
+           (own->standing != FC_SLOWER ||
+            own->factor < TOO_FAST_FOR_FAULT * slow->findings[FC_BANDWIDTH].factor);
+}
+
+/* Whether each of the log's hosts has been faster in a run with as many ranks on it. */
+static bool are_hosts_cleared(const search *self)
+{
+    const fc_curve *curve = self->log->curve;
+    bool all = curve->hosts != NULL;
+    for (char **host = curve->hosts; all && *host; host++) {
+        all = false;
+        for (guint i = 0; i < self->inquiry->logs->len && !all; i++) {
+            const fc_judged *other = fc_inquiry_log(self->inquiry, i);
+            all = has_host(other->curve, *host) && fc_curve_nodes(other->curve) > 1 &&
+                  is_witness(self->log, other) &&
+                  (double)fc_curve_ranks(other->curve) / fc_curve_nodes(other->curve) >=
+                      (double)fc_curve_ranks(curve) / fc_curve_nodes(curve);
+        }
+    }
+    return all;
+}
+
+/* Whether most runs of the same test on other hosts are about as slow, which one part cannot cause.
+ */
+static bool is_widespread(const search *self)
+{
+    int slow = 0, others = 0;
+    for (guint i = 0; i < self->inquiry->logs->len; i++) {
+        const fc_judged *other = fc_inquiry_log(self->inquiry, i);
+        if (other->kind != self->log->kind || shares_a_host(self->log->curve, other->curve))
+            continue;
+        others++;
+        slow += other->findings[FC_BANDWIDTH].factor >
+                TOO_FAST_FOR_FAULT * self->log->findings[FC_BANDWIDTH].factor;
+    }
+    return others > 1 && 4 * slow > 3 * others;
+}
+
+/* The fastest witness, inside a node or across the network, of another kind of run than `heard`. */
+static const fc_judged *next_witness(const search *self, const fc_judged *heard, bool is_inside)
+{
+    const fc_judged *best = NULL;
+    for (guint i = 0; i < self->inquiry->logs->len; i++) {
+        const fc_judged *other = fc_inquiry_log(self->inquiry, i);
+        if ((!heard || other->kind != heard->kind) &&
+            other->readings[other->largest].is_wire_bound &&
+            (!best || other->findings[FC_BANDWIDTH].factor < best->findings[FC_BANDWIDTH].factor) &&
+            is_witness(self->log, other) &&
+            (fc_result_domains(fc_judged_point(other, 0)->result) == 1) == is_inside)
+            best = other;
+    }
+    return best;
+}
+
+/* Rules out each fault of every host under which that log could not have been as fast as it was. */
+static void hear(const search *self, const fc_judged *witness)
+{
+    for (guint i = 0; witness && i < self->faults->len; i++) {
+        fault *one = &g_array_index(self->faults, fault, i);
+        if (one->reach != EVERY_HOST || isinf(one->misfit))
+            continue;
+        g_autoptr(GArray) change = g_array_new(FALSE, FALSE, sizeof(fc_change));
+        g_array_append_val(change, g_array_index(self->changes, fc_change, one->change));
+        g_autofree double *factor =
+            fc_inquiry_try(self->inquiry, witness, &witness->largest, 1, change);
+        if (*factor < TOO_FAST_FOR_FAULT * MIN(witness->readings[witness->largest].factor, 1))
+            one->misfit = INFINITY;
+    }
+}
+
+static void hear_witnesses(const search *self)
+{
+    const fc_judged *first = next_witness(self, NULL, false);
+    hear(self, first);
+    hear(self, next_witness(self, first, false));
+    hear(self, next_witness(self, NULL, true));
+}
+
+static int compare_faults(const void *left, const void *right)
+{
+    const fault *a = left, *b = right;
+    if (a->has_any_rate || b->has_any_rate) /* the sort is stable */
+        return a->has_any_rate - b->has_any_rate;
+    return (a->misfit > b->misfit) - (a->misfit < b->misfit);
+}
+
+fc_diagnosis fc_causes_logged(const fc_judged *log)
+{
+    const fc_nccl_debug *debug = log->curve->debug;
+    const json_t *result = fc_judged_point(log, 0)->result;
+    if (!debug || fc_json_get_number(result, "nodes") < 2)
+        return (fc_diagnosis){0};
     g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
-    int nodes = fc_result_domains(point->result);
-    if (nodes > 1)
-        try_network(&self, platform);
-    if (fc_json_get_number(point->result, "ranks") > nodes &&
-        fc_name_equal(platform->node.internal->family, "nvlink") && platform->node.domain_size == 1)
-        TRY(&self, g_strdup("PCIe instead of NVLink"), "nodes.internal", "pcie4");
-    try_algorithms(&self, point->result);
-    if (changes->len)
-        fc_sweep_run(&quiet, self.trials.study, inquiry->options);
-    change *all = (change *)(void *)changes->data;
-    for (guint i = 0; i < changes->len; i++)
-        all[i].misfit = misfit_of(&self, &all[i]);
-    fc_trials_clear(&self.trials);
-    g_array_sort(changes, compare_misfits);
-    double most = MIN(EXPLAINS, self.slow_misfit / self.slow_count / 2);
-    json_t *names = json_array();
-    for (guint i = 0; i < changes->len && all[0].misfit < most &&
-                      all[i].misfit < all[0].misfit + TELLS_APART * most;
-         i++)
-        json_array_append_new(names, json_string(all[i].name));
-    return names;
+    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, fc_judged_point(log, 0)->platform);
+    if (debug->has_mnnvl == FC_LOGGED_NO && json_object_get(result, "domains"))
+        return (fc_diagnosis){
+            json_pack("[s]", "no NVLink between the hosts (MNNVL off)"),
+            "it had no NVLink between the hosts",
+            "check that the IMEX service runs on each host, and that NCCL_MNNVL_ENABLE is not 0"};
+    if (fc_result_domains(result) == 1)
+        return (fc_diagnosis){0};
+    if (debug->uses_sockets == FC_LOGGED_YES && !platform->link->over_sockets)
+        return (fc_diagnosis){json_pack("[s]", "TCP instead of RDMA"),
+                              "it ran over sockets, and not RDMA",
+                              "find out why NCCL fell back to sockets: check NCCL_IB_DISABLE, "
+                              "NCCL_IB_HCA and that the job sees /dev/infiniband"};
+    if (debug->has_gpudirect == FC_LOGGED_NO && !platform->node.staged &&
+        !platform->link->over_sockets)
+        return (fc_diagnosis){
+            json_pack("[s]", "GPUDirect RDMA off"), "GPUDirect RDMA was off",
+            "check that nvidia-peermem is loaded or DMA-BUF works, and check NCCL_NET_GDR_LEVEL"};
+    return (fc_diagnosis){0};
+}
+
+fc_diagnosis fc_causes_find(const fc_inquiry *inquiry, const fc_judged *log)
+{
+    fc_diagnosis causes = fc_causes_logged(log);
+    if (causes.names)
+        return causes;
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, fc_judged_point(log, 0)->platform);
+    g_autoptr(GArray) changes = fc_changes_new(), faults = g_array_new(FALSE, FALSE, sizeof(fault));
+    search self = {inquiry, log, platform, changes, faults};
+    list_faults(&self);
+    guint chosen[MOST_SIZES], count = choose_readings(log, chosen);
+    g_autofree double *factors = fc_inquiry_try(inquiry, log, chosen, count, changes);
+    fault *all = (fault *)(void *)faults->data;
+    bool are_cleared = are_hosts_cleared(&self), is_everywhere = is_widespread(&self);
+    for (guint i = 0; i < faults->len; i++)
+        if (all[i].reach == ONE_HOST ? !are_cleared && !is_everywhere
+                                     : all[i].reach != ONE_LINK || !is_everywhere)
+            all[i].misfit =
+                misfit_of(log, chosen, count, &factors[(size_t)i * count],
+                          fc_value_get(g_array_index(changes, fc_change, i).settings, "algorithm"));
+    hear_witnesses(&self);
+    g_array_sort(faults, compare_faults);
+    causes.names = json_array();
+    for (guint i = 0; i < faults->len; i++) {
+        if (isinf(all[i].misfit) ||
+            (!all[i].has_any_rate && all[i].misfit > all[0].misfit + TELLS_APART))
+            continue;
+        json_array_append_new(causes.names,
+                              json_string(g_array_index(changes, fc_change, all[i].change).name));
+        causes.next = causes.next ? causes.next : all[i].next;
+    }
+    return causes;
 }

@@ -1,15 +1,18 @@
-/* Looks for the single change to a platform that would explain why a log is slow. */
+/* Looks for the single faults that would explain why a log is slow. */
 #pragma once
 
-#include "sim/study/sweep.h"
-#include "validate/diagnose/trial.h"
+#include "validate/diagnose/inquiry.h"
 
 typedef struct {
-    const fc_value *platform, *settings; /* those that the trials were made with */
-    const fc_sweep_options *options;
-} fc_inquiry;
+    json_t *names;      /* the closest fit first; perhaps none */
+    const char *logged; /* what the log itself says of the one cause; else NULL */
+    const char
+        *next; /* the measurement that would tell them apart or confirm the one; may be NULL */
+} fc_diagnosis;
 
-/* The names of the changes that explain the slow trials about equally well, the best first; perhaps
- * none. `is_slow` has a flag for each trial from `first` to before `end`. */
-json_t *fc_causes_find(const fc_inquiry *inquiry, const fc_trials *trials, guint first, guint end,
-                       const bool *is_slow);
+/* The caller unrefs the names. */
+fc_diagnosis fc_causes_find(const fc_inquiry *inquiry, const fc_judged *log);
+
+/* The same, but only from what NCCL's debug lines state and the platform has otherwise. Without
+ * such a line the names are NULL. */
+fc_diagnosis fc_causes_logged(const fc_judged *log);

@@ -1,5 +1,5 @@
 /* The ceiling is the physical limit on a transfer's rate: that of a node's NICs or, on one node, of
- * a GPU's link. It comes from the link's preset, so calibration cannot lower it. */
+ * a GPU's link. Calibration cannot lower it. */
 #pragma once
 
 #include "validate/diagnose/trial.h"
@@ -11,8 +11,11 @@ typedef struct {
     bool is_internal;
 } fc_ceiling;
 
-/* The ceiling on a finished point. */
-fc_ceiling fc_ceiling_of(const fc_point *point);
+/* The ceiling on a finished point, for a run of it that took that long. */
+fc_ceiling fc_ceiling_of(const fc_point *point, double measured_s);
+
+/* The same, where the caller knows whether the link's bandwidth has been fitted. */
+fc_ceiling fc_ceiling_of_link(const fc_point *point, double measured_s, bool is_fitted);
 
 /* A link as its preset has it, with the transport that goes with it. NULL after an error. */
 fc_link *fc_ceiling_preset(fc_diagnostics *diagnostics, const char *name);

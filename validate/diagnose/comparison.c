@@ -2,6 +2,7 @@
 #include "validate/diagnose/comparison.h"
 
 #include "models/workload/replay/trace.h"
+#include "validate/diagnose/overview.h"
 #include "validate/diagnose/summary.h"
 #include "validate/diagnose/verdict.h"
 
@@ -87,6 +88,8 @@ static json_t *describe_point(const fc_trials *trials, guint index, bool fitted,
                                             fc_json_text(trial->curve->log), "curve",
                                             (json_int_t)curve_index, "fitted", fitted));
     describe_range(trial, result, point);
+    if (!trial->curve->workload)
+        json_object_set_new(point, "log_bytes", fc_json_count((double)trial->sample.bytes));
     json_object_set(point, "atoms", json_object_get(result, "atoms"));
     if (trial->curve->recorded)
         describe_trace(trial, result, point);
@@ -105,57 +108,80 @@ static void drop_unfinished(fc_trials *trials)
     g_array_set_size(trials->trials, kept);
 }
 
-/* A verdict that was interrupted has not tried every cause, so it is left out. */
-static void judge(const fc_inquiry *inquiry, const fc_trials *trials, guint first, guint end,
-                  json_t *curve)
+/* Gives each benchmark's curve its verdict. One that was interrupted has not tried every cause, so
+ * it is left out. */
+static void judge(fc_diagnostics *diagnostics, const fc_machine *machine,
+                  const fc_sweep_options *options, const fc_trials *trials, const json_t *document)
 {
-    g_autoptr(json_t) verdict =
-        fc_sweep_goes_on(inquiry->options) ? fc_verdict(inquiry, trials, first, end) : NULL;
-    if (fc_sweep_goes_on(inquiry->options))
-        json_object_update(curve, verdict);
+    const json_t *points = json_object_get(document, "points");
+    g_autoptr(fc_value) spreads = fc_spreads_load(diagnostics);
+    g_auto(fc_inquiry) inquiry = fc_inquiry_new(machine, options);
+    for (guint first = 0; first < trials->trials->len;
+         first = fc_trials_end_of_curve(trials, first)) {
+        const json_t *point = json_array_get(points, first);
+        if (!fc_trials_at(trials, first)->curve->workload && fc_json_get_number(point, "ranks") > 1)
+            fc_inquiry_add(&inquiry, trials, first, points, spreads);
+    }
+    for (guint i = 0; i < inquiry.logs->len && fc_sweep_goes_on(options); i++) {
+        const fc_judged *log = fc_inquiry_log(&inquiry, i);
+        g_autoptr(json_t) verdict = fc_verdict(&inquiry, log);
+        size_t curve = (size_t)fc_json_get_number(json_array_get(points, log->first), "curve");
+        if (fc_sweep_goes_on(options))
+            json_object_update(json_array_get(json_object_get(document, "curves"), curve), verdict);
+    }
+}
+
+/* Appends the fc_curve of each of the document's curves to `sources`. */
+static json_t *describe_trials(fc_diagnostics *diagnostics, const fc_trials *trials,
+                               GPtrArray *sources)
+{
+    g_autoptr(json_t) points = json_array();
+    g_autoptr(json_t) curves = json_array();
+    for (guint first = 0, end = 0; first < trials->trials->len && fc_is_ok(diagnostics);
+         first = end) {
+        end = fc_trials_end_of_curve(trials, first);
+        bool fitted = true;
+        for (guint i = first; i < end; i++) {
+            bool own = is_fitted(diagnostics, fc_trials_at(trials, i),
+                                 fc_trials_point(trials, i)->platform);
+            json_array_append_new(points, describe_point(trials, i, own, json_array_size(curves)));
+            fitted &= own;
+        }
+        json_t *curve = fc_summary_of_log(trials, first, end);
+        json_object_set_new(curve, "fitted", json_boolean(fitted));
+        json_array_append_new(curves, curve);
+        g_ptr_array_add(sources, (void *)fc_trials_at(trials, first)->curve);
+    }
+    return json_pack("{sisOsOso}", "version", 1, "points", points, "curves", curves, "summary",
+                     fc_summary_of_points(points));
 }
 
 json_t *fc_comparison_run(fc_diagnostics *diagnostics, const fc_logs *logs,
-                          const fc_value *settings, const fc_sweep_options *options, bool judges)
+                          const fc_machine *machine, const fc_sweep_options *options, bool judges)
 {
     g_auto(fc_trials) trials = fc_trials_new();
-    for (guint i = 0; i < logs->curves->len && fc_is_ok(diagnostics); i++) {
+    for (guint i = 0; i < logs->curves->len; i++)
         fc_read_choice(diagnostics, ((const fc_curve *)logs->curves->pdata[i])->metadata, "use",
                        "test fit", 0);
-        fc_trials_add(diagnostics, &trials, logs->curves->pdata[i], logs->platform, settings, 0);
-    }
+    fc_trials_add_all(diagnostics, &trials, logs->curves, machine->platform, machine->settings);
     /* The points that finished are still compared, so the sweep's error is held back until then. */
     g_auto(fc_diagnostics) failure = {0};
-    if (fc_is_ok(diagnostics)) {
+    if (fc_is_ok(diagnostics) && trials.study->len) {
         fc_sweep_run(diagnostics, trials.study, options);
         fc_diagnostics_take_error(&failure, diagnostics);
     }
     guint wanted = trials.trials->len;
     drop_unfinished(&trials);
-    fc_inquiry inquiry = {logs->platform, settings, options};
-    g_autoptr(json_t) points = json_array();
-    g_autoptr(json_t) curves = json_array();
-    for (guint first = 0, end = 0; first < trials.trials->len && fc_is_ok(diagnostics);
-         first = end) {
-        end = fc_trials_end_of_curve(&trials, first);
-        bool fitted = true;
-        for (guint i = first; i < end; i++) {
-            bool own = is_fitted(diagnostics, fc_trials_at(&trials, i),
-                                 fc_trials_point(&trials, i)->platform);
-            json_array_append_new(points, describe_point(&trials, i, own, json_array_size(curves)));
-            fitted &= own;
-        }
-        json_t *curve = fc_summary_of_log(&trials, first, end);
-        json_object_set_new(curve, "fitted", json_boolean(fitted));
-        if (judges && trials.trials->len == wanted &&
-            !fc_trials_at(&trials, first)->curve->workload)
-            judge(&inquiry, &trials, first, end, curve);
-        json_array_append_new(curves, curve);
-    }
-    bool has_results = fc_is_ok(diagnostics) && (fc_is_ok(&failure) || json_array_size(points) > 0);
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    g_autoptr(json_t) document = describe_trials(diagnostics, &trials, sources);
+    if (judges && trials.trials->len == wanted && fc_is_ok(diagnostics))
+        judge(diagnostics, machine, options, &trials, document);
+    bool has_results = fc_is_ok(diagnostics) && (fc_is_ok(&failure) || trials.trials->len > 0);
     fc_diagnostics_take_error(diagnostics, &failure);
     if (!has_results)
         return NULL;
-    return json_pack("{sisOsOso}", "version", 1, "points", points, "curves", curves, "summary",
-                     fc_summary_of_points(points));
+    fc_overview_add(logs, machine, sources, document);
+    if (machine->assumptions)
+        json_object_set_new(document, "assumptions", fc_json_text(machine->assumptions));
+    return g_steal_pointer(&document);
 }

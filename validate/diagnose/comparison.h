@@ -2,11 +2,10 @@
 #pragma once
 
 #include "sim/study/sweep.h"
-#include "validate/readers/logs.h"
+#include "validate/diagnose/machine.h"
 
-/* Returns {"version", "points", "curves", "summary"}, or NULL after an error. If an error only kept
- * some points from finishing, the others are still returned. `settings` are laid over each curve's
- * scenario, and name the platform unless a manifest does. With `judges`, each curve has a verdict.
- */
+/* Returns the document that docs/validation.md describes, or NULL after an error. If an error only
+ * kept some points from finishing, the others are still returned. With `judges`, each curve has a
+ * verdict. */
 json_t *fc_comparison_run(fc_diagnostics *diagnostics, const fc_logs *logs,
-                          const fc_value *settings, const fc_sweep_options *options, bool judges);
+                          const fc_machine *machine, const fc_sweep_options *options, bool judges);

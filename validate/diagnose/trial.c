@@ -74,10 +74,30 @@ int fc_curve_nodes(const fc_curve *curve)
     nodes = nodes ? nodes : curve->usual_nodes;
     if (nodes && ranks && curve->world_ranks > ranks)
         return fc_divide_up(ranks, fc_divide_up(curve->world_ranks, nodes));
-    if (nodes || !collective)
-        return nodes;
+    /* A ping-pong beside a job's collectives ran on two of its nodes, and IMB's inside the first.
+     */
+    if (nodes || !collective || curve->world_ranks > ranks)
+        return curve->ranks_are_sure && ranks ? MIN(nodes, ranks) : nodes;
     return collective->paired || (fc_collective_id_of(collective) == FC_SENDRECV && ranks == 2) ? 2
                                                                                                 : 0;
+}
+
+const char *fc_curve_kind(const fc_curve *curve)
+{
+    static const char *const keys[] = {"algorithm", "protocol", "buffers",
+                                       "window",    "group",    "schedule"};
+    const char *library = fc_curve_metadata(curve, "library");
+    g_autoptr(GString) kind = g_string_new(fc_curve_label(curve));
+    /* A host with another release of the library still has to keep up. */
+    g_string_append_printf(kind, " %d %d %d %d %d", fc_curve_nodes(curve), fc_curve_ranks(curve),
+                           curve->below_mpi, curve->sizes_are_totals,
+                           library && strcasestr(library, "ccl"));
+    g_string_append_printf(kind, " %s", curve->device ? curve->device : "");
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        g_string_append_printf(kind, "|%s",
+                               fc_curve_metadata(curve, keys[i]) ? fc_curve_metadata(curve, keys[i])
+                                                                 : "");
+    return g_intern_string(kind->str);
 }
 
 static void set_ranks_and_nodes(fc_diagnostics *diagnostics, const fc_curve *curve,
@@ -190,6 +210,10 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
     copy_metadata(curve, (const char *const[]){"buffers", "library", "method", "iterations", NULL},
                   &scenario);
     set_ranks_and_nodes(diagnostics, curve, &scenario);
+    if (curve->placement) {
+        fc_value_set(&scenario, "node_count", NULL);
+        fc_value_set(&scenario, "placement", curve->placement);
+    }
     if (curve->below_mpi) {
         fc_settings_add(&all_settings, "network.link.protocol", "eager");
         fc_settings_add(&all_settings, "typical", "none");
@@ -220,6 +244,53 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
         else
             fc_warn(diagnostics, curve->at,
                     "skipped the overheads above the eager limit, which include waiting");
+    }
+}
+
+char *fc_curve_describe_run(const fc_curve *curve)
+{
+    g_autoptr(fc_value) run = fc_value_merge(curve->metadata, curve->variables);
+    fc_value_set(&run, "hosts", NULL);
+    g_autofree char *text = fc_value_text(run);
+    return g_strdup_printf("%s %d %d %d %d", text, fc_curve_nodes(curve), fc_curve_ranks(curve),
+                           curve->below_mpi, curve->sizes_are_totals);
+}
+
+/* All that the simulations of a benchmark's curve depend on. The caller frees it. */
+static char *describe_simulations(const fc_curve *curve)
+{
+    g_autofree char *run = fc_curve_describe_run(curve);
+    GString *text = g_string_new(run);
+    const fc_value *hosts = fc_value_get(curve->placement, "hosts");
+    g_string_append_printf(text, " %s", hosts ? hosts->text : "");
+    for (guint i = 0; i < curve->samples->len; i++)
+        g_string_append_printf(text, " %" G_GUINT64_FORMAT, fc_curve_sample(curve, i).bytes);
+    return g_string_free(text, FALSE);
+}
+
+void fc_trials_add_all(fc_diagnostics *diagnostics, fc_trials *self, const GPtrArray *curves,
+                       const fc_value *platform, const fc_value *settings)
+{
+    g_autoptr(GHashTable) first_trials =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < curves->len && fc_is_ok(diagnostics); i++) {
+        const fc_curve *curve = curves->pdata[i];
+        bool can_share = !curve->workload && !fc_curve_is_overhead(curve) &&
+                         !fc_curve_metadata(curve, "schedule");
+        g_autofree char *key = can_share ? describe_simulations(curve) : NULL;
+        void *first = NULL;
+        if (!key || !g_hash_table_lookup_extended(first_trials, key, NULL, &first)) {
+            if (key)
+                g_hash_table_insert(first_trials, g_steal_pointer(&key),
+                                    GUINT_TO_POINTER(self->trials->len));
+            fc_trials_add(diagnostics, self, curve, platform, settings, 0);
+            continue;
+        }
+        for (guint j = 0; j < curve->samples->len; j++) {
+            const fc_trial *twin = fc_trials_at(self, GPOINTER_TO_UINT(first) + j);
+            fc_trial trial = {curve, fc_curve_sample(curve, j), twin->point, twin->key};
+            g_array_append_val(self->trials, trial);
+        }
     }
 }
 

@@ -29,6 +29,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_trials, fc_trials_clear)
 void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *trials, const fc_curve *curve,
                    const fc_value *platform, const fc_value *settings, double spacing);
 
+/* Adds the trials of all the `curves`, without thinning. Curves that differ only in their times
+ * share their points. */
+void fc_trials_add_all(fc_diagnostics *diagnostics, fc_trials *trials, const GPtrArray *curves,
+                       const fc_value *platform, const fc_value *settings);
+
 static inline const fc_trial *fc_trials_at(const fc_trials *trials, guint index)
 {
     return &g_array_index(trials->trials, fc_trial, index);
@@ -63,6 +68,13 @@ bool fc_curve_is_overhead(const fc_curve *curve);
 
 /* Whether the benchmark named its algorithm, and did not leave it to the library. */
 bool fc_curve_forces_algorithm(const fc_curve *curve);
+
+/* An interned text that is the same for curves that ran the same test in the same way, whatever
+ * their hosts and sizes. */
+const char *fc_curve_kind(const fc_curve *curve);
+
+/* A text with all that was set for its run, but for its hosts and sizes. The caller frees it. */
+char *fc_curve_describe_run(const fc_curve *curve);
 
 /* The nodes that it ran on, as far as its metadata says; otherwise 0. */
 int fc_curve_nodes(const fc_curve *curve);

@@ -1,8 +1,7 @@
 /* Says whether a log is what its platform should give. */
 #pragma once
 
-#include "validate/diagnose/causes.h"
+#include "validate/diagnose/inquiry.h"
 
-/* For the finished trials of one curve, from `first` to before `end`: "verdict" and its "text", and
- * where they apply "sizes", "factor", "ceiling" and "causes". */
-json_t *fc_verdict(const fc_inquiry *inquiry, const fc_trials *trials, guint first, guint end);
+/* The keys that a verdict adds to a curve; docs/validation.md lists them. */
+json_t *fc_verdict(const fc_inquiry *inquiry, const fc_judged *log);

@@ -5,7 +5,8 @@
 #include "validate/readers/sheet.h"
 
 #define METADATA                                                                                   \
-    "collective algorithm library nodes ranks method buffers window iterations datatype schedule"
+    "collective algorithm library nodes ranks hosts method buffers window iterations datatype "    \
+    "schedule"
 
 static const char *const figures[] = {"bytes", "time_us"};
 

@@ -8,6 +8,8 @@ static void free_curve(void *memory)
     fc_curve *curve = memory;
     g_free(curve->log);
     g_free(curve->device);
+    g_strfreev(curve->hosts);
+    fc_value_unref(curve->placement);
     g_free(curve->process);
     fc_nccl_debug_unref(curve->debug);
     fc_value_unref(curve->variables);

@@ -23,11 +23,18 @@ typedef struct {
     fc_label digest; /* of all the log's samples, before `sizes` selects among them */
 
     /* What was run, such as the collective and the number of ranks. It comes from the log, a
-     * manifest or flags, and has the keys of the metadata table in logs.c. */
+     * manifest or flags, and has the keys of the table in metadata.c. */
     fc_value *metadata;
-    char *device;          /* the GPU, as the log names it; may be NULL */
-    int usual_nodes;       /* the nodes unless the metadata gives them; 0 when unknown */
-    int world_ranks;       /* all that were launched, if some of them only waited; otherwise 0 */
+    char *device;             /* the GPU, as the log names it; may be NULL */
+    GStrv hosts;              /* one for each node, in the order of the ranks; NULL when unknown */
+    bool hosts_are_from_name; /* of the file, since the log itself names none */
+    const char *failure;      /* a literal that continues "the run"; NULL unless it failed */
+    bool ran_alone;           /* that failure is that its processes did not communicate */
+    bool ranks_are_sure;      /* the benchmark or the log's own figures fix them, so no flag can */
+    bool doubts_ranks;   /* those figures rule out the listed ranks, but do not say how many ran */
+    unsigned given_keys; /* a bit for each of the collective, nodes and ranks that the user added */
+    int usual_nodes;     /* the nodes unless the metadata gives them; 0 when unknown */
+    int world_ranks;     /* all that were launched, if some of them only waited; otherwise 0 */
     bool assumes_one_pair; /* two ranks ran it, unless the metadata gives the ranks */
     bool sizes_are_totals; /* a size counts the blocks of all the ranks together */
     bool below_mpi;        /* the benchmark drove the network itself, so it had no rendezvous */
@@ -36,6 +43,8 @@ typedef struct {
     char *process;        /* "host:pid" of rank 0, by which its debug file is found */
     fc_nccl_debug *debug; /* what NCCL said of the run */
     fc_value *variables;  /* NCCL's variables that it ran under, as settings of the platform */
+
+    fc_value *placement; /* on the platform's nodes, as in a scenario; NULL for the default */
 
     /* These are NULL for a benchmark, and describe the run of an application. */
     fc_value *workload;

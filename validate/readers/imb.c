@@ -44,7 +44,7 @@ typedef struct {
     const benchmark *benchmark;
     double release, ranks;
     int columns, figure_column; /* 0 until the names are read */
-    bool has_sizes;
+    bool has_sizes, is_on_device;
 } imb_log;
 
 static bool recognise(const char *text)
@@ -67,7 +67,7 @@ static void read_heading(imb_log *self, const char *line)
                      one->loops || self->release < FIRST_WITH_BARRIERS ? "loop" : "imb");
         fc_log_set(log, "algorithm", one->algorithm);
         fc_log_set(log, "library", "mpi");
-        fc_log_set(log, "buffers", "host");
+        fc_log_set(log, "buffers", self->is_on_device ? "device" : "host");
         fc_log_set(log, "datatype", one->reduces || !strcmp(one->name, "Barrier") ? NULL : "byte");
         log->curve->sizes_are_totals =
             !strcmp(one->name, "Reduce_scatter") && self->release < FIRST_WITH_BLOCK_SIZES;
@@ -87,6 +87,7 @@ static void read_ranks(imb_log *self, const char *line)
         self->ranks = alone ? g_ascii_strtod(alone[1], NULL)
                             : g_ascii_strtod(groups[1], NULL) * g_ascii_strtod(groups[2], NULL);
         fc_log_set_number(log, "ranks", self->ranks);
+        log->curve->ranks_are_sure = true;
     }
     if (groups)
         fc_log_set(log, "group", groups[2]);
@@ -117,7 +118,8 @@ static void read_row(imb_log *self, const char *line)
         return;
     if (strstr(line, "time-out") || strstr(line, "out-of-mem") || strstr(line, "int-overflow"))
         fc_log_skip(log, "that IMB gave up for want of time or memory");
-    else if (row.count != self->columns || row.word_count != row.count || !self->figure_column)
+    else if (row.count != self->columns || row.word_count != row.count || !self->figure_column ||
+             fc_log_cuts_row(log, &row))
         fc_log_skip(log, FC_BROKEN_ROW);
     else if (self->has_sizes && bytes == 0 && !self->benchmark->loops)
         fc_log_skip(log, "of size 0, for which a collective sends nothing");
@@ -130,8 +132,19 @@ static void read_row(imb_log *self, const char *line)
 static void read_release(imb_log *self, const char *line)
 {
     g_auto(GStrv) release = fc_log_match("MPI Benchmarks? +(?:Suite +)?V?(\\d+)", line);
-    if (release)
-        self->release = g_ascii_strtod(release[1], NULL);
+    if (!release)
+        return;
+    self->release = g_ascii_strtod(release[1], NULL);
+    self->is_on_device = strcasestr(line, "(GPU)");
+}
+
+/* The log repeats its command. The GPU build's buffers are on the device unless that says
+ * otherwise. */
+static void read_command(imb_log *self, const char *line)
+{
+    g_auto(GStrv) memory = fc_log_match("-mem_alloc_type +(\\w+)", line);
+    self->is_on_device = memory ? fc_name_index(memory[1], "host cpu") < 0
+                                : self->is_on_device || strstr(line, "IMB-MPI1-GPU");
 }
 
 static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves)
@@ -142,6 +155,8 @@ static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, 
             read_heading(&self, line);
         else if (strcasestr(line, "MPI Benchmark"))
             read_release(&self, line);
+        else if (strstr(line, "IMB-MPI1") || strstr(line, "-mem_alloc_type"))
+            read_command(&self, line);
         else if (self.log.curve && strcasestr(line, "#repetitions"))
             read_columns(&self, line);
         else if (self.log.curve && *line == '#' && strcasestr(line, "process"))

@@ -20,7 +20,7 @@ fc_log fc_log_open(fc_diagnostics *diagnostics, const char *path, char *text, GP
                     .at = {g_intern_string(path), 0, 1},
                     .cursor = text,
                     .skips = g_array_new(FALSE, FALSE, sizeof(skip)),
-                    .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+                    .listed = fc_rank_list_new()};
 }
 
 void fc_log_close(fc_log *log)
@@ -31,28 +31,50 @@ void fc_log_close(fc_log *log)
                 one->rows == 1 ? "" : "s", one->why);
     }
     g_array_unref(log->skips);
-    g_hash_table_unref(log->hosts);
+    fc_rank_list_clear(&log->listed);
+}
+
+static char *replace(const char *text, const char *pattern, const char *replacement)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    char *changed = g_regex_replace(regex, text, -1, 0, replacement, 0, NULL);
+    return changed ? changed : g_strdup(text);
+}
+
+/* Markdown takes a # at the start of a line for a heading's, and hides it. */
+static char *restore_remarks(const char *text)
+{
+    g_autofree char *remarks = replace(
+        text,
+        "^[ \\t]*(?=nThread \\d|Rank +\\d+ +(Group|Pid|on) |size +count |bytes +N +type "
+        "|Collective test |nccl-tests version|Blocking Enabled|Out of bounds val" /* nccl-tests */
+        "|OSU [A-Z]|Size  +[A-Z]|Datatype: MPI|Send Buffer on |\\[ pairs: |Using [NR]CCL"  /* OSU */
+        "|Benchmarking [A-Z][\\w-]+ *$|#?processes = |\\( *\\d+ (additional|groups of) )", /* IMB */
+        "# ");
+    g_autofree char *counts = replace(remarks, "^# (?=processes = )", "# #");
+    return replace(counts, "^[ \\t]*bytes +#?(?=repetitions|iterations)", "#bytes #");
 }
 
 char *fc_log_unmark(const char *text)
 {
-    g_autoptr(GRegex) marks = g_regex_new(
+    g_autofree char *plain = replace(
+        text,
         "\\e\\[[\\d;]{0,20}m"                            /* colours */
         "|\\[[^][\\n]{0,80},\\d+\\]<std(out|err)>:"      /* mpirun --tag-output, also inside rows */
         "|^ *\\d+: "                                     /* srun -l */
         "|^\\[(\\d+|pod/[^]\\n]+)\\] "                   /* mpiexec -l, kubectl logs --prefix */
         "|^\\[?\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?\\]? " /* time stamps */
         "|^[a-z][\\w.-]*\\d: (?=#| +\\d)",               /* pdsh and clush */
-        G_REGEX_MULTILINE | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    char *plain = g_regex_replace_literal(marks, text, -1, 0, " ", 0, NULL);
-    return plain ? plain : g_strdup(text);
+        " ");
+    return restore_remarks(plain);
 }
 
 static bool starts_benchmark(const char *line)
 {
-    static const char *const titles[] = {"# OSU ",       "# Benchmarking ", "# nThread ",
-                                         "Netgauge v",   "# size n PRTT",   " BW Test",
-                                         " Latency Test"};
+    static const char *const titles[] = {"# OSU ",        "# Benchmarking ", "# nThread ",
+                                         "Netgauge v",    "# size n PRTT",   " BW Test",
+                                         " Latency Test", "#iterations",     " algbw "};
     for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
         if (strstr(line, titles[i]))
             return true;
@@ -88,6 +110,7 @@ GStrv fc_log_match(const char *pattern, const char *line)
 void fc_log_begin(fc_log *log, const char *collective, const char *method)
 {
     log->curve = fc_curve_add(log->curves, log->at);
+    log->decimals = 0;
     fc_log_set(log, "collective", collective);
     fc_log_set(log, "method", method);
 }
@@ -103,22 +126,23 @@ void fc_log_set_number(const fc_log *log, const char *key, double number)
     fc_log_set(log, key, fc_format_exact(number).text);
 }
 
-void fc_log_name_host(fc_log *log, int rank, const char *host)
+void fc_log_set_ranks(const fc_log *log, int ranks)
 {
-    if (rank == 0) {
-        g_hash_table_remove_all(log->hosts);
-        log->ranks = 0;
-    }
-    g_hash_table_add(log->hosts, g_strdup(host));
-    log->ranks++;
+    if (ranks == 0)
+        return;
+    fc_log_set_number(log, "ranks", ranks);
+    if (log->listed.ranks == 0)
+        return;
+    int nodes = fc_rank_list_nodes(&log->listed, ranks);
+    fc_log_set_number(log, "nodes", nodes);
+    g_strfreev(log->curve->hosts);
+    log->curve->hosts = fc_rank_list_hosts(&log->listed, nodes);
 }
 
-void fc_log_set_hosts(const fc_log *log)
+void fc_log_check_rows(const fc_log *log)
 {
-    if (log->ranks == 0)
-        return;
-    fc_log_set_number(log, "ranks", log->ranks);
-    fc_log_set_number(log, "nodes", g_hash_table_size(log->hosts));
+    if (log->curve && log->curve->samples->len == 0 && log->skips->len == 0)
+        log->curve->failure = FC_NO_ROWS;
 }
 
 void fc_log_skip(fc_log *log, const char *why)
@@ -152,4 +176,13 @@ fc_row fc_row_read(const char *line)
 void fc_row_clear(fc_row *row)
 {
     g_strfreev(row->words);
+}
+
+bool fc_log_cuts_row(fc_log *log, const fc_row *row)
+{
+    const char *point = row->count ? strchr(row->words[row->count - 1], '.') : NULL;
+    int decimals = point ? (int)strlen(point + 1) : 0, before = log->decimals;
+    log->decimals = decimals;
+    bool is_last = !log->cursor || !log->cursor[strspn(log->cursor, " \t\n")];
+    return is_last && before >= 2 && decimals < before && row->count == row->word_count;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "validate/readers/curve.h"
+#include "validate/readers/rank_list.h"
 
 typedef struct {
     fc_diagnostics *diagnostics;
@@ -11,8 +12,8 @@ typedef struct {
     fc_curve *curve; /* NULL outside a test that can be read */
     char *cursor;
     GArray *skips;
-    GHashTable *hosts;
-    int ranks; /* how many the log has listed with their hosts */
+    fc_rank_list listed;
+    int decimals; /* of the last figure in the row before */
 } fc_log;
 
 fc_log fc_log_open(fc_diagnostics *diagnostics, const char *path, char *text, GPtrArray *curves);
@@ -20,10 +21,12 @@ fc_log fc_log_open(fc_diagnostics *diagnostics, const char *path, char *text, GP
 /* Warns of what was skipped, once for each reason. */
 void fc_log_close(fc_log *log);
 
-/* The text without what launchers, terminals and CI systems add to lines. The caller frees it. */
+/* The text without what launchers, terminals and CI systems add to lines, and with the # marks that
+ * a web page has taken from its remarks. The caller frees it. */
 char *fc_log_unmark(const char *text);
 
-/* The next line that is not empty, or NULL. The title of any benchmark ends the curve. */
+/* The next line that is not empty, or NULL. The title of any benchmark ends the curve, and so do
+ * the names of perftest's and nccl-tests' columns. */
 char *fc_log_line(fc_log *log);
 
 /* Matches a regular expression in any letter case. Item i of the result is capture group i. NULL if
@@ -37,11 +40,12 @@ void fc_log_begin(fc_log *log, const char *collective, const char *method);
 void fc_log_set(const fc_log *log, const char *key, const char *text);
 void fc_log_set_number(const fc_log *log, const char *key, double number);
 
-/* Notes the next rank's host. Rank 0 starts a new list. */
-void fc_log_name_host(fc_log *log, int rank, const char *host);
+/* Gives the curve this many ranks, and the nodes and hosts that the rank list shows, if there is
+ * one. */
+void fc_log_set_ranks(const fc_log *log, int ranks);
 
-/* Gives the curve the ranks and nodes that were named, if any. */
-void fc_log_set_hosts(const fc_log *log);
+/* Call it where a test ends. If the test has no rows, not even skipped ones, it has failed. */
+void fc_log_check_rows(const fc_log *log);
 
 /* `why` continues "skipped 3 rows", and is a literal: a log's own text may hold secrets. */
 void fc_log_skip(fc_log *log, const char *why);
@@ -62,6 +66,10 @@ fc_row fc_row_read(const char *line);
 void fc_row_clear(fc_row *row);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_row, fc_row_clear)
 
+/* Whether the text ends within this row's last figure, which then has lost its decimals. */
+bool fc_log_cuts_row(fc_log *log, const fc_row *row);
+
+#define FC_NO_ROWS "ended before its first row"
 #define FC_BROKEN_ROW "cut short or mixed with other output"
 
 /* The `window` that approximates a stream whose sender never waits. */

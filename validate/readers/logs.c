@@ -6,12 +6,11 @@
 
 #include "base/catalogue.h"
 #include "base/limits.h"
-#include "base/names.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "models/collective/collective.h"
 #include "models/workload/replay/trace.h"
 #include "validate/readers/lines.h"
+#include "validate/readers/metadata.h"
 #include "validate/readers/nccl_debug.h"
 
 #define FORMATS(ROW)                                                                               \
@@ -30,46 +29,11 @@
 FORMATS(DECLARE)
 static const fc_log_format *const formats[] = {FORMATS(ADDRESS)};
 
-static const fc_key metadata_rows[] = {
-    {"collective", FC_KEY_TEXT, .meaning = "What was measured"},
-    {"nodes", FC_KEY_INT, .least = 1, .most = FC_MAX_RANKS,
-     .default_text = "2 for a point-to-point test; otherwise as few as hold the ranks",
-     .meaning = "The nodes that it ran on. This or `ranks` must be known"},
-    {"ranks", FC_KEY_INT, .least = 1, .most = FC_MAX_RANKS, .meaning = "The ranks that it ran on"},
-    {"algorithm", FC_KEY_TEXT, "auto", .meaning = "The algorithm, if one was forced"},
-    {"protocol", FC_KEY_TEXT, "auto", .meaning = "NCCL's protocol, if one was forced"},
-    {"library", FC_KEY_TEXT, .default_text = "the platform's",
-     .meaning = "The [library](libraries.md) that it ran on"},
-    {"buffers", FC_KEY_CHOICE, .choices = "host device", .default_text = "the platform's",
-     .meaning = "Whose memory held the data"},
-    {"method", FC_KEY_TEXT, "completion",
-     .meaning = "The [method](measuring.md#methods) by which it was timed"},
-    {"iterations", FC_KEY_INT, .least = 1, .default_text = "the method's",
-     .meaning = "The calls in the benchmark's loop"},
-    {"window", FC_KEY_TEXT, .meaning = "How many messages were posted together"},
-    {"datatype", FC_KEY_TEXT, .meaning = "The type of the elements"},
-    {"group", FC_KEY_INT, .least = 1, .meaning = "The size of the groups that ran side by side"},
-    {"schedule", FC_KEY_TEXT,
-     .meaning = "The GOAL file that was timed; `collective` is then only a label. For a trace, "
-                "another trace to replay in its place"},
-    {"sizes", FC_KEY_TEXT, .default_text = "all",
-     .meaning = "The range of the log's own sizes to take, as in `64KiB..1MiB`"},
-    {"use", FC_KEY_CHOICE, "test", .choices = "test fit",
-     .meaning = "`fit` marks a log for `calibrate`, and leaves it out of the summary of "
-                "`validate`"},
-    {0}};
-static const fc_key_table metadata_keys = {
-    "log_metadata", "a log's metadata", metadata_rows,
-    .summary = "What a log does not say about its own run. The flags of the same names give "
-               "`collective`, `nodes`, `ranks`, `algorithm`, `library`, `buffers`, `method` and "
-               "`sizes`. A log's own collective, nodes and ranks stand; the rest can be "
-               "overridden."};
-
 static const fc_key entry_rows[] = {
     {"file", FC_KEY_TEXT,
      .meaning = "A log, a directory of logs or a pattern such as `four-nodes/*.txt`, relative to "
                 "the manifest. Required"},
-    {FC_INCLUDE(metadata_keys)},
+    {FC_INCLUDE(fc_metadata_keys)},
     {0}};
 static const fc_key_table entry_keys = {"manifest_entry", "a manifest's entry", entry_rows,
                                         .may_be_name = true,
@@ -80,7 +44,7 @@ static const fc_key manifest_rows[] = {
      .required = "[{file: allreduce.txt, nodes: 4, ranks: 16}]", .meaning = "The logs"},
     {"platform", FC_KEY_MAPPING, .type_text = "a name, a file or a mapping",
      .meaning = "The platform to use unless `--platform` gives one"},
-    {FC_INCLUDE(metadata_keys)},
+    {FC_INCLUDE(fc_metadata_keys)},
     {FC_INCLUDE(fc_file_keys)},
     {0}};
 const fc_key_table fc_manifest_keys = {
@@ -91,33 +55,9 @@ const fc_key_table fc_manifest_keys = {
 void fc_logs_clear(fc_logs *logs)
 {
     g_clear_pointer(&logs->curves, g_ptr_array_unref);
+    g_clear_pointer(&logs->failures, g_ptr_array_unref);
     g_clear_pointer(&logs->debug_files, g_hash_table_unref);
     g_clear_pointer(&logs->platform, fc_value_unref);
-}
-
-static bool same_value(const fc_value *a, const fc_value *b)
-{
-    const fc_collective *collective = fc_collective_find(a->text);
-    return fc_name_equal(a->text, b->text) ||
-           (collective && collective == fc_collective_find(b->text));
-}
-
-/* The user's metadata overrides the log's own, except for the collective, the nodes and the ranks.
- */
-static void add_metadata(fc_diagnostics *diagnostics, fc_curve *curve, const fc_value *metadata)
-{
-    for (guint i = 0; i < fc_value_count(metadata); i++) {
-        const char *key = fc_value_key(metadata, i)->text;
-        const fc_value *own = fc_value_get(curve->metadata, key),
-                       *given = fc_read_scalar(diagnostics, metadata, key);
-        if (!given)
-            return;
-        if (!own || fc_name_index(key, "collective nodes ranks") < 0)
-            fc_value_set(&curve->metadata, key, given);
-        else if (!same_value(own, given))
-            fc_warn(diagnostics, given->at, "'%s' has no effect on %s, which gives its own", key,
-                    curve->log);
-    }
 }
 
 /* Drops the samples outside the metadata's range of `sizes`. */
@@ -184,30 +124,84 @@ static file_kind read_file(fc_diagnostics *diagnostics, const char *path, fc_log
     return UNUSABLE;
 }
 
+/* OSU and perftest do not print their hosts, but a script that tries pairs names its files by them.
+ */
+static void take_hosts_from_name(fc_curve *curve, const char *path)
+{
+    const char *nodes = fc_curve_metadata(curve, "nodes");
+    if (curve->hosts || curve->workload || (nodes && !g_str_equal(nodes, "2")))
+        return;
+    curve->hosts = fc_hosts_in_file_name(path);
+    curve->hosts_are_from_name = curve->hosts != NULL;
+}
+
 /* Returns false if the file is unusable. */
 static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
                      const char *label, const fc_value *metadata)
 {
     fc_position at = {g_intern_string(path), 0, 0};
-    guint first = logs->curves->len;
+    guint first = logs->curves->len, failures = logs->failures->len;
     file_kind kind = read_file(diagnostics, path, logs);
     if (kind != LOG)
         return kind == DEBUG_FILE;
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
-        if (curve->samples->len)
-            add_metadata(diagnostics, curve, metadata);
+        if (curve->samples->len || curve->failure)
+            fc_metadata_add(diagnostics, curve, metadata);
+        take_hosts_from_name(curve, path);
         curve->digest = fc_curve_digest(curve);
         select_sizes(diagnostics, curve);
-        if (curve->samples->len == 0)
+        if (curve->ran_alone || (curve->failure && curve->samples->len == 0))
+            g_ptr_array_insert(logs->failures, (int)failures,
+                               g_ptr_array_steal_index(logs->curves, i));
+        else if (curve->samples->len == 0)
             g_ptr_array_remove_index(logs->curves, i);
     }
-    if (logs->curves->len > first || !fc_is_ok(diagnostics))
+    if (logs->curves->len > first || logs->failures->len > failures || !fc_is_ok(diagnostics))
         return true;
     fc_fail(diagnostics, at, "this file holds no times that Fabricast can compare with%s",
             fc_value_get(metadata, "sizes") ? " in that range of sizes" : "");
     return false;
+}
+
+/* A file's name without its folder and its numbers. The caller frees it. */
+static char *pattern_of(const char *path)
+{
+    char *name = g_path_get_basename(path), *to = name;
+    for (const char *from = name; *from; from++)
+        if (!g_ascii_isdigit(*from))
+            *to++ = *from;
+    *to = '\0';
+    return name;
+}
+
+/* A run that fails early leaves an empty file, or only an error message. Such a file is named like
+ * the log of a pair of hosts, and is taken for a failed run of the same test. */
+static bool add_as_failure(fc_logs *logs, GHashTable *by_pattern, const char *path)
+{
+    g_autofree char *pattern = pattern_of(path);
+    const fc_curve *alike = g_hash_table_lookup(by_pattern, pattern);
+    GStrv hosts = alike ? fc_hosts_in_file_name(path) : NULL;
+    if (!hosts)
+        return false;
+    fc_curve *curve = fc_curve_add(logs->failures, (fc_position){g_intern_string(path), 0, 0});
+    curve->log = g_strdup(path);
+    curve->hosts = hosts;
+    curve->hosts_are_from_name = true;
+    curve->failure = "left no table";
+    fc_value_unref(curve->metadata);
+    curve->metadata = fc_value_ref(alike->metadata);
+    return true;
+}
+
+static GList *list_files(const char *path)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    GList *names = NULL;
+    for (const char *name; directory && (name = g_dir_read_name(directory));)
+        names = *name == '.' ? names : g_list_prepend(names, g_build_filename(path, name, NULL));
+    return g_list_sort(names, (GCompareFunc)strverscmp);
 }
 
 /* Files that are not logs are skipped with a warning. An error inside a log still stops everything.
@@ -215,21 +209,26 @@ static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *pat
 static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
                           const fc_value *metadata)
 {
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-    GList *names = NULL;
-    for (const char *name; directory && (name = g_dir_read_name(directory));)
-        names = *name == '.' ? names : g_list_prepend(names, g_build_filename(path, name, NULL));
-    names = g_list_sort(names, (GCompareFunc)strverscmp);
-    guint first = logs->curves->len, debug_files = g_hash_table_size(logs->debug_files);
+    GList *names = list_files(path);
+    g_autoptr(GHashTable) by_pattern = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) errors =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_error_free);
+    guint before = logs->curves->len + logs->failures->len + g_hash_table_size(logs->debug_files);
     for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next) {
+        guint first = logs->curves->len;
         if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
-            !add_file(diagnostics, logs, name->data, name->data, metadata)) {
-            fc_warn(diagnostics, FC_NOWHERE, "skipped %s", diagnostics->error->message);
-            g_clear_error(&diagnostics->error);
-        }
+            !add_file(diagnostics, logs, name->data, name->data, metadata))
+            g_hash_table_insert(errors, name->data, g_steal_pointer(&diagnostics->error));
+        else if (logs->curves->len > first)
+            g_hash_table_insert(by_pattern, pattern_of(name->data), logs->curves->pdata[first]);
+    }
+    for (const GList *name = names; name; name = name->next) {
+        const GError *error = g_hash_table_lookup(errors, name->data);
+        if (error && !add_as_failure(logs, by_pattern, name->data))
+            fc_warn(diagnostics, FC_NOWHERE, "skipped %s", error->message);
     }
     g_list_free_full(names, g_free);
-    if (logs->curves->len == first && g_hash_table_size(logs->debug_files) == debug_files)
+    if (logs->curves->len + logs->failures->len + g_hash_table_size(logs->debug_files) == before)
         fc_fail(diagnostics, FC_NOWHERE,
                 "%s: this directory holds no logs that can be compared with; its "
                 "subdirectories are not searched",
@@ -283,14 +282,17 @@ static void add_manifest(fc_diagnostics *diagnostics, fc_logs *logs, const fc_va
         logs->platform = fc_value_ref(fc_value_get(manifest, "platform"));
     g_autoptr(fc_value) common = fc_value_new(FC_MAP, manifest->at);
     for (guint i = 0; i < fc_value_count(manifest); i++)
-        if (fc_keys_find(&metadata_keys, fc_value_key(manifest, i)->text))
+        if (fc_keys_find(&fc_metadata_keys, fc_value_key(manifest, i)->text))
             fc_value_set(&common, fc_value_key(manifest, i)->text, fc_value_item(manifest, i));
 
     const fc_value *entries = fc_read_list(diagnostics, manifest, "logs");
     if (entries && fc_value_count(entries) == 0)
         fc_fail(diagnostics, entries->at, "the list is empty; name at least one log");
-    for (guint i = 0; i < fc_value_count(entries) && fc_is_ok(diagnostics); i++)
+    for (guint i = 0; i < fc_value_count(entries) && fc_is_ok(diagnostics); i++) {
+        guint first = logs->curves->len;
         add_entry(diagnostics, logs, fc_value_item(entries, i), common, flags);
+        fc_metadata_settle(diagnostics, logs->curves, first, fc_value_item(entries, i), false);
+    }
 }
 
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
@@ -298,6 +300,7 @@ void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *nam
 {
     if (!logs->curves) {
         logs->curves = fc_curves_new();
+        logs->failures = fc_curves_new();
         logs->debug_files =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, fc_nccl_debug_unref);
     }
@@ -305,15 +308,16 @@ void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *nam
         return;
     g_autofree char *lower = g_ascii_strdown(name->text, -1);
     bool is_bare_name = !strpbrk(lower, "/.") && !g_file_test(name->text, G_FILE_TEST_EXISTS);
+    logs->has_folder |= g_file_test(name->text, G_FILE_TEST_IS_DIR);
     if (is_bare_name || g_str_has_suffix(lower, ".yaml") || g_str_has_suffix(lower, ".yml"))
         add_manifest(diagnostics, logs, name, metadata);
     else
         add_path(diagnostics, logs, name->text, name->text, metadata);
 }
 
-void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs)
+static void attach_debug_files(fc_diagnostics *diagnostics, const fc_logs *logs)
 {
-    if (!logs->curves || g_hash_table_size(logs->debug_files) == 0)
+    if (g_hash_table_size(logs->debug_files) == 0)
         return;
     bool any_found = false;
     for (guint i = 0; i < logs->curves->len; i++) {
@@ -331,4 +335,42 @@ void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs)
         fc_warn(diagnostics, FC_NOWHERE,
                 "NCCL's debug output is left out, since it is not from rank 0 of any of these "
                 "runs: its host and process differ");
+}
+
+void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *metadata)
+{
+    if (!logs->curves)
+        return;
+    attach_debug_files(diagnostics, logs);
+    fc_metadata_settle(diagnostics, logs->curves, 0, metadata, true);
+    for (guint i = 0; i < logs->curves->len; i++) {
+        const fc_curve *curve = logs->curves->pdata[i];
+        if (curve->doubts_ranks)
+            fc_warn(diagnostics, curve->at,
+                    "busbw / algbw is not that of the %s ranks in the list; give the real number "
+                    "with --ranks",
+                    fc_curve_metadata(curve, "ranks"));
+    }
+}
+
+GPtrArray *fc_logs_failed_runs(const fc_logs *logs)
+{
+    GPtrArray *failed = g_ptr_array_new();
+    g_ptr_array_extend(failed, logs->failures, NULL, NULL);
+    for (guint i = 0; i < logs->curves->len; i++)
+        if (((const fc_curve *)logs->curves->pdata[i])->failure)
+            g_ptr_array_add(failed, logs->curves->pdata[i]);
+    return failed;
+}
+
+void fc_logs_warn_of_failures(fc_diagnostics *diagnostics, const fc_logs *logs)
+{
+    g_autoptr(GPtrArray) failed = fc_logs_failed_runs(logs);
+    if (failed->len == 0)
+        return;
+    const fc_curve *first = failed->pdata[0];
+    g_autofree char *others = g_strdup_printf("; %u runs failed in all", failed->len);
+    (logs->curves->len ? fc_warn : fc_fail)(diagnostics, (fc_position){first->at.source, 0, 0},
+                                            "the run %s%s", first->failure,
+                                            failed->len > 1 ? others : "");
 }

@@ -12,6 +12,8 @@ extern const fc_key_table fc_manifest_keys;
 
 typedef struct {
     GPtrArray *curves;
+    GPtrArray *failures; /* curves without samples, of the runs that failed before they had any */
+    bool has_folder;     /* one of the operands was a directory */
     GHashTable *debug_files; /* NCCL's, as fc_nccl_debug by the process that wrote each */
     fc_value *platform;      /* from the first manifest that names one; may be NULL */
 } fc_logs;
@@ -24,5 +26,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_logs, fc_logs_clear)
 void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *name,
                  const fc_value *metadata);
 
-/* Call it after the last log. It gives each run of nccl-tests the debug file of its rank 0. */
-void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs);
+/* Call it after the last log, with the same `metadata`, which may then correct the logs. It gives
+ * each run of nccl-tests the debug file of its rank 0. */
+void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_value *metadata);
+
+/* The runs that failed, with or without samples. Unref the array. */
+GPtrArray *fc_logs_failed_runs(const fc_logs *logs);
+
+/* Warns of those runs, and fails if no run has any times. */
+void fc_logs_warn_of_failures(fc_diagnostics *diagnostics, const fc_logs *logs);

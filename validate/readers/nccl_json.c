@@ -16,22 +16,32 @@ static const char *text_of(const json_t *object, const char *key)
     return text ? text : "";
 }
 
+/* Releases write a switch as the string "true", or as a number. */
+static bool is_on(const json_t *value)
+{
+    return json_is_true(value) || json_number_value(value) > 0 ||
+           !g_strcmp0(json_string_value(value), "true");
+}
+
 static void read_config(fc_nccl_run *run, const json_t *config)
 {
     const json_t *devices = json_object_get(config, "devices");
+    /* A process lists only its first GPU. */
+    int gpus = (int)CLAMP(
+        fc_json_get_number(config, "ngpus") * fc_json_get_number(config, "nthreads"), 1, 64);
     for (size_t i = 0; i < json_array_size(devices); i++) {
         const json_t *device = json_array_get(devices, i);
-        fc_log_name_host(&run->log, (int)i, text_of(device, "hostname"));
+        for (int gpu = 0; gpu < gpus; gpu++)
+            fc_rank_list_add(&run->log.listed, (int)i * gpus + gpu, text_of(device, "hostname"), 0);
         if (fc_json_get_number(device, "group") > 0)
             fc_fail(run->log.diagnostics, run->log.at,
                     "the run was split into groups, which Fabricast does not simulate");
     }
-    /* A process lists only its first GPU. */
-    run->log.ranks *= (int)CLAMP(
-        fc_json_get_number(config, "ngpus") * fc_json_get_number(config, "nthreads"), 1, 64);
     run->device = g_strndup(text_of(json_array_get(devices, 0), "device_info"), 60);
     run->iterations = fc_json_get_number(config, "iterations");
-    run->blocks = json_is_true(json_object_get(config, "blocking_collectives"));
+    run->blocks = is_on(json_object_get(config, "blocking_collectives"));
+    run->is_batched = fc_json_get_number(config, "aggregated_iterations") > 1 ||
+                      is_on(json_object_get(config, "graph"));
 }
 
 static void read_result(fc_nccl_run *run, const json_t *result)
@@ -76,6 +86,8 @@ static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, 
     const json_t *results = json_object_get(document, "results");
     for (size_t i = 0; i < json_array_size(results); i++)
         read_result(&run, json_array_get(results, i));
+    if (json_array_size(results) == 0)
+        fc_nccl_run_fail(&run, FC_NO_ROWS);
 }
 
 const fc_log_format fc_log_nccl_json = {"nccl-tests' JSON", false, recognise, read_log};

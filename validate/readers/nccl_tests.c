@@ -5,11 +5,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/names.h"
 #include "models/collective/collective.h"
 
 /* Bandwidths are printed to two decimals, so that smaller ones do not show their ratio. */
 static const double LEAST_TELLING_GBps = 0.2;
+
+/* From this size on a call takes hundreds of microseconds, so that saving its launch does not show.
+ */
+static const double LEAST_BATCHED_BYTES = 128 << 20;
 
 static const struct {
     const char *names, *datatype;
@@ -59,24 +64,18 @@ static const char *infer(const fc_nccl_run *run, const fc_nccl_row *row, bool ha
         return "sendrecv";
     if (!run->is_first_form && (row->is_checked || !run->has_root_column))
         return "allreduce";
-    if (run->log.ranks <= 2 || row->algbw < LEAST_TELLING_GBps)
+    if (run->log.listed.ranks <= 2 || row->algbw < LEAST_TELLING_GBps)
         return NULL;
     return row->busbw > 1.15 * row->algbw ? "allreduce"
            : run->is_first_form           ? "reduce-scatter"
                                           : "sendrecv";
 }
 
-static void begin(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype)
+static void begin(fc_nccl_run *run, const char *datatype)
 {
     fc_log *log = &run->log;
-    fc_label signature;
-    g_snprintf(signature.text, sizeof signature.text, "%.10s %.10s %g", row->type,
-               row->redop ? row->redop : "", row->root);
-    if (log->curve && !strcmp(signature.text, run->signature.text))
-        return;
-    run->signature = signature;
     fc_log_begin(log, run->collective, run->blocks ? "osu" : "nccl-tests");
-    fc_log_set_hosts(log);
+    fc_log_set_ranks(log, log->listed.ranks);
     bool is_amd = run->device && g_regex_match_simple("AMD|Instinct", run->device, G_REGEX_RAW, 0);
     const char *library = is_amd ? "rccl" : *run->library.text ? run->library.text : "nccl";
     fc_value_set_text(&log->curve->metadata, "library", library,
@@ -88,6 +87,83 @@ static void begin(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype
     log->curve->device = g_strdup(run->device);
     log->curve->process = g_strdup(run->process);
     log->curve->sizes_are_totals = !run->is_first_form;
+}
+
+/* A table may have rows of several datatypes, reductions and roots. Each gets a curve. */
+static void choose_curve(fc_nccl_run *run, const fc_nccl_row *row, const char *datatype)
+{
+    fc_label signature;
+    g_snprintf(signature.text, sizeof signature.text, "%.10s %.10s %g", row->type,
+               row->redop ? row->redop : "", row->root);
+    if (!run->log.curve || strcmp(signature.text, run->signature.text) != 0)
+        begin(run, datatype);
+    run->signature = signature;
+}
+
+void fc_nccl_run_fail(fc_nccl_run *run, const char *how)
+{
+    if (!run->log.curve)
+        begin(run, NULL);
+    if (!run->log.curve->failure)
+        run->log.curve->failure = how;
+}
+
+/* On n ranks, busbw / algbw is (n - 1) / n, and twice that for an allreduce. Returns n if the
+ * printed digits allow only one, or else 0. `agrees` says whether they allow the `listed` ranks. */
+static int ranks_by_bandwidths(const char *collective, const fc_nccl_row *row, int listed,
+                               bool *agrees)
+{
+    static const double HALF_DIGIT = 0.00501;
+    int kind =
+        collective ? fc_name_index(collective, "allreduce allgather reduce-scatter alltoall") : -1;
+    *agrees = true;
+    if (kind < 0 || row->algbw < LEAST_TELLING_GBps)
+        return 0;
+    double passes = kind == 0 ? 2 : 1,
+           low = (row->busbw - HALF_DIGIT) / (row->algbw + HALF_DIGIT) / passes,
+           high = (row->busbw + HALF_DIGIT) / (row->algbw - HALF_DIGIT) / passes;
+    double least = low < 1 ? ceil(1 / (1 - low)) : INFINITY,
+           most = high < 1 ? floor(1 / (1 - high)) : INFINITY;
+    *agrees = least > most || low >= 1 || (least <= listed && listed <= most);
+    return least == most && most <= FC_MAX_RANKS ? (int)most : 0;
+}
+
+/* The figures count over the rank list, which may have been shortened or pasted from another run.
+ */
+static void check_ranks(fc_nccl_run *run, const fc_nccl_row *row)
+{
+    fc_log *log = &run->log;
+    bool agrees = true;
+    int listed = log->listed.ranks,
+        ranks =
+            ranks_by_bandwidths(fc_curve_metadata(log->curve, "collective"), row, listed, &agrees);
+    if (log->curve->ranks_are_sure || run->is_first_form)
+        return;
+    log->curve->ranks_are_sure = ranks > 0;
+    log->curve->doubts_ranks = listed > 0 && !agrees && ranks == 0;
+    if (ranks == 0 || ranks == listed)
+        return;
+    if (listed)
+        fc_warn(log->diagnostics, log->curve->at,
+                "the rank list has %d rank%s, but busbw / algbw is that of %d, which counts",
+                listed, listed == 1 ? "" : "s", ranks);
+    fc_log_set_ranks(log, ranks);
+}
+
+/* Without MPI, each process that the launcher starts is a job of its own, with a rank 0. */
+static void check_company(fc_nccl_run *run, const fc_nccl_row *row)
+{
+    const fc_rank_list *listed = &run->log.listed;
+    bool is_alone = listed->ranks == 1 && (row->busbw == 0 || row->busbw == row->algbw);
+    if (listed->starts > 1)
+        fc_nccl_run_fail(
+            run,
+            "did not communicate: each process ran alone, so the benchmark was built without MPI; "
+            "build nccl-tests with MPI=1");
+    else if (is_alone)
+        fc_nccl_run_fail(run, "was alone on one GPU; if mpirun or srun started it, the "
+                              "benchmark was built without MPI");
+    run->log.curve->ran_alone |= listed->starts > 1 || is_alone;
 }
 
 void fc_nccl_run_add(fc_nccl_run *run, const fc_nccl_row *row)
@@ -106,11 +182,17 @@ void fc_nccl_run_add(fc_nccl_run *run, const fc_nccl_row *row)
         fc_log_skip(log, "of size 0, for which NCCL sends nothing");
     } else if (row->is_wrong) {
         fc_log_skip(log, "with wrong results");
+        fc_nccl_run_fail(run, "gave wrong results");
+    } else if (run->is_batched && row->size < LEAST_BATCHED_BYTES) {
+        fc_log_skip(log, "below 128 MiB, since with 'agg iters' or a CUDA graph their times are "
+                         "not those of single calls");
     } else {
-        begin(run, row, types[type].datatype);
+        choose_curve(run, row, types[type].datatype);
         if (!fc_curve_metadata(log->curve, "collective"))
             fc_log_set(log, "collective",
                        infer(run, row, row->size >= 2 * row->count * types[type].bytes));
+        check_company(run, row);
+        check_ranks(run, row);
         fc_log_add(log, row->size, row->time_s);
     }
 }

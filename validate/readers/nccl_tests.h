@@ -10,6 +10,7 @@ typedef struct {
     fc_label library;
     char *device, *process; /* as in a curve */
     double iterations;
+    bool is_batched;    /* its calls were grouped into one launch, or replayed from a CUDA graph */
     bool blocks;        /* a barrier follows each call */
     bool is_first_form; /* the 2017 format, with milliseconds and the size of one block */
     bool has_redop_column, has_root_column;
@@ -32,5 +33,8 @@ void fc_nccl_run_name(fc_nccl_run *run, const char *program);
 void fc_nccl_run_release(fc_nccl_run *run, double code);
 
 void fc_nccl_run_add(fc_nccl_run *run, const fc_nccl_row *row);
+/* Marks the current curve as failed, or an empty one if the run has no rows. `how` is a literal. */
+void fc_nccl_run_fail(fc_nccl_run *run, const char *how);
+
 void fc_nccl_run_clear(fc_nccl_run *run);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_nccl_run, fc_nccl_run_clear)

@@ -7,6 +7,9 @@
 typedef struct {
     fc_log log;
     bool is_bandwidth, is_two_way, is_read, is_known;
+    bool is_on_device;
+    bool has_rows;      /* since the last title or GPU buffer */
+    int shift;          /* 1 where a column of service levels follows the size */
     int column;         /* of the figure; 0 until the names are read */
     double bytes_per_s; /* in a unit of bandwidth */
     double first_trip_s, last_bytes, last_time_s;
@@ -17,8 +20,22 @@ static bool recognise(const char *text)
     return strcasestr(text, "#bytes") && strcasestr(text, "#iterations");
 }
 
+/* A run announces its GPU buffer just before or just after its title. */
+static void start_run(perftest_log *self)
+{
+    self->is_on_device &= !self->has_rows;
+    self->has_rows = false;
+}
+
+static void read_buffer(perftest_log *self)
+{
+    start_run(self);
+    self->is_on_device = true;
+}
+
 static void read_title(perftest_log *self, const char *line)
 {
+    start_run(self);
     self->is_two_way = strcasestr(line, "Bidirectional");
     self->is_read = strcasestr(line, "Read");
     self->is_known = !strcasestr(line, "Atomic") && !strcasestr(line, "Multicast");
@@ -33,7 +50,8 @@ static void begin(perftest_log *self)
     fc_log_begin(log, self->is_bandwidth ? "stream" : "pingpong", NULL);
     fc_log_set(log, "ranks", "2");
     fc_log_set(log, "library", "mpi");
-    fc_log_set(log, "buffers", "host");
+    fc_log_set(log, "buffers", self->is_on_device ? "device" : "host");
+    log->curve->ranks_are_sure = true;
     if (self->is_bandwidth) {
         fc_log_set(log, "algorithm", self->is_two_way ? "two-way" : "one-way");
         fc_log_set(log, "window", FC_ENDLESS_WINDOW);
@@ -48,11 +66,15 @@ static void begin(perftest_log *self)
 
 static void read_columns(perftest_log *self, const char *line)
 {
-    self->is_bandwidth = strcasestr(line, "BW average");
+    bool is_bandwidth = strcasestr(line, "BW average");
+    if (self->has_rows && is_bandwidth != self->is_bandwidth) /* another test, without its title */
+        read_title(self, "");
+    self->is_bandwidth = is_bandwidth;
     self->bytes_per_s = strcasestr(line, "Gb/sec") ? 1e9 / 8 : 1 << 20;
+    self->shift = strcasestr(line, "#sl") != NULL;
     /* The typical time is the median. A run of a given duration has only the mean. */
-    self->column = self->is_bandwidth ? 3 : strcasestr(line, "t_typical") ? 4 : 2;
-    if (self->is_known && !self->log.curve)
+    self->column = self->shift + (self->is_bandwidth ? 3 : strcasestr(line, "t_typical") ? 4 : 2);
+    if (self->is_known)
         begin(self);
 }
 
@@ -69,10 +91,13 @@ static void add(perftest_log *self, double bytes, double time_s)
 static void read_row(perftest_log *self, const char *line)
 {
     g_auto(fc_row) row = fc_row_read(line);
-    double bytes = row.figures[0], figure = row.figures[self->column], rate_Mpps = row.figures[4];
+    double bytes = row.figures[0], figure = row.figures[self->column],
+           rate_Mpps = row.figures[4 + self->shift];
     if (row.count == 0)
         return;
-    if (row.count <= self->column || row.count < row.word_count) {
+    self->has_rows = true;
+    if (row.count <= self->column || row.count < row.word_count ||
+        fc_log_cuts_row(&self->log, &row)) {
         fc_log_skip(&self->log, FC_BROKEN_ROW);
     } else if (self->is_bandwidth) {
         double time_s =
@@ -90,10 +115,14 @@ static void read_log(fc_diagnostics *diagnostics, const char *path, char *text, 
     for (char *line; (line = fc_log_line(&self.log));)
         if (strcasestr(line, "BW Test") || strcasestr(line, "Latency Test"))
             read_title(&self, line);
+        else if (strstr(line, "GPU buffer"))
+            read_buffer(&self);
         else if (strcasestr(line, "#iterations"))
             read_columns(&self, line);
         else if (self.log.curve && g_ascii_isdigit(*line))
             read_row(&self, line);
+    if (!self.has_rows)
+        fc_log_check_rows(&self.log);
     fc_log_close(&self.log);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *cells;           /* of the row being read */
     GPtrArray *meanings;        /* the column of each cell, or NULL; empty before the header */
     bool decimal_comma, dotted; /* whether a figure had a decimal comma, or read like 1.234 */
+    bool decimal_point;         /* some figure has a point that cannot stand for thousands */
 } table;
 
 static const char *column_of(const fc_sheet_format *format, const char *name)
@@ -109,6 +110,13 @@ static void normalise(table *self, char *text, bool whole)
                 "the mark in '%s' could stand for decimals or for "
                 "thousands; write a decimal point and no thousands",
                 text);
+    if (one_mark && point_groups && !whole && self->separator == ';' && !self->decimal_point &&
+        !self->decimal_comma)
+        fc_fail(self->diagnostics, self->at,
+                "in a file with semicolons, the point in '%s' could stand for thousands; write the "
+                "figures without thousands, "
+                "or with another number of decimals than three",
+                text);
     bool grouped = (point_groups || comma_groups) && (whole || !one_mark);
     self->dotted |= !whole && point_groups && one_mark;
     char *to = text;
@@ -177,9 +185,12 @@ void fc_sheet_read(const fc_sheet_format *format, fc_diagnostics *diagnostics, c
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) meanings = g_ptr_array_new();
     table self = {format, diagnostics, curves,   curves->len, {g_intern_string(path), 1, 1},
-                  ',',    cells,       meanings, false,       false};
+                  ',',    cells,       meanings, false,       false,
+                  false};
     const char *header = find_header(format, text, &self.separator);
     self.decimal_comma = self.separator != ',' && looks_like(header, "\\d,(\\d{1,2}|\\d{4,})\\b");
+    self.decimal_point = looks_like(
+        header, "(?m)(^|;)[ \"]*(\\d+\\.(\\d{1,2}|\\d{4,})|(0|\\d{4,})\\.\\d+)[ \"]*(;|$)");
     struct csv_parser parser;
     csv_init(&parser, 0);
     csv_set_delim(&parser, (unsigned char)self.separator);

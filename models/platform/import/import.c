@@ -5,10 +5,11 @@
 #include "base/text.h"
 #include "base/yaml_write.h"
 
-extern const fc_import_format fc_import_ibnetdiscover, fc_import_slurm, fc_import_nccl_xml,
-    fc_import_nvidia_smi;
-static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_slurm,
-                                                  &fc_import_nccl_xml, &fc_import_nvidia_smi};
+extern const fc_import_format fc_import_ibnetdiscover, fc_import_iblinkinfo, fc_import_slurm,
+    fc_import_slurm_yaml, fc_import_nccl_xml, fc_import_nvidia_smi;
+static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_iblinkinfo,
+                                                  &fc_import_slurm,         &fc_import_slurm_yaml,
+                                                  &fc_import_nccl_xml,      &fc_import_nvidia_smi};
 
 GString *fc_imported_text(const fc_value *platform)
 {
@@ -42,7 +43,8 @@ fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
         format->read(&self, text);
     else
         fc_fail(diagnostics, self.at,
-                "this is neither the output of ibnetdiscover nor Slurm's topology.conf, and no "
+                "this is neither the output of ibnetdiscover, iblinkinfo or 'scontrol show "
+                "topology' nor Slurm's topology.conf or topology.yaml, and no "
                 "node as NCCL's topology XML or nvidia-smi topo -m shows it");
     if (nics->len == 0)
         fc_fail(diagnostics, self.at,

@@ -1,5 +1,5 @@
-/* Reads Slurm's topology.conf for the tree plugin: a line for each switch, with the nodes or the
- * switches below it. It says nothing of speeds or of how many cables join two switches. */
+/* Reads Slurm's tree of switches, each with the nodes or the switches below it: from topology.conf,
+ * `scontrol show topology` or topology.yaml. None says how fast or how many the cables are. */
 #include <math.h>
 #include <string.h>
 
@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "models/platform/import/import.h"
 
 typedef struct {
@@ -47,41 +48,54 @@ static void add_nodes(const conf *self, entry *line, const char *list)
     line->ports += names->len;
 }
 
+/* `nodes` and `children` are host lists, and may be NULL. */
+static void add_switch(const conf *self, const char *name, const char *nodes, const char *children,
+                       fc_position at)
+{
+    fc_inventory *inventory = self->inventory;
+    entry line = {at, g_ptr_array_new_with_free_func(g_free), 0, 0, 0};
+    if (nodes)
+        add_nodes(self, &line, nodes);
+    if (children)
+        fc_hostlist_expand(inventory->diagnostics, children, at, line.children);
+    char *kept = name ? g_string_chunk_insert_const(inventory->strings, name) : NULL;
+    if (!kept ||
+        !g_hash_table_insert(self->numbers, kept, GUINT_TO_POINTER(self->entries->len + 1)))
+        fc_fail(inventory->diagnostics, at, "each line needs a SwitchName of its own");
+    g_ptr_array_add(inventory->switches, kept);
+    g_array_append_val(self->entries, line);
+}
+
 static void read_line(const conf *self, const char *text, fc_position at)
 {
+    enum { NAME, NODES, SWITCHES, LEVEL, SPEED, OTHER_PLUGIN };
     fc_diagnostics *diagnostics = self->inventory->diagnostics;
     g_auto(GStrv) words = fc_text_words(text, " \t=\"");
     if (!words[0])
         return;
-    entry line = {at, g_ptr_array_new_with_free_func(g_free), 0, 0, 0};
-    const char *name = NULL;
+    const char *values[OTHER_PLUGIN] = {0};
     for (char **word = words; fc_is_ok(diagnostics) && *word; word += 2) {
         int key =
-            word[1]
-                ? fc_name_index(*word, "switchname nodes switches linkspeed blockname blocksizes")
-                : -1;
-        if (key == 0)
-            name = g_string_chunk_insert_const(self->inventory->strings, word[1]);
-        else if (key == 1)
-            add_nodes(self, &line, word[1]);
-        else if (key == 2)
-            fc_hostlist_expand(diagnostics, word[1], at, line.children);
-        else if (key == 3)
-            fc_warn(diagnostics, self->inventory->at, "LinkSpeed has no unit, and is ignored");
-        else if (key > 3)
+            word[1] ? fc_name_index(
+                          *word,
+                          "switchname nodes switches level linkspeed blockname blocksizes ringname")
+                    : -1;
+        if (key >= OTHER_PLUGIN)
             fc_fail(diagnostics, at,
-                    "this file is for Slurm's block plugin, which does not say how switches "
-                    "are joined");
-        else
+                    "this file is for Slurm's block plugin or its ring plugin, which do not say "
+                    "how switches are joined");
+        else if (key < 0)
             fc_fail(diagnostics, at,
                     "cannot read '%.40s'; a line is SwitchName=s0 with Nodes=... or Switches=...",
                     *word);
+        else
+            values[key] = g_str_equal(word[1], "(null)") ? NULL : word[1];
     }
-    if (!name ||
-        !g_hash_table_insert(self->numbers, (void *)name, GUINT_TO_POINTER(self->entries->len + 1)))
-        fc_fail(diagnostics, at, "each line needs a SwitchName of its own");
-    g_ptr_array_add(self->inventory->switches, (void *)name);
-    g_array_append_val(self->entries, line);
+    /* Only scontrol prints a level. It lists under an upper switch all the nodes below it. */
+    if (values[SPEED] && !values[LEVEL])
+        fc_warn(diagnostics, self->inventory->at, "LinkSpeed has no unit, and is ignored");
+    add_switch(self, values[NAME], values[LEVEL] && values[SWITCHES] ? NULL : values[NODES],
+               values[SWITCHES], at);
 }
 
 static void join_switches(const conf *self, entry *entries)
@@ -137,32 +151,93 @@ static void size_cables(const conf *self, entry *entries)
                 "to be non-blocking; give --oversubscription");
 }
 
-static void read_conf(fc_inventory *inventory, char *text)
+static void read_lines(const conf *self, char *text)
 {
-    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
-    g_array_set_clear_func(entries, clear_entry);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
-    conf self = {inventory, entries, numbers, nodes};
+    fc_diagnostics *diagnostics = self->inventory->diagnostics;
     g_autoptr(GString) joined = g_string_new(NULL);
-    fc_position at = {inventory->at.source, 1, 1};
-    for (char *line; fc_is_ok(inventory->diagnostics) && (line = fc_text_line(&text)); at.line++) {
+    fc_position at = {self->inventory->at.source, 1, 1};
+    for (char *line; fc_is_ok(diagnostics) && (line = fc_text_line(&text)); at.line++) {
+        if (!strchr(line, '=') &&
+            strstr(line, "scontrol ")) /* the command, pasted with its output */
+            continue;
         g_string_append_len(joined, line, (gssize)strcspn(line, "#"));
         /* A backslash continues the line. */
         if (g_str_has_suffix(joined->str, "\\")) {
             g_string_truncate(joined, joined->len - 1);
             continue;
         }
-        read_line(&self, joined->str, at);
+        read_line(self, joined->str, at);
         g_string_truncate(joined, 0);
     }
-    if (fc_is_ok(inventory->diagnostics))
-        read_line(&self, joined->str, at);
+    if (fc_is_ok(diagnostics))
+        read_line(self, joined->str, at);
+}
+
+/* Of the file's topologies: the cluster's default if that is a tree, or else the first tree. */
+static const fc_value *choose_tree(fc_diagnostics *diagnostics, const fc_value *topologies)
+{
+    const fc_value *chosen = NULL;
+    int trees = 0;
+    for (guint i = 0; i < fc_value_count(topologies); i++) {
+        const fc_value *one = fc_value_item(topologies, i);
+        if (!fc_value_get(one, "tree"))
+            continue;
+        trees++;
+        if (!chosen || fc_read_bool(diagnostics, one, "cluster_default", false))
+            chosen = one;
+    }
+    if (topologies && !chosen)
+        fc_fail(
+            diagnostics, topologies->at,
+            "none of these topologies is a 'tree', and only a tree says how switches are joined");
+    if (trees > 1)
+        fc_warn(diagnostics, chosen->at, "the file has %d trees, of which '%s' is imported", trees,
+                fc_read_text(diagnostics, chosen, "topology", ""));
+    return fc_value_get(chosen, "tree");
+}
+
+static void read_items(const conf *self, char *text)
+{
+    fc_diagnostics *diagnostics = self->inventory->diagnostics;
+    g_autoptr(fc_value) topologies =
+        fc_yaml_parse_as_file(diagnostics, text, self->inventory->at.source);
+    const fc_value *switches =
+        fc_read_list(diagnostics, choose_tree(diagnostics, topologies), "switches");
+    for (guint i = 0; i < fc_value_count(switches) && fc_is_ok(diagnostics); i++) {
+        const fc_value *one = fc_value_item(switches, i);
+        fc_read_required(diagnostics, one, "switch", "s0");
+        add_switch(self, fc_read_text(diagnostics, one, "switch", NULL),
+                   fc_read_text(diagnostics, one, "nodes", NULL),
+                   fc_read_text(diagnostics, one, "children", NULL), one->at);
+    }
+}
+
+static void read_tree(fc_inventory *inventory, char *text, void (*read)(const conf *, char *))
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
+    g_array_set_clear_func(entries, clear_entry);
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
+    conf self = {inventory, entries, numbers, nodes};
+    read(&self, text);
     if (fc_is_ok(inventory->diagnostics))
         join_switches(&self, (entry *)(void *)entries->data);
     if (fc_is_ok(inventory->diagnostics))
         size_cables(&self, (entry *)(void *)entries->data);
 }
 
-const fc_import_format fc_import_slurm = {"Slurm's topology.conf",
-                                          "^[ \\t]*(Switch|Block)Name\\s*=", .read = read_conf};
+static void read_conf(fc_inventory *inventory, char *text)
+{
+    read_tree(inventory, text, read_lines);
+}
+
+static void read_yaml(fc_inventory *inventory, char *text)
+{
+    read_tree(inventory, text, read_items);
+}
+
+const fc_import_format fc_import_slurm = {
+    "Slurm's topology.conf", "^[ \\t]*(Switch|Block|Ring)Name\\s*=", .read = read_conf};
+const fc_import_format fc_import_slurm_yaml = {
+    "Slurm's topology.yaml",
+    "^- +(topology|cluster_default|tree)\\s*:|^[ \\t]*- +\\{?topology\\s*:", .read = read_yaml};

@@ -22,7 +22,7 @@ typedef struct {
 
 /* The points that a calibration was fitted on say nothing of its errors. Under presets, nothing was
  * fitted on those points, so they count. */
-static GArray *read_points(fc_diagnostics *diagnostics, char **paths)
+GArray *fc_read_range_points(fc_diagnostics *diagnostics, char **paths)
 {
     GArray *points = g_array_new(FALSE, FALSE, sizeof(point));
     for (; *paths && fc_is_ok(diagnostics); paths++) {
@@ -121,7 +121,7 @@ static guint count_machines(const GPtrArray *points)
 void fc_derive_ranges(fc_diagnostics *diagnostics, char **paths)
 {
     static const char *const kinds[] = {"mpi", "nccl", "training", "md"};
-    g_autoptr(GArray) all = read_points(diagnostics, paths);
+    g_autoptr(GArray) all = fc_read_range_points(diagnostics, paths);
     g_print("%s", fc_is_ok(diagnostics) ? HEADER : "");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds) && fc_is_ok(diagnostics); i++) {
         g_print("%s:\n", kinds[i]);
@@ -167,9 +167,17 @@ static void print_coverage(const GArray *all, const char *path)
                 gsl_stats_median(widths, 1, count));
 }
 
+fc_spread fc_spread_without(const GArray *all, const fc_circumstances *circumstances,
+                            const char *machine)
+{
+    g_autoptr(GPtrArray) others =
+        select_points(all, circumstances->kind, circumstances->basis, machine);
+    return fit_spread(others);
+}
+
 void fc_derive_coverage(fc_diagnostics *diagnostics, char **paths)
 {
-    g_autoptr(GArray) all = read_points(diagnostics, paths);
+    g_autoptr(GArray) all = fc_read_range_points(diagnostics, paths);
     for (; *paths && fc_is_ok(diagnostics); paths++)
         print_coverage(all, *paths);
 }

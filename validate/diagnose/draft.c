@@ -1,6 +1,6 @@
 /* Drafts a platform from what logs show of their machine: the slowest presets that could have
  * carried the measured traffic, on one switch. */
-#include "validate/calibrate/draft.h"
+#include "validate/diagnose/draft.h"
 
 #include "base/catalogue.h"
 #include "base/limits.h"
@@ -125,9 +125,7 @@ static void draft_network(fc_diagnostics *diagnostics, const evidence *seen, fc_
                                : "No log ran between nodes, so that is a placeholder");
 }
 
-/* The device preset whose name occurs in the GPU's, ignoring spaces and dashes, such as
- * "rtx-2080ti". */
-static char *find_device(const char *gpu)
+char *fc_draft_find_device(const char *gpu)
 {
     g_auto(GStrv) names = fc_catalogue_names(FC_DEVICE_FOLDER);
     for (char **name = names; gpu && *name; name++) {
@@ -142,18 +140,19 @@ static char *find_device(const char *gpu)
     return NULL;
 }
 
-/* The `nodes` of the catalogue's first platform that has the logs' GPU, or NULL. */
-static fc_value *find_usual_nodes(fc_diagnostics *diagnostics, const char *gpu)
+/* The catalogue's platform that is named after the logs' GPU, or NULL. */
+static fc_value *find_usual_platform(fc_diagnostics *diagnostics, const char *gpu)
 {
-    g_autofree char *device = find_device(gpu);
+    g_autofree char *device = fc_draft_find_device(gpu);
     g_auto(GStrv) names = fc_catalogue_names(FC_PLATFORM_FOLDER);
     for (char **name = names; device && *name; name++) {
+        if (!g_str_has_prefix(*name, device))
+            continue;
         g_autoptr(fc_value) preset = fc_value_scalar(*name, FC_NOWHERE);
-        g_autoptr(fc_value) platform =
-            fc_catalogue_load(diagnostics, FC_PLATFORM_FOLDER, preset, "platform");
+        g_autoptr(fc_value) platform = fc_platform_resolve(diagnostics, preset);
         const fc_value *own = fc_value_at(platform, "nodes.device");
         if (own && !g_strcmp0(own->text, device))
-            return fc_value_ref(fc_value_get(platform, "nodes"));
+            return g_steal_pointer(&platform);
     }
     return NULL;
 }
@@ -178,7 +177,7 @@ static void draft_wiring(fc_diagnostics *diagnostics, const fc_value *usual, con
 
 static void draft_gpus(fc_diagnostics *diagnostics, const evidence *seen, fc_value **platform)
 {
-    g_autofree char *name = find_device(seen->device);
+    g_autofree char *name = fc_draft_find_device(seen->device);
     g_autoptr(fc_value) preset = name ? fc_value_scalar(name, FC_NOWHERE) : NULL;
     g_autoptr(fc_value) device =
         name ? fc_catalogue_load(diagnostics, FC_DEVICE_FOLDER, preset, "device") : NULL;
@@ -203,7 +202,8 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
     for (guint i = 0; i < all->len; i++)
         if (!fc_curve_metadata(all->pdata[i], "schedule"))
             note_shape(diagnostics, &seen, all->pdata[i]);
-    g_autoptr(fc_value) usual = find_usual_nodes(diagnostics, seen.device);
+    g_autoptr(fc_value) sold = find_usual_platform(diagnostics, seen.device);
+    const fc_value *usual = fc_value_get(sold, "nodes");
     seen.domain_size =
         seen.lacks_mnnvl ? 1 : fc_read_int(diagnostics, usual, "domain_size", 1, FC_MAX_RANKS, 1);
     for (guint i = 0; i < fitted->len && fc_is_ok(diagnostics); i++)
@@ -227,5 +227,31 @@ fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
     if (!seen.on_device && seen.ranks_per_node > 1)
         fc_value_set_text(&platform, "nodes.internal", "shm", FC_NOWHERE);
     draft_network(diagnostics, &seen, &platform);
+    return platform;
+}
+
+fc_value *fc_draft_usual_platform(fc_diagnostics *diagnostics, const GPtrArray *curves,
+                                  bool *is_usual)
+{
+    fc_value *platform = fc_draft_platform(diagnostics, curves, curves);
+    const char *gpu = NULL;
+    for (guint i = 0; i < curves->len; i++)
+        gpu = ((const fc_curve *)curves->pdata[i])->device
+                  ? ((const fc_curve *)curves->pdata[i])->device
+                  : gpu;
+    if (!platform)
+        return NULL;
+    fc_value_set_text(&platform, "name", "the assumed platform", FC_NOWHERE);
+    g_autoptr(fc_value) sold = gpu && !strcasestr(gpu, "PCI") && !strstr(gpu, "NVL")
+                                   ? find_usual_platform(diagnostics, gpu)
+                                   : NULL;
+    *is_usual = sold && fc_read_int(diagnostics, fc_value_get(sold, "nodes"), "ranks_per_node", 1,
+                                    FC_MAX_RANKS,
+                                    1) >= fc_read_int(diagnostics, fc_value_get(platform, "nodes"),
+                                                      "ranks_per_node", 1, FC_MAX_RANKS, 1);
+    static const char *const keys[] = {"nodes.ranks_per_node",    "nodes.nics",   "nodes.internal",
+                                       "nodes.internal_topology", "network.link", "library"};
+    for (size_t i = 0; *is_usual && i < G_N_ELEMENTS(keys); i++)
+        fc_value_set(&platform, keys[i], fc_value_at(sold, keys[i]));
     return platform;
 }

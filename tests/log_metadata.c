@@ -30,6 +30,8 @@ FC_TEST(the_bus_bandwidth_counts_over_the_rank_list)
                 "allreduce 32/4");
     assert_read(RANK("0", "a1", "0") RANK("7", "a1", "7") COLUMNS LARGE_ROW("193.75"),
                 "busbw / algbw is that of 32");
+    assert_read(RANK("0", "a1", "0") RANK("1", "a1", "1") COLUMNS LARGE_ROW("193.75"),
+                "allreduce 32/?");
     assert_read(COLUMNS LARGE_ROW("193.75"), "allreduce 32/?");
     assert_read(RANK("0", "a1", "0") RANK("3", "a1", "3") RANK("15", "a4", "3") COLUMNS SMALL_ROW,
                 "allreduce 16/4");
@@ -145,7 +147,8 @@ FC_TEST(a_file_name_gives_two_hosts_or_none)
                                            {"bw-gpu-01-gpu-02.txt", "gpu-01 gpu-02"},
                                            {"ip-10-0-1-5_ip-10-0-1-6", "ip-10-0-1-5 ip-10-0-1-6"},
                                            {"allreduce_n02_g4.txt", ""},
-                                           {"a1_a2_a3.log", ""}};
+                                           {"a1_a2_a3.log", ""},
+                                           {"10.0.0.1_10.0.0.4.log", "10.0.0.1 10.0.0.4"}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_auto(GStrv) hosts = fc_hosts_in_file_name(cases[i][0]);
         g_autofree char *joined = hosts ? g_strjoinv(" ", hosts) : g_strdup("");

@@ -174,7 +174,7 @@ FC_TEST(files_name_the_hosts_and_empty_ones_are_failed_runs)
             g_autofree char *name = g_strdup_printf("cn-%d_cn-%d", a, b);
             write_osu(name, a == 2 || b == 2 ? 0 : a == 5 || b == 5 ? 9000 : 12300);
         }
-    g_autoptr(json_t) document = fc_test_json("validate runs --platform edr-64");
+    g_autoptr(json_t) document = fc_test_json("validate runs/* --platform edr-64");
     g_autofree char *named = named_in(document);
     g_assert_cmpstr(named, ==, "cn-2\ncn-5\n");
     g_assert_cmpuint(json_array_size(fc_test_at(document, "failures")), ==, 5);
@@ -197,4 +197,14 @@ FC_TEST(one_run_for_each_host_is_enough_where_it_ran_alone)
         fc_test_json("validate nodes.csv --platform a100-hdr --verdicts false");
     g_autofree char *named = named_in(document);
     g_assert_cmpstr(named, ==, "a3\n");
+}
+
+FC_TEST(a_host_that_is_in_every_run_is_not_cleared)
+{
+    fc_test_write("star.csv",
+                  HEADER "stream,2,a1 a2,4194304,340\nstream,2,a1 a3,4194304,341\nstream,2,a1 "
+                         "a4,4194304,680\nstream,2,a1 a5,4194304,340\n");
+    g_auto(fc_outcome) outcome = fc_test_shell("fabricast validate star.csv --platform edr-64");
+    assert_contains(outcome.out, "Suspect a4: its only run was slow");
+    assert_contains(outcome.out, "a1 is in every run");
 }

@@ -96,6 +96,14 @@ static void add_remainder(fc_report *report, const json_t *document)
                            "while nothing else is running.",
                            left, left < bad ? "other " : "", left == 1 ? " points" : "s point",
                            left == 1 ? "it" : "them");
+    const char *hub = NULL;
+    for (size_t i = 0; i < json_array_size(kinds) && !hub; i++)
+        hub = fc_json_get_text(json_array_get(kinds, i), "host_in_every_run");
+    if (hub)
+        fc_report_add_text(report, FC_TEXT_LEAD,
+                           "%s is in every run of a test, so a fault of its own would not show. "
+                           "Run that test without it too.",
+                           hub);
     if (fc_rows_any_true(kinds, "hosts_from_file_names"))
         fc_report_add_text(
             report, FC_TEXT_REMARK,

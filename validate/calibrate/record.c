@@ -26,7 +26,9 @@ static void note_ceiling(json_t *best, const fc_trial *trial, const fc_point *po
     const fc_collective *collective = fc_curve_collective(trial->curve);
     if (!collective || !(is_nccl || collective->paired) || fc_curve_is_overhead(trial->curve))
         return;
-    fc_ceiling ceiling = fc_ceiling_of_link(point, trial->sample.time_s, true);
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
+    fc_ceiling ceiling = fc_ceiling_of_link(point, platform, trial->sample.time_s, true);
     if (!*ceiling.name.text ||
         ceiling.bytes / ceiling.rate_Bps < (is_nccl ? LONG_NCCL_S : LONG_PAIR_S))
         return;

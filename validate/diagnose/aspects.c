@@ -14,6 +14,9 @@ static const double BETWEEN_HOSTS = 1.05;
  * root of 2. */
 static const double MOST_ON_WIRE = 1.75, LEAST_ON_UNKNOWN_NETWORK = 1.41;
 
+/* A well-tuned machine beats the typical one by this much. */
+static const double FASTER_THAN_PRESETS = 0.8;
+
 /* One healthy run in five lies outside a range, and a log has many sizes. So where software sets
  * the time, the ends of the range are raised to this power, and are at least a factor away. */
 static const double SOFTWARE_POWER = 1.5, LEAST_CALIBRATED_FACTOR = 1.5, LEAST_PRESETS_FACTOR = 2;
@@ -80,8 +83,9 @@ static fc_range bandwidth_range(const fc_spread *spread, fc_circumstances circum
     double least = circumstances.basis == FC_PRESETS && circumstances.network_share > 0
                        ? LEAST_ON_UNKNOWN_NETWORK
                        : 1;
-    return (fc_range){range.low / BETWEEN_HOSTS,
-                      CLAMP(range.high * BETWEEN_HOSTS, least, MOST_ON_WIRE)};
+    return (fc_range){
+        MIN(range.low / BETWEEN_HOSTS, circumstances.basis == FC_PRESETS ? FASTER_THAN_PRESETS : 1),
+        CLAMP(range.high * BETWEEN_HOSTS, least, MOST_ON_WIRE)};
 }
 
 fc_reading fc_reading_of(const json_t *point, const fc_spread *spread)

@@ -3,7 +3,7 @@
 
 #include "base/names.h"
 #include "models/collective/registry.h"
-#include "validate/diagnose/ceiling.h"
+#include "sim/study/settings.h"
 #include "validate/readers/nccl_debug.h"
 
 /* A fault explains a log if it at least halves the mean |log(measured / predicted)| at the slow
@@ -12,6 +12,9 @@ static const double EXPLAINS = 0.22, TELLS_APART = 0.08;
 
 /* No machine is faster than its fault allows, but for the model's error of about this factor. */
 static const double TOO_FAST_FOR_FAULT = 0.8;
+
+/* The same for the largest size, on links whose rate the fault fixes. */
+static const double FASTER_THAN_WIRE = 0.9;
 
 /* A faulty host path has been seen to leave a tenth of the rate, but not much less. */
 static const double LEAST_HOST_PATH_SHARE = 1.0 / 16;
@@ -57,11 +60,19 @@ static void note(search *self, reach extent, const char *next)
 #define TRY(self, extent, next, name, ...)                                                         \
     (FC_ADD_CHANGE((self)->changes, name, __VA_ARGS__), note(self, extent, next))
 
-static void give_any_rate(const search *self, double share)
+static void give_any_rate(const search *self)
 {
     g_array_index(self->faults, fault, self->faults->len - 1).has_any_rate = true;
-    g_array_index(self->changes, fc_change, self->changes->len - 1).variant =
-        g_strdup(fc_format_exact(share).text);
+}
+
+/* NCCL chooses by the rates that the NICs report, and most faults do not show there. */
+static void hold_choice(const search *self)
+{
+    const json_t *result = fc_judged_point(self->log, self->log->largest)->result;
+    fc_change *change = &g_array_index(self->changes, fc_change, self->changes->len - 1);
+    if (json_object_get(result, "protocol") &&
+        self->log->findings[FC_BANDWIDTH].standing == FC_SLOWER)
+        fc_settings_add(&change->settings, "algorithm", fc_json_get_text(result, "algorithm"));
 }
 
 static char *rate_text(const search *self, double share)
@@ -70,33 +81,14 @@ static char *rate_text(const search *self, double share)
                        NULL);
 }
 
-/* The platform's faults, and the first `nics` cables of the log's first node at a share of their
- * rate. */
-static char *slow_cables_text(const search *self, int nics, double share)
+/* A collective goes at the pace of its slowest link. So one slow link or node gives the times that
+ * all links at that rate give, and those are far cheaper to simulate, since they keep the job
+ * symmetric. */
+static void try_rate(search *self, reach extent, const char *next, char *name, double share)
 {
-    const fc_topology *topology = self->platform->topology;
-    const fc_value *hosts = fc_value_get(self->log->curve->placement, "hosts"),
-                   *faults = fc_value_get(fc_judged_point(self->log, 0)->platform, "faults");
-    g_autofree char *name = hosts ? g_strndup(hosts->text, strcspn(hosts->text, "*"))
-                                  : fc_topology_node_name(topology, 0);
-    int node = fc_topology_find_node(topology, name);
-    GString *text = g_string_new("[");
-    for (guint i = 0; i < fc_value_count(faults); i++) {
-        g_autofree char *own = fc_value_text(fc_value_item(faults, i));
-        g_string_append_printf(text, "%s, ", own);
-    }
-    g_autoptr(GHashTable) switches = g_hash_table_new(NULL, NULL);
-    for (int nic = 0; nic < MIN(nics, fc_topology_nics_of(topology, node)); nic++) {
-        char *leaf =
-            fc_topology_switch(
-                topology, fc_topology_switch_at(topology, fc_topology_port(topology, node, nic)))
-                ->name;
-        if (g_hash_table_add(switches, leaf))
-            g_string_append_printf(text, "%s{link: ['%s', '%s'], %sspeed: %s%%}", nic ? ", " : "",
-                                   name, leaf, nics == 1 ? "cables: 1, " : "",
-                                   fc_format_exact(100 * share).text);
-    }
-    return g_string_free(g_string_append_c(text, ']'), FALSE);
+    g_autofree char *rate = rate_text(self, share);
+    TRY(self, extent, next, name, "network.link.bandwidth", rate);
+    hold_choice(self);
 }
 
 static void try_rails_and_links(search *self)
@@ -112,12 +104,10 @@ static void try_rails_and_links(search *self)
         TRY(self, EVERY_HOST, NEXT_RATES, g_strdup("only one rail in use"), "nodes.nics", "1");
     for (int part = 2; part <= 4; part *= 2) {
         const char *words = part == 2 ? "half" : "a quarter";
-        g_autofree char *rate = rate_text(self, 1.0 / part),
-                        *cable = slow_cables_text(self, 1, 1.0 / part);
-        TRY(self, EVERY_HOST, NEXT_RATES, g_strdup_printf("links at %s of their rate", words),
-            "network.link.bandwidth", rate);
-        TRY(self, ONE_LINK, NEXT_PAIRS, g_strdup_printf("one bad link, at %s of its rate", words),
-            "faults", cable);
+        try_rate(self, EVERY_HOST, NEXT_RATES, g_strdup_printf("links at %s of their rate", words),
+                 1.0 / part);
+        try_rate(self, ONE_LINK, NEXT_PAIRS,
+                 g_strdup_printf("one bad link, at %s of its rate", words), 1.0 / part);
     }
 }
 
@@ -133,8 +123,9 @@ static void try_gpudirect(search *self, double share)
     TRY(self, EVERY_HOST, NEXT_HOST_PATH, g_strdup("GPUDirect RDMA off"), "nodes.gpudirect",
         "false", "network.link.bandwidth", rate,
         node->pcie || node->device.pcie ? NULL : "nodes.pcie", "pcie4");
+    hold_choice(self);
     if (share < 1)
-        give_any_rate(self, share);
+        give_any_rate(self);
 }
 
 /* These can leave any share of the rate, so they get that of the log, to an eighth of a doubling.
@@ -143,23 +134,21 @@ static void try_hosts(search *self)
 {
     const fc_judged *log = self->log;
     double measured_s = fc_judged_sample(log, log->largest).time_s;
-    fc_ceiling ceiling = fc_ceiling_of(fc_judged_point(log, log->largest), measured_s);
+    fc_ceiling ceiling = log->ceiling;
     if (log->findings[FC_BANDWIDTH].standing != FC_SLOWER || !*ceiling.name.text)
         return;
     double share = exp2(round(8 * log2(ceiling.bytes / measured_s / ceiling.rate_Bps)) / 8);
-    g_autofree char *rate = rate_text(self, share),
-                    *cables = slow_cables_text(self, INT_MAX, share);
-    TRY(self, ONE_HOST, NEXT_PAIRS, g_strdup("one slow node"), "faults", cables);
-    give_any_rate(self, share);
+    try_rate(self, ONE_HOST, NEXT_PAIRS, g_strdup("one slow node"), share);
+    give_any_rate(self);
     if (share < LEAST_HOST_PATH_SHARE)
         return;
     try_gpudirect(self, share);
     bool on_device = self->platform->node.device_buffers;
-    TRY(self, EVERY_HOST, on_device ? NEXT_HOST_PATH : "check LnkSta of the NICs in lspci -vv",
-        g_strdup(on_device ? "the host path (narrow PCIe, or ACS on)"
-                           : "the host path (narrow PCIe)"),
-        "network.link.bandwidth", rate);
-    give_any_rate(self, share);
+    try_rate(self, EVERY_HOST, on_device ? NEXT_HOST_PATH : "check LnkSta of the NICs in lspci -vv",
+             g_strdup(on_device ? "the host path (narrow PCIe, or ACS on)"
+                                : "the host path (narrow PCIe)"),
+             share);
+    give_any_rate(self);
 }
 
 static void try_software(search *self)
@@ -356,8 +345,11 @@ static void hear(const search *self, const fc_judged *witness)
         fault *one = &g_array_index(self->faults, fault, i);
         if (one->reach != EVERY_HOST || isinf(one->misfit))
             continue;
-        g_autoptr(GArray) change = g_array_new(FALSE, FALSE, sizeof(fc_change));
-        g_array_append_val(change, g_array_index(self->changes, fc_change, one->change));
+        const fc_change *own = &g_array_index(self->changes, fc_change, one->change);
+        g_autoptr(GArray) change = fc_changes_new();
+        fc_change copy = {NULL, fc_value_ref(own->settings)};
+        fc_value_set(&copy.settings, "algorithm", NULL);
+        g_array_append_val(change, copy);
         g_autofree double *factor =
             fc_inquiry_try(self->inquiry, witness, &witness->largest, 1, change);
         if (*factor < TOO_FAST_FOR_FAULT * MIN(witness->readings[witness->largest].factor, 1))
@@ -387,8 +379,7 @@ fc_diagnosis fc_causes_logged(const fc_judged *log)
     const json_t *result = fc_judged_point(log, 0)->result;
     if (!debug || fc_json_get_number(result, "nodes") < 2)
         return (fc_diagnosis){0};
-    g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, fc_judged_point(log, 0)->platform);
+    const fc_platform *platform = log->platform;
     if (debug->has_mnnvl == FC_LOGGED_NO && json_object_get(result, "domains"))
         return (fc_diagnosis){
             json_pack("[s]", "no NVLink between the hosts (MNNVL off)"),
@@ -414,8 +405,7 @@ fc_diagnosis fc_causes_find(const fc_inquiry *inquiry, const fc_judged *log)
     fc_diagnosis causes = fc_causes_logged(log);
     if (causes.names)
         return causes;
-    g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, fc_judged_point(log, 0)->platform);
+    const fc_platform *platform = log->platform;
     g_autoptr(GArray) changes = fc_changes_new(), faults = g_array_new(FALSE, FALSE, sizeof(fault));
     search self = {inquiry, log, platform, changes, faults};
     list_faults(&self);
@@ -429,6 +419,10 @@ fc_diagnosis fc_causes_find(const fc_inquiry *inquiry, const fc_judged *log)
             all[i].misfit =
                 misfit_of(log, chosen, count, &factors[(size_t)i * count],
                           fc_value_get(g_array_index(changes, fc_change, i).settings, "algorithm"));
+    for (guint i = 0; i < faults->len && log->findings[FC_BANDWIDTH].standing == FC_SLOWER; i++)
+        if (all[i].reach != THIS_RUN && !all[i].has_any_rate &&
+            factors[(size_t)i * count] < FASTER_THAN_WIRE)
+            all[i].misfit = INFINITY;
     hear_witnesses(&self);
     g_array_sort(faults, compare_faults);
     causes.names = json_array();

@@ -46,7 +46,8 @@ static double bytes_as_simulated(const json_t *result, const fc_collective *coll
                : fc_json_get_number(result, "busbw_Bps") * fc_json_get_number(result, "time_s");
 }
 
-fc_ceiling fc_ceiling_of_link(const fc_point *point, double measured_s, bool is_fitted)
+fc_ceiling fc_ceiling_of_link(const fc_point *point, const fc_platform *platform, double measured_s,
+                              bool is_fitted)
 {
     const json_t *result = point->result;
     const char *name = fc_json_get_text(result, "collective");
@@ -54,19 +55,18 @@ fc_ceiling fc_ceiling_of_link(const fc_point *point, double measured_s, bool is_
         name && !json_object_get(result, "group_ranks") ? fc_collective_find(name) : NULL;
     int ranks = (int)fc_json_get_number(result, "ranks"),
         nodes = (int)fc_json_get_number(result, "nodes"), domains = fc_result_domains(result);
-    g_auto(fc_diagnostics) quiet = {0};
-    g_autoptr(fc_platform) platform = fc_platform_read(&quiet, point->platform);
     const fc_link *link = domains > 1 ? platform->link : platform->node.internal;
     fc_ceiling ceiling = {.is_internal = domains == 1};
     /* Shared memory has no rated speed. */
     if (!link || (domains == 1 && !fc_link_joins_gpus(link)))
         return ceiling;
     /* NCCL may also use the NICs of idle GPUs. They count only if the time shows that it did. */
-    int own_nics = MAX(platform->node.stripes,
+    int senders = collective == &fc_collectives[FC_SENDRECV] ? 1 : fc_divide_up(ranks, nodes),
+        own_nics = MAX(platform->node.stripes,
                        json_object_get(result, "protocol")
                            ? fc_divide_up(platform->node.nics, platform->node.ranks)
                            : 1),
-        nics = domains == 1 ? 1 : MIN(platform->node.nics, fc_divide_up(ranks, nodes) * own_nics);
+        nics = domains == 1 ? 1 : MIN(platform->node.nics, senders * own_nics);
     double share = domains == 1 ? fc_node_internal_share(&platform->node, ranks - 1) : 1;
     ceiling.rate_Bps = nics * share * wire_rate(link, is_fitted);
     ceiling.bytes = collective ? fc_collective_least_bytes(collective, ranks, domains,
@@ -97,11 +97,11 @@ fc_ceiling fc_ceiling_of_link(const fc_point *point, double measured_s, bool is_
     return ceiling;
 }
 
-fc_ceiling fc_ceiling_of(const fc_point *point, double measured_s)
+fc_ceiling fc_ceiling_of(const fc_point *point, const fc_platform *platform, double measured_s)
 {
     const char *key = fc_result_domains(point->result) > 1 ? "network.link.bandwidth"
                                                            : "nodes.internal.bandwidth";
-    return fc_ceiling_of_link(point, measured_s,
+    return fc_ceiling_of_link(point, platform, measured_s,
                               fc_value_get(point->platform, "calibration") &&
                                   !fc_point_changes(point, key));
 }

@@ -11,11 +11,13 @@ typedef struct {
     bool is_internal;
 } fc_ceiling;
 
-/* The ceiling on a finished point, for a run of it that took that long. */
-fc_ceiling fc_ceiling_of(const fc_point *point, double measured_s);
+/* The ceiling on a finished point, for a run of it that took that long. `platform` is the point's.
+ */
+fc_ceiling fc_ceiling_of(const fc_point *point, const fc_platform *platform, double measured_s);
 
 /* The same, where the caller knows whether the link's bandwidth has been fitted. */
-fc_ceiling fc_ceiling_of_link(const fc_point *point, double measured_s, bool is_fitted);
+fc_ceiling fc_ceiling_of_link(const fc_point *point, const fc_platform *platform, double measured_s,
+                              bool is_fitted);
 
 /* A link as its preset has it, with the transport that goes with it. NULL after an error. */
 fc_link *fc_ceiling_preset(fc_diagnostics *diagnostics, const char *name);

@@ -123,7 +123,7 @@ static void judge(fc_diagnostics *diagnostics, const fc_machine *machine,
             fc_inquiry_add(&inquiry, trials, first, points, spreads);
     }
     for (guint i = 0; i < inquiry.logs->len && fc_sweep_goes_on(options); i++) {
-        const fc_judged *log = fc_inquiry_log(&inquiry, i);
+        const fc_judged *log = fc_inquiry_open(&inquiry, i);
         g_autoptr(json_t) verdict = fc_verdict(&inquiry, log);
         size_t curve = (size_t)fc_json_get_number(json_array_get(points, log->first), "curve");
         if (fc_sweep_goes_on(options))

@@ -125,6 +125,11 @@ static void draft_network(fc_diagnostics *diagnostics, const evidence *seen, fc_
                                : "No log ran between nodes, so that is a placeholder");
 }
 
+bool fc_gpu_is_card(const char *gpu)
+{
+    return g_regex_match_simple("PCI|\\bNVL\\b", gpu, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 char *fc_draft_find_device(const char *gpu)
 {
     g_auto(GStrv) names = fc_catalogue_names(FC_DEVICE_FOLDER);
@@ -187,10 +192,11 @@ static void draft_gpus(fc_diagnostics *diagnostics, const evidence *seen, fc_val
         fc_warn(diagnostics, FC_NOWHERE,
                 "the logs name no GPU that 'fabricast list devices' has; set nodes.device, "
                 "since NCCL chooses by it");
-    bool is_card = seen->device && strcasestr(seen->device, "PCI");
+    bool is_card = seen->device && fc_gpu_is_card(seen->device);
     const char *usual = is_card ? NULL : fc_read_text(diagnostics, device, "link", NULL);
     g_autoptr(fc_link) found =
-        find_link(diagnostics, is_card ? "pcie" : "nvlink pcie", "rdma", 1.25 * seen->inside_Bps);
+        find_link(diagnostics, is_card && strcasestr(seen->device, "PCI") ? "pcie" : "nvlink pcie",
+                  "rdma", 1.25 * seen->inside_Bps);
     if (seen->ranks_per_node > 1 && (usual || found))
         fc_value_set_text(platform, "nodes.internal", usual ? usual : found->name, FC_NOWHERE);
 }
@@ -242,15 +248,15 @@ fc_value *fc_draft_usual_platform(fc_diagnostics *diagnostics, const GPtrArray *
     if (!platform)
         return NULL;
     fc_value_set_text(&platform, "name", "the assumed platform", FC_NOWHERE);
-    g_autoptr(fc_value) sold = gpu && !strcasestr(gpu, "PCI") && !strstr(gpu, "NVL")
-                                   ? find_usual_platform(diagnostics, gpu)
-                                   : NULL;
+    g_autoptr(fc_value) sold =
+        gpu && !fc_gpu_is_card(gpu) ? find_usual_platform(diagnostics, gpu) : NULL;
     *is_usual = sold && fc_read_int(diagnostics, fc_value_get(sold, "nodes"), "ranks_per_node", 1,
                                     FC_MAX_RANKS,
                                     1) >= fc_read_int(diagnostics, fc_value_get(platform, "nodes"),
                                                       "ranks_per_node", 1, FC_MAX_RANKS, 1);
-    static const char *const keys[] = {"nodes.ranks_per_node",    "nodes.nics",   "nodes.internal",
-                                       "nodes.internal_topology", "network.link", "library"};
+    static const char *const keys[] = {
+        "nodes.ranks_per_node", "nodes.nics",   "nodes.internal", "nodes.internal_topology",
+        "nodes.pcie",           "network.link", "library"};
     for (size_t i = 0; *is_usual && i < G_N_ELEMENTS(keys); i++)
         fc_value_set(&platform, keys[i], fc_value_at(sold, keys[i]));
     return platform;

@@ -16,3 +16,6 @@ fc_value *fc_draft_usual_platform(fc_diagnostics *diagnostics, const GPtrArray *
 /* The device preset whose name occurs in a GPU's, ignoring spaces and dashes, such as "rtx-2080ti".
  * NULL if there is none. The caller frees it. */
 char *fc_draft_find_device(const char *gpu);
+
+/* Whether a GPU's name is that of a PCIe card. Those named NVL have bridges among a few cards. */
+bool fc_gpu_is_card(const char *gpu);

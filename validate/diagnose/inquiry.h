@@ -3,6 +3,7 @@
 
 #include "sim/study/sweep.h"
 #include "validate/diagnose/aspects.h"
+#include "validate/diagnose/ceiling.h"
 #include "validate/diagnose/machine.h"
 #include "validate/diagnose/trial.h"
 
@@ -14,14 +15,18 @@ typedef struct {
     guint first, count;
     fc_reading *readings;
     fc_finding findings[FC_ASPECT_COUNT];
-    guint largest; /* the reading of the largest size */
+    guint largest;               /* the reading of the largest size */
+    const fc_platform *platform; /* of its points; set by fc_inquiry_open */
+    fc_ceiling ceiling;          /* at its largest size; likewise */
 } fc_judged;
 
 typedef struct {
     const fc_machine *machine;
     const fc_sweep_options *options;
-    GArray *logs;            /* of fc_judged */
-    GHashTable *predictions; /* that have been made, since a folder repeats a few kinds of run */
+    GArray *logs;              /* of fc_judged */
+    GHashTable *predictions;   /* that have been made, since a folder repeats a few kinds of run */
+    const fc_value *open_tree; /* of the log that was opened last */
+    fc_platform *open_platform;
 } fc_inquiry;
 
 fc_inquiry fc_inquiry_new(const fc_machine *machine, const fc_sweep_options *options);
@@ -31,6 +36,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_inquiry, fc_inquiry_clear)
 /* Judges the curve whose finished trials start at `first`. `points` describe all the trials. */
 void fc_inquiry_add(fc_inquiry *inquiry, const fc_trials *trials, guint first, const json_t *points,
                     const fc_value *spreads);
+
+/* Readies a log for its verdict, until the next is opened. Logs of one kind share their platform,
+ * which is slow to read and large to keep. */
+const fc_judged *fc_inquiry_open(fc_inquiry *inquiry, guint index);
 
 static inline const fc_judged *fc_inquiry_log(const fc_inquiry *inquiry, guint index)
 {
@@ -50,7 +59,6 @@ static inline fc_sample fc_judged_sample(const fc_judged *log, guint reading)
 /* A change to the platform or to the run. */
 typedef struct {
     char *name;
-    char *variant; /* tells apart the changes of one name; may be NULL */
     fc_value *settings;
 } fc_change;
 

@@ -104,6 +104,13 @@ static void match_gpu(fc_diagnostics *diagnostics, const fc_machine *self, const
 {
     const fc_device *own = &self->read->node.device;
     g_autofree char *own_preset = fc_draft_find_device(own->name);
+    const fc_link *internal = self->read->node.internal;
+    if (fc_gpu_is_card(curve->device) && internal && fc_name_equal(internal->family, "nvlink") &&
+        !self->assumptions && fc_curve_ranks(curve) > fc_curve_nodes(curve))
+        fc_warn(diagnostics, FC_NOWHERE,
+                "the log's GPU is %s, a PCIe card, but %s joins the platform's GPUs; check "
+                "nodes.internal",
+                curve->device, internal->name);
     if (!own_preset || !g_strcmp0(found, own_preset))
         return;
     bool replaces = found && own->is_gpu && !fc_value_get(tree, "calibration") &&
@@ -170,6 +177,7 @@ static void assume_platform(fc_diagnostics *diagnostics, fc_machine *self, const
     self->platform =
         fc_is_ok(diagnostics) ? fc_draft_usual_platform(&guesses, curves, &is_usual) : NULL;
     fc_diagnostics_take_error(diagnostics, &guesses);
+    self->is_interior_assumed = !is_usual && !fc_value_get(self->settings, "nodes.internal");
     self->is_network_assumed = !fc_value_get(self->settings, "network.link");
     self->assumptions =
         g_strdup(!self->is_network_assumed ? ""
@@ -198,6 +206,9 @@ static void describe_assumptions(fc_machine *self, bool crosses_network)
         g_string_append_printf(text, ", and %d x %s to one switch", node->nics,
                                platform->link->name);
     g_string_append_c(text, '.');
+    if (node->device.is_gpu && node->internal && self->is_interior_assumed)
+        g_string_append(text, " The link between the GPUs is a guess, so a faulty faster one may "
+                              "look the same; give yours with --set nodes.internal=LINK.");
     if (crosses_network && self->is_network_assumed)
         g_string_append_printf(text, " %s Give yours in the form --network %dx%s.",
                                self->assumptions, node->nics, platform->link->name);

@@ -14,6 +14,7 @@ typedef struct {
         *nodes; /* the numbers of its nodes + 1, by the logs' hosts; empty unless it has them */
     char *assumptions; /* sentences for the user; NULL if a platform was given */
     bool is_network_assumed;
+    bool is_interior_assumed; /* the link between a node's GPUs was chosen to fit the logs */
 } fc_machine;
 
 /* Sets the curves' `placement`, and adds to their `variables`. `network` is a link, or NICs and a

@@ -10,6 +10,9 @@ enum { FIRST_FOR_RAILS = 5 }; /* nodes do not have several NICs of the links bef
  * generations. */
 static const fc_range FITS = {0.85, 1.4};
 
+/* Of the rate that the log attained over a network's. */
+static const fc_range WORTH_TRYING = {0.125, 2.5};
+
 /* Of networks whose times are within this factor, the one with more and slower NICs is named. */
 static const double ALIKE = 1.05;
 
@@ -19,10 +22,17 @@ fc_networks fc_networks_that_fit(const fc_inquiry *inquiry, const fc_judged *log
     int on_node = (int)(fc_json_get_number(result, "ranks") / fc_json_get_number(result, "nodes")),
         most_nics = json_object_get(result, "protocol") ? on_node : 1;
     g_autoptr(GArray) changes = fc_changes_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(links); i++)
-        for (int nics = 1; nics <= (i < FIRST_FOR_RAILS ? 1 : most_nics); nics *= 2)
-            FC_ADD_CHANGE(changes, g_strdup_printf("%d x %s", nics, links[i]), "network.link",
-                          links[i], "nodes.nics", fc_format_exact(nics).text);
+    double attained_Bps = log->ceiling.bytes / fc_judged_sample(log, log->largest).time_s;
+    g_auto(fc_diagnostics) quiet = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(links); i++) {
+        g_autoptr(fc_link) link = fc_ceiling_preset(&quiet, links[i]);
+        for (int nics = 1; link && nics <= (i < FIRST_FOR_RAILS ? 1 : most_nics); nics *= 2) {
+            double share = attained_Bps / (nics * link->bandwidth_Bps);
+            if (attained_Bps == 0 || (WORTH_TRYING.low <= share && share <= WORTH_TRYING.high))
+                FC_ADD_CHANGE(changes, g_strdup_printf("%d x %s", nics, links[i]), "network.link",
+                              links[i], "nodes.nics", fc_format_exact(nics).text);
+        }
+    }
     g_autofree double *factors = fc_inquiry_try(inquiry, log, &log->largest, 1, changes);
     fc_networks found = {.fitting = json_array()};
     fc_range nearest = {0, INFINITY};

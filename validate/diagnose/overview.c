@@ -69,6 +69,20 @@ static void describe_run(const fc_peers *peers, const fc_peer *run, guint kind, 
                                                 "slower_than_peers", run->is_slow));
 }
 
+/* A host that was in every run, so that no comparison can accuse or clear it. NULL if there is
+ * none. */
+static json_t *host_in_every_run(const fc_peers *peers, const fc_run_kind *kind)
+{
+    g_autofree guint *runs = g_new0(guint, peers->hosts->len + 1);
+    for (guint i = 0; i < kind->runs->len; i++)
+        for (guint j = 0; j < fc_peer_at(kind, i)->hosts->len; j++) {
+            int host = fc_peer_host(fc_peer_at(kind, i), j);
+            if (++runs[host] == kind->runs->len && kind->runs->len > 1)
+                return fc_json_text(peers->hosts->pdata[host]);
+        }
+    return NULL;
+}
+
 /* `curves` and `failures` map each fc_curve to its object in those parts of the document. */
 static json_t *describe_kind(const fc_peers *peers, guint number, GHashTable *curves,
                              GHashTable *failures)
@@ -92,6 +106,7 @@ static json_t *describe_kind(const fc_peers *peers, guint number, GHashTable *cu
         "nodes", json_object_get(simulated, "nodes"), "ranks", json_object_get(simulated, "ranks"),
         "runs", (int)kind->runs->len, "slow", slow, "failed", failed, "hosts_from_file_names",
         has_hosts_from_names);
+    json_object_set_new(row, "host_in_every_run", host_in_every_run(peers, kind));
     if (kind->usual_s > 0)
         json_object_update_new(row,
                                json_pack("{sosf}", "log_bytes", fc_json_count((double)kind->bytes),

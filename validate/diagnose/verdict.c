@@ -2,7 +2,6 @@
 #include "validate/diagnose/verdict.h"
 
 #include "validate/diagnose/causes.h"
-#include "validate/diagnose/ceiling.h"
 #include "validate/diagnose/networks.h"
 
 /* A log that reaches this share of its ceiling cannot have run on links of a lower rate. */
@@ -150,7 +149,7 @@ static void say_ceiling(const judgement *self)
 {
     const fc_judged *log = self->log;
     double measured_s = fc_judged_sample(log, log->largest).time_s;
-    fc_ceiling ceiling = fc_ceiling_of(fc_judged_point(log, log->largest), measured_s);
+    fc_ceiling ceiling = log->ceiling;
     if (!*ceiling.name.text || fc_curve_is_overhead(log->curve))
         return;
     double rate_Bps = ceiling.bytes / measured_s, share = rate_Bps / ceiling.rate_Bps;
@@ -167,6 +166,19 @@ static void say_ceiling(const judgement *self)
                            ceiling.is_internal ? "GPU" : "node", 100 * share,
                            fc_format_bandwidth(ceiling.rate_Bps).text, ceiling.name.text,
                            rules_out ? ", which rules out a slow link" : "");
+}
+
+/* It is the figure that nccl-tests prints, and that engineers know by heart. */
+static void say_bus_bandwidth(const judgement *self)
+{
+    const fc_judged *log = self->log;
+    double predicted_Bps =
+        fc_json_get_number(fc_judged_point(log, log->largest)->result, "busbw_Bps");
+    if (log->curve->device && predicted_Bps > 0 && !has(self, FC_BANDWIDTH, FC_NOT_MEASURED))
+        g_string_append_printf(
+            self->text, " Its busbw is %s, for a predicted %s.",
+            fc_format_bandwidth(predicted_Bps / log->readings[log->largest].factor).text,
+            fc_format_bandwidth(predicted_Bps).text);
 }
 
 /* Bandwidth is held to a narrower range than the one that the table shows for a large job. */
@@ -322,6 +334,7 @@ json_t *fc_verdict(const fc_inquiry *inquiry, const fc_judged *log)
         if (has(&self, aspect, FC_SLOWER) || has(&self, aspect, FC_FASTER))
             say_aspect(&self, aspect);
     say_ceiling(&self);
+    say_bus_bandwidth(&self);
     if (side == FC_SLOWER && !fc_curve_is_overhead(log->curve))
         say_causes(&self);
     else if (side == FC_FASTER)

@@ -134,7 +134,9 @@ void fc_log_set_ranks(const fc_log *log, int ranks)
     if (log->listed.ranks == 0)
         return;
     int nodes = fc_rank_list_nodes(&log->listed, ranks);
-    fc_log_set_number(log, "nodes", nodes);
+    fc_value_set(&log->curve->metadata, "nodes", NULL);
+    if (nodes)
+        fc_log_set_number(log, "nodes", nodes);
     g_strfreev(log->curve->hosts);
     log->curve->hosts = fc_rank_list_hosts(&log->listed, nodes);
 }

@@ -56,6 +56,7 @@ void fc_logs_clear(fc_logs *logs)
 {
     g_clear_pointer(&logs->curves, g_ptr_array_unref);
     g_clear_pointer(&logs->failures, g_ptr_array_unref);
+    g_clear_pointer(&logs->unread, g_ptr_array_unref);
     g_clear_pointer(&logs->debug_files, g_hash_table_unref);
     g_clear_pointer(&logs->platform, fc_value_unref);
 }
@@ -176,23 +177,58 @@ static char *pattern_of(const char *path)
     return name;
 }
 
-/* A run that fails early leaves an empty file, or only an error message. Such a file is named like
- * the log of a pair of hosts, and is taken for a failed run of the same test. */
-static bool add_as_failure(fc_logs *logs, GHashTable *by_pattern, const char *path)
+/* A file without a table. */
+typedef struct {
+    char *path;
+    GError *error;
+    bool is_in_folder;
+} unread_file;
+
+static void free_unread(void *memory)
 {
-    g_autofree char *pattern = pattern_of(path);
-    const fc_curve *alike = g_hash_table_lookup(by_pattern, pattern);
-    GStrv hosts = alike ? fc_hosts_in_file_name(path) : NULL;
-    if (!hosts)
-        return false;
-    fc_curve *curve = fc_curve_add(logs->failures, (fc_position){g_intern_string(path), 0, 0});
-    curve->log = g_strdup(path);
-    curve->hosts = hosts;
-    curve->hosts_are_from_name = true;
-    curve->failure = "left no table";
-    fc_value_unref(curve->metadata);
-    curve->metadata = fc_value_ref(alike->metadata);
-    return true;
+    unread_file *file = memory;
+    g_free(file->path);
+    g_error_free(file->error);
+    g_free(file);
+}
+
+/* Takes the error. */
+static void put_aside(fc_diagnostics *diagnostics, const fc_logs *logs, const char *path,
+                      bool is_in_folder)
+{
+    unread_file file = {g_strdup(path), g_steal_pointer(&diagnostics->error), is_in_folder};
+    g_ptr_array_add(logs->unread, g_memdup2(&file, sizeof file));
+}
+
+/* A run that fails early leaves an empty file, or only an error message. If such a file is named
+ * like the log of a pair of hosts, it is taken for a failed run of the same test. Any other is
+ * skipped in a folder, and is otherwise an error. */
+static void settle_unread(fc_diagnostics *diagnostics, const fc_logs *logs)
+{
+    g_autoptr(GHashTable) by_pattern = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = logs->unread->len ? logs->curves->len : 0; i-- > 0;)
+        g_hash_table_insert(by_pattern, pattern_of(((const fc_curve *)logs->curves->pdata[i])->log),
+                            logs->curves->pdata[i]);
+    for (guint i = 0; i < logs->unread->len; i++) {
+        const unread_file *file = logs->unread->pdata[i];
+        g_autofree char *pattern = pattern_of(file->path);
+        const fc_curve *alike = g_hash_table_lookup(by_pattern, pattern);
+        GStrv hosts = alike ? fc_hosts_in_file_name(file->path) : NULL;
+        if (!hosts) {
+            (file->is_in_folder ? fc_warn : fc_fail)(diagnostics, FC_NOWHERE, "%s%s",
+                                                     file->is_in_folder ? "skipped " : "",
+                                                     file->error->message);
+            continue;
+        }
+        fc_curve *curve =
+            fc_curve_add(logs->failures, (fc_position){g_intern_string(file->path), 0, 0});
+        curve->log = g_strdup(file->path);
+        curve->hosts = hosts;
+        curve->hosts_are_from_name = true;
+        curve->failure = "left no table";
+        fc_value_unref(curve->metadata);
+        curve->metadata = fc_value_ref(alike->metadata);
+    }
 }
 
 static GList *list_files(const char *path)
@@ -210,23 +246,11 @@ static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char
                           const fc_value *metadata)
 {
     GList *names = list_files(path);
-    g_autoptr(GHashTable) by_pattern = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) errors =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_error_free);
     guint before = logs->curves->len + logs->failures->len + g_hash_table_size(logs->debug_files);
-    for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next) {
-        guint first = logs->curves->len;
+    for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next)
         if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
             !add_file(diagnostics, logs, name->data, name->data, metadata))
-            g_hash_table_insert(errors, name->data, g_steal_pointer(&diagnostics->error));
-        else if (logs->curves->len > first)
-            g_hash_table_insert(by_pattern, pattern_of(name->data), logs->curves->pdata[first]);
-    }
-    for (const GList *name = names; name; name = name->next) {
-        const GError *error = g_hash_table_lookup(errors, name->data);
-        if (error && !add_as_failure(logs, by_pattern, name->data))
-            fc_warn(diagnostics, FC_NOWHERE, "skipped %s", error->message);
-    }
+            put_aside(diagnostics, logs, name->data, true);
     g_list_free_full(names, g_free);
     if (logs->curves->len + logs->failures->len + g_hash_table_size(logs->debug_files) == before)
         fc_fail(diagnostics, FC_NOWHERE,
@@ -239,10 +263,14 @@ static void add_path(fc_diagnostics *diagnostics, fc_logs *logs, const char *pat
                      const char *label, const fc_value *metadata)
 {
     g_autofree char *anchor = fc_otf2_anchor(path);
-    if (!anchor && g_file_test(path, G_FILE_TEST_IS_DIR))
+    if (!anchor && g_file_test(path, G_FILE_TEST_IS_DIR)) {
         add_directory(diagnostics, logs, path, metadata);
-    else
-        add_file(diagnostics, logs, path, label, metadata);
+    } else if (!add_file(diagnostics, logs, path, label, metadata) &&
+               g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        g_auto(GStrv) hosts = fc_hosts_in_file_name(path);
+        if (hosts)
+            put_aside(diagnostics, logs, path, false);
+    }
 }
 
 static void add_entry(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *entry,
@@ -301,6 +329,7 @@ void fc_logs_add(fc_diagnostics *diagnostics, fc_logs *logs, const fc_value *nam
     if (!logs->curves) {
         logs->curves = fc_curves_new();
         logs->failures = fc_curves_new();
+        logs->unread = g_ptr_array_new_with_free_func(free_unread);
         logs->debug_files =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, fc_nccl_debug_unref);
     }
@@ -341,6 +370,7 @@ void fc_logs_finish(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_v
 {
     if (!logs->curves)
         return;
+    settle_unread(diagnostics, logs);
     attach_debug_files(diagnostics, logs);
     fc_metadata_settle(diagnostics, logs->curves, 0, metadata, true);
     for (guint i = 0; i < logs->curves->len; i++) {

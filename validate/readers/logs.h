@@ -13,6 +13,7 @@ extern const fc_key_table fc_manifest_keys;
 typedef struct {
     GPtrArray *curves;
     GPtrArray *failures; /* curves without samples, of the runs that failed before they had any */
+    GPtrArray *unread;   /* files without a table, until all the logs are known */
     bool has_folder;     /* one of the operands was a directory */
     GHashTable *debug_files; /* NCCL's, as fc_nccl_debug by the process that wrote each */
     fc_value *platform;      /* from the first manifest that names one; may be NULL */

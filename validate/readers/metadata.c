@@ -117,13 +117,18 @@ static void correct(fc_diagnostics *diagnostics, fc_curve *curve, const char *ke
 }
 
 /* Logs that differ from one another cannot all have been wrong in the same way. */
-static bool can_correct(const GPtrArray *curves, guint first, int own, const char *key)
+static bool can_correct(const GPtrArray *curves, guint first, int own, const char *key,
+                        double ranks)
 {
     const char *common = NULL;
     for (guint i = first; i < curves->len; i++) {
         const fc_curve *curve = curves->pdata[i];
         if (own == RANKS && curve->ranks_are_sure)
             continue;
+        /* The flags then describe another job than the log's. */
+        if (curve->device && curve->ranks_are_sure && ranks > 0 &&
+            ranks != number_of(curve->metadata, "ranks"))
+            return false;
         if (common && g_strcmp0(common, fc_curve_metadata(curve, key)) != 0)
             return false;
         common = fc_curve_metadata(curve, key);
@@ -146,9 +151,16 @@ void fc_metadata_settle(fc_diagnostics *diagnostics, const GPtrArray *curves, gu
         }
         if (is_used || first == curves->len)
             continue;
-        if (!corrects || !can_correct(curves, first, own, keys[own])) {
-            fc_warn(diagnostics, given->at, "'%s' has no effect on %s, which gives its own",
-                    keys[own], ((const fc_curve *)curves->pdata[first])->log);
+        if (!corrects ||
+            !can_correct(curves, first, own, keys[own], number_of(metadata, "ranks"))) {
+            const fc_curve *curve = curves->pdata[first];
+            bool is_one_of_several =
+                own == NODES && curve->device && number_of(curve->metadata, "nodes") == 1;
+            fc_warn(diagnostics, given->at, "'%s' has no effect on %s, which gives its own%s",
+                    keys[own], curve->log,
+                    is_one_of_several ? "; if it was started on more nodes, each ran alone, since "
+                                        "nccl-tests was built without MPI"
+                                      : "");
             continue;
         }
         for (guint i = first; i < curves->len; i++)
@@ -190,8 +202,10 @@ GStrv fc_hosts_in_file_name(const char *path)
     g_autofree char *base = g_path_get_basename(path);
     g_autofree char *name = g_utf8_make_valid(base, -1);
     /* Hyphens may be part of the names, as in "gpu-a-01_gpu-a-02", or stand between them. */
-    GStrv hosts = two_alike(name, "[a-z][a-z\\d-]*\\d[a-z\\d-]*");
-    if (!hosts)
-        hosts = two_alike(name, "[a-z]+\\d[a-z\\d]*");
-    return hosts ? hosts : two_alike(name, "[a-z]+-\\d+");
+    static const char *const patterns[] = {"\\d+(\\.\\d+){3}", "[a-z][a-z\\d-]*\\d[a-z\\d-]*",
+                                           "[a-z]+\\d[a-z\\d]*", "[a-z]+-\\d+"};
+    GStrv hosts = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns) && !hosts; i++)
+        hosts = two_alike(name, patterns[i]);
+    return hosts;
 }

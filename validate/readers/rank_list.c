@@ -39,8 +39,19 @@ int fc_rank_list_nodes(const fc_rank_list *list, int ranks)
 {
     if (list->lines >= list->ranks && ranks == list->ranks)
         return (int)list->hosts->len;
-    return MAX((ranks - 1) / list->most_on_host + 1,
-               ranks >= list->ranks ? (int)list->hosts->len : 1);
+    /* A list that is cut after a rank or two does not show how many a host has, unless the next
+     * host's first rank does. */
+    enum { FEWEST_GPUS = 4, MOST_GPUS = 16 };
+    int second =
+        list->hosts->len > 1
+            ? GPOINTER_TO_INT(g_hash_table_lookup(list->first_ranks, list->hosts->pdata[1]))
+            : 0;
+    int on_host = list->most_on_host >= FEWEST_GPUS ? list->most_on_host
+                  : second <= MOST_GPUS             ? second
+                                                    : 0;
+    if (on_host == 0)
+        return 0;
+    return MAX((ranks - 1) / on_host + 1, ranks >= list->ranks ? (int)list->hosts->len : 1);
 }
 
 GStrv fc_rank_list_hosts(const fc_rank_list *list, int nodes)

@@ -21,7 +21,8 @@ void fc_rank_list_empty(fc_rank_list *list);
 /* `device` is the number of the rank's GPU on its host, or 0. */
 void fc_rank_list_add(fc_rank_list *list, int rank, const char *host, int device);
 
-/* The nodes of a job of this many ranks, which may be more or fewer than were listed. */
+/* The nodes of a job of this many ranks, which may be more or fewer than were listed. 0 if the list
+ * does not show. */
 int fc_rank_list_nodes(const fc_rank_list *list, int ranks);
 
 /* The hosts, or NULL unless there is one for each of so many nodes. The caller frees them. */

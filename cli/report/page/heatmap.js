@@ -63,12 +63,12 @@ function drawHeatMap(card, runs, groups, suspects) {
     addShape(map, 'text', {transform: `translate(${middle} ${margin - 4}) rotate(-90)`, ...style}, host);
   });
   /** @type {(run: PairRun) => number} */
-  const badness = (run) => run.reason ? Number.MAX_VALUE : run.relative_time ?? 1;
+  const badness = (run) => run.reason ? Number.MAX_VALUE : run.relative_time || 1;
   [...runs].sort((a, b) => badness(a) - badness(b)).forEach((run) => [run.hosts, [...run.hosts].reverse()].forEach((ends) => {
-    const [x, y] = ends.map((host) => margin + cell * (places.get(host) ?? 0));
+    const [x, y] = ends.map((host) => margin + cell * (places.get(host) || 0));
     const square = addShape(map, 'rect', {x, y, width: cell, height: cell, stroke: '#fff',
       fill: run.reason ? FAILED_COLOUR : heatColour(badness(run))});
-    addShape(square, 'title', {}, `${ends.join(' and ')}: ${run.reason ?? `${badness(run).toFixed(2)} times the usual time`} (${run.log})`);
+    addShape(square, 'title', {}, `${ends.join(' and ')}: ${run.reason || `${badness(run).toFixed(2)} times the usual time`} (${run.log})`);
   }));
   addHeatLegend(card);
 }

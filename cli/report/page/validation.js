@@ -61,7 +61,8 @@ function drawCurve(card, curve, points, [heading, table, verdict]) {
  */
 function drawHeatMaps(cards, {curves, failures, kinds, suspects}) {
   kinds.forEach((kind, index) => {
-    const pairs = [...curves.filter((curve) => curve.relative_time), ...failures].filter((run) => run.kind === index && run.hosts?.length === 2);
+    const pairs = [...curves.filter((curve) => curve.relative_time), ...failures]
+        .filter((run) => run.kind === index && run.hosts && run.hosts.length === 2);
     if (new Set(pairs.flatMap((run) => run.hosts)).size < 3) return;
     drawHeatMap(addCard(cards, `Pairs of hosts: ${kind.collective}${kind.ranks ? `, ${counted(kind.ranks, 'rank')}` : ''}`, true),
         /** @type {PairRun[]} */ (pairs), kind.groups, suspects.map(({host}) => host));

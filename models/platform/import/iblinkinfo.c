@@ -64,7 +64,8 @@ static void read_port(fc_subnet *self, const GMatchInfo *match)
                                       fc_subnet_text(self, match, 11));
     /* Without headings, a switch shows by having several ports under one LID. */
     near->is_switch |= self->heading.is_switch || (near->port && near->port != ports[0]);
-    far->is_switch |= far->port && far->port != ports[1];
+    far->is_switch |=
+        (far->port && far->port != ports[1]) || g_str_has_prefix(far->description, "MF0;");
     near->port = ports[0];
     far->port = ports[1];
     near->has_record = true;

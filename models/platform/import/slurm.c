@@ -190,7 +190,7 @@ static const fc_value *choose_tree(fc_diagnostics *diagnostics, const fc_value *
         fc_fail(
             diagnostics, topologies->at,
             "none of these topologies is a 'tree', and only a tree says how switches are joined");
-    if (trees > 1)
+    if (chosen && trees > 1)
         fc_warn(diagnostics, chosen->at, "the file has %d trees, of which '%s' is imported", trees,
                 fc_read_text(diagnostics, chosen, "topology", ""));
     return fc_value_get(chosen, "tree");

@@ -207,8 +207,12 @@ void fc_subnet_read(fc_inventory *inventory, char *text, const fc_subnet_line *k
         list_cable(&self, &g_array_index(cables, fc_subnet_cable, i));
     fc_subnet_warn_of_slow_cables(&self);
     int unlisted = 0;
-    for (guint i = 0; i < in_order->len; i++)
-        unlisted += !((fc_subnet_device *)in_order->pdata[i])->has_record;
+    for (guint i = 0; i < in_order->len; i++) {
+        const fc_subnet_device *device = in_order->pdata[i];
+        /* A switch's line says all about an adapter's port, and iblinkinfo can list only switches.
+         */
+        unlisted += !device->has_record && (device->is_switch || device->port == 0);
+    }
     if (unlisted)
         fc_warn(
             inventory->diagnostics, inventory->at,

@@ -129,3 +129,18 @@ FC_TEST(real_pairs_give_their_bad_host_and_their_groups)
     g_auto(GStrv) lines = g_strsplit(shown.out, "\n", -1);
     g_assert_cmpuint(g_strv_length(lines), <=, SCREEN_LINES + 1);
 }
+
+FC_TEST(a_calibration_runs_on_the_hosts_of_its_logs)
+{
+    if (!copy_cases())
+        return;
+    g_auto(fc_outcome) outcome = fc_test_shell(
+        "cd imported && fabricast platform import fabric.txt -o imported.yaml && "
+        "fabricast calibrate one-rail.txt --platform cluster.yaml -o fitted.yaml >/dev/null");
+    g_assert_cmpint(outcome.status, ==, 0);
+    /* On the management host, with its one NIC, the log would have left the platform four times too
+     * fast. */
+    g_autoptr(json_t) document =
+        fc_test_json("validate imported/one-rail.txt --platform imported/fitted.yaml");
+    g_assert_cmpstr(text_at(document, "curves.0.verdict"), ==, "slow as calibrated");
+}

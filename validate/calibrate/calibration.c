@@ -7,6 +7,7 @@
 #include "validate/calibrate/nccl_fit.h"
 #include "validate/calibrate/record.h"
 #include "validate/diagnose/draft.h"
+#include "validate/diagnose/hosts.h"
 
 /* The groups of curves, one for each stage. */
 enum { BETWEEN_PAIRS, INSIDE_PAIRS, MPI_COLLECTIVES, NCCL_COLLECTIVES, TRAINING, MD, GROUP_COUNT };
@@ -287,6 +288,17 @@ static void keep_typical_costs(fc_calibration *self)
         fc_typical_write(&platform->typical, &self->platform);
 }
 
+static void place_curves(const fc_calibration *self, const GPtrArray *curves)
+{
+    g_auto(fc_diagnostics) quiet = {0};
+    bool has_own_nodes =
+        self->platform && !self->is_drafted && !fc_value_get(self->settings, "placement");
+    g_autoptr(fc_platform) platform =
+        has_own_nodes ? fc_platform_read(&quiet, self->platform) : NULL;
+    g_auto(fc_host_map) hosts = fc_host_map_new(platform, curves);
+    fc_host_map_place(self->diagnostics, &hosts, curves);
+}
+
 /* Leaves in `curves` only those that were fitted on. */
 static void fit_curves(fc_calibration *self, GPtrArray *curves)
 {
@@ -329,6 +341,7 @@ json_t *fc_calibrate(fc_diagnostics *diagnostics, const fc_logs *logs, const fc_
     self.platform = apply_settings(diagnostics, start, settings, &one);
     self.settings = one.scenario;
     keep_typical_costs(&self);
+    place_curves(&self, logs->curves);
     fit_curves(&self, curves);
     announce(&self, curves, "checking the fit against the logs");
     json_t *report = fc_is_ok(diagnostics) ? fc_calibration_record(&self, curves) : NULL;

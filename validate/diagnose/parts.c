@@ -47,8 +47,8 @@ static void use_arc(const tracing *self, int number)
     const fc_arc *arc = &graph->arcs[number];
     int first = fc_graph_seek(graph, arc->from, arc->to),
         parallel = fc_graph_seek(graph, arc->from, arc->to + 1) - first;
-    const char *low = switch_name(topology, MIN(arc->from, arc->to)),
-               *high = switch_name(topology, MAX(arc->from, arc->to));
+    const char *from = switch_name(topology, arc->from), *to = switch_name(topology, arc->to),
+               *low = strverscmp(from, to) < 0 ? from : to, *high = low == from ? to : from;
     if (parallel > 1)
         use(self, FC_PART_CABLE,
             g_strdup_printf("cable %d of the %d between %s and %s", number - first + 1, parallel,
@@ -88,9 +88,9 @@ static void trace_run(const tracing *self, const fc_machine *machine, const fc_p
     int slots = CLAMP(fc_curve_ranks(run->curve) / (int)count, 1, node->ranks);
     bool is_one_way = !g_strcmp0(fc_curve_metadata(run->curve, "algorithm"), "one-way");
     for (guint i = 0; i + is_one_way < count; i++) {
-        int from = fc_machine_node_of(machine, peers->hosts->pdata[fc_peer_host(run, i)]),
-            to = fc_machine_node_of(machine,
-                                    peers->hosts->pdata[fc_peer_host(run, (i + 1) % count)]);
+        int from = fc_host_map_find(&machine->hosts, peers->hosts->pdata[fc_peer_host(run, i)]),
+            to = fc_host_map_find(&machine->hosts,
+                                  peers->hosts->pdata[fc_peer_host(run, (i + 1) % count)]);
         for (int slot = 0; from >= 0 && to >= 0 && slot < slots; slot++)
             if (slot == 0 || node->nic_of_slot[slot] != node->nic_of_slot[slot - 1])
                 trace_ports(
@@ -102,7 +102,7 @@ static void trace_run(const tracing *self, const fc_machine *machine, const fc_p
 GPtrArray *fc_parts_used(const fc_peers *peers, const fc_run_kind *kind, const fc_machine *machine)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    bool has_fabric = g_hash_table_size(machine->nodes) > 0;
+    bool has_fabric = g_hash_table_size(machine->hosts.nodes) > 0;
     tracing self = {g_ptr_array_new_with_free_func(free_part), by_name,
                     .platform = has_fabric ? machine->read : NULL};
     if (has_fabric && self.platform->routing == FC_ROUTING_STATIC)
@@ -120,7 +120,7 @@ GPtrArray *fc_parts_used(const fc_peers *peers, const fc_run_kind *kind, const f
 
 char *fc_parts_locate(const fc_machine *machine, const char *host)
 {
-    int node = fc_machine_node_of(machine, host);
+    int node = fc_host_map_find(&machine->hosts, host);
     if (node < 0)
         return NULL;
     const fc_topology *topology = machine->read->topology;

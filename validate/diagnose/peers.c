@@ -5,7 +5,7 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "validate/diagnose/aspects.h"
-#include "validate/diagnose/machine.h"
+#include "validate/diagnose/hosts.h"
 #include "validate/diagnose/trial.h"
 
 /* A run is slow if it lies this many standard deviations above the fast runs, but at least by the

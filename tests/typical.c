@@ -109,3 +109,10 @@ FC_TEST(a_fit_says_where_it_prefers_what_other_machines_showed)
         "ranges\\.0\\.latency:\\s+\\{?spread: 1\\.\\d+,?\\s+\\S+overhead: -0\\.[4-9]", outcome.out,
         0, 0));
 }
+
+FC_TEST(a_barrier_has_no_buffer_in_a_gpu)
+{
+    const char *run = "library: mpi, ranks: 16, workload: {collective: barrier}";
+    assert_exact(fc_test_time_us("platform: h100-ndr, %s", run),
+                 fc_test_time_us("platform: {extends: h100-ndr, typical: none}, %s", run));
+}

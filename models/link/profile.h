@@ -29,10 +29,11 @@ typedef struct {
     bool has_own_costs;
     fc_link_range own_costs;
     double added_overhead_s, added_overhead_s_per_byte; /* at each end */
-    double padding;         /* extra bytes on the wire for each byte of payload */
-    double pace_s_per_byte; /* keeps the sender busy, but does not delay the message */
-    int slots;              /* messages that may lie unreceived on a connection; 0 for any number */
-    bool is_one_of_many;    /* its sender has a message for every other rank at the same time */
+    double buffer_overhead_s; /* likewise, but not for an empty message such as a barrier's */
+    double padding;           /* extra bytes on the wire for each byte of payload */
+    double pace_s_per_byte;   /* keeps the sender busy, but does not delay the message */
+    int slots;           /* messages that may lie unreceived on a connection; 0 for any number */
+    bool is_one_of_many; /* its sender has a message for every other rank at the same time */
     /* For a message that stands for a whole stream of chunks. 0 means one NIC, and no limit. */
     int stripes;         /* the NICs that it is divided among */
     double window_bytes; /* the most of it that can be on its way */
@@ -84,8 +85,9 @@ static inline fc_link_range fc_profile_costs(const fc_connection_profile *profil
 {
     fc_link_range costs =
         *(profile->has_own_costs ? &profile->own_costs : fc_link_range_of(profile->link, bytes));
-    costs.send_overhead_s += profile->added_overhead_s;
-    costs.receive_overhead_s += profile->added_overhead_s;
+    double added_s = profile->added_overhead_s + (bytes > 0 ? profile->buffer_overhead_s : 0);
+    costs.send_overhead_s += added_s;
+    costs.receive_overhead_s += added_s;
     costs.overhead_s_per_byte += profile->added_overhead_s_per_byte;
     return costs;
 }

@@ -20,10 +20,13 @@ static int internal_links_per_slot(const fc_node *node)
 static fc_connection_profiles mpi_profiles_of(const fc_platform *platform, double occupancy)
 {
     fc_connection_profiles profiles = fc_platform_mpi_profiles(platform);
-    if (!platform->primitives.are_used)
-        profiles.network.added_overhead_s = profiles.internal.added_overhead_s =
-            occupancy * platform->node.busy_overhead_s +
-            (platform->node.device_buffers ? platform->node.device_overhead_s : 0);
+    if (platform->primitives.are_used)
+        return profiles;
+    profiles.network.added_overhead_s = profiles.internal.added_overhead_s =
+        occupancy * platform->node.busy_overhead_s;
+    if (platform->node.device_buffers)
+        profiles.network.buffer_overhead_s = profiles.internal.buffer_overhead_s =
+            platform->node.device_overhead_s;
     return profiles;
 }
 

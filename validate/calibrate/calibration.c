@@ -266,13 +266,6 @@ static fc_value *choose_platform(fc_calibration *self, const fc_logs *logs,
     const fc_value *named =
         fc_value_get(settings, "platform") ? fc_value_get(settings, "platform") : logs->platform;
     self->is_drafted = !named;
-    for (guint i = 0; !named && i < logs->curves->len; i++) {
-        const fc_curve *curve = logs->curves->pdata[i];
-        if (curve->workload)
-            fc_fail(self->diagnostics, curve->at,
-                    "an application's runs do not show the machine that they ran on; give "
-                    "it with --platform");
-    }
     if (!fc_is_ok(self->diagnostics))
         return NULL;
     return named ? fc_value_ref(named) : fc_draft_platform(self->diagnostics, logs->curves, curves);

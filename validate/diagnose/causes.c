@@ -217,10 +217,9 @@ fc_diagnosis fc_causes_find(const fc_inquiry *inquiry, const fc_judged *log)
     fc_diagnosis causes = fc_causes_logged(log);
     if (causes.names)
         return causes;
-    const fc_platform *platform = log->platform;
     g_autoptr(GArray) changes = fc_changes_new(),
                       faults = g_array_new(FALSE, FALSE, sizeof(fc_known_fault));
-    fc_fault_search self = {inquiry, log, platform, changes, faults};
+    fc_fault_search self = {inquiry, log, changes, faults};
     fc_known_faults_list(&self);
     guint chosen[MOST_SIZES], count = choose_readings(log, chosen);
     g_autofree double *factors = fc_inquiry_try(inquiry, log, chosen, count, changes);

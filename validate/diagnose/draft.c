@@ -34,14 +34,12 @@ static void note_shape(fc_diagnostics *diagnostics, evidence *seen, const fc_cur
                 "--nodes and --ranks, or list the log in a manifest");
         return;
     }
-    const char *buffers = fc_curve_metadata(curve, "buffers"),
-               *library = fc_curve_metadata(curve, "library");
+    const char *buffers = fc_curve_metadata(curve, "buffers");
     seen->nodes = MAX(seen->nodes, nodes);
     seen->ranks_per_node = MAX(seen->ranks_per_node, (ranks - 1) / nodes + 1);
     seen->device = curve->device ? curve->device : seen->device;
     seen->lacks_mnnvl |= nodes > 1 && curve->debug && curve->debug->has_mnnvl == FC_LOGGED_NO;
-    seen->on_device |=
-        (buffers && fc_name_equal(buffers, "device")) || (library && strcasestr(library, "ccl"));
+    seen->on_device |= (buffers && fc_name_equal(buffers, "device")) || fc_curve_names_nccl(curve);
 }
 
 static void note_rates(evidence *seen, const fc_curve *curve)
@@ -204,6 +202,15 @@ static void draft_gpus(fc_diagnostics *diagnostics, const evidence *seen, fc_val
 fc_value *fc_draft_platform(fc_diagnostics *diagnostics, const GPtrArray *all,
                             const GPtrArray *fitted)
 {
+    for (guint i = 0; i < all->len; i++) {
+        const fc_curve *curve = all->pdata[i];
+        if (curve->workload) {
+            fc_fail(diagnostics, curve->at,
+                    "an application's runs do not show the machine that they ran on; give it with "
+                    "--platform");
+            return NULL;
+        }
+    }
     evidence seen = {.nodes = LEAST_NODES};
     for (guint i = 0; i < all->len; i++)
         if (!fc_curve_metadata(all->pdata[i], "schedule"))

@@ -90,7 +90,7 @@ GArray *fc_changes_new(void)
     return changes;
 }
 
-fc_change *fc_changes_add(GArray *changes, char *name, const char *const *settings)
+void fc_changes_add(GArray *changes, char *name, const char *const *settings)
 {
     fc_change change = {0};
     change.name = name;
@@ -100,7 +100,6 @@ fc_change *fc_changes_add(GArray *changes, char *name, const char *const *settin
         fc_settings_put(&change.settings, pair[0], value);
     }
     g_array_append_val(changes, change);
-    return &g_array_index(changes, fc_change, changes->len - 1);
 }
 
 /* Runs that differ only in their hosts share a key. The caller frees it. */

@@ -67,7 +67,7 @@ GArray *fc_changes_new(void);
 
 /* Appends a change. Takes `name`. The `settings` are keys and their YAML in turn, and end with
  * NULL. */
-fc_change *fc_changes_add(GArray *changes, char *name, const char *const *settings);
+void fc_changes_add(GArray *changes, char *name, const char *const *settings);
 #define FC_ADD_CHANGE(changes, name, ...)                                                          \
     fc_changes_add(changes, name, (const char *const[]){__VA_ARGS__, NULL})
 

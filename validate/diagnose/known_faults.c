@@ -51,8 +51,8 @@ static void hold_choice(const fc_fault_search *self)
 
 static char *rate_text(const fc_fault_search *self, double share)
 {
-    return g_strconcat(fc_format_exact(share * self->platform->link->bandwidth_Bps).text, "B/s",
-                       NULL);
+    return g_strconcat(fc_format_exact(share * self->log->platform->link->bandwidth_Bps).text,
+                       "B/s", NULL);
 }
 
 /* A collective goes at the pace of its slowest link. So one slow link or node gives the times that
@@ -68,7 +68,7 @@ static void try_rate(fc_fault_search *self, fc_fault_reach extent, const char *n
 
 static void try_rails_and_links(fc_fault_search *self)
 {
-    int nics = self->platform->node.nics;
+    int nics = self->log->platform->node.nics;
     if (nics > 1)
         TRY(self, FC_EVERY_HOST, NEXT_RATES, g_strdup("a rail missing"), "nodes.nics",
             fc_format_exact(nics - 1).text);
@@ -90,7 +90,7 @@ static void try_rails_and_links(fc_fault_search *self)
  * PCIe. */
 static void try_gpudirect(fc_fault_search *self, double share)
 {
-    const fc_node *node = &self->platform->node;
+    const fc_node *node = &self->log->platform->node;
     const fc_nccl_debug *debug = self->log->curve->debug;
     if (!node->device_buffers || node->staged || (debug && debug->has_gpudirect == FC_LOGGED_YES))
         return;
@@ -118,7 +118,7 @@ static void try_hosts(fc_fault_search *self)
     if (share < LEAST_HOST_PATH_SHARE)
         return;
     try_gpudirect(self, share);
-    bool on_device = self->platform->node.device_buffers;
+    bool on_device = self->log->platform->node.device_buffers;
     try_rate(self, FC_EVERY_HOST,
              on_device ? NEXT_HOST_PATH : "check LnkSta of the NICs in lspci -vv",
              g_strdup(on_device ? "the host path (narrow PCIe, or ACS on)"
@@ -129,7 +129,7 @@ static void try_hosts(fc_fault_search *self)
 
 static void try_software(fc_fault_search *self)
 {
-    const fc_platform *platform = self->platform;
+    const fc_platform *platform = self->log->platform;
     const fc_nccl_debug *debug = self->log->curve->debug;
     bool is_nccl = json_object_get(fc_judged_point(self->log, 0)->result, "protocol");
     if (!strcmp(platform->link->transport, "rdma") && !self->log->curve->below_mpi &&
@@ -161,7 +161,7 @@ static void try_algorithms(fc_fault_search *self, const json_t *result)
 void fc_known_faults_list(fc_fault_search *self)
 {
     const json_t *result = fc_judged_point(self->log, 0)->result;
-    const fc_node *node = &self->platform->node;
+    const fc_node *node = &self->log->platform->node;
     const fc_nccl_debug *debug = self->log->curve->debug;
     int domains = fc_result_domains(result);
     if (fc_json_get_number(result, "ranks") >= LARGE_JOB_RANKS && domains > 1) {

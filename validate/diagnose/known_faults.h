@@ -17,7 +17,6 @@ typedef struct {
 typedef struct {
     const fc_inquiry *inquiry;
     const fc_judged *log;
-    const fc_platform *platform;
     GArray *changes, *faults;
 } fc_fault_search;
 

@@ -10,10 +10,9 @@
 /* Another GPU has another NVLink, so an H800 cannot be judged as an H100. A calibration holds only
  * for the GPU that it was made on, and so does not change. */
 static void match_gpu(fc_diagnostics *diagnostics, const fc_machine *self, const fc_value *tree,
-                      fc_curve *curve, const char *found)
+                      fc_curve *curve, const char *found, const char *own_preset)
 {
     const fc_device *own = &self->read->node.device;
-    g_autofree char *own_preset = fc_draft_find_device(own->name);
     const fc_link *internal = self->read->node.internal;
     if (fc_gpu_is_card(curve->device) && internal && fc_name_equal(internal->family, "nvlink") &&
         !self->assumptions && fc_curve_ranks(curve) > fc_curve_nodes(curve))
@@ -77,11 +76,6 @@ static void add_network(fc_diagnostics *diagnostics, const fc_value *network, fc
 
 static void assume_platform(fc_diagnostics *diagnostics, fc_machine *self, const GPtrArray *curves)
 {
-    for (guint i = 0; i < curves->len; i++)
-        if (((const fc_curve *)curves->pdata[i])->workload)
-            fc_fail(diagnostics, ((const fc_curve *)curves->pdata[i])->at,
-                    "an application's runs do not show the machine that they ran on; give it with "
-                    "--platform");
     g_auto(fc_diagnostics) guesses = {0}; /* its warnings are about calibrating */
     bool is_usual = false;
     self->platform =
@@ -148,19 +142,19 @@ fc_machine fc_machine_new(fc_diagnostics *diagnostics, const fc_logs *logs,
     bool crosses_network = false;
     const char *gpu = NULL;
     g_autofree char *preset = NULL;
+    g_autofree char *own_preset = fc_draft_find_device(self.read->node.device.name);
     for (guint i = 0; i < logs->curves->len; i++) {
         fc_curve *curve = logs->curves->pdata[i];
         if (curve->workload || fc_curve_metadata(curve, "schedule"))
             continue;
         crosses_network |=
             fc_curve_nodes(curve) > (curve->device ? self.read->node.domain_size : 1);
-
         if (curve->device && g_strcmp0(gpu, curve->device) != 0) {
             g_free(preset);
             preset = fc_draft_find_device(gpu = curve->device);
         }
         if (curve->device && *curve->device)
-            match_gpu(diagnostics, &self, one.platform, curve, preset);
+            match_gpu(diagnostics, &self, one.platform, curve, preset, own_preset);
         infer_collnet(&self, curve);
         run_pair_as_nccl(curve);
     }

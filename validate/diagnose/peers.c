@@ -29,11 +29,6 @@ static int compare_columns(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool has_times(const fc_peer *run)
-{
-    return run->curve->samples->len > 0;
-}
-
 /* The sizes that at least half of the runs have, from the smallest. */
 static GArray *common_sizes(const fc_run_kind *kind)
 {
@@ -41,8 +36,8 @@ static GArray *common_sizes(const fc_run_kind *kind)
     guint runs = 0;
     for (guint i = 0; i < kind->runs->len; i++) {
         const fc_curve *curve = fc_peer_at(kind, i)->curve;
-        runs += has_times(fc_peer_at(kind, i));
-        for (guint j = 0; has_times(fc_peer_at(kind, i)) && j < curve->samples->len; j++)
+        runs += curve->samples->len > 0;
+        for (guint j = 0; j < curve->samples->len; j++)
             g_array_append_vals(all,
                                 &(column){fc_curve_sample(curve, j).bytes,
                                           log(fc_curve_sample(curve, j).time_s), 1},
@@ -67,7 +62,7 @@ static GArray *common_sizes(const fc_run_kind *kind)
 static double score_of(const fc_peer *run, const column *sizes, guint count)
 {
     g_autoptr(GArray) scores = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; has_times(run) && i < run->curve->samples->len; i++)
+    for (guint i = 0; i < run->curve->samples->len; i++)
         for (guint j = 0; j < count; j++)
             if (fc_curve_sample(run->curve, i).bytes == sizes[j].bytes)
                 g_array_append_vals(scores,
@@ -145,11 +140,10 @@ static double compare_at(const fc_run_kind *kind, column *sizes, guint count, do
 static fc_aspect regime_of(const fc_curve *curve, uint64_t bytes)
 {
     const fc_collective *collective = fc_curve_collective(curve);
-    const char *library = fc_curve_metadata(curve, "library");
     int ranks = MAX(fc_curve_ranks(curve), 1);
     double blocks = collective && collective->size == FC_SIZE_BLOCK ? ranks : 1,
            total = (double)bytes * (curve->sizes_are_totals ? 1 : blocks);
-    return fc_regime_of(library && strcasestr(library, "ccl"), collective && collective->paired,
+    return fc_regime_of(fc_curve_names_nccl(curve), collective && collective->paired,
                         total / blocks, total, ranks);
 }
 

@@ -32,6 +32,12 @@ bool fc_curve_is_overhead(const fc_curve *curve)
     return overhead_of(curve) >= 0;
 }
 
+bool fc_curve_names_nccl(const fc_curve *curve)
+{
+    const char *library = fc_curve_metadata(curve, "library");
+    return library && strcasestr(library, "ccl");
+}
+
 bool fc_curve_forces_algorithm(const fc_curve *curve)
 {
     const char *algorithm = fc_curve_metadata(curve, "algorithm");
@@ -86,12 +92,10 @@ const char *fc_curve_kind(const fc_curve *curve)
 {
     static const char *const keys[] = {"algorithm", "protocol", "buffers",
                                        "window",    "group",    "schedule"};
-    const char *library = fc_curve_metadata(curve, "library");
     g_autoptr(GString) kind = g_string_new(fc_curve_label(curve));
     /* A host with another release of the library still has to keep up. */
     g_string_append_printf(kind, " %d %d %d %d %d", fc_curve_nodes(curve), fc_curve_ranks(curve),
-                           curve->below_mpi, curve->sizes_are_totals,
-                           library && strcasestr(library, "ccl"));
+                           curve->below_mpi, curve->sizes_are_totals, fc_curve_names_nccl(curve));
     g_string_append_printf(kind, " %s", curve->device ? curve->device : "");
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         g_string_append_printf(kind, "|%s",

@@ -66,6 +66,9 @@ const fc_collective *fc_curve_collective(const fc_curve *curve);
 /* Whether it measured LogGP's o, as the time of a call that does not wait. */
 bool fc_curve_is_overhead(const fc_curve *curve);
 
+/* Whether its metadata names NCCL or RCCL as the library. */
+bool fc_curve_names_nccl(const fc_curve *curve);
+
 /* Whether the benchmark named its algorithm, and did not leave it to the library. */
 bool fc_curve_forces_algorithm(const fc_curve *curve);
 

@@ -127,12 +127,12 @@ static file_kind read_file(fc_diagnostics *diagnostics, const char *path, fc_log
 
 /* OSU and perftest do not print their hosts, but a script that tries pairs names its files by them.
  */
-static void take_hosts_from_name(fc_curve *curve, const char *path)
+static void take_hosts_from_name(fc_curve *curve, GStrv hosts)
 {
     const char *nodes = fc_curve_metadata(curve, "nodes");
     if (curve->hosts || curve->workload || (nodes && !g_str_equal(nodes, "2")))
         return;
-    curve->hosts = fc_hosts_in_file_name(path);
+    curve->hosts = g_strdupv(hosts);
     curve->hosts_are_from_name = curve->hosts != NULL;
 }
 
@@ -145,12 +145,13 @@ static bool add_file(fc_diagnostics *diagnostics, fc_logs *logs, const char *pat
     file_kind kind = read_file(diagnostics, path, logs);
     if (kind != LOG)
         return kind == DEBUG_FILE;
+    g_auto(GStrv) hosts = fc_hosts_in_file_name(path);
     for (guint i = logs->curves->len; i-- > first;) {
         fc_curve *curve = logs->curves->pdata[i];
         curve->log = g_strdup(label);
         if (curve->samples->len || curve->failure)
             fc_metadata_add(diagnostics, curve, metadata);
-        take_hosts_from_name(curve, path);
+        take_hosts_from_name(curve, hosts);
         curve->digest = fc_curve_digest(curve);
         select_sizes(diagnostics, curve);
         if (curve->ran_alone || (curve->failure && curve->samples->len == 0))

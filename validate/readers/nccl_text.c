@@ -78,6 +78,15 @@ static void forget_run(text_log *self)
     run->blocks = run->is_batched = self->has_rows = false;
 }
 
+/* A rank list or column names after rows start another run, whose first lines are missing. */
+static void leave_earlier_table(text_log *self)
+{
+    if (!self->has_rows)
+        return;
+    check_end(self);
+    forget_run(self);
+}
+
 static void end_run(text_log *self)
 {
     self->is_open = false;
@@ -123,10 +132,7 @@ static void read_rank(text_log *self, const char *line)
                                       line);
     if (!rank)
         return;
-    if (self->has_rows) {
-        check_end(self);
-        forget_run(self);
-    }
+    leave_earlier_table(self);
     if (strtol(rank[2], NULL, 10) > 0)
         refuse_run(self, "that was split into groups");
     if (strtol(rank[1], NULL, 10) == 0) {
@@ -145,10 +151,7 @@ static void read_rank(text_log *self, const char *line)
 static void read_columns(text_log *self, const char *line)
 {
     fc_nccl_run *run = &self->run;
-    if (self->has_rows) {
-        check_end(self);
-        forget_run(self);
-    }
+    leave_earlier_table(self);
     run->is_first_form = strcasestr(line, " res");
     run->has_redop_column = strcasestr(line, "op ");
     run->has_root_column = strcasestr(line, " root ");

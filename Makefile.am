@@ -74,7 +74,7 @@ fabricast_measure_SOURCES = \
 fabricast_measure_CPPFLAGS = -D_GNU_SOURCE $(MPI_CFLAGS)
 fabricast_measure_LDADD = $(MPI_LIBS)
 
-libfabricast_record_so_SOURCES = \
+RECORDER = \
 	validate/record/archive.c \
 	validate/record/collectives.c \
 	validate/record/communicators.c \
@@ -82,10 +82,52 @@ libfabricast_record_so_SOURCES = \
 	validate/record/record.h \
 	validate/record/requests.c \
 	validate/record/unrecorded.c
+libfabricast_record_so_SOURCES = $(RECORDER) \
+	validate/record/mpi/numbers.c \
+	validate/record/mpi/numbers.h \
+	validate/record/mpi/run.c
 libfabricast_record_so_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE $(MPI_CFLAGS) $(OTF2_CFLAGS)
 libfabricast_record_so_CFLAGS = $(AM_CFLAGS) -fPIC
 libfabricast_record_so_LDFLAGS = -shared
 libfabricast_record_so_LDADD = $(MPI_LIBS) $(OTF2_LIBS)
+
+## What SimGrid loads as a platform. It stays loaded, since SimGrid calls it while shutting down.
+## It includes C headers, whose initializers leave fields at zero on purpose.
+sharedexec_PROGRAMS += libfabricast-platform.so
+libfabricast_platform_so_SOURCES = \
+	sim/simgrid/platform/library.cpp \
+	sim/simgrid/platform/zone.cpp \
+	sim/simgrid/platform/zone.hpp
+libfabricast_platform_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC -fvisibility=hidden -Wno-missing-field-initializers
+libfabricast_platform_so_LDFLAGS = -shared -Wl,-z,nodelete
+libfabricast_platform_so_LDADD = $(LDADD) $(SIMGRID_LIBS)
+
+## The parts of "fabricast mpirun": the program that runs SMPI, the library that stands between the
+## user's program and SMPI, and fabricast-measure as smpicc would build it. That library must come
+## before SimGrid's, and sim/simgrid/mpirun/executable.c says why its name is short.
+pkglibexec_PROGRAMS += libfc-smpi.so fabricast-smpi fabricast-measure-smpi
+libfc_smpi_so_SOURCES = $(RECORDER) \
+	validate/record/smpi/numbers.c \
+	validate/record/smpi/numbers.h \
+	validate/record/smpi/ranks.c \
+	validate/record/smpi/run.c \
+	validate/record/smpi/timing.c \
+	validate/record/smpi/timing.h
+libfc_smpi_so_CPPFLAGS = $(AM_CPPFLAGS) $(SMPI_CPPFLAGS) -DFC_UNDER_SMPI
+libfc_smpi_so_CFLAGS = $(AM_CFLAGS) -fPIC
+libfc_smpi_so_LDFLAGS = -shared -Wl,-soname,libfc-smpi.so
+libfc_smpi_so_LDADD = $(SIMGRID_LIBS) $(OTF2_LIBS) $(GLIB_LIBS) -lm
+
+fabricast_smpi_SOURCES = sim/simgrid/mpirun/main.cpp
+fabricast_smpi_DEPENDENCIES = libfc-smpi.so
+fabricast_smpi_LDFLAGS = '-Wl,-rpath,$$ORIGIN'
+fabricast_smpi_LDADD = libfc-smpi.so $(SIMGRID_LIBS)
+
+fabricast_measure_smpi_SOURCES = $(fabricast_measure_SOURCES)
+fabricast_measure_smpi_CPPFLAGS = -D_GNU_SOURCE $(SMPI_CPPFLAGS) -include smpi_helpers.h
+fabricast_measure_smpi_CFLAGS = $(AM_CFLAGS) -fPIC
+fabricast_measure_smpi_LDFLAGS = -shared
+fabricast_measure_smpi_LDADD = $(SIMGRID_LIBS)
 
 fabricast_tests_SOURCES =
 nodist_EXTRA_fabricast_tests_SOURCES = link.cpp
@@ -176,5 +218,6 @@ bench: all
 ## The analyzer's usual 225,000 steps a function would take four times as long.
 tidy:
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
-		'case $$0 in *.c) std=c11 ;; *) std=c++17 ;; esac; clang-tidy --quiet "$$0" -- -fno-caret-diagnostics -std=$$std "$$@"' \
+		'case $$0 in */smpi/*.c) own="-std=c11 -DFC_UNDER_SMPI $(SMPI_CPPFLAGS)" ;; *.c) own=-std=c11 ;; *) own=-std=c++17 ;; esac; \
+		clang-tidy --quiet "$$0" -- -fno-caret-diagnostics $$own "$$@"' \
 		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

@@ -1,4 +1,4 @@
-/* Finds the data files and the worker program, in a build tree or once installed. */
+/* Finds the data files and the helper programs, in a build tree or once installed. */
 #include "base/installation.h"
 
 #include <dlfcn.h>
@@ -43,14 +43,22 @@ static char *beside_program_or(const char *name, const char *installed)
     return g_steal_pointer(&path);
 }
 
-char *fc_catalogue_worker(void)
+char *fc_installed_helper(const char *name)
 {
-    return beside_program_or("fabricast-worker", FC_LIBEXEC_DIR "/fabricast-worker");
+    g_autofree char *installed = g_build_filename(FC_LIBEXEC_DIR, name, NULL);
+    return beside_program_or(name, installed);
+}
+
+char *fc_installed_library(const char *name)
+{
+    g_autofree char *installed = g_build_filename(FC_LIB_DIR, name, NULL);
+    return beside_program_or(name, installed);
 }
 
 char *fc_catalogue_folder(const char *folder)
 {
     g_autofree char *root = beside_program_or("fabricast-catalogue", FC_DATA_DIR);
-    g_autofree char *target = g_file_read_link(root, NULL);
+    g_autofree char *target =
+        g_file_test(root, G_FILE_TEST_IS_SYMLINK) ? realpath(root, NULL) : NULL;
     return g_build_filename(target ? target : root, folder, NULL);
 }

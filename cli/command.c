@@ -137,6 +137,13 @@ static void parse(fc_invocation *invocation, const fc_command *command, char **a
         fc_command_check_format(invocation);
 }
 
+void fc_command_warn(fc_invocation *invocation)
+{
+    g_autoptr(GPtrArray) warnings = g_steal_pointer(&invocation->diagnostics.warnings);
+    for (guint i = 0; warnings && i < warnings->len; i++)
+        fc_command_complain("warning: ", warnings->pdata[i]);
+}
+
 int fc_command_main(const fc_command *command, char **arguments)
 {
     g_autofree char *program = g_strconcat("fabricast ", command->name, NULL);
@@ -145,14 +152,15 @@ int fc_command_main(const fc_command *command, char **arguments)
                                 .settings = fc_value_new(FC_MAP, FC_NOWHERE),
                                 .varied = fc_value_new(FC_MAP, FC_NOWHERE)};
     const fc_diagnostics *diagnostics = &invocation.diagnostics;
-    parse(&invocation, command, arguments);
+    g_auto(GStrv) translated =
+        command->translate ? command->translate(&invocation.diagnostics, arguments) : NULL;
+    parse(&invocation, command, translated ? translated : arguments);
     if (!invocation.operands)
         invocation.operands = g_new0(char *, 1);
     fc_command_check_outputs(&invocation, command);
     if (fc_is_ok(diagnostics))
         command->run(&invocation);
-    for (guint i = 0; diagnostics->warnings && i < diagnostics->warnings->len; i++)
-        fc_command_complain("warning: ", diagnostics->warnings->pdata[i]);
+    fc_command_warn(&invocation);
     if (diagnostics->error)
         fc_command_complain("", diagnostics->error->message);
     if (invocation.stopped_by)

@@ -28,6 +28,8 @@ typedef struct {
     const fc_flag *const *flags; /* groups, each ending with an empty row; then NULL */
     bool has_own_formats;  /* it has further values of --format, and checks that flag itself */
     bool updates_platform; /* it may write over the platform file that it reads */
+    /* Optional: turns the arguments into those that GLib can parse. The caller frees them. */
+    GStrv (*translate)(fc_diagnostics *diagnostics, char **arguments);
     void (*run)(fc_invocation *invocation);
 } fc_command;
 
@@ -58,6 +60,9 @@ void fc_command_protect(fc_invocation *invocation, const char *input);
 
 /* Prints to standard error, with control characters escaped. */
 void fc_command_complain(const char *prefix, const char *message);
+
+/* Prints the warnings so far. The end of the command prints the rest. */
+void fc_command_warn(fc_invocation *invocation);
 
 /* Declares that an interruption or an error has ended the command early, when `finished` of its
  * `total` units of work were done; a total of 0 leaves that unsaid. From then on every output is

@@ -11,11 +11,12 @@
 #include "cli/command.h"
 
 extern const fc_command fc_command_run, fc_command_explain, fc_command_plan, fc_command_calibrate,
-    fc_command_validate, fc_command_teach, fc_command_check, fc_command_platform, fc_command_list;
+    fc_command_validate, fc_command_teach, fc_command_check, fc_command_platform, fc_command_list,
+    fc_command_mpirun;
 static const fc_command *const commands[] = {
-    &fc_command_run,       &fc_command_explain,  &fc_command_plan,
-    &fc_command_calibrate, &fc_command_validate, &fc_command_teach,
-    &fc_command_check,     &fc_command_platform, &fc_command_list};
+    &fc_command_run,      &fc_command_explain, &fc_command_plan,  &fc_command_calibrate,
+    &fc_command_validate, &fc_command_teach,   &fc_command_check, &fc_command_mpirun,
+    &fc_command_platform, &fc_command_list};
 
 static void print_usage(FILE *stream)
 {

@@ -1,7 +1,6 @@
 /* fabricast platform: shows, imports and exports a platform. */
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/names.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -9,7 +8,7 @@
 #include "models/platform/export/export.h"
 #include "models/platform/import/import.h"
 #include "models/platform/survey.h"
-#include "sim/study/scenario.h"
+#include "sim/study/allocation.h"
 
 static const fc_flag flags[] = {
     {"route", "A,B", "show: the route from rank A to rank B (default: first to last)", NULL},
@@ -23,20 +22,7 @@ static const fc_flag flags[] = {
     {0},
 };
 
-typedef struct {
-    fc_platform *platform;
-    fc_placement *placement;
-    int seed;
-} machine;
-
-static void machine_clear(machine *self)
-{
-    fc_placement_free(self->placement);
-    fc_platform_free(self->platform);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(machine, machine_clear)
-
-static bool load(fc_invocation *invocation, machine *self)
+static bool load(fc_invocation *invocation, fc_allocation *self)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
     fc_read_unused(diagnostics, invocation->flags, "link oversubscription",
@@ -48,15 +34,7 @@ static bool load(fc_invocation *invocation, machine *self)
                 "the platform is named twice; keep the argument or --platform");
     fc_value_set(&scenario, "platform", name);
     g_auto(fc_case) one = fc_case_only(diagnostics, scenario, invocation->settings);
-    if (!one.platform || !(self->platform = fc_platform_read(diagnostics, one.platform)))
-        return false;
-    fc_read_unused(diagnostics, one.scenario, "workload", "on a platform alone");
-    self->seed = fc_run_options_read(diagnostics, one.scenario).seed;
-    int ranks = fc_read_int(diagnostics, one.scenario, "ranks", 1, FC_MAX_RANKS,
-                            fc_placement_room(diagnostics, one.scenario, self->platform));
-    self->placement =
-        fc_placement_read(diagnostics, one.scenario, self->platform, ranks, self->seed);
-    return self->placement;
+    return fc_allocation_read(diagnostics, &one, self);
 }
 
 static fc_subflow read_pair(fc_invocation *invocation, int ranks)
@@ -74,7 +52,7 @@ static fc_subflow read_pair(fc_invocation *invocation, int ranks)
     return (fc_subflow){.from = ends[0], .to = ends[1], .stripes = 1};
 }
 
-static json_t *describe_route(fc_invocation *invocation, const machine *self)
+static json_t *describe_route(fc_invocation *invocation, const fc_allocation *self)
 {
     fc_subflow subflow = read_pair(invocation, self->placement->ranks);
     g_autoptr(fc_fabric) fabric = fc_fabric_new(self->platform, self->placement, self->seed);
@@ -101,7 +79,7 @@ static json_t *describe_route(fc_invocation *invocation, const machine *self)
 
 static void show(fc_invocation *invocation)
 {
-    g_auto(machine) self = {0};
+    g_auto(fc_allocation) self = {0};
     if (!fc_command_check_format(invocation) || !load(invocation, &self))
         return;
     const fc_platform *platform = self.platform;
@@ -174,7 +152,7 @@ static void export(fc_invocation *invocation)
                                   "graphviz simgrid dot xml", xml_file) %
                    2;
     fc_read_unused(diagnostics, invocation->flags, "route", "on export");
-    g_auto(machine) self = {0};
+    g_auto(fc_allocation) self = {0};
     if (!load(invocation, &self))
         return;
     g_autoptr(GString) text = g_string_new(NULL);

@@ -31,6 +31,18 @@ typedef struct {
     bool cache;
 } fc_registration;
 
+/* The CPU time to register a buffer. With a cache, a rank pays only for its largest buffer so far,
+ * whose size is kept in `*largest_bytes`. */
+static inline double fc_registration_s(const fc_registration *cost, uint64_t *largest_bytes,
+                                       uint64_t bytes)
+{
+    if (cost->cache && bytes <= *largest_bytes)
+        return 0;
+    if (cost->cache)
+        *largest_bytes = bytes;
+    return cost->fixed_s + (double)bytes * cost->s_per_byte;
+}
+
 /* What a transport adds to every message. */
 typedef struct {
     double latency_s, overhead_s, overhead_s_per_byte;

@@ -33,7 +33,7 @@ static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fab
                         .nic = send->nic,
                         .stripes =
                             striped ? fabric->platform->node.stripes : MAX(profile->stripes, 1),
-                        .relayed = send->flags & FC_OP_RELAYED,
+                        .relayed = (send->flags & FC_OP_RELAYED) != 0,
                         .cached = fc_node_keeps_cached(&fabric->platform->node, send->bytes) &&
                                   !(send->flags & FC_OP_UNCACHED)};
 }
@@ -71,6 +71,20 @@ static inline void fc_send_note_use(fc_fabric *fabric, const fc_op *send,
 {
     fabric->uses |= fc_uses_of_message(profile->driver, !fc_send_crosses_network(fabric, send),
                                        fc_op_is_eager(send, profile));
+}
+
+/* Counts a message in (1) or out (-1) with a router whose routes depend on the traffic. */
+static inline void fc_send_count_demand(const fc_program *program, fc_fabric *fabric,
+                                        const fc_op *send, const fc_connection_profile *profile,
+                                        int change)
+{
+    if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
+        MAX(send->rank, send->peer) >= program->ranks || !fc_send_crosses_network(fabric, send))
+        return;
+    fc_subflow subflow = fc_send_subflow(program, fabric, send, profile);
+    for (fc_ports ports; subflow.stripe < subflow.stripes; subflow.stripe++)
+        if (fc_fabric_ports(fabric, &subflow, &ports, NULL))
+            fc_router_count_demand(fabric->router, ports.from, ports.to, change);
 }
 
 typedef void fc_subflow_visitor(void *context, const fc_route *route, double wire_bytes);

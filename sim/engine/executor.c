@@ -186,7 +186,6 @@ void fc_executor_post_ready(fc_executor *executor)
     ready->count = 0;
 }
 
-/* With a registration cache, a rank pays only for its largest buffer so far. */
 double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
                                   const fc_connection_profile *profile, uint64_t bytes)
 {
@@ -194,14 +193,9 @@ double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
     if ((cost->fixed_s == 0 && cost->s_per_byte == 0) || op->flags & FC_OP_REGISTERED ||
         fc_executor_is_switch(executor, op->rank))
         return 0;
-    if (cost->cache) {
-        if (!executor->registered)
-            executor->registered = g_new0(uint64_t, executor->program->ranks);
-        if (bytes <= executor->registered[op->rank])
-            return 0;
-        executor->registered[op->rank] = bytes;
-    }
-    return cost->fixed_s + (double)bytes * cost->s_per_byte;
+    if (!executor->registered)
+        executor->registered = g_new0(uint64_t, executor->program->ranks);
+    return fc_registration_s(cost, &executor->registered[op->rank], bytes);
 }
 
 double fc_executor_work_s(fc_executor *executor, const fc_op *op)

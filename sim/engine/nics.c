@@ -141,20 +141,11 @@ static void leave_connection(fc_messaging *self, fc_transfer *send)
     }
 }
 
-/* Counts a message in (1) or out (-1) with a router whose routes depend on the traffic. */
 static inline void count_demand(fc_executor *executor, const fc_network_message *message,
                                 int change)
 {
-    fc_fabric *fabric = executor->fabric;
-    const fc_op *op = &message->request.op;
-    if (fabric->units == 1 || !fc_router_follows_demand(fabric->router) ||
-        fc_executor_is_switch(executor, MAX(op->rank, op->peer)) ||
-        !fc_send_crosses_network(fabric, op))
-        return;
-    fc_subflow subflow = fc_send_subflow(executor->program, fabric, op, message->profile);
-    for (fc_ports ports; subflow.stripe < subflow.stripes; subflow.stripe++)
-        if (fc_fabric_ports(fabric, &subflow, &ports, NULL))
-            fc_router_count_demand(fabric->router, ports.from, ports.to, change);
+    fc_send_count_demand(executor->program, executor->fabric, &message->request.op,
+                         message->profile, change);
 }
 
 void fc_nics_admit(fc_messaging *self, fc_transfer *send)

@@ -310,8 +310,8 @@ void fc_simgrid_init(void)
     bridge = new Bridge;
     bridge->zone = new RouteZone("fabric");
     versions::give_models(bridge->zone);
-    bridge->from = versions::add_host(bridge->zone->get_iface(), "from");
-    bridge->to = versions::add_host(bridge->zone->get_iface(), "to");
+    bridge->from = versions::add_host(bridge->zone->get_iface(), "from", 1);
+    bridge->to = versions::add_host(bridge->zone->get_iface(), "to", 1);
     bridge->link_zone = new RouteZone("links");
     bridge->link_zone->set_network_model(bridge->zone->get_network_model());
     bridge->zone->seal();

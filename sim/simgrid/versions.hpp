@@ -5,6 +5,10 @@
 #include <simgrid/s4u.hpp>
 #include <simgrid/version.h>
 
+#if SIMGRID_VERSION < 33300
+#include <simgrid/kernel/resource/NetworkModelIntf.hpp>
+#endif
+
 namespace fabricast::versions
 {
 
@@ -15,6 +19,40 @@ constexpr const char *work_precision = "precision/work-amount";
 constexpr const char *time_precision = "surf/precision";
 constexpr const char *work_precision = "maxmin/precision";
 #endif
+
+/* The options that give messages their costs. */
+constexpr const char *cost_options[] = {"network/latency-factor",
+                                        "network/bandwidth-factor",
+                                        "smpi/os",
+                                        "smpi/ois",
+                                        "smpi/or",
+#if SIMGRID_VERSION < 33300
+                                        "smpi/lat-factor",
+                                        "smpi/bw-factor"
+#endif
+};
+
+template <class Bandwidth, class Latency>
+void set_network_factors(simgrid::s4u::NetZone *zone, Bandwidth bandwidth, Latency latency)
+{
+#if SIMGRID_VERSION >= 33300
+    zone->set_bandwidth_factor_cb(bandwidth);
+    zone->set_latency_factor_cb(latency);
+#else
+    zone->get_network_model()->set_bw_factor_cb(bandwidth);
+    zone->get_network_model()->set_lat_factor_cb(latency);
+#endif
+}
+
+/* `factor` gives the share of its speed at which the host does so many flops. */
+template <class Factor> void set_speed_factor(simgrid::s4u::Host *host, Factor factor)
+{
+#if SIMGRID_VERSION >= 40000
+    host->set_cpu_factor_cb([factor](simgrid::s4u::Host &, double flops) { return factor(flops); });
+#else
+    host->set_factor_cb(factor);
+#endif
+}
 
 template <class Activity> void on_end(void (*listener)(const Activity *))
 {
@@ -48,12 +86,22 @@ inline simgrid::s4u::Disk *add_disk(simgrid::s4u::Host *host, const std::string 
 #endif
 }
 
-inline simgrid::s4u::Host *add_host(simgrid::s4u::NetZone *zone, const std::string &name)
+inline void mount_disk(simgrid::s4u::Host *host, const simgrid::s4u::Disk *disk)
 {
 #if SIMGRID_VERSION >= 40000
-    return zone->add_host(name, 1.0);
+    host->register_disk(disk);
 #else
-    return zone->create_host(name, 1.0);
+    host->add_disk(disk);
+#endif
+}
+
+inline simgrid::s4u::Host *add_host(simgrid::s4u::NetZone *zone, const std::string &name,
+                                    double flops)
+{
+#if SIMGRID_VERSION >= 40000
+    return zone->add_host(name, flops);
+#else
+    return zone->create_host(name, flops);
 #endif
 }
 

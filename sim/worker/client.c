@@ -26,7 +26,7 @@ static void leave_process_group(void *unused G_GNUC_UNUSED)
 
 fc_client *fc_client_start(GError **error)
 {
-    g_autofree char *program = fc_catalogue_worker();
+    g_autofree char *program = fc_installed_helper("fabricast-worker");
     g_autoptr(GError) cause = NULL;
     char *arguments[] = {program, NULL};
     /* A socket, unlike a pipe, can be written to without risking SIGPIPE in the host program. */

@@ -1,39 +1,12 @@
-/* Opens the archive in MPI_Init, times the calls, and writes the definitions in MPI_Finalize. */
-#include <stdatomic.h>
+/* Opens an archive, and writes its definitions. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <time.h>
 
 #include "validate/record/record.h"
 
-#define OTF2_MPI_USE_PMPI
-#include <otf2/OTF2_MPI_Collectives.h>
-
-enum { EVENT_CHUNK = 1 << 20, DEFINITION_CHUNK = 16 << 20, TICKS_PER_S = 1000000000 };
-
 extern const char *const fc_first_region[] __asm__("__start_fc_regions") FC_HIDDEN;
 extern const char *const fc_after_regions[] __asm__("__stop_fc_regions") FC_HIDDEN;
-
-static OTF2_Archive *archive;
-static uint64_t origin; /* the end of the barrier in MPI_Init, which all ranks count from */
-static _Thread_local OTF2_EvtWriter *writer;
-static _Thread_local bool is_in_call;
-static atomic_bool is_open, has_other_threads;
-
-/* What rank 0 needs to know about each rank to write the definitions. */
-typedef struct {
-    uint64_t events, length;
-    char host[MPI_MAX_PROCESSOR_NAME];
-} summary;
-
-static OTF2_TimeStamp now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * TICKS_PER_S + time.tv_nsec - origin;
-}
 
 void *fc_record_allocate(size_t count, size_t bytes_each)
 {
@@ -45,29 +18,9 @@ void *fc_record_allocate(size_t count, size_t bytes_each)
     return memory;
 }
 
-fc_mpi_call fc_mpi_call_enter(const char *const *region)
+OTF2_RegionRef fc_region_number(const char *const *region)
 {
-    if (!writer && is_open)
-        has_other_threads = true;
-    if (!writer || is_in_call)
-        return (fc_mpi_call){0};
-    is_in_call = true;
-    fc_mpi_call call = {writer, now(), (OTF2_RegionRef)(region - fc_first_region)};
-    OTF2_EvtWriter_Enter(writer, NULL, call.time, call.region);
-    return call;
-}
-
-OTF2_TimeStamp fc_mpi_call_returned(fc_mpi_call *call)
-{
-    return call->time = now();
-}
-
-void fc_mpi_call_leave(fc_mpi_call *call)
-{
-    if (!call->writer)
-        return;
-    OTF2_EvtWriter_Leave(writer, NULL, now(), call->region);
-    is_in_call = false;
+    return (OTF2_RegionRef)(region - fc_first_region);
 }
 
 static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
@@ -77,55 +30,16 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
     return OTF2_FLUSH;
 }
 
-static const char *folder(void)
+OTF2_Archive *fc_archive_open(const char *folder, uint64_t event_chunk_bytes)
 {
-    const char *named = getenv("FABRICAST_TRACE");
-    return named && *named ? named : "fabricast-trace";
-}
-
-/* An earlier trace is never overwritten. The program is aborted instead, so that it does not run
- * for hours without being recorded. */
-static void start(void)
-{
+    enum { DEFINITION_CHUNK = 16 << 20 };
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
-    int rank = 0;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    if (rank == 0 && mkdir(folder(), 0777)) {
-        (void)fprintf(
-            stderr,
-            "fabricast-record: cannot make the folder %s: %m; set FABRICAST_TRACE to a new one\n",
-            folder());
-        PMPI_Abort(MPI_COMM_WORLD, 2);
-    }
-    PMPI_Barrier(MPI_COMM_WORLD);
-    archive = OTF2_Archive_Open(folder(), "traces", OTF2_FILEMODE_WRITE, EVENT_CHUNK,
-                                DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    OTF2_Archive *archive =
+        OTF2_Archive_Open(folder, "traces", OTF2_FILEMODE_WRITE, event_chunk_bytes,
+                          DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
-    OTF2_MPI_Archive_SetCollectiveCallbacks(archive, MPI_COMM_WORLD, MPI_COMM_NULL);
     OTF2_Archive_SetCreator(archive, "Fabricast");
-    OTF2_Archive_OpenEvtFiles(archive);
-    fc_communicators_start();
-    writer = OTF2_Archive_GetEvtWriter(archive, rank);
-    is_open = true;
-    PMPI_Barrier(MPI_COMM_WORLD);
-    origin = now();
-    FC_RECORD_AS("MPI_Init");
-}
-
-int MPI_Init(int *argc, char ***argv)
-{
-    int status = PMPI_Init(argc, argv);
-    if (status == MPI_SUCCESS)
-        start();
-    return status;
-}
-
-int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
-{
-    int status = PMPI_Init_thread(argc, argv, required, provided);
-    if (status == MPI_SUCCESS)
-        start();
-    return status;
+    return archive;
 }
 
 /* String 0 is empty, and then come the regions' names. */
@@ -141,7 +55,7 @@ static OTF2_StringRef define_regions(OTF2_GlobalDefWriter *out)
     return name;
 }
 
-static void define_ranks(OTF2_GlobalDefWriter *out, OTF2_StringRef name, const summary *all,
+static void define_ranks(OTF2_GlobalDefWriter *out, OTF2_StringRef name, const fc_rank_summary *all,
                          int ranks)
 {
     int nodes = 0, *first_of = fc_record_allocate(ranks, sizeof *first_of);
@@ -183,51 +97,15 @@ static void define_communicators(OTF2_GlobalDefWriter *out, const int *list, int
     free(members);
 }
 
-static void define_all(summary own, int rank)
+void fc_archive_define(OTF2_Archive *archive, uint64_t ticks_per_s, const fc_rank_summary *all,
+                       int ranks, const int *communicators, int length)
 {
-    int ranks = 0, *communicators = NULL;
-    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    OTF2_Archive_OpenDefFiles(archive);
-    OTF2_DefWriter *local = OTF2_Archive_GetDefWriter(archive, rank);
-    int length = fc_communicators_gather(local, &communicators);
-    OTF2_Archive_CloseDefWriter(archive, local);
-    OTF2_Archive_CloseDefFiles(archive);
-    summary *all = fc_record_allocate(rank ? 0 : ranks, sizeof *all);
-    PMPI_Gather(&own, sizeof own, MPI_BYTE, all, sizeof own, MPI_BYTE, 0, MPI_COMM_WORLD);
-    if (rank == 0) {
-        for (int i = 0; i < ranks; i++)
-            own.length = all[i].length > own.length ? all[i].length : own.length;
-        OTF2_GlobalDefWriter *out = OTF2_Archive_GetGlobalDefWriter(archive);
-        OTF2_GlobalDefWriter_WriteClockProperties(out, TICKS_PER_S, 0, own.length,
-                                                  OTF2_UNDEFINED_TIMESTAMP);
-        define_ranks(out, define_regions(out), all, ranks);
-        define_communicators(out, communicators, length, ranks);
-    }
-    free(all);
-    free(communicators);
-}
-
-int MPI_Finalize(void)
-{
-    if (!writer)
-        return PMPI_Finalize();
-    if (has_other_threads) {
-        FC_RECORD_AS(FC_UNRECORDED "one from a second thread");
-    }
-    {
-        FC_RECORD;
-    }
-    summary own = {.length = now()};
-    int rank = 0, length = 0;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    PMPI_Get_processor_name(own.host, &length);
-    OTF2_EvtWriter_GetNumberOfEvents(writer, &own.events);
-    bool failed = OTF2_Archive_CloseEvtWriter(archive, writer) != OTF2_SUCCESS;
-    writer = NULL;
-    OTF2_Archive_CloseEvtFiles(archive);
-    define_all(own, rank);
-    if (OTF2_Archive_Close(archive) != OTF2_SUCCESS || failed)
-        (void)fprintf(stderr, "fabricast-record: rank %d could not write all of %s\n", rank,
-                      folder());
-    return PMPI_Finalize();
+    uint64_t longest = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        longest = all[rank].length > longest ? all[rank].length : longest;
+    OTF2_GlobalDefWriter *out = OTF2_Archive_GetGlobalDefWriter(archive);
+    OTF2_GlobalDefWriter_WriteClockProperties(out, ticks_per_s, 0, longest,
+                                              OTF2_UNDEFINED_TIMESTAMP);
+    define_ranks(out, define_regions(out), all, ranks);
+    define_communicators(out, communicators, length, ranks);
 }

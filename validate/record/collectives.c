@@ -41,20 +41,23 @@ static uint64_t sum_of(const int *counts, int size, MPI_Datatype type)
         own.received = (bytes_in);                                                                 \
     }
 
-#define COLLECTIVE(name, immediate, parameters, arguments, ...)                                    \
+#define COLLECTIVE(name, immediate, parameters, arguments, operation, ...)                         \
     int name(LIST parameters MPI_Comm among)                                                       \
     {                                                                                              \
         FC_RECORD;                                                                                 \
+        fc_collective_begins(OTF2_COLLECTIVE_OP_##operation);                                      \
         int status = P##name(LIST arguments among);                                                \
-        DESCRIBE(__VA_ARGS__)                                                                      \
+        DESCRIBE(operation, __VA_ARGS__)                                                           \
+        fc_collective_ends(status == MPI_SUCCESS ? among : MPI_COMM_NULL, own);                    \
         fc_record_collective(&call, own);                                                          \
         return status;                                                                             \
     }                                                                                              \
     int immediate(LIST parameters MPI_Comm among, MPI_Request *request)                            \
     {                                                                                              \
+        fc_collective_is_immediate(#immediate);                                                    \
         FC_RECORD;                                                                                 \
         int status = P##immediate(LIST arguments among, request);                                  \
-        DESCRIBE(__VA_ARGS__)                                                                      \
+        DESCRIBE(operation, __VA_ARGS__)                                                           \
         fc_request_open(&call, *request, own, false);                                              \
         return status;                                                                             \
     }

@@ -1,5 +1,9 @@
-/* libfabricast-record.so: stands between a program and MPI, and writes an OTF2 archive of its
- * calls. docs/traces.md has its use. Its state is global, since MPI's functions carry none. */
+/* The recorder stands between a program and MPI, and writes an OTF2 archive of its calls.
+ * docs/traces.md has its use. Its state is global, since MPI's functions carry none.
+ *
+ * It is built twice. The files of this folder wrap the calls. Their times and the numbers of the
+ * communicators come from mpi/ in libfabricast-record.so, and from smpi/ under `fabricast mpirun`.
+ */
 #pragma once
 
 #include <mpi.h>
@@ -39,13 +43,26 @@ FC_HIDDEN OTF2_TimeStamp fc_mpi_call_returned(fc_mpi_call *call);
 /* Ends the program when memory has run out. */
 FC_HIDDEN void *fc_record_allocate(size_t count, size_t bytes_each);
 
-FC_HIDDEN void fc_communicators_start(void);
-FC_HIDDEN OTF2_CommRef fc_communicator_number(MPI_Comm communicator);
+FC_HIDDEN OTF2_RegionRef fc_region_number(const char *const *region);
 
-/* All ranks must call this. It writes the mapping from this rank's numbers of communicators to
- * global ones. Rank 0 gets a list with each communicator's size followed by its members. Returns
- * the length of that list. */
-FC_HIDDEN int fc_communicators_gather(OTF2_DefWriter *own, int **members);
+/* The caller still has to set the archive's collective callbacks. */
+FC_HIDDEN OTF2_Archive *fc_archive_open(const char *folder, uint64_t event_chunk_bytes);
+
+/* What the definitions say of each rank. */
+typedef struct {
+    uint64_t events, length;
+    char host[MPI_MAX_PROCESSOR_NAME];
+} fc_rank_summary;
+
+/* `communicators` has `length` numbers: each communicator's size, followed by its members. */
+FC_HIDDEN void fc_archive_define(OTF2_Archive *archive, uint64_t ticks_per_s,
+                                 const fc_rank_summary *all, int ranks, const int *communicators,
+                                 int length);
+
+/* All its members call this. An intercommunicator gets no number, and neither does one made by a
+ * function that is not wrapped. */
+FC_HIDDEN void fc_communicator_assign(MPI_Comm communicator);
+FC_HIDDEN OTF2_CommRef fc_communicator_number(MPI_Comm communicator);
 
 /* A message or a collective. */
 typedef struct {
@@ -65,3 +82,14 @@ FC_HIDDEN void fc_request_open(fc_mpi_call *call, MPI_Request request,
 FC_HIDDEN void fc_record_receive(fc_mpi_call *call, OTF2_CommRef communicator,
                                  const MPI_Status *status);
 FC_HIDDEN void fc_record_collective(fc_mpi_call *call, fc_communication communication);
+
+/* Under SMPI, these time a collective, given its OTF2_CollectiveOp; see smpi/timing.c. */
+#ifdef FC_UNDER_SMPI
+FC_HIDDEN void fc_collective_begins(int operation);
+FC_HIDDEN void fc_collective_ends(MPI_Comm among, fc_communication own);
+FC_HIDDEN void fc_collective_is_immediate(const char *name);
+#else
+#define fc_collective_begins(operation) (void)0
+#define fc_collective_ends(among, own) (void)0
+#define fc_collective_is_immediate(name) (void)0
+#endif

@@ -34,9 +34,13 @@ static void forget(pending *request)
 
 static uint64_t received_bytes(const MPI_Status *status)
 {
+#ifdef FC_UNDER_SMPI /* which lacks MPI_Get_elements_x */
+    return status->count;
+#else
     MPI_Count bytes = 0;
     PMPI_Get_elements_x(status, MPI_BYTE, &bytes);
     return bytes;
+#endif
 }
 
 void fc_record_receive(fc_mpi_call *call, OTF2_CommRef communicator, const MPI_Status *status)

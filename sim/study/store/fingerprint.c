@@ -161,7 +161,7 @@ static void add_folders(fc_fingerprinter *self, GChecksum *sum, const char *name
 static char *digest_simulator(fc_fingerprinter *self)
 {
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *worker = fc_catalogue_worker();
+    g_autofree char *worker = fc_installed_helper("fabricast-worker");
     add_file(self, sum, worker, false);
     add_folders(self, sum,
                 FC_LINK_FOLDER " " FC_TRANSPORT_FOLDER " " FC_DEVICE_FOLDER " " FC_LIBRARY_FOLDER

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154 # bench/run sets the variables
-# The comparison with SMPI's replay of a time-independent trace. Part of bench/run.
+# The comparisons with SMPI: its replay of a time-independent trace, and a program under smpirun. Part of bench/run.
 
 # The fabric of fat-tree.yaml as one of SimGrid's own clusters, which has no table of routes.
 write_smpi_platform() {
@@ -43,4 +43,34 @@ section_smpi() {
         --collective alltoall --algorithm pairwise --size 64KiB
     against_smpi 'recursive doubling, 4,096 ranks, 1 MiB' 4096 allreduce:rdb 'allreduce 1048576 0' \
         --collective allreduce --algorithm recursive-doubling --size 1MiB
+}
+
+# Arguments: a name, and a command. Its time is also given as a multiple of `base_seconds`.
+against_base() {
+    local name=$1
+    shift
+    measure "$@"
+    : "${base_seconds:=$seconds}"
+    printf '%-58s %8.2f %8.0f %7.2fx\n' "$name" "$seconds" "$megabytes" "$(ratio "$seconds" "$base_seconds")"
+}
+
+section_mpirun() {
+    if ! command -v smpicc >/dev/null; then
+        printf '\nsmpicc is not installed, so no program is run under fabricast mpirun.\n'
+        return
+    fi
+    local base_seconds nodes program=(./patterns allreduce 8)
+    smpicc -O2 -o patterns "$bench/../tests/mpi/patterns.c"
+    write_smpi_platform 4096
+    printf '\n%-58s %8s %8s %8s\n' 'A program of 4,096 ranks with one allreduce' s MB time
+    against_base "smpirun, on SimGrid's own fat tree of 4,096 hosts" smpirun -platform platform.xml \
+        -hostfile hosts --cfg=smpi/allreduce:rdb "${program[@]}"
+    for nodes in 4096 100000; do
+        against_base "fabricast mpirun, on $nodes endpoints" "$fabricast" mpirun "${tree[@]}" \
+            --set nodes.count=$nodes --placement random -np 4096 "${program[@]}"
+    done
+    against_base 'the same, recording' sh -c 'rm -rf trace && exec "$@"' - "$fabricast" mpirun \
+        "${tree[@]}" --set nodes.count=100000 --placement random -np 4096 --record trace "${program[@]}"
+    against_base 'the replay of that trace' "$fabricast" run "${tree[@]}" --set nodes.count=100000 \
+        --placement random --replay trace
 }

@@ -185,7 +185,7 @@ const fc_command fc_command_platform = {
     .summary = "Describe a platform, or convert one from or for another tool",
     .examples = "import reads a fabric from the output of ibnetdiscover, iblinkinfo or scontrol "
                 "show topology,\n"
-                "or from Slurm's topology.conf or topology.yaml.\n"
+                "from Slurm's topology.conf or topology.yaml, or from a cluster in SimGrid's XML.\n"
                 "It drafts a node from NCCL's topology XML or the output of nvidia-smi topo "
                 "-m.\n\nExamples:\n"
                 "  fabricast platform show h100-ndr --route 0,1023\n"

@@ -254,7 +254,8 @@ static const char *const contexts[][2] = {
               "edr")},
     {"network.topology.leaves_per_group network.topology.spines_per_group",
      TOPOLOGY("kind: dragonfly+, leaf_size: 2, leaves_per_group: 3, spines_per_group: 3")},
-    {"network.topology.dimensions network.topology.cables",
+    {"network.topology.backplane", TOPOLOGY("kind: switch")},
+    {"network.topology.dimensions network.topology.cables network.topology.cable_latency",
      TOPOLOGY("kind: torus, dimensions: [2, 6]")},
     {"network.topology.switches network.topology.nodes network.topology.links", GRAPH},
     {"library.terms", "{library.terms: {large: 0}, library.rules: {allreduce: [{if: large, use: "

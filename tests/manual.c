@@ -45,7 +45,7 @@ static guint follow_section(const char *folder, const char *section)
         if (outcome.status != (status ? status[strlen("# exits with ")] - '0' : 0) ||
             (!status && *outcome.err && !strstr(*command, "# warns")))
             g_test_fail_printf("'%s' ends with %d: %s", *command, outcome.status, outcome.err);
-        g_string_append(g_string_append(printed, outcome.out), outcome.err);
+        g_string_append_printf(printed, "%s%s", outcome.out, outcome.err);
     }
     const char *answers = strstr(section, "**Answers.**");
     g_auto(GStrv) outputs = find_all("^```text\\n((?s).*?)^```", section),

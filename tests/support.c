@@ -211,3 +211,25 @@ bool fc_test_has_programs(const char *names)
         g_test_skip_printf("it needs %s", names);
     return outcome.status == 0;
 }
+
+bool fc_test_smpi_program(const char *name)
+{
+    if (!fc_test_has_programs("smpicc"))
+        return false;
+    g_auto(fc_outcome) built = fc_test_shell("test -e %s || smpicc -O1 -o %s '%s/%s.c'", name, name,
+                                             fc_test_source("tests/mpi"), name);
+    g_assert_cmpstr(built.err, ==, "");
+    return true;
+}
+
+double fc_test_mpirun_s(const char *format, ...)
+{
+    FORMAT_INTO(line);
+    g_auto(fc_outcome) run = fc_test_shell(
+        FC_TEST_SIMULATED_MPIRUN "--compute-scale 0 -o time.json %s >/dev/null && cat time.json",
+        line);
+    g_autoptr(json_t) result = json_loads(run.out, 0, NULL);
+    if (!result)
+        g_test_fail_printf("'%s' ends with %d: %s", line, run.status, run.err);
+    return result ? fc_test_number(result, "time_s") : NAN;
+}

@@ -90,6 +90,25 @@ double fc_test_replay_us(const char *settings, const char *goal, int rank);
     "platform: {nodes: {count: 64, " node_keys                                                     \
     "}, network: {link: {bandwidth: 1GB/s, latency: 10us, " link_keys "}, " network_keys "}}"
 
+/* Builds a program of tests/mpi with smpicc, under its own name, unless that has been done. False
+ * after marking the test as skipped. */
+bool fc_test_smpi_program(const char *name);
+
+/* AddressSanitizer can follow neither the copies that SMPI loads of a program nor SimGrid's own
+ * switching of stacks, and SimGrid leaks. The tests' programs have no global variables. */
+#ifdef __SANITIZE_ADDRESS__
+#define FC_TEST_SIMGRID_ENVIRONMENT "ASAN_OPTIONS=detect_leaks=0 "
+#define FC_TEST_SMPI_OPTIONS "-no-privatize --cfg=contexts/factory:thread "
+#else
+#define FC_TEST_SIMGRID_ENVIRONMENT ""
+#define FC_TEST_SMPI_OPTIONS ""
+#endif
+#define FC_TEST_SIMULATED_MPIRUN                                                                   \
+    FC_TEST_SIMGRID_ENVIRONMENT "fabricast mpirun " FC_TEST_SMPI_OPTIONS
+
+/* The simulated time of `fabricast mpirun ARGUMENTS`, without computation. It must succeed. */
+double fc_test_mpirun_s(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
 /* Starts Open MPI on this host alone, whoever the user is and however few the cores. */
 #define FC_TEST_MPIRUN                                                                             \
     "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 mpirun --oversubscribe --bind-to "  \

@@ -53,6 +53,7 @@ static bool network_bandwidth(fc_platform *platform, double factor)
     topology->nic_Bps *= factor;
     for (int port = 0; topology->port_Bps && port < topology->port_count; port++)
         topology->port_Bps[port] *= factor;
+    topology->backplane_Bps *= factor;
     uplink_bandwidth(platform, factor);
     return scale_rates(platform->link, factor);
 }

@@ -55,8 +55,9 @@ static fc_fabric *new_fabric(const fc_platform *platform, const fc_placement *pl
         fabric->first_memory_link + (node->memory_Bps > 0 ? platform->nodes : 0);
     fabric->first_duplex_link =
         fabric->first_cache_link + (node->cached_Bps > 0 ? platform->nodes : 0);
-    fabric->link_count = fabric->first_duplex_link +
-                         (platform->link->duplex_Bps > 0 ? platform->topology->port_count : 0);
+    fabric->backplane_link = fabric->first_duplex_link +
+                             (platform->link->duplex_Bps > 0 ? platform->topology->port_count : 0);
+    fabric->link_count = fabric->backplane_link + (platform->topology->backplane_Bps > 0);
     /* GPUs copy to each other directly, past the host's memory. */
     fabric->internal_uses_memory = node->internal && !fc_link_joins_gpus(node->internal);
     return fabric;
@@ -286,6 +287,8 @@ static bool find_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t by
     route_to_nic(fabric, owner, OUT, route);
     route_through_nic(fabric, ports.from, OUT, route);
     fc_router_route(fabric->router, ports.from, ports.to, connection, route);
+    if (platform->topology->backplane_Bps > 0)
+        fc_route_add(route, fabric->backplane_link, fabric->units);
     fabric->uses |= route->switches > 1 ? FC_USED_CABLES : 0;
     route_through_nic(fabric, ports.to, IN, route);
     route_to_nic(fabric, to, IN, route);
@@ -315,6 +318,8 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link)
                                     (link - fabric->first_port_link) / 2);
     if (link < fabric->first_pcie_link)
         return node->internal->bandwidth_Bps / (node->internal_mesh ? MAX(node->ranks - 1, 1) : 1);
+    if (link == fabric->backplane_link)
+        return fabric->platform->topology->backplane_Bps;
     if (link >= fabric->first_duplex_link)
         return fabric->platform->link->duplex_Bps;
     if (link >= fabric->first_cache_link)
@@ -345,7 +350,7 @@ double fc_fabric_narrowest_cable(const fc_fabric *fabric, const fc_route *route)
     double least_Bps = INFINITY;
     for (int i = 0; i < route->count; i++) {
         int link = route->hops[i].link;
-        if (link < fabric->first_internal_link ||
+        if (link < fabric->first_internal_link || link == fabric->backplane_link ||
             (link >= fabric->first_pcie_link && link < fabric->first_memory_link))
             least_Bps = MIN(least_Bps, rate_through(fabric, route->hops[i]));
     }
@@ -409,6 +414,8 @@ char *fc_fabric_link_name(const fc_fabric *fabric, int link)
         int index = link - fabric->first_pcie_link;
         return slot_link_name(platform, index / 2, platform->node.pcie->name, index % 2);
     }
+    if (link == fabric->backplane_link)
+        return g_strdup_printf("%s backplane", fc_topology_switch(platform->topology, 0)->name);
     if (link >= fabric->first_duplex_link) {
         g_autofree char *nic = port_name(platform->topology, link - fabric->first_duplex_link);
         return g_strdup_printf("%s, both ways", nic);

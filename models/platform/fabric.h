@@ -27,7 +27,7 @@ typedef struct fc_fabric {
     /* Links are numbered kind by kind. The arcs between switches start at 0, and the other kinds
      * here. A duplex link is a NIC's limit on its two directions together. */
     int first_port_link, first_internal_link, first_pcie_link, first_memory_link, first_cache_link,
-        first_duplex_link, link_count;
+        first_duplex_link, backplane_link, link_count;
     bool internal_uses_memory; /* a message inside a node also loads the node's memory */
     unsigned uses;             /* the bits of usage.h that the messages have set so far */
     /* NULL unless the program is folded. Routes then have stand_ins[link].link in place of each

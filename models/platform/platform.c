@@ -228,6 +228,7 @@ bool fc_platform_has_narrow_cables(const fc_platform *platform)
     const fc_topology *topology = platform->topology;
     bool found =
         platform->node.pcie && fc_link_payload_rate(platform->node.pcie) < topology->nic_Bps;
+    found |= topology->backplane_Bps > 0 && topology->backplane_Bps < topology->nic_Bps;
     for (int i = 0; i < topology->graph->arc_count; i++)
         found |= topology->graph->arcs[i].bandwidth_Bps < topology->nic_Bps;
     for (int port = 0; topology->port_Bps && port < topology->port_count; port++)

@@ -100,6 +100,8 @@ static void measure_bisection(const fc_topology *topology, fc_survey *survey)
         sent = run_phase(&self);
         survey->bisection_Bps += sent;
     }
+    if (topology->backplane_Bps > 0) /* which the two directions share */
+        survey->bisection_Bps = MIN(survey->bisection_Bps, topology->backplane_Bps / 2);
     fc_graph_free(self.graph);
 }
 

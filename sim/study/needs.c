@@ -69,11 +69,13 @@ static const need of_platform[] = {
      HERE("changes no time, since no message leaves a node")},
     {"nodes.nics nodes.nic_binding", FC_USES_NICS,
      HERE("changes no time, since no message is simulated between nodes")},
-    {"network.routing network.connections network.topology.global_latency", FC_USES_CABLES,
-     HERE("has no effect, since no message passes from one switch to another")},
+    {"network.routing network.connections network.topology.global_latency "
+     "network.topology.cable_latency",
+     FC_USES_CABLES, HERE("has no effect, since no message passes from one switch to another")},
     {CABLE_RATES " " CABLE_COUNTS, FC_USES_CABLES,
      HERE("limits no message, since none passes from one switch to another")},
-    {"network.connections network.link.duplex_bandwidth nodes.internal_topology "
+    {"network.connections network.topology.backplane network.link.duplex_bandwidth "
+     "nodes.internal_topology "
      "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank adjust.memory_bandwidth",
      FC_SHARES_LINKS, UNDER_LOGGP},
     {"network.routing", FC_ROUTES_DIFFER, UNDER_LOGGP},

@@ -113,6 +113,6 @@ void fc_export_simgrid(fc_diagnostics *diagnostics, GString *out, const fc_platf
         for (int to = 0; to < placement->ranks && fc_is_ok(diagnostics); to++)
             if (from != to)
                 write_route(&self, from, to, &diagnostics->error);
-    g_string_append(g_string_append(out, routes->str), "  </zone>\n</platform>\n");
+    g_string_append_printf(out, "%s  </zone>\n</platform>\n", routes->str);
     fc_route_clear(&self.route);
 }

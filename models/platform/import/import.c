@@ -6,10 +6,10 @@
 #include "base/yaml_write.h"
 
 extern const fc_import_format fc_import_ibnetdiscover, fc_import_iblinkinfo, fc_import_slurm,
-    fc_import_slurm_yaml, fc_import_nccl_xml, fc_import_nvidia_smi;
-static const fc_import_format *const formats[] = {&fc_import_ibnetdiscover, &fc_import_iblinkinfo,
-                                                  &fc_import_slurm,         &fc_import_slurm_yaml,
-                                                  &fc_import_nccl_xml,      &fc_import_nvidia_smi};
+    fc_import_slurm_yaml, fc_import_nccl_xml, fc_import_nvidia_smi, fc_import_simgrid_xml;
+static const fc_import_format *const formats[] = {
+    &fc_import_simgrid_xml, &fc_import_ibnetdiscover, &fc_import_iblinkinfo, &fc_import_slurm,
+    &fc_import_slurm_yaml,  &fc_import_nccl_xml,      &fc_import_nvidia_smi};
 
 GString *fc_imported_text(const fc_value *platform)
 {
@@ -28,6 +28,9 @@ fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
         if (g_regex_match_simple(formats[i]->pattern, text, G_REGEX_MULTILINE | G_REGEX_CASELESS,
                                  0))
             format = formats[i];
+    if (format && format->read_platform)
+        return format->read_platform(diagnostics, (fc_position){g_intern_string(path), 0, 0},
+                                     options, text);
     if (format && format->read_node) {
         fc_node_dump dump = {diagnostics, {g_intern_string(path), 0, 0}, .options = options};
         format->read_node(&dump, text);
@@ -42,10 +45,11 @@ fc_value *fc_platform_import(fc_diagnostics *diagnostics, const char *path,
     if (format)
         format->read(&self, text);
     else
-        fc_fail(diagnostics, self.at,
-                "this is neither the output of ibnetdiscover, iblinkinfo or 'scontrol show "
-                "topology' nor Slurm's topology.conf or topology.yaml, and no "
-                "node as NCCL's topology XML or nvidia-smi topo -m shows it");
+        fc_fail(
+            diagnostics, self.at,
+            "this is neither the output of ibnetdiscover, iblinkinfo or 'scontrol show "
+            "topology' nor Slurm's topology.conf or topology.yaml nor a SimGrid platform, and no "
+            "node as NCCL's topology XML or nvidia-smi topo -m shows it");
     if (nics->len == 0)
         fc_fail(diagnostics, self.at,
                 "no node in this file has a link to a switch, so there is no network to import");

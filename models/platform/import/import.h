@@ -4,12 +4,14 @@
 
 #include "models/platform/import/node_dump.h"
 
-/* A format describes either a fabric or a node, and has the reader for that. */
+/* A format describes a fabric, a node or both, and has the reader for that. */
 typedef struct {
     const char *name;
     const char *pattern; /* a regular expression that a line of such a file matches */
     void (*read)(fc_inventory *inventory, char *text);
     void (*read_node)(fc_node_dump *dump, char *text);
+    fc_value *(*read_platform)(fc_diagnostics *diagnostics, fc_position at,
+                               fc_import_options options, const char *text);
 } fc_import_format;
 
 /* The platform, or NULL after an error. */

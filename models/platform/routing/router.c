@@ -213,7 +213,8 @@ static int static_address(const fc_topology *topology, int from_port, int to_por
     int site = topology->site_switches;
     bool crosses = site && fc_topology_switch_at(topology, from_port) / site !=
                                fc_topology_switch_at(topology, to_port) / site;
-    return crosses ? to_port + to_port / topology->leaf_size : to_port;
+    /* A graph has no leaf size, and GCC 14.2 at -O1 divides before it tests. */
+    return crosses ? to_port + to_port / MAX(topology->leaf_size, 1) : to_port;
 }
 
 void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t connection,

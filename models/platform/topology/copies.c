@@ -187,6 +187,9 @@ fc_topology *fc_topology_read_copies(fc_diagnostics *diagnostics, const fc_value
         fc_fail(diagnostics, shape->at,
                 "planes, rail_only and sites need the topology switch or fat-tree; a graph can "
                 "list any other wiring");
+    if (base->backplane_Bps > 0)
+        fc_fail(diagnostics, shape->at,
+                "planes, rail_only and sites need switches without a backplane");
     double long_cables = (double)copies * (self.sites - 1) / 2 * self.long_cables;
     fc_topology *whole = NULL;
     if (fc_topology_fits(diagnostics, network, (double)copies * base->graph->switch_count,

@@ -67,6 +67,7 @@ struct fc_topology {
     int planes;              /* the pieces that it has by design; NIC n is in plane n mod this */
     int site_switches, site_nodes; /* those of each site; no switches where there is only one */
     double site_latency_s;
+    double backplane_Bps; /* of its one switch; 0 for no limit */
 
     /* Ports are numbered switch by switch. Regular wiring computes them from these... */
     int port_count;

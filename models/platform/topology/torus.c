@@ -9,6 +9,7 @@ typedef struct {
     int count;
     int size[MOST_DIMENSIONS], stride[MOST_DIMENSIONS];
     int leaf_size, cables;
+    double cable_latency_s;
 } torus;
 
 static const fc_key rows[] = {
@@ -19,6 +20,8 @@ static const fc_key rows[] = {
     {FC_INCLUDE(fc_uplink_keys)},
     {"cables", FC_KEY_INT, "1", FC_FIELD(torus, cables), .least = 1, .most = FC_MAX_CABLES,
      .meaning = "The cables between each pair of neighbours"},
+    {"cable_latency", FC_KEY_TIME, "0", FC_FIELD(torus, cable_latency_s),
+     .meaning = "Latency added by each cable between switches"},
     {0}};
 
 static int coordinate(const torus *self, int at, int dimension)
@@ -116,7 +119,9 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
             /* A ring of two is one cable. */
             if (self->size[d] > 2 || coordinate(self, at, d) + 1 < self->size[d])
                 fc_topology_add_cables(
-                    topology, (fc_arc){at, neighbour(self, at, d, 1), rate_Bps, 0}, self->cables);
+                    topology,
+                    (fc_arc){at, neighbour(self, at, d, 1), rate_Bps, self->cable_latency_s},
+                    self->cables);
         }
         fc_topology_add_switch(topology, "%s", name->str);
     }

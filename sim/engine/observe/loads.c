@@ -84,6 +84,8 @@ static int *find_levels(const fc_topology *topology)
 
 static int tier_of(const fc_fabric *fabric, const int *level, int link)
 {
+    if (link == fabric->backplane_link)
+        return SWITCHES;
     if (link >= fabric->first_port_link)
         return link < fabric->first_internal_link || link >= fabric->first_duplex_link ? NICS
                : link < fabric->first_pcie_link                                        ? INSIDE

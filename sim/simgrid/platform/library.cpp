@@ -38,7 +38,7 @@ template <class T> void suggest(const char *option, T value)
 
 void check_options(fc_diagnostics *diagnostics)
 {
-    const std::string &model = config::get_value<std::string>("network/model");
+    std::string model = config::get_value<std::string>("network/model");
     if (fc_name_index(model.c_str(), "LV08 CM02 SMPI IB raw") < 0 ||
         config::get_value<std::string>("host/model") == "ptask_L07")
         fc_fail(diagnostics, fc_position{},

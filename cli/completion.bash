@@ -21,6 +21,7 @@ _fabricast_values() {
     --solver) echo incremental simgrid ;;
     --placement) echo block cyclic random ;;
     --buffers) echo host device ;;
+    --collectives) echo fabricast smpi ;;
     esac
 }
 

@@ -26,6 +26,14 @@ FC_TEST(ranks_know_their_nodes)
                     "rank 2 is one of 2 on node0\n");
 }
 
+FC_TEST(the_ranks_of_a_node_share_its_disk)
+{
+    if (fc_test_smpi_program("behaviours"))
+        assert_near(
+            fc_test_mpirun_s("--platform edr-64 -np 8 --set nodes.disk=10MB/s ./behaviours write"),
+            4 * 0.1, 0.01);
+}
+
 static void check_end(const char *behaviour, int status, const char *message, bool leaves_trace)
 {
     g_auto(fc_outcome) run =

@@ -15,6 +15,16 @@ static void print_node(int rank)
     printf("rank %d is one of %d on %s\n", rank, neighbours, name);
 }
 
+static void write_megabyte(int rank)
+{
+    enum { BYTES = 1000000 };
+    char block[BYTES] = "";
+    MPI_File file = MPI_FILE_NULL;
+    MPI_File_open(MPI_COMM_WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    MPI_File_write_at(file, (MPI_Offset)rank * BYTES, block, BYTES, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 int main(int count, char **arguments)
 {
     int rank = 0, unsent = 0;
@@ -25,6 +35,8 @@ int main(int count, char **arguments)
         printf("[%s]", arguments[i]);
     if (strcmp(what, "node") == 0)
         print_node(rank);
+    if (strcmp(what, "write") == 0)
+        write_megabyte(rank);
     if (strcmp(what, "abort") == 0 && rank == 1)
         MPI_Abort(MPI_COMM_WORLD, 9);
     if (strcmp(what, "deadlock") == 0 || strcmp(what, "abort") == 0)

@@ -30,13 +30,18 @@ static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_Locat
     return OTF2_FLUSH;
 }
 
-OTF2_Archive *fc_archive_open(const char *folder, uint64_t event_chunk_bytes)
+OTF2_Archive *fc_archive_open(const char *folder, int ranks, uint64_t event_chunk_bytes)
 {
-    enum { DEFINITION_CHUNK = 16 << 20 };
+    /* A chunk must hold the definition of a group of all the ranks, and each rank's file costs one.
+     */
+    uint64_t definition_chunk_bytes = OTF2_CHUNK_SIZE_MIN;
+    while (definition_chunk_bytes < 16 * (uint64_t)ranks &&
+           definition_chunk_bytes < OTF2_CHUNK_SIZE_MAX)
+        definition_chunk_bytes *= 2;
     static const OTF2_FlushCallbacks flushing = {always_flush, NULL};
     OTF2_Archive *archive =
         OTF2_Archive_Open(folder, "traces", OTF2_FILEMODE_WRITE, event_chunk_bytes,
-                          DEFINITION_CHUNK, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+                          definition_chunk_bytes, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
     OTF2_Archive_SetFlushCallbacks(archive, &flushing, NULL);
     OTF2_Archive_SetCreator(archive, "Fabricast");
     return archive;

@@ -46,7 +46,7 @@ FC_HIDDEN void *fc_record_allocate(size_t count, size_t bytes_each);
 FC_HIDDEN OTF2_RegionRef fc_region_number(const char *const *region);
 
 /* The caller still has to set the archive's collective callbacks. */
-FC_HIDDEN OTF2_Archive *fc_archive_open(const char *folder, uint64_t event_chunk_bytes);
+FC_HIDDEN OTF2_Archive *fc_archive_open(const char *folder, int ranks, uint64_t event_chunk_bytes);
 
 /* What the definitions say of each rank. */
 typedef struct {

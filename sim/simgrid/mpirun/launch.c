@@ -83,6 +83,24 @@ static GPtrArray *list_arguments(const fc_launch *launch, const char *executable
     return arguments;
 }
 
+/* Each rank maps its stack and its own copy of the program, and Linux limits a process's maps. */
+static void check_maps(fc_diagnostics *diagnostics, const fc_launch *launch)
+{
+    enum { MAPS_OF_RANK = 7, OTHER_MAPS = 1000 };
+    for (char **option = launch->options; *option; option++)
+        if (strstr(*option, "smpi/privatization"))
+            return;
+    g_autofree char *text = NULL;
+    int ranks = launch->allocation->placement->ranks;
+    gint64 needed = (gint64)ranks * MAPS_OF_RANK + OTHER_MAPS;
+    if (g_file_get_contents("/proc/sys/vm/max_map_count", &text, NULL, NULL) &&
+        needed > g_ascii_strtoll(text, NULL, 10))
+        fc_fail(diagnostics, FC_NOWHERE,
+                "%s ranks are more than this system lets one process hold; give fewer with -np, or "
+                "run 'sysctl vm.max_map_count=%" G_GINT64_FORMAT "' as root",
+                fc_format_count(ranks).text, 2 * needed);
+}
+
 /* The child gets back the signals that this process blocks or ignores, and does not outlive it. */
 static void prepare_child(void *usual_mask)
 {
@@ -151,6 +169,7 @@ static GStrv make_environment(const fc_launch *launch, const char *folder, const
 fc_launch_result fc_launch_run(fc_diagnostics *diagnostics, const fc_launch *launch)
 {
     fc_launch_result result = {0};
+    check_maps(diagnostics, launch);
     g_autoptr(scratch_folder) folder =
         make_folder(diagnostics, g_build_filename(g_get_tmp_dir(), "fabricast-XXXXXX", NULL), 0700,
                     FC_ERROR_SYSTEM);

@@ -86,7 +86,7 @@ void PlatformZone::add_hosts(TimerBias bias)
             double true_s = (flops - (flops >= bias.from_flops ? bias.flops : 0)) / speed;
             return true_s > 0 ? flops / speed / fc_messages_cpu_s(messages, rank, true_s) : 1;
         });
-        hosts.push_back(host->seal());
+        hosts.push_back(host);
     }
 }
 
@@ -100,7 +100,10 @@ void PlatformZone::add_disks()
         Host *host = hosts[rank];
         s4u::Disk *&disk = disks[allocation.placement->locations[rank].node];
         if (!disk) {
-            disk = versions::add_disk(host, "disk", disk_Bps)->seal();
+            /* SimGrid's file system can write only to a disk with a list of its files. */
+            disk = versions::add_disk(host, "disk", disk_Bps)
+                       ->set_property("content", "/dev/null")
+                       ->seal();
             if (s4u::FileSystemDiskExt::EXTENSION_ID.valid())
                 disk->extension<s4u::FileSystemDiskExt>()->add_remote_mount(host, "/");
             continue;

@@ -62,8 +62,9 @@ static const char *folder(void)
  * for hours without being recorded. */
 static void start(void)
 {
-    int rank = 0;
+    int rank = 0, ranks = 0;
     PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (rank == 0 && mkdir(folder(), 0777)) {
         (void)fprintf(
             stderr,
@@ -72,7 +73,7 @@ static void start(void)
         PMPI_Abort(MPI_COMM_WORLD, 2);
     }
     PMPI_Barrier(MPI_COMM_WORLD);
-    archive = fc_archive_open(folder(), EVENT_CHUNK);
+    archive = fc_archive_open(folder(), ranks, EVENT_CHUNK);
     OTF2_MPI_Archive_SetCollectiveCallbacks(archive, MPI_COMM_WORLD, MPI_COMM_NULL);
     OTF2_Archive_OpenEvtFiles(archive);
     fc_communicators_start();

@@ -55,7 +55,7 @@ void fc_mpi_call_leave(fc_mpi_call *call)
 
 static void open_archive(const char *folder)
 {
-    archive = fc_archive_open(folder, OTF2_CHUNK_SIZE_MIN);
+    archive = fc_archive_open(folder, ranks, OTF2_CHUNK_SIZE_MIN);
     OTF2_Archive_SetSerialCollectiveCallbacks(archive);
     OTF2_Archive_OpenEvtFiles(archive);
     states = g_new0(rank_state, ranks);
@@ -95,6 +95,11 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 static void close_archive(void)
 {
     OTF2_Archive_CloseEvtFiles(archive);
+    /* The ranks have no definitions of their own, but readers look for the files. */
+    OTF2_Archive_OpenDefFiles(archive);
+    for (int rank = 0; rank < ranks; rank++)
+        OTF2_Archive_CloseDefWriter(archive, OTF2_Archive_GetDefWriter(archive, rank));
+    OTF2_Archive_CloseDefFiles(archive);
     g_autoptr(GArray) list = fc_communicators_list();
     fc_archive_define(archive, (uint64_t)TICKS_PER_S, summaries, ranks, (const int *)list->data,
                       (int)list->len);

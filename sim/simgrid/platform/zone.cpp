@@ -1,6 +1,8 @@
 /* Builds the zone, and answers SimGrid's questions about routes and messages. */
 #include "sim/simgrid/platform/zone.hpp"
 
+#include <filesystem>
+
 #include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/kernel/routing/NetPoint.hpp>
 #include <simgrid/plugins/file_system.h>
@@ -95,14 +97,17 @@ void PlatformZone::add_hosts(TimerBias bias)
 void PlatformZone::add_disks()
 {
     double disk_Bps = allocation.platform->node.disk_Bps;
+    /* SimGrid's file system can write only to a disk that has a list of its files, and 3.32 cannot
+     * open that by an absolute path. */
+    std::string no_files =
+        std::filesystem::path("/dev/null").lexically_relative(std::filesystem::current_path());
     std::unordered_map<int, s4u::Disk *> disks;
     for (size_t rank = 0; disk_Bps > 0 && rank < hosts.size(); rank++) {
         Host *host = hosts[rank];
         s4u::Disk *&disk = disks[allocation.placement->locations[rank].node];
         if (!disk) {
-            /* SimGrid's file system can write only to a disk with a list of its files. */
             disk = versions::add_disk(host, "disk", disk_Bps)
-                       ->set_property("content", "/dev/null")
+                       ->set_property("content", no_files)
                        ->seal();
             if (s4u::FileSystemDiskExt::EXTENSION_ID.valid())
                 disk->extension<s4u::FileSystemDiskExt>()->add_remote_mount(host, "/");

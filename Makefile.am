@@ -218,6 +218,6 @@ bench: all
 ## The analyzer's usual 225,000 steps a function would take four times as long.
 tidy:
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
-		'case $$0 in */smpi/*.c) own="-std=c11 -DFC_UNDER_SMPI $(SMPI_CPPFLAGS)" ;; *.c) own=-std=c11 ;; *) own=-std=c++17 ;; esac; \
+		'case $$0 in */smpi/*.c) own="-std=c11 -DFC_UNDER_SMPI $(SMPI_CPPFLAGS)" ;; *.c) own=-std=c11 ;; *) own="-std=c++17 -Wno-c99-designator" ;; esac; \
 		clang-tidy --quiet "$$0" -- -fno-caret-diagnostics $$own "$$@"' \
 		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

@@ -26,7 +26,7 @@ FC_REQUIRE([GSL], [gsl >= 2.5], [libgsl-dev])
 FC_REQUIRE([LUA], [lua5.4], [liblua5.4-dev])
 FC_REQUIRE([OTF2], [otf2 >= 3.0], [libotf2-trace-dev])
 FC_REQUIRE([SIMGRID], [simgrid >= 3.32], [libsimgrid-dev])
-AC_SUBST([SMPI_CPPFLAGS], ["-isystem $($PKG_CONFIG --variable=includedir simgrid 2>/dev/null)/smpi"])
+AC_SUBST([SMPI_CPPFLAGS], ["-I$($PKG_CONFIG --variable=includedir simgrid 2>/dev/null)/smpi"])
 AC_CHECK_LIB([csv], [csv_parse], [AC_SUBST([CSV_LIBS], [-lcsv])], [FC_MISSING([libcsv], [libcsv-dev])])
 
 AC_LANG_PUSH([C++])

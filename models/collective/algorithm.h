@@ -214,7 +214,8 @@ static inline void fc_step_add_message(fc_step *out, fc_action action, int peer,
         out->capacity = 2 * out->capacity + 16;
         out->messages = g_renew(fc_message, out->messages, out->capacity);
     }
-    out->messages[out->count++] = (fc_message){bytes, peer, action, out->channel, out->tag};
+    out->messages[out->count++] =
+        (fc_message){bytes, peer, (uint8_t)action, out->channel, out->tag};
 }
 
 static inline void fc_step_add_piece(fc_step *out, fc_span span)

@@ -55,7 +55,8 @@ def main() -> None:
                         work / "idle.so"], check=True)
         print(f"taper {'grid':>16} {'measured':>11} {'predicted':>11} {'error':>7} with a core for each host")
         errors = [compare(fabricast, work, taper, grid) for taper in TAPERS for grid in GRIDS]
-    print(f"The median error is {statistics.median(map(abs, errors)):.1%}, and the worst {max(errors, key=abs):+.1%}.")
+    median = statistics.median([abs(error) for error in errors])
+    print(f"The median error is {median:.1%}, and the worst {max(errors, key=abs):+.1%}.")
 
 
 if __name__ == "__main__":

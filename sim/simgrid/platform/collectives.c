@@ -56,12 +56,13 @@ static kept_plan *hold_plan(plan_timer *self, const fc_timed_call *call)
                     self->allocation->seed);
     if (!kept->plan)
         self->stop(diagnostics.error);
-    g_assert(fc_plan_lanes(kept->plan) == 1 && fc_plan_switches(kept->plan) == 0);
+    g_assert(kept->plan && fc_plan_lanes(kept->plan) == 1 && fc_plan_switches(kept->plan) == 0);
     g_hash_table_insert(self->plans, g_steal_pointer(&name), kept);
     return g_rc_box_acquire(kept);
 }
 
-/* What other ranks compute meanwhile is not this one's computation. */
+/* SMPI takes the real time since smpi_bench_begin for the rank's computation, and other ranks run
+ * during a pause. */
 static void pause_for(double seconds)
 {
     if (seconds >= FC_LEAST_SLEEP_S)

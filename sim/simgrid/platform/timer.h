@@ -27,7 +27,3 @@ struct fc_collective_timer {
 
 /* libfc-smpi.so defines it, and the platform library sets it if that is loaded. */
 extern fc_collective_timer *fc_smpi_timer __attribute__((weak, visibility("default")));
-
-/* SMPI takes the real time since a rank's last call for computation, and this starts that time
- * anew. SimGrid exports it, but in no installed header. */
-void smpi_bench_begin(void);

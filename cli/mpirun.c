@@ -45,9 +45,11 @@ static const char *look_up(const char *const table[][2], size_t count, const cha
     return word;
 }
 
+/* Each of SimGrid's settings has a colon, which tells it from a program's own --log=FILE. */
 static bool is_for_simgrid(const char *word)
 {
-    return g_str_has_prefix(word, "--cfg=") || g_str_has_prefix(word, "--log=");
+    return (g_str_has_prefix(word, "--cfg=") || g_str_has_prefix(word, "--log=")) &&
+           (strchr(word, ':') || strcmp(word, "--log=no_loc") == 0);
 }
 
 /* Gives this command's flags, then "--", SimGrid's options, the program and its arguments. As under
@@ -61,8 +63,9 @@ static GStrv translate(fc_diagnostics *diagnostics, char **arguments)
         const char *flag = look_up(SYNONYMS, G_N_ELEMENTS(SYNONYMS), *word);
         flag = look_up(SWITCHES, G_N_ELEMENTS(SWITCHES), flag);
         g_strv_builder_add(is_for_simgrid(flag) ? operands : own, flag);
-        if (strcmp(flag, "--cfg") == 0 || strcmp(flag, "--log") == 0)
-            fc_fail(diagnostics, FC_NOWHERE, "write it as %s=NAME:VALUE", flag);
+        if ((g_str_has_prefix(flag, "--cfg") || g_str_has_prefix(flag, "--log")) &&
+            !is_for_simgrid(flag))
+            fc_fail(diagnostics, FC_NOWHERE, "write '%s' as %.5s=NAME:VALUE", flag, flag);
         else if (flag[1] != '-' && fc_name_index(flag, "-h -o") < 0)
             fc_fail(diagnostics, FC_NOWHERE, "unknown flag '%s'; see 'fabricast mpirun --help'",
                     flag);
@@ -70,6 +73,10 @@ static GStrv translate(fc_diagnostics *diagnostics, char **arguments)
             g_strv_builder_add(own, *++word);
     }
     word += *word && strcmp(*word, "--") == 0;
+    for (char **rest = word; *rest && rest[1]; rest++)
+        if (strcmp(*rest, ":") == 0 && fc_name_index(rest[1], "-np -n") >= 0)
+            fc_fail(diagnostics, FC_NOWHERE,
+                    "SMPI runs one program on all the ranks, so ':' cannot add another");
     for (int pass = 0; pass < 2; pass++)
         for (char **rest = word; *rest; rest++)
             if (is_for_simgrid(*rest) == (pass == 0))
@@ -117,7 +124,7 @@ static void conclude(fc_invocation *invocation, const fc_launch *launch, fc_laun
         invocation->status = result.status ? result.status : FC_ERROR_STUCK;
     } else if (outcome.is_aborted) {
         fc_command_complain("fabricast: ", "the program called MPI_Abort, so it has no time");
-        invocation->status = outcome.abort_code & UINT8_MAX ? outcome.abort_code & UINT8_MAX : 1;
+        invocation->status = outcome.abort_code & UINT8_MAX;
     } else if (outcome.is_deadlocked) {
         fc_command_complain("fabricast: ",
                             result.status ? "a rank failed, and others wait for it for ever"

@@ -116,7 +116,8 @@ static void check_import(fc_diagnostics *diagnostics, const fc_value *tree)
 {
     g_autoptr(fc_platform) platform = fc_platform_read(diagnostics, tree);
     int islands = platform ? fc_survey_of(platform->topology).islands : 1;
-    if (islands > 1)
+    /* Nodes with several NICs may have one in each piece. */
+    if (platform && islands > platform->node.nics)
         fc_warn(
             diagnostics, tree->at,
             "the network is in %d pieces that no cable joins; a run across them ends with status 3",

@@ -114,6 +114,37 @@ FC_TEST(sends_take_their_turns_on_a_sender_a_connection_and_a_nic)
         63 * 5e-6 + 1e-6 + 10e-6, 1e-3);
 }
 
+static double replayed_s(const char *trace)
+{
+    g_autoptr(json_t) replay = fc_test_json("run " PLAIN_LINK "--replay %s", trace);
+    return fc_test_number(replay, "results.0.time_s");
+}
+
+FC_TEST(polling_adds_nothing_to_a_message_and_is_recorded)
+{
+    if (!prepare())
+        return;
+    assert_near(fc_test_mpirun_s(PLAIN_LINK "-np 3 --record polled ./patterns polled 100000"),
+                3 * 110e-6, 0.01);
+    assert_near(replayed_s("polled"), 3 * 110e-6, 0.01);
+}
+
+FC_TEST(a_rank_that_exchanges_with_itself_is_recorded)
+{
+    if (!prepare())
+        return;
+    fc_test_mpirun_s(PLAIN_LINK "-np 3 --record itself ./patterns shift 8 0");
+    g_assert_cmpfloat(replayed_s("itself"), <, 10e-6);
+}
+
+FC_TEST(a_synchronous_send_shakes_hands_however_small)
+{
+    if (prepare())
+        assert_near(fc_test_mpirun_s(PLAIN_LINK "-np 2 --set network.link.protocol=write "
+                                                "./patterns synchronous 1000"),
+                    3 * 10e-6 + 1e-6, 0.01);
+}
+
 FC_TEST(a_cpu_that_copies_is_shared_by_its_sends_and_receives)
 {
     if (prepare())

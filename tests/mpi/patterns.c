@@ -50,6 +50,34 @@ static void stream(const job *own)
     MPI_Waitall(WINDOW, requests, MPI_STATUSES_IGNORE);
 }
 
+/* A shift that the ranks complete by polling, with each of MPI's tests in turn. */
+static void polled(const job *own)
+{
+    int to = (own->rank + 1) % own->ranks, from = (own->rank + own->ranks - 1) % own->ranks;
+    MPI_Request requests[2];
+    for (int test = 0; test < 3; test++) {
+        MPI_Irecv(own->in, own->bytes, MPI_BYTE, from, 0, MPI_COMM_WORLD, &requests[0]);
+        MPI_Isend(own->out, own->bytes, MPI_BYTE, to, 0, MPI_COMM_WORLD, &requests[1]);
+        for (int done = 0, which = 0;
+             requests[0] != MPI_REQUEST_NULL || requests[1] != MPI_REQUEST_NULL;)
+            if (test == 0)
+                MPI_Test(&requests[requests[0] == MPI_REQUEST_NULL], &done, MPI_STATUS_IGNORE);
+            else if (test == 1)
+                MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);
+            else
+                MPI_Testany(2, requests, &which, &done, MPI_STATUS_IGNORE);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
+static void synchronous(const job *own)
+{
+    if (own->rank == 0)
+        MPI_Ssend(own->out, own->bytes, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+    else
+        MPI_Recv(own->in, own->bytes, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 static void allreduce(const job *own)
 {
     MPI_Allreduce(own->out, own->in, own->bytes / 4, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
@@ -60,10 +88,8 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(const job *own);
-    } patterns[] = {{"shift", shift},
-                    {"pairwise", pairwise},
-                    {"fan-out", fan_out},
-                    {"stream", stream},
+    } patterns[] = {{"shift", shift},        {"pairwise", pairwise}, {"fan-out", fan_out},
+                    {"stream", stream},      {"polled", polled},     {"synchronous", synchronous},
                     {"allreduce", allreduce}};
     MPI_Init(&count, &arguments);
     job own = {.bytes = (int)strtol(arguments[2], NULL, 10),

@@ -83,13 +83,16 @@ FC_HIDDEN void fc_record_receive(fc_mpi_call *call, OTF2_CommRef communicator,
                                  const MPI_Status *status);
 FC_HIDDEN void fc_record_collective(fc_mpi_call *call, fc_communication communication);
 
-/* Under SMPI, these time a collective, given its OTF2_CollectiveOp; see smpi/timing.c. */
+/* Under SMPI, these time a collective, given its OTF2_CollectiveOp, or a send; see smpi/timing.c.
+ */
 #ifdef FC_UNDER_SMPI
 FC_HIDDEN void fc_collective_begins(int operation);
 FC_HIDDEN void fc_collective_ends(MPI_Comm among, fc_communication own);
 FC_HIDDEN void fc_collective_is_immediate(const char *name);
+FC_HIDDEN void fc_send_is_synchronous(void);
 #else
 #define fc_collective_begins(operation) (void)0
 #define fc_collective_ends(among, own) (void)0
 #define fc_collective_is_immediate(name) (void)0
+#define fc_send_is_synchronous() (void)0
 #endif

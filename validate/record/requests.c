@@ -173,19 +173,54 @@ COMPLETES(MPI_Test, 1, MPI_STATUS_IGNORE, *done != 0, NULL,
           (MPI_Request *requests, int *done, MPI_Status *statuses), requests, done)
 COMPLETES(MPI_Waitall, count, MPI_STATUSES_IGNORE, count, NULL,
           (int count, MPI_Request *requests, MPI_Status *statuses), count, requests)
-COMPLETES(MPI_Testall, count, MPI_STATUSES_IGNORE, *done ? count : 0, NULL,
-          (int count, MPI_Request *requests, int *done, MPI_Status *statuses),
-          count, requests, done)
 COMPLETES(MPI_Waitany, count, MPI_STATUS_IGNORE, 1, which,
           (int count, MPI_Request *requests, int *which, MPI_Status *statuses),
           count, requests, which)
-COMPLETES(MPI_Testany, count, MPI_STATUS_IGNORE, *done != 0, which,
-          (int count, MPI_Request *requests, int *which, int *done, MPI_Status *statuses),
-          count, requests, which, done)
 COMPLETES(MPI_Waitsome, count, MPI_STATUSES_IGNORE, *done, which,
           (int count, MPI_Request *requests, int *done, int *which, MPI_Status *statuses),
           count, requests, done, which)
 COMPLETES(MPI_Testsome, count, MPI_STATUSES_IGNORE, *done, which,
           (int count, MPI_Request *requests, int *done, int *which, MPI_Status *statuses),
           count, requests, done, which)
+#ifndef FC_UNDER_SMPI
+COMPLETES(MPI_Testall, count, MPI_STATUSES_IGNORE, *done ? count : 0, NULL,
+          (int count, MPI_Request *requests, int *done, MPI_Status *statuses),
+          count, requests, done)
+COMPLETES(MPI_Testany, count, MPI_STATUS_IGNORE, *done != 0, which,
+          (int count, MPI_Request *requests, int *which, int *done, MPI_Status *statuses),
+          count, requests, which, done)
+#endif
 // clang-format on
+
+#ifdef FC_UNDER_SMPI
+/* SMPI's own completes the requests that it can even when it fails. Those then have a source. */
+int MPI_Testall(int count, MPI_Request *requests, int *done, MPI_Status *statuses)
+{
+    FC_RECORD;
+    waiting own = watch(count, requests, statuses, statuses == MPI_STATUSES_IGNORE);
+    int result = PMPI_Testall(count, requests, done, own.statuses);
+    for (int i = 0; i < count && !*done; i++)
+        if (requests[i] != MPI_REQUEST_NULL && own.statuses[i].MPI_SOURCE == MPI_ANY_SOURCE)
+            own.handles[i] = MPI_REQUEST_NULL;
+    end_completed(&call, own, result == MPI_SUCCESS ? count : 0, NULL);
+    return result;
+}
+
+/* SMPI's own takes longer each time that it fails, and MPI_Testsome of one request does not. */
+int MPI_Testany(int count, MPI_Request *requests, int *which, int *done, MPI_Status *status)
+{
+    FC_RECORD;
+    waiting own = watch(count, requests, status, status == MPI_STATUS_IGNORE);
+    int result = MPI_SUCCESS, active = 0;
+    *which = MPI_UNDEFINED;
+    for (int i = 0, completed = 0, first = 0; i < count && *which < 0 && result == MPI_SUCCESS;
+         i++) {
+        result = PMPI_Testsome(1, &requests[i], &completed, &first, own.statuses);
+        active += completed != MPI_UNDEFINED;
+        *which = completed == 1 ? i : MPI_UNDEFINED;
+    }
+    *done = *which >= 0 || active == 0;
+    end_completed(&call, own, result == MPI_SUCCESS && *done, which);
+    return result;
+}
+#endif

@@ -72,6 +72,10 @@ static void wire_torus(const fc_simgrid_cluster *cluster, fc_value **platform)
         fc_value_append(dimensions, NULL,
                         fc_value_scalar(fc_format_exact(sizes.values[i]).text, cluster->at));
         neighbours += MIN(sizes.values[i] - 1, 2);
+        if (sizes.values[i] > 2 && sizes.values[i] % 2 == 0)
+            fc_warn(cluster->diagnostics, cluster->at,
+                    "messages that go exactly half way round a ring use both directions here, and "
+                    "mostly one in SimGrid");
     }
     fc_value_set_figure(platform, "nodes.count", product(&sizes, 0, sizes.count), "");
     fc_cluster_set_rate(platform, "network.link.bandwidth",
@@ -87,6 +91,7 @@ static void wire_torus(const fc_simgrid_cluster *cluster, fc_value **platform)
 typedef struct {
     const fc_simgrid_cluster *cluster;
     fc_value *switches, *nodes, *links;
+    bool has_several_nics;
 } graph;
 
 /* The switches whose numbers are `first`, `first + step` and so on. */
@@ -162,10 +167,11 @@ static void wire_fat_tree(graph *self)
         return;
     const int *children = given[CHILDREN].values, *parents = given[PARENTS].values,
               *cables = given[CABLES].values;
-    if ((double)parents[0] * cables[0] > 1)
+    self->has_several_nics = (double)parents[0] * cables[0] > 1;
+    if (self->has_several_nics)
         fc_warn(self->cluster->diagnostics, self->cluster->at,
                 "a host has several links, among which SimGrid chooses by the destination; here "
-                "they are NICs, and a rank uses one unless you set nodes.striping");
+                "they are NICs, and a rank uses one unless you raise nodes.striping");
     double entries = 0, all_cables = 0;
     for (int level = 0; level < levels; level++) {
         double below = product(&given[PARENTS], 0, level),
@@ -240,9 +246,11 @@ void fc_simgrid_cluster_wire(const fc_simgrid_cluster *cluster, fc_value **platf
     g_autoptr(fc_value) names = fc_value_new(FC_LIST, cluster->at);
     g_autoptr(fc_value) nodes = fc_value_new(FC_LIST, cluster->at);
     g_autoptr(fc_value) links = fc_value_new(FC_LIST, cluster->at);
-    (cluster->shape == FC_FAT_TREE ? wire_fat_tree
-                                   : wire_dragonfly)(&(graph){cluster, names, nodes, links});
+    graph self = {cluster, names, nodes, links, false};
+    (cluster->shape == FC_FAT_TREE ? wire_fat_tree : wire_dragonfly)(&self);
     fc_value_set(platform, "nodes.count", NULL);
+    if (self.has_several_nics)
+        fc_value_set_text(platform, "nodes.striping", "1", cluster->at);
     fc_value_set_text(platform, "network.topology.kind", "graph", cluster->at);
     fc_value_set(platform, "network.topology.switches", names);
     fc_value_set(platform, "network.topology.nodes", nodes);

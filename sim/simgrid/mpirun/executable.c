@@ -21,6 +21,7 @@ typedef struct {
     bool is_shared_library;
     char *simgrid; /* the name of that library among those that it needs; NULL if it is not */
     bool needs_real_mpi;
+    const char *own_library; /* one that it needs besides those of its language */
 } linking;
 
 /* Copies an entry of a table in the file. False if the file ends before that. */
@@ -48,6 +49,10 @@ static void read_dynamic_section(const GString *file, ElfW(Shdr) section, ElfW(S
         if (g_str_has_prefix(name, SIMGRID_LIBRARY))
             found->simgrid = name;
         found->needs_real_mpi |= g_str_has_prefix(name, "libmpi");
+        if (!g_regex_match_simple("^(ld-|lib(simgrid|c|m|mvec|dl|rt|pthread|gcc_s|stdc..|gfortran|"
+                                  "quadmath|asan|ubsan)\\.)",
+                                  name, 0, 0))
+            found->own_library = name;
     }
 }
 
@@ -112,7 +117,24 @@ static void check(fc_diagnostics *diagnostics, const char *name, linking found)
     }
 }
 
-char *fc_smpi_executable(fc_diagnostics *diagnostics, const char *name, const char *folder)
+static void warn_of_needs(fc_diagnostics *diagnostics, const GString *file, linking found,
+                          fc_smpi_provisions provided)
+{
+    if (found.own_library && !provided.copies_libraries)
+        fc_warn(
+            diagnostics, FC_NOWHERE,
+            "all the ranks share the global variables of %s; if it keeps state in them, link it "
+            "statically or give --cfg=smpi/privatize-libs:PATH",
+            found.own_library);
+    if (memmem(file->str, file->len, "MPI_File_open", strlen("MPI_File_open")) ||
+        memmem(file->str, file->len, "mpi_file_open_", strlen("mpi_file_open_")))
+        fc_warn(diagnostics, FC_NOWHERE,
+                "SMPI's MPI-IO only takes time, and reads and writes no data%s",
+                provided.has_disks ? "" : "; it needs a disk, such as --set nodes.disk=1GB/s");
+}
+
+char *fc_smpi_executable(fc_diagnostics *diagnostics, const char *name, const char *folder,
+                         fc_smpi_provisions provided)
 {
     g_autofree char *path = find_program(name);
     if (!path)
@@ -123,6 +145,8 @@ char *fc_smpi_executable(fc_diagnostics *diagnostics, const char *name, const ch
         return NULL;
     linking found = read_linking(file);
     check(diagnostics, name, found);
+    if (fc_is_ok(diagnostics))
+        warn_of_needs(diagnostics, file, found, provided);
     if (found.simgrid)
         memcpy(found.simgrid, OWN_LIBRARY, sizeof OWN_LIBRARY);
     g_autofree char *base = g_path_get_basename(name), *copy = g_build_filename(folder, base, NULL);

@@ -56,7 +56,8 @@ static scratch_folder *make_trace_folder(fc_diagnostics *diagnostics, const char
     return make_folder(diagnostics, g_strconcat(path, ".XXXXXX", NULL), 0777, FC_ERROR_INPUT);
 }
 
-static GPtrArray *list_arguments(const fc_launch *launch, const char *executable)
+static GPtrArray *list_arguments(const fc_launch *launch, const char *executable,
+                                 const char *folder)
 {
     GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(arguments, fc_installed_helper("fabricast-smpi"));
@@ -64,6 +65,9 @@ static GPtrArray *list_arguments(const fc_launch *launch, const char *executable
     g_ptr_array_add(arguments, g_strdup("--log=xbt_cfg.thres:warning"));
     g_ptr_array_add(arguments, g_strdup("--log=smpi_coll.thres:warning"));
     g_ptr_array_add(arguments, g_strdup("--cfg=smpi/privatization:dlopen"));
+    /* SimGrid would split an option at these characters. */
+    if (!strpbrk(folder, " \t\n,"))
+        g_ptr_array_add(arguments, g_strconcat("--cfg=smpi/tmpdir:", folder, NULL));
     g_ptr_array_add(arguments,
                     g_strdup_printf("--cfg=smpi/np:%d", launch->allocation->placement->ranks));
     double speed = fc_simgrid_host_speed(launch->allocation->platform) * launch->compute_scale;
@@ -83,13 +87,20 @@ static GPtrArray *list_arguments(const fc_launch *launch, const char *executable
     return arguments;
 }
 
+static bool sets_option(const fc_launch *launch, const char *name)
+{
+    for (char **option = launch->options; *option; option++)
+        if (strstr(*option, name))
+            return true;
+    return false;
+}
+
 /* Each rank maps its stack and its own copy of the program, and Linux limits a process's maps. */
 static void check_maps(fc_diagnostics *diagnostics, const fc_launch *launch)
 {
     enum { MAPS_OF_RANK = 7, OTHER_MAPS = 1000 };
-    for (char **option = launch->options; *option; option++)
-        if (strstr(*option, "smpi/privatization"))
-            return;
+    if (sets_option(launch, "smpi/privatization"))
+        return;
     g_autofree char *text = NULL;
     int ranks = launch->allocation->placement->ranks;
     gint64 needed = (gint64)ranks * MAPS_OF_RANK + OTHER_MAPS;
@@ -161,7 +172,12 @@ static GStrv make_environment(const fc_launch *launch, const char *folder, const
     g_autofree char *outcome = g_build_filename(folder, "outcome", NULL);
     environment = g_environ_setenv(environment, FC_OUTCOME_VARIABLE, outcome, TRUE);
     environment = g_environ_setenv(environment, "SMPI_GLOBAL_SIZE", ranks, TRUE); /* as smpirun */
+    environment = g_environ_setenv(environment, FC_PROGRAM_VARIABLE, launch->command[0], TRUE);
     environment = g_environ_unsetenv(environment, "SMPI_PRETEND_CC");
+    /* SMPI puts its copies of the libraries of smpi/privatize-libs there. */
+    const char *before = g_environ_getenv(environment, "LD_LIBRARY_PATH");
+    g_autofree char *libraries = g_strjoin(":", folder, before && *before ? before : NULL, NULL);
+    environment = g_environ_setenv(environment, "LD_LIBRARY_PATH", libraries, TRUE);
     return trace ? g_environ_setenv(environment, FC_TRACE_FOLDER_VARIABLE, trace, TRUE)
                  : g_environ_unsetenv(environment, FC_TRACE_FOLDER_VARIABLE);
 }
@@ -177,11 +193,14 @@ fc_launch_result fc_launch_run(fc_diagnostics *diagnostics, const fc_launch *lau
         return result;
     g_autofree char *programs = g_build_filename(folder, "bin", NULL);
     g_mkdir(programs, 0700);
-    g_autofree char *executable = fc_smpi_executable(diagnostics, launch->command[0], programs);
+    g_autofree char *executable =
+        fc_smpi_executable(diagnostics, launch->command[0], programs,
+                           (fc_smpi_provisions){launch->allocation->platform->node.disk_Bps > 0,
+                                                sets_option(launch, "smpi/privatiz")});
     g_autoptr(scratch_folder) trace = make_trace_folder(diagnostics, launch->trace);
     if (!fc_is_ok(diagnostics) || !fc_handover_write(folder, launch->one, &diagnostics->error))
         return result;
-    g_autoptr(GPtrArray) arguments = list_arguments(launch, executable);
+    g_autoptr(GPtrArray) arguments = list_arguments(launch, executable, folder);
     g_auto(GStrv) environment = make_environment(launch, folder, trace);
     launch->starting(launch->context);
     result.status = run_child(diagnostics, (char **)arguments->pdata, environment);

@@ -6,6 +6,9 @@
 /* The environment variable that names a folder for a trace. It is set only if one is wanted. */
 #define FC_TRACE_FOLDER_VARIABLE "FABRICAST_RUN_TRACE"
 
+/* The one that has the program's name as it was given. */
+#define FC_PROGRAM_VARIABLE "FABRICAST_RUN_PROGRAM"
+
 /* SimGrid drops each "--" from a program's arguments, so this stands for it until SimGrid has read
  * them. */
 #define FC_MASKED_DASHES "-\x01"

@@ -41,12 +41,8 @@ double fc_lone_flow_s(fc_lone_costs *self, const fc_op *send, double correction)
     if (costs.bandwidth_Bps < profile->link->bandwidth_Bps)
         software_s = MAX(software_s, wire_bytes / (costs.bandwidth_Bps * stripes));
 
-    /* A correction cannot make the network's wire faster. The CPUs are the route's last links. */
-    fc_routes wires = *routes;
-    while (wires.route.count > 0 &&
-           wires.route.hops[wires.route.count - 1].link >= routes->fabric->link_count)
-        wires.route.count--;
-    double wire_s = wire_bytes / fc_routes_bottleneck_Bps(&wires);
+    /* A correction cannot make the network's wire faster. */
+    double wire_s = wire_bytes / fc_routes_bottleneck_Bps(routes);
     bool is_on_network = fc_send_crosses_network(routes->fabric, send);
     return MAX(software_s * correction, wire_s * (is_on_network ? MAX(correction, 1) : correction));
 }
@@ -54,7 +50,7 @@ double fc_lone_flow_s(fc_lone_costs *self, const fc_op *send, double correction)
 /* SimGrid ends a send and its receive together, so under `read` both bear half of the confirmation
  * that only the sender waits for. An advertisement counts half as well: an exchange waits for it,
  * and an answer does not. */
-double fc_lone_handshake_s(fc_lone_costs *self, const fc_op *send, double signal_latency_s)
+fc_handshake fc_lone_handshake(fc_lone_costs *self, const fc_op *send, double signal_latency_s)
 {
     const fc_connection_profile *profile = fc_lone_profile(self, send);
     fc_link_range signal = fc_profile_costs(profile, 0);
@@ -77,6 +73,7 @@ double fc_lone_handshake_s(fc_lone_costs *self, const fc_op *send, double signal
         receiver_s = 0; /* the two ends register at the same time */
         sender_s += MAX(signal.send_overhead_s - own_overhead_s / 2, 0);
     }
-    return fc_lone_cpu_s(self, send->rank, sender_s) + fc_lone_cpu_s(self, send->peer, receiver_s) +
-           signals * latency_with_noise_s(self, send, signal_latency_s);
+    return (fc_handshake){fc_lone_cpu_s(self, send->rank, sender_s),
+                          fc_lone_cpu_s(self, send->peer, receiver_s),
+                          signals * latency_with_noise_s(self, send, signal_latency_s)};
 }

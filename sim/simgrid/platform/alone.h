@@ -26,9 +26,15 @@ static inline double fc_lone_cpu_s(fc_lone_costs *costs, int rank, double second
 /* The factor of the platform's ping-pong, which is its measurement of single messages. */
 double fc_lone_correction(const fc_lone_costs *costs, const fc_op *send);
 
-/* These two are for the route that was found last. The latency is without a correction. */
+/* These two are for the route that was found last, without CPUs. The latency is without a
+ * correction. */
 double fc_lone_latency_s(fc_lone_costs *costs, const fc_op *send);
 double fc_lone_flow_s(fc_lone_costs *costs, const fc_op *send, double correction);
 
 /* What a large message's protocol adds, once its receive is posted. */
-double fc_lone_handshake_s(fc_lone_costs *costs, const fc_op *send, double signal_latency_s);
+typedef struct {
+    double sender_s, receiver_s; /* of their CPUs */
+    double latency_s;
+} fc_handshake;
+
+fc_handshake fc_lone_handshake(fc_lone_costs *costs, const fc_op *send, double signal_latency_s);

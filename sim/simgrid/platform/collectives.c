@@ -126,7 +126,7 @@ static void run_step(plan_timer *self, const fc_timed_call *call, const fc_plan 
         const fc_message *message = &step->messages[index];
         fc_planned_send planned = describe(call, plan, step, index);
         if (message->action != FC_SEND)
-            pause_for(fc_messages_planned_receive_s(self->messages, &planned));
+            pause_for(fc_messages_planned_receive_s(self->messages, &planned, simgrid_get_clock()));
         unreduced_bytes += message->action > FC_RECV ? message->bytes : 0;
     }
     pause_for(fc_messages_sending_until_s(self->messages, rank) - simgrid_get_clock());
@@ -137,6 +137,11 @@ static void run_step(plan_timer *self, const fc_timed_call *call, const fc_plan 
 static void set_free(fc_collective_timer *timer, int rank, bool is_free)
 {
     fc_messages_set_free(((plan_timer *)timer)->messages, rank, is_free);
+}
+
+static void set_synchronous(fc_collective_timer *timer, int rank)
+{
+    fc_messages_set_synchronous(((plan_timer *)timer)->messages, rank);
 }
 
 static void run(fc_collective_timer *timer, const fc_timed_call *call)
@@ -161,7 +166,7 @@ fc_collective_timer *fc_collective_timer_new(const fc_allocation *allocation, fc
                                              unsigned by_smpi, void (*stop)(const GError *error))
 {
     plan_timer *self = g_new(plan_timer, 1);
-    *self = (plan_timer){{by_smpi, set_free, run},
+    *self = (plan_timer){{by_smpi, set_free, set_synchronous, run},
                          *allocation->platform,
                          allocation,
                          messages,

@@ -59,7 +59,8 @@ void set_network_options()
 }
 
 /* A host is as fast as the machine that runs the simulation, so that SMPI's computations take their
- * real time. SMPI's own guess for polling is 100 us, which would hide any fast network. */
+ * real time. SMPI's own guess for a poll is 100 us, which would hide any fast network, and grows
+ * with each failure, even if the rank works in between. */
 void set_smpi_options(const fc_allocation &allocation)
 {
     constexpr double poll_s = 100e-9;
@@ -69,6 +70,7 @@ void set_smpi_options(const fc_allocation &allocation)
     suggest("smpi/async-small-thresh", config::get_value<int>("smpi/send-is-detached-thresh"));
     suggest("smpi/test", poll_s);
     suggest("smpi/iprobe", poll_s);
+    suggest("smpi/grow-injected-times", false);
     /* Its copies of the libraries would log every call for which they change the algorithm. */
     xbt_log_control_set("smpi_colls.thres:warning");
 }
@@ -127,7 +129,8 @@ fabricast::TimerBias allow_for_timer()
     suggest("smpi/cpu-threshold", least_s);
     double speed = xbt_parse_get_speed("smpi/host-speed", 1,
                                        config::get_value<std::string>("smpi/host-speed"), "");
-    return {empty_s * speed, least_s * speed};
+    return {empty_s * speed,
+            std::max(config::get_value<double>("smpi/cpu-threshold"), 1.01 * empty_s) * speed};
 }
 
 } // namespace

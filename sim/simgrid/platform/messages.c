@@ -23,10 +23,12 @@ typedef struct {
 } connection;
 
 typedef struct {
-    double sending_until_s, copying_until_s;
+    double sending_until_s;
+    double busy_until_s;        /* when its CPU will have done its work for messages */
+    double backlog_until_s;     /* the same for the work that is only part of messages' delays */
     uint64_t unannounced_bytes; /* of its last such message */
     int last_sender;            /* of a message to it */
-    bool is_free, has_plan;
+    bool is_free, has_plan, is_synchronous; /* the last two are about its next send */
     fc_planned_send planned;
 } rank_state;
 
@@ -92,6 +94,11 @@ void fc_messages_set_free(fc_messages *self, int rank, bool is_free)
     self->ranks[rank].is_free = is_free;
 }
 
+void fc_messages_set_synchronous(fc_messages *self, int rank)
+{
+    self->ranks[rank].is_synchronous = true;
+}
+
 bool fc_messages_is_eager(const fc_messages *self, const fc_op *send)
 {
     return fc_op_is_eager(send, fc_lone_profile(&self->lone, send));
@@ -143,36 +150,65 @@ static double overhead_s(fc_messages *self, const fc_planned_send *meant, bool o
                              meant->correction);
 }
 
+static double copy_s(fc_messages *self, const fc_planned_send *meant, int rank)
+{
+    const fc_op *send = &meant->send;
+    fc_link_range costs = fc_profile_costs(fc_lone_profile(&self->lone, send), send->bytes);
+    return fc_lone_cpu_s(&self->lone, rank,
+                         (double)send->bytes * costs.overhead_s_per_byte * meant->correction);
+}
+
 static double to_sleep_s(double seconds)
 {
     return seconds < FC_LEAST_SLEEP_S ? 0 : seconds;
 }
 
-/* In the flow model a blocking send lasts until its bytes have left. SMPI returns from a buffered
- * one at once, so the rank's next send waits instead. */
-double fc_messages_announce(fc_messages *self, const fc_op *send, bool is_blocking, double now_s)
+static message describe_next(fc_messages *self, const fc_op *send, bool is_blocking)
 {
     rank_state *sender = &self->ranks[send->rank];
     message own = unplanned(self, send);
-    own.is_detached = send->bytes < self->detached_bytes;
+    own.is_detached = send->bytes < self->detached_bytes && !sender->is_synchronous;
+    own.meant.send.flags = sender->is_synchronous ? FC_OP_SYNCHRONOUS : 0;
     if (sender->has_plan)
         own = (message){OF_PLAN, sender->planned, send->bytes,
                         .is_detached = fc_messages_is_eager(self, &sender->planned.send)};
-    sender->has_plan = false;
+    sender->has_plan = sender->is_synchronous = false;
     own.is_announced = true;
     own.holds_sender = own.is_detached && (is_blocking || own.kind == OF_PLAN);
+    return own;
+}
+
+/* In the flow model the sender copies an eager message while it leaves, and a blocking send lasts
+ * until it has left. SMPI returns at once, so the rank's next send or receive waits instead. */
+double fc_messages_announce(fc_messages *self, const fc_op *send, bool is_blocking, double now_s)
+{
+    rank_state *sender = &self->ranks[send->rank];
+    message own = describe_next(self, send, is_blocking);
     g_queue_push_tail(&connection_of(self, send->rank, send->peer)->announced,
                       g_memdup2(&own, sizeof own));
     count_demand(self, &own.meant.send, 1);
-    double wait_s = own.kind == OF_PROGRAM ? MAX(sender->sending_until_s - now_s, 0) : 0;
-    wait_s = to_sleep_s(wait_s + overhead_s(self, &own.meant, true));
+    if (own.kind == FREE)
+        return 0;
+    double start_s = MAX(now_s, sender->busy_until_s);
+    if (own.kind == OF_PROGRAM)
+        start_s = MAX(start_s, sender->sending_until_s);
+    double issued_s = start_s + overhead_s(self, &own.meant, true);
+    sender->busy_until_s = issued_s + (own.is_detached ? copy_s(self, &own.meant, send->rank) : 0);
     /* Ranks that send together must all count as demand before the first message is routed. */
-    bool must_pause =
-        own.kind != FREE && fc_router_follows_demand(self->lone.routes.fabric->router);
-    return must_pause ? MAX(wait_s, 2 * FC_LEAST_SLEEP_S) : wait_s;
+    bool must_pause = fc_router_follows_demand(self->lone.routes.fabric->router);
+    return to_sleep_s(MAX(issued_s - now_s, must_pause ? 2 * FC_LEAST_SLEEP_S : 0));
 }
 
-double fc_messages_receive_s(fc_messages *self, const fc_op *send)
+/* The receiver has copied the bytes as they came, unless its CPU had other work. */
+static double take_in_s(fc_messages *self, const fc_planned_send *meant, double now_s)
+{
+    double *busy_until_s = &self->ranks[meant->send.peer].busy_until_s;
+    double copied_s = *busy_until_s + copy_s(self, meant, meant->send.peer);
+    *busy_until_s = MAX(now_s, copied_s) + overhead_s(self, meant, false);
+    return to_sleep_s(*busy_until_s - now_s);
+}
+
+double fc_messages_receive_s(fc_messages *self, const fc_op *send, double now_s)
 {
     const rank_state *receiver = &self->ranks[send->peer];
     if (send->bytes >= self->detached_bytes || receiver->is_free)
@@ -180,12 +216,13 @@ double fc_messages_receive_s(fc_messages *self, const fc_op *send)
     fc_planned_send meant = {*send, 1};
     meant.send.rank = send->rank < 0 ? receiver->last_sender : send->rank;
     meant.correction = fc_lone_correction(&self->lone, &meant.send);
-    return to_sleep_s(overhead_s(self, &meant, false));
+    return take_in_s(self, &meant, now_s);
 }
 
-double fc_messages_planned_receive_s(fc_messages *self, const fc_planned_send *planned)
+double fc_messages_planned_receive_s(fc_messages *self, const fc_planned_send *planned,
+                                     double now_s)
 {
-    return fc_messages_is_eager(self, &planned->send) ? overhead_s(self, planned, false) : 0;
+    return fc_messages_is_eager(self, &planned->send) ? take_in_s(self, planned, now_s) : 0;
 }
 
 /* The announced message that is likely to start next between two ranks, or NULL. One that is
@@ -212,7 +249,7 @@ static GList *find_next(fc_messages *self, int from, int to, const uint64_t *byt
 
 /* Finds the route for the next message, as far as that is known. Unless it was
  * announced, it has to count as demand meanwhile. */
-static void route_next(fc_messages *self, int from, int to, double now_s, GError **error)
+static void route_next(fc_messages *self, int from, int to, GError **error)
 {
     const GList *announced = find_next(self, from, to, NULL);
     fc_op guess = {.rank = from, .peer = to, .bytes = self->ranks[from].unannounced_bytes};
@@ -222,9 +259,8 @@ static void route_next(fc_messages *self, int from, int to, double now_s, GError
         next = guess;
     if (!announced)
         count_demand(self, &next, 1);
-    const connection *own = connection_of(self, from, to);
-    fc_routes_find(&self->lone.routes, &next, own->announced.length > 1 || own->free_at_s > now_s,
-                   error);
+    bool is_detached = announced && ((const message *)announced->data)->is_detached;
+    fc_routes_find(&self->lone.routes, &next, !is_detached, error);
     if (!announced)
         count_demand(self, &next, -1);
 }
@@ -238,10 +274,10 @@ static double empty_latency_s(fc_messages *self, int from, int to)
            self->lone.routes.route.delay_s;
 }
 
-double fc_messages_route(fc_messages *self, int from, int to, double now_s, GError **error)
+double fc_messages_route(fc_messages *self, int from, int to, GError **error)
 {
     double latency_s = empty_latency_s(self, from, to);
-    route_next(self, from, to, now_s, error);
+    route_next(self, from, to, error);
     return latency_s;
 }
 
@@ -256,21 +292,14 @@ static double *admits_at_s(fc_messages *self, const fc_op *send)
     return &self->admits_at_s[ports.from];
 }
 
-/* A CPU copies one message at a time, a NIC admits one in each gap, and a connection sends one at a
- * time. Returns when a message that is ready at `ready_s` starts to leave. */
+/* A NIC admits one message in each gap, and a connection sends one at a time. Returns when a
+ * message that is ready at `ready_s` starts to leave. */
 static double take_turn(fc_messages *self, const fc_planned_send *meant, double ready_s,
                         double flow_s)
 {
     const fc_op *send = &meant->send;
-    const fc_connection_profile *profile = fc_lone_profile(&self->lone, send);
-    fc_link_range costs = fc_profile_costs(profile, send->bytes);
-    double gap_s = costs.gap_s * meant->correction,
-           copy_s = (double)send->bytes * costs.overhead_s_per_byte * meant->correction;
-    if (copy_s > 0 && fc_sender_copies(send, profile)) {
-        double *copying_until_s = &self->ranks[send->rank].copying_until_s;
-        ready_s = MAX(ready_s, *copying_until_s);
-        *copying_until_s = ready_s + copy_s;
-    }
+    double gap_s =
+        fc_profile_costs(fc_lone_profile(&self->lone, send), send->bytes).gap_s * meant->correction;
     connection *own = connection_of(self, send->rank, send->peer);
     double *admits_s = admits_at_s(self, send);
     double admitted_s = MAX(ready_s, *admits_s), start_s = MAX(admitted_s, own->free_at_s);
@@ -295,33 +324,51 @@ static message take_started(fc_messages *self, const fc_op *seen)
     return *own;
 }
 
-/* Sets the costs' delay and the time of their flow. */
+/* Gives a rank's CPU more work, and returns when it will have done all of it. */
+static double add_work(fc_messages *self, int rank, double seconds, double now_s)
+{
+    rank_state *state = &self->ranks[rank];
+    return state->backlog_until_s =
+               fmax(fmax(state->backlog_until_s, state->busy_until_s), now_s) + seconds;
+}
+
+/* Sets the costs' delay and the time of their flow. What SMPI does not charge to a CPU is part of
+ * the delay, and the message ends no sooner than the CPUs have done it. */
 static void time_message(fc_messages *self, const message *own, double now_s,
                          fc_message_costs *costs)
 {
     const fc_op *send = &own->meant.send;
-    double correction = own->meant.correction, before_s = 0;
+    double correction = own->meant.correction;
+    fc_handshake handshake = {0};
     if (!fc_messages_is_eager(self, send))
-        before_s = correction * fc_lone_handshake_s(&self->lone, send,
-                                                    empty_latency_s(self, send->rank, send->peer));
+        handshake =
+            fc_lone_handshake(&self->lone, send, empty_latency_s(self, send->rank, send->peer));
     fc_routes_find(&self->lone.routes, send, false, NULL);
+    double sender_s = correction * handshake.sender_s +
+                      (own->is_announced ? 0 : overhead_s(self, &own->meant, true));
+    double receiver_s = correction * handshake.receiver_s;
+    double before_s = sender_s + receiver_s + correction * handshake.latency_s;
     double after_s = correction * fc_lone_latency_s(&self->lone, send);
-    if (!own->is_announced)
-        before_s += overhead_s(self, &own->meant, true);
-    if (!own->is_detached)
-        after_s += overhead_s(self, &own->meant, false);
+    double worked_s = 0;
+    if (!own->is_detached) {
+        double arrival_s = overhead_s(self, &own->meant, false);
+        after_s += arrival_s;
+        receiver_s += arrival_s + copy_s(self, &own->meant, send->peer);
+        worked_s = fmax(add_work(self, send->rank, sender_s, now_s),
+                        add_work(self, send->peer, receiver_s, now_s));
+    }
     costs->alone_s = fc_lone_flow_s(&self->lone, send, correction);
     double start_s = take_turn(self, &own->meant, now_s + before_s, costs->alone_s);
     rank_state *sender = &self->ranks[send->rank];
     if (own->holds_sender)
         sender->sending_until_s = MAX(sender->sending_until_s, start_s + costs->alone_s);
     self->ranks[send->peer].last_sender = send->rank;
-    costs->delay_s = start_s - now_s + after_s;
+    costs->delay_s = fmax(start_s + after_s, worked_s - costs->alone_s) - now_s;
 }
 
 fc_message_costs fc_messages_start(fc_messages *self, const fc_op *seen, double now_s)
 {
-    route_next(self, seen->rank, seen->peer, now_s, NULL);
+    route_next(self, seen->rank, seen->peer, NULL);
     double route_Bps = fc_routes_bottleneck_Bps(&self->lone.routes);
     int units = self->lone.routes.units;
     message own = take_started(self, seen);

@@ -27,11 +27,11 @@ double fc_messages_announce(fc_messages *messages, const fc_op *send, bool is_bl
 
 /* How long the receiver is busy once a message that SMPI buffers has arrived. `rank` is -1
  * if its sender has ended. */
-double fc_messages_receive_s(fc_messages *messages, const fc_op *send);
+double fc_messages_receive_s(fc_messages *messages, const fc_op *send, double now_s);
 
 /* Finds the route that the next message between two ranks will take, and returns the latency of an
  * empty message on it. */
-double fc_messages_route(fc_messages *messages, int from, int to, double now_s, GError **error);
+double fc_messages_route(fc_messages *messages, int from, int to, GError **error);
 
 typedef struct {
     double delay_s; /* before its bytes flow: the handshake, its turn and its latency */
@@ -56,6 +56,9 @@ double fc_messages_cpu_s(fc_messages *messages, int rank, double seconds);
 /* While it is set, the rank's sends and receives cost nothing, unless they are planned. */
 void fc_messages_set_free(fc_messages *messages, int rank, bool is_free);
 
+/* The next send that the rank announces waits for its receive, however small it is. */
+void fc_messages_set_synchronous(fc_messages *messages, int rank);
+
 /* A message of a collective's plan, with the plan's correction. */
 typedef struct {
     fc_op send;
@@ -67,7 +70,8 @@ bool fc_messages_is_eager(const fc_messages *messages, const fc_op *send);
 /* The next send that the rank announces stands for this one. */
 void fc_messages_plan(fc_messages *messages, int rank, const fc_planned_send *planned);
 
-double fc_messages_planned_receive_s(fc_messages *messages, const fc_planned_send *planned);
+double fc_messages_planned_receive_s(fc_messages *messages, const fc_planned_send *planned,
+                                     double now_s);
 
 /* When the rank's last eager message will have left. */
 double fc_messages_sending_until_s(const fc_messages *messages, int rank);

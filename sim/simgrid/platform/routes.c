@@ -40,17 +40,8 @@ double fc_routes_capacity_Bps(const fc_routes *self, int link)
     return with_headers / kind->ranges[range].overhead_s_per_byte;
 }
 
-/* SimGrid's flow begins only after the latency, during which a real sender is already copying. So
- * the sender's CPU counts only for the rest of that work, to the nearest quarter. */
-static int sender_quarters(const fc_routes *self, const fc_op *send, const fc_link_range *range)
-{
-    double copy_s = (double)send->bytes * range->overhead_s_per_byte,
-           latency_s = fc_link_latency_s(range, send->bytes) + self->route.delay_s;
-    return copy_s > latency_s ? (int)lround(4 * (1 - latency_s / copy_s)) : 0;
-}
-
-static void add_cpus(fc_routes *self, const fc_op *send, const fc_connection_profile *profile,
-                     bool is_queued)
+/* The sender copies too, unless the receiver's NIC reads the message. */
+static void add_cpus(fc_routes *self, const fc_op *send, const fc_connection_profile *profile)
 {
     const fc_fabric *fabric = self->fabric;
     const fc_link_range *range = fc_link_range_of(profile->link, send->bytes);
@@ -59,13 +50,8 @@ static void add_cpus(fc_routes *self, const fc_op *send, const fc_connection_pro
     int first = fabric->link_count + (int)(range - profile->link->ranges);
     if (profile != &fabric->mpi_profiles.network)
         first += fabric->mpi_profiles.network.link->range_count;
-    int quarters = is_queued ? 4 : sender_quarters(self, send, range);
-    int sender_units = quarters * self->units;
-    self->units *= 4;
-    for (int i = 0; i < self->route.count; i++)
-        self->route.hops[i].units *= 4;
-    if (quarters > 0 && fc_sender_copies(send, profile))
-        fc_route_add(&self->route, first + send->rank * links_per_cpu(fabric), sender_units);
+    if (profile->protocol != FC_PROTOCOL_READ || fc_op_is_eager(send, profile))
+        fc_route_add(&self->route, first + send->rank * links_per_cpu(fabric), self->units);
     fc_route_add(&self->route, first + send->peer * links_per_cpu(fabric), self->units);
 }
 
@@ -101,7 +87,7 @@ static void reduce_units(fc_routes *self)
         self->route.hops[i].units /= divisor;
 }
 
-bool fc_routes_find(fc_routes *self, const fc_op *send, bool is_queued, GError **error)
+bool fc_routes_find(fc_routes *self, const fc_op *send, bool with_cpus, GError **error)
 {
     const fc_connection_profile *profile = fc_send_profile(&self->program, self->fabric, send);
     fc_subflow subflow = fc_send_subflow(&self->program, self->fabric, send, profile);
@@ -119,7 +105,8 @@ bool fc_routes_find(fc_routes *self, const fc_op *send, bool is_queued, GError *
         }
     if (subflow.stripes * connections > 1 && self->route.count > 0)
         join_equal_links(&self->route);
-    add_cpus(self, send, profile, is_queued);
+    if (with_cpus)
+        add_cpus(self, send, profile);
     reduce_units(self);
     return true;
 }

@@ -2,8 +2,8 @@
  *
  * A message that is striped over NICs or sprayed over paths gets the links of all its parts. Each
  * link is listed once for every unit of the message that crosses it, which is how SimGrid weighs a
- * flow. Where a CPU copies the message's bytes, that CPU is one more link, so that a rank's sends
- * and receives share it. */
+ * flow. A CPU that copies the message's bytes can be one more link, so that a rank's sends and
+ * receives share it. */
 #pragma once
 
 #include "models/runtime/sends.h"
@@ -21,16 +21,8 @@ typedef struct {
 void fc_routes_init(fc_routes *routes, const fc_allocation *allocation);
 void fc_routes_clear(fc_routes *routes);
 
-/* Sets `route` and `units` to those of a send. `is_queued` says that it follows another on its
- * connection. False if the network is partitioned. */
-bool fc_routes_find(fc_routes *routes, const fc_op *send, bool is_queued, GError **error);
-
-/* Whether the sender's CPU has a cost for each byte. It has none if the receiver's NIC reads them.
- */
-static inline bool fc_sender_copies(const fc_op *send, const fc_connection_profile *profile)
-{
-    return profile->protocol != FC_PROTOCOL_READ || fc_op_is_eager(send, profile);
-}
+/* Sets `route` and `units` to those of a send. False if the network is partitioned. */
+bool fc_routes_find(fc_routes *routes, const fc_op *send, bool with_cpus, GError **error);
 
 /* The rate on the wire that the message of `route` would get if it were alone. INFINITY if it has
  * no links. */

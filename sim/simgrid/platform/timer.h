@@ -21,6 +21,8 @@ struct fc_collective_timer {
     unsigned by_smpi; /* a bit for each collective that SMPI is to time itself */
     /* While it is set, the rank's messages cost nothing. */
     void (*set_free)(fc_collective_timer *timer, int rank, bool is_free);
+    /* The rank's next send is a synchronous one, which SMPI's callbacks do not say. */
+    void (*set_synchronous)(fc_collective_timer *timer, int rank);
     /* Returns when the rank would leave the call. */
     void (*run)(fc_collective_timer *timer, const fc_timed_call *call);
 };

@@ -158,7 +158,7 @@ void PlatformZone::get_local_route(const routing::NetPoint *from, const routing:
 {
     GError *error = nullptr;
     double own_s = fc_messages_route(messages, static_cast<int>(from->id()),
-                                     static_cast<int>(to->id()), s4u::Engine::get_clock(), &error);
+                                     static_cast<int>(to->id()), &error);
     if (error)
         stop(error);
     const fc_route &route = fc_messages_routes(messages)->route;
@@ -182,7 +182,7 @@ double PlatformZone::start_message(double size, const Host *from, const Host *to
     fc_op send = send_between(from, to, bytes);
     double now_s = s4u::Engine::get_clock();
     starting_latency_s =
-        reported_latency_s(fc_messages_route(messages, send.rank, send.peer, now_s, nullptr));
+        reported_latency_s(fc_messages_route(messages, send.rank, send.peer, nullptr));
     starting = fc_messages_start(messages, &send, now_s);
     starting.work_bytes = std::max(starting.work_bytes, least_bytes);
     /* An S4U message of no bytes has nothing to use up, so its headers' time is part of its delay.
@@ -208,6 +208,9 @@ double PlatformZone::finish_starting(const std::vector<s4u::Link *> &route)
             std::min(action.get_user_bound(), starting.work_bytes / starting.alone_s));
     if (fc_router_follows_demand(fc_messages_routes(messages)->fabric->router))
         counted[&action] = starting.counted;
+    /* A program may have given a link a latency. Its units follow one another in the route. */
+    for (size_t i = 0; i < route.size(); i++)
+        starting.delay_s += i == 0 || route[i] != route[i - 1] ? route[i]->get_latency() : 0;
     return std::max(starting.delay_s, least_delay_s) / starting_latency_s;
 }
 
@@ -250,11 +253,11 @@ void PlatformZone::connect_smpi()
     };
     smpi_register_op_cost_callback(SmpiOperation::SEND, announce(true));
     smpi_register_op_cost_callback(SmpiOperation::ISEND, announce(false));
-    smpi_register_op_cost_callback(SmpiOperation::RECV,
-                                   [this](size_t bytes, const Host *from, const Host *to) {
-                                       fc_op send = send_between(from, to, bytes);
-                                       return fc_messages_receive_s(messages, &send);
-                                   });
+    smpi_register_op_cost_callback(
+        SmpiOperation::RECV, [this](size_t bytes, const Host *from, const Host *to) {
+            fc_op send = send_between(from, to, bytes);
+            return fc_messages_receive_s(messages, &send, s4u::Engine::get_clock());
+        });
 }
 
 } // namespace fabricast

@@ -62,8 +62,11 @@ static void open_archive(const char *folder)
     summaries = g_new0(fc_rank_summary, ranks);
 }
 
-static void start(void)
+/* SMPI has given the program the name of its copy. */
+static void start(char ***argv)
 {
+    if (argv && *argv && g_getenv(FC_PROGRAM_VARIABLE))
+        **argv = (char *)g_getenv(FC_PROGRAM_VARIABLE);
     const char *folder = g_getenv(FC_TRACE_FOLDER_VARIABLE);
     PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
     fc_communicators_start(ranks);
@@ -80,7 +83,7 @@ int MPI_Init(int *argc, char ***argv)
 {
     int status = PMPI_Init(argc, argv);
     if (status == MPI_SUCCESS)
-        start();
+        start(argv);
     return status;
 }
 
@@ -88,7 +91,7 @@ int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int status = PMPI_Init_thread(argc, argv, required, provided);
     if (status == MPI_SUCCESS)
-        start();
+        start(argv);
     return status;
 }
 

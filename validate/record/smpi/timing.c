@@ -122,3 +122,8 @@ void fc_collective_is_immediate(const char *name)
                       name);
     has_warned = true;
 }
+
+void fc_send_is_synchronous(void)
+{
+    fc_smpi_timer->set_synchronous(fc_smpi_timer, fc_own_rank());
+}

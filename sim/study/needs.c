@@ -74,7 +74,7 @@ static const need of_platform[] = {
      FC_USES_CABLES, HERE("has no effect, since no message passes from one switch to another")},
     {CABLE_RATES " " CABLE_COUNTS, FC_USES_CABLES,
      HERE("limits no message, since none passes from one switch to another")},
-    {"network.connections network.topology.backplane network.link.duplex_bandwidth "
+    {"network.connections network.link.duplex_bandwidth "
      "nodes.internal_topology "
      "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank adjust.memory_bandwidth",
      FC_SHARES_LINKS, UNDER_LOGGP},
@@ -88,7 +88,7 @@ static const need of_platform[] = {
      FC_SHARES_LINKS,
      HERE("changes only the length of routes under the link model loggp, in which messages share "
           "no cable")},
-    {CABLE_RATES, FC_CABLES_CAN_LIMIT,
+    {CABLE_RATES " network.topology.backplane", FC_CABLES_CAN_LIMIT,
      ALWAYS("limits no message under the link model loggp, in which only a cable that is slower "
             "than the NICs does; use flow")},
     {"network.link.links_per_port network.topology.nodes.link.links_per_port", FC_USES_CABLES,

@@ -66,6 +66,8 @@ static const char *const sample_files[][2] = {
 #define ON_PLAIN(workload) "{platform: plain.yaml, ranks: 6, workload: {" workload "}}"
 #define ON_NCCL(workload)                                                                          \
     "{platform: plain.yaml, library: nccl, ranks: 8, workload: {" workload "}}"
+#define JOBS                                                                                       \
+    "{ranks: 6, workload: {collective: alltoall, size: 1000}}, {ranks: 6, workload: {" LENET "}}"
 #define LENET "kind: training, model: lenet, batch: 8"
 
 /* The scenarios in which the keys of each kind of workload are changed. */
@@ -86,6 +88,7 @@ static const char *const workloads[][2] = {
     {"training",
      ON_NCCL("kind: training, global_batch: 48, tensor_parallel: 2, pipeline_parallel: 2, "
              "model: {hidden: 256, layers: 4, heads: 4, sequence: 64}")},
+    {"jobs", "{platform: plain.yaml, workload: {kind: jobs, jobs: [" JOBS "]}}"},
 };
 
 static const char *const values_by_type[FC_KEY_INCLUDE] = {

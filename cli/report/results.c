@@ -27,8 +27,8 @@ static const fc_column last_columns[] = {
  * returns a text that is equal for such results. The caller frees it. */
 static char *contest_of(const json_t *row)
 {
-    static const char *const keys[] = {"platform", "collective", "ranks", "nodes",
-                                       "bytes",    "link_model", "method"};
+    static const char *const keys[] = {"platform", "collective", "ranks",  "nodes",
+                                       "bytes",    "link_model", "method", "name"};
     g_autoptr(json_t) identity = json_copy(json_object_get(row, "parameters"));
     json_object_del(identity, "algorithm");
     json_object_del(identity, "workload.algorithm");

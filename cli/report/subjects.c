@@ -58,7 +58,8 @@ static GString *find_shared(const json_t *rows, GArray *columns)
 static bool is_shown(const json_t *row, const char *key)
 {
     const char *word = fc_name_last_word(key);
-    if (!json_object_get(row, strcmp(word, "size") ? word : "bytes"))
+    bool is_of_one_job = g_str_has_prefix(key, "jobs.") || g_str_has_prefix(key, "workload.jobs.");
+    if (is_of_one_job || !json_object_get(row, strcmp(word, "size") ? word : "bytes"))
         return false;
     for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++)
         if ((*kind)->table.shown_keys && fc_name_index(word, (*kind)->table.shown_keys) >= 0)

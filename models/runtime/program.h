@@ -2,7 +2,8 @@
  *
  * A program is not a stored schedule. The executor tells it when a rank starts and when an
  * operation finishes, and it answers with the operations that have thereby become ready. There are
- * two main programs: sources/program.c runs a source of tasks, and tracks/ runs training and md. */
+ * two main programs: sources/program.c runs a source of tasks, and tracks/ runs training and md.
+ * jobs/ runs several programs side by side. */
 #pragma once
 
 #include <glib.h>
@@ -126,12 +127,14 @@ struct fc_program {
      * stands for 1. NULL if no operation names another. */
     const double *corrections;
     int cpus, nics;             /* the most that one rank uses */
+    const bool *picks_nics;     /* optional, by endpoint: which use several NICs, if not all do */
     bool any_source;            /* whether a receive may have FC_ANY_SOURCE */
     bool shares_node_resources; /* whether it uses FC_OP_SHARE */
     /* Completions must be reported in time order, because one rank's completion can start another
      * rank's work. Otherwise the executor reports an end as soon as it is known, which is faster.
      */
     bool needs_ordered_completions;
+    const bool *takes_early_completions; /* optional, by endpoint: the exceptions to that */
 
     /* How it runs. `start` is called for every endpoint, and adds its first operations. */
     void (*start)(fc_program *program, int rank, fc_ops *ready);
@@ -180,6 +183,11 @@ struct fc_program {
 static inline double fc_corrected(const fc_program *program, const fc_op *op, double cost)
 {
     return op->correction ? cost * program->corrections[op->correction] : cost;
+}
+
+static inline bool fc_takes_early_completions(const fc_program *program, int endpoint)
+{
+    return program->takes_early_completions && program->takes_early_completions[endpoint];
 }
 
 static inline int fc_program_endpoints(const fc_program *program)

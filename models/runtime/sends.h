@@ -25,8 +25,9 @@ static inline const fc_connection_profile *fc_send_profile(const fc_program *pro
 static inline fc_subflow fc_send_subflow(const fc_program *program, const fc_fabric *fabric,
                                          const fc_op *send, const fc_connection_profile *profile)
 {
+    bool picks_nic = program->nics > 1 && (!program->picks_nics || program->picks_nics[send->rank]);
     bool striped = profile->link == fabric->platform->link &&
-                   !fc_profile_is_eager(profile, send->bytes) && program->nics == 1;
+                   !fc_profile_is_eager(profile, send->bytes) && !picks_nic;
     return (fc_subflow){.from = send->rank,
                         .to = send->peer,
                         .channel = send->channel,

@@ -8,7 +8,8 @@
     ROW(fc_workload_replay)                                                                        \
     ROW(fc_workload_training)                                                                      \
     ROW(fc_workload_script)                                                                        \
-    ROW(fc_workload_md)
+    ROW(fc_workload_md)                                                                            \
+    ROW(fc_workload_jobs)
 
 #define DECLARE(row) extern const fc_workload_kind row;
 #define ADDRESS(row) &(row),
@@ -67,11 +68,15 @@ static void suggest_kind(fc_diagnostics *diagnostics, const fc_value *workload)
     const fc_workload_kind *usual = fc_workload_kinds[0];
     if (!workload || !workload->keys || has_all_keys(usual, workload))
         return;
+    g_autoptr(GString) fitting = g_string_new(NULL);
     for (const fc_workload_kind *const *other = fc_workload_kinds; *other; other++)
         if (has_all_keys(*other, workload))
-            fc_fail(diagnostics, workload->at,
-                    "these are not the keys of a workload of kind %s; give 'kind: %s'", usual->name,
-                    (*other)->name);
+            g_string_append_printf(fitting, "%s'kind: %s'", fitting->len ? " or " : "",
+                                   (*other)->name);
+    if (fitting->len)
+        fc_fail(diagnostics, workload->at,
+                "these are not the keys of a workload of kind %s; give %s", usual->name,
+                fitting->str);
 }
 
 const fc_workload_kind *fc_workload_read_kind(fc_diagnostics *diagnostics, const fc_value *workload)

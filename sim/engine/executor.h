@@ -111,7 +111,8 @@ void fc_executor_defer(fc_executor *executor, const fc_op *op, fc_ticks end);
 /* `end` may lie ahead. The program is told at once, unless it needs ordered completions. */
 static inline void fc_executor_finished(fc_executor *executor, const fc_op *op, fc_ticks end)
 {
-    if (executor->waits && end > executor->now) {
+    if (executor->waits && end > executor->now &&
+        !fc_takes_early_completions(executor->program, op->rank)) {
         fc_executor_defer(executor, op, end);
         return;
     }

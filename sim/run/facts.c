@@ -5,6 +5,7 @@
 
 #include "base/names.h"
 #include "models/workload/gpus.h"
+#include "models/workload/jobs/job.h"
 
 typedef struct {
     const fc_executor *executor;
@@ -18,7 +19,7 @@ typedef struct {
 
 static bool is_kind(const survey *self, const char *kinds)
 {
-    return fc_name_index(self->kind, kinds) >= 0;
+    return fc_name_index(self->kind, kinds) >= 0 || fc_jobs_include_kind(self->workload, kinds);
 }
 
 /* Whether the workload, or one of its jobs, has any of these keys. */
@@ -30,7 +31,8 @@ static bool has_key(const fc_value *workload, const char *keys)
         found |= fc_name_index(fc_value_key(workload, i)->text, keys) >= 0;
     for (guint i = 0; jobs && jobs->items && i < fc_value_count(jobs); i++)
         found |= has_key(fc_value_item(jobs, i), keys);
-    return found;
+    const fc_value *of_job = fc_value_get(workload, "workload");
+    return found || (of_job && has_key(of_job, keys));
 }
 
 static void survey_link(const survey *self, const fc_link *link, unsigned uses, bool *holds)
@@ -179,7 +181,7 @@ static bool takes_cpu_time(const survey *self)
 {
     const fc_platform *platform = self->platform;
     const fc_work_rates *work = &platform->node.work;
-    return !is_kind(self, "collective") || self->uses & FC_USED_NCCL ||
+    return !g_str_equal(self->kind, "collective") || self->uses & FC_USED_NCCL ||
            (platform->primitives.are_used && !self->holds[FC_HAS_LATENCY]) ||
            (self->uses & FC_USED_REDUCTION && work->reduction_Bps > 0) ||
            (self->uses & FC_USED_COPYING && work->copy_Bps > 0) ||

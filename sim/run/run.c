@@ -24,7 +24,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_platform *platfor
     if (!*placement)
         return NULL;
     fc_environment environment = {platform, *placement, options.seed,
-                                  attempt ? options.tolerance : 0, attempt};
+                                  attempt ? options.tolerance : 0, .attempt = attempt};
     g_autoptr(fc_program) program =
         attempt ? fc_timing_build(diagnostics, options.timing, kind, workload, &environment)
                 : fc_workload_build(diagnostics, kind, workload, &environment);

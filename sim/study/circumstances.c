@@ -161,7 +161,7 @@ static fc_circumstances of_steps(const fc_point *point, const char *kind)
 
 bool fc_point_circumstances(const fc_point *point, fc_circumstances *circumstances)
 {
-    bool has_steps = holds(point, FC_TRAINS) || holds(point, FC_RUNS_MD);
+    bool has_steps = fc_name_index(point->kind->name, "training md") >= 0;
     *circumstances = has_steps ? of_steps(point, point->kind->name) : of_calls(point);
     circumstances->nodes = (int)fc_json_get_number(point->result, "nodes");
     circumstances->has_unmeasured_sockets =

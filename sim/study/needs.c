@@ -379,11 +379,20 @@ static fc_reason check_curve(const char *key, const json_t *facts)
     return (fc_reason){0};
 }
 
+/* The part of a key that a workload or one of its jobs reads, or else NULL. */
+static const char *below_workload(const char *key)
+{
+    static const char *const places[] = {"workload.jobs.workload", "workload.jobs", "workload"};
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        if (below(key, places[i]))
+            return below(key, places[i]);
+    return NULL;
+}
+
 fc_reason fc_needs_check(const char *whole_key, const json_t *facts)
 {
     g_autofree char *key = without_items(whole_key);
-    const char *of_job =
-        below(key, "workload.jobs") ? below(key, "workload.jobs") : below(key, "workload");
+    const char *of_job = below_workload(key);
     const fc_reason reasons[] = {
         look_up(of_platform, key, 0, facts),
         look_up(of_internal_link, cost_below(key, "nodes.internal"), 0, facts),

@@ -1,6 +1,8 @@
 /* Adds the ranges to a study's results, and says which measurement would narrow each. */
 #include "sim/study/ranges.h"
 
+#include "sim/study/job_ranges.h"
+
 /* A measurement is worth asking for if it narrows the logarithm of a range by this share. */
 static const double WORTHWHILE = 0.15;
 
@@ -100,6 +102,6 @@ void fc_ranges_add(fc_diagnostics *diagnostics, const fc_study *study)
             continue;
         if (!spreads)
             spreads = fc_spreads_load(diagnostics);
-        add_range(spreads, point);
+        fc_ranges_add_by_job(spreads, point, add_range);
     }
 }

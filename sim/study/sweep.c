@@ -114,6 +114,14 @@ static void take_explanation(json_t *result, const fc_run *runs, int count)
     json_object_update(result, explanation);
 }
 
+static void set_job_times(json_t *job, spread times, int seeds)
+{
+    json_object_set_new(job, "time_s", json_real(times.median));
+    if (seeds > 1)
+        json_object_update_new(
+            job, json_pack("{sfsf}", "time_min_s", times.least, "time_max_s", times.most));
+}
+
 /* Times are medians over the seeds; counts and the ranks' own times are those of the first. */
 static void conclude(fc_point *point, const fc_run *runs, size_t count)
 {
@@ -127,8 +135,8 @@ static void conclude(fc_point *point, const fc_run *runs, size_t count)
                                 json_real(spread_of(runs, point->repeat, medians[i]).median));
     const json_t *jobs = json_object_get(result, "job_results");
     for (int i = 0; i < (int)json_array_size(jobs); i++)
-        json_object_set_new(json_array_get(jobs, i), "time_s",
-                            json_real(spread_in(runs, point->repeat, i, "time_s").median));
+        set_job_times(json_array_get(jobs, i), spread_in(runs, point->repeat, i, "time_s"),
+                      point->repeat);
     if (point->repeat > 1) {
         spread times = spread_of(runs, point->repeat, "time_s");
         json_object_update_new(result, json_pack("{sisfsf}", "repeat", point->repeat, "time_min_s",

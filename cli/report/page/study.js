@@ -8,7 +8,7 @@
  * @typedef {{platform: string, workload: string, collective?: string, model?: string, algorithm?: string, requested?: string,
  *   labels: Record<string, string>, mark?: string, ranks: number, bytes?: number, time_s: number, busbw_Bps?: number,
  *   range_low_s: number, range_high_s: number,
- *   samples_per_s?: number, tokens_per_s?: number, steps_per_s?: number, jobs?: {name: string, model: string, time_s: number}[],
+ *   samples_per_s?: number, tokens_per_s?: number, steps_per_s?: number, jobs?: {name: string, model: string, work?: string, time_s: number}[],
  *   cost?: number, currency?: string, candidate?: string, on_frontier?: boolean, chosen?: boolean, why_missed?: string,
  *   summary?: string, breakdown?: Record<string, number>, map?: NetworkMap, details?: Block[]}} Result
  * @typedef {'time_s' | 'busbw_Bps' | 'samples_per_s' | 'tokens_per_s' | 'steps_per_s'} Measure
@@ -61,7 +61,7 @@ function listNames(all) {
  * @param {Study} study
  */
 function drawOpening(main, {description, results, plan, report}) {
-  const work = listNames(results.flatMap((one) => one.jobs ? one.jobs.map((job) => job.model) : [one.collective || one.model || one.workload]));
+  const work = listNames(results.flatMap((one) => one.jobs ? one.jobs.map((job) => job.work || job.model) : [one.collective || one.model || one.workload]));
   const subject = `${work} on ${listNames(results.map((one) => one.platform))}`;
   const heading = report.filter((block) => block.role === 'heading').pop();
   addHeader(main, plan ? `Plan: ${description || subject}` : subject, [plan ? '' : description, heading && heading.text]);

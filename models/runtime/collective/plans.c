@@ -107,7 +107,8 @@ static fc_prepared_call *add(fc_calls *self, fc_prepared_call *key)
     call->is_permanent = !self->is_sealed;
     call->lanes = fc_plan_lanes(call->plan);
     call->profile = fc_calls_number_profile(self, &call->plan->profiles);
-    call->correction = fc_resources_number_correction(self, call->plan->correction.factor);
+    call->correction = fc_cost_tables_number_correction(&self->costs, self->program,
+                                                        call->plan->correction.factor);
     call->tally.messages = -1;
     g_hash_table_add(self->plans, call);
     self->cached_ranks += self->is_sealed ? FIXED_RANKS_OF_PLAN + call->plan->call.ranks : 0;

@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "models/runtime/collective/state.h"
 
-enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, MOST_PROFILES = UINT8_MAX, STREAM_SHIFT = 12 };
+enum { NO_BANK = -1, MOST_CPUS = UINT8_MAX + 1, STREAM_SHIFT = 12 };
 
 /* The calls of each numbered stream have connections of their own, with routes of their own. */
 static const uint8_t FIRST_CHANNEL[1 + FC_CALL_STREAMS] = {0, 0, 64, 128, 192};
@@ -114,19 +114,10 @@ void fc_resources_assign(fc_calls *self, fc_instance *instance)
         instance->switches[i] = switch_of(self, communicator, plan, i);
 }
 
-static void make_profile_table(fc_calls *self)
-{
-    if (self->profiles)
-        return;
-    /* It has its full size at once, since the executor points into it while it grows. */
-    self->profiles = g_array_sized_new(FALSE, FALSE, sizeof(fc_connection_profiles), MOST_PROFILES);
-    self->program->profiles = (const fc_connection_profiles *)(void *)self->profiles->data;
-}
-
 void fc_calls_expect_any(fc_calls *self, bool kernels, bool switches)
 {
     const fc_platform *platform = self->client.platform;
-    make_profile_table(self);
+    fc_cost_tables_expect_profiles(&self->costs, self->program);
     for (int bank = 0; bank < FC_CALL_STREAMS; bank++)
         self->banks[bank].cpus = kernels ? FC_MOST_CHANNELS : bank == 0;
     if (!switches || !(platform->sharp || platform->node.nvls))
@@ -136,54 +127,9 @@ void fc_calls_expect_any(fc_calls *self, bool kernels, bool switches)
         node_switch(self, self->client.locations[rank].node);
 }
 
-static bool same_profile(const fc_connection_profile *a, const fc_connection_profile *b)
-{
-    fc_link_range x = fc_profile_costs(a, 0), y = fc_profile_costs(b, 0);
-    return a->link == b->link && a->driver == b->driver && a->padding == b->padding &&
-           a->pace_s_per_byte == b->pace_s_per_byte && a->slots == b->slots &&
-           x.latency_s == y.latency_s && x.gap_s == y.gap_s && x.bandwidth_Bps == y.bandwidth_Bps &&
-           x.send_overhead_s == y.send_overhead_s && x.overhead_s_per_byte == y.overhead_s_per_byte;
-}
-
 uint8_t fc_calls_number_profile(fc_calls *self, const fc_connection_profiles *profile)
 {
-    if (!profile->network.link)
-        return 0;
-    make_profile_table(self);
-    for (guint i = 0; i < self->profiles->len; i++) {
-        const fc_connection_profiles *known = &self->program->profiles[i];
-        if (same_profile(&known->network, &profile->network) &&
-            same_profile(&known->internal, &profile->internal))
-            return (uint8_t)(i + 1);
-    }
-    if (self->profiles->len < MOST_PROFILES)
-        return (uint8_t)g_array_append_vals(self->profiles, profile, 1)->len;
-    fc_fail(self->diagnostics, FC_NOWHERE,
-            "the calls use more than the limit of 255 kinds of NCCL channel; place the ranks more "
-            "evenly");
-    return 0;
-}
-
-/* A trace may call with more sizes than there are numbers. Once half are taken, a factor therefore
- * shares the number of one within 2% of it, and once all are taken, that of the nearest. */
-uint8_t fc_resources_number_correction(fc_calls *self, double factor)
-{
-    if (factor == 1)
-        return 0;
-    if (!self->corrections)
-        self->program->corrections = self->corrections = g_new0(double, FC_MOST_CORRECTIONS + 1);
-    int nearest = 0;
-    double least = INFINITY;
-    for (int i = 1; i <= self->last_correction; i++) {
-        double distance = fabs(log(self->corrections[i] / factor));
-        nearest = distance < least ? i : nearest;
-        least = MIN(least, distance);
-    }
-    if (self->last_correction == FC_MOST_CORRECTIONS ||
-        least <= (self->last_correction > FC_MOST_CORRECTIONS / 2 ? 0.02 : 0))
-        return (uint8_t)nearest;
-    self->corrections[++self->last_correction] = factor;
-    return (uint8_t)self->last_correction;
+    return fc_cost_tables_number_profile(self->diagnostics, &self->costs, self->program, profile);
 }
 
 void fc_calls_seal(fc_calls *self, int own_cpus)
@@ -218,9 +164,8 @@ bool fc_calls_crosses_network(const fc_calls *self, int from, int to)
 
 void fc_resources_clear(fc_calls *self)
 {
-    g_clear_pointer(&self->profiles, g_array_unref);
+    fc_cost_tables_clear(&self->costs);
     g_clear_pointer(&self->switch_nodes, g_array_unref);
     g_clear_pointer(&self->network_switches, g_array_unref);
     g_free(self->node_switches);
-    g_free(self->corrections);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "models/runtime/collective/calls.h"
+#include "models/runtime/cost_tables.h"
 
 /* Counts its references, since the cache may drop it while an instance still runs it. */
 struct fc_prepared_call {
@@ -122,9 +123,7 @@ struct fc_calls {
     /* resources.c */
     int own_cpus;
     fc_bank banks[FC_CALL_STREAMS];
-    GArray *profiles;
-    double *corrections; /* as in fc_program */
-    int last_correction;
+    fc_cost_tables costs;
     GArray *switch_nodes;     /* as in fc_program */
     GArray *network_switches; /* endpoints */
     int *node_switches;       /* the endpoint in each of the platform's nodes, or 0 */
@@ -177,7 +176,6 @@ void fc_prepared_release(void *call);
 bool fc_resources_reserve(fc_calls *calls, const fc_communicator *communicator, int stream,
                           const fc_plan *plan);
 void fc_resources_assign(fc_calls *calls, fc_instance *instance);
-uint8_t fc_resources_number_correction(fc_calls *calls, double factor);
 void fc_resources_clear(fc_calls *calls);
 
 /* lanes.c. fc_lanes_start returns how many of the position's lanes have something to do. */

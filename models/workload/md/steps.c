@@ -178,8 +178,7 @@ fc_routine *fc_md_routine(fc_diagnostics *diagnostics, const fc_md *md,
                           const fc_environment *environment)
 {
     int count = environment->placement->ranks, *ranks = g_new(int, count);
-    g_autofree bool *taken =
-        fc_placement_taken_nodes(environment->placement, environment->platform);
+    g_autofree bool *taken = fc_environment_taken_nodes(environment);
     for (int rank = 0; rank < count; rank++)
         ranks[rank] = rank;
     fc_routine *routine = fc_routine_new(environment, ranks, count);

@@ -191,7 +191,7 @@ fc_md fc_md_read(fc_diagnostics *diagnostics, const fc_value *workload,
         fc_gpus_read(diagnostics, workload, platform,
                      (uint64_t)((own + ghosts) * POSITION_BYTES + own * FORCE_BYTES), result);
     if (self.gpus.location == FC_ON_THE_FABRIC &&
-        2 * environment->placement->nodes > platform->nodes)
+        environment->placement->nodes > fc_environment_free_nodes(environment))
         fc_fail(diagnostics, fc_value_get(workload, "gpu_location")->at, FC_NO_NODES_FOR_GPUS);
     return self;
 }

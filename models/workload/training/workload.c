@@ -1,12 +1,11 @@
 /* The workload of training neural networks: one job, or several that share the fabric. */
 #include "base/limits.h"
 #include "base/names.h"
+#include "models/workload/allocation.h"
 #include "models/workload/training/exchange.h"
 #include "models/workload/training/read.h"
 #include "models/workload/training/results.h"
 #include "models/workload/training/routine.h"
-
-enum { MOST_JOBS = 256 };
 
 /* How many steps are averaged by default, where steps differ from one another. Fewer asynchronous
  * steps would not show their mean. */
@@ -30,12 +29,7 @@ static const fc_key rows[] = {
     {"jobs", FC_KEY_MAPPING, .table = &listed_job_keys, .shape = FC_LIST_ONLY,
      .meaning = "From 2 to 256 jobs that share the fabric. The workload's own keys hold for all of "
                 "them. Each job keeps running until all the others have done their `steps`"},
-    {"allocation", FC_KEY_CHOICE, "block", .choices = "block interleaved",
-     .meaning = "Gives the placed ranks to one job after another (`block`), or to each job in "
-                "turn, a node at a time (`interleaved`)"},
-    {"alone", FC_KEY_INT, .least = 1, .most = MOST_JOBS,
-     .meaning = "Runs only the job of this number, from 1, on the nodes that it has among the "
-                "others. This is how each job's `slowdown` is found"},
+    {FC_INCLUDE(fc_allocation_keys)},
     {0}};
 static const fc_key_table key_table = {
     "training_workload", "a workload of kind training", rows,
@@ -45,26 +39,13 @@ static const fc_key_table key_table = {
 static const fc_value *read_job_list(fc_diagnostics *diagnostics, const fc_value *workload)
 {
     const fc_value *jobs = fc_read_list(diagnostics, workload, "jobs");
-    if (jobs && (fc_value_count(jobs) < 2 || fc_value_count(jobs) > MOST_JOBS))
+    if (jobs && (fc_value_count(jobs) < 2 || fc_value_count(jobs) > FC_MOST_SHARING_JOBS))
         fc_fail(diagnostics, jobs->at,
                 "give from 2 to %d jobs; the keys of a single one stand in the workload itself",
-                MOST_JOBS);
+                FC_MOST_SHARING_JOBS);
     for (guint i = 0; i < fc_value_count(jobs); i++)
         fc_keys_check(diagnostics, fc_value_item(jobs, i), &listed_job_keys);
     return fc_is_ok(diagnostics) ? jobs : NULL;
-}
-
-static int ranks_of(fc_diagnostics *diagnostics, const fc_value *jobs, guint index)
-{
-    return fc_read_int(diagnostics, fc_value_item(jobs, index), "ranks", 1, FC_MAX_RANKS, 1);
-}
-
-static double ranks_of_all(fc_diagnostics *diagnostics, const fc_value *jobs)
-{
-    double sum = 0;
-    for (guint i = 0; i < fc_value_count(jobs); i++)
-        sum += ranks_of(diagnostics, jobs, i);
-    return sum;
 }
 
 /* The ranks that a transformer's layout adds up to, or those that are left when dedicated parameter
@@ -89,7 +70,7 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_v
 {
     const fc_value *workload = fc_value_get(*scenario, "workload"),
                    *jobs = read_job_list(diagnostics, workload);
-    double ranks = jobs ? ranks_of_all(diagnostics, jobs) : implied_ranks(platform, workload);
+    double ranks = jobs ? fc_ranks_of_jobs(diagnostics, jobs) : implied_ranks(platform, workload);
     bool is_placed =
         fc_value_get(*scenario, "node_count") || fc_value_get(*scenario, "ranks_per_node");
     if (ranks > 0 && !fc_value_get(*scenario, "ranks") && (jobs || !is_placed))
@@ -114,32 +95,6 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
     }
 }
 
-static bool share_node(const fc_environment *environment, int rank, int other)
-{
-    const fc_location *locations = environment->placement->locations;
-    return fc_distance_between(environment->platform, locations[rank].node,
-                               locations[other].node) == FC_SAME_NODE;
-}
-
-/* Returns the ranks of each job, by the key `allocation`. */
-static int **allocate(fc_diagnostics *diagnostics, const fc_value *workload, const fc_value *jobs,
-                      const fc_environment *environment)
-{
-    guint count = MAX(fc_value_count(jobs), 1);
-    int placed = environment->placement->ranks;
-    bool takes_turns = fc_read_choice(diagnostics, workload, "allocation", "block interleaved", 0);
-    int **ranks = g_new0(int *, count);
-    g_autofree int *filled = g_new0(int, count);
-    for (int rank = 0; rank < placed;)
-        for (guint job = 0; job < count; job++) {
-            int wanted = jobs ? ranks_of(diagnostics, jobs, job) : placed, first = rank;
-            ranks[job] = ranks[job] ? ranks[job] : g_new(int, wanted);
-            while (filled[job] < wanted && (!takes_turns || share_node(environment, rank, first)))
-                ranks[job][filled[job]++] = rank++;
-        }
-    return ranks;
-}
-
 static void warn_of_overridden(fc_diagnostics *diagnostics, const fc_value *workload,
                                const fc_value *jobs)
 {
@@ -158,18 +113,14 @@ static GPtrArray *read_jobs(fc_diagnostics *diagnostics, const fc_value *workloa
                             const fc_environment *environment, json_t *result)
 {
     const fc_value *list = read_job_list(diagnostics, workload);
-    int placed = environment->placement->ranks, servers = 0, gpu_nodes = 0;
+    int free_nodes = fc_environment_free_nodes(environment), servers = 0, gpu_nodes = 0;
     if (!list)
         fc_read_unused(diagnostics, workload, "allocation alone", "on one job");
-    else if (ranks_of_all(diagnostics, list) != placed)
-        fc_fail(diagnostics, list->at,
-                "the jobs have %.0f ranks and the scenario %d; leave its own 'ranks' out",
-                ranks_of_all(diagnostics, list), placed);
-    if (!fc_is_ok(diagnostics))
+    g_autoptr(GPtrArray) ranks = fc_allocate_ranks(diagnostics, workload, environment);
+    if (!ranks)
         return NULL;
     warn_of_overridden(diagnostics, workload, list);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(fc_training_free);
-    g_autofree int **ranks = allocate(diagnostics, workload, list, environment);
     if (list)
         json_object_set_new(result, "jobs", json_array());
     for (guint i = 0; i < MAX(fc_value_count(list), 1); i++) {
@@ -179,21 +130,22 @@ static GPtrArray *read_jobs(fc_diagnostics *diagnostics, const fc_value *workloa
                              fc_json_text(fc_read_text(diagnostics, keys, "name",
                                                        fc_format_count(i + 1).text)))
                  : json_incref(result);
-        fc_training *job = fc_training_read(diagnostics, keys, environment, ranks[i],
-                                            list ? ranks_of(diagnostics, list, i) : placed, own);
+        GArray *workers = ranks->pdata[i];
+        int count = (int)workers->len;
+        fc_training *job = fc_training_read(diagnostics, keys, environment,
+                                            g_array_steal(workers, NULL), count, own);
         json_array_append(json_object_get(result, "jobs"), own);
         g_ptr_array_add(jobs, job);
         servers += job && job->servers.dedicated ? job->servers.count : 0;
         gpu_nodes += job && job->gpus.location == FC_ON_THE_FABRIC ? job->nodes : 0;
     }
-    if (gpu_nodes &&
-        servers + gpu_nodes > environment->platform->nodes - environment->placement->nodes)
+    if (gpu_nodes && servers + gpu_nodes > free_nodes)
         fc_fail(diagnostics, workload->at, FC_NO_NODES_FOR_GPUS);
-    if (servers > environment->platform->nodes - environment->placement->nodes)
+    if (servers > free_nodes)
         fc_fail(diagnostics, workload->at,
                 "%d parameter servers need nodes of their own, and the workers leave %d; "
                 "use fewer ranks, raise nodes.count, or give 'server_nodes: shared'",
-                servers, environment->platform->nodes - environment->placement->nodes);
+                servers, free_nodes);
     return fc_is_ok(diagnostics) ? g_steal_pointer(&jobs) : NULL;
 }
 
@@ -264,8 +216,7 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     int alone = fc_read_int(diagnostics, workload, "alone", 1, (int)jobs->len, 0);
     bool is_startup = starts_up(diagnostics, workload),
          varies = jobs->len > 1 || fc_noise_is_on(&environment->platform->noise);
-    g_autofree bool *taken =
-        fc_placement_taken_nodes(environment->placement, environment->platform);
+    g_autofree bool *taken = fc_environment_taken_nodes(environment);
     GPtrArray *routines = g_ptr_array_new_with_free_func(fc_routine_free);
     for (int i = 0; i < (int)jobs->len; i++) {
         fc_training *job = jobs->pdata[i];

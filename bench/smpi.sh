@@ -59,18 +59,18 @@ section_mpirun() {
         printf '\nsmpicc is not installed, so no program is run under fabricast mpirun.\n'
         return
     fi
-    local base_seconds nodes program=(./patterns allreduce 8)
+    local base_seconds nodes patterns=(./patterns allreduce 8)
     smpicc -O2 -o patterns "$bench/../tests/mpi/patterns.c"
     write_smpi_platform 4096
     printf '\n%-58s %8s %8s %8s\n' 'A program of 4,096 ranks with one allreduce' s MB time
     against_base "smpirun, on SimGrid's own fat tree of 4,096 hosts" smpirun -platform platform.xml \
-        -hostfile hosts --cfg=smpi/allreduce:rdb "${program[@]}"
+        -hostfile hosts --cfg=smpi/allreduce:rdb "${patterns[@]}"
     for nodes in 4096 100000; do
         against_base "fabricast mpirun, on $nodes endpoints" "$fabricast" mpirun "${tree[@]}" \
-            --set nodes.count=$nodes --placement random -np 4096 "${program[@]}"
+            --set nodes.count=$nodes --placement random -np 4096 "${patterns[@]}"
     done
     against_base 'the same, recording' sh -c 'rm -rf trace && exec "$@"' - "$fabricast" mpirun \
-        "${tree[@]}" --set nodes.count=100000 --placement random -np 4096 --record trace "${program[@]}"
+        "${tree[@]}" --set nodes.count=100000 --placement random -np 4096 --record trace "${patterns[@]}"
     against_base 'the replay of that trace' "$fabricast" run "${tree[@]}" --set nodes.count=100000 \
         --placement random --replay trace
 }

@@ -3,6 +3,7 @@
  * values, and a key for which it has none fails the test. */
 #include "base/names.h"
 #include "base/yaml.h"
+#include "models/workload/job_kinds.h"
 #include "models/workload/md/system.h"
 #include "models/workload/training/profiles.h"
 #include "sim/simgrid/bridge.h"
@@ -207,7 +208,8 @@ static void walk(const subject *self, const char *path, const fc_key_table *tabl
             walk(self, path, row->table);
         else
             visit(self, path, row);
-    for (int i = 0; table->kind_table && table != &fc_workload_keys && table->kind_table(i); i++)
+    bool is_workload = table == &fc_workload_keys || table == &fc_job_workload_keys;
+    for (int i = 0; table->kind_table && !is_workload && table->kind_table(i); i++)
         walk(self, path, table->kind_table(i));
 }
 

@@ -157,22 +157,21 @@ FC_TEST(a_job_of_every_kind_takes_as_long_alone_as_its_workload_by_itself)
 {
     static const struct {
         const char *kind;
-        int ranks;
+        int ranks, ranks_per_node;
         const char *keys;
-        int ranks_per_node;
     } samples[] = {
-        {"collective", 8, "collective: allreduce, size: 4MiB", 4},
-        {"collective", 2, "collective: pingpong, size: 1MiB", 1},
-        {"calls", 8,
-         "calls: [{collective: allreduce, size: 1MiB, blocking: false}, {compute: 30us}]", 4},
-        {"overlap", 8, "size: 1MiB, compute: 20us", 4},
-        {"replay", 2, "trace: one.goal", 1},
-        {"script", 8, "script: step.lua", 4},
-        {"md", 8, "atoms: 4000, steps: 5", 4},
-        {"md", 4, "atoms: 4000, steps: 2, gpu_location: fabric, gpu_calls: 2", 1},
-        {"training", 8, "model: lenet, batch: 8, step_time: 1ms, steps: 3", 4},
-        {"training", 4,
-         "model: lenet, batch: 8, step_time: 1ms, exchange: parameter-server, servers: 2", 1},
+        {"collective", 8, 4, "collective: allreduce, size: 4MiB"},
+        {"collective", 2, 1, "collective: pingpong, size: 1MiB"},
+        {"calls", 8, 4,
+         "calls: [{collective: allreduce, size: 1MiB, blocking: false}, {compute: 30us}]"},
+        {"overlap", 8, 4, "size: 1MiB, compute: 20us"},
+        {"replay", 2, 1, "trace: one.goal"},
+        {"script", 8, 4, "script: step.lua"},
+        {"md", 8, 4, "atoms: 4000, steps: 5"},
+        {"md", 4, 1, "atoms: 4000, steps: 2, gpu_location: fabric, gpu_calls: 2"},
+        {"training", 8, 4, "model: lenet, batch: 8, step_time: 1ms, steps: 3"},
+        {"training", 4, 1,
+         "model: lenet, batch: 8, step_time: 1ms, exchange: parameter-server, servers: 2"},
     };
     write_goal("one.goal", 1000000);
     fc_test_write("step.lua", "for step = 1, 3 do compute(1e-5) allreduce(65536) end");

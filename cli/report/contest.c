@@ -288,7 +288,8 @@ static void write_congestion(GString *out, const json_t *sizes)
         fc_append_sentences(
             out,
             "The formulas give every message a path to itself. They are furthest off for %s at %s, "
-            "where %s. The model has no queues, so a real fabric may do worse.",
+            "where %s. Flows share links fairly here; network.flow_control: lossless lets "
+            "congestion spread.",
             fc_json_get_text(worst, "algorithm"),
             fc_format_size((uint64_t)fc_json_get_number(worst, "bytes")).text,
             fc_json_get_text(worst, "reason"));

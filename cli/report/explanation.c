@@ -45,6 +45,26 @@ static void add_loads(fc_report *report, const json_t *result)
     fc_report_add_table(report, NULL, listed, links, G_N_ELEMENTS(links));
 }
 
+static void add_trees(fc_report *report, const json_t *result)
+{
+    const fc_column roots[] = {{"root",
+                                json_object_get(result, "lossless_time_s")
+                                    ? "root of congestion, if lossless"
+                                    : "root of congestion",
+                                FC_SHOW_TEXT},
+                               {"paused_links", "links paused", FC_SHOW_COUNT},
+                               {"victim_messages", "victims", FC_SHOW_COUNT}};
+    static const fc_column victims[] = {{"from_node", "victim from", FC_SHOW_TEXT},
+                                        {"from_rank", "rank", FC_SHOW_COUNT},
+                                        {"to_node", "to", FC_SHOW_TEXT},
+                                        {"to_rank", "rank", FC_SHOW_COUNT},
+                                        {"slowdown", "slowdown", FC_SHOW_FACTOR}};
+    json_t *trees = json_object_get(result, "congestion_trees");
+    fc_report_add_table(report, NULL, trees, roots, G_N_ELEMENTS(roots));
+    fc_report_add_table(report, NULL, json_object_get(json_array_get(trees, 0), "victims"), victims,
+                        G_N_ELEMENTS(victims));
+}
+
 static void add_budget(fc_report *report, const json_t *budget)
 {
     static const char *const kinds[][2] = {
@@ -127,6 +147,7 @@ void fc_explanation_report_one(fc_report *report, const json_t *document)
     add_circumstances(report, result);
     add_causes(report, result);
     add_loads(report, result);
+    add_trees(report, result);
     fc_report_add_table(report, NULL, json_object_get(result, "what_if"), gains,
                         G_N_ELEMENTS(gains));
     add_remarks(report, result);
@@ -139,6 +160,7 @@ static void add_all(fc_report *report, const json_t *document)
                                     {"protocol", "protocol", FC_SHOW_TEXT},
                                     {"slowest_job", "slowest job", FC_SHOW_TEXT},
                                     {"time_s", "time", FC_SHOW_TIME},
+                                    {"lossless_time_s", "if lossless", FC_SHOW_TIME},
                                     FC_RANGE_COLUMN,
                                     {"held_time_s", "algorithm held", FC_SHOW_TIME},
                                     {"speedup", "speed-up", FC_SHOW_FACTOR},

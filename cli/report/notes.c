@@ -6,9 +6,6 @@
 #include "base/units.h"
 #include "models/workload/workload.h"
 
-/* Above this factor the queues and flow control of real switches matter, and the model has none. */
-static const double HEAVY_CONGESTION = 1.5;
-
 enum { MOST_COMPOSITIONS = 8, MOST_LOSSES = 8 };
 
 void fc_notes_add_algorithms(fc_report *report, const json_t *rows)
@@ -123,13 +120,22 @@ static void note_measurement(fc_report *report, const json_t *results)
 
 void fc_notes_add_congestion(fc_report *report, const json_t *rows)
 {
-    double most = fc_rows_largest(rows, "congestion");
-    if (most >= HEAVY_CONGESTION)
+    if (fc_rows_largest(rows, "lossless_time_s") > 0)
+        fc_report_add_text(
+            report, FC_TEXT_NOTE,
+            "Links are congested, and the platform has no network.flow_control. The time assumes "
+            "congestion control ('fair'); 'if lossless' is with credits or PFC alone, which let "
+            "congestion spread. The range covers both.");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const char *failure = fc_json_get_text(json_array_get(rows, i), "lossless_failure");
+        if (!failure)
+            continue;
         fc_report_add_text(report, FC_TEXT_NOTE,
-                           "Shared links made the NICs take up to %.1f times as long to send. The "
-                           "model has no queues, flow control or congestion control, so a real "
-                           "fabric may do worse.",
-                           most);
+                           "A congested run has its time and range only for a fabric with "
+                           "congestion control. There is no answer for a lossless one: %s.",
+                           failure);
+        break;
+    }
 }
 
 void fc_notes_add(fc_report *report, const json_t *document)

@@ -17,6 +17,7 @@ EMBED(fc_page_charts, FC_PAGE_DIR "/charts.js");
 EMBED(fc_page_heat_map, FC_PAGE_DIR "/heatmap.js");
 EMBED(fc_page_validation, FC_PAGE_DIR "/validation.js");
 EMBED(fc_page_topology, FC_PAGE_DIR "/topology.js");
+EMBED(fc_page_tree, FC_PAGE_DIR "/tree.js");
 EMBED(fc_page_report, FC_PAGE_DIR "/report.js");
 EMBED(fc_page_lines, FC_PAGE_DIR "/lines.js");
 EMBED(fc_page_frontier, FC_PAGE_DIR "/frontier.js");
@@ -33,8 +34,8 @@ GString *fc_page_write(fc_page page_kind, const json_t *data)
     const char *const scripts[][12] = {
         [FC_PAGE_VALIDATION] = {fc_page_charts, fc_page_report, fc_page_heat_map,
                                 fc_page_validation},
-        [FC_PAGE_STUDY] = {fc_page_charts, fc_page_report, fc_page_topology, fc_page_lines,
-                           fc_page_frontier, fc_page_details, fc_page_study},
+        [FC_PAGE_STUDY] = {fc_page_charts, fc_page_report, fc_page_topology, fc_page_tree,
+                           fc_page_lines, fc_page_frontier, fc_page_details, fc_page_study},
         [FC_PAGE_LESSON] = {fc_page_charts, fc_page_stage, fc_page_spacetime, fc_page_curves,
                             fc_page_clock, fc_page_lesson}};
     g_autofree char *script = g_strjoinv("</script>\n<script>", (char **)scripts[page_kind]);

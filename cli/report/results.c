@@ -9,11 +9,10 @@
 #include "cli/report/subjects.h"
 #include "models/workload/workload.h"
 #include "sim/network/link_models.h"
+#include "sim/run/second_answer.h"
 
 /* A terminal shows no more than these in full. */
 enum { MOST_RANK_TIMES = 32, MOST_ROWS = 40 };
-
-static const double NOTABLE_CONGESTION = 1.05;
 
 /* These follow the workload's own columns. */
 static const fc_column last_columns[] = {
@@ -72,18 +71,22 @@ void fc_results_mark(json_t *rows, const json_t *document)
         mark_fastest(rows);
 }
 
-static void add_rank_times(fc_report *report, const json_t *times)
+static void add_rank_times(fc_report *report, const json_t *result)
 {
     static const fc_column columns[] = {{"rank", "rank", FC_SHOW_COUNT},
-                                        {"time_s", "finishes", FC_SHOW_TIME}};
+                                        {"time_s", "finishes", FC_SHOW_TIME},
+                                        {"lossless_time_s", "if lossless", FC_SHOW_TIME}};
+    const json_t *times = json_object_get(result, "rank_time_s"),
+                 *lossless = json_object_get(result, "lossless_rank_time_s");
     if (json_array_size(times) > MOST_RANK_TIMES && !report->is_for_page) {
         fc_report_add_text(report, FC_TEXT_REMARK, "--format json gives each rank's time.");
         return;
     }
     g_autoptr(json_t) rows = json_array();
     for (size_t rank = 0; rank < json_array_size(times); rank++)
-        json_array_append_new(
-            rows, json_pack("{sisO}", "rank", (int)rank, "time_s", json_array_get(times, rank)));
+        json_array_append_new(rows, json_pack("{sisOsO*}", "rank", (int)rank, "time_s",
+                                              json_array_get(times, rank), "lossless_time_s",
+                                              json_array_get(lossless, rank)));
     fc_report_add_table(report, "The ranks", rows, columns, G_N_ELEMENTS(columns));
 }
 
@@ -108,7 +111,7 @@ static void add_details(fc_report *report, const json_t *rows, const fc_result_t
 static json_t *make_rows(const json_t *results, const fc_workload_kind *const *kinds)
 {
     json_t *rows = fc_rows_of_jobs(results);
-    if (fc_rows_largest(results, "congestion") < NOTABLE_CONGESTION)
+    if (fc_rows_largest(results, "congestion") < FC_NOTABLE_CONGESTION)
         fc_rows_drop(rows, "congestion");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
@@ -166,9 +169,8 @@ static void add_tables(fc_report *report, const json_t *document)
     fc_report_add_table(report, "Results", rows, (const fc_column *)(void *)columns->data,
                         columns->len);
     fc_notes_add_algorithms(report, rows);
-    const json_t *rank_times = json_object_get(json_array_get(rows, 0), "rank_time_s");
-    if (rank_times && json_array_size(rows) == 1)
-        add_rank_times(report, rank_times);
+    if (json_array_size(rows) == 1 && json_object_get(json_array_get(rows, 0), "rank_time_s"))
+        add_rank_times(report, json_array_get(rows, 0));
     add_details(report, rows, table);
 }
 

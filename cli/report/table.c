@@ -115,7 +115,8 @@ char *fc_table_cell_in(const json_t *row, const fc_column *column)
         return fc_table_cell(json_object_get(row, column->key), column->show);
     double low_s = fc_json_get_number(row, "range_low_s"),
            high_s = fc_json_get_number(row, "range_high_s");
-    return g_strdup(low_s < high_s ? fc_format_time_range(low_s, high_s).text : "");
+    bool is_visible = high_s > 1.005 * low_s; /* in three digits */
+    return g_strdup(is_visible ? fc_format_time_range(low_s, high_s).text : "");
 }
 
 /* The width of a column, or 0 when no row has it. */

@@ -327,6 +327,12 @@ double fc_fabric_capacity(const fc_fabric *fabric, int link)
     return link < fabric->first_memory_link ? fc_link_payload_rate(node->pcie) : node->memory_Bps;
 }
 
+int fc_fabric_cables(const fc_fabric *fabric, int link)
+{
+    const fc_graph *graph = fc_router_graph(fabric->router);
+    return graph->cables && fc_fabric_is_arc(fabric, link) ? graph->cables[link] : 1;
+}
+
 /* The rate of the whole subflow at which this hop is full. A hop that carries half of the subflow
  * allows twice its link's capacity. */
 static double rate_through(const fc_fabric *fabric, fc_hop hop)

@@ -73,6 +73,32 @@ static inline fc_distance fc_fabric_distance(const fc_fabric *fabric, int from, 
                                fabric->locations[to].node);
 }
 
+/* The kinds of link that packets queue for. */
+static inline bool fc_fabric_is_arc(const fc_fabric *fabric, int link)
+{
+    return link < fabric->first_port_link;
+}
+
+static inline bool fc_fabric_is_cable(const fc_fabric *fabric, int link)
+{
+    return link < fabric->first_internal_link;
+}
+
+static inline bool fc_fabric_leaves_nic(const fc_fabric *fabric, int link)
+{
+    return fc_fabric_is_cable(fabric, link) && !fc_fabric_is_arc(fabric, link) &&
+           (link - fabric->first_port_link) % 2 == 0;
+}
+
+/* The switch at one end of a NIC's cable. */
+static inline int fc_fabric_switch_of_port_link(const fc_fabric *fabric, int link)
+{
+    return fc_topology_switch_at(fabric->platform->topology, (link - fabric->first_port_link) / 2);
+}
+
+/* How many working cables a link stands for: more than one where routes are pooled. */
+int fc_fabric_cables(const fc_fabric *fabric, int link);
+
 /* The link whose costs a message between two ranks pays. */
 static inline const fc_link *fc_fabric_link(const fc_fabric *fabric, int from, int to)
 {

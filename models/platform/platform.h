@@ -10,6 +10,12 @@
 #include "models/platform/typical.h"
 #include "models/platform/usage.h"
 
+/* What the network does when more traffic heads for a link than it can carry. */
+typedef enum {
+    FC_FAIR,     /* congestion control slows the senders to max-min fair shares */
+    FC_LOSSLESS, /* there are only credits or pauses, so full buffers stop the links before them */
+} fc_flow_control;
+
 typedef struct fc_platform {
     char *name, *description;
     int nodes;
@@ -18,7 +24,11 @@ typedef struct fc_platform {
     fc_topology *topology;
     fc_routing routing;
     int connections; /* how many a pair of NICs divides a large message over */
-    bool sharp;      /* reduction in the switches is usable, which it is not over sockets */
+    fc_flow_control flow_control;
+    bool states_flow_control; /* otherwise FC_FAIR is only assumed */
+    uint64_t buffer_bytes;    /* that a switch holds for each lane of an input */
+    bool has_virtual_lanes;   /* see routing/lanes.h */
+    bool sharp; /* reduction in the switches is usable, which it is not over sockets */
     bool asks_for_sharp;
     fc_library library;
     fc_typical typical;

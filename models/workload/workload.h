@@ -30,6 +30,7 @@ typedef struct {
 /* clang-format off */
 #define FC_TIME_COLUMNS                                                                            \
     {"time_s", "time", FC_SHOW_TIME},                                                              \
+    {"lossless_time_s", "if lossless", FC_SHOW_TIME},                                              \
     FC_RANGE_COLUMN,                                                                               \
     {"held_time_s", "algorithm held", FC_SHOW_TIME},                                               \
     {"bias", "bias", FC_SHOW_ERROR},                                                               \

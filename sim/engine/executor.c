@@ -3,7 +3,7 @@
 
 #include "base/limits.h"
 
-static void start_observer(fc_executor *executor, int watches)
+static void start_observer(fc_executor *executor, const fc_executor_setup *setup)
 {
     executor->observer =
         fc_observer_new(&(fc_observed_run){.program = executor->program,
@@ -13,7 +13,8 @@ static void start_observer(fc_executor *executor, int watches)
                                            .now = &executor->now,
                                            .rank_end = executor->rank_end,
                                            .notes_offset = executor->scheduler->send_bytes,
-                                           .watches = watches});
+                                           .watches = setup->watches,
+                                           .trees = setup->trees});
     executor->sends.record_bytes = executor->requests.record_bytes =
         fc_observer_request_bytes(executor->observer);
 }
@@ -55,10 +56,13 @@ fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program
     fc_events_init(&executor->events);
     fc_matcher_init(&executor->matcher, endpoints, program->any_source);
     if (setup->watches)
-        start_observer(executor, setup->watches);
-    setup->scheduler->init(executor,
-                           &(fc_network_setup){program, fabric, diagnostics, executor->jitter,
-                                               .new_solver = setup->new_solver});
+        start_observer(executor, setup);
+    setup->scheduler->init(
+        executor,
+        &(fc_network_setup){
+            program, fabric, diagnostics, executor->jitter, .new_solver = setup->new_solver,
+            .pauses = executor->observer ? fc_observer_pauses(executor->observer) : NULL,
+            .steps_left = setup->steps_left});
     if (program->needs_ordered_completions)
         executor->waits =
             fc_waits_new(program->shares_node_resources ? setup->new_resources : NULL);

@@ -187,7 +187,7 @@ static void network_left(void *listener, fc_network_message *message)
 static inline void schedule_arrival(fc_executor *executor, fc_transfer *send)
 {
     FC_OBSERVE(executor, fc_observe_delivery, fc_transfer_request(send), send->left_at,
-               send->message.latency);
+               send->message.latency, send->message.queued);
     fc_executor_enqueue(executor, fc_transfer_request(send), FC_ARRIVED,
                         send->left_at + send->message.latency);
 }
@@ -207,6 +207,16 @@ static void network_routed(void *listener, fc_network_message *message, const fc
                            double wire_bytes)
 {
     fc_observe_subflow(((fc_executor *)listener)->observer, &message->request, route, wire_bytes);
+}
+
+/* The kernel decides when work on a node's disk or GPU ends, so that can be at any time. */
+static fc_ticks next_host_event(void *listener)
+{
+    const fc_executor *executor = listener;
+    if (executor->program->shares_node_resources)
+        return executor->now;
+    fc_ticks next = fc_events_next_time(&executor->events);
+    return executor->waits ? MIN(next, fc_waits_next_time(executor->waits)) : next;
 }
 
 /* The send finishes here, or when a paced sender's CPU is free, unless it waits to be confirmed. */
@@ -353,6 +363,7 @@ static void init(fc_executor *executor, const fc_network_setup *setup)
     self->setup.left = network_left;
     self->setup.delivered = network_delivered;
     self->setup.routed = executor->observer ? network_routed : NULL;
+    self->setup.next_host_event = next_host_event;
     self->network = executor->model->new_network(&self->setup);
     fc_nics_init(self);
     self->turns = fc_turns_new(executor);

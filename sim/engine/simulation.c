@@ -95,7 +95,10 @@ static fc_simulation *run_on(fc_diagnostics *diagnostics, fc_simulation_setup se
         setup.link_model->new_network ? &fc_messaging_scheduler : &fc_loggopsim_scheduler,
         setup.link_model,
         setup.uses_simgrid_solver ? kernel->new_simgrid_solver : fc_incremental_solver_new,
-        kernel->new_resources, setup.watches};
+        kernel->new_resources,
+        setup.watches,
+        setup.trees,
+        setup.steps_left};
     self->executor = fc_executor_new(&parts, program, fabric, diagnostics);
     kernel->run(step, &(stepper){.progress = kernel->progress, .executor = self->executor});
     if (fc_is_ok(diagnostics)) {
@@ -112,6 +115,8 @@ fc_simulation *fc_simulate(fc_diagnostics *diagnostics, fc_simulation_setup setu
                            const fc_platform *platform, const fc_placement *placement,
                            uint64_t seed, fc_program *program)
 {
+    setup.link_model = fc_link_model_on(setup.link_model, platform);
+    setup.trees = setup.watches && setup.link_model->has_buffers ? fc_trees_new() : NULL;
     fc_placement placed = *placement;
     if (program->locations)
         placed =
@@ -124,6 +129,8 @@ fc_simulation *fc_simulate(fc_diagnostics *diagnostics, fc_simulation_setup setu
 void fc_simulation_free(fc_simulation *self)
 {
     fc_executor_free(self->executor);
+    if (!self->simulator.fabric->outer_ranks)
+        g_clear_pointer(&self->setup.trees, fc_trees_free);
     fc_fabric_free(self->simulator.fabric);
     g_free(self);
 }

@@ -5,10 +5,11 @@
 
 #define LINK_MODELS(ROW)                                                                           \
     ROW(fc_flow_model)                                                                             \
+    ROW(fc_packet_model)                                                                           \
     ROW(fc_loggp_model)                                                                            \
     ROW(fc_primitives_model)
 
-#define DECLARE(row) extern const fc_link_model row;
+#define DECLARE(row) extern const fc_link_model row; // NOLINT(readability-redundant-declaration)
 #define ADDRESS(row) &(row),
 LINK_MODELS(DECLARE)
 static const fc_link_model *const models[] = {LINK_MODELS(ADDRESS) NULL};

@@ -3,6 +3,9 @@
 
 #include "sim/network/network.h"
 
+/* The default, on which other models may build. */
+extern const fc_link_model fc_flow_model;
+
 /* The model at 0 is the default. NULL after the last. */
 const fc_link_model *fc_link_model_at(int index);
 

@@ -25,7 +25,19 @@ typedef struct {
     const fc_connection_profile *profile; /* its costs */
     fc_ticks latency; /* from leaving to delivery; the network sets it before `delivered` */
     int parts;        /* for the network's own count of subflows or packets; 0 at first */
+    float queued;     /* the ticks of `latency` that it spends in the switches' queues */
 } fc_network_message;
+
+/* Hears how congestion spreads on a lossless fabric. A link is paused when the buffer at its far
+ * end is full. The root of a congestion tree is a link that is itself not paused, but too slow for
+ * the traffic that fills such buffers. */
+typedef struct fc_pause_listener {
+    /* `link` was paused for `duration`, by traffic that waited for `next` on its way to `root`. */
+    void (*paused)(struct fc_pause_listener *self, int link, int next, int root, fc_ticks duration);
+    /* The message was held up in the tree of `root`, which it does not cross. This comes before it
+     * is delivered. */
+    void (*held_up)(struct fc_pause_listener *self, fc_network_message *victim, int root);
+} fc_pause_listener;
 
 typedef struct {
     const fc_program *program;
@@ -43,6 +55,13 @@ typedef struct {
     /* NULL unless the links' loads are watched. So many of the message's bytes take this route. */
     void (*routed)(void *listener, fc_network_message *message, const fc_route *route,
                    double wire_bytes);
+    /* No message starts before this time, unless the network reports one. So within `settle`, a
+     * network may work ahead up to then. */
+    fc_ticks (*next_host_event)(void *listener);
+    fc_pause_listener *pauses; /* NULL unless they are watched */
+    /* NULL for no limit. The back-pressure solver counts its steps off this, and ends the run when
+     * none is left. */
+    double *steps_left;
 } fc_network_setup;
 
 /* The first member of each network's own state. */
@@ -59,14 +78,17 @@ struct fc_network {
 };
 
 /* A value of --link-model: a network, and what the rest of the simulator may assume about it. */
-typedef struct {
+typedef struct fc_link_model {
     const char *name;
     const char *summary; /* for --help */
     /* NULL only for the LogGP models. There a CPU and a NIC wait for each other, so the engine
      * reads the NICs' clocks itself (sim/engine/loggopsim.c). */
     fc_network *(*new_network)(const fc_network_setup *setup);
+    /* Optional: the model that takes its place on a platform whose flow control is lossless. */
+    const struct fc_link_model *when_lossless;
 
     bool shares_links;     /* messages slow one another inside the fabric, not only at their NICs */
+    bool has_buffers;      /* its switches queue packets, and pause the links before them */
     bool has_solver;       /* --solver applies */
     bool needs_real_paths; /* its fabric is unpooled; see fc_fabric_new_unpooled */
     bool uses_primitives;  /* calls and messages are priced from the platform's measured curves */
@@ -76,6 +98,13 @@ typedef struct {
     bool allows_skipping;   /* once the ranks' times repeat, so does the network's own state */
     bool allows_condensing; /* a call's effect on other traffic follows from its links' loads */
 } fc_link_model;
+
+static inline const fc_link_model *fc_link_model_on(const fc_link_model *model,
+                                                    const fc_platform *platform)
+{
+    return model->when_lossless && platform->flow_control == FC_LOSSLESS ? model->when_lossless
+                                                                         : model;
+}
 
 /* Whether large messages play their link's rendezvous protocol, and register their buffers. */
 static inline bool fc_link_model_has_handshakes(const fc_link_model *model)

@@ -1,5 +1,6 @@
-/* The interface of a solver, which shares links among flows max-min fairly and says when each flow
- * ends. There are two: sim/network/flow/incremental.c, and SimGrid's in sim/simgrid/bridge.cpp. */
+/* The interface of a solver, which shares links among flows and says when each flow ends. Two give
+ * max-min fair shares: flow/incremental.c, and SimGrid's in sim/simgrid/bridge.cpp. The third is
+ * lossless/back_pressure.c. */
 #pragma once
 
 #include <stdbool.h>

@@ -67,6 +67,7 @@ static void survey_network(survey *self)
     holds[FC_SIMULATES_LINKS] = !platform->primitives.are_used;
     holds[FC_USES_CURVES] = platform->primitives.are_used;
     holds[FC_SHARES_LINKS] = shares;
+    holds[FC_HAS_BUFFERS] = self->executor->model->has_buffers;
     holds[FC_USES_NICS] = self->uses & (FC_SENT | FC_SENT_AT_PRICE);
     holds[FC_GAP_COUNTS] = self->uses & FC_SENT_BY_HOST ||
                            platform->link->own.gap_s > platform->library.nccl_hardware.gap_s;

@@ -27,6 +27,7 @@ typedef enum {
     FC_NEVER_TRUE = 2 * FC_LINK_FACT_COUNT,
     FC_SIMULATES_LINKS, /* false under the link model primitives */
     FC_SHARES_LINKS,
+    FC_HAS_BUFFERS, /* the fabric was simulated as lossless */
     FC_USES_CURVES,
     FC_USES_NICS,
     FC_GAP_COUNTS,

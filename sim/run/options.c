@@ -44,7 +44,7 @@ fc_run_options fc_run_options_read(fc_diagnostics *diagnostics, const fc_value *
         fc_fail(diagnostics, fc_value_get(scenario, "tolerance")->at,
                 "a tolerance of %g%% is above the limit of %g%%; write one such as 0.5%%",
                 100 * options.tolerance, 100 * MOST_TOLERANCE);
-    if (!options.link_model->has_solver)
+    if (!options.link_model->shares_links)
         fc_read_unused(diagnostics, scenario, "solver", "under a link model that shares no links");
     return options;
 }

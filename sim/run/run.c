@@ -44,6 +44,7 @@ typedef struct {
     const fc_platform *platform;
     const fc_value *scenario;
     fc_run_options options;
+    double *steps_left; /* see fc_network_setup */
 } point_run;
 
 static bool asks_for_simgrid(const fc_run_options *options)
@@ -62,9 +63,12 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
         build(diagnostics, self->platform, self->scenario, attempt, &placement);
     if (!program)
         return NULL;
-    fc_simulation_setup setup = {
-        self->kernel, options->link_model, asks_for_simgrid(options) && !attempt->is_for_fit,
-        options->tolerance * (program->audit ? SKIPPING_SHARE : 1), options->watches};
+    fc_simulation_setup setup = {self->kernel,
+                                 options->link_model,
+                                 asks_for_simgrid(options) && !attempt->is_for_fit,
+                                 options->tolerance * (program->audit ? SKIPPING_SHARE : 1),
+                                 options->watches,
+                                 .steps_left = self->steps_left};
     g_autoptr(fc_simulation) done =
         fc_simulate(diagnostics, setup, self->platform, placement, options->seed, program);
     if (!fc_is_ok(diagnostics))
@@ -105,7 +109,8 @@ static bool keeps_wider_bound(const point_run *self, double uncertainty, json_t 
 
 /* The run gets a copy of the platform, in which it notes what it uses. */
 static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel,
-                            const fc_platform *platform, const fc_value *scenario, bool is_for_fit)
+                            const fc_platform *platform, const fc_value *scenario, bool is_for_fit,
+                            double *steps_left)
 {
     g_autoptr(GPtrArray) nccl_costs = g_ptr_array_new();
     fc_usage usage = {.nccl_costs = nccl_costs};
@@ -114,8 +119,18 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
     own.usage = &usage;
     own.primitives.is_curve_used = is_curve_used;
 
-    point_run self = {diagnostics, kernel, &own, scenario,
-                      fc_run_options_read(diagnostics, scenario)};
+    point_run self = {
+        diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario),
+        steps_left};
+    self.options.link_model = fc_link_model_on(self.options.link_model, platform);
+    if (self.options.link_model->has_buffers)
+        fc_read_unused(diagnostics, scenario, "solver", "on a lossless fabric");
+    if (self.options.link_model->has_buffers && platform->states_flow_control &&
+        platform->flow_control == FC_FAIR)
+        fc_warn(diagnostics, FC_NOWHERE,
+                "the link model %s has no congestion control, so 'flow_control: fair' has no "
+                "effect; use flow",
+                self.options.link_model->name);
     if (asks_for_simgrid(&self.options) && !is_for_fit && !kernel->new_simgrid_solver) {
         fc_fail(diagnostics, FC_NOWHERE, "the solver simgrid runs only in SimGrid's kernel");
         return NULL;
@@ -132,13 +147,19 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
 json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                      const fc_platform *platform, const fc_value *scenario)
 {
-    return run_attempts(diagnostics, kernel, platform, scenario, false);
+    return run_attempts(diagnostics, kernel, platform, scenario, false, NULL);
+}
+
+json_t *fc_run_within(fc_diagnostics *diagnostics, const fc_kernel *kernel,
+                      const fc_platform *platform, const fc_value *scenario, double *steps_left)
+{
+    return run_attempts(diagnostics, kernel, platform, scenario, false, steps_left);
 }
 
 json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
                        const fc_value *scenario)
 {
-    return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true);
+    return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true, NULL);
 }
 
 void fc_run_warn_of_fit_solver(fc_diagnostics *diagnostics, const fc_value *scenario)

@@ -38,4 +38,7 @@ void fc_ranges_add_by_job(const fc_value *spreads, const fc_point *point, fc_ran
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         json_object_set_new(point->result, ends[i],
                             json_real(scale * fc_json_get_number(slowest, ends[i])));
+    double lossless_s = fc_json_get_number(point->result, "lossless_time_s");
+    if (lossless_s > fc_json_get_number(point->result, "range_high_s"))
+        json_object_set_new(point->result, "range_high_s", json_real(lossless_s));
 }

@@ -43,6 +43,7 @@ typedef struct {
 #define INSIDE(fact) (FC_LINK_FACT_COUNT + (fact))
 #define OF_NETWORK_ALONE "hop_latency duplex_bandwidth links_per_port transport rdma_headers"
 #define OVERHEADS "overhead send_overhead receive_overhead loggp.o"
+#define FLOW_CONTROL "network.flow_control network.buffer network.virtual_lanes"
 #define TAPER "network.topology.oversubscription network.topology.core_oversubscription"
 #define CABLE_COUNTS                                                                               \
     TAPER " network.topology.links.count network.topology.cables network.topology.global_links "   \
@@ -78,6 +79,11 @@ static const need of_platform[] = {
      "nodes.internal_topology "
      "nodes.memory_bandwidth nodes.cached_bandwidth nodes.cache_per_rank adjust.memory_bandwidth",
      FC_SHARES_LINKS, UNDER_LOGGP},
+    {FLOW_CONTROL, FC_SHARES_LINKS, UNDER_LOGGP},
+    {FLOW_CONTROL, FC_LINK_IS_USED, NO_NETWORK},
+    {"network.buffer network.virtual_lanes", FC_HAS_BUFFERS,
+     HERE("changes only the time 'if lossless', unless network.flow_control is lossless or the "
+          "link model is packet")},
     {"network.routing", FC_ROUTES_DIFFER, UNDER_LOGGP},
     {CABLE_COUNTS, FC_SHARES_LINKS,
      ALWAYS("limits no message under the link model loggp, in which messages share no cable; use "

@@ -51,11 +51,15 @@ static void add_advice(const fc_value *spreads, const fc_circumstances *now, jso
                       "narrowed_range", range.high / range.low));
 }
 
+/* The errors behind a range were seen on fabrics of both kinds, so it is stretched only as far as
+ * the second answer. */
 static void set_range(json_t *result, fc_range range)
 {
-    double time_s = fc_json_get_number(result, "time_s");
-    json_object_update_new(result, json_pack("{sfsf}", "range_low_s", range.low * time_s,
-                                             "range_high_s", range.high * time_s));
+    double time_s = fc_json_get_number(result, "time_s"), low_s = range.low * time_s,
+           high_s = range.high * time_s, lossless_s = fc_json_get_number(result, "lossless_time_s");
+    json_object_update_new(result, json_pack("{sfsf}", "range_low_s",
+                                             lossless_s > 0 ? MIN(low_s, lossless_s) : low_s,
+                                             "range_high_s", MAX(high_s, lossless_s)));
 }
 
 /* The errors of calls apply only to the part of a program that is not its own computation. No run

@@ -1,6 +1,7 @@
 /* Gets the replies to the runs of a sweep: from a store, or from the worker, several at a time. */
 #include "sim/study/runs.h"
 
+#include "sim/run/second_answer.h"
 #include "sim/worker/client.h"
 
 enum { PROGRESS_MS = 100 };
@@ -12,6 +13,8 @@ static fc_value *scenario_of(const fc_study *study, const fc_run *run)
     fc_value *scenario = fc_value_ref(point->scenario);
     fc_value_set(&scenario, "repeat", NULL);
     fc_value_set_text(&scenario, "seed", fc_format_exact(run->seed).text, scenario->at);
+    if (run->reference || point->wants_only_time)
+        fc_value_set_text(&scenario, FC_ONLY_TIME_KEY, "true", scenario->at);
     if (run->reference)
         fc_value_set(&scenario, "workload", run->reference);
     else if (point->watches)

@@ -82,7 +82,9 @@ static bool depends_on_seed(const expansion *self)
                              fc_routing_divides(platform->routing, platform->topology);
     const fc_value *workload = fc_value_get(self->one->scenario, "workload");
     bool has_random_workload = self->kind->depends_on_seed && self->kind->depends_on_seed(workload);
-    return has_hashed_routes || has_random_workload || fc_noise_is_on(&platform->noise) ||
+    bool has_seeded_arbitration = self->options.link_model->needs_real_paths;
+    return has_seeded_arbitration || has_hashed_routes || has_random_workload ||
+           fc_noise_is_on(&platform->noise) ||
            (placement && placement->text && fc_name_equal(placement->text, "random"));
 }
 
@@ -112,11 +114,13 @@ static void add_point(const expansion *self, const fc_value *scenario, const fc_
     self->kind->describe(self->diagnostics, workload, environment, point.result);
     const fc_link_model *model = self->options.link_model;
     json_object_update_new(
-        point.result, json_pack("{sisissss*sfsisssO}", "ranks", environment->placement->ranks,
-                                "nodes", environment->placement->nodes, "link_model", model->name,
-                                "solver", model->has_solver ? self->options.solver_name : NULL,
-                                "tolerance", self->options.tolerance, "seed", point.seed, "method",
-                                self->options.timing.name, "parameters", self->one->parameters));
+        point.result,
+        json_pack("{sisissss*sfsisssO}", "ranks", environment->placement->ranks, "nodes",
+                  environment->placement->nodes, "link_model", model->name, "solver",
+                  fc_link_model_on(model, self->platform)->has_solver ? self->options.solver_name
+                                                                      : NULL,
+                  "tolerance", self->options.tolerance, "seed", point.seed, "method",
+                  self->options.timing.name, "parameters", self->one->parameters));
     if (self->platform->node.domain_size > 1)
         json_object_set_new(
             point.result, "domains",

@@ -61,15 +61,21 @@ typedef struct {
     double median, least, most;
 } spread;
 
-/* The spread of a key over the results of some runs, or over job number `job` of each if that is
- * not negative. */
+/* A run's result, or its job number `job` if that is not negative. */
+static const json_t *result_of(const fc_run *run, int job)
+{
+    const json_t *result = json_object_get(run->reply, "result");
+    return job < 0 ? result : json_array_get(json_object_get(result, "job_results"), job);
+}
+
+/* The spread of a key over some runs. An uncongested seed has one time for both flow controls. */
 static spread spread_in(const fc_run *runs, int count, int job, const char *key)
 {
     g_autofree double *values = g_new(double, count);
     for (int i = 0; i < count; i++) {
-        const json_t *result = json_object_get(runs[i].reply, "result");
-        values[i] = fc_json_get_number(
-            job < 0 ? result : json_array_get(json_object_get(result, "job_results"), job), key);
+        const json_t *result = result_of(&runs[i], job);
+        bool is_same = g_str_equal(key, "lossless_time_s") && !json_object_get(result, key);
+        values[i] = fc_json_get_number(result, is_same ? "time_s" : key);
     }
     spread found;
     gsl_stats_minmax(&found.least, &found.most, values, 1, count);
@@ -122,6 +128,28 @@ static void set_job_times(json_t *job, spread times, int seeds)
             job, json_pack("{sfsf}", "time_min_s", times.least, "time_max_s", times.most));
 }
 
+/* The workload may have scaled the result's time, and the second answer follows it. There is none
+ * if any seed's has failed. */
+static void take_second_answer(json_t *result, const fc_run *runs, int count, int job)
+{
+    bool has_any = false;
+    json_object_del(result, "lossless_time_s");
+    for (int i = 0; i < count; i++) {
+        json_t *failure = json_object_get(result_of(&runs[i], -1), "lossless_failure");
+        if (failure && job < 0)
+            json_object_set(result, "lossless_failure", failure);
+        if (failure)
+            return;
+        has_any |= json_object_get(result_of(&runs[i], job), "lossless_time_s") != NULL;
+    }
+    double fair_s = spread_in(runs, count, job, "time_s").median,
+           scale = fair_s > 0 ? fc_json_get_number(result, "time_s") / fair_s : 1;
+    if (has_any)
+        json_object_set_new(
+            result, "lossless_time_s",
+            json_real(scale * spread_in(runs, count, job, "lossless_time_s").median));
+}
+
 /* Times are medians over the seeds; counts and the ranks' own times are those of the first. */
 static void conclude(fc_point *point, const fc_run *runs, size_t count)
 {
@@ -148,6 +176,10 @@ static void conclude(fc_point *point, const fc_run *runs, size_t count)
     if (point->kind->conclude)
         point->kind->conclude(result, point->wants_only_time ? NULL : references_s);
     take_explanation(result, runs, point->repeat);
+    take_second_answer(result, runs, point->repeat, -1);
+    for (int i = 0; i < (int)json_array_size(json_object_get(result, "jobs")); i++)
+        take_second_answer(json_array_get(json_object_get(result, "jobs"), i), runs, point->repeat,
+                           i);
 }
 
 /* A text that is equal for points that differ only in their method. NULL if the point has not

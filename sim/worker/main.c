@@ -15,6 +15,7 @@
 
 #include "base/exhaustion.h"
 #include "sim/run/run.h"
+#include "sim/run/second_answer.h"
 #include "sim/simgrid/bridge.h"
 #include "sim/worker/channel.h"
 
@@ -88,7 +89,9 @@ G_NORETURN static void simulate(const worker *self, json_int_t id, const json_t 
     fc_kernel kernel = fc_simgrid_kernel;
     kernel.progress = &progress.listener;
     fc_value *scenario = fc_value_unpack(json_object_get(request, "scenario"));
-    reply(id, fc_run_point(&diagnostics, &kernel, self->platform, scenario), &diagnostics);
+    json_t *result = fc_run_point(&diagnostics, &kernel, self->platform, scenario);
+    fc_second_answer_add(&kernel, self->platform, scenario, result);
+    reply(id, result, &diagnostics);
     _exit(0);
 }
 

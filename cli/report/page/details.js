@@ -1,5 +1,5 @@
 // Why the points of a study take their time: the critical paths side by side, and one point at a time in full.
-/* global add, addBlocks, addShares, counted, drawTopology, highestLoad, fullNameOf, formatTime */
+/* global add, addBlocks, addShares, counted, drawCongestionTree, drawTopology, highestLoad, fullNameOf, formatTime */
 /* exported drawBreakdown, drawDetails */
 'use strict';
 
@@ -62,6 +62,7 @@ function drawPoint(parent, result, {highest, whyNoMap}) {
   addBlocks(parent, blocks.slice(0, firstTable));
   if (result.map) drawTopology(parent, result.map, highest);
   else add(parent, 'p', whyNoMap, 'note');
+  if (result.congestion_trees) drawCongestionTree(parent, result.congestion_trees[0], 'lossless_time_s' in result);
   const tables = add(parent, 'div', '', 'cards');
   addBlocks(tables, blocks.filter((block) => block.table));
   addBlocks(parent, blocks.slice(firstTable).filter((block) => !block.table));

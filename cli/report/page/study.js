@@ -10,7 +10,8 @@
  *   range_low_s: number, range_high_s: number,
  *   samples_per_s?: number, tokens_per_s?: number, steps_per_s?: number, jobs?: {name: string, model: string, work?: string, time_s: number}[],
  *   cost?: number, currency?: string, candidate?: string, on_frontier?: boolean, chosen?: boolean, why_missed?: string,
- *   summary?: string, breakdown?: Record<string, number>, map?: NetworkMap, details?: Block[]}} Result
+ *   summary?: string, breakdown?: Record<string, number>, map?: NetworkMap, congestion_trees?: CongestionTree[],
+ *   details?: Block[]}} Result
  * @typedef {'time_s' | 'busbw_Bps' | 'samples_per_s' | 'tokens_per_s' | 'steps_per_s'} Measure
  * @typedef {{measure: Measure, target: number | null}} Plan
  * @typedef {{description?: string, results: Result[], plan?: Plan, opening: number, report: Block[]}} Study

@@ -11,7 +11,15 @@ typedef struct {
     int units;
 } fc_hop;
 
+/* The hops of a divided route say how much crosses each arc. Its legs also say in which order: the
+ * units of a leg with `crossed` n > 0 are among those of the latest legs with n - 1. */
 typedef struct {
+    int arc, units;
+    int crossed; /* how many arcs those units have crossed before */
+} fc_leg;
+
+typedef struct {
+    GArray *legs; /* of fc_leg; NULL unless the route's owner creates it */
     fc_hop *hops;
     int count, capacity;
     int switches;   /* how many the longest path crosses */
@@ -30,5 +38,6 @@ static inline void fc_route_add(fc_route *route, int link, int units)
 static inline void fc_route_clear(fc_route *route)
 {
     g_clear_pointer(&route->hops, g_free);
+    g_clear_pointer(&route->legs, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_route, fc_route_clear)

@@ -14,6 +14,7 @@ enum { SPRAY_UNITS = 240 };
 /* The units of a sprayed subflow that have reached the switch `at`. */
 typedef struct {
     int at, units;
+    int crossed; /* how many arcs */
     double delay_s;
 } parcel;
 
@@ -147,7 +148,12 @@ static int divide(fc_router *router, const journey *trip, parcel whole, int goal
             continue;
         dealt += units;
         load_arc(router, trip, router->choices[i], units);
-        next_count = join(next, next_count, (parcel){arc->to, units, whole.delay_s + arc->delay_s});
+        if (trip->route->legs)
+            g_array_append_vals(trip->route->legs,
+                                &(fc_leg){router->choices[i], units, whole.crossed}, 1);
+        next_count =
+            join(next, next_count,
+                 (parcel){arc->to, units, whole.crossed + 1, whole.delay_s + arc->delay_s});
     }
     return next_count;
 }
@@ -156,7 +162,7 @@ static int divide(fc_router *router, const journey *trip, parcel whole, int goal
 static bool spray(fc_router *router, const journey *trip, fc_detour way)
 {
     parcel waves[2][SPRAY_UNITS];
-    waves[0][0] = (parcel){trip->from, way.units, 0};
+    waves[0][0] = (parcel){trip->from, way.units, 0, 0};
     for (int count = 1, wave = 0; count > 0; wave++) {
         const parcel *parcels = waves[wave % 2];
         if (parcels[0].at >= way.first && parcels[0].at < way.first + way.switches)
@@ -231,10 +237,19 @@ void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t con
         route->count = trip.first_hop;
         route->switches = 1;
         route->delay_s = 0;
+        if (route->legs)
+            g_array_set_size(route->legs, 0);
         if (router->units == 1 ? walk(router, &trip) : spray_with_detours(router, &trip))
             return;
         g_assert(!trip.searched);
     }
+}
+
+const int *fc_router_next_arcs(fc_router *router, int at, int goal, int *count)
+{
+    journey trip = {.searched = !router->topology->kind->next_arcs || router->topology->irregular};
+    *count = next_arcs(router, &trip, at, goal);
+    return router->choices;
 }
 
 /* A switch's stride is the place value of the digit that static_choice reads there: the product of

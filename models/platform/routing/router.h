@@ -50,6 +50,10 @@ bool fc_router_connects(const fc_router *router, int from_port, int to_port);
 void fc_router_route(fc_router *router, int from_port, int to_port, uint64_t connection,
                      fc_route *route);
 
+/* The working arcs that lead from switch `at` towards another, `goal`, for a packet that is routed
+ * hop by hop. They are valid until the router's next call. */
+const int *fc_router_next_arcs(fc_router *router, int at, int goal, int *count);
+
 /* Whether routes depend on the traffic in flight, as a dragonfly's adaptive ones do. */
 bool fc_router_follows_demand(const fc_router *router);
 

@@ -95,6 +95,7 @@ static void wire(fc_diagnostics *diagnostics, const fc_value *map, fc_topology *
                  dragonfly *self)
 {
     topology->leaf_size = self->leaf_size;
+    topology->needs_virtual_lanes = true;
     self->groups =
         fc_divide_up(fc_divide_up(topology->port_count, topology->leaf_size), self->leaves);
     int ports = (self->spines ? self->spines : self->leaves) * self->global_links;

@@ -32,6 +32,7 @@ void fc_graph_free(fc_graph *graph)
         return;
     g_free(graph->arcs);
     g_free(graph->first);
+    g_free(graph->cables);
     g_free(graph);
 }
 
@@ -47,15 +48,20 @@ fc_graph *fc_graph_pool(const fc_graph *graph, const int *pool_of)
     }
     g_array_sort(arcs, compare_arcs);
     fc_arc *sorted = (fc_arc *)(void *)arcs->data;
+    int *cables = g_new0(int, arcs->len + 1);
     guint kept = 0;
-    for (guint i = 0; i < arcs->len; i++)
+    for (guint i = 0; i < arcs->len; i++) {
         if (kept && compare_arcs(&sorted[kept - 1], &sorted[i]) == 0) {
             sorted[kept - 1].bandwidth_Bps += sorted[i].bandwidth_Bps;
             sorted[kept - 1].delay_s = MAX(sorted[kept - 1].delay_s, sorted[i].delay_s);
         } else {
             sorted[kept++] = sorted[i];
         }
-    return fc_graph_new(graph->switch_count, g_array_set_size(arcs, kept));
+        cables[kept - 1] += sorted[i].bandwidth_Bps > 0;
+    }
+    fc_graph *pooled = fc_graph_new(graph->switch_count, g_array_set_size(arcs, kept));
+    pooled->cables = cables;
+    return pooled;
 }
 
 /* Splits each class by what its members are joined to, and returns the number of classes. */

@@ -15,6 +15,7 @@ typedef struct {
     int switch_count, arc_count;
     fc_arc *arcs; /* ordered by `from`, then by `to` */
     int *first;   /* the arcs that leave switch s are first[s] to first[s + 1] - 1 */
+    int *cables;  /* only in a pooled graph: how many working cables each arc stands for */
 } fc_graph;
 
 /* Takes `arcs`, an array of fc_arc in any order. */

@@ -165,3 +165,25 @@ int fc_topology_find_switch(const fc_topology *topology, const char *name)
             return i;
     return -1;
 }
+
+int *fc_topology_levels(const fc_topology *topology)
+{
+    const fc_graph *graph = topology->graph;
+    int *level = fc_graph_unreached(graph), count = 0;
+    g_autofree int *queue = g_new(int, topology->graph->switch_count);
+    for (int port = 0; port < topology->port_count; port++) {
+        int at = fc_topology_switch_at(topology, port);
+        if (level[at] == FC_UNREACHED)
+            queue[count++] = at;
+        level[at] = 0;
+    }
+    for (int next = 0; next < count; next++)
+        for (int arc = graph->first[queue[next]]; arc < graph->first[queue[next] + 1]; arc++) {
+            int to = graph->arcs[arc].to;
+            if (level[to] != FC_UNREACHED)
+                continue;
+            level[to] = level[queue[next]] + 1;
+            queue[count++] = to;
+        }
+    return level;
+}

@@ -62,9 +62,10 @@ struct fc_topology {
     fc_parts parts; /* counted from the graph, unless the kind sets the switches and cables */
     void *shape;    /* the kind's private data */
     int group_size; /* the switches in a dragonfly's group; 0 elsewhere */
-    bool single_pooled_path; /* pooling leaves one path between any two ports */
-    bool irregular;          /* it may be in pieces, or lack its kind's symmetry */
-    int planes;              /* the pieces that it has by design; NIC n is in plane n mod this */
+    bool single_pooled_path;  /* pooling leaves one path between any two ports */
+    bool irregular;           /* it may be in pieces, or lack its kind's symmetry */
+    bool needs_virtual_lanes; /* its routes form cycles by design, so real ones have lanes */
+    int planes;               /* the pieces that it has by design; NIC n is in plane n mod this */
     int site_switches, site_nodes; /* those of each site; no switches where there is only one */
     double site_latency_s;
     double backplane_Bps; /* of its one switch; 0 for no limit */
@@ -147,6 +148,10 @@ static inline double fc_topology_port_Bps(const fc_topology *topology, int port)
 {
     return topology->port_Bps ? topology->port_Bps[port] : topology->nic_Bps;
 }
+
+/* Each switch's level: its distance in cables from the nearest switch that has NICs. Failed cables
+ * count, so that a fault moves no switch to another tier. The caller frees the array. */
+int *fc_topology_levels(const fc_topology *topology);
 
 /* The caller frees the name. The searches return -1 for a name that is not there. */
 char *fc_topology_node_name(const fc_topology *topology, int node);

@@ -106,6 +106,11 @@ static void build(fc_diagnostics *diagnostics, const fc_value *map, fc_topology 
                 "%.0f switches with %d NICs each cannot take %d NICs; enlarge the "
                 "dimensions or leaf_size",
                 switches, topology->leaf_size, topology->port_count);
+    /* One ring of switches is routed by shortest paths on one lane, as a graph is. */
+    int longest = 0;
+    for (int d = 0; d < self->count; d++)
+        longest = MAX(longest, self->size[d]);
+    topology->needs_virtual_lanes = switches > longest;
     GString *summary = g_string_new("torus of ");
     for (int d = 0; d < self->count; d++)
         g_string_append_printf(summary, "%s%d", d ? "x" : "", self->size[d]);

@@ -14,7 +14,7 @@ static const fc_key rows[] = {
     {"background", FC_KEY_BOOL, "false", FC_FIELD(fc_job_setup, is_background),
      .meaning = "Whether it starts again whenever it ends, until the jobs that are not in the "
                 "background have ended"},
-    {"workload", FC_KEY_MAPPING, .table = &fc_workload_keys,
+    {"workload", FC_KEY_MAPPING, .table = &fc_job_workload_keys,
      .required = "{collective: alltoall, size: 1MiB}",
      .meaning = "What its ranks do: a workload of any other kind, with one value for each key"},
     {0}};
@@ -31,7 +31,7 @@ static void check_job(fc_diagnostics *diagnostics, const fc_value *job)
         fc_name_equal(fc_read_text(diagnostics, workload, "kind", ""), "jobs"))
         fc_fail(diagnostics, workload->at,
                 "a job cannot have jobs of its own; put them all into the outer list");
-    fc_workload_read_kind(diagnostics, workload);
+    fc_job_read_kind(diagnostics, workload);
 }
 
 const fc_value *fc_jobs_list(fc_diagnostics *diagnostics, const fc_value *workload)
@@ -96,7 +96,7 @@ static fc_job *read_job(fc_diagnostics *diagnostics, const fc_value *list, guint
 {
     const fc_value *keys = fc_value_item(list, index), *workload = fc_value_get(keys, "workload");
     fc_job *job = g_new(fc_job, 1);
-    *job = (fc_job){.kind = fc_workload_read_kind(diagnostics, workload),
+    *job = (fc_job){.kind = fc_job_read_kind(diagnostics, workload),
                     .workload = fc_value_ref(workload),
                     .name = fc_job_name(diagnostics, list, index),
                     .ranks = g_array_ref(ranks),
@@ -171,7 +171,7 @@ json_t *fc_job_describe(fc_diagnostics *diagnostics, const fc_job *job, const fc
 
 const fc_workload_kind *fc_job_kind_of(const json_t *job)
 {
-    const fc_workload_kind *const *kind = fc_workload_kinds;
+    const fc_workload_kind *const *kind = fc_job_kinds;
     while (*kind && g_strcmp0((*kind)->name, fc_json_get_text(job, "kind")) != 0)
         kind++;
     return *kind;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/runtime/jobs/jobs.h"
-#include "models/workload/workload.h"
+#include "models/workload/job_kinds.h"
 
 extern const fc_workload_kind fc_workload_jobs;
 extern const fc_key_table fc_shared_job_keys;

@@ -101,7 +101,7 @@ char *fc_jobs_note(const json_t *rows)
 {
     GString *note = g_string_new(NULL);
     note_lone_jobs(note, rows);
-    for (const fc_workload_kind *const *kind = fc_workload_kinds; *kind; kind++) {
+    for (const fc_workload_kind *const *kind = fc_job_kinds; *kind; kind++) {
         g_autoptr(json_t) own = fc_rows_where(rows, "kind", (*kind)->name);
         g_autofree char *text =
             json_array_size(own) && (*kind)->table.note ? (*kind)->table.note(own) : NULL;

@@ -26,8 +26,7 @@ static void imply_job(fc_diagnostics *diagnostics, const fc_platform *platform,
                       const fc_value *list, guint index, fc_value **workload)
 {
     g_autoptr(fc_value) job = fc_value_ref(fc_value_item(list, index));
-    const fc_workload_kind *kind =
-        fc_workload_read_kind(diagnostics, fc_value_get(job, "workload"));
+    const fc_workload_kind *kind = fc_job_read_kind(diagnostics, fc_value_get(job, "workload"));
     if (kind && kind->imply)
         kind->imply(diagnostics, platform, &job);
     g_autofree char *name = fc_job_name(diagnostics, list, index);
@@ -101,7 +100,7 @@ static bool depends_on_seed(const fc_value *workload)
     bool depends = false;
     for (guint i = 0; i < fc_value_count(list); i++) {
         const fc_value *own = fc_value_get(fc_value_item(list, i), "workload");
-        const fc_workload_kind *kind = fc_workload_read_kind(&quiet, own);
+        const fc_workload_kind *kind = fc_job_read_kind(&quiet, own);
         depends |= kind && kind->depends_on_seed && kind->depends_on_seed(own);
     }
     return depends;

@@ -30,6 +30,3 @@ void fc_study_explain_losses(fc_diagnostics *diagnostics, const fc_study *study,
 
 /* A key of "breakdown" in words. */
 const char *fc_cause_words(const char *key);
-
-#define FC_CONGESTION_CAVEAT                                                                       \
-    "no measurement has checked the model of congestion, which has no queues or flow control"

@@ -118,7 +118,27 @@ static void append_congestion(GString *out, const json_t *result, const fc_platf
             g_string_append(out, survey.failed_cables ? "cables have failed"
                                                       : reasons[platform->routing]);
     }
-    g_string_append(out, "; " FC_CONGESTION_CAVEAT ". ");
+    g_string_append(out, ". ");
+}
+
+static void append_tree(GString *out, const json_t *result)
+{
+    const json_t *tree = json_array_get(json_object_get(result, "congestion_trees"), 0);
+    double lossless_s = fc_json_get_number(result, "lossless_time_s"),
+           victims = fc_json_get_number(tree, "victim_messages");
+    if (lossless_s > 0)
+        g_string_append_printf(out, "On a lossless fabric without congestion control it takes %s. ",
+                               fc_format_time(lossless_s).text);
+    if (!tree)
+        return;
+    g_string_append_printf(out, "%s spreads from the port %s",
+                           lossless_s > 0 ? "There, congestion" : "Congestion",
+                           fc_json_get_text(tree, "root"));
+    if (victims > 0)
+        g_string_append_printf(out, ", and holds up %s message%s that never cross%s it",
+                               fc_format_count((uint64_t)victims).text, victims > 1 ? "s" : "",
+                               victims > 1 ? "" : "es");
+    g_string_append(out, ". ");
 }
 
 static void append_cause(GString *out, const json_t *result, const fc_platform *platform)
@@ -189,6 +209,7 @@ void fc_explain_summary(const fc_point *point, const fc_platform *platform)
             missing);
     } else {
         append_cause(out, point->result, platform);
+        append_tree(out, point->result);
         append_advice(out, json_object_get(point->result, "what_if"));
     }
     append_correction(out, point->result);

@@ -111,6 +111,20 @@ static bool depends_on_congestion(const fc_decision *self, const fc_candidate *o
     return spent_s(one, "congestion") > margin * fc_json_get_number(one->result, "time_s");
 }
 
+/* A plan is decided by the times under congestion control, so it names any that differ without. */
+static void add_second_answer(const fc_candidate *one, json_t *out)
+{
+    static const double DIFFERENT = 0.02;
+    double time_s = one ? fc_json_get_number(one->result, "time_s") : 0,
+           lossless_s = one ? fc_json_get_number(one->result, "lossless_time_s") : 0;
+    if (lossless_s > 0 && fabs(lossless_s / time_s - 1) >= DIFFERENT)
+        json_array_append_new(
+            out,
+            json_sprintf("On a lossless fabric without congestion control, %s takes %s, not "
+                         "%s; set network.flow_control to plan for that.",
+                         one->name, fc_format_time(lossless_s).text, fc_format_time(time_s).text));
+}
+
 static void add_doubts(const fc_decision *self, json_t *out)
 {
     if (self->doubtful) {
@@ -157,7 +171,8 @@ json_t *fc_decision_summary(const fc_decision *self)
     add_doubts(self, out);
     if (congested >= NOTABLE || depends_on_congestion(self, subject) ||
         depends_on_congestion(self, self->runner_up))
-        json_array_append_new(
-            out, json_string("This answer rests on congestion, and " FC_CONGESTION_CAVEAT "."));
+        json_array_append_new(out, json_string("This answer rests on congestion."));
+    add_second_answer(subject, out);
+    add_second_answer(self->runner_up, out);
     return out;
 }

@@ -118,6 +118,9 @@ void fc_observer_report(const fc_observer *self, double network_bytes, json_t *r
         network_bytes > 0 ? fc_json_get_number(result, "network_bytes") / network_bytes : 1;
     fc_loads_report(&(fc_loads){self->run.fabric, self->link_bytes, fc_to_seconds(run), share},
                     self->run.watches & FC_WATCH_MAP, explanation);
+    if (self->run.trees)
+        json_object_set_new(explanation, "congestion_trees",
+                            fc_trees_describe(self->run.trees, self->run.fabric, *self->run.now));
     json_object_set_new(result, "explanation", explanation);
     if (self->timeline)
         json_object_set_new(result, "timeline",

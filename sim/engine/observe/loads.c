@@ -58,30 +58,6 @@ GArray *fc_loads_busiest(const fc_loads *self, guint most)
     return links;
 }
 
-/* Each switch's level: its distance in cables from the nearest switch that has NICs. Failed cables
- * count, so that a fault moves no switch to another tier. The caller frees the array. */
-static int *find_levels(const fc_topology *topology)
-{
-    const fc_graph *graph = topology->graph;
-    int *level = fc_graph_unreached(graph), count = 0;
-    g_autofree int *queue = g_new(int, topology->graph->switch_count);
-    for (int port = 0; port < topology->port_count; port++) {
-        int at = fc_topology_switch_at(topology, port);
-        if (level[at] == FC_UNREACHED)
-            queue[count++] = at;
-        level[at] = 0;
-    }
-    for (int next = 0; next < count; next++)
-        for (int arc = graph->first[queue[next]]; arc < graph->first[queue[next] + 1]; arc++) {
-            int to = graph->arcs[arc].to;
-            if (level[to] != FC_UNREACHED)
-                continue;
-            level[to] = level[queue[next]] + 1;
-            queue[count++] = to;
-        }
-    return level;
-}
-
 static int tier_of(const fc_fabric *fabric, const int *level, int link)
 {
     if (link == fabric->backplane_link)
@@ -196,7 +172,7 @@ static json_t *count_bytes(const fc_loads *self)
 
 void fc_loads_report(const fc_loads *self, bool wants_map, json_t *explanation)
 {
-    g_autofree int *level = find_levels(self->fabric->platform->topology);
+    g_autofree int *level = fc_topology_levels(self->fabric->platform->topology);
     tier tiers[TIERS] = {{0}};
     measure_tiers(self, level, tiers);
     json_t *used = json_array(), *busiest = json_array();

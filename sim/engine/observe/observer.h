@@ -10,6 +10,8 @@
 #include "models/platform/fabric.h"
 #include "sim/core/jitter.h"
 #include "sim/core/request.h"
+#include "sim/engine/observe/trees.h"
+#include "sim/network/network.h"
 
 typedef struct fc_observer fc_observer;
 
@@ -32,6 +34,7 @@ typedef struct {
     const fc_ticks *rank_end; /* indexed by rank */
     size_t notes_offset;      /* the observer keeps notes this far into each request's record */
     int watches;              /* the FC_WATCH flags */
+    fc_trees *trees;          /* NULL unless the fabric is lossless */
 } fc_observed_run;
 
 fc_observer *fc_observer_new(const fc_observed_run *run);
@@ -39,6 +42,9 @@ void fc_observer_free(fc_observer *self);
 
 /* The size that every request's record must have, to hold the observer's notes too. */
 size_t fc_observer_request_bytes(const fc_observer *self);
+
+/* For the network. NULL unless the run has `trees`. */
+fc_pause_listener *fc_observer_pauses(fc_observer *self);
 
 /* After the run: the seconds that the critical path spent on each cause. */
 fc_causes fc_observer_causes(const fc_observer *self);
@@ -87,13 +93,14 @@ void fc_observe_finish(fc_observer *self, const fc_op *op, fc_ticks end);
  *   alone     how long it would take to leave alone, and how long the CPU needs to copy it
  *   sent      the network has let it out; all those of an instant come before any `left`
  *   left      it is at the stage FC_LEFT
- *   delivery  it will arrive `latency` after it left */
+ *   delivery  it will arrive `latency` after it left, of which it spends `queued` in switches */
 void fc_observe_admit(fc_observer *self, fc_request *send);
 void fc_observe_subflow(fc_observer *self, fc_request *send, const fc_route *route, double bytes);
 void fc_observe_alone(fc_observer *self, fc_request *send, fc_ticks alone, fc_ticks copying);
 void fc_observe_sent(fc_observer *self, fc_request *send);
 void fc_observe_left(fc_observer *self, fc_request *send);
-void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency);
+void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency,
+                         fc_ticks queued);
 
 /* A LogGP message has only this one: it starts now, and holds its route until `left`. */
 void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_ticks arrival);

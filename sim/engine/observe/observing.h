@@ -17,6 +17,8 @@ typedef struct {
     fc_trail event, ready; /* of the request's next event, and of its `op.ready` */
     /* The rest is for a message on an fc_network. */
     fc_ticks alone, copying;
+    fc_ticks congested;  /* of the time that it took to leave */
+    int held_up_by;      /* the root of a congestion tree that it does not cross, or -1 */
     int egress;          /* the link by which it leaves its node, or inside a node its rank */
     double egress_bytes; /* that it puts on that link */
     double done_bytes_before, share_bytes_before; /* those of the fc_egress when it began */
@@ -44,6 +46,7 @@ enum { FC_RECENT_WORK, FC_RECENT_TURN, FC_RECENT_FINISH, FC_OTHER_READY, FC_OTHE
 
 struct fc_observer {
     fc_skip_listener listener;
+    fc_pause_listener pauses;
     fc_observed_run run;
     fc_trail now; /* of the event that is being handled */
     fc_trail recent[FC_RECENTS];

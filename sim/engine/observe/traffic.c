@@ -58,7 +58,8 @@ void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_
 void fc_observe_admit(fc_observer *self, fc_request *send)
 {
     fc_request_notes *notes = fc_notes_of(self, send);
-    *notes = (fc_request_notes){.event = self->now, .ready = self->now, .egress = NO_EGRESS};
+    *notes = (fc_request_notes){
+        .event = self->now, .ready = self->now, .held_up_by = -1, .egress = NO_EGRESS};
     if (self->timeline)
         notes->message = fc_timeline_send(self->timeline, &send->op, *self->run.now);
 }
@@ -131,15 +132,58 @@ void fc_observe_left(fc_observer *self, fc_request *send)
         notes->copying > 0 && notes->copying + ROUNDING_TICKS > needed * (1 - ROUNDING_SHARE);
     fc_trail uncongested = fc_trail_extend(
         notes->ready, needed, copying_limits ? FC_CAUSE_OVERHEAD : FC_CAUSE_SERIALISATION);
-    notes->event = self->now = fc_trail_extend(uncongested, taken - needed, FC_CAUSE_CONGESTION);
+    notes->congested = taken - needed;
+    notes->event = self->now = fc_trail_extend(uncongested, notes->congested, FC_CAUSE_CONGESTION);
+}
+
+static fc_observer *observer_of(fc_pause_listener *pauses)
+{
+    return (fc_observer *)(void *)((char *)pauses - offsetof(fc_observer, pauses));
+}
+
+static void paused(fc_pause_listener *pauses, int link, int next, int root, fc_ticks duration)
+{
+    fc_trees_add_pause(observer_of(pauses)->run.trees, link, next, root, duration);
+}
+
+static void held_up(fc_pause_listener *pauses, fc_network_message *victim, int root)
+{
+    fc_notes_of(observer_of(pauses), &victim->request)->held_up_by = root;
+}
+
+fc_pause_listener *fc_observer_pauses(fc_observer *self)
+{
+    self->pauses = (fc_pause_listener){paused, held_up};
+    return self->run.trees ? &self->pauses : NULL;
+}
+
+/* A rehearsal's ranks have other numbers in the run. A switch that reduces is no rank. */
+static void add_victim(fc_observer *self, fc_request *send, fc_ticks taken, fc_ticks queued)
+{
+    const fc_request_notes *notes = fc_notes_of(self, send);
+    const fc_fabric *fabric = self->run.fabric;
+    int from = send->op.rank, to = send->op.peer;
+    if (MAX(from, to) >= self->run.program->ranks)
+        return;
+    fc_ticks lost = notes->congested + queued;
+    fc_trees_add_victim(self->run.trees, notes->held_up_by,
+                        (fc_victim){fabric->outer_ranks ? fabric->outer_ranks[from] : from,
+                                    fabric->outer_ranks ? fabric->outer_ranks[to] : to,
+                                    fabric->locations[from].node, fabric->locations[to].node,
+                                    notes->egress, MAX(taken - lost, 1), lost});
 }
 
 /* From here on the send's `ready` trail ends when its first byte arrives. */
-void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency)
+void fc_observe_delivery(fc_observer *self, fc_request *send, fc_ticks left, fc_ticks latency,
+                         fc_ticks queued)
 {
     fc_request_notes *notes = fc_notes_of(self, send);
-    notes->event = fc_trail_extend(notes->event, latency, FC_CAUSE_LATENCY);
-    notes->ready = fc_trail_extend(notes->ready, latency, FC_CAUSE_LATENCY);
+    if (notes->held_up_by >= 0)
+        add_victim(self, send, left + latency - notes->ready.end, queued);
+    notes->event = fc_trail_extend(fc_trail_extend(notes->event, queued, FC_CAUSE_CONGESTION),
+                                   latency - queued, FC_CAUSE_LATENCY);
+    notes->ready = fc_trail_extend(fc_trail_extend(notes->ready, queued, FC_CAUSE_CONGESTION),
+                                   latency - queued, FC_CAUSE_LATENCY);
     if (self->timeline)
         fc_timeline_deliver(self->timeline, notes->message, left, left + latency);
 }

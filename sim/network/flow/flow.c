@@ -1,7 +1,9 @@
-/* The flow network. Each subflow of a message is a flow of bytes over its route, and a solver
- * shares every link among its flows max-min fairly. A message has left when its last flow ends.
- * There are no queues, so its latency is that of the idle route. */
-#include "sim/network/link_models.h"
+/* The flow network. Each subflow of a message is a flow of bytes over its route, and a solver gives
+ * the flows their rates: max-min fair shares or, on a lossless fabric, what back-pressure leaves
+ * them. A message has left when its last flow ends. Only back-pressure has queues, which can add to
+ * the latency of the idle route. */
+#include "sim/network/lossless/back_pressure.h"
+#include "sim/network/subflows.h"
 
 typedef struct {
     fc_network network;
@@ -14,6 +16,7 @@ typedef struct {
 
 static void report(const flow_network *self, fc_network_message *message)
 {
+    message->latency += message->queued;
     self->setup.left(self->setup.listener, message);
     self->setup.delivered(self->setup.listener, message);
 }
@@ -43,13 +46,11 @@ static void advance(fc_network *network, fc_ticks now)
     }
 }
 
-/* Starts a flow on `self->route`, and returns how long it would take alone. The solver never sees a
- * flow that would take less than a tick. */
-static double start_flow(flow_network *self, fc_network_message *message, fc_flow flow,
-                         fc_ticks now)
+/* The solver never sees a flow that would take less than a tick. */
+static double start_flow(fc_network *network, fc_flow flow, fc_ticks now)
 {
-    flow.route = &self->route;
-    flow.owner = message;
+    flow_network *self = (flow_network *)network;
+    fc_network_message *message = flow.owner;
     if (self->setup.routed)
         self->setup.routed(self->setup.listener, message, flow.route, flow.bytes);
     double bottleneck_Bps = fc_fabric_bottleneck(self->setup.fabric, flow.route);
@@ -63,70 +64,13 @@ static double start_flow(flow_network *self, fc_network_message *message, fc_flo
     return alone_s;
 }
 
-/* What limits each stripe besides its links, or INFINITY. The bandwidth of a size range limits each
- * stripe, and the CPU's copying limits all of them together. */
-static double stripe_limit_Bps(const fc_network_message *message, const fc_link_range *costs,
-                               double wire_bytes, int stripes)
-{
-    uint64_t bytes = message->request.op.bytes;
-    double limit_Bps = costs->bandwidth_Bps < message->profile->link->bandwidth_Bps
-                           ? costs->bandwidth_Bps
-                           : INFINITY;
-    if (costs->overhead_s_per_byte > 0 && bytes)
-        return MIN(limit_Bps, wire_bytes / ((double)bytes * costs->overhead_s_per_byte * stripes));
-    return limit_Bps;
-}
-
-/* Beyond its first window, a message moves a window for each round trip. Only the distance between
- * two sites is long enough for that to matter. The limit is on the wire's bytes. */
-static double window_limit_Bps(const fc_fabric *fabric, const fc_network_message *message,
-                               double wire_bytes)
-{
-    const fc_op *op = &message->request.op;
-    double window = message->profile->window_bytes, rest = (double)op->bytes - window;
-    if (window == 0 || rest <= 0)
-        return INFINITY;
-    double latency_s = fc_fabric_site_latency_s(fabric, op->rank, op->peer);
-    return latency_s > 0 ? wire_bytes / (rest / window * 2 * latency_s) : INFINITY;
-}
-
 static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
-    const fc_network_setup *setup = &self->setup;
-    const fc_op *op = &message->request.op;
-    fc_link_range costs = fc_profile_costs(message->profile, op->bytes);
-    fc_subflow subflow = fc_send_subflow(setup->program, setup->fabric, op, message->profile);
-    int connections = fc_send_connections(setup->program, setup->fabric, op, message->profile);
-    double wire_bytes = fc_profile_wire_bytes(message->profile, op->bytes);
-    double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
-    limit_Bps =
-        MIN(limit_Bps, window_limit_Bps(setup->fabric, message, wire_bytes) / subflow.stripes);
-    if (op->correction) {
-        double factor = fc_send_wire_correction(setup->program, setup->fabric, op);
-        wire_bytes *= factor;
-        limit_Bps *= factor / fc_corrected(setup->program, op, 1);
-    }
-    fc_flow flow = {.bytes = wire_bytes / (subflow.stripes * connections),
-                    .limit_Bps = limit_Bps / connections};
-
-    double delay_s = 0, alone_s = 0;
-    for (; subflow.stripe < subflow.stripes; subflow.stripe++)
-        for (subflow.connection = 0; subflow.connection < connections; subflow.connection++) {
-            if (!fc_network_route(setup, &subflow, op->bytes, &self->route))
-                return 0;
-            /* Unless each has a limit of its own, a stripe's connections share its NIC. */
-            double flow_s = start_flow(self, message, flow, now);
-            alone_s = MAX(alone_s, limit_Bps < INFINITY ? flow_s : flow_s * connections);
-            delay_s = MAX(delay_s, self->route.delay_s);
-        }
-    message->latency =
-        op->rank == op->peer
-            ? 0
-            : fc_network_latency(setup, op, fc_link_latency_s(&costs, op->bytes), delay_s);
-    if (message->parts == 0)
+    fc_ticks alone = fc_start_flows(&self->setup, message, &self->route, start_flow, network, now);
+    if (message->parts == 0 && fc_is_ok(self->setup.diagnostics))
         report(self, message);
-    return fc_to_ticks(alone_s);
+    return alone;
 }
 
 static fc_ticks settle(fc_network *network, fc_ticks now)
@@ -148,27 +92,54 @@ static double capacity(const void *fabric, int link)
     return fc_fabric_capacity(fabric, link);
 }
 
-static fc_network *new_network(const fc_network_setup *setup)
+/* The caller adds the solver, for which this fills in `links`. */
+static flow_network *new_network(const fc_network_setup *setup, fc_solver_setup *links)
 {
     flow_network *self = g_new(flow_network, 1);
-    fc_solver_setup links = {.link_count = setup->fabric->link_count,
-                             .route_units = setup->fabric->units,
-                             .links = setup->fabric,
-                             .capacity_Bps = capacity,
-                             .listener = self,
-                             .ended = flow_ended,
-                             .tolerance = setup->program->tolerance};
-    *self = (flow_network){.network = {advance, send, settle, free_network},
-                           .setup = *setup,
-                           .solver = setup->new_solver(&links),
-                           .solver_due = FC_NEVER};
+    *self = (flow_network){
+        .network = {advance, send, settle, free_network}, .setup = *setup, .solver_due = FC_NEVER};
+    *links = (fc_solver_setup){.link_count = setup->fabric->link_count,
+                               .route_units = setup->fabric->units,
+                               .links = setup->fabric,
+                               .capacity_Bps = capacity,
+                               .listener = self,
+                               .ended = flow_ended,
+                               .tolerance = setup->program->tolerance};
+    return self;
+}
+
+static fc_network *new_fair_network(const fc_network_setup *setup)
+{
+    fc_solver_setup links;
+    flow_network *self = new_network(setup, &links);
+    self->solver = setup->new_solver(&links);
     return &self->network;
 }
+
+static fc_network *new_lossless_network(const fc_network_setup *setup)
+{
+    fc_solver_setup links;
+    flow_network *self = new_network(setup, &links);
+    self->solver = fc_back_pressure_solver_new(&links, &self->setup);
+    if (setup->fabric->units > 1)
+        self->route.legs = g_array_new(FALSE, FALSE, sizeof(fc_leg));
+    return &self->network;
+}
+
+static const fc_link_model lossless_model = {
+    .name = "flow",
+    .new_network = new_lossless_network,
+    .shares_links = true,
+    .has_buffers = true,
+    .allows_skipping = true,
+    .allows_condensing = true,
+};
 
 const fc_link_model fc_flow_model = {
     .name = "flow",
     .summary = "messages share links",
-    .new_network = new_network,
+    .new_network = new_fair_network,
+    .when_lossless = &lossless_model,
     .shares_links = true,
     .has_solver = true,
     .allows_folding = true,

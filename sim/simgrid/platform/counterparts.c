@@ -102,6 +102,10 @@ void fc_simgrid_warn(fc_diagnostics *diagnostics, const fc_allocation *allocatio
         if (g_array_index(slow_ranks, fc_slow_rank, i).delay_s > 0)
             fc_warn(diagnostics, FC_NOWHERE,
                     "SimGrid starts all the ranks together, so a fault's 'delay' is left out");
+    if (allocation->platform->flow_control == FC_LOSSLESS)
+        fc_warn(diagnostics, FC_NOWHERE,
+                "SimGrid's links share fairly, so congestion does not spread as 'flow_control: "
+                "lossless' says; record the program and replay it to see that");
     if (user.is_smpi)
         warn_of_mpi(diagnostics, allocation);
     if (user.is_smpi && user.has_smpi_collectives)

@@ -1,0 +1,67 @@
+/* Divides a message into flows, and finds what limits each besides its links. */
+#include "sim/network/subflows.h"
+
+/* What limits each stripe besides its links, or INFINITY. The bandwidth of a size range limits each
+ * stripe, and the CPU's copying limits all of them together. */
+static double stripe_limit_Bps(const fc_network_message *message, const fc_link_range *costs,
+                               double wire_bytes, int stripes)
+{
+    uint64_t bytes = message->request.op.bytes;
+    double limit_Bps = costs->bandwidth_Bps < message->profile->link->bandwidth_Bps
+                           ? costs->bandwidth_Bps
+                           : INFINITY;
+    if (costs->overhead_s_per_byte > 0 && bytes)
+        return MIN(limit_Bps, wire_bytes / ((double)bytes * costs->overhead_s_per_byte * stripes));
+    return limit_Bps;
+}
+
+/* Beyond its first window, a message moves a window for each round trip. Only the distance between
+ * two sites is long enough for that to matter. The limit is on the wire's bytes. */
+static double window_limit_Bps(const fc_fabric *fabric, const fc_network_message *message,
+                               double wire_bytes)
+{
+    const fc_op *op = &message->request.op;
+    double window = message->profile->window_bytes, rest = (double)op->bytes - window;
+    if (window == 0 || rest <= 0)
+        return INFINITY;
+    double latency_s = fc_fabric_site_latency_s(fabric, op->rank, op->peer);
+    return latency_s > 0 ? wire_bytes / (rest / window * 2 * latency_s) : INFINITY;
+}
+
+fc_ticks fc_start_flows(const fc_network_setup *setup, fc_network_message *message, fc_route *route,
+                        fc_flow_starter *start, fc_network *network, fc_ticks now)
+{
+    const fc_op *op = &message->request.op;
+    fc_link_range costs = fc_profile_costs(message->profile, op->bytes);
+    fc_subflow subflow = fc_send_subflow(setup->program, setup->fabric, op, message->profile);
+    int connections = fc_send_connections(setup->program, setup->fabric, op, message->profile);
+    double wire_bytes = fc_profile_wire_bytes(message->profile, op->bytes);
+    double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
+    limit_Bps =
+        MIN(limit_Bps, window_limit_Bps(setup->fabric, message, wire_bytes) / subflow.stripes);
+    if (op->correction) {
+        double factor = fc_send_wire_correction(setup->program, setup->fabric, op);
+        wire_bytes *= factor;
+        limit_Bps *= factor / fc_corrected(setup->program, op, 1);
+    }
+    fc_flow flow = {.route = route,
+                    .owner = message,
+                    .bytes = wire_bytes / (subflow.stripes * connections),
+                    .limit_Bps = limit_Bps / connections};
+
+    double delay_s = 0, alone_s = 0;
+    for (; subflow.stripe < subflow.stripes; subflow.stripe++)
+        for (subflow.connection = 0; subflow.connection < connections; subflow.connection++) {
+            if (!fc_network_route(setup, &subflow, op->bytes, route))
+                return 0;
+            /* Unless each has a limit of its own, a stripe's connections share its NIC. */
+            double flow_s = start(network, flow, now);
+            alone_s = MAX(alone_s, limit_Bps < INFINITY ? flow_s : flow_s * connections);
+            delay_s = MAX(delay_s, route->delay_s);
+        }
+    message->latency =
+        op->rank == op->peer
+            ? 0
+            : fc_network_latency(setup, op, fc_link_latency_s(&costs, op->bytes), delay_s);
+    return fc_to_ticks(alone_s);
+}

@@ -6,3 +6,4 @@ network:
   link: {bandwidth: 400Gb/s, latency: 1us}
   topology: {kind: fat-tree, leaf_size: 32, oversubscription: 2}
   routing: static
+  flow_control: fair

@@ -62,7 +62,7 @@ fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program
         &(fc_network_setup){
             program, fabric, diagnostics, executor->jitter, .new_solver = setup->new_solver,
             .pauses = executor->observer ? fc_observer_pauses(executor->observer) : NULL,
-            .steps_left = setup->steps_left});
+            .early_end = setup->early_end});
     if (program->needs_ordered_completions)
         executor->waits =
             fc_waits_new(program->shares_node_resources ? setup->new_resources : NULL);

@@ -59,7 +59,7 @@ typedef struct {
     fc_resources_new *new_resources; /* NULL if the kernel has none */
     int watches;                     /* the FC_WATCH flags */
     fc_trees *trees;                 /* see fc_observed_run */
-    double *steps_left;              /* see fc_network_setup */
+    fc_early_end *early_end;         /* see fc_network_setup */
 } fc_executor_setup;
 
 /* Starts every rank of the program. */

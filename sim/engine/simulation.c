@@ -69,7 +69,10 @@ static void offer_shortcuts(const fc_simulation *self, fc_program *program)
                          !(self->setup.watches & FC_WATCH_TIMELINE);
     program->tolerance = self->setup.tolerance;
     program->may_skip = may_leave_out && model->allows_skipping;
-    if (may_leave_out && model->allows_folding && program->fold)
+    /* Folding maps neither the parts of a divided route nor virtual lanes. */
+    bool has_plain_routes =
+        !model->has_buffers || (fabric->units == 1 && !fabric->platform->has_virtual_lanes);
+    if (may_leave_out && model->allows_folding && has_plain_routes && program->fold)
         program->fold(program, fabric);
     if (model->allows_condensing && program->bind)
         program->bind(program, &self->simulator);
@@ -98,7 +101,7 @@ static fc_simulation *run_on(fc_diagnostics *diagnostics, fc_simulation_setup se
         kernel->new_resources,
         setup.watches,
         setup.trees,
-        setup.steps_left};
+        setup.early_end};
     self->executor = fc_executor_new(&parts, program, fabric, diagnostics);
     kernel->run(step, &(stepper){.progress = kernel->progress, .executor = self->executor});
     if (fc_is_ok(diagnostics)) {

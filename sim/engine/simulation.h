@@ -11,7 +11,7 @@ typedef struct {
     bool uses_simgrid_solver; /* which needs SimGrid's kernel */
     double tolerance;         /* for skipping and the solver */
     int watches;              /* the FC_WATCH flags */
-    double *steps_left;       /* see fc_network_setup */
+    fc_early_end *early_end;  /* see fc_network_setup */
     fc_trees *trees;          /* fc_simulate makes these, and rehearsals add to them */
 } fc_simulation_setup;
 

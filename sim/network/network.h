@@ -39,6 +39,13 @@ typedef struct fc_pause_listener {
     void (*held_up)(struct fc_pause_listener *self, fc_network_message *victim, int root);
 } fc_pause_listener;
 
+/* Two reasons for which the back-pressure solver ends a run with an error that its caller expects.
+ */
+typedef struct {
+    double steps_left;    /* it counts its steps off these, and stops below 0 */
+    bool needs_unfolding; /* a queue has formed in a folded run, which has merged its inputs */
+} fc_early_end;
+
 typedef struct {
     const fc_program *program;
     fc_fabric *fabric;
@@ -59,9 +66,7 @@ typedef struct {
      * network may work ahead up to then. */
     fc_ticks (*next_host_event)(void *listener);
     fc_pause_listener *pauses; /* NULL unless they are watched */
-    /* NULL for no limit. The back-pressure solver counts its steps off this, and ends the run when
-     * none is left. */
-    double *steps_left;
+    fc_early_end *early_end;   /* may be NULL, unless the run is folded */
 } fc_network_setup;
 
 /* The first member of each network's own state. */
@@ -86,6 +91,8 @@ typedef struct fc_link_model {
     fc_network *(*new_network)(const fc_network_setup *setup);
     /* Optional: the model that takes its place on a platform whose flow control is lossless. */
     const struct fc_link_model *when_lossless;
+    /* Optional: the same with folding, which holds only until the run `needs_unfolding`. */
+    const struct fc_link_model *while_unqueued;
 
     bool shares_links;     /* messages slow one another inside the fabric, not only at their NICs */
     bool has_buffers;      /* its switches queue packets, and pause the links before them */

@@ -44,7 +44,7 @@ typedef struct {
     const fc_platform *platform;
     const fc_value *scenario;
     fc_run_options options;
-    double *steps_left; /* see fc_network_setup */
+    fc_early_end *early_end;
 } point_run;
 
 static bool asks_for_simgrid(const fc_run_options *options)
@@ -68,7 +68,7 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
                                  asks_for_simgrid(options) && !attempt->is_for_fit,
                                  options->tolerance * (program->audit ? SKIPPING_SHARE : 1),
                                  options->watches,
-                                 .steps_left = self->steps_left};
+                                 .early_end = self->early_end};
     g_autoptr(fc_simulation) done =
         fc_simulate(diagnostics, setup, self->platform, placement, options->seed, program);
     if (!fc_is_ok(diagnostics))
@@ -107,10 +107,21 @@ static bool keeps_wider_bound(const point_run *self, double uncertainty, json_t 
     return true;
 }
 
+static json_t *meet_tolerance(const point_run *self, bool is_for_fit)
+{
+    double allowed = AUDITED_SHARE * self->options.tolerance;
+    for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
+        double uncertainty = 0;
+        g_autoptr(json_t) result = run_attempt(self, &attempt, &uncertainty);
+        if (!result || uncertainty <= allowed || keeps_wider_bound(self, uncertainty, result))
+            return g_steal_pointer(&result);
+    }
+}
+
 /* The run gets a copy of the platform, in which it notes what it uses. */
 static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                             const fc_platform *platform, const fc_value *scenario, bool is_for_fit,
-                            double *steps_left)
+                            fc_early_end *early_end)
 {
     g_autoptr(GPtrArray) nccl_costs = g_ptr_array_new();
     fc_usage usage = {.nccl_costs = nccl_costs};
@@ -120,46 +131,50 @@ static json_t *run_attempts(fc_diagnostics *diagnostics, const fc_kernel *kernel
     own.primitives.is_curve_used = is_curve_used;
 
     point_run self = {
-        diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario),
-        steps_left};
-    self.options.link_model = fc_link_model_on(self.options.link_model, platform);
-    if (self.options.link_model->has_buffers)
+        diagnostics, kernel, &own, scenario, fc_run_options_read(diagnostics, scenario), early_end};
+    const fc_link_model *model = fc_link_model_on(self.options.link_model, platform);
+    self.options.link_model = model;
+    if (model->has_buffers)
         fc_read_unused(diagnostics, scenario, "solver", "on a lossless fabric");
-    if (self.options.link_model->has_buffers && platform->states_flow_control &&
-        platform->flow_control == FC_FAIR)
+    if (model->has_buffers && platform->states_flow_control && platform->flow_control == FC_FAIR)
         fc_warn(diagnostics, FC_NOWHERE,
                 "the link model %s has no congestion control, so 'flow_control: fair' has no "
                 "effect; use flow",
-                self.options.link_model->name);
+                model->name);
     if (asks_for_simgrid(&self.options) && !is_for_fit && !kernel->new_simgrid_solver) {
         fc_fail(diagnostics, FC_NOWHERE, "the solver simgrid runs only in SimGrid's kernel");
         return NULL;
     }
-    double allowed = AUDITED_SHARE * self.options.tolerance;
-    for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
-        double uncertainty = 0;
-        g_autoptr(json_t) result = run_attempt(&self, &attempt, &uncertainty);
-        if (!result || uncertainty <= allowed || keeps_wider_bound(&self, uncertainty, result))
-            return g_steal_pointer(&result);
+    if (model->while_unqueued) {
+        self.options.link_model = model->while_unqueued;
+        json_t *result = meet_tolerance(&self, is_for_fit);
+        if (!early_end->needs_unfolding)
+            return result;
+        g_clear_error(&diagnostics->error);
+        self.options.link_model = model;
     }
+    return meet_tolerance(&self, is_for_fit);
 }
 
 json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                      const fc_platform *platform, const fc_value *scenario)
 {
-    return run_attempts(diagnostics, kernel, platform, scenario, false, NULL);
+    return run_attempts(diagnostics, kernel, platform, scenario, false,
+                        &(fc_early_end){INFINITY, false});
 }
 
 json_t *fc_run_within(fc_diagnostics *diagnostics, const fc_kernel *kernel,
-                      const fc_platform *platform, const fc_value *scenario, double *steps_left)
+                      const fc_platform *platform, const fc_value *scenario,
+                      fc_early_end *early_end)
 {
-    return run_attempts(diagnostics, kernel, platform, scenario, false, steps_left);
+    return run_attempts(diagnostics, kernel, platform, scenario, false, early_end);
 }
 
 json_t *fc_run_for_fit(fc_diagnostics *diagnostics, const fc_platform *platform,
                        const fc_value *scenario)
 {
-    return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true, NULL);
+    return run_attempts(diagnostics, &fc_plain_kernel, platform, scenario, true,
+                        &(fc_early_end){INFINITY, false});
 }
 
 void fc_run_warn_of_fit_solver(fc_diagnostics *diagnostics, const fc_value *scenario)

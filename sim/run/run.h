@@ -14,9 +14,10 @@ fc_program *fc_run_build(fc_diagnostics *diagnostics, const fc_platform *platfor
 json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,
                      const fc_platform *platform, const fc_value *scenario);
 
-/* The same, but the back-pressure solver counts its steps off `steps_left`, and fails below 0. */
+/* The same, with a limit on the steps of the back-pressure solver. */
 json_t *fc_run_within(fc_diagnostics *diagnostics, const fc_kernel *kernel,
-                      const fc_platform *platform, const fc_value *scenario, double *steps_left);
+                      const fc_platform *platform, const fc_value *scenario,
+                      fc_early_end *early_end);
 
 /* The same for the search of a fit, on the calling thread and without SimGrid, so always with the
  * incremental solver. A loop or a repeated call has a fixed, small number of calls, so that the

@@ -35,16 +35,16 @@ void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
         return;
     fc_platform lossless = *platform;
     lossless.flow_control = FC_LOSSLESS;
-    double messages = fc_json_get_number(result, "messages") -
-                      fc_json_get_number(result, "skipped_messages"),
-           steps_left = FREE_STEPS + STEPS_A_MESSAGE * messages;
+    double messages =
+        fc_json_get_number(result, "messages") - fc_json_get_number(result, "skipped_messages");
+    fc_early_end end = {.steps_left = FREE_STEPS + STEPS_A_MESSAGE * messages};
     g_auto(fc_diagnostics) own = {0};
-    g_autoptr(json_t) answer = fc_run_within(&own, kernel, &lossless, scenario, &steps_left);
+    g_autoptr(json_t) answer = fc_run_within(&own, kernel, &lossless, scenario, &end);
     if (answer)
         take_answer(result, answer);
     else
         json_object_set_new(result, "lossless_failure",
-                            fc_json_text(steps_left < 0
+                            fc_json_text(end.steps_left < 0
                                              ? "it takes long to simulate, and "
                                                "network.flow_control: lossless asks for it"
                                              : own.error->message));

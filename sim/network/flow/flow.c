@@ -126,7 +126,18 @@ static fc_network *new_lossless_network(const fc_network_setup *setup)
     return &self->network;
 }
 
+static const fc_link_model folding_lossless_model = {
+    .name = "flow",
+    .new_network = new_lossless_network,
+    .shares_links = true,
+    .has_buffers = true,
+    .allows_folding = true,
+    .allows_skipping = true,
+    .allows_condensing = true,
+};
+
 static const fc_link_model lossless_model = {
+    .while_unqueued = &folding_lossless_model,
     .name = "flow",
     .new_network = new_lossless_network,
     .shares_links = true,

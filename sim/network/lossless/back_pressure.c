@@ -37,8 +37,8 @@ typedef struct {
 
 static void spend(const back_pressure *self, double steps)
 {
-    double *left = self->network->steps_left;
-    if (left && (*left -= steps) < 0)
+    fc_early_end *end = self->network->early_end;
+    if (end && (end->steps_left -= steps) < 0)
         fc_fail(self->network->diagnostics, FC_NOWHERE, "the solver has used up its steps");
 }
 
@@ -192,6 +192,15 @@ static void take_rates(back_pressure *self, fc_ticks now)
     }
 }
 
+static bool has_folded_queue(const back_pressure *self)
+{
+    const fc_balance *balance = &self->region.balance;
+    for (guint i = 0; self->network->fabric->stand_ins && i < balance->queues->len; i++)
+        if (fc_balance_queue(balance, (int)i)->wait_s > 0)
+            return true;
+    return false;
+}
+
 static void solve(back_pressure *self, fc_ticks now)
 {
     fc_region *region = &self->region;
@@ -202,6 +211,11 @@ static void solve(back_pressure *self, fc_ticks now)
     region->balance.steps = 0;
     bool has_converged =
         fc_region_solve(region, CLAMP(self->setup.tolerance, FINEST_PRECISION, COARSEST_PRECISION));
+    if (has_folded_queue(self)) {
+        self->network->early_end->needs_unfolding = true;
+        fc_fail(self->network->diagnostics, FC_NOWHERE, "a queue has formed in a folded run");
+        return;
+    }
     g_autoptr(GArray) cycle = fc_blame_cycle(region, has_converged);
     if (cycle)
         fc_fail_with_credit_cycle(self->network, cycle);

@@ -65,7 +65,8 @@ static int next_arcs(const fc_topology *topology, const fc_graph *graph, int at,
         if (arc < graph->first[next + 1] && graph->arcs[arc].to < high)
             arcs[count++] = arcs[i];
     }
-    return count;
+    /* A detour may reach a spine with no cable to the goal's group. It goes on through any leaf. */
+    return count ? count : neighbours;
 }
 
 static void add_group(fc_topology *topology, const dragonfly *self, int group, double rate_Bps)

@@ -45,15 +45,6 @@ section_smpi() {
         --collective allreduce --algorithm recursive-doubling --size 1MiB
 }
 
-# Arguments: a name, and a command. Its time is also given as a multiple of `base_seconds`.
-against_base() {
-    local name=$1
-    shift
-    measure "$@"
-    : "${base_seconds:=$seconds}"
-    printf '%-58s %8.2f %8.0f %7.2fx\n' "$name" "$seconds" "$megabytes" "$(ratio "$seconds" "$base_seconds")"
-}
-
 section_mpirun() {
     if ! command -v smpicc >/dev/null; then
         printf '\nsmpicc is not installed, so no program is run under fabricast mpirun.\n'

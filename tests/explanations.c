@@ -112,8 +112,7 @@ FC_TEST(a_taper_is_named)
         fc_test_json(TREE_OF_16 "--collective alltoall --algorithm linear --size 1MB "
                                 "--set network.topology.oversubscription=4");
     assert_exact(spent_us(found, "congestion"), (4 * 12 - 15) * 20);
-    assert_contains(summary_of(found),
-                    "tapered to 25% of full bisection; no measurement has checked");
+    assert_contains(summary_of(found), "tapered to 25% of full bisection");
     g_assert_cmpstr(json_string_value(fc_test_at(found, "results.0.busiest_links.0.tier")), ==,
                     "leaf to spine");
 }

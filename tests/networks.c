@@ -1,9 +1,7 @@
 /* The interface of a network, by running programs over one that only this file knows. Also the
  * table of link models, and where SimGrid's solver is used. */
-#include "base/yaml.h"
-#include "sim/engine/simulation.h"
+#include "sim/network/link_models.h"
 #include "sim/simgrid/bridge.h"
-#include "sim/study/study.h"
 #include "tests/logs.h"
 
 /* A network on which every message takes LEAVING_US to leave, and then HOP_US for each link of its
@@ -33,7 +31,7 @@ static void delay_advance(fc_network *network, fc_ticks now)
         self->setup.delivered(self->setup.listener, fc_heap_pop(&self->travelling).item);
 }
 
-static fc_ticks delay_send(fc_network *network, fc_network_message *message, fc_ticks now)
+static fc_time_alone delay_send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     delay_network *self = (delay_network *)network;
     const fc_op *op = &message->request.op;
@@ -43,7 +41,7 @@ static fc_ticks delay_send(fc_network *network, fc_network_message *message, fc_
     g_assert_true(fc_network_route(&self->setup, &subflow, op->bytes, &route));
     message->latency = (fc_ticks)route.count * HOP_US * TICKS_PER_US;
     fc_heap_push(&self->leaving, now + LEAVING_US * TICKS_PER_US, message);
-    return LEAVING_US * TICKS_PER_US;
+    return (fc_time_alone){LEAVING_US * TICKS_PER_US, LEAVING_US * TICKS_PER_US};
 }
 
 static fc_ticks delay_settle(fc_network *network, fc_ticks now G_GNUC_UNUSED)
@@ -70,30 +68,6 @@ static fc_network *delay_new(const fc_network_setup *setup)
 static const fc_link_model delay_model = {
     .name = "delay", .new_network = delay_new, .needs_real_paths = true};
 
-/* Simulates a scenario of one point, in YAML, with its causes watched. */
-static json_t *simulate_on(const fc_link_model *model, const char *scenario)
-{
-    g_auto(fc_diagnostics) diagnostics = {0};
-    g_autofree char *text = g_strconcat("{", scenario, "}", NULL);
-    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
-    g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(&diagnostics, study, tree, NULL, NULL);
-    g_assert_no_error(diagnostics.error);
-    const fc_point *point = fc_study_point(study, 0);
-    g_autoptr(fc_platform) platform = fc_platform_read(&diagnostics, point->platform);
-    g_autoptr(fc_placement) placement = NULL;
-    g_autoptr(fc_program) program =
-        fc_run_build(&diagnostics, platform, point->scenario, &placement);
-    fc_simulation_setup setup = {&fc_plain_kernel, model, .tolerance = 0.005,
-                                 .watches = FC_WATCH_CAUSES};
-    g_autoptr(fc_simulation) done =
-        fc_simulate(&diagnostics, setup, platform, placement, 1, program);
-    g_assert_no_error(diagnostics.error);
-    json_t *result = fc_simulation_result(done, true);
-    fc_observer_report(done->executor->observer, fc_test_number(result, "network_bytes"), result);
-    return result;
-}
-
 /* On one switch a path has two links. */
 enum { PATH_US = 2 * HOP_US };
 
@@ -101,7 +75,7 @@ FC_TEST(a_send_ends_when_its_message_has_left_and_the_receive_when_it_is_deliver
 {
     fc_test_write("one.goal", "num_ranks 2\nrank 0 {\na: send 1000b to 1\n}\n"
                               "rank 1 {\na: recv 1000b from 0\n}\n");
-    g_autoptr(json_t) result = simulate_on(
+    g_autoptr(json_t) result = fc_test_simulate_on(
         &delay_model, PLAIN("overhead: 2us") ", workload: {kind: replay, trace: one.goal}");
     assert_exact(fc_test_number(result, "rank_time_s.0") * 1e6, 2 + LEAVING_US);
     assert_exact(fc_test_number(result, "rank_time_s.1") * 1e6, 2 + LEAVING_US + PATH_US + 2);
@@ -113,10 +87,10 @@ FC_TEST(a_send_ends_when_its_message_has_left_and_the_receive_when_it_is_deliver
 /* The request and its answer take the link's latency of 10 us each. */
 FC_TEST(any_network_has_rendezvous_above_it)
 {
-    g_autoptr(json_t) result =
-        simulate_on(&delay_model,
-                    PLAIN("protocol: write") ", ranks: 8, workload: {kind: collective, "
-                                             "collective: bcast, algorithm: binomial, size: 1MB}");
+    g_autoptr(json_t) result = fc_test_simulate_on(
+        &delay_model,
+        PLAIN("protocol: write") ", ranks: 8, workload: {kind: collective, "
+                                 "collective: bcast, algorithm: binomial, size: 1MB}");
     assert_exact(fc_test_number(result, "time_s") * 1e6, 3 * (20 + LEAVING_US + PATH_US));
 }
 
@@ -128,8 +102,8 @@ FC_TEST(a_network_gets_only_the_shortcuts_that_it_allows)
 {
     fc_link_model skipping = delay_model;
     skipping.allows_skipping = true;
-    g_autoptr(json_t) whole = simulate_on(&delay_model, LONG_RING);
-    g_autoptr(json_t) shortened = simulate_on(&skipping, LONG_RING);
+    g_autoptr(json_t) whole = fc_test_simulate_on(&delay_model, LONG_RING);
+    g_autoptr(json_t) shortened = fc_test_simulate_on(&skipping, LONG_RING);
     g_assert_cmpfloat(fc_test_number(whole, "skipped_messages"), ==, 0);
     g_assert_cmpfloat(fc_test_number(shortened, "skipped_messages"), >, 0);
     assert_exact(fc_test_number(whole, "time_s") * 1e6, 511 * (LEAVING_US + PATH_US));

@@ -37,7 +37,7 @@ FC_TEST(the_cheapest_that_meets_the_target_is_chosen)
     g_assert_true(json_is_false(fc_test_at(found, "plan.within_noise")));
     assert_contains(text_at(found, "plan.summary.2"),
                     "quarter takes 480.0 us longer, chiefly through congestion");
-    assert_contains(text_at(found, "plan.summary.3"), "no measurement has checked");
+    assert_contains(text_at(found, "plan.summary.3"), "rests on congestion");
     g_autoptr(json_t) by_rate = fc_test_json("plan study.yaml --target-time 400us");
     g_assert_cmpstr(text_at(by_rate, "plan.chosen"), ==, "full");
 }

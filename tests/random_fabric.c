@@ -23,7 +23,7 @@ static void append_graph(GString *out, GRand *random, int nodes, int nics)
 
 char *fc_random_fabric(GRand *random, int kind, int routing)
 {
-    static const char *const routings[] = {"static", "ecmp", "adaptive"};
+    static const char *const routings[] = {"static", "ecmp", "adaptive", "spray"};
     int nodes = PICK(12, 24), nics = PICK(1, 2), a = PICK(2, 4), b = PICK(1, 2), c = PICK(1, 5);
     GString *out = g_string_new(NULL);
     g_string_printf(out,
@@ -96,4 +96,18 @@ double fc_random_traffic(GRand *random, int ranks, int messages)
     }
     fc_test_write("random.goal", goal->str);
     return total;
+}
+
+void fc_write_messages(const char *path, const int *to, int ranks, int bytes)
+{
+    g_autoptr(GString) goal = g_string_new(NULL);
+    g_string_printf(goal, "num_ranks %d\n", ranks);
+    for (int rank = 0; rank < ranks; rank++) {
+        g_string_append_printf(goal, "rank %d {\ns: send %db to %d\n", rank, bytes, to[rank]);
+        for (int from = 0; from < ranks; from++)
+            if (to[from] == rank)
+                g_string_append_printf(goal, "r%d: recv %db from %d\n", from, bytes, from);
+        g_string_append(goal, "}\n");
+    }
+    fc_test_write(path, goal->str);
 }

@@ -14,3 +14,6 @@ double fc_random_traffic(GRand *random, int ranks, int messages);
 
 /* A fat tree of two or three levels on switches of an even radix from 8 up, at any taper. */
 char *fc_random_tree(GRand *random, int radix, const char *routing);
+
+/* Writes a GOAL schedule in which each rank i sends `bytes` to rank `to[i]`. */
+void fc_write_messages(const char *path, const int *to, int ranks, int bytes);

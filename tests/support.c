@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/yaml.h"
+#include "sim/engine/simulation.h"
 #include "sim/simgrid/bridge.h"
 #include "sim/study/study.h"
 
@@ -183,6 +184,29 @@ json_t *fc_test_simulate(const char *format, ...)
         g_test_message("%s: %s", scenario, diagnostics.error->message);
         g_test_fail();
     }
+    return result;
+}
+
+json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario)
+{
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autofree char *text = g_strconcat("{", scenario, "}", NULL);
+    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
+    g_autoptr(fc_study) study = fc_study_new();
+    fc_study_add(&diagnostics, study, tree, NULL, NULL);
+    g_assert_no_error(diagnostics.error);
+    const fc_point *point = fc_study_point(study, 0);
+    g_autoptr(fc_platform) platform = fc_platform_read(&diagnostics, point->platform);
+    g_autoptr(fc_placement) placement = NULL;
+    g_autoptr(fc_program) program =
+        fc_run_build(&diagnostics, platform, point->scenario, &placement);
+    fc_simulation_setup setup = {&fc_plain_kernel, model, .tolerance = 0.005,
+                                 .watches = FC_WATCH_CAUSES};
+    g_autoptr(fc_simulation) done =
+        fc_simulate(&diagnostics, setup, platform, placement, 1, program);
+    g_assert_no_error(diagnostics.error);
+    json_t *result = fc_simulation_result(done, true);
+    fc_observer_report(done->executor->observer, fc_test_number(result, "network_bytes"), result);
     return result;
 }
 

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "sim/network/network.h"
 #include "sim/run/run.h"
 
 typedef struct fc_test {
@@ -79,6 +80,9 @@ json_t *fc_test_simulate_with(fc_diagnostics *diagnostics, const fc_kernel *kern
 /* The same for one that must succeed: its result, or only its time in microseconds. */
 json_t *fc_test_simulate(const char *format, ...) G_GNUC_PRINTF(1, 2);
 double fc_test_time_us(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same on a link model of the test's own, with the causes of the time watched. */
+json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario);
 
 /* When a rank finishes a GOAL schedule, in microseconds; ';' ends a line of it. `settings` is the
  * rest of the scenario. */

@@ -47,18 +47,18 @@ static void add_loads(fc_report *report, const json_t *result)
 
 static void add_trees(fc_report *report, const json_t *result)
 {
-    const fc_column roots[] = {{"root",
-                                json_object_get(result, "lossless_time_s")
-                                    ? "root of congestion, if lossless"
-                                    : "root of congestion",
-                                FC_SHOW_TEXT},
-                               {"paused_links", "links paused", FC_SHOW_COUNT},
-                               {"victim_messages", "victims", FC_SHOW_COUNT}};
-    static const fc_column victims[] = {{"from_node", "victim from", FC_SHOW_TEXT},
-                                        {"from_rank", "rank", FC_SHOW_COUNT},
-                                        {"to_node", "to", FC_SHOW_TEXT},
-                                        {"to_rank", "rank", FC_SHOW_COUNT},
-                                        {"slowdown", "slowdown", FC_SHOW_FACTOR}};
+    bool is_second = json_object_get(result, "lossless_time_s");
+    const fc_column roots[] = {
+        {"root", is_second ? "root of congestion, if lossless" : "root of congestion",
+         FC_SHOW_TEXT},
+        {"paused_links", "links paused", FC_SHOW_COUNT},
+        {"victim_messages", "victims", FC_SHOW_COUNT}};
+    const fc_column victims[] = {
+        {"from_node", "victim from", FC_SHOW_TEXT},
+        {"from_rank", "rank", FC_SHOW_COUNT},
+        {"to_node", "to", FC_SHOW_TEXT},
+        {"to_rank", "rank", FC_SHOW_COUNT},
+        {"slowdown", is_second ? "slowdown, if lossless" : "slowdown", FC_SHOW_FACTOR}};
     json_t *trees = json_object_get(result, "congestion_trees");
     fc_report_add_table(report, NULL, trees, roots, G_N_ELEMENTS(roots));
     fc_report_add_table(report, NULL, json_object_get(json_array_get(trees, 0), "victims"), victims,

@@ -113,8 +113,9 @@ static const fc_key link_rows[] = {
      .meaning = "The transport that is used unless `network.transport` names another"},
     {"duplex_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_link, duplex_Bps),
      .default_text = "no limit",
-     .meaning = "The most that a NIC moves in both directions together. Only the link model `flow` "
-                "uses it"},
+     .meaning =
+         "The most that a NIC moves in both directions together. Only the link models `flow` "
+         "and `packet` use it"},
     {"links_per_port", FC_KEY_INT, "1", FC_FIELD(fc_link, links_per_port), .least = 1,
      .most = MOST_LINKS_PER_PORT,
      .meaning = "How many such links share one port of a switch through a splitter cable"},

@@ -6,6 +6,8 @@
 typedef struct fc_port_use {
     fc_ticks admits_at; /* when the gap after its last message is over */
     fc_ticks busy_since;
+    /* If no other port sent anything: when its link would be free, and its messages have left. */
+    fc_ticks alone_free_at, alone_left_at;
     int transfers; /* that are leaving through it */
 } port_use;
 
@@ -157,6 +159,16 @@ void fc_nics_admit(fc_messaging *self, fc_transfer *send)
     fc_event_list_append(&self->admitted, &request->event);
 }
 
+/* How much longer a message would keep its port busy if no other port sent anything. Messages take
+ * turns on the link, but those with a rate limit of their own overlap. */
+static fc_ticks add_alone(port_use *port, fc_time_alone alone, fc_ticks now)
+{
+    fc_ticks before = MAX(port->alone_left_at, now);
+    port->alone_free_at = MAX(port->alone_free_at, now) + alone.on_link;
+    port->alone_left_at = MAX(before, MAX(port->alone_free_at, now + alone.to_leave));
+    return port->alone_left_at - before;
+}
+
 static void start(fc_messaging *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;
@@ -170,10 +182,10 @@ static void start(fc_messaging *self, fc_transfer *send)
     if (port->transfers++ == 0)
         port->busy_since = executor->now;
     executor->in_flight++;
-    fc_ticks alone = self->network->send(self->network, &send->message, executor->now);
+    fc_time_alone alone = self->network->send(self->network, &send->message, executor->now);
     if (send->port < network_ports(executor))
-        executor->nic_time.alone += alone;
-    FC_OBSERVE(executor, fc_observe_alone, fc_transfer_request(send), alone,
+        executor->nic_time.alone += add_alone(port, alone, executor->now);
+    FC_OBSERVE(executor, fc_observe_alone, fc_transfer_request(send), alone.to_leave,
                fc_to_ticks(fc_corrected(executor->program, op, (double)op->bytes) *
                            fc_profile_costs(profile, op->bytes).overhead_s_per_byte));
 }

@@ -69,14 +69,19 @@ typedef struct {
     fc_early_end *early_end;   /* may be NULL, unless the run is folded */
 } fc_network_setup;
 
+/* A message, if it were alone on the network. Congestion is measured against this. */
+typedef struct {
+    fc_ticks to_leave;
+    fc_ticks on_link; /* its bytes' time on its narrowest link; less, if its own rate is limited */
+} fc_time_alone;
+
 /* The first member of each network's own state. */
 typedef struct fc_network fc_network;
 struct fc_network {
     /* Does all that is due up to `now`. */
     void (*advance)(fc_network *network, fc_ticks now);
-    /* Starts a message. Returns how long it would take to leave if it were alone on the network,
-     * against which congestion is measured. */
-    fc_ticks (*send)(fc_network *network, fc_network_message *message, fc_ticks now);
+    /* Starts a message. */
+    fc_time_alone (*send)(fc_network *network, fc_network_message *message, fc_ticks now);
     /* No more messages start at `now`. Returns when it next has something to do, or FC_NEVER. */
     fc_ticks (*settle)(fc_network *network, fc_ticks now);
     void (*free)(fc_network *network);

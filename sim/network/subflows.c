@@ -28,8 +28,9 @@ static double window_limit_Bps(const fc_fabric *fabric, const fc_network_message
     return latency_s > 0 ? wire_bytes / (rest / window * 2 * latency_s) : INFINITY;
 }
 
-fc_ticks fc_start_flows(const fc_network_setup *setup, fc_network_message *message, fc_route *route,
-                        fc_flow_starter *start, fc_network *network, fc_ticks now)
+fc_time_alone fc_start_flows(const fc_network_setup *setup, fc_network_message *message,
+                             fc_route *route, fc_flow_starter *start, fc_network *network,
+                             fc_ticks now)
 {
     const fc_op *op = &message->request.op;
     fc_link_range costs = fc_profile_costs(message->profile, op->bytes);
@@ -49,19 +50,23 @@ fc_ticks fc_start_flows(const fc_network_setup *setup, fc_network_message *messa
                     .bytes = wire_bytes / (subflow.stripes * connections),
                     .limit_Bps = limit_Bps / connections};
 
-    double delay_s = 0, alone_s = 0;
+    double delay_s = 0, alone_s = 0, on_link_s = 0;
     for (; subflow.stripe < subflow.stripes; subflow.stripe++)
         for (subflow.connection = 0; subflow.connection < connections; subflow.connection++) {
             if (!fc_network_route(setup, &subflow, op->bytes, route))
-                return 0;
+                return (fc_time_alone){0};
+            double least_s = limit_Bps < INFINITY
+                                 ? flow.bytes / fc_fabric_bottleneck(setup->fabric, route)
+                                 : INFINITY;
             /* Unless each has a limit of its own, a stripe's connections share its NIC. */
             double flow_s = start(network, flow, now);
             alone_s = MAX(alone_s, limit_Bps < INFINITY ? flow_s : flow_s * connections);
+            on_link_s = MAX(on_link_s, MIN(least_s * connections, alone_s));
             delay_s = MAX(delay_s, route->delay_s);
         }
     message->latency =
         op->rank == op->peer
             ? 0
             : fc_network_latency(setup, op, fc_link_latency_s(&costs, op->bytes), delay_s);
-    return fc_to_ticks(alone_s);
+    return (fc_time_alone){fc_to_ticks(alone_s), fc_to_ticks(on_link_s)};
 }

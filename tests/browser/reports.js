@@ -65,9 +65,23 @@ module.exports = {
       ['run', '--platform', 'edr-64', '--collective', 'allreduce', '--algorithm', 'all', '--size', '8', '--ranks', '16', '--root', '1'],
       ['explain', ...nccl, '--latency-budget', '1%'],
       ['explain', 'degraded-cable', '--ranks', '32'],
+      ['explain', 'head-of-line'],
       ['plan', ...TOO_LARGE, '--set', 'prices=example-ndr', '--vary', 'tensor_parallel=4,8', '--target-throughput', '1'],
       ['validate', 'abci-allreduce', '--set', 'iterations=3', '--method', 'completion'],
     ]) await assertPageHasTerminal(browser, show, ...words);
+  },
+
+  async 'a congestion tree is drawn from its senders to its root, with the victim\'s way marked'(browser, show) {
+    await show('explain', 'head-of-line');
+    await assertText(browser, 'The worst congestion tree, if the fabric is lossless');
+    const across = Object.fromEntries(await browser.inPage(() =>
+      [...document.querySelectorAll('svg.tree text')].map((label) => [label.textContent, Number(label.getAttribute('x'))])));
+    const way = ['node5 NIC 0', 'leaf1', 'spine0', 'leaf0', 'node0 NIC 0'].map((name) => across[name]);
+    assert.ok(way.every((x, i) => i === 0 || x > way[i - 1]), JSON.stringify(across));
+    const inks = Object.fromEntries(await browser.inPage(() => [...document.querySelectorAll('svg.tree path > title')]
+        .map((title) => [title.textContent.split(':')[0], title.parentElement.getAttribute('stroke')])));
+    assert.notStrictEqual(inks['node5 NIC 0 -> leaf1'], inks['node4 NIC 0 -> leaf1']);
+    assert.strictEqual(inks['node1 NIC 0 -> leaf0'], inks['node4 NIC 0 -> leaf1']);
   },
 
   async 'a lesson has its warnings too'(browser, show) {

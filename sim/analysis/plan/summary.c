@@ -123,6 +123,12 @@ static void add_second_answer(const fc_candidate *one, json_t *out)
             json_sprintf("On a lossless fabric without congestion control, %s takes %s, not "
                          "%s; set network.flow_control to plan for that.",
                          one->name, fc_format_time(lossless_s).text, fc_format_time(time_s).text));
+    const char *failure = one ? fc_json_get_text(one->result, "lossless_failure") : NULL;
+    if (failure)
+        json_array_append_new(
+            out,
+            json_sprintf("On a lossless fabric without congestion control, %s has no answer: %s.",
+                         one->name, failure));
 }
 
 static void add_doubts(const fc_decision *self, json_t *out)

@@ -64,10 +64,11 @@ static double start_flow(fc_network *network, fc_flow flow, fc_ticks now)
     return alone_s;
 }
 
-static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks now)
+static fc_time_alone send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
-    fc_ticks alone = fc_start_flows(&self->setup, message, &self->route, start_flow, network, now);
+    fc_time_alone alone =
+        fc_start_flows(&self->setup, message, &self->route, start_flow, network, now);
     if (message->parts == 0 && fc_is_ok(self->setup.diagnostics))
         report(self, message);
     return alone;

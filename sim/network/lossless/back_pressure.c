@@ -176,6 +176,27 @@ static void fail_to_converge(const back_pressure *self)
                 self->region.flows->len, name);
 }
 
+/* A steady state has full buffers, but a real one holds no more than its flows have left to send.
+ */
+static void fail_in_cycle(const back_pressure *self, const GArray *links)
+{
+    for (guint i = 0; i < links->len; i++) {
+        const fc_wire *wire = self->traffic.wires[g_array_index(links, int, i)];
+        double bytes = 0;
+        for (const fc_lane_use *step = wire->steps; step; step = step->next)
+            bytes += step->share * step->flow->bytes_left;
+        if (bytes >= wire->buffer_bytes)
+            continue;
+        g_autofree char *name = fc_fabric_link_name(self->network->fabric, wire->link);
+        g_set_error(&self->network->diagnostics->error, FC_ERROR, FC_ERROR_STUCK,
+                    "the messages around %s are too short for the back-pressure solver; use "
+                    "--link-model packet, which needs no steady state",
+                    name);
+        return;
+    }
+    fc_fail_with_credit_cycle(self->network, links);
+}
+
 /* A new flow has had its rate since it began, and any other since the mean time of the changes. */
 static void take_rates(back_pressure *self, fc_ticks now)
 {
@@ -218,7 +239,7 @@ static void solve(back_pressure *self, fc_ticks now)
     }
     g_autoptr(GArray) cycle = fc_blame_cycle(region, has_converged);
     if (cycle)
-        fc_fail_with_credit_cycle(self->network, cycle);
+        fail_in_cycle(self, cycle);
     else if (!has_converged)
         fail_to_converge(self);
     if (cycle || !has_converged)

@@ -169,6 +169,19 @@ static void find_steps(fc_traffic *self, const fc_route *route)
     }
 }
 
+/* A NIC knows nothing of a slower link further on, so a flow can fill that one's queue by itself.
+ */
+static double offered_Bps(const fc_traffic *self, const fc_flow *flow)
+{
+    double rate_Bps = flow->limited ? flow->limit_Bps : INFINITY;
+    for (guint i = 0; i < self->steps->len; i++) {
+        const fc_lane_use *step = step_at(self, i);
+        if (!step->from)
+            rate_Bps = MIN(rate_Bps, step->lane->wire->capacity_Bps / step->share);
+    }
+    return rate_Bps;
+}
+
 fc_lossless_flow *fc_traffic_add(fc_traffic *self, const fc_flow *flow)
 {
     find_steps(self, flow->route);
@@ -179,7 +192,7 @@ fc_lossless_flow *fc_traffic_add(fc_traffic *self, const fc_flow *flow)
     *own = (fc_lossless_flow){.message = flow->owner,
                               .bytes = flow->bytes,
                               .bytes_left = flow->bytes,
-                              .limit_Bps = flow->limit_Bps,
+                              .limit_Bps = offered_Bps(self, flow),
                               .new_place = -1,
                               .step_count = (int)count};
     for (guint i = 0; i < count; i++) {

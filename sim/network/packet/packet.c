@@ -67,7 +67,7 @@ static void advance(fc_network *network, fc_ticks now)
     }
 }
 
-static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks now)
+static fc_time_alone send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     fc_packets *self = (fc_packets *)network;
     const fc_op *op = &message->request.op;
@@ -78,11 +78,11 @@ static fc_ticks send(fc_network *network, fc_network_message *message, fc_ticks 
                 "rank %d would send a message above the link model packet's limit of 64 GiB; use "
                 "flow with network.flow_control: lossless",
                 op->rank);
-        return 0;
+        return (fc_time_alone){0};
     }
     fc_packet_message *own = self->starting = fc_pool_take(&self->messages);
     *own = (fc_packet_message){.message = message, .left_at = now, .arrives_at = now};
-    fc_ticks alone =
+    fc_time_alone alone =
         fc_start_flows(&self->setup, message, &self->route, fc_senders_start, network, now);
     if (own->flows_arriving == 0 && fc_is_ok(self->setup.diagnostics))
         report(self, own);

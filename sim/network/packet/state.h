@@ -117,7 +117,9 @@ typedef struct {
     fc_detours *detours; /* NULL without any */
 } fc_packets;
 
+/* links.c */
 fc_packet_link *fc_packets_new_link(fc_packets *self, int number);
+fc_packet_lane *fc_packets_lane(fc_packets *self, fc_packet_link *link, int number);
 
 static inline fc_packet_link *fc_packets_link(fc_packets *self, int number)
 {

@@ -173,7 +173,7 @@ bool fc_balance_run_fluid(fc_balance *self, double precision)
 {
     /* The means of a swinging network settle slowly, and it has no one answer to be finer about. */
     static const double FINEST_PRECISION = 0.02;
-    g_autofree passage_state *passages = g_new(passage_state, self->passages->len);
+    g_autofree passage_state *passages = g_new0(passage_state, self->passages->len);
     g_autofree queue_state *queues = g_new0(queue_state, self->queues->len);
     g_autofree double *turn_bytes = g_new0(double, self->turns->len);
     g_autofree double *arrived_bytes = g_new0(double, self->draws->len + self->passages->len);

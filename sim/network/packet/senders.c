@@ -79,7 +79,7 @@ static void take_route(fc_packets *self, fc_packet_flow *flow)
         flow->cables += fc_fabric_is_cable(fabric, link);
     }
     route->count = kept;
-    flow->links = g_new(int, kept);
+    flow->links = g_new0(int, kept);
     for (int i = 0, cables = 0; i < kept; i++) {
         int link = route->hops[i].link;
         flow->links[fc_fabric_is_cable(fabric, link) ? cables++

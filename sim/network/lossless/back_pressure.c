@@ -230,8 +230,13 @@ static void solve(back_pressure *self, fc_ticks now)
     for (guint i = 0; i < self->changed_wires->len; i++)
         fc_region_open_wire(region, self->changed_wires->pdata[i]);
     region->balance.steps = 0;
+    if (self->network->early_end)
+        region->balance.most_steps = self->network->early_end->steps_left;
     bool has_converged =
         fc_region_solve(region, CLAMP(self->setup.tolerance, FINEST_PRECISION, COARSEST_PRECISION));
+    spend(self, region->balance.steps);
+    if (!fc_is_ok(self->network->diagnostics))
+        return;
     if (has_folded_queue(self)) {
         self->network->early_end->needs_unfolding = true;
         fc_fail(self->network->diagnostics, FC_NOWHERE, "a queue has formed in a folded run");
@@ -249,7 +254,6 @@ static void solve(back_pressure *self, fc_ticks now)
         fc_blame_pauses(region, self->network->pauses, now);
     fc_region_close(region, now);
     self->free_steps = MAX(self->free_steps - region->balance.steps, -FREE_STEPS);
-    spend(self, region->balance.steps);
 }
 
 static fc_ticks settle(fc_solver *solver, fc_ticks now)

@@ -10,8 +10,9 @@
 
 #include "sim/network/lossless/shares.h"
 
-/* Nine problems in ten need fewer than 30. */
-enum { MOST_ITERATIONS = 100 };
+/* Nine problems in ten need fewer than 30 iterations. Where two links are almost equally full, the
+ * wait creeps from one to the other, so the iteration goes on for as long as its error falls. */
+enum { USUAL_ITERATIONS = 100, ITERATIONS_TO_IMPROVE = 50, MOST_ITERATIONS = 500 };
 
 /* Sums the flows' rates into each queue's load and onward wait, and each turn's part. */
 static void sum_loads(fc_balance *self)
@@ -227,13 +228,20 @@ static bool iterate(fc_balance *self, double precision)
     static const double ENDLESS_WAIT_S = 1e30;
     const int *order = FC_ITEMS(self->order, int);
     fc_demand *flows = FC_ITEMS(self->flows, fc_demand);
-    for (int iteration = 0;; iteration++) {
+    static const double IMPROVEMENT = 0.9;
+    double least_error = INFINITY;
+    for (int iteration = 0, last = USUAL_ITERATIONS;; iteration++) {
         for (guint i = 0; i < self->flows->len; i++)
             flows[i].rate_Bps = fc_rate_without(self, &flows[i], FC_NO_QUEUE);
         sum_loads(self);
-        if (iteration > 0 && largest_error(self) <= precision)
+        double error = iteration > 0 ? largest_error(self) : INFINITY;
+        if (error <= precision)
             return true;
-        if (iteration == MOST_ITERATIONS)
+        if (error < IMPROVEMENT * least_error) {
+            least_error = error;
+            last = CLAMP(iteration + ITERATIONS_TO_IMPROVE, last, MOST_ITERATIONS);
+        }
+        if (iteration == last || self->steps > self->most_steps)
             return false;
         restart_from_mean(self, iteration);
         for (int i = (int)self->order->len - 1; i >= 0; i--)

@@ -68,9 +68,10 @@ typedef struct {
 
 typedef struct {
     GArray *queues, *flows, *passages, *draws; /* the caller fills these */
-    GArray *order;  /* of int: the queues, each before all that feed it, except in a cycle */
-    bool has_cycle; /* among its turns */
-    double steps;   /* counts the work: one for each passage or draw in each iteration */
+    GArray *order;     /* of int: the queues, each before all that feed it, except in a cycle */
+    bool has_cycle;    /* among its turns */
+    double steps;      /* counts the work: one for each passage or draw in each iteration */
+    double most_steps; /* it gives up after about so many; INFINITY at first */
     GArray *turns, *draws_by_queue, *scratch[2];
 } fc_balance;
 

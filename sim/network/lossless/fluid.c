@@ -132,12 +132,13 @@ static double run_window(const fluid *self, int steps)
     for (guint i = 0; i < balance->queues->len; i++)
         self->queues[i].left_over_bytes = self->queues[i].sent_bytes = 0;
     for (int step = 0; step < steps; step++) {
+        if ((balance->steps += balance->draws->len + balance->passages->len) > balance->most_steps)
+            return INFINITY;
         for (guint i = 0; i < balance->order->len; i++)
             serve(self, FC_ITEMS(balance->order, int)[i]);
         send(self);
         forward(self);
     }
-    balance->steps += (double)steps * (balance->draws->len + balance->passages->len);
     double moved_Bps = 0, all_Bps = 0;
     for (guint i = 0; i < balance->flows->len; i++) {
         fc_demand *flow = &FC_ITEMS(balance->flows, fc_demand)[i];

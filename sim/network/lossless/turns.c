@@ -1,4 +1,6 @@
 /* The storage of a balance, and the graph that it iterates over. */
+#include <math.h>
+
 #include "sim/network/lossless/balance.h"
 
 static GArray *array_of(size_t item_bytes)
@@ -15,6 +17,7 @@ void fc_balance_init(fc_balance *self)
                          .order = array_of(sizeof(int)),
                          .turns = array_of(sizeof(fc_turn)),
                          .draws_by_queue = array_of(sizeof(int)),
+                         .most_steps = INFINITY,
                          .scratch = {array_of(sizeof(int)), array_of(sizeof(int))}};
 }
 

@@ -78,6 +78,8 @@ FC_TEST(every_scenario_runs_without_a_warning)
     g_auto(GStrv) names = fc_catalogue_names("scenarios");
     for (char **name = names; *name; name++) {
         bool is_large = strstr(*name, "1024-gpus") || g_str_equal(*name, "shared-fabric");
+        if (is_large && FC_SWEEP_STRIDE > 1)
+            continue;
         g_auto(fc_outcome) outcome = fc_test_shell("fabricast run %s%s", *name,
                                                    is_large ? " --repeat 1 --tolerance 20%" : "");
         g_assert_cmpint(outcome.status, ==, 0);

@@ -257,9 +257,12 @@ FC_TEST(every_key_of_a_platform_changes_the_result_or_draws_a_warning)
                              *const libraries[] = {"mpi", "nccl"};
     write_samples();
     g_autoptr(GHashTable) accepted = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int cases = 0;
     for (size_t machine = 0; machine < G_N_ELEMENTS(machines); machine++)
         for (size_t model = 0; model < G_N_ELEMENTS(models); model++)
             for (size_t library = 0; library < G_N_ELEMENTS(libraries); library++) {
+                if (cases++ % FC_SWEEP_STRIDE)
+                    continue;
                 g_autofree char *name =
                     g_strdup_printf("platform: %s, link_model: %s, library: %s", machines[machine],
                                     models[model], libraries[library]);

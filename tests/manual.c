@@ -92,8 +92,8 @@ FC_TEST(the_examples_of_the_reference_pages_print_what_they_quote)
         "libraries link-models measuring molecular-dynamics planning platforms programs ranges "
         "scenarios shortcuts studies traces training transformers validation",
         " ");
-    for (char **name = names; *name; name++) {
-        g_autofree char *page = g_strdup_printf("docs/%s.md", *name);
+    for (guint i = 0; i < g_strv_length(names); i += FC_SWEEP_STRIDE) {
+        g_autofree char *page = g_strdup_printf("docs/%s.md", names[i]);
         follow(page, SECTIONS_WITH_OUTPUT);
     }
 }

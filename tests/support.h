@@ -26,6 +26,14 @@ void fc_test_leave_scratch(void);
     }                                                                                              \
     static void name(void)
 
+/* The longest sweeps run whole in the plain build. The sanitizers make them five times as slow and
+ * need only to reach the code, so there they take every third case. */
+#ifdef __SANITIZE_ADDRESS__
+enum { FC_SWEEP_STRIDE = 3 };
+#else
+enum { FC_SWEEP_STRIDE = 1 };
+#endif
+
 #define assert_near(value, expected, share)                                                        \
     fc_test_near(G_STRLOC ": " #value, value, expected, share)
 #define assert_exact(value, expected) assert_near(value, expected, 1e-6)

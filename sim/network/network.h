@@ -72,7 +72,7 @@ typedef struct {
 /* A message, if it were alone on the network. Congestion is measured against this. */
 typedef struct {
     fc_ticks to_leave;
-    fc_ticks on_link; /* its bytes' time on its narrowest link; less, if its own rate is limited */
+    fc_ticks on_link; /* its bytes' time on its narrowest link; below `to_leave` if rate-limited */
 } fc_time_alone;
 
 /* The first member of each network's own state. */

@@ -18,6 +18,8 @@ enum {
     FC_MAX_CABLES = 1 << 25,
     FC_MAX_TIMELINE_SLICES = 500000,
     FC_MAX_TENSORS = 100000, /* of a model */
+    FC_MAX_LAYERS = 1 << 14, /* of a transformer; also the limit for its experts */
+    FC_MAX_WIDTH = 1 << 24,  /* of its vectors, its vocabulary and a sample */
     FC_MAX_TASKS = 1 << 25,  /* in a training step; ranks that share a track count once */
 };
 

@@ -3,9 +3,11 @@
 
 #include "cli/report/plan.h"
 #include "cli/study.h"
+#include "models/workload/training/transformer/search.h"
 #include "sim/analysis/explain/explain.h"
+#include "sim/study/scenario.h"
 
-enum { USUAL_SEEDS = 5 };
+enum { USUAL_SEEDS = 5, USUAL_LAYOUTS = 8 };
 
 static const fc_flag flags[] = {
     {"target-time", "T", "The longest that the workload, or a step of training, may take", NULL},
@@ -26,11 +28,14 @@ static fc_value *find_target(const fc_study_command *command)
 }
 
 /* A plan must know whether two candidates differ by more than noise, so random points get several
- * seeds. It also says why one is slower, so each records the causes of its time. */
+ * seeds. It also says why one is slower, so each records the causes of its time. A layout's own
+ * result says that, and one seed is enough to rank it. */
 static void prepare_points(fc_study *study)
 {
     for (guint i = 0; i < study->len; i++) {
         fc_point *point = fc_study_point(study, i);
+        if (json_object_get(point->result, "found_layout"))
+            continue;
         if (json_object_get(point->result, "depends_on_seed") &&
             !fc_value_get(point->scenario, "repeat") && !(point->watches & FC_WATCH_TIMELINE))
             point->repeat = USUAL_SEEDS;
@@ -39,11 +44,31 @@ static void prepare_points(fc_study *study)
     }
 }
 
+/* Without prices there is nothing to choose but a layout. So a transformer's is searched if it is
+ * left open. A mistake in the scenario is reported when it is expanded. */
+static void search_open_layout(fc_study_command *command)
+{
+    g_auto(fc_diagnostics) quiet = {0};
+    const fc_invocation *invocation = command->invocation;
+    g_autoptr(fc_cases) cases =
+        fc_cases_new(&quiet, command->scenario, invocation->settings, invocation->varied);
+    g_auto(fc_case) first = cases ? fc_cases_get(&quiet, cases, 0) : (fc_case){0};
+    g_autoptr(fc_platform) platform =
+        first.platform ? fc_platform_read(&quiet, first.platform) : NULL;
+    if (platform && !json_object_get(platform->cost, "bill") &&
+        fc_layout_is_open(fc_value_get(first.scenario, "workload")))
+        fc_value_set_text(&command->scenario, "workload.layouts",
+                          fc_format_exact(USUAL_LAYOUTS).text, FC_NOWHERE);
+}
+
 static void plan(fc_invocation *invocation)
 {
     fc_diagnostics *diagnostics = &invocation->diagnostics;
     g_auto(fc_study_command) command = {0};
-    if (!fc_study_command_load(&command, invocation) || !fc_study_command_expand(&command))
+    if (!fc_study_command_load(&command, invocation))
+        return;
+    search_open_layout(&command);
+    if (!fc_study_command_expand(&command))
         return;
     g_autoptr(fc_value) given = find_target(&command);
     fc_target target = fc_decision_prepare(diagnostics, command.study, given);
@@ -64,12 +89,14 @@ static void plan(fc_invocation *invocation)
 const fc_command fc_command_plan = {
     .name = "plan",
     .operands = "[SCENARIO]",
-    .summary = "Find the cheapest platform that meets a target",
-    .examples = "Examples:\n"
-                "  fabricast plan plan-1024-gpus\n"
-                "  fabricast plan --platform h100-ndr --collective alltoall --ranks 512 --size "
-                "1MiB --target-time 20ms \\\n"
-                "      --set prices=example-ndr --vary network.topology.oversubscription=1,2,4\n",
+    .summary = "Find the cheapest platform that meets a target, or a transformer's fastest layout",
+    .examples =
+        "Examples:\n"
+        "  fabricast plan plan-1024-gpus\n"
+        "  fabricast plan --platform h100-ndr --model llama3-8b --ranks 32 --set global_batch=64\n"
+        "  fabricast plan --platform h100-ndr --collective alltoall --ranks 512 --size "
+        "1MiB --target-time 20ms \\\n"
+        "      --set prices=example-ndr --vary network.topology.oversubscription=1,2,4\n",
     .flags = (const fc_flag *const[]){flags, fc_platform_flags, fc_workload_flags, fc_study_flags,
                                       fc_simulation_flags, fc_output_flags, NULL},
     .run = plan,

@@ -20,7 +20,7 @@ const fc_flag fc_workload_flags[] = {
 #define HELP_ORDER                                                                                 \
     "collective algorithm ranks nodes size total-size datatype root library segment radix window " \
     "protocol channels sizes skew buffers method iterations model exchange batch step-time "       \
-    "script atoms"
+    "layouts script atoms"
 
 static int place_in_help(const void *element)
 {

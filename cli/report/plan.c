@@ -2,13 +2,23 @@
 #include "cli/report/plan.h"
 
 #include "cli/report/notes.h"
+#include "cli/report/results.h"
 #include "cli/report/subjects.h"
 
+static int compare_by(const char *key, const void *left, const void *right)
+{
+    double a = fc_json_get_number(*(json_t *const *)left, key),
+           b = fc_json_get_number(*(json_t *const *)right, key);
+    return (a > b) - (a < b);
+}
+
+/* Layouts that cost the same are sorted by their time. */
 static int compare_costs(const void *left, const void *right)
 {
-    double a = fc_json_get_number(*(json_t *const *)left, "cost"),
-           b = fc_json_get_number(*(json_t *const *)right, "cost");
-    return (a > b) - (a < b);
+    int order = compare_by("cost", left, right);
+    return order || !json_object_get(*(json_t *const *)left, "found_layout")
+               ? order
+               : compare_by("time_s", left, right);
 }
 
 /* "cost, USD". The caller frees it. */
@@ -122,6 +132,21 @@ static void add_bills(fc_report *report, const json_t *by_cost)
     report->part = FC_WHOLE_DOCUMENT;
 }
 
+static void add_layout_keys(fc_report *report, const json_t *results)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < json_array_size(results); i++) {
+        json_t *result = json_array_get(results, i), *value = NULL;
+        const char *key = NULL;
+        if (json_is_true(json_object_get(result, "chosen")))
+            json_object_foreach(json_object_get(result, "layout_keys"), key, value)
+                g_string_append_printf(text, "%s%s: %s", text->len ? ", " : "", key,
+                                       json_string_value(value));
+    }
+    if (text->len)
+        fc_report_add_text(report, FC_TEXT_NOTE, "The chosen layout has the keys %s.", text->str);
+}
+
 void fc_decision_report(fc_report *report, const json_t *document)
 {
     const json_t *results = json_object_get(document, "results"),
@@ -131,9 +156,16 @@ void fc_decision_report(fc_report *report, const json_t *document)
         fc_report_add_text(report, FC_TEXT_LEAD, "%s",
                            json_string_value(json_array_get(summary, i)));
     g_autoptr(json_t) by_cost = fc_rows_sorted(results, compare_costs);
-    fc_subjects_add_shared(report, results);
-    add_candidates(report, by_cost, fc_json_get_text(plan, "measure"));
-    add_counts(report, by_cost);
-    add_bills(report, by_cost);
-    fc_notes_add(report, document);
+    if (json_object_get(json_array_get(results, 0), "bill")) {
+        fc_subjects_add_shared(report, results);
+        add_candidates(report, by_cost, fc_json_get_text(plan, "measure"));
+        add_counts(report, by_cost);
+        add_bills(report, by_cost);
+        fc_notes_add(report, document);
+    } else {
+        g_autoptr(json_t) sorted = json_copy((json_t *)document);
+        json_object_set(sorted, "results", by_cost);
+        fc_results_report(report, sorted);
+    }
+    add_layout_keys(report, by_cost);
 }

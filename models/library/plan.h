@@ -33,6 +33,7 @@ typedef struct {
     double reduction_Bps;     /* 0 where adding up takes no time of its own */
     double nccl_costs[FC_NCCL_COST_COUNT]; /* of its case; a calibration starts from them */
     int channels;      /* as NCCL counts them; the method may simulate several as one */
+    int thread_blocks; /* of NCCL's kernel; each occupies one of the GPU's multiprocessors */
     fc_method method;  /* the algorithm with its parameters; unrelated to a benchmark's method */
     fc_layout *layout; /* NULL if nothing has needed it */
     uint64_t *starts;  /* of uneven blocks */

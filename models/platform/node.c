@@ -46,7 +46,9 @@ static const fc_key device_cost_rows[] = {
      .default_text = "the device preset's, or 100%",
      .meaning = "The share of the device's memory bandwidth that training reaches"},
     {"launch", FC_KEY_TIME, FC_FIELD(fc_device, launch_s),
-     .default_text = "the device preset's, or 0", .meaning = "The least time that a kernel takes"},
+     .default_text = "the device preset's, or 0",
+     .meaning = "The time that a training framework takes to launch a kernel from the host. With "
+                "CUDA graphs it is about 2 us"},
     {0}};
 const fc_key_table fc_device_cost_keys = {.rows = device_cost_rows};
 
@@ -66,6 +68,11 @@ static const fc_key device_rows[] = {
      .meaning = "The `nodes.pcie` that it has without GPUDirect, unless the node names one"},
     {"fp32_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in single precision, in TFLOP/s"},
     {"fp16_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in half precision, in TFLOP/s"},
+    {"fp8_tflops", FC_KEY_NUMBER, .meaning = "Peak arithmetic in 8 bits, in TFLOP/s"},
+    {"multiprocessors", FC_KEY_INT, FC_FIELD(fc_device, multiprocessors), .most = 100000,
+     .meaning = "A GPU's streaming multiprocessors, or compute units. Each of NCCL's channels "
+                "takes one from the training that it [overlaps](training.md#what-overlap-costs). "
+                "With 0, overlap is free"},
     {"memory", FC_KEY_SIZE, FC_FIELD(fc_device, memory_bytes), .meaning = "The size of its memory"},
     {"memory_bandwidth", FC_KEY_BANDWIDTH, FC_FIELD(fc_device, memory_Bps),
      .meaning = "The bandwidth of that memory"},
@@ -212,6 +219,7 @@ void fc_device_read(fc_diagnostics *diagnostics, const fc_value *value, fc_devic
         .description = g_strdup(fc_read_text(diagnostics, map, "description", "")),
         .fp32_flops = 1e12 * fc_read_quantity(diagnostics, map, "fp32_tflops", fc_parse_number, 0),
         .fp16_flops = 1e12 * fc_read_quantity(diagnostics, map, "fp16_tflops", fc_parse_number, 0),
+        .fp8_flops = 1e12 * fc_read_quantity(diagnostics, map, "fp8_tflops", fc_parse_number, 0),
         .efficiency = 1,
         .memory_efficiency = 1};
     fc_keys_fill(diagnostics, map, &fc_device_keys, device);

@@ -25,11 +25,12 @@ typedef struct {
     fc_architecture architecture;
     fc_host host;
     int compute_capability; /* NVIDIA's, times ten; 0 for others */
-    double fp32_flops, fp16_flops;
+    double fp32_flops, fp16_flops, fp8_flops;
+    int multiprocessors; /* of a GPU; 0 when unknown */
     uint64_t memory_bytes;
     double memory_Bps;
     double efficiency, memory_efficiency; /* the shares of the two peaks that training reaches */
-    double launch_s;                      /* the least that a kernel takes */
+    double launch_s;                      /* the host's time to launch a kernel */
     fc_work_rates work;
 } fc_device;
 

@@ -32,6 +32,7 @@ enum {
     FC_USED_PACKING = 1 << 21, /* the node's `copy_overhead` */
     FC_USED_MEMORY = 1 << 22,  /* by a message inside a node */
     FC_USED_CACHED_BANDWIDTH = 1 << 23,
+    FC_USED_FP8_PEAK = 1 << 24,
 };
 
 typedef struct {

@@ -11,6 +11,11 @@ typedef struct {
     /* One of the thousands of runs of a fit, which cuts a benchmark's loop short and rehearses a
      * call only a few times, whatever an audit would say. */
     bool is_for_fit;
+    bool is_observed; /* for an explanation or a timeline, which must see a step in proportion */
+    bool is_tolerance_given; /* by the user */
+    /* The workload sets this if the run only ranks candidates. It then keeps whatever uncertainty
+     * it has. */
+    bool is_for_ranking;
     /* What earlier attempts found out about condensed calls; NULL until one has. */
     struct fc_call_history *calls;
     GDestroyNotify free_calls;

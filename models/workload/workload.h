@@ -113,6 +113,9 @@ typedef struct {
     void (*annotate)(const fc_value *workload, json_t *result);
 
     fc_result_table table;
+    /* Optional: a result with this key is named by its text, and not by the keys of its workload.
+     */
+    const char *label_key;
     /* Optional: the result's key by which speed-ups compare it, where runs differ in their work. */
     const char *throughput_key;
 

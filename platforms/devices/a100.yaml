@@ -5,10 +5,11 @@ type: gpu
 compute_capability: 80
 fp32_tflops: 19.5
 fp16_tflops: 312
+multiprocessors: 108
 memory: 80GiB
 memory_bandwidth: 2039GB/s
 link: nvlink3
 pcie: pcie4
-efficiency: 70% # estimate, as are the next two
+efficiency: 70% # estimate, as is the next
 memory_efficiency: 80%
-launch: 10us
+launch: 45us # PyTorch without CUDA graphs; see docs/training.md

@@ -5,10 +5,12 @@ type: gpu
 compute_capability: 100
 fp32_tflops: 75
 fp16_tflops: 2250
+fp8_tflops: 4500
+multiprocessors: 148
 memory: 180GiB
 memory_bandwidth: 7700GB/s
 link: nvlink5
 pcie: pcie5
-efficiency: 70% # estimate, as are the next two
+efficiency: 70% # estimate, as is the next
 memory_efficiency: 80%
-launch: 10us
+launch: 45us # PyTorch without CUDA graphs; see docs/training.md

@@ -6,10 +6,12 @@ type: gpu
 compute_capability: 103
 fp32_tflops: 80
 fp16_tflops: 2500
+fp8_tflops: 5000
+multiprocessors: 152
 memory: 284208MiB
 memory_bandwidth: 8000GB/s
 link: nvlink5
 host: grace
-efficiency: 70% # estimate, as are the next two
+efficiency: 70% # estimate, as is the next
 memory_efficiency: 80%
-launch: 10us
+launch: 45us # PyTorch without CUDA graphs; see docs/training.md

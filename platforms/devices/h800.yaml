@@ -6,10 +6,12 @@ type: gpu
 compute_capability: 90
 fp32_tflops: 67
 fp16_tflops: 989
+fp8_tflops: 1979
+multiprocessors: 132
 memory: 80GiB
 memory_bandwidth: 3350GB/s
 link: nvlink4-h800
 pcie: pcie5
-efficiency: 70% # estimate, as are the next two
+efficiency: 70% # estimate, as is the next
 memory_efficiency: 80%
-launch: 10us
+launch: 45us # PyTorch without CUDA graphs; see docs/training.md

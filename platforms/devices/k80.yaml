@@ -5,6 +5,7 @@ type: gpu
 compute_capability: 37
 fp32_tflops: 4.37
 fp16_tflops: 4.37
+multiprocessors: 13
 memory: 12GiB
 memory_bandwidth: 240GB/s
 link: pcie3

@@ -5,6 +5,7 @@ type: gpu
 compute_capability: 60
 fp32_tflops: 10.6
 fp16_tflops: 21.2
+multiprocessors: 56
 memory: 16GiB
 memory_bandwidth: 732GB/s
 link: nvlink1

@@ -5,10 +5,11 @@ type: gpu
 compute_capability: 70
 fp32_tflops: 15.7
 fp16_tflops: 125
+multiprocessors: 80
 memory: 16GiB
 memory_bandwidth: 900GB/s
 link: nvlink2
 pcie: pcie3
-efficiency: 70% # estimate, as are the next two
+efficiency: 70% # estimate, as is the next
 memory_efficiency: 80%
-launch: 10us
+launch: 45us # PyTorch without CUDA graphs; see docs/training.md

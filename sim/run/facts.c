@@ -144,6 +144,7 @@ static void survey_work(survey *self)
     holds[FC_TRAINS] = trains;
     holds[FC_TRAINS_IN_FP32] = self->uses & FC_USED_FP32_PEAK;
     holds[FC_TRAINS_IN_FP16] = self->uses & FC_USED_FP16_PEAK;
+    holds[FC_TRAINS_IN_FP8] = self->uses & FC_USED_FP8_PEAK;
     const fc_value *costs = self->platform->library.nccl_costs;
     holds[FC_HAS_CHANNEL_RATES] = fc_value_get(costs, "channel_bandwidth") ||
                                   fc_value_get(costs, "network_channel_bandwidth");

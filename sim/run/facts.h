@@ -70,6 +70,7 @@ typedef enum {
     FC_TRAINS,
     FC_TRAINS_IN_FP32,
     FC_TRAINS_IN_FP16,
+    FC_TRAINS_IN_FP8,
     FC_RUNS_MD,
     FC_HAS_SEVERAL_JOBS,
     FC_MOVES_SAMPLES,   /* from a disk, or to a GPU */

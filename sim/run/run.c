@@ -90,15 +90,18 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
 /* In a scale-up domain, the exchange of gradients shares the link of tensor parallelism. The
  * audit's bound on what that costs is several times too high, and to do better takes the simulation
  * of nearly every message. So a large run keeps such a bound, unless the user has set the
- * tolerance. */
-static bool keeps_wider_bound(const point_run *self, double uncertainty, json_t *result)
+ * tolerance. So does a run that only ranks candidates. */
+static bool keeps_wider_bound(const point_run *self, const fc_attempt *attempt, double uncertainty,
+                              json_t *result)
 {
     static const double WIDEST_BOUND = 0.1, MANY_MESSAGES = 2e7;
-    if (self->platform->node.domain_size == 1 || fc_value_get(self->scenario, "tolerance") ||
-        uncertainty > WIDEST_BOUND ||
-        fc_json_get_number(result, "skipped_messages") < MANY_MESSAGES)
+    bool is_large_domain = self->platform->node.domain_size > 1 && uncertainty <= WIDEST_BOUND &&
+                           fc_json_get_number(result, "skipped_messages") >= MANY_MESSAGES;
+    if (attempt->is_tolerance_given || !(is_large_domain || attempt->is_for_ranking))
         return false;
     json_object_set_new(result, "shortcut_bound", json_real(uncertainty));
+    if (attempt->is_for_ranking)
+        return true;
     fc_warn(
         self->diagnostics, FC_NOWHERE,
         "calls that share links were simulated apart, so the time may be up to %.0f%% too short; "
@@ -110,10 +113,15 @@ static bool keeps_wider_bound(const point_run *self, double uncertainty, json_t 
 static json_t *meet_tolerance(const point_run *self, bool is_for_fit)
 {
     double allowed = AUDITED_SHARE * self->options.tolerance;
-    for (g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit};; attempt.number++) {
+    for (g_auto(fc_attempt)
+             attempt = {.is_for_fit = is_for_fit,
+                       .is_observed = self->options.watches,
+                       .is_tolerance_given = fc_value_get(self->scenario, "tolerance")};
+         ; attempt.number++) {
         double uncertainty = 0;
         g_autoptr(json_t) result = run_attempt(self, &attempt, &uncertainty);
-        if (!result || uncertainty <= allowed || keeps_wider_bound(self, uncertainty, result))
+        if (!result || uncertainty <= allowed ||
+            keeps_wider_bound(self, &attempt, uncertainty, result))
             return g_steal_pointer(&result);
     }
 }

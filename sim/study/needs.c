@@ -166,13 +166,15 @@ static const need of_platform[] = {
     {"nodes.device.cache", FC_DEVICE_CACHES,
      HERE("speeds nothing up, since it lacks a size or a speedup, or the node has its own")},
     {"nodes.device.fp32_tflops nodes.device.fp16_tflops nodes.device.memory "
-     "nodes.device.efficiency "
+     "nodes.device.efficiency nodes.device.multiprocessors "
      "nodes.device.memory_efficiency nodes.device.launch training",
      FC_TRAINS, HERE("has no effect unless the workload is training")},
     {"nodes.device.fp32_tflops", FC_TRAINS_IN_FP32,
      HERE("has no effect, since this run trains in 16 bits")},
     {"nodes.device.fp16_tflops", FC_TRAINS_IN_FP16,
      HERE("has no effect, since this run trains in fp32")},
+    {"nodes.device.fp8_tflops", FC_TRAINS_IN_FP8,
+     HERE("has no effect unless a transformer trains in fp8")},
     {"nodes.device.compute_capability nodes.device.architecture nodes.device.host nodes.host",
      FC_RUNS_NCCL, HERE("has no effect unless NCCL runs a call")},
     {"nodes.device.memory_bandwidth", FC_DEVICE_RATE_COUNTS,

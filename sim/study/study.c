@@ -65,7 +65,7 @@ char *fc_point_name(const fc_point *point)
     json_object_foreach(point->choices, key, value)
     {
         const char *last = fc_name_last_word(key);
-        bool is_plain = fc_name_index(key, "variant platform") >= 0;
+        bool is_plain = fc_name_index(key, "variant platform label") >= 0;
         g_string_append_printf(name, "%s%s%s%s", name->len ? ", " : "", is_plain ? "" : last,
                                is_plain ? "" : "=", json_string_value(value));
     }
@@ -205,6 +205,13 @@ static void note_choices(const fc_study *study, guint first, const fc_case *one)
     for (guint i = first; i < study->len; i++)
         json_object_update(fc_study_point(study, i)->choices, one->choices);
     note_choice(study, first, "ranks");
+    const char *label_key = fc_study_point(study, first)->kind->label_key;
+    if (label_key && json_object_get(fc_study_point(study, first)->result, label_key)) {
+        for (guint i = first; i < study->len; i++)
+            json_object_set(fc_study_point(study, i)->choices, "label",
+                            json_object_get(fc_study_point(study, i)->result, label_key));
+        return;
+    }
     const fc_value *workload = fc_value_get(fc_study_point(study, first)->scenario, "workload");
     for (guint i = 0; workload->keys && i < fc_value_count(workload); i++)
         note_choice(study, first, fc_value_key(workload, i)->text);

@@ -8,12 +8,16 @@
 #define METADATA "nodes ranks library use"
 #define COUNTS                                                                                     \
     "sequence batch global_batch micro_batch tensor_parallel pipeline_parallel data_parallel "     \
-    "expert_parallel interleave servers threads"
+    "context_parallel expert_parallel expert_tensor_parallel interleave servers threads"
 #define CHOICES                                                                                    \
     "model framework precision gradient_precision exchange overlap algorithm bucket cycle "        \
     "partition server_nodes asynchronous local_sum zero recompute sequence_parallel "              \
-    "flash_attention order step_time phase"
-#define SHAPE "hidden layers heads kv_heads ffn gated bias tied vocabulary experts top_k"
+    "flash_attention order schedule layer_split dispatch expert_spread overlap_tensor "            \
+    "overlap_experts step_time phase"
+#define SHAPE                                                                                      \
+    "hidden layers heads kv_heads ffn gated bias tied vocabulary experts top_k head_dim "          \
+    "value_dim q_rank kv_rank rope_dim causal window windowed_layers shared_experts dense_layers " \
+    "expert_interval dense_ffn expert_groups top_groups"
 #define MEASURES "samples_per_s tokens_per_s time_ms time_s"
 
 /* If a row has several of these columns, the first counts. */

@@ -100,7 +100,7 @@ function drawStudy() {
   const addDetails = () => explained.length && drawDetails(addCard(cards, results.length > 1 ? 'One point in full' : '', true), explained, results[opening]);
   const isExplanation = results.some((result) => result.summary);
   if (plan) {
-    drawFrontier(addCard(cards, 'Cost and performance', true), results, plan);
+    if (results.some((result) => result.cost !== undefined)) drawFrontier(addCard(cards, 'Cost and performance', true), results, plan);
     addTables();
     drawBills(cards, report.filter(({table, part}) => table && part >= 0));
   }

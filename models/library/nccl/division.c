@@ -151,6 +151,7 @@ static int channels_of_grouped_sends(const fc_nccl_communicator *self)
  * together, which costs one more latency for every few dozen peers. */
 static void divide_for_peers(const fc_nccl_communicator *self, fc_plan *plan)
 {
+    plan->thread_blocks = channels_of_grouped_sends(self);
     if (fc_collectives[plan->method.algorithm->collective].personal)
         plan->method.window = PEERS_IN_BATCH * channels_of_grouped_sends(self);
 }
@@ -186,6 +187,7 @@ void fc_nccl_divide(const fc_nccl_communicator *self, int channels, fc_plan *pla
             fc_nccl_considers(self, "ring") && can_alternate(self, plan->layout);
     }
     method->segment_bytes = (uint64_t)chunk;
+    plan->thread_blocks = plan->channels;
 }
 
 /* NCCL gives a peer fewer channels as the peers become more. */

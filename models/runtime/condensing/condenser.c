@@ -2,11 +2,21 @@
 #include "base/hash.h"
 #include "models/runtime/condensing/series.h"
 
-/* Up to so many messages in all, every new pattern of entries is rehearsed. */
-static const double CHEAP_MESSAGES = 250000;
+/* Up to so many messages in all, every new pattern of entries is rehearsed. Whoever gives a wider
+ * tolerance than the usual one is in more of a hurry. */
+static double cheap_messages(const fc_condenser_client *client)
+{
+    static const double USUAL_MESSAGES = 250000, USUAL_TOLERANCE = 0.005;
+    return client->attempt->is_for_ranking
+               ? 0
+               : USUAL_MESSAGES * pow(MIN(USUAL_TOLERANCE / client->tolerance, 1), 2);
+}
 
 /* The share of the tolerance that a replay may use up, since the audit has to find room for all. */
 static const double REPLAY_SHARE = 1.0 / 8;
+
+/* What it may use up in a run that only ranks candidates. */
+static const double RANKING_TOLERANCE = 0.02;
 
 typedef struct fc_condensed_call {
     fc_call_series *series;
@@ -127,9 +137,10 @@ static fc_replay choose_replay(const fc_condenser *self, const fc_call_series *s
     series_request own = {
         {.group = &series->group,
          .entries = entries,
-         .tolerance = REPLAY_SHARE * self->client.tolerance,
+         .tolerance = MAX(REPLAY_SHARE * self->client.tolerance,
+                          self->client.attempt->is_for_ranking * RANKING_TOLERANCE),
          .interval = (now - series->site->began) / MIN(calls, MAX(made, FC_LEAST_SAMPLED_CALLS)),
-         .insists = history->insists || history->rehearsed_messages < CHEAP_MESSAGES,
+         .insists = history->insists || history->rehearsed_messages < cheap_messages(&self->client),
          .is_for_fit = self->client.attempt->is_for_fit,
          .noise = &series->call->plan->platform->noise,
          .calls = calls,

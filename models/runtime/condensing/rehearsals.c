@@ -25,6 +25,7 @@ struct fc_rehearsals {
     fc_rehearsal **late;    /* for each rank, the one in which it alone is late; likewise */
     uint64_t calls, made;
     stability stability;
+    fc_ticks scatter; /* by which the probe moved the exits further than the entries */
     /* Of the sample: */
     GPtrArray *sample;
     gsl_rstat_workspace *durations;
@@ -117,13 +118,27 @@ static fc_replay rehearse_and_keep(fc_rehearsals *self, const fc_rehearsal_reque
     return (fc_replay){self->kept->pdata[0], 0, false};
 }
 
+/* Most calls were entered that way the first time, and that rehearsal is then copied. */
+static fc_rehearsal *rehearse_together(fc_rehearsals *self, const fc_rehearsal_request *request)
+{
+    size_t bytes = self->ranks * sizeof(fc_ticks);
+    g_autofree fc_ticks *at_once = g_malloc0(bytes);
+    const fc_rehearsal *oldest = self->kept->pdata[self->kept->len - 1];
+    if (distance(oldest->entries, at_once, self->ranks, 0) > 0)
+        return rehearse(self, request, NULL);
+    fc_rehearsal *copy = g_memdup2(oldest, sizeof *oldest);
+    copy->entries = g_steal_pointer(&at_once);
+    copy->exits = g_memdup2(oldest->exits, bytes);
+    return copy;
+}
+
 /* Finds out whether the call is stable or chaotic: rehearses it with all ranks entering together,
- * and again with their entries nudged, and sees whether the difference grows.
+ * and again with their entries nudged, and sees whether the difference grows beyond the tolerance.
  * In a large call the ranks of a node stay together, so that its channels can be folded. */
 static void probe(fc_rehearsals *self, const fc_rehearsal_request *request)
 {
     static const double NUDGE = 0.001, GROWTH = 1.25;
-    self->together = rehearse(self, request, NULL);
+    self->together = rehearse_together(self, request);
     fc_ticks nudge = fc_whole_ticks(NUDGE * self->together->duration) + 1;
     g_autofree fc_ticks *entries = g_new0(fc_ticks, self->ranks);
     for (int rank = 0; rank < self->ranks; rank++) {
@@ -134,12 +149,9 @@ static void probe(fc_rehearsals *self, const fc_rehearsal_request *request)
             unit ? -fc_whole_ticks(nudge * (double)(fc_hash(0, unit) % 1024 + 1) / 1024) : 0;
     }
     fc_rehearsal *nudged = rehearse(self, request, entries);
-    fc_ticks allowed =
-        GROWTH * nudge +
-        (request->group->takes_shortcuts ? request->tolerance * nudged->duration : 0);
-    self->stability = distance(self->together->exits, nudged->exits, self->ranks, allowed) > allowed
-                          ? CHAOTIC
-                          : STABLE;
+    fc_ticks moved = distance(self->together->exits, nudged->exits, self->ranks, FC_NEVER);
+    self->scatter = MAX(moved - GROWTH * nudge, 0);
+    self->stability = self->scatter > request->tolerance * nudged->duration ? CHAOTIC : STABLE;
     free_rehearsal(nudged);
 }
 
@@ -242,8 +254,9 @@ fc_replay fc_rehearsals_choose(fc_rehearsals *self, const fc_rehearsal_request *
         return request->calls >= FC_LEAST_SAMPLED_CALLS ? draw_from_sample(self, request)
                                                         : rehearse_and_keep(self, request);
     found = find_nearest(self, request, request->tolerance);
-    if (found.rehearsal)
-        return found;
-    return self->ranks <= MOST_BRACKETED ? bracket(self, request)
-                                         : rehearse_and_keep(self, request);
+    if (!found.rehearsal && self->ranks > MOST_BRACKETED)
+        return rehearse_and_keep(self, request);
+    found = found.rehearsal ? found : bracket(self, request);
+    found.uncertainty += self->scatter;
+    return found;
 }

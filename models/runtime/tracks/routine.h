@@ -89,6 +89,9 @@ typedef struct {
     json_t *results;                 /* further keys for the result; may be NULL */
     fc_connection_profiles profiles; /* of its messages outside calls */
     bool relayed;                    /* those messages have FC_OP_RELAYED */
+    /* Of a worker's GPU, which its computation shares with the calls of its other tracks. With 0
+     * those calls do not slow it. */
+    int multiprocessors;
     int ranks_per_gpu;
     int first_partner; /* the member that stands for worker 0's remote GPU */
     int steps;

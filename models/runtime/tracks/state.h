@@ -3,6 +3,7 @@
  *     program.c      sets it up
  *     tracks.c       advances the tracks
  *     steps.c        decides how many steps each job runs, and reports their times
+ *     contention.c   slows computation by the calls that overlap it
  *     repeats.c      adds the repetitions that were left out of a step
  *     uncertainty.c  follows how far condensed calls may have moved each track's clock */
 #pragma once
@@ -34,6 +35,7 @@ typedef struct fc_track_state {
     int steps;                                    /* finished, if it runs free */
     struct fc_track_state *waiters, *next_waiter; /* a list of the tracks that wait for it */
     fc_uncertain_clock clock;                     /* when it last finished a task or a wait */
+    int thread_blocks;                            /* that its calls under way occupy */
     bool waits, has_ended, runs_free;
 } fc_track_state;
 
@@ -60,6 +62,11 @@ typedef struct {
     /* Of the messages that have left for it outside calls: the latest time at which one did, and
      * the latest at which one may have, given its sender's uncertainty. */
     fc_ticks last_sent, latest_possible;
+    struct {
+        int thread_blocks; /* of all its tracks but the main one */
+        enum { FC_GPU_IDLE, FC_GPU_COMPUTES, FC_GPU_CATCHES_UP } stage;
+        fc_ticks since, lost; /* the computation that calls have displaced, up to `since` */
+    } gpu;
 } fc_member_state;
 
 typedef struct {
@@ -106,6 +113,12 @@ fc_uncertain_clock *fc_uncertainty_clock_of(fc_program *program, int rank, int s
 void fc_uncertainty_send(fc_program *program, const fc_op *send, fc_ticks end, fc_ticks added);
 /* After the run, as a share of the job's time. */
 double fc_uncertainty_of_job(const fc_routines *self, const fc_job_state *job);
+
+/* contention.c: the calls of a track now occupy this many multiprocessors. */
+void fc_contention_occupy(fc_routines *self, fc_track_state *track, int thread_blocks);
+void fc_contention_begin_computing(fc_routines *self, fc_member_state *member);
+/* Returns how much longer the main track has to compute, to make up for what it lost. */
+fc_ticks fc_contention_end_computing(fc_routines *self, fc_member_state *member);
 
 /* repeats.c */
 void fc_repeats_mark(fc_member_state *member);

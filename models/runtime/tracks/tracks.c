@@ -33,6 +33,8 @@ static void finish_task(fc_routines *self, uint32_t token)
     account(self, track, activity_of(token));
     track->unfinished--;
     track->clock.time = self->now;
+    if (track->thread_blocks && track->unfinished == 0)
+        fc_contention_occupy(self, track, 0);
     g_ptr_array_add(self->runnable, track);
 }
 
@@ -90,8 +92,10 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
                                     [FC_TRACK_SEND] = FC_OP_SEND,
                                     [FC_TRACK_RECV] = FC_OP_RECV,
                                     [FC_TRACK_SHARE] = FC_OP_SHARE};
-    const fc_member_state *member = &self->members[track->rank];
+    fc_member_state *member = &self->members[track->rank];
     const fc_job_state *job = member->job;
+    if (task->kind == FC_TRACK_COMPUTE && track == member->tracks)
+        fc_contention_begin_computing(self, member);
     fc_op *op = fc_ops_extend(self->ready);
     *op = (fc_op){.bytes = task->bytes, /* or seconds */
                   .ready = self->now,
@@ -130,7 +134,13 @@ static void enter_call(fc_routines *self, fc_track_state *track, const fc_track_
                            .token = token_of(self, track, task),
                            .prepared = site->prepared[group],
                            .condensed = site->is_condensed ? &site->condensed : NULL};
-    track->unfinished += fc_calls_enter(self->calls, &entry, self->now, self->ready);
+    if (!fc_calls_enter(self->calls, &entry, self->now, self->ready))
+        return;
+    track->unfinished++;
+    if (entry.prepared && track != member->tracks && member->job->routine->multiprocessors)
+        fc_contention_occupy(
+            self, track,
+            MAX(track->thread_blocks, fc_prepared_plan(entry.prepared)->thread_blocks));
 }
 
 /* False when the track has to wait. */
@@ -230,6 +240,23 @@ void fc_routines_left_call(fc_program *program, int rank G_GNUC_UNUSED, uint32_t
     finish_task((fc_routines *)program, token);
 }
 
+/* Prolongs a main track's computation that calls have slowed. False if they have not. */
+static bool catch_up(fc_routines *self, const fc_op *op)
+{
+    fc_member_state *member = &self->members[op->rank];
+    if (op->kind != FC_OP_COMPUTE || fc_track_of_token(self, op->token) != member->tracks)
+        return false;
+    fc_ticks lost = fc_contention_end_computing(self, member);
+    if (lost > 0)
+        fc_ops_add(self->ready, (fc_op){.kind = FC_OP_COMPUTE,
+                                        .seconds = fc_to_seconds(lost),
+                                        .ready = self->now,
+                                        .rank = op->rank,
+                                        .token = op->token,
+                                        .cpu = op->cpu});
+    return lost > 0;
+}
+
 void fc_routines_finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops *ready)
 {
     fc_routines *self = (fc_routines *)program;
@@ -243,7 +270,7 @@ void fc_routines_finished(fc_program *program, const fc_op *op, fc_ticks time, f
         fc_member_state *member = &self->members[op->rank];
         member->began = member->account.clock = time;
         begin_step(self, member);
-    } else {
+    } else if (!catch_up(self, op)) {
         if (op->kind == FC_OP_RECV)
             fc_uncertainty_receive(&self->members[op->rank], fc_track_of_token(self, op->token));
         finish_task(self, op->token);

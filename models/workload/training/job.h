@@ -4,6 +4,7 @@
 
 #include "models/workload/gpus.h"
 #include "models/workload/training/model.h"
+#include "models/workload/training/transformer/layout.h"
 
 #define FC_EXCHANGE_FOLDER "scenarios/exchanges"
 
@@ -24,19 +25,6 @@ typedef struct {
     /* Adds the tracks of one step to the routine. */
     void (*build)(const fc_training *job, fc_routine *routine);
 } fc_pattern;
-
-/* How a transformer is divided over the ranks. The key table in parallelism.c explains the fields.
- */
-typedef struct {
-    int tensor, pipeline, data, expert; /* the number of ranks along each axis */
-    int interleave;
-    bool pipeline_is_inner;           /* stages lie closer together than replicas */
-    int pipeline_stride, data_stride; /* from a rank to its neighbour along that axis */
-    int zero;
-    int micro_batch, micro_batches; /* the samples in one, and how many a replica has in a step */
-    enum { FC_RECOMPUTE_NONE, FC_RECOMPUTE_SELECTIVE, FC_RECOMPUTE_FULL } recompute;
-    bool sequence_parallel, flash_attention;
-} fc_parallelism;
 
 typedef struct {
     int count;
@@ -69,6 +57,7 @@ struct fc_training {
     int *ranks;                      /* the scenario's rank of each worker */
     int replicas, batch;             /* the copies of the model, and each one's samples in a step */
     int value_bytes, gradient_bytes; /* the size of one element of each kind */
+    bool uses_fp8; /* in the products with a transformer's weights; other values have 16 bits */
 
     fc_device device;   /* the platform's, with the job's efficiencies and launch time */
     double step_time_s; /* as measured on one rank; 0 when it is estimated from the device */
@@ -88,7 +77,8 @@ struct fc_training {
     fc_spark spark;
     fc_gpus gpus;
 
-    int steps; /* how many are averaged; 0 for the default */
+    int steps;         /* how many are averaged; 0 for the default */
+    bool has_one_step; /* only one is simulated, on a fabric that no other job uses */
     double start_s;
     /* While the routine is built: which of the platform's nodes are in use, by any job. Servers and
      * remote GPUs take free ones. */

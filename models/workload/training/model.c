@@ -6,33 +6,11 @@
 #include "base/catalogue.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/yaml.h"
+#include "models/workload/training/transformer/hugging_face.h"
 
-enum { MOST_WIDTH = 1 << 24, MOST_LAYERS = 1 << 14, TOKEN_BYTES = 4 };
+enum { TOKEN_BYTES = 4 };
 static const double MOST_PARAMETERS = 1e14;
-
-static const fc_key shape_rows[] = {
-    {"hidden", FC_KEY_INT, FC_FIELD(fc_shape, hidden), .least = 1, .most = MOST_WIDTH,
-     .meaning = "A transformer's hidden size. Required for a transformer"},
-    {"heads", FC_KEY_INT, .least = 1, .meaning = "Its attention heads. Required for a transformer"},
-    {"kv_heads", FC_KEY_INT, .least = 1, .default_text = "`heads`",
-     .meaning = "Its heads for keys and values, in grouped-query attention"},
-    {"ffn", FC_KEY_INT, FC_FIELD(fc_shape, ffn), .least = 1, .most = 4 * MOST_WIDTH,
-     .default_text = "4 x `hidden`", .meaning = "The width of its MLP"},
-    {"gated", FC_KEY_BOOL, "false", FC_FIELD(fc_shape, gated),
-     .meaning = "The MLP has a third matrix"},
-    {"bias", FC_KEY_BOOL, "true", FC_FIELD(fc_shape, bias), .meaning = "The matrices have biases"},
-    {"tied", FC_KEY_BOOL, "true", FC_FIELD(fc_shape, tied),
-     .meaning = "The head shares the embedding's weights"},
-    {"vocabulary", FC_KEY_INT, "50257", FC_FIELD(fc_shape, vocabulary), .most = MOST_WIDTH,
-     .meaning = "The number of different tokens. 0 leaves out the embedding and the head"},
-    {"experts", FC_KEY_INT, "0", FC_FIELD(fc_shape, experts), .most = MOST_LAYERS,
-     .meaning = "Each layer's MLP is a mixture of this many experts, to which tokens go evenly. 0 "
-                "is a dense model"},
-    {"top_k", FC_KEY_INT, .least = 1, .default_text = "2",
-     .meaning = "The experts that each token goes to"},
-    {0}};
-const fc_key_table fc_shape_keys = {"shape", "a shape", shape_rows,
-                                    .summary = "The shape of a transformer."};
 
 static const fc_key block_rows[] = {
     {"name", FC_KEY_TEXT, .meaning = "A label"},
@@ -63,13 +41,15 @@ static const fc_key_table layer_keys = {
 
 static const fc_key model_rows[] = {
     {"preset", FC_KEY_TEXT, .choices = "resnet50 vgg16",
-     .meaning = "The model to start from: a name from `fabricast list models`, or a file"},
+     .meaning =
+         "The model to start from: a name from `fabricast list models`, a file with these keys, or "
+         "a [config.json](transformers.md#a-model-from-hugging-face) from Hugging Face"},
     {"name", FC_KEY_TEXT, .default_text = "that of the preset or file", .meaning = "A label"},
     {"layers", FC_KEY_MAPPING, .table = &layer_keys, .shape = FC_LIST_ONLY,
      .schema = "{'type': ['integer', 'string']}", .type_text = "whole number",
      .meaning = "The list of layers in forward order, or the number of a transformer's layers. "
                 "Required"},
-    {"sequence", FC_KEY_INT, FC_FIELD(fc_model, sequence), .least = 1, .most = MOST_WIDTH,
+    {"sequence", FC_KEY_INT, FC_FIELD(fc_model, sequence), .least = 1, .most = FC_MAX_WIDTH,
      .meaning = "The tokens of a sample. Required for a transformer"},
     {"samples", FC_KEY_NUMBER, FC_FIELD(fc_model, samples), .meaning = "The samples of an epoch"},
     {"sample_size", FC_KEY_SIZE, .default_text = "4 bytes a token",
@@ -85,62 +65,6 @@ const fc_key_table fc_model_keys = {
     .presets = FC_MODEL_FOLDER,
     .summary = "A neural network, which either [lists its layers](training.md#models) or is a "
                "[transformer](transformers.md) given by its shape."};
-
-double fc_shape_attention_weights(const fc_shape *shape)
-{
-    return 2.0 * shape->hidden * shape->hidden * (1 + (double)shape->kv_heads / shape->heads);
-}
-
-double fc_shape_mlp_weights(const fc_shape *shape)
-{
-    return (2.0 + shape->gated) * shape->hidden * shape->ffn;
-}
-
-static double mlp_parameters(const fc_shape *shape)
-{
-    return fc_shape_mlp_weights(shape) +
-           shape->bias * ((1.0 + shape->gated) * shape->ffn + shape->hidden);
-}
-
-/* Attention, two norms, and the router or the only MLP. */
-double fc_shape_shared_parameters(const fc_shape *shape)
-{
-    double hidden = shape->hidden, attention = fc_shape_attention_weights(shape);
-    return attention + shape->bias * attention / hidden + 2 * hidden * (1 + shape->bias) +
-           (shape->experts ? hidden * shape->experts : mlp_parameters(shape));
-}
-
-double fc_shape_expert_parameters(const fc_shape *shape)
-{
-    return shape->experts * mlp_parameters(shape);
-}
-
-static void read_shape(fc_diagnostics *diagnostics, const fc_value *map, fc_model *model)
-{
-    static const char *const needed[][2] = {{"hidden", "4096"}, {"layers", "32"}, {"heads", "32"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(needed); i++)
-        fc_read_required(diagnostics, map, needed[i][0], needed[i][1]);
-    fc_shape *shape = &model->shape;
-    if (!fc_keys_fill(diagnostics, map, &fc_shape_keys, shape))
-        return;
-    if (shape->ffn == 0)
-        shape->ffn = 4 * shape->hidden;
-    shape->layers = fc_read_int(diagnostics, map, "layers", 1, MOST_LAYERS, 1);
-    shape->heads = fc_read_int(diagnostics, map, "heads", 1, shape->hidden, 1);
-    shape->kv_heads = fc_read_int(diagnostics, map, "kv_heads", 1, shape->heads, shape->heads);
-    if (shape->heads % shape->kv_heads)
-        fc_fail(diagnostics, fc_value_get(map, "kv_heads")->at,
-                "%d heads cannot share %d keys equally; give a divisor of the heads", shape->heads,
-                shape->kv_heads);
-    shape->top_k = shape->experts ? fc_read_int(diagnostics, map, "top_k", 1, shape->experts,
-                                                MIN(2, shape->experts))
-                                  : 1;
-    if (!shape->experts)
-        fc_read_unused(diagnostics, map, "top_k", "without experts");
-    model->parameters = round(
-        shape->layers * (fc_shape_shared_parameters(shape) + fc_shape_expert_parameters(shape)) +
-        (2.0 - shape->tied) * shape->vocabulary * shape->hidden);
-}
 
 /* Returns the elements of a count or of a shape such as 64x3x7x7. A count has no first dimension,
  * so that is set to 0. */
@@ -215,9 +139,46 @@ static char *find_preset(const char *name)
     return NULL;
 }
 
+/* The tree of the Hugging Face configuration that a name stands for, or NULL. JSON is YAML too. */
+static fc_value *load_configuration(fc_diagnostics *diagnostics, const fc_value *name)
+{
+    g_autofree char *path = fc_value_path(name), *lower = g_ascii_strdown(path, -1),
+                    *inside = g_build_filename(path, "config.json", NULL),
+                    *entry = find_preset(name->text);
+    if (!entry && g_file_test(inside, G_FILE_TEST_EXISTS))
+        fc_fail(diagnostics, name->at, "this is a folder; name its file %s", inside);
+    g_autoptr(fc_value) tree =
+        g_str_has_suffix(lower, ".json") ? fc_yaml_load(diagnostics, path) : NULL;
+    return fc_hugging_face_recognise(tree) ? g_steal_pointer(&tree) : NULL;
+}
+
+/* The keys of `value` are laid over the configuration's. */
+static fc_value *expand_configuration(fc_diagnostics *diagnostics, const fc_value *config,
+                                      const fc_value *value)
+{
+    g_autoptr(fc_value) shape = fc_hugging_face_translate(diagnostics, config),
+                        own = value->keys ? fc_value_ref(value) : fc_value_new(FC_MAP, value->at);
+    if (!shape)
+        return NULL;
+    fc_value_set(&own, "preset", NULL);
+    fc_value_set(&own, FC_BASE_KEY, NULL);
+    if (!fc_value_get(own, "sequence")) {
+        int sequence = fc_hugging_face_usual_sequence(config);
+        fc_warn(diagnostics, value->at,
+                "a configuration does not say how long the samples are, so they are taken to have "
+                "%d tokens; give a 'sequence'",
+                sequence);
+        fc_value_set_text(&own, "sequence", fc_format_exact(sequence).text, value->at);
+    }
+    return fc_value_merge(shape, own);
+}
+
 static fc_value *expand(fc_diagnostics *diagnostics, const fc_value *value)
 {
     const fc_value *name = fc_keys_read_name(diagnostics, value, &fc_model_keys);
+    g_autoptr(fc_value) config = name ? load_configuration(diagnostics, name) : NULL;
+    if (config)
+        return expand_configuration(diagnostics, config, value);
     g_autofree char *entry = name ? find_preset(name->text) : NULL;
     g_autoptr(fc_value) named = value->keys || !entry ? fc_value_ref(value) : NULL;
     if (entry)
@@ -247,7 +208,8 @@ void fc_model_read(fc_diagnostics *diagnostics, const fc_value *value, fc_model 
         read_layers(diagnostics, layers, model);
     } else {
         fc_read_required(diagnostics, map, "sequence", "2048");
-        read_shape(diagnostics, map, model);
+        fc_shape_read(diagnostics, map, &model->shape);
+        model->parameters = fc_is_ok(diagnostics) ? fc_shape_parameters(&model->shape) : 0;
         if (!fc_value_get(map, "preset") && !fc_value_get(map, "name")) {
             g_free(model->name);
             model->name =

@@ -2,12 +2,11 @@
  * docs/training.md has the format. */
 #pragma once
 
-#include "base/keys.h"
+#include "models/workload/training/transformer/shape.h"
 
 #define FC_MODEL_FOLDER "scenarios/models"
 
 extern const fc_key_table fc_model_keys;
-extern const fc_key_table fc_shape_keys; /* those of a transformer's shape, but for `layers` */
 
 /* A layer's arithmetic and output values in the forward pass of one sample or, if the model has a
  * `sequence`, of one token. */
@@ -19,12 +18,6 @@ typedef struct {
     uint64_t elements;
     int layer;
 } fc_tensor;
-
-typedef struct {
-    int hidden, layers, heads, kv_heads, ffn, vocabulary;
-    int experts, top_k; /* 0 and 1 in a dense model */
-    bool gated, bias, tied;
-} fc_shape;
 
 typedef struct {
     char *name;
@@ -44,10 +37,3 @@ static inline bool fc_model_is_transformer(const fc_model *model)
 {
     return !model->layers;
 }
-
-/* Counts for one layer of a transformer. Weights are the elements of its matrices, and parameters
- * also include biases and norms. The shared parameters are all but the experts'. */
-double fc_shape_attention_weights(const fc_shape *shape);
-double fc_shape_mlp_weights(const fc_shape *shape);
-double fc_shape_shared_parameters(const fc_shape *shape);
-double fc_shape_expert_parameters(const fc_shape *shape); /* 0 in a dense model */

@@ -5,7 +5,7 @@
 #include "base/names.h"
 #include "models/workload/training/exchange.h"
 #include "models/workload/training/profiles.h"
-#include "models/workload/training/transformer.h"
+#include "models/workload/training/transformer/pattern.h"
 
 enum { MOST_STEPS = 100000 };
 
@@ -25,7 +25,8 @@ static const fc_key_table input_keys = {
 
 static const fc_key job_rows[] = {
     {"model", FC_KEY_MAPPING, .table = &fc_model_keys, .shape = FC_ONE_OR_LIST,
-     .meaning = "What is trained: a name from `fabricast list models`, a file or a mapping. "
+     .meaning = "What is trained: a name from `fabricast list models`, a file, a config.json from "
+                "Hugging Face, or a mapping. "
                 "Required. A list gives a run for each"},
     {"batch", FC_KEY_INT, .least = 1, .shape = FC_SWEEP,
      .meaning = "The samples that each replica of the model trains on in a step. This or "
@@ -35,11 +36,12 @@ static const fc_key job_rows[] = {
     {"sequence", FC_KEY_INT, .least = 1, .default_text = "the model's",
      .meaning = "The tokens of a sample"},
     {"samples", FC_KEY_NUMBER, .default_text = "the model's", .meaning = "The samples of an epoch"},
-    {"precision", FC_KEY_TEXT, .choices = "fp32 fp16 bf16",
+    {"precision", FC_KEY_TEXT, .choices = "fp32 fp16 bf16 fp8",
      .default_text = "`fp32`; for a transformer, `bf16`",
-     .meaning = "The datatype of the computation: `fp32`, or `fp16` or `bf16`, which count alike"},
+     .meaning = "The datatype of the computation: `fp32`, or `fp16` or `bf16`, which count alike. "
+                "A transformer may also multiply by its layers' weights in `fp8`"},
     {"gradient_precision", FC_KEY_TEXT, .choices = "fp32 fp16 bf16",
-     .default_text = "`fp32`; for a transformer, its `precision`",
+     .default_text = "`fp32`; for a transformer, its `precision`, or `bf16` under `fp8`",
      .meaning = "The datatype in which gradients are sent"},
     {"exchange", FC_KEY_TEXT, "allreduce", .shape = FC_ONE_OR_LIST,
      .meaning = "How the gradients travel: a name from `fabricast list exchanges`, or a file like "
@@ -80,10 +82,19 @@ static void read_batch(fc_diagnostics *diagnostics, fc_training *job)
 static void read_precisions(fc_diagnostics *diagnostics, fc_training *job)
 {
     int bytes = (int)fc_read_element_bytes(diagnostics, job->keys, "precision");
+    bool is_transformer = fc_model_is_transformer(&job->model);
+    job->uses_fp8 = is_transformer &&
+                    fc_name_equal(fc_read_text(diagnostics, job->keys, "precision", ""), "fp8");
+    bytes = job->uses_fp8 ? 2 : bytes;
     if (bytes && bytes != 2 && bytes != 4)
         fc_fail(diagnostics, fc_value_get(job->keys, "precision")->at,
-                "a device has rates for fp32, and for fp16 or bf16; name one of those");
-    bool is_transformer = fc_model_is_transformer(&job->model);
+                "a device has rates for fp32, for fp16 or bf16 and, in a transformer, for fp8; "
+                "name one of those");
+    if (job->uses_fp8 && job->device.fp8_flops == 0 &&
+        job->device.fp32_flops + job->device.fp16_flops > 0)
+        fc_fail(diagnostics, fc_value_get(job->keys, "precision")->at,
+                "the device %s has no fp8_tflops; train in bf16, or on a device that has",
+                job->device.name);
     job->value_bytes = bytes ? bytes : is_transformer ? 2 : 4;
     bytes = (int)fc_read_element_bytes(diagnostics, job->keys, "gradient_precision");
     job->gradient_bytes = bytes ? bytes : is_transformer ? job->value_bytes : 4;
@@ -100,8 +111,11 @@ static void describe_for_profiles(fc_diagnostics *diagnostics, const fc_training
                   "model_kind", fc_model_is_transformer(&job->model) ? "transformer" : "layers",
                   "model", fc_json_text(job->model.name), "sequence",
                   job->model.sequence ? json_integer(job->model.sequence) : NULL, "batch",
-                  job->batch, "precision", job->value_bytes == 2 ? "fp16" : "fp32", "exchange",
-                  fc_json_text(job->exchange), "overlap", job->overlap));
+                  job->batch, "precision",
+                  job->uses_fp8           ? "fp8"
+                  : job->value_bytes == 2 ? "fp16"
+                                          : "fp32",
+                  "exchange", fc_json_text(job->exchange), "overlap", job->overlap));
 }
 
 static void read_device_costs(fc_diagnostics *diagnostics, fc_training *job)
@@ -109,7 +123,8 @@ static void read_device_costs(fc_diagnostics *diagnostics, fc_training *job)
     bool has_step_time = fc_value_get(job->keys, "step_time");
     fc_device_read_costs(diagnostics, job->keys, &job->device);
     fc_platform_note_use(job->environment->platform,
-                         fc_training_uses_fp16_peak(job) ? FC_USED_FP16_PEAK : FC_USED_FP32_PEAK);
+                         (fc_training_uses_fp16_peak(job) ? FC_USED_FP16_PEAK : FC_USED_FP32_PEAK) |
+                             (job->uses_fp8 ? FC_USED_FP8_PEAK : 0));
     if (has_step_time && job->step_time_s == 0)
         job->device = (fc_device){0}; /* so that computation is free */
     else if (!has_step_time && fc_training_peak_flops(job) == 0)
@@ -216,7 +231,8 @@ static void read_model(fc_diagnostics *diagnostics, fc_training *job)
     g_autoptr(fc_value) model =
         fc_value_ref(fc_read_required(diagnostics, job->own_keys, "model", "resnet50"));
     if (model && model->text && fc_value_get(job->own_keys, "sequence")) {
-        fc_model_read(diagnostics, model, &job->model);
+        g_auto(fc_diagnostics) quiet = {0};
+        fc_model_read(&quiet, model, &job->model);
         if (job->model.layers && !job->model.sequence)
             fc_fail(diagnostics, fc_value_get(job->own_keys, "sequence")->at,
                     "the samples of %s have no tokens; leave 'sequence' out", job->model.name);
@@ -275,7 +291,7 @@ fc_training *fc_training_read(fc_diagnostics *diagnostics, const fc_value *keys,
         return NULL;
     fc_exchange_read(diagnostics, job);
     if (fc_model_is_transformer(&job->model))
-        fc_parallelism_read(diagnostics, job);
+        fc_transformer_read_layout(diagnostics, job);
     read_batch(diagnostics, job);
     read_precisions(diagnostics, job);
     describe_for_profiles(diagnostics, job, result);

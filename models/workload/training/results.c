@@ -120,6 +120,7 @@ const fc_column fc_training_columns[] = {
     {"epoch_s", "epoch", FC_SHOW_DURATION},
     {"startup_s", "start-up", FC_SHOW_DURATION},
     {"memory_bytes", "memory", FC_SHOW_MEMORY},
+    {"shortcut_bound", "shortcuts", FC_SHOW_SHARE},
     {0},
 };
 
@@ -138,6 +139,10 @@ void fc_training_prepare_table(json_t *rows)
         if (json_object_get(row, "layout")) { /* a transformer is counted in tokens */
             json_object_del(row, "exchange");
             json_object_del(row, "samples_per_s");
+        }
+        if (json_object_get(row, "found_layout")) {
+            json_object_set(row, "layout", json_object_get(row, "found_layout"));
+            json_object_del(row, "batch");
         }
         if (json_object_get(row, "name")) { /* one of several jobs, and these describe them all */
             json_object_del(row, "time_min_s");

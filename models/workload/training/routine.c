@@ -34,6 +34,7 @@ fc_routine *fc_training_routine(const fc_training *job, bool starts_up)
         fc_startup_build(job, routine);
         return routine;
     }
+    routine->multiprocessors = job->device.multiprocessors;
     routine->delay_s = job->start_s;
     job->pattern->build(job, routine);
     if (job->input.bytes)

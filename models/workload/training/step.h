@@ -7,8 +7,9 @@
 enum {
     FC_GRADIENT_TRACK = 1,
     FC_WEIGHT_TRACK,
-    FC_FETCH_TRACK,  /* reads the worker's own input */
-    FC_SUPPLY_TRACK, /* reads the input of other workers from this node's disk */
+    FC_ROUTING_TRACK, /* takes tokens to their experts */
+    FC_FETCH_TRACK,   /* reads the worker's own input */
+    FC_SUPPLY_TRACK,  /* reads the input of other workers from this node's disk */
     FC_FIRST_FREE_TRACK,
 };
 

@@ -6,6 +6,7 @@
 #include "models/workload/training/read.h"
 #include "models/workload/training/results.h"
 #include "models/workload/training/routine.h"
+#include "models/workload/training/transformer/search.h"
 
 /* How many steps are averaged by default, where steps differ from one another. Fewer asynchronous
  * steps would not show their mean. */
@@ -26,6 +27,10 @@ static const fc_key rows[] = {
     {FC_INCLUDE(fc_job_keys)},
     {"phase", FC_KEY_CHOICE, "step", .choices = "step startup",
      .meaning = "Simulates a step, or only what Spark does before the first step"},
+    {"layouts", FC_KEY_INT, .least = 1, .most = FC_MOST_LAYOUTS, .default_text = "no search",
+     .meaning = "[Searches](transformers.md#finding-the-fastest-layout) the layouts of a "
+                "transformer that fit in memory, and gives a run for this many of the most "
+                "promising. The keys of a layout that are given stay as they are"},
     {"jobs", FC_KEY_MAPPING, .table = &listed_job_keys, .shape = FC_LIST_ONLY,
      .meaning = "From 2 to 256 jobs that share the fabric. The workload's own keys hold for all of "
                 "them. Each job keeps running until all the others have done their `steps`"},
@@ -57,6 +62,7 @@ static double implied_ranks(const fc_platform *platform, const fc_value *workloa
     double data = fc_read_int(&quiet, keys, "data_parallel", 1, FC_MAX_RANKS, 0);
     if (data > 0)
         return data * fc_read_int(&quiet, keys, "tensor_parallel", 1, FC_MAX_RANKS, 1) *
+               fc_read_int(&quiet, keys, "context_parallel", 1, FC_MAX_RANKS, 1) *
                fc_read_int(&quiet, keys, "pipeline_parallel", 1, FC_MAX_RANKS, 1);
     if (!fc_name_equal(fc_read_text(&quiet, keys, "pattern", ""), "servers") ||
         fc_name_equal(fc_read_text(&quiet, keys, "server_nodes", ""), "shared"))
@@ -78,7 +84,7 @@ static void imply(fc_diagnostics *diagnostics, const fc_platform *platform, fc_v
 }
 
 static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
-                   const fc_environment *environment G_GNUC_UNUSED, GPtrArray *points)
+                   const fc_environment *environment, GPtrArray *points)
 {
     static const char *const keys[] = {"model", "exchange", "batch"};
     g_ptr_array_add(points, fc_value_ref(workload));
@@ -93,6 +99,10 @@ static void expand(fc_diagnostics *diagnostics, const fc_value *workload,
         if (values && !values->keys)
             fc_points_multiply(diagnostics, points, keys[i], values);
     }
+    guint unsearched = fc_value_get(workload, "layouts") ? points->len : 0;
+    for (guint i = 0; i < unsearched && fc_is_ok(diagnostics); i++)
+        fc_layouts_search(diagnostics, points->pdata[i], environment, points);
+    g_ptr_array_remove_range(points, 0, unsearched);
 }
 
 static void warn_of_overridden(fc_diagnostics *diagnostics, const fc_value *workload,
@@ -216,11 +226,15 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
     int alone = fc_read_int(diagnostics, workload, "alone", 1, (int)jobs->len, 0);
     bool is_startup = starts_up(diagnostics, workload),
          varies = jobs->len > 1 || fc_noise_is_on(&environment->platform->noise);
+    if (environment->attempt)
+        environment->attempt->is_for_ranking =
+            fc_value_get(workload, "layouts") && !environment->attempt->is_tolerance_given;
     g_autofree bool *taken = fc_environment_taken_nodes(environment);
     GPtrArray *routines = g_ptr_array_new_with_free_func(fc_routine_free);
     for (int i = 0; i < (int)jobs->len; i++) {
         fc_training *job = jobs->pdata[i];
         job->taken_nodes = taken;
+        job->has_one_step = job->steps == 1 ? jobs->len == 1 : !job->steps && !varies;
         fc_routine *routine = fc_training_routine(job, is_startup);
         routine->steps = is_startup              ? 1
                          : routine->asynchronous ? MAX(job->steps, ASYNCHRONOUS_STEPS)
@@ -236,12 +250,14 @@ static fc_program *build(fc_diagnostics *diagnostics, const fc_value *workload,
 }
 
 static const fc_flag flags[] = {
-    {"model", "M", "Train a model ('fabricast list models'), or several with commas",
+    {"model", "M", "Train a model ('fabricast list models') or a config.json; several with commas",
      "workload.model"},
     {"exchange", "E", "How its gradients travel ('fabricast list exchanges')", "workload.exchange"},
     {"batch", "N", "The samples of each replica in a step", "workload.batch"},
     {"step-time", "T", "The measured step of one rank alone (default: from the device)",
      "workload.step_time"},
+    {"layouts", "N", "Search a transformer's layouts that fit, and simulate the N most promising",
+     "workload.layouts"},
     {0},
 };
 
@@ -268,6 +284,7 @@ const fc_workload_kind fc_workload_training = {
               .note = fc_training_note,
               .matrix_caption = "The figures are samples a second. --format csv gives each step's "
                                 "time and its split."},
+    .label_key = "found_layout",
     .throughput_key = "samples_per_s",
     .preset_folders = FC_MODEL_FOLDER " " FC_EXCHANGE_FOLDER,
     .times_itself = true,

@@ -32,7 +32,8 @@ static fc_candidate rate_candidate(const fc_point *point, fc_target target)
                          fc_json_get_number(result, "cost"),
                          .performance = performance_of(target, value)};
     bool has_range = json_object_get(result, "time_max_s") && time_s > 0;
-    self.worst = self.performance * (1 - error) *
+    self.worst = self.performance * (1 - error) /
+                 (1 + fc_json_get_number(result, "shortcut_bound")) *
                  (has_range ? time_s / fc_json_get_number(result, "time_max_s") : 1);
     self.best = self.performance * (1 + error) *
                 (has_range ? time_s / fc_json_get_number(result, "time_min_s") : 1);

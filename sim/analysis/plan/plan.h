@@ -5,13 +5,14 @@
 #include "sim/study/study.h"
 
 typedef struct {
-    const char *key;  /* the key of the results that they are ranked by */
-    const char *unit; /* of a rate; NULL for a time or a bandwidth */
-    double value;     /* 0 when there is no target */
+    const char *key;   /* the key of the results that they are ranked by */
+    const char *unit;  /* of a rate; NULL for a time or a bandwidth */
+    double value;      /* 0 when there is no target */
+    bool ignores_cost; /* the candidates are layouts without prices, and the fastest is chosen */
 } fc_target;
 
 /* Reads a scenario's `target`, which may be NULL. Fails unless all points do the same job and have
- * prices. */
+ * prices, which the layouts of a search do not need. */
 fc_target fc_decision_prepare(fc_diagnostics *diagnostics, const fc_study *study,
                               const fc_value *target);
 

@@ -15,6 +15,11 @@ static fc_label format_measure(fc_target target, double value)
 static char *describe(const fc_decision *self, const fc_candidate *one)
 {
     const char *currency = fc_json_get_text(one->result, "currency");
+    if (self->target.ignores_cost)
+        return g_strdup_printf(
+            "%s, with %s a step and %s tokens/s", one->name,
+            fc_format_time(fc_json_get_number(one->result, "time_s")).text,
+            fc_format_rate(fc_json_get_number(one->result, "tokens_per_s")).text);
     return g_strdup_printf(
         "%s, with %s for %s%s%s", one->name,
         format_measure(self->target, fc_json_get_number(one->result, self->target.key)).text,
@@ -67,6 +72,19 @@ static void add_choice(const fc_decision *self, json_t *out)
                               ? "Of those that cost less and miss it, the best is"
                               : "The next in price is";
     json_array_append_new(out, json_sprintf("%s %s.", opening, runner_up));
+}
+
+static void add_fastest(const fc_decision *self, json_t *out)
+{
+    g_autofree char *fastest = describe(self, self->fastest);
+    json_array_append_new(out, json_sprintf("The fastest layout is %s.", fastest));
+    if (self->target.value > 0)
+        json_array_append_new(
+            out, json_sprintf("It %s the target of %s.", self->chosen ? "meets" : "misses",
+                              format_measure(self->target, self->target.value).text));
+    g_autofree char *next = self->runner_up ? describe(self, self->runner_up) : NULL;
+    if (next)
+        json_array_append_new(out, json_sprintf("Next comes %s.", next));
 }
 
 static double spent_s(const fc_candidate *one, const char *cause)
@@ -163,7 +181,7 @@ json_t *fc_decision_summary(const fc_decision *self)
         return out;
     }
     const fc_candidate *subject = self->chosen ? self->chosen : self->fastest;
-    add_choice(self, out);
+    (self->target.ignores_cost ? add_fastest : add_choice)(self, out);
     double congested = self->runner_up ? add_reason(subject, self->runner_up, out) : 0;
     if (self->is_tied)
         json_array_append_new(

@@ -11,19 +11,20 @@ static fc_target read_target(fc_diagnostics *diagnostics, const fc_value *map, c
         fc_parser *parse;
         bool applies;
         fc_target target;
-    } kinds[] = {{"throughput",
-                  fc_parse_number,
-                  trains || strcmp(workload, "md") == 0,
-                  {trains ? "samples_per_s" : "steps_per_s", trains ? "samples/s" : "steps/s", 0}},
-                 {"time", fc_parse_time, true, {"time_s", NULL, 0}},
-                 {"tokens_per_s",
-                  fc_parse_number,
-                  trains && json_object_get(first, "layout"),
-                  {"tokens_per_s", "tokens/s", 0}},
-                 {"busbw",
-                  fc_parse_bandwidth,
-                  fc_json_get_number(first, "bytes") > 0,
-                  {"busbw_Bps", NULL, 0}}};
+    } kinds[] = {
+        {"throughput",
+         fc_parse_number,
+         trains || strcmp(workload, "md") == 0,
+         {trains ? "samples_per_s" : "steps_per_s", .unit = trains ? "samples/s" : "steps/s"}},
+        {"time", fc_parse_time, true, {.key = "time_s"}},
+        {"tokens_per_s",
+         fc_parse_number,
+         trains && json_object_get(first, "layout"),
+         {"tokens_per_s", .unit = "tokens/s"}},
+        {"busbw",
+         fc_parse_bandwidth,
+         fc_json_get_number(first, "bytes") > 0,
+         {.key = "busbw_Bps"}}};
     fc_target target = kinds[kinds[0].applies ? 0 : 1].target;
     if (fc_keys_check(diagnostics, map, &fc_target_keys) && map && fc_value_count(map) != 1)
         fc_fail(diagnostics, map->at, "give one target, as in 'target: {time: 5s}'");
@@ -97,9 +98,17 @@ fc_target fc_decision_prepare(fc_diagnostics *diagnostics, const fc_study *study
                               const fc_value *target)
 {
     const json_t *first = fc_study_point(study, 0)->result;
+    bool ignores_cost = true;
+    for (guint i = 0; i < study->len; i++) {
+        const json_t *result = fc_study_point(study, i)->result;
+        ignores_cost &= json_object_get(result, "found_layout") && !json_object_get(result, "bill");
+    }
     for (guint i = 0; i < study->len && fc_is_ok(diagnostics); i++) {
         check_job(diagnostics, fc_study_point(study, i)->result, first);
-        check_prices(diagnostics, fc_study_point(study, i), first);
+        if (!ignores_cost)
+            check_prices(diagnostics, fc_study_point(study, i), first);
     }
-    return read_target(diagnostics, target, first);
+    fc_target read = read_target(diagnostics, target, first);
+    read.ignores_cost = ignores_cost;
+    return read;
 }

@@ -19,8 +19,11 @@ static const machine machines[] = {
     {PLAIN(HANDSHAKES ", async_progress: true"), 4, true},
     {"platform: edr-64", 6, false},
     {"platform: loggops, link_model: loggp", 4, false},
-    {"platform: h100-ndr, ranks_per_node: 2", 4, true},
-    {"platform: h100-ndr", 32, true},
+    {"platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}, "
+     "ranks_per_node: 2",
+     4, true},
+    {"platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 32,
+     true},
 };
 
 static const uint64_t sizes[] = {1024, 4 << 20, 256 << 20};
@@ -150,7 +153,9 @@ FC_TEST(a_call_of_mpi_stalls_while_its_rank_computes)
 
 FC_TEST(one_rank_alone_pays_the_same_in_a_script)
 {
-    static const machine single = {"platform: h100-ndr", 1, true};
+    static const machine single = {
+        "platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 1,
+        true};
     assert_exact(as_script_us(&single, 1 << 20, true),
                  BEFORE_US + alone_us(&single, 1 << 20) + AFTER_US);
 }
@@ -164,7 +169,9 @@ static double script_us(const machine *on, const char *text)
 /* One node, in which every rank leaves a ring at the same time. */
 FC_TEST(nccl_runs_the_calls_of_one_communicator_in_order)
 {
-    static const machine node = {"platform: h100-ndr", 8, true};
+    static const machine node = {
+        "platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 8,
+        true};
 #define RING "{collective: allreduce, size: 64MiB, algorithm: ring, blocking: false}"
     double one_us = time_us(&node, "kind: calls, calls: [" RING "]");
     assert_exact(time_us(&node, "kind: calls, calls: [" RING ", " RING ", " RING "]"), 3 * one_us);
@@ -175,7 +182,9 @@ FC_TEST(nccl_runs_the_calls_of_one_communicator_in_order)
 /* Rank 0 starts one call first and rank 1 the other, so shared buffers would fill and deadlock. */
 FC_TEST(nccl_communicators_have_connections_of_their_own)
 {
-    static const machine pair = {"platform: h100-ndr, ranks_per_node: 1", 2, true};
+    static const machine pair = {"platform: {extends: h100-ndr, nodes: {device: {preset: h100, "
+                                 "multiprocessors: 0}}}, ranks_per_node: 1",
+                                 2, true};
     double crossed_us = script_us(&pair, "local a, b = split(0), split(0)\n"
                                          "if rank == 0 then a:ibcast('256MiB') b:bcast('256MiB')\n"
                                          "else b:bcast('256MiB') a:bcast('256MiB') end");
@@ -185,8 +194,10 @@ FC_TEST(nccl_communicators_have_connections_of_their_own)
 FC_TEST(a_script_takes_the_shortcuts_of_a_lone_collective)
 {
     static const char *const cases[][2] = {
-        {"platform: h100-ndr, ranks: 128", "1GiB"}, /* folding and skipping */
-        {"platform: ideal, ranks: 512", "64MiB"},   /* skipping */
+        {"platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}, "
+         "ranks: 128",
+         "1GiB"},                                 /* folding and skipping */
+        {"platform: ideal, ranks: 512", "64MiB"}, /* skipping */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strdup_printf("allreduce('%s')", cases[i][1]);
@@ -223,7 +234,9 @@ FC_TEST(a_ring_whose_channels_drift_apart_keeps_the_tolerance)
 
 FC_TEST(a_script_folds_a_call_that_its_ranks_enter_slightly_apart)
 {
-    static const machine on = {"platform: h100-ndr", 64, true};
+    static const machine on = {
+        "platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 64,
+        true};
     double exact_us =
         script_us(&on, "compute(rank * 1e-8) allreduce('1GiB', {algorithm = 'ring'})");
     g_autoptr(json_t) folded =
@@ -257,7 +270,9 @@ FC_TEST(an_alltoallv_takes_as_long_in_a_script_whichever_rank_sends_most)
 
 FC_TEST(nccl_communicators_overlap_however_many_were_made_between_them)
 {
-    static const machine on = {"platform: h100-ndr", 16, true};
+    static const machine on = {
+        "platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 16,
+        true};
     assert_exact(script_us(&on, "local a = split(0) split(0) split(0) split(0) local b = split(0) "
                                 "wait(a:iallgather(1024), b:iallgather(1024))"),
                  script_us(&on, "split(0) split(0) split(0) local a = split(0) local b = split(0) "
@@ -266,7 +281,9 @@ FC_TEST(nccl_communicators_overlap_however_many_were_made_between_them)
 
 FC_TEST(loggp_refuses_a_script_only_if_it_reduces_in_a_switch)
 {
-    static const machine on = {"platform: h100-ndr, link_model: loggp", 16, true};
+    static const machine on = {"platform: {extends: h100-ndr, nodes: {device: {preset: h100, "
+                               "multiprocessors: 0}}}, link_model: loggp",
+                               16, true};
     assert_exact(script_us(&on, "allgather(1024)"),
                  time_us(&on, "collective: allgather, size: 1024"));
     fc_test_write("p.lua", "allreduce('1GiB', {algorithm = 'nvls-tree'})");

@@ -324,11 +324,11 @@ FC_TEST(device_buffers_use_the_gpus_link_and_host_buffers_the_measured_memory)
 /* The second device is twice as fast at everything. */
 FC_TEST(a_measured_step_time_moves_with_the_device)
 {
-    g_autoptr(json_t) run =
-        fc_test_json("run --platform '%s' --ranks 1 --model resnet50 --batch 64 --set "
-                     "nodes.device.fp32_tflops=31.4 "
-                     "--set nodes.device.memory_bandwidth=1800GB/s --set nodes.device.launch=5us",
-                     RELEASED("training-profile.yaml"));
+    g_autoptr(json_t) run = fc_test_json(
+        "run --platform '%s' --ranks 1 --model resnet50 --batch 64 --set "
+        "nodes.device.fp32_tflops=31.4 "
+        "--set nodes.device.memory_bandwidth=1800GB/s --set nodes.device.launch=22.5us",
+        RELEASED("training-profile.yaml"));
     assert_exact(fc_test_number(run, "results.0.time_s"), 0.200 / 2);
 }
 

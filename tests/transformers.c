@@ -111,7 +111,8 @@ FC_TEST(the_arithmetic_is_that_of_megatron)
 {
     static const char *const recomputes[] = {"none", "full"};
     for (int i = 0; i < 2; i++) {
-        g_autofree char *keys = g_strdup_printf("batch: 4, recompute: %s", recomputes[i]);
+        g_autofree char *keys =
+            g_strdup_printf("batch: 4, flash_attention: false, recompute: %s", recomputes[i]);
         g_autoptr(json_t) result =
             train_on(PLAIN_WITH("device: {fp16_tflops: 100}", "", ""), 1, keys);
         assert_exact(fc_test_number(result, "time_s"),
@@ -165,7 +166,7 @@ FC_TEST(the_step_alone_is_the_computation_of_a_rank_that_holds_some_experts)
 {
     g_autoptr(json_t) run = fc_test_json(
         "run --platform h100-ndr --model mixtral-8x7b --set sequence=2048 --batch 1 --ranks 16 "
-        "--set expert_parallel=8");
+        "--set expert_parallel=8 --set overlap=false");
     assert_near(fc_test_number(run, "results.0.alone_s"),
                 fc_test_number(run, "results.0.compute_s"), 1e-3);
 }

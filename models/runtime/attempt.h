@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    int number; /* from 0; a higher one must simulate more, and in the end everything */
+    int number;    /* from 0; a higher one must simulate more, and in the end everything */
+    int unsettled; /* the earlier attempts whose repetitions went at no steady pace */
     /* One of the thousands of runs of a fit, which cuts a benchmark's loop short and rehearses a
      * call only a few times, whatever an audit would say. */
     bool is_for_fit;

@@ -151,6 +151,8 @@ const fc_fuzzed fc_fuzzed_parsers[] = {
     {"rules", "input.conf", read_rules,
      "{platform: ideal, ranks: 8, library: input.conf, workload: {collective: allreduce, size: "
      "2KiB}}"},
+    {"config", "input.json", read_in_run,
+     "{ranks: 1, workload: {kind: training, model: input.json, sequence: 8, batch: 1}}"},
     {"sizes", "input.csv", read_in_run,
      "{ranks: 4, workload: {collective: alltoallv, algorithm: linear, sizes: input.csv}}"},
     {"goal", "input.goal", read_in_run, "{workload: {kind: replay, trace: input.goal}}"},

@@ -5,7 +5,6 @@ Fails when a figure is outside its limits in congestion-limits.csv. It runs in t
 converted/leonardo and leonardo-fitted.yaml there.
 """
 import argparse
-import csv
 import json
 import statistics
 import subprocess
@@ -15,14 +14,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-HERE = Path(__file__).resolve().parent
+from reporting import Figures, is_within_limits, read_rows
+
 FLOW_CONTROLS = ["fair", "lossless"]
 ALLOWANCE = 0.05  # for the noise of a measurement, at each end of a bracket
 SEEDS = 250  # the testbed's medians are of as many transfers
 MOST_ADAPTIVE_NODES = 512  # larger jobs take too long to simulate under adaptive routing
 
 Result = dict[str, Any]  # of `fabricast run`
-Figures = dict[str, float]  # by their names in congestion-limits.csv
 
 
 @dataclass
@@ -53,11 +52,6 @@ class Call:
     nodes: int
     size_bytes: int  # as MPI counts it
     time_ms: float
-
-
-def read_rows(path: Path) -> list[dict[str, str]]:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def simulate(fabricast: Path, *flags: object) -> list[Result]:
@@ -217,14 +211,6 @@ def leonardo_placements(fabricast: Path, placements: Path) -> Figures:
     return figures
 
 
-def is_within_limits(figures: Figures) -> bool:
-    outside = [row for row in read_rows(HERE / "congestion-limits.csv")
-               if row["figure"] in figures and not float(row["least"]) <= figures[row["figure"]] <= float(row["most"])]
-    for row in outside:
-        print(f"{row['figure']}: {figures[row['figure']]:.3g} is not between {row['least']} and {row['most']}")
-    return not outside
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("fabricast", type=Path)
@@ -240,7 +226,7 @@ def main() -> int:
             figures |= compare(arguments.fabricast.resolve(), folder)
         else:
             print(f"{name} is not checked: its measurements are not in {arguments.measured}.")
-    return 0 if is_within_limits(figures) else 1
+    return 0 if is_within_limits(figures, "congestion-limits.csv") else 1
 
 
 if __name__ == "__main__":

@@ -203,7 +203,10 @@ static void fit_device(const fitter *self, const family *alike, const fc_device 
         parameters,
         (fc_parameter){.value = MAX(device->launch_s, USUAL_LAUNCH_S), .advice = ASK_SHAPES},
         "training.%u.set.launch", profile);
-    fit_and_adopt(self, fc_calibration_trials(self->calibration, sample), parameters);
+    g_auto(fc_trials) trials = fc_calibration_trials(self->calibration, sample);
+    fc_fit_sparingly(self->calibration->diagnostics, &trials, parameters);
+    fc_calibration_adopt(self->calibration, parameters);
+    g_array_unref(parameters);
 }
 
 /* NVLink's rate is known, but not whether GPUs reach each other over PCIe or through the host.

@@ -12,7 +12,8 @@
 #define CHOICES                                                                                    \
     "model framework precision gradient_precision exchange overlap algorithm bucket cycle "        \
     "partition server_nodes asynchronous local_sum zero recompute sequence_parallel "              \
-    "flash_attention order schedule layer_split dispatch expert_spread overlap_tensor "            \
+    "flash_attention order schedule layer_split per_tensor fused_loss dispatch expert_spread "     \
+    "overlap_tensor "                                                                              \
     "overlap_experts step_time phase"
 #define SHAPE                                                                                      \
     "hidden layers heads kv_heads ffn gated bias tied vocabulary experts top_k head_dim "          \

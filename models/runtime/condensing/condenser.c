@@ -37,7 +37,7 @@ static bool remembers_calls(const fc_link *link)
 /* A replay begins when the last rank enters, so no rank may be able to leave before that. */
 bool fc_can_condense(fc_prepared_call *call)
 {
-    enum { LEAST_MESSAGES_PER_RANK = 8 }; /* below which a replay saves nothing */
+    enum { LEAST_MESSAGES_PER_RANK = 6 }; /* below which a replay saves nothing */
     const fc_plan *plan = call->plan;
     return fc_collective_keeps_in_step(&fc_collectives[plan->method.algorithm->collective]) &&
            fc_prepared_tally(call).messages >= (double)LEAST_MESSAGES_PER_RANK * plan->call.ranks &&

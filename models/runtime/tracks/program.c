@@ -153,6 +153,7 @@ static double audit(fc_program *program)
         of_calls = self->condenser ? MAX(of_calls, fc_uncertainty_of_job(self, job)) : 0;
         of_repeats += fc_repeats_extend(self, job);
     }
+    self->condenser_client.attempt->unsettled += of_repeats > self->condenser_client.tolerance / 4;
     return of_calls + of_repeats;
 }
 

@@ -20,7 +20,9 @@ fc_passes fc_passes_of(const fc_training *job)
         double work_s =
             fc_training_kernel_s(job, items * MAX(layer->flops, 1),
                                  items * layer->outputs * OUTPUT_ACCESSES * job->value_bytes);
-        self.starts_s[i + 1] = self.starts_s[i] + MAX(work_s, KERNELS * job->device.launch_s);
+        /* The host launches kernels ahead of the device. */
+        self.starts_s[i + 1] =
+            MAX(self.starts_s[i] + work_s, (i + 1) * KERNELS * job->device.launch_s);
     }
     self.update_s = fc_training_kernel_s(job, 0, UPDATE_BYTES * job->model.parameters);
     double scale =

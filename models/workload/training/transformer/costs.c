@@ -18,8 +18,8 @@ static const double ROUTING_ACCESSES = 4;
 /* The input of an fp8 product is read in 16 bits, and written in 8 both as it is and transposed. */
 static const double CAST_BYTES = 4;
 
-/* The loss makes five accesses to each logit, in fp32. */
-static const double LOGIT_BYTES = 20;
+/* The loss makes five accesses to each logit, in fp32. A fused kernel makes two, in 16 bits. */
+static const double LOGIT_BYTES = 20, FUSED_LOGIT_BYTES = 4;
 
 /* Adam reads and writes an fp32 weight and two moments, reads a gradient and writes a 16-bit
  * weight. */
@@ -30,6 +30,9 @@ static const double UPDATE_BYTES = 30;
 static const double FLASH_BACKWARD_WORK = 2.5, FLASH_RATE = 0.75;
 
 enum { BACKWARD_WORK = 2, ACCUMULATION_ACCESSES = 3 };
+
+/* Attention and the MLP each have a norm and two matrices. */
+enum { LAYER_TENSORS = 6 };
 
 /* Of a forward pass. A router, with its losses and its sorting, more than doubles a layer's. */
 static const int KERNELS[FC_PART_COUNT] = {
@@ -48,13 +51,23 @@ static work scores_work(const fc_training *job, const fc_parallelism *layout, do
                   layout->flash_attention ? 0 : scores * job->value_bytes * SCORE_ACCESSES};
 }
 
+/* Matrix products read their inputs and write their outputs, which makes narrow ones less
+ * efficient. */
+static double operand_bytes(const fc_training *job, double inputs, double outputs)
+{
+    return (inputs + outputs) * job->value_bytes + job->uses_fp8 * CAST_BYTES * inputs;
+}
+
 /* `tokens` pass through a share of the MLP's width. */
 static work mlp_work(const fc_training *job, double tokens, double width)
 {
     const fc_shape *shape = &job->model.shape;
-    double casts = job->uses_fp8 && width > 0 ? CAST_BYTES * (shape->hidden + width) : 0;
+    if (width == 0)
+        return (work){0};
+    double inputs = shape->hidden + width, outputs = (1 + shape->gated) * width + shape->hidden,
+           activation = (2 + shape->gated) * width;
     return (work){2 * tokens * fc_shape_mlp_weights(shape, width),
-                  tokens * (width * job->value_bytes * (2 + shape->gated) + casts)};
+                  tokens * (operand_bytes(job, inputs, outputs) + activation * job->value_bytes)};
 }
 
 /* An expert gets so few tokens that reading its weights takes time of its own. */
@@ -80,14 +93,19 @@ static void work_of(const fc_training *job, const fc_parallelism *layout, fc_par
            residual = whole * shape->hidden * job->value_bytes * RESIDUAL_ACCESSES;
     memset(blocks, 0, FC_BLOCK_COUNT * sizeof *blocks);
     if (!fc_part_is_layer(kind)) {
-        *blocks = kind == FC_EMBEDDING ? (work){0, residual}
-                                       : (work){2 * share * shape->hidden * shape->vocabulary,
-                                                share * shape->vocabulary * LOGIT_BYTES};
+        *blocks = kind == FC_EMBEDDING
+                      ? (work){0, residual}
+                      : (work){2 * share * shape->hidden * shape->vocabulary,
+                               share * shape->vocabulary *
+                                   (layout->fused_loss ? FUSED_LOGIT_BYTES : LOGIT_BYTES)};
         return;
     }
-    double inputs = tokens * shape->hidden + share * shape->heads * shape->value_dim;
+    double heads = (double)shape->heads / layout->tensor,
+           inputs = shape->hidden + heads * shape->value_dim,
+           outputs =
+               heads * shape->head_dim + fc_key_value_width(shape, layout->tensor) + shape->hidden;
     blocks[FC_PROJECTIONS] = (work){2 * share * fc_shape_attention_weights(shape),
-                                    residual + job->uses_fp8 * CAST_BYTES * inputs};
+                                    residual + tokens * operand_bytes(job, inputs, outputs)};
     blocks[FC_SCORES] =
         scores_work(job, layout, fc_shape_attended_tokens(shape, job->model.sequence));
     blocks[FC_MLP] = mlp_work(
@@ -124,11 +142,12 @@ static fc_held held_of(const fc_shape *shape, const fc_parallelism *layout, fc_p
 {
     double table = (double)shape->vocabulary * shape->hidden / layout->tensor;
     if (!fc_part_is_layer(kind))
-        return (fc_held){kind == FC_HEAD && shape->tied && layout->pipeline == 1 ? 0 : table, 0};
+        return (fc_held){kind == FC_HEAD && shape->tied && layout->pipeline == 1 ? 0 : table, 0, 1};
     bool has_experts = kind == FC_EXPERT_LAYER;
     return (fc_held){fc_shape_common_parameters(shape, has_experts) / layout->tensor,
                      has_experts * fc_shape_expert_parameters(shape) / layout->expert /
-                         layout->expert_tensor};
+                         layout->expert_tensor,
+                     LAYER_TENSORS};
 }
 
 /* The backward pass has one product for the input's gradients and one for the weights', which it
@@ -233,7 +252,7 @@ double fc_transformer_alone_s(const fc_training *job)
     double experts = fc_shape_expert_layers(shape) * fc_shape_expert_parameters(shape),
            ranks = (double)job->workers / job->replicas / layout->pipeline;
     fc_held held = {(job->model.parameters - experts) / layout->tensor,
-                    experts / layout->expert / layout->expert_tensor};
+                    experts / layout->expert / layout->expert_tensor, 1};
     return undivided_step_s(job, layout->expert,
                             ranks * fc_model_copies(layout) * fc_owned_parameters(layout, held)) *
            scale_of(job) * job->replicas / job->workers;

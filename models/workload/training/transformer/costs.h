@@ -23,7 +23,14 @@ typedef struct {
 /* The parameters on one rank, before ZeRO divides them. */
 typedef struct {
     double common, of_experts;
+    int tensors; /* that the common ones consist of */
 } fc_held;
+
+/* The equal calls in which the replicas sum or gather the common parameters. */
+static inline int fc_common_calls(const fc_parallelism *layout, fc_held held)
+{
+    return layout->calls_per_tensor ? held.tensors : 1;
+}
 
 typedef struct {
     fc_block_costs blocks[FC_BLOCK_COUNT];

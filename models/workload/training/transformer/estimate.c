@@ -44,7 +44,9 @@ static double call_s(const fc_training *job, fc_group_call call)
 
 static double replicas_s(const fc_training *job, const char *collective, fc_held held, int bytes)
 {
-    return call_s(job, (fc_group_call){collective, FC_REPLICA_GROUP, held.common * bytes}) +
+    int calls = fc_common_calls(&job->parallelism, held);
+    return calls * call_s(job, (fc_group_call){collective, FC_REPLICA_GROUP,
+                                               held.common * bytes / calls}) +
            call_s(job,
                   (fc_group_call){collective, FC_EXPERT_REPLICA_GROUP, held.of_experts * bytes});
 }

@@ -68,6 +68,9 @@ static const fc_key rows[] = {
      .meaning = "ZeRO's stage. With 1, the gradients are reduce-scattered instead, and the weights "
                 "allgathered. With 2, the reduce-scatter runs in every backward pass. With 3 or "
                 "`fsdp`, the allgather runs before every pass of each layer, one layer ahead"},
+    {"per_tensor", FC_KEY_BOOL, "false", FC_FIELD(fc_parallelism, calls_per_tensor),
+     .meaning = "The data-parallel collectives take each matrix and each norm by itself, as in "
+                "nanotron, and so pay their latency six times for a layer"},
     {"expert_parallel", FC_KEY_INT, "1", FC_FIELD(fc_parallelism, expert), .least = 1,
      .most = FC_MAX_RANKS,
      .meaning = "The ranks over which the routed experts are divided. They are neighbours in a "
@@ -80,6 +83,10 @@ static const fc_key rows[] = {
                 "or each layer's forward pass with its collectives (`full`)"},
     {"flash_attention", FC_KEY_BOOL, "true", FC_FIELD(fc_parallelism, flash_attention),
      .meaning = "The attention scores are never written to memory, and masked ones are skipped"},
+    {"fused_loss", FC_KEY_BOOL,
+     .default_text = "`flash_attention`, which came with the same generation of kernels",
+     .meaning =
+         "One kernel computes the cross-entropy from the logits, without an fp32 copy of them"},
     {"order", FC_KEY_CHOICE, "tp-dp-pp", FC_FIELD(fc_parallelism, pipeline_is_inner),
      .choices = "tp-dp-pp tp-pp-dp",
      .meaning = "How ranks are numbered along the tensor, data and pipeline axes, from the axis "
@@ -182,6 +189,7 @@ void fc_parallelism_read(fc_diagnostics *diagnostics, const fc_value *keys,
     if (self->data == 0)
         self->data = MAX(workers / self->tensor / self->context / self->pipeline, 1);
     self->zero = MIN(self->zero, 3); /* fsdp, the last choice, is stage 3 */
+    self->fused_loss = fc_read_bool(diagnostics, keys, "fused_loss", self->flash_attention);
     read_pipeline(diagnostics, keys, own_keys, self);
     read_experts(diagnostics, keys, own_keys, shape, self);
     if (self->tensor == 1 && self->sequence_parallel)

@@ -17,9 +17,10 @@ typedef struct {
     bool pipeline_is_inner; /* stages lie closer together than replicas */
     bool splits_evenly;
     int zero;
+    bool calls_per_tensor;
     int micro_batch, micro_batches; /* the samples in one, and how many a replica has in a step */
     enum { FC_RECOMPUTE_NONE, FC_RECOMPUTE_SELECTIVE, FC_RECOMPUTE_FULL } recompute;
-    bool sequence_parallel, flash_attention, overlaps_tensor, overlaps_experts;
+    bool sequence_parallel, flash_attention, fused_loss, overlaps_tensor, overlaps_experts;
     bool dispatches_by_node;
     int local_expert_ranks; /* those of an expert group that share a scale-up domain */
     double expert_spread;

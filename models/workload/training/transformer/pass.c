@@ -18,8 +18,11 @@ void fc_builder_call_replicas(const fc_step_builder *self, fc_track *track, cons
                               fc_held held, int bytes_each)
 {
     fc_track_await(track, self->main, FC_COMMUNICATING);
-    fc_call_if_any(track, fc_builder_site(self, self->groupings[FC_REPLICA_GROUP], collective,
-                                          held.common * bytes_each, self->job->choices));
+    int calls = fc_common_calls(self->layout, held);
+    fc_call_site *site = fc_builder_site(self, self->groupings[FC_REPLICA_GROUP], collective,
+                                         held.common * bytes_each / calls, self->job->choices);
+    for (int i = 0; i < calls; i++)
+        fc_call_if_any(track, site);
     fc_call_if_any(track,
                    fc_builder_site(self, self->groupings[FC_EXPERT_REPLICA_GROUP], collective,
                                    held.of_experts * bytes_each, self->job->choices));

@@ -44,7 +44,7 @@ void fc_transformer_read_layout(fc_diagnostics *diagnostics, fc_training *job)
 static int tasks_of_layer(const fc_parallelism *layout)
 {
     return 24 + 24 * layout->overlaps_tensor + 12 * (layout->context > 1) +
-           12 * layout->overlaps_experts;
+           12 * layout->overlaps_experts + 15 * (layout->calls_per_tensor && layout->zero >= 2);
 }
 
 void fc_transformer_divide_batch(fc_diagnostics *diagnostics, fc_training *job)

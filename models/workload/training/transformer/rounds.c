@@ -9,7 +9,7 @@ static const double LEAST_TASKS = 200000;
  * The sum of the gradients also falls into these last rounds. */
 enum { LAST_ROUNDS = 3 };
 
-/* Each further attempt warms up and times four times as many rounds. */
+/* If the pace was not steady, the next attempt warms up and times four times as many rounds. */
 fc_rounds fc_rounds_of(const fc_training *job)
 {
     const fc_environment *environment = job->environment;
@@ -20,7 +20,7 @@ fc_rounds fc_rounds_of(const fc_training *job)
         job->gpus.ranks_per_gpu > 1 || job->tasks * fc_stage_ranks(layout) < LEAST_TASKS)
         return whole;
     int rounds = layout->micro_batches / layout->pipeline;
-    double warm_up = pow(4, environment->attempt->number),
+    double warm_up = pow(4, environment->attempt->unsettled),
            left_out = rounds - 3 * warm_up - (layout->pipeline > 1 ? LAST_ROUNDS : 2);
     if (left_out < rounds / 4.0)
         return whole;

@@ -8,7 +8,7 @@
 #include "models/workload/training/transformer/pattern.h"
 
 /* The rest is left for the libraries' buffers and for fragmentation. */
-static const double USABLE_MEMORY = 0.92;
+static const double USABLE_MEMORY = 0.9;
 
 enum { LEAST_CONTEXT_TOKENS = 1024, MOST_CHUNKS = 8, LARGEST_MICRO_BATCH = 64 };
 

@@ -65,6 +65,7 @@ fc_held fc_stage_held(const fc_parallelism *layout, const fc_transformer_costs *
         for (int kind = 0; kind < FC_PART_COUNT; kind++) {
             int count = chunks[fc_chunk_number(layout, stage, i)].counts[kind];
             sum.common += count * costs->parts[kind].held.common;
+            sum.tensors += count * costs->parts[kind].held.tensors;
             sum.of_experts += count * costs->parts[kind].held.of_experts;
         }
     return sum;

@@ -5,12 +5,12 @@ AM_CPPFLAGS = -I$(srcdir) -D_GNU_SOURCE \
 	-DFC_DATA_DIR='"$(pkgdatadir)"' -DFC_LIBEXEC_DIR='"$(pkglibexecdir)"' \
 	-DFC_PAGE_DIR='"$(abs_srcdir)/cli/report/page"' -DFC_CHART_JS='"$(CHART_JS)"' \
 	$(GLIB_CFLAGS) $(YAML_CFLAGS) $(JANSSON_CFLAGS) $(GSL_CFLAGS) $(SIMGRID_CFLAGS) \
-	$(LUA_CFLAGS) $(OTF2_CFLAGS)
+	$(LUA_CFLAGS) $(OTF2_CFLAGS) $(YAJL_CFLAGS) $(ZLIB_CFLAGS) $(PROTOBUF_CFLAGS)
 AM_CFLAGS = -std=c11 -ffp-contract=off $(WARNINGS) -Wmissing-prototypes
 AM_CXXFLAGS = -std=c++17 -ffp-contract=off $(WARNINGS)
 ARFLAGS = cr
 LDADD = libfabricast.a $(GLIB_LIBS) $(YAML_LIBS) $(JANSSON_LIBS) $(GSL_LIBS) $(CSV_LIBS) \
-	$(LUA_LIBS) $(OTF2_LIBS) -lm
+	$(LUA_LIBS) $(OTF2_LIBS) $(YAJL_LIBS) $(ZLIB_LIBS) $(PROTOBUF_LIBS) -lm
 
 bin_PROGRAMS = fabricast
 pkglibexec_PROGRAMS = fabricast-worker
@@ -35,8 +35,16 @@ objects/%.o: %.c
 	$(DERIVE_OBJECTS) $(TEST_OBJECTS))
 objects/base/installation.o: Makefile
 
+## The reader of Chakra's messages is generated from their description.
+CHAKRA = models/workload/replay/gpu/chakra
+generated/%.pb-c.c generated/%.pb-c.h: $(CHAKRA)/%.proto
+	@$(MKDIR_P) generated
+	$(AM_V_GEN)$(PROTOC_C) --proto_path='$(srcdir)/$(CHAKRA)' --c_out=generated '$<'
+objects/$(CHAKRA)/nodes.o: generated/chakra.pb-c.h
+objects/generated/chakra.pb-c.o: generated/chakra.pb-c.c
+
 libfabricast_a_SOURCES =
-libfabricast_a_LIBADD = $(LIBRARY_OBJECTS)
+libfabricast_a_LIBADD = $(LIBRARY_OBJECTS) objects/generated/chakra.pb-c.o
 
 ## The shared library is built as a program is, since Libtool would wrap the programs in scripts.
 ## Its number rises only if fabricast.h loses or changes something.
@@ -201,23 +209,25 @@ check-local: all
 
 .PHONY: bench reference testbed tidy validate
 MEASURED = $(abs_srcdir)/../shared/measured
+SAMPLES = $(abs_srcdir)/../shared/samples
 validate: all fabricast-derive$(EXEEXT)
 	python3 -B '$(srcdir)/validate/testbed/compare.py' ./fabricast
 	'$(srcdir)/validate/accuracy/run' ./fabricast '$(MEASURED)' accuracy
+	'$(srcdir)/validate/accuracy/traces' ./fabricast '$(SAMPLES)'
 
 ## CAMPAIGNS may name some of them. docs/testbed.md says what this needs.
 testbed: all
 	python3 -B '$(srcdir)/validate/testbed/measure.py' ./fabricast '$(srcdir)/validate/measured/testbed' $(CAMPAIGNS)
 
 clean-local:
-	rm -rf accuracy objects
+	rm -rf accuracy generated objects
 
 bench: all
 	'$(srcdir)/bench/run' ./fabricast
 
 ## The analyzer's usual 225,000 steps a function would take four times as long.
-tidy:
+tidy: generated/chakra.pb-c.h
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
 		'case $$0 in */smpi/*.c) own="-std=c11 -DFC_UNDER_SMPI $(SMPI_CPPFLAGS)" ;; *.c) own=-std=c11 ;; *) own="-std=c++17 -Wno-c99-designator" ;; esac; \
 		clang-tidy --quiet "$$0" -- -fno-caret-diagnostics $$own "$$@"' \
-		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)
+		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib -isystem '$(abs_builddir)' $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

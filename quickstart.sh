@@ -5,7 +5,8 @@ set -eu
 
 root=$(CDPATH='' cd -- "$(dirname -- "$0")" && pwd)
 packages='gcc g++ make autoconf automake pkg-config libsimgrid-dev libboost-dev libgsl-dev
-libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev libjs-chart.js liblua5.4-dev libotf2-trace-dev'
+libyaml-dev libglib2.0-dev libjansson-dev libcsv-dev libjs-chart.js liblua5.4-dev libotf2-trace-dev
+libyajl-dev zlib1g-dev libprotobuf-c-dev protobuf-c-compiler'
 
 # MPI may have been installed since, and fabricast-measure needs it.
 is_configured() {

@@ -19,6 +19,16 @@ enum {
     FC_MAX_TIMELINE_SLICES = 500000,
     FC_MAX_TENSORS = 100000, /* of a model */
     FC_MAX_TASKS = 1 << 25,  /* in a training step; ranks that share a track count once */
+    /* Of one file of a PyTorch or Chakra trace: */
+    FC_MAX_TRACE_EXPANSION = 250, /* its size over that of its gzip file */
+    FC_MAX_TRACE_VALUE_BYTES = 16 << 20,
+    FC_MAX_TRACE_DEPTH = 64,
+    FC_MAX_TRACE_EVENTS = 1 << 24, /* that are kept, or Chakra's nodes */
+    FC_MAX_TRACE_DEPENDENCIES = 1 << 26,
+    FC_MAX_TRACE_STREAMS = 1024,
+    FC_MAX_TRACE_GROUPS = 256,
+    FC_MAX_TRACE_TASKS = 1 << 27, /* of all the ranks of its replay together */
 };
 
 #define FC_MAX_MESSAGE_BYTES (UINT64_C(1) << 50)
+#define FC_MAX_TRACE_BYTES (UINT64_C(1) << 34)

@@ -75,8 +75,10 @@ json_t *fc_study_page_data(const fc_study *study, const fc_value *scenario, cons
         json_array_append_new(results, result);
     }
     fc_results_mark(results, document);
-    fc_rows_drop(results, "rank_time_s lossless_rank_time_s rank_mpi_time_s tiers busiest_links "
-                          "link_bytes what_if bill");
+    fc_rows_drop(
+        results,
+        "rank_time_s lossless_rank_time_s rank_mpi_time_s rank_collective_s tiers busiest_links "
+        "link_bytes what_if bill");
     const fc_value *description = fc_value_get(scenario, "description");
     description = description ? description : fc_value_get(scenario, "name");
     return json_pack("{so*sosO*sIso}", "description",

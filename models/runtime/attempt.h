@@ -14,11 +14,18 @@ typedef struct {
     /* What earlier attempts found out about condensed calls; NULL until one has. */
     struct fc_call_history *calls;
     GDestroyNotify free_calls;
+    /* What the workload `input_of` has read from its files and keeps for later attempts, if that
+     * takes long; otherwise NULL. */
+    const void *input_of;
+    void *input;
+    GDestroyNotify free_input;
 } fc_attempt;
 
 static inline void fc_attempt_clear(fc_attempt *attempt)
 {
     if (attempt->calls)
         attempt->free_calls(attempt->calls);
+    if (attempt->input)
+        attempt->free_input(attempt->input);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_attempt, fc_attempt_clear)

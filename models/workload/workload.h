@@ -99,7 +99,8 @@ typedef struct {
     fc_value *(*reference)(const fc_value *workload, const json_t *described, int index);
 
     /* One of these two gives what is simulated, or NULL after an error. They run in the worker.
-     * Most kinds open a source of tasks; training and md build a program from shared tracks. */
+     * Most kinds open a source of tasks; training and md build a program from shared tracks. A kind
+     * with both is always built, except inside a benchmark's loop. */
     fc_source *(*open)(fc_diagnostics *diagnostics, const fc_value *workload,
                        const fc_environment *environment);
     fc_program *(*build)(fc_diagnostics *diagnostics, const fc_value *workload,
@@ -135,9 +136,9 @@ static inline fc_program *fc_workload_build(fc_diagnostics *diagnostics,
                                             const fc_workload_kind *kind, const fc_value *workload,
                                             const fc_environment *environment)
 {
-    return kind->open ? fc_source_program(diagnostics, environment,
-                                          kind->open(diagnostics, workload, environment))
-                      : kind->build(diagnostics, workload, environment);
+    return kind->build ? kind->build(diagnostics, workload, environment)
+                       : fc_source_program(diagnostics, environment,
+                                           kind->open(diagnostics, workload, environment));
 }
 
 /* Ends with NULL. The first is the default. */

@@ -62,6 +62,16 @@ static void set_range(json_t *result, fc_range range)
                                              "range_high_s", MAX(high_s, lossless_s)));
 }
 
+/* Faster collectives save a traced GPU job at most its exposed communication. Slower ones cost it
+ * at most their own added time, even if they are hidden now. */
+static fc_range of_traced_step(fc_range range, const json_t *result)
+{
+    double time_s = fc_json_get_number(result, "time_s"),
+           exposed = fc_json_get_number(result, "communication_s") / time_s,
+           all = MAX(fc_json_get_number(result, "collective_s") / time_s, exposed);
+    return (fc_range){1 - MIN((1 - range.low) * all, exposed), 1 + (range.high - 1) * all};
+}
+
 /* The errors of calls apply only to the part of a program that is not its own computation. No run
  * is faster than its NICs allow. */
 static fc_range of_whole_run(fc_range range, const fc_circumstances *circumstances,
@@ -69,6 +79,8 @@ static fc_range of_whole_run(fc_range range, const fc_circumstances *circumstanc
 {
     double time_s = fc_json_get_number(result, "time_s"),
            computing = time_s > 0 ? MIN(fc_json_get_number(result, "compute_s") / time_s, 1) : 0;
+    if (json_object_get(result, "collective_s") && time_s > 0)
+        return of_traced_step(range, result);
     if (!g_strcmp0(fc_json_get_text(result, "compute_from"), "example"))
         return (fc_range){range.low * (1 - computing + computing / EXAMPLE_FACTOR),
                           range.high * (1 - computing + computing * EXAMPLE_FACTOR)};
@@ -85,7 +97,14 @@ static void add_range(const fc_value *spreads, const fc_point *point)
     fc_circumstances circumstances;
     bool is_uncertain = fc_point_circumstances(point, &circumstances);
     if (is_uncertain)
-        range = of_whole_run(fc_spreads_range(spreads, &circumstances), &circumstances, result);
+        range = fc_spreads_range(spreads, &circumstances);
+    double collective_s = fc_json_get_number(result, "collective_s");
+    if (collective_s > 0)
+        json_object_update_new(result,
+                               json_pack("{sfsf}", "collective_low_s", range.low * collective_s,
+                                         "collective_high_s", range.high * collective_s));
+    if (is_uncertain)
+        range = of_whole_run(range, &circumstances, result);
     set_range(result, range);
     const json_t *jobs = json_object_get(result, "jobs");
     for (size_t i = 0; i < json_array_size(jobs); i++)

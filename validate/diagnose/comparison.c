@@ -37,19 +37,23 @@ static void describe_run(const fc_trial *trial, const json_t *result, json_t *po
 static void describe_trace(const fc_trial *trial, const json_t *result, json_t *point)
 {
     bool is_total = !strcmp(trial->key, "time_s");
-    const json_t *predicted = json_object_get(result, is_total ? "rank_time_s" : "rank_mpi_time_s");
+    bool is_of_gpus = json_object_get(result, "trace_format");
+    g_autofree char *key = g_strconcat("rank_", trial->key, NULL);
+    const json_t *predicted = json_object_get(result, key);
     json_t *ranks = json_array();
-    for (guint rank = 0; rank < trial->curve->recorded->len; rank++) {
-        fc_recorded own = g_array_index(trial->curve->recorded, fc_recorded, rank);
+    for (guint i = 0; i < trial->curve->recorded->len; i++) {
+        fc_recorded own = g_array_index(trial->curve->recorded, fc_recorded, i);
         double measured_s = is_total ? own.time_s : own.mpi_time_s,
-               predicted_s = json_number_value(json_array_get(predicted, rank));
+               predicted_s = json_number_value(json_array_get(predicted, own.rank));
         json_array_append_new(
-            ranks, json_pack("{sisfsfso*}", "rank", (int)rank, "measured_s", measured_s,
+            ranks, json_pack("{sisfsfso*}", "rank", own.rank, "measured_s", measured_s,
                              "predicted_s", predicted_s, "error",
                              measured_s > 0 ? json_real(predicted_s / measured_s - 1) : NULL));
     }
-    json_object_update_new(
-        point, json_pack("{ssso}", "time", is_total ? "total" : "inside MPI", "by_rank", ranks));
+    const char *whole = fc_json_get_number(result, "steps") > 0 ? "step" : "total",
+               *part = is_of_gpus ? "collectives" : "inside MPI";
+    json_object_update_new(point,
+                           json_pack("{ssso}", "time", is_total ? whole : part, "by_rank", ranks));
 }
 
 /* An overhead, or a program's time inside MPI, gets the range of a call. */
@@ -62,6 +66,9 @@ static void describe_range(const fc_trial *trial, const json_t *result, json_t *
     if (g_str_equal(trial->key, "mpi_time_s")) {
         low_s = MAX(low_s - time_s + predicted_s, 0);
         high_s += predicted_s - time_s;
+    } else if (g_str_equal(trial->key, "collective_s")) {
+        low_s = fc_json_get_number(result, "collective_low_s");
+        high_s = fc_json_get_number(result, "collective_high_s");
     } else if (time_s > 0) {
         low_s *= predicted_s / time_s;
         high_s *= predicted_s / time_s;

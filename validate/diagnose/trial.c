@@ -241,8 +241,8 @@ void fc_trials_add(fc_diagnostics *diagnostics, fc_trials *self, const fc_curve 
                 "the settings change what this log ran; set only the platform's keys");
     for (guint i = 0; i < samples->len && fc_is_ok(diagnostics); i++) {
         fc_trial trial = {curve, g_array_index(samples, fc_sample, i), first + (is_sized ? i : 0),
-                          curve->recorded && i ? "mpi_time_s"
-                                               : result_keys[overhead_of(curve) + 1]};
+                          curve->result_keys ? curve->result_keys[i]
+                                             : result_keys[overhead_of(curve) + 1]};
         trial.sample.time_s *= units_of(diagnostics, curve, described);
         if (!fc_curve_is_overhead(curve) ||
             json_object_get(fc_study_point(self->study, trial.point)->result, trial.key))

@@ -51,6 +51,7 @@ typedef struct {
     fc_value *workload;
     fc_value *costs;  /* keys of that workload that the run measured itself; may be NULL */
     GArray *recorded; /* for a trace, each rank's fc_recorded; otherwise NULL */
+    const char *const *result_keys; /* for a trace, the result's key for each sample */
 } fc_curve;
 
 /* A reader. */
@@ -68,6 +69,10 @@ GPtrArray *fc_curves_new(void);
 
 /* Appends the curve of an OTF2 archive. Its two samples are the total time and the time in MPI. */
 void fc_curve_add_trace(fc_diagnostics *diagnostics, const char *anchor, GPtrArray *curves);
+
+/* Appends the curve of a PyTorch or Chakra trace. Its samples are the step and the least time of
+ * the collectives, as far as it records them. */
+void fc_curve_add_gpu_trace(fc_diagnostics *diagnostics, const char *path, GPtrArray *curves);
 
 /* Adds nothing and returns false if the time is too small or large to compute an error from. */
 bool fc_curve_add_sample(fc_curve *curve, fc_sample sample);

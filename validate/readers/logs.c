@@ -8,6 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
+#include "models/workload/replay/gpu/listing.h"
 #include "models/workload/replay/trace.h"
 #include "validate/readers/lines.h"
 #include "validate/readers/metadata.h"
@@ -105,6 +106,10 @@ static file_kind read_file(fc_diagnostics *diagnostics, const char *path, fc_log
     g_autofree char *anchor = fc_otf2_anchor(path);
     if (anchor) {
         fc_curve_add_trace(diagnostics, anchor, curves);
+        return LOG;
+    }
+    if (fc_gpu_format_of(path) != FC_NO_GPU_TRACE) {
+        fc_curve_add_gpu_trace(diagnostics, path, curves);
         return LOG;
     }
     g_autofree char *text = fc_text_read(path, FC_MAX_TEXT_BYTES, &diagnostics->error);
@@ -245,14 +250,19 @@ static GList *list_files(const char *path)
 }
 
 /* Files that are not logs are skipped with a warning. An error inside a log still stops everything.
- */
+ * The files of a GPU job's trace are one log together. */
 static void add_directory(fc_diagnostics *diagnostics, fc_logs *logs, const char *path,
                           const fc_value *metadata)
 {
     GList *names = list_files(path);
     guint before = logs->curves->len + logs->failures->len + g_hash_table_size(logs->debug_files);
+    bool has_trace = fc_gpu_format_of(path) != FC_NO_GPU_TRACE;
+    g_auto(GStrv) of_trace = has_trace ? fc_trace_files(path) : g_new0(char *, 1);
+    if (has_trace)
+        add_file(diagnostics, logs, path, path, metadata);
     for (const GList *name = names; name && fc_is_ok(diagnostics); name = name->next)
         if (g_file_test(name->data, G_FILE_TEST_IS_REGULAR) &&
+            !g_strv_contains((const char *const *)of_trace, name->data) &&
             !add_file(diagnostics, logs, name->data, name->data, metadata))
             put_aside(diagnostics, logs, name->data, true);
     g_list_free_full(names, g_free);

@@ -262,7 +262,8 @@ void fc_walk_end_rank(fc_walk *self, GArray *times)
     g_hash_table_iter_init(&entries, self->open_requests);
     for (void *request; g_hash_table_iter_next(&entries, NULL, &request);)
         self->uncompleted += !((open_request *)request)->is_send;
-    fc_recorded own = {(double)(MAX(self->last, self->began) - self->began) /
+    fc_recorded own = {(int)times->len,
+                       (double)(MAX(self->last, self->began) - self->began) /
                            self->archive->ticks_per_s,
                        (double)self->mpi_ticks / self->archive->ticks_per_s};
     g_array_append_val(times, own);

@@ -17,8 +17,10 @@ fc_source *fc_simgrid_trace_read(fc_diagnostics *diagnostics, const char *path, 
  * it. */
 char *fc_otf2_anchor(const char *path);
 
-/* What a rank took in the recorded run, from the end of MPI_Init to the start of MPI_Finalize. */
+/* What a rank took in the recorded run, from the end of MPI_Init to the start of MPI_Finalize.
+ * Of a GPU job, these are one step and the least time of its collectives. */
 typedef struct {
+    int rank;
     double time_s, mpi_time_s;
 } fc_recorded;
 

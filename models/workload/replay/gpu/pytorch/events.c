@@ -102,16 +102,18 @@ static int index_in(const fc_profile *self, GHashTable *table, const fc_profiler
     size_t length = MIN(g_strlcpy(name, text_of(event, FC_EVENT_PROCESS), 32), 31);
     name[length] = ' ';
     g_strlcpy(name + length + 1, text_of(event, field), 32);
-    void *index = GUINT_TO_POINTER(g_hash_table_size(table));
-    if (!g_hash_table_lookup_extended(table, name, NULL, &index))
+    void *index = NULL;
+    if (!g_hash_table_lookup_extended(table, name, NULL, &index)) {
+        index = GUINT_TO_POINTER(g_hash_table_size(table));
         g_hash_table_insert(table, g_strdup(name), index);
+    }
     if (g_hash_table_size(table) > FC_MAX_TRACE_STREAMS)
         fc_fail(self->diagnostics, self->at, "it has more than the limit of %d streams or threads",
                 FC_MAX_TRACE_STREAMS);
     return GPOINTER_TO_INT(index);
 }
 
-/* An operation's stream is its `tid`. Its argument `stream` is not unique in older traces. */
+/* An operation's stream is its `tid`. A `cuda_sync` event names streams in its arguments. */
 static int stream_of(const fc_profile *self, const fc_profiler_event *event, fc_event_field field)
 {
     bool is_named = field == FC_EVENT_THREAD || count_of(event, field) >= 0;

@@ -207,6 +207,8 @@ static const char *const values_by_key[][2] = {
     {"max_calls", "[1, 1000]"},
     {"trace", "[other.goal]"},
     {"host_speed", "[2e9]"},
+    {"host_scale", "[3]"},
+    {"data_parallel_group", "[none]"},
     {"box", "[[10, 20, 40]]"},
     {"grid", "[[6, 1, 1]]"},
     {"framework", "[other]"},

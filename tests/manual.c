@@ -75,7 +75,8 @@ static void follow(const char *page, coverage covered)
 FC_TEST(the_readme_and_the_guides_run_and_print_what_they_quote)
 {
     static const char *const pages[] = {"README.md", "docs/choosing-a-fabric.md",
-                                        "docs/checking-a-machine.md", "docs/installing.md"};
+                                        "docs/checking-a-machine.md", "docs/installing.md",
+                                        "docs/profiled-job.md"};
     for (size_t i = 0; i < G_N_ELEMENTS(pages); i += FC_SWEEP_STRIDE)
         follow(pages[i], EVERY_SECTION);
 }

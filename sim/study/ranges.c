@@ -9,6 +9,8 @@ static const double WORTHWHILE = 0.15;
 /* The built-in molecular system was timed on one CPU core, which says little about any other. */
 static const double EXAMPLE_FACTOR = 10;
 
+static const double PROFILER_RESOLUTION_S = 1e-6;
+
 int fc_nodes_worth_measuring(int measured_nodes, int nodes)
 {
     return nodes / 4 >= 2 * MAX(measured_nodes, 1) ? nodes / 4 : 0;
@@ -69,7 +71,11 @@ static fc_range of_traced_step(fc_range range, const json_t *result)
     double time_s = fc_json_get_number(result, "time_s"),
            exposed = fc_json_get_number(result, "communication_s") / time_s,
            all = MAX(fc_json_get_number(result, "collective_s") / time_s, exposed);
-    return (fc_range){1 - MIN((1 - range.low) * all, exposed), 1 + (range.high - 1) * all};
+    double resolution = json_object_get(result, "recorded_s")
+                            ? MIN(PROFILER_RESOLUTION_S / time_s, 1 - exposed)
+                            : 0;
+    return (fc_range){1 - MIN((1 - range.low) * all, exposed) - resolution,
+                      1 + (range.high - 1) * all + resolution};
 }
 
 /* The errors of calls apply only to the part of a program that is not its own computation. No run

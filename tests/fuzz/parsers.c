@@ -1,6 +1,8 @@
 /* Every parser of the project behind one call. */
 #include "tests/fuzz/parsers.h"
 
+#include <glib/gstdio.h>
+
 #include "base/formula.h"
 #include "base/hostlist.h"
 #include "base/limits.h"
@@ -129,6 +131,21 @@ static void read_archive(fc_diagnostics *diagnostics, const fc_fuzzed *self)
         read_in_run(diagnostics, self);
 }
 
+/* The trace is one allreduce of 8 bytes on the group "1". */
+static void read_groups(fc_diagnostics *diagnostics, const fc_fuzzed *self)
+{
+    static const char node[] = "\x2f\x18\x07"
+                               "\x52\x0d\x0a\x09"
+                               "comm_type\x48\x00"
+                               "\x52\x0d\x0a\x09"
+                               "comm_size\x48\x08"
+                               "\x52\x0d\x0a\x07pg_name\xea\x01\x01"
+                               "1";
+    g_file_set_contents_full("grouped.0.et", node, sizeof node - 1, 0, 0600, NULL);
+    read_in_run(diagnostics, self);
+    g_unlink(self->file);
+}
+
 static void read_rules(fc_diagnostics *diagnostics, const fc_fuzzed *self)
 {
     g_autoptr(fc_value) name = fc_value_scalar(self->file, FC_NOWHERE),
@@ -156,6 +173,12 @@ const fc_fuzzed fc_fuzzed_parsers[] = {
     {"goal", "input.goal", read_in_run, "{workload: {kind: replay, trace: input.goal}}"},
     {"trace", "input.txt", read_in_run,
      "{workload: {kind: replay, trace: input.txt, host_speed: 1Gf}}"},
+    {"pytorch", "input.pt.trace.json", read_in_run,
+     "{workload: {kind: replay, trace: input.pt.trace.json}}"},
+    {"chakra", "input.0.et", read_in_run,
+     "{ranks: 4, workload: {kind: replay, trace: input.0.et}}"},
+    {"chakra-groups", "groups.json", read_groups,
+     "{workload: {kind: replay, trace: grouped.0.et}}"},
     {"otf2", "input.txt", read_archive, "{workload: {kind: replay, trace: " FC_FUZZED_ANCHOR "}}"},
     {"script", "input.lua", read_in_run,
      "{ranks: 4, workload: {kind: script, script: input.lua, max_calls: 2000}}"},

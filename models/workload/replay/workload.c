@@ -183,12 +183,17 @@ static char *note(const json_t *results)
 {
     if (!fc_rows_any_have(results, "trace_format"))
         return NULL;
-    return g_strconcat(fc_rows_largest(results, "steps") > 0
-                           ? "The times are those of one step."
-                           : "The trace marks no steps, so the times are those of all of it.",
-                       " 'exposed' is what a network without any cost would save, and 'idle' is "
-                       "the GPU's waiting for its host or for slower ranks.",
-                       NULL);
+    const char *scope = fc_rows_largest(results, "steps") > 0
+                            ? "The times are those of one step."
+                            : "The trace marks no steps, so the times are those of all of it.";
+    if (!fc_rows_any_have(results, "explanation"))
+        return g_strconcat(scope,
+                           " 'exposed' is what a network without any cost would save, and 'idle' "
+                           "is the GPU's waiting for its host or for slower ranks.",
+                           NULL);
+    return g_strdup_printf("%s On the critical path, computation includes the host's time. The GPU "
+                           "itself computes for %s.",
+                           scope, fc_format_time(fc_rows_largest(results, "compute_s")).text);
 }
 
 static const fc_flag flags[] = {

@@ -83,8 +83,8 @@ static bool choose_condensed(fc_gpu_run *self)
     return has_any;
 }
 
-/* Under NCCL, messages have the costs of its point-to-point channels. Those are taken from a plan
- * for the largest message. */
+/* Messages need no handshake. Under NCCL they have the costs of its point-to-point channels, which
+ * are taken from a plan for the largest. */
 static void prepare_messages(fc_gpu_run *self, const fc_environment *environment)
 {
     fc_call_request request = {.collective = FC_SENDRECV};
@@ -102,14 +102,17 @@ static void prepare_messages(fc_gpu_run *self, const fc_environment *environment
     g_autoptr(fc_plan) plan = request.bytes ? fc_plan_new(&quiet, &request, self->platform, pair,
                                                           NULL, 2, environment->seed)
                                             : NULL;
-    if (!plan || !plan->profiles.network.link)
+    if (request.bytes == 0)
         return;
-    fc_connection_profiles profiles = {
-        fc_profile_without_handshake(plan->profiles.network, (fc_stack_costs){0}),
-        fc_profile_without_handshake(plan->profiles.internal, (fc_stack_costs){0})};
+    bool is_nccl = plan && plan->profiles.network.link;
+    fc_connection_profiles base =
+                               is_nccl ? plan->profiles : fc_platform_mpi_profiles(self->platform),
+                           profiles = {
+                               fc_profile_without_handshake(base.network, (fc_stack_costs){0}),
+                               fc_profile_without_handshake(base.internal, (fc_stack_costs){0})};
     self->message_profile = fc_calls_number_profile(self->calls, &profiles);
-    self->message_flags = plan->method.relayed ? FC_OP_RELAYED : 0;
-    self->message_launch_s = plan->launch_s;
+    self->message_flags = is_nccl && plan->method.relayed ? FC_OP_RELAYED : 0;
+    self->message_launch_s = is_nccl ? plan->launch_s : 0;
 }
 
 bool fc_gpu_run_prepare_calls(fc_gpu_run *self, const fc_environment *environment)

@@ -139,7 +139,7 @@ static uint64_t identify(const fc_rank_graph *graph, int index)
     for (int i = 0; i < (int)graph->groups->len; i++) {
         const fc_traced_group *other = fc_graph_group_at(graph, i);
         int order = strverscmp(fc_group_name(other), fc_group_name(own));
-        earlier += (order < 0 || (order == 0 && i < index)) &&
+        earlier += other->calls->len > 0 && (order < 0 || (order == 0 && i < index)) &&
                    other->members->len == own->members->len &&
                    fc_rank_at(other->members, 0) == fc_rank_at(own->members, 0) &&
                    hash_shape(other->members) == shape;
@@ -231,7 +231,8 @@ fc_gpu_job *fc_gpu_job_recorded(fc_diagnostics *diagnostics, const fc_gpu_trace 
     for (int file = 0; file < (int)trace->graphs->len; file++)
         for (int i = 0;
              i < (int)fc_gpu_trace_graph(trace, file)->groups->len && fc_is_ok(diagnostics); i++)
-            join_group(&self, file, i);
+            if (fc_graph_group_at(fc_gpu_trace_graph(trace, file), i)->calls->len > 0)
+                join_group(&self, file, i);
     for (int i = 0; i < (int)job->groups->len && fc_is_ok(diagnostics); i++) {
         check_members(&self, i);
         fc_match_least_times(trace, fc_gpu_job_group(job, i));

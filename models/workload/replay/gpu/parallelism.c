@@ -56,7 +56,8 @@ static bool carries_activations(const decision *self, const fc_traced_group *gro
 
 static role role_of(const decision *self, const fc_traced_group *group)
 {
-    role own = {group, .is_world = (int)group->members->len == self->trace->world};
+    role own = {group, .is_world =
+                           (int)group->members->len == self->trace->world && group->calls->len > 0};
     for (guint i = 0; i < group->calls->len; i++)
         own.bytes += (double)fc_group_call_at(self->graph, group, i)->bytes;
     own.is_model_parallel =
@@ -113,8 +114,7 @@ static bool choose_remaining(const decision *self)
     role *found = NULL;
     int candidates = 0, others = 0;
     for (role *own = self->roles; own < self->roles + self->count; own++) {
-        bool is_candidate =
-            !own->is_world && !own->is_model_parallel && own->group->members->len > 1;
+        bool is_candidate = !own->is_world && !own->is_model_parallel && own->group->calls->len > 0;
         found = is_candidate ? own : found;
         candidates += is_candidate;
         others += own->is_model_parallel;

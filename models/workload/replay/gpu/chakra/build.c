@@ -117,9 +117,10 @@ static uint32_t add_call(const builder *self, const fc_chakra_node *node)
     if (group == FC_MAX_TRACE_GROUPS)
         fail_at(self, node, "is beyond the limit of %d groups", FC_MAX_TRACE_GROUPS);
     fc_collective_id collective = collectives[node->collective];
+    bool is_barrier = collective == FC_BARRIER; /* NCCL has none, so it sums one number */
     return fc_graph_add_call(
-        self->graph, (fc_traced_call){.collective = collective,
-                                      .bytes = collective == FC_BARRIER ? 0 : bytes_of(self, node),
+        self->graph, (fc_traced_call){.collective = is_barrier ? FC_ALLREDUCE : collective,
+                                      .bytes = is_barrier ? sizeof(float) : bytes_of(self, node),
                                       .group = group,
                                       .recorded_s = seconds_of(self, node)});
 }

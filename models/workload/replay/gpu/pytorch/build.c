@@ -149,7 +149,7 @@ static void find_delays(const builder *self, const fc_gpu_operation *operation, 
     double since[CAUSES], excess[CAUSES];
     for (int cause = 0; cause < CAUSES; cause++) {
         double time = cause == LAUNCH
-                          ? (operation->thread == FC_NONE ? -INFINITY : operation->launch)
+                          ? (operation->thread == FC_NONE ? -INFINITY : operation->handed_over)
                       : others[cause] == FC_NONE ? -INFINITY
                                                  : fc_operation_at(profile, others[cause])->end,
                usual = cause == LAUNCH ? profile->usual_latency : profile->usual_gap;
@@ -202,7 +202,7 @@ static void add_operation(builder *self, stream_state *stream, const fc_gpu_oper
                        later(self->ends[operation->awaited[i]], delays_s[FIRST_AWAITED + i]));
     if (delays_s[LAUNCH] >= 0)
         add_moment(stream->launches,
-                   later(host_at(self, operation->launch), delays_s[LAUNCH] - stream->work_s));
+                   later(host_at(self, operation->handed_over), delays_s[LAUNCH] - stream->work_s));
     if (operation->kind == FC_GPU_NCCL)
         add_nccl(self, stream, operation);
     else

@@ -37,13 +37,14 @@ static int compare_steps(const void *a, const void *b)
  * before the profiler began. */
 static void join_launches(const fc_profile *self)
 {
+    static const double LEAST_STALL_US = 50;
     g_array_sort(self->host_calls, compare_correlations);
     guint first = 0, count = self->host_calls->len;
     while (first < count && fc_host_call_at(self, first)->correlation < 0)
         first++;
     for (int i = 0; i < (int)self->operations->len; i++) {
         fc_gpu_operation *operation = fc_operation_at(self, i);
-        operation->launch = operation->start;
+        operation->launch = operation->handed_over = operation->start;
         if (first == count || operation->correlation < 0)
             continue;
         const fc_host_call *launch = bsearch(&(fc_host_call){.correlation = operation->correlation},
@@ -51,6 +52,10 @@ static void join_launches(const fc_profile *self)
                                              sizeof *launch, compare_correlations);
         if (launch) {
             operation->launch = MIN(launch->start, operation->start);
+            bool has_stalled =
+                launch->kind == FC_HOST_LAUNCH && launch->end - launch->start > LEAST_STALL_US;
+            operation->handed_over =
+                has_stalled ? MIN(launch->end, operation->start) : operation->launch;
             operation->thread = launch->thread;
             operation->is_in_graph_launch = launch->kind == FC_HOST_GRAPH_LAUNCH;
         } else if (operation->correlation < fc_host_call_at(self, first)->correlation) {

@@ -73,7 +73,8 @@ typedef struct {
 /* A kernel, a copy or a wait on one of the GPU's streams. */
 typedef struct {
     double start, end;
-    double launch; /* no later than that of the next on its stream */
+    double launch;      /* no later than that of the next on its stream */
+    double handed_over; /* to the GPU: at its launch or, if that call stalled, at its end */
     int64_t correlation;
     const char *name;
     int stream; /* an index into the profile's `streams` */

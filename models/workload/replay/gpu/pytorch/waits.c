@@ -161,7 +161,7 @@ static int cause_of_lateness(const fc_walk *self, const fc_gpu_operation *operat
     double ready = MAX(end_of(self, operation->previous), end_of(self, operation->awaited[0])) +
                    profile->usual_gap;
     if (operation->thread != FC_NONE)
-        ready = MAX(ready, operation->launch + profile->usual_latency);
+        ready = MAX(ready, operation->handed_over + profile->usual_latency);
     if (operation->start - ready <
         (follows_wait && !self->has_exact_waits ? LATE_AFTER_WAIT_US : LATE_US))
         return FC_NONE;

@@ -23,6 +23,7 @@ function launch(name, stream, start, duration, arguments,    i) {
 }
 
 BEGIN {
+    written = correlation = host = 0
     if (operators == "")
         operators = 4
     print "{\"schemaVersion\": 1, \"distributedInfo\": {\"rank\": 0, \"world_size\": 8}, \"traceEvents\": ["

@@ -191,7 +191,7 @@ FC_TEST(validate_compares_the_step_and_the_collectives)
                 fc_test_number(compared, "points.1.range_high_s") + 1e-6, 1e-6);
 }
 
-FC_TEST(condensed_calls_give_the_time_of_a_replay_without_shortcuts)
+FC_TEST(condensed_calls_give_a_timeline_and_the_time_of_a_replay_without_shortcuts)
 {
 #define MANY                                                                                       \
     "platform: a100-hdr, ranks: 16, tolerance: %s, workload: {kind: replay, trace: many.json, "    \
@@ -205,6 +205,10 @@ FC_TEST(condensed_calls_give_the_time_of_a_replay_without_shortcuts)
     fc_test_profile_save(&profile, "many.json", 0, 2);
     g_autoptr(json_t) condensed = fc_test_simulate(MANY, "0.5%"),
                       exact = fc_test_simulate(MANY, "0");
+    g_auto(fc_outcome) timeline =
+        fc_test_shell("fabricast explain --platform a100-hdr --replay many.json --ranks 16 --set "
+                      "data_parallel_group=world --timeline many-timeline.json");
+    g_assert_cmpint(timeline.status, ==, 0);
     g_assert_cmpfloat(fc_test_number(condensed, "skipped_messages"), >, 0);
     assert_near(fc_test_number(condensed, "time_s"), fc_test_number(exact, "time_s"), 0.005);
 }

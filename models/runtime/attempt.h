@@ -14,9 +14,9 @@ typedef struct {
     /* What earlier attempts found out about condensed calls; NULL until one has. */
     struct fc_call_history *calls;
     GDestroyNotify free_calls;
-    /* What the workload `input_of` has read from its files and keeps for later attempts, if that
-     * takes long; otherwise NULL. */
-    const void *input_of;
+    /* What a workload has read from its files and keeps for later attempts, if that takes long;
+     * otherwise NULL. Its name says what was read and how, since several jobs share an attempt. */
+    char *input_name;
     void *input;
     GDestroyNotify free_input;
 } fc_attempt;
@@ -27,5 +27,6 @@ static inline void fc_attempt_clear(fc_attempt *attempt)
         attempt->free_calls(attempt->calls);
     if (attempt->input)
         attempt->free_input(attempt->input);
+    g_free(attempt->input_name);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(fc_attempt, fc_attempt_clear)

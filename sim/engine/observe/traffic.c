@@ -10,6 +10,9 @@
 
 enum { NO_EGRESS = -1 };
 
+/* Traffic that a shortcut has left out has no times, so a timeline cannot show it. */
+#define NO_MESSAGE G_MAXUINT
+
 static double bytes_on(const fc_observer *self, fc_hop hop, double bytes)
 {
     return bytes * hop.units / self->run.fabric->units;
@@ -19,7 +22,7 @@ static void count(fc_observer *self, const fc_route *route, double bytes, guint 
 {
     for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
         self->link_bytes[hop->link] += bytes_on(self, *hop, bytes);
-        if (self->timeline)
+        if (self->timeline && message != NO_MESSAGE)
             fc_timeline_carry(self->timeline, message, hop->link, bytes_on(self, *hop, bytes));
     }
 }
@@ -44,7 +47,7 @@ static void carry(fc_observer *self, const fc_op *send, double times, guint mess
 
 void fc_observer_carry(fc_observer *self, const fc_op *send, double times)
 {
-    carry(self, send, times, 0);
+    carry(self, send, times, NO_MESSAGE);
 }
 
 void fc_observe_message(fc_observer *self, const fc_op *send, fc_ticks left, fc_ticks arrival)

@@ -45,7 +45,7 @@ typedef struct {
     int group;
     uint32_t serial;          /* its number among its group's calls */
     double recorded_s, end_s; /* 0 if the trace has no times */
-    bool has_shape;           /* its tensor has several dimensions, unlike a bucket of gradients */
+    int dimensions;           /* of its tensor that are longer than 1; 0 if that is not known */
     bool is_blocking;         /* the computation that was launched next waited for it */
 } fc_traced_call;
 

@@ -38,14 +38,15 @@ static bool is_described_as(const fc_traced_group *group, const char *words)
  * every layer waits for a call of the same size. */
 static bool carries_activations(const decision *self, const fc_traced_group *group, double total)
 {
-    enum { LEAST_LAYER_CALLS = 8 };
+    enum { LEAST_LAYER_CALLS = 8, LEAST_BUCKET_BYTES = 1 << 20 };
     double shaped = 0, repeated = 0, repeats = 0;
     uint64_t last_bytes = 0;
     for (guint i = 0; i < group->calls->len; i++) {
         const fc_traced_call *call = fc_group_call_at(self->graph, group, i);
-        if (call->collective == FC_ALLTOALL || !call->is_blocking)
+        bool is_bucket = call->dimensions == 1 && call->bytes >= LEAST_BUCKET_BYTES;
+        if (call->collective == FC_ALLTOALL || !call->is_blocking || is_bucket)
             continue;
-        shaped += call->has_shape ? (double)call->bytes : 0;
+        shaped += call->dimensions > 1 ? (double)call->bytes : 0;
         repeated += call->bytes == last_bytes ? (double)call->bytes : 0;
         repeats += call->bytes == last_bytes;
         last_bytes = call->bytes;

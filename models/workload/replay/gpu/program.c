@@ -63,17 +63,20 @@ static void read_recording(fc_gpu_run *self, const fc_value *workload, const cha
                            const fc_environment *environment)
 {
     fc_attempt *attempt = environment->attempt;
-    self->recording = attempt && attempt->input_of == workload ? attempt->input : NULL;
-    if (self->recording)
-        return;
     fc_trace_options options = {read_scale(self->diagnostics, workload, "compute_scale"),
                                 read_scale(self->diagnostics, workload, "host_scale"),
                                 &self->platform->node.device, environment->placement->ranks};
+    g_autofree char *name = g_strdup_printf("%a %a %d %s", options.compute_scale,
+                                            options.host_scale, options.ranks, path);
+    if (attempt && g_strcmp0(attempt->input_name, name) == 0) {
+        self->recording = attempt->input;
+        return;
+    }
     self->recording = self->own_recording = fc_gpu_recording_read(self->diagnostics, path, options);
     if (self->recording && !fc_value_get(workload, "compute_scale"))
         warn_of_other_device(self->diagnostics, self->recording->trace, options.device);
     if (self->recording && attempt && !attempt->input) {
-        attempt->input_of = workload;
+        attempt->input_name = g_steal_pointer(&name);
         attempt->input = g_steal_pointer(&self->own_recording);
         attempt->free_input = fc_gpu_recording_free;
     }

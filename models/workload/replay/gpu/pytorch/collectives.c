@@ -182,7 +182,7 @@ static void add_call(const finder *self, fc_gpu_operation *kernel, const fc_call
         .call = {.collective = is_barrier ? FC_ALLREDUCE : operation,
                  .bytes = is_barrier ? sizeof(float) : bytes_of(self, record, operation, ranks),
                  .group = group,
-                 .has_shape = record->dimensions > 1}};
+                 .dimensions = record->dimensions}};
     g_array_append_val(self->profile->parts, part);
     kernel->parts++;
 }

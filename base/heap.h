@@ -13,6 +13,13 @@ typedef struct {
     size_t count, capacity;
 } fc_heap;
 
+/* A heap of zeros is empty too. This one already has some room. */
+static inline fc_heap fc_heap_new(void)
+{
+    enum { ROOM = 64 };
+    return (fc_heap){g_new0(fc_heap_entry, ROOM), 0, ROOM};
+}
+
 static inline void fc_heap_push(fc_heap *heap, double key, void *item)
 {
     if (heap->count == heap->capacity) {

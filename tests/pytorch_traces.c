@@ -147,6 +147,8 @@ FC_TEST(files_that_do_not_belong_together_are_refused_with_the_difference)
     fc_test_refused(2, "from one of 4", RUN "mixed");
     write_step("mixed/1.json", 1, 2, "allreduce", "1");
     fc_test_refused(2, "its peer, rank 1, makes no call", RUN "mixed");
+    fc_test_write("mixed/1.json", "");
+    fc_test_refused(2, "mixed/1.json: this file is empty", RUN "mixed");
 }
 
 FC_TEST(damaged_and_oversized_traces_are_refused_with_their_cause)

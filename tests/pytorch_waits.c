@@ -102,6 +102,25 @@ FC_TEST(the_host_waits_in_a_synchronising_call_and_keeps_its_own_time)
         }
 }
 
+/* No call shows the wait, but the step ends 20 us after the GPU has finished, or else 500 us. */
+FC_TEST(a_host_that_goes_on_as_soon_as_the_gpu_is_done_has_waited_for_it)
+{
+    fc_test_profile polls = begin(9000), works = begin(9000);
+    fc_test_event(&polls, "user_annotation", "ProfilerStep#1", 0, 0, 9020, "");
+    fc_test_event(&works, "user_annotation", "ProfilerStep#1", 0, 0, 9500, "");
+    assert_exact(replay_us(&polls), 1000 + ALLREDUCE_US + 20);
+    assert_exact(replay_us(&works), 9500);
+}
+
+FC_TEST(the_time_between_two_profiling_cycles_is_no_part_of_a_step)
+{
+    fc_test_profile profile = begin(1200);
+    fc_test_event(&profile, "user_annotation", "ProfilerStep#1", 0, 0, 2000, "");
+    fc_test_event(&profile, "user_annotation", "ProfilerStep#11", 0, 50000, 53000, "");
+    fc_test_kernel(&profile, 50000, 50000, 51000);
+    assert_exact(replay_us(&profile), 3000);
+}
+
 FC_TEST(the_host_waits_in_a_copy_to_pageable_memory)
 {
     fc_test_profile profile = begin(9000);

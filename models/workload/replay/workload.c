@@ -186,7 +186,7 @@ static char *note(const json_t *results)
     const char *scope = fc_rows_largest(results, "steps") > 0
                             ? "The times are those of one step."
                             : "The trace marks no steps, so the times are those of all of it.";
-    if (!fc_rows_any_have(results, "explanation"))
+    if (!fc_rows_any_have(results, "breakdown"))
         return g_strconcat(scope,
                            " 'exposed' is what a network without any cost would save, and 'idle' "
                            "is the GPU's waiting for its host or for slower ranks.",

@@ -18,6 +18,7 @@ typedef struct {
 } file_state;
 
 typedef struct {
+    const fc_gpu_trace *trace;
     const fc_gpu_job *job;
     bool is_free;
     file_state *files;
@@ -36,6 +37,7 @@ static void make_ready(replay *self, int file, uint32_t node)
 static void finish(replay *self, int file, uint32_t node, double end_s)
 {
     const file_state *own = &self->files[file];
+    g_assert(own->graph);
     own->nodes[node].waits = false;
     self->spans[file].end_s = MAX(self->spans[file].end_s, end_s);
     if (node == own->graph->host_end)
@@ -61,7 +63,9 @@ static void enter_call(replay *self, int file, const fc_traced_call *call, doubl
     for (guint i = 0; i < group->filed->len; i++) {
         fc_filed_member member = g_array_index(group->filed, fc_filed_member, i);
         finish(self, member.graph,
-               fc_group_call_at(self->files[member.graph].graph, member.group, call->serial)->node,
+               fc_group_call_at(fc_gpu_trace_graph(self->trace, member.graph), member.group,
+                                call->serial)
+                   ->node,
                now_s + (self->is_free ? 0 : fc_job_call_at(group, call->serial)->least_s));
     }
 }
@@ -71,6 +75,7 @@ static void post_message(replay *self, int file, const fc_traced_message *messag
 {
     int peer_file = self->file_of[message->peer];
     const file_state *peer = &self->files[peer_file];
+    g_assert(peer->graph);
     const fc_traced_message *other =
         fc_graph_message_at(peer->graph, fc_graph_node_at(peer->graph, message->peer_node)->item);
     double taken_s = self->is_free ? 0 : MIN(message->recorded_s, other->recorded_s);
@@ -86,6 +91,7 @@ static void post_message(replay *self, int file, const fc_traced_message *messag
 static void start(replay *self, int file, uint32_t index, double now_s)
 {
     file_state *own = &self->files[file];
+    g_assert(own->graph);
     const fc_graph_node *node = fc_graph_node_at(own->graph, index);
     if (node->kind == FC_NODE_CALL) {
         enter_call(self, file, fc_graph_call_at(own->graph, node->item), now_s);
@@ -142,7 +148,8 @@ double fc_fixed_replay_s(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
     g_autofree fc_rank_span *spans = g_new0(fc_rank_span, count);
     g_autofree int *file_of = g_new0(int, recorded->ranks);
     g_autofree guint *arrived = g_new0(guint, recorded->groups->len + 1);
-    replay self = {recorded, times == FC_FREE_COMMUNICATION, files, spans, file_of, arrived, {0}};
+    replay self = {trace,   recorded,     times == FC_FREE_COMMUNICATION, files, spans, file_of,
+                   arrived, fc_heap_new()};
     for (int file = 0; file < count; file++) {
         const fc_rank_graph *graph = files[file].graph = fc_gpu_trace_graph(trace, file);
         files[file].nodes = g_new0(node_state, graph->nodes->len);

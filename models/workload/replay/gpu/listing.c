@@ -82,12 +82,24 @@ void fc_gpu_trace_refuse_lookalike(fc_diagnostics *diagnostics, const char *path
                 "'traceEvents', and it is not named as one of Chakra, PREFIX.RANK.et");
 }
 
+/* A numbered JSON file of which nothing can be read is most likely that of a rank that failed. */
+static bool is_lost_rank(const char *path)
+{
+    if (!has_extension(path, ".json") || fc_number_in_name(path) < 0 ||
+        !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_auto(fc_diagnostics) quiet = {0};
+    g_auto(fc_trace_input) input = fc_trace_input_open(&quiet, path);
+    char start[1 << 12];
+    return fc_trace_input_read(&input, start, sizeof start) == 0 || !fc_is_ok(&quiet);
+}
+
 GStrv fc_gpu_trace_files(const char *path, fc_gpu_format format)
 {
     g_auto(GStrv) all = candidates_in(path);
     g_autoptr(GStrvBuilder) files = g_strv_builder_new();
     for (char **file = all; *file; file++)
-        if (format_of_file(*file) == format)
+        if (format_of_file(*file) == format || (format == FC_PYTORCH_TRACE && is_lost_rank(*file)))
             g_strv_builder_add(files, *file);
     return g_strv_builder_end(files);
 }

@@ -88,6 +88,7 @@ static void report_collectives(const fc_gpu_run *self, json_t *result)
 static double report_step(const fc_gpu_run *self, json_t *result)
 {
     int ranks = self->job->ranks;
+    g_assert(ranks > 0);
     g_autofree fc_rank_span *spans = g_new0(fc_rank_span, ranks);
     g_autofree double *own_s = g_new0(double, ranks);
     for (int rank = 0; rank < ranks; rank++) {

@@ -101,7 +101,7 @@ GArray *fc_chakra_order(fc_chakra_file *self)
     g_autofree uint32_t *first = g_new0(uint32_t, count + 1), *missing = g_new0(uint32_t, count);
     g_autofree uint32_t *dependants = list_dependants(self, first);
     g_autoptr(GArray) order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), count);
-    fc_heap ready = {0};
+    fc_heap ready = fc_heap_new();
     for (guint i = 0; i < count; i++)
         if ((missing[i] = fc_chakra_node_at(self, i)->on_data) == 0)
             fc_heap_push(&ready, i, GUINT_TO_POINTER(i));

@@ -163,7 +163,7 @@ static void find_delays(const builder *self, const fc_gpu_operation *operation, 
     if (isfinite(since[last]))
         delays_s[last] = since[last] * S_PER_US;
     else /* Nothing in the trace explains it, so it starts when it did. */
-        delays_s[LAUNCH] = 0;
+        delays_s[PREVIOUS] = MAX(operation->start - profile->start, 0) * S_PER_US;
 }
 
 static void add_nccl(builder *self, stream_state *stream, const fc_gpu_operation *kernel)

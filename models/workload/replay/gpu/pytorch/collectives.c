@@ -59,8 +59,7 @@ static int element_bytes(const char *datatype)
         "Byte Char Bool byte char bool signed_char unsigned_char QInt8 QUInt8",
         "Half BFloat16 Short UInt16 short short_int short_unsigned_int unsigned_short",
         "Float Int UInt32 ComplexHalf unsigned_int complex<c10::Half>",
-        "Double Long UInt64 ComplexFloat long_int long_long long_long_int long_unsigned_int "
-        "unsigned_long complex<float>",
+        "Double Long UInt64 ComplexFloat long_int long_long long_unsigned_int complex<float>",
         "ComplexDouble complex<double>"};
     const char *name = datatype + (g_str_has_prefix(datatype, "c10::") ? strlen("c10::") : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)

@@ -1,6 +1,6 @@
 /* Finds where the host waited for the GPU: in a synchronising call, in a copy that blocks, and in a
- * launch that found the queue full. A synchronising call counts even if the GPU was already done,
- * since it may not be on another network.
+ * launch that found the queue full, or by polling. A synchronising call counts even if the GPU was
+ * already done, since it may not be on another network.
  *
  * The threads that drive the GPU count as one, because they take turns: the main thread stands
  * still while the autograd thread runs the backward pass, and no event shows that. */
@@ -137,12 +137,42 @@ static void find_awaited(const fc_walk *self, const fc_host_call *call, fc_host_
     }
 }
 
+static double end_of_last_wait(const fc_profile *profile)
+{
+    const GArray *waits = profile->host_waits;
+    return waits->len ? g_array_index(waits, fc_host_wait, waits->len - 1).end : profile->start;
+}
+
+/* A host that polls makes no call that shows its wait. It is silent for long, and goes on just
+ * after the GPU has finished all its work. */
+void fc_walk_find_silent_wait(fc_walk *self, double time)
+{
+    static const double LEAST_SILENCE_US = 1000, MOST_REACTION_US = 50;
+    fc_profile *profile = self->profile;
+    double start = MAX(self->host_heard, end_of_last_wait(profile));
+    int latest = time - start < LEAST_SILENCE_US || time > profile->end
+                     ? FC_NONE
+                     : fc_walk_last_ended(self, FC_NONE, time);
+    if (latest == FC_NONE || time - fc_operation_at(profile, latest)->end > MOST_REACTION_US)
+        return;
+    for (int stream = 0; stream < self->stream_count; stream++) {
+        int last = fc_walk_last(self, stream);
+        while (last != FC_NONE && fc_operation_at(profile, last)->launch >= time)
+            last = fc_operation_at(profile, last)->previous;
+        if (last != FC_NONE && !fc_has_ended(self, last, time))
+            return;
+    }
+    fc_host_wait wait = {start, start, (int)profile->host_awaited->len, 0, latest + 1, false};
+    await(self, &(fc_host_call){.start = start, .end = time}, latest, &wait);
+    if (fc_operation_at(profile, latest)->launch < time)
+        g_array_append_val(profile->host_waits, wait);
+}
+
 void fc_walk_find_host_wait(fc_walk *self, const fc_host_call *call)
 {
     fc_profile *profile = self->profile;
     GArray *waits = profile->host_waits;
-    double free_from =
-        waits->len ? g_array_index(waits, fc_host_wait, waits->len - 1).end : profile->start;
+    double free_from = end_of_last_wait(profile);
     if (!self->threads[call->thread].drives || call->end < free_from || call->start >= profile->end)
         return;
     double start = MAX(call->start, free_from);

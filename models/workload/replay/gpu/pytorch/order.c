@@ -96,11 +96,30 @@ static guint launched_before(const fc_profile *self, double time)
     return low;
 }
 
+/* Between two profiling cycles nothing is recorded, so only the last cycle counts. */
+static void keep_last_cycle(const fc_profile *self)
+{
+    g_array_sort(self->steps, compare_steps);
+    for (guint i = self->steps->len; i-- > 1;) {
+        double number = g_array_index(self->steps, fc_profiler_step, i).number,
+               before = g_array_index(self->steps, fc_profiler_step, i - 1).number;
+        if (number == before) {
+            g_array_remove_index(self->steps, i);
+        } else if (number != before + 1) {
+            fc_warn(
+                self->diagnostics, self->at,
+                "its steps jump from number %.0f to %.0f, so only those from there on are replayed",
+                before, number);
+            g_array_remove_range(self->steps, 0, i);
+            return;
+        }
+    }
+}
+
 /* A loop that ends while the profiler is active leaves a last step in which nothing happens. */
 static void drop_empty_steps(const fc_profile *self)
 {
     guint kept = 0;
-    g_array_sort(self->steps, compare_steps);
     for (guint i = 0; i < self->steps->len; i++) {
         fc_profiler_step step = g_array_index(self->steps, fc_profiler_step, i);
         if (launched_before(self, step.end) > launched_before(self, step.start))
@@ -155,6 +174,7 @@ void fc_profile_order(fc_profile *self)
     static const double LONGEST_US = 1e12;
     join_launches(self);
     order_by_launch(self);
+    keep_last_cycle(self);
     drop_empty_steps(self);
     find_window(self);
     for (int i = 0; i < (int)self->operations->len; i++) {

@@ -120,6 +120,10 @@ static bool precedes_collective(const fc_walk *self, guint index)
 static void pass_host_call(fc_walk *self, guint index)
 {
     const fc_host_call *call = fc_host_call_at(self->profile, index);
+    if (call->kind == FC_HOST_DEADLINE || self->threads[call->thread].drives) {
+        fc_walk_find_silent_wait(self, MIN(call->start, self->profile->end));
+        self->host_heard = MAX(self->host_heard, call->end);
+    }
     if (call->kind == FC_HOST_DEADLINE) {
         while (!self->has_exact_waits && await_oldest(self, call))
             continue;
@@ -248,7 +252,8 @@ void fc_profile_find_waits(fc_profile *profile)
                     .threads = thread_states,
                     .stream_count = (int)streams,
                     .last_computation = FC_NONE,
-                    .ends = ends};
+                    .ends = ends,
+                    .host_heard = profile->start};
     for (guint stream = 0; stream < streams; stream++)
         stream_states[stream].operations = g_array_new(FALSE, FALSE, sizeof(int));
     survey(&self, threads);
@@ -260,6 +265,7 @@ void fc_profile_find_waits(fc_profile *profile)
     }
     while (self.next < launched->len)
         pass_operation(&self);
+    fc_walk_find_silent_wait(&self, profile->end);
     g_queue_clear(&self.unawaited);
     for (guint stream = 0; stream < streams; stream++)
         g_array_unref(stream_states[stream].operations);

@@ -32,6 +32,7 @@ typedef struct {
     bool has_exact_waits; /* `cuda_sync` events say what each stream waited for */
     GArray *ends;         /* of all the operations, in order */
     guint ended;          /* how many of those lie before the present host call */
+    double host_heard;    /* the end of the last call of a driving thread */
 } fc_walk;
 
 /* host_waits.c */
@@ -49,6 +50,9 @@ int fc_compare_syncs(const void *left, const void *right);
 /* Adds to the profile's `host_waits` if the call waits for the GPU, or would on a slower network.
  */
 void fc_walk_find_host_wait(fc_walk *walk, const fc_host_call *call);
+
+/* The same for the time since the host's last call, which ends at `time`. */
+void fc_walk_find_silent_wait(fc_walk *walk, double time);
 
 static inline bool fc_has_ended(const fc_walk *walk, int operation, double time)
 {

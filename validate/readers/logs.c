@@ -8,7 +8,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 #include "models/workload/replay/trace.h"
 #include "validate/readers/lines.h"
 #include "validate/readers/metadata.h"

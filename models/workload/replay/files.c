@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/catalogue.h"
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 #include "models/workload/replay/trace.h"
 
 /* An archive is NAME.otf2, NAME.def and the folder NAME. */

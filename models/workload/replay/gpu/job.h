@@ -4,7 +4,7 @@
  * out the job that was recorded, and scaling.c derives from it one with another number of ranks. */
 #pragma once
 
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 enum { FC_NO_GROUP = -1 };
 

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "models/workload/replay/gpu/numbers.h"
+#include "models/workload/replay/gpu/trace/numbers.h"
 
 /* PyTorch's reader tells unnamed groups apart by names that start with '#'. */
 const char *fc_group_name(const fc_traced_group *group)

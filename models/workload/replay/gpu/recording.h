@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/workload/replay/gpu/job.h"
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 
 typedef struct {
     fc_gpu_trace *trace;

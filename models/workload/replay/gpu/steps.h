@@ -5,7 +5,7 @@
  * and once for the GPU, which may lag behind the host, and the longer counts. */
 #pragma once
 
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 /* Returns the job's time for one step, and sets each rank's in `ranks_s` unless that is NULL. */
 static inline double fc_step_time_s(const fc_gpu_trace *trace, const fc_rank_span *spans, int count,

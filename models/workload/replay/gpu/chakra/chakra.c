@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "models/workload/replay/gpu/chakra/nodes.h"
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 
 /* A file is called PREFIX.RANK.et. */
 static int rank_of(const char *path)

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "models/workload/replay/gpu/chakra/nodes.h"
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 
 static bool lists_ranks(const json_t *list)
 {

@@ -5,7 +5,7 @@
 
 #include "base/limits.h"
 #include "generated/chakra.pb-c.h"
-#include "models/workload/replay/gpu/input.h"
+#include "models/workload/replay/gpu/trace/input.h"
 
 void fc_chakra_file_free(fc_chakra_file *self)
 {

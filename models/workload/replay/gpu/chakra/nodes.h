@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 enum {
     FC_CHAKRA_METADATA = 1,

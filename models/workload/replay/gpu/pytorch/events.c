@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/limits.h"
-#include "models/workload/replay/gpu/input.h"
 #include "models/workload/replay/gpu/pytorch/profile.h"
+#include "models/workload/replay/gpu/trace/input.h"
 
 /* A call of the runtime that is shorter than this has not waited for anything. */
 static const double LEAST_WAIT_US = 20;

@@ -5,8 +5,8 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "models/workload/replay/gpu/input.h"
 #include "models/workload/replay/gpu/pytorch/profile.h"
+#include "models/workload/replay/gpu/trace/input.h"
 
 /* How many objects and arrays are open around a key or a value. */
 enum { IN_FILE = 1, IN_EVENTS, IN_EVENT, IN_ARGUMENTS, IN_LIST };

@@ -11,8 +11,8 @@
 #pragma once
 
 #include "base/json.h"
-#include "models/workload/replay/gpu/numbers.h"
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/numbers.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 enum { FC_NONE = -1 };
 

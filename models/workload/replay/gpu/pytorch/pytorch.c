@@ -2,8 +2,8 @@
 #include "models/workload/replay/gpu/pytorch/pytorch.h"
 
 #include "base/limits.h"
-#include "models/workload/replay/gpu/listing.h"
 #include "models/workload/replay/gpu/pytorch/profile.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 
 typedef struct {
     const char *path;

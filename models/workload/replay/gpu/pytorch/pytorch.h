@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 /* The ranks of the recorded job. It reads little more than the start of one file. */
 int fc_pytorch_world(fc_diagnostics *diagnostics, const char *path);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/platform/node.h"
-#include "models/workload/replay/gpu/graph.h"
+#include "models/workload/replay/gpu/trace/graph.h"
 
 typedef struct {
     double compute_scale, host_scale;

@@ -1,5 +1,5 @@
 /* Reads the bytes of a trace's file through zlib, which passes a plain file on as it is. */
-#include "models/workload/replay/gpu/input.h"
+#include "models/workload/replay/gpu/trace/input.h"
 
 #include <errno.h>
 

@@ -1,11 +1,11 @@
 /* Tells the files of a GPU job's trace from other files. */
-#include "models/workload/replay/gpu/listing.h"
+#include "models/workload/replay/gpu/trace/listing.h"
 
 #include <string.h>
 
 #include "base/catalogue.h"
 #include "base/text.h"
-#include "models/workload/replay/gpu/input.h"
+#include "models/workload/replay/gpu/trace/input.h"
 
 static bool has_extension(const char *path, const char *extension)
 {

@@ -1,5 +1,5 @@
 /* Keeps what the files of a GPU job's trace have in common. */
-#include "models/workload/replay/gpu/trace.h"
+#include "models/workload/replay/gpu/trace/trace.h"
 
 #include <string.h>
 

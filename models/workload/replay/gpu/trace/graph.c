@@ -1,5 +1,5 @@
 /* Puts a rank's graph together. */
-#include "models/workload/replay/gpu/graph.h"
+#include "models/workload/replay/gpu/trace/graph.h"
 
 static void free_group(void *memory)
 {

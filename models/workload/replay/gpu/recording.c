@@ -74,8 +74,8 @@ static void warn_of_kept(fc_diagnostics *diagnostics, const fc_gpu_trace *trace)
         [FC_KEPT_FOREIGN] = "communication that is not NCCL's keeps its recorded time",
         [FC_KEPT_NO_PEER] =
             "sends and receives whose peer is not named, or has no file, keep their recorded time",
-        [FC_KEPT_NO_SIZE] = "NCCL's kernels for which the profiler recorded no size, as in a CUDA "
-                            "graph, keep their recorded time"};
+        [FC_KEPT_NO_SIZE] =
+            "NCCL's kernels without a size, as in a CUDA graph, keep their recorded time"};
     for (int cause = 0; cause < FC_KEPT_CAUSES; cause++) {
         g_autoptr(GString) names = g_string_new(NULL);
         for (guint i = 0; i < trace->kept[cause]->len; i++)

@@ -213,7 +213,7 @@ SAMPLES = $(abs_srcdir)/../shared/samples
 validate: all fabricast-derive$(EXEEXT)
 	python3 -B '$(srcdir)/validate/testbed/compare.py' ./fabricast
 	'$(srcdir)/validate/accuracy/run' ./fabricast '$(MEASURED)' accuracy
-	'$(srcdir)/validate/accuracy/traces' ./fabricast '$(SAMPLES)'
+	'$(srcdir)/validate/accuracy/traces.py' ./fabricast '$(SAMPLES)'
 
 ## CAMPAIGNS may name some of them. docs/testbed.md says what this needs.
 testbed: all

@@ -6,7 +6,7 @@
 #include "cli/report/algorithms.h"
 #include "cli/report/table.h"
 #include "models/platform/prices.h"
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 #include "sim/study/scenario.h"
 #include "validate/readers/logs.h"
 

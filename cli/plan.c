@@ -3,7 +3,7 @@
 
 #include "cli/report/plan.h"
 #include "cli/study.h"
-#include "models/workload/training/transformer/search.h"
+#include "models/workload/training/layout_search.h"
 #include "sim/analysis/explain/explain.h"
 #include "sim/study/scenario.h"
 

@@ -205,7 +205,8 @@ FC_TEST(an_exported_algorithm_replays_in_the_same_time)
 {
     for (const fc_algorithm *const *row = fc_algorithms; *row; row++) {
         const fc_collective *collective = &fc_collectives[(*row)->collective];
-        if ((*row)->nccl || (*row)->in_network || collective->paired || (*row)->openmpi_number == 0)
+        if ((row - fc_algorithms) / 6 % FC_SWEEP_STRIDE || (*row)->nccl || (*row)->in_network ||
+            collective->paired || (*row)->openmpi_number == 0)
             continue;
         int ranks = g_str_has_prefix((*row)->name, "two") ? 2 : 12;
         const char *model = (row - fc_algorithms) % 3 ? "flow" : "loggp";

@@ -1,6 +1,6 @@
 /* The catalogue's models against their published sizes. */
 #include "base/text.h"
-#include "models/workload/training/model.h"
+#include "models/workload/training/model/model.h"
 #include "tests/support.h"
 
 static fc_model read_model(const char *name)

@@ -5,8 +5,8 @@
 
 #include "base/names.h"
 #include "models/workload/training/exchange.h"
+#include "models/workload/training/job/step.h"
 #include "models/workload/training/profiles.h"
-#include "models/workload/training/step.h"
 #include "sim/study/sweep.h"
 #include "validate/calibrate/stage.h"
 

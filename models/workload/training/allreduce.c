@@ -1,8 +1,8 @@
 /* Data parallelism by allreduce, as in DDP, Horovod and CNTK. Gradients are gathered into buckets
  * in the order in which the backward pass makes them, and the buckets are summed one after another.
  * Cost without overlap: the step time, and an allreduce of each bucket. */
+#include "models/workload/training/job/step.h"
 #include "models/workload/training/passes.h"
-#include "models/workload/training/step.h"
 
 typedef struct {
     uint64_t bytes;

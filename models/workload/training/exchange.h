@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 /* The keys of all the patterns. Filling a job from it reads only those of executors, since the
  * others are read by their own pattern. */

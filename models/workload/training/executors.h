@@ -3,7 +3,7 @@
  * sends and receives for them. Otherwise each worker is an executor and its own leader. */
 #pragma once
 
-#include "models/workload/training/step.h"
+#include "models/workload/training/job/step.h"
 
 typedef struct {
     int count;

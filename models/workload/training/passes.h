@@ -1,7 +1,7 @@
 /* The time of the forward and backward passes through a model that lists its layers. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 typedef struct {
     int layers;

@@ -1,7 +1,7 @@
 /* Reads a training job from its keys. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 extern const fc_key_table fc_job_keys;
 

@@ -3,10 +3,10 @@
 #include "base/names.h"
 #include "models/workload/allocation.h"
 #include "models/workload/training/exchange.h"
+#include "models/workload/training/layout_search.h"
 #include "models/workload/training/read.h"
 #include "models/workload/training/results.h"
 #include "models/workload/training/routine.h"
-#include "models/workload/training/transformer/search.h"
 
 /* How many steps are averaged by default, where steps differ from one another. Fewer asynchronous
  * steps would not show their mean. */

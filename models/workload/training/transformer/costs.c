@@ -2,7 +2,7 @@
  * docs/transformers.md has the formulas. */
 #include "models/workload/training/transformer/costs.h"
 
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 /* How often a forward pass reads or writes each value of the residual stream: 2 for a norm, and 3.5
  * for bias, dropout and the residual sum. A dropout's mask counts as half a value. */

@@ -1,7 +1,7 @@
 /* What the parts of a transformer cost on one rank: the embedding, the layers and the head. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 typedef enum { FC_EMBEDDING, FC_DENSE_LAYER, FC_EXPERT_LAYER, FC_HEAD, FC_PART_COUNT } fc_part_kind;
 

@@ -32,8 +32,8 @@ static double call_s(const fc_training *job, fc_group_call call)
     if (axis.size == 1 || call.bytes == 0)
         return 0;
     rates own = rates_of(job);
-    double ranks = axis.size,
-           near = CLAMP(MIN(own.domain_ranks, fc_pipeline_stride(layout)) / axis.stride, 1, ranks),
+    int neighbours = MIN(own.domain_ranks, fc_pipeline_stride(layout)) / axis.stride;
+    double ranks = axis.size, near = CLAMP(neighbours, 1, ranks),
            sent = call.bytes * (ranks - 1) / ranks, inside_s = (near > 1) * sent / own.inside_Bps;
     if (g_str_equal(call.collective, "alltoall"))
         return CALL_S + MAX(inside_s, call.bytes * (1 - near / ranks) / own.network_Bps);

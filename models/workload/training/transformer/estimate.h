@@ -2,6 +2,6 @@
  * layouts and simulate only the best. No result is ever taken from it. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 double fc_transformer_estimate_s(const fc_training *job);

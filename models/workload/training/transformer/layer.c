@@ -1,7 +1,7 @@
 /* Lays out the computation and the collectives inside a layer, as Megatron-Core runs them. */
 #include "models/workload/training/transformer/layer.h"
 
-#include "models/workload/training/transformer/routing.h"
+#include "models/workload/training/layout/routing.h"
 
 typedef struct {
     fc_part_pass *pass; /* its last interval is open, and has no calls yet */

@@ -2,8 +2,8 @@
  * step and the estimate of a layout are both made from this. */
 #pragma once
 
+#include "models/workload/training/layout/schedule.h"
 #include "models/workload/training/transformer/costs.h"
-#include "models/workload/training/transformer/schedules/schedule.h"
 
 typedef struct {
     const char *collective; /* NULL for no call */

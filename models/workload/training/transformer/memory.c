@@ -2,8 +2,8 @@
  * al., "Reducing Activation Recomputation in Large Transformer Models". */
 #include "models/workload/training/transformer/memory.h"
 
-#include "models/workload/training/transformer/routing.h"
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/routing.h"
+#include "models/workload/training/layout/schedule.h"
 #include "models/workload/training/transformer/stages.h"
 
 enum { WEIGHT_COPY_BYTES = 4, MOMENT_BYTES = 8, LOGIT_BYTES = 4 };

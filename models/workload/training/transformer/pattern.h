@@ -1,7 +1,7 @@
 /* The steps in which a training job reads its transformer's layout. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 /* Reads the layout from the job's `keys`, which decides its number of replicas. */
 void fc_transformer_read_layout(fc_diagnostics *diagnostics, fc_training *job);

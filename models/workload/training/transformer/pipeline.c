@@ -1,6 +1,6 @@
 /* A transformer's step, as Megatron-LM and ZeRO run it. The ranks of a stage share their tracks. A
  * stage runs its passes in the order of the schedule, and waits for its own sends. */
-#include "models/workload/training/step.h"
+#include "models/workload/training/job/step.h"
 #include "models/workload/training/transformer/builder.h"
 
 enum { BESIDE_TRACK = FC_WEIGHT_TRACK, HOST_TRACK = FC_FIRST_FREE_TRACK };

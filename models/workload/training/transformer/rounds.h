@@ -1,7 +1,7 @@
 /* Which of a step's micro-batches are simulated. docs/shortcuts.md describes this shortcut. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 /* A round is as many micro-batches as the pipeline has stages. */
 typedef struct {

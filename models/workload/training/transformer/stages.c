@@ -1,7 +1,7 @@
 /* Divides a transformer's layers among the chunks of its pipeline. */
 #include "models/workload/training/transformer/stages.h"
 
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 /* Each layer goes to the chunk that has the least arithmetic so far, or to the earliest of those.
  * The embedding, and in an even split the head, weigh just enough to lose a tie. */

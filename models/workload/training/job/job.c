@@ -1,5 +1,5 @@
 /* The speed of a training job's device. */
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 bool fc_training_uses_fp16_peak(const fc_training *job)
 {

@@ -1,5 +1,5 @@
 /* Reads the shape of a transformer, and counts its parameters. */
-#include "models/workload/training/transformer/shape.h"
+#include "models/workload/training/model/shape.h"
 
 #include <math.h>
 

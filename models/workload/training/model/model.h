@@ -2,7 +2,7 @@
  * docs/training.md has the format. */
 #pragma once
 
-#include "models/workload/training/transformer/shape.h"
+#include "models/workload/training/model/shape.h"
 
 #define FC_MODEL_FOLDER "scenarios/models"
 

@@ -1,7 +1,7 @@
 /* What the steps of all patterns share: the numbers of their tracks, and how they begin and end. */
 #pragma once
 
-#include "models/workload/training/job.h"
+#include "models/workload/training/job/job.h"
 
 /* The numbers of a worker's tracks after the main one. */
 enum {

@@ -1,8 +1,8 @@
 /* Reads how a transformer is divided over the ranks. */
-#include "models/workload/training/transformer/layout.h"
+#include "models/workload/training/layout/layout.h"
 
 #include "base/limits.h"
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 static const fc_key expert_rows[] = {
     {"expert_tensor_parallel", FC_KEY_INT, FC_FIELD(fc_parallelism, expert_tensor), .least = 1,

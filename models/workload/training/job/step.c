@@ -1,5 +1,5 @@
 /* The beginning and the end of a training step, which all patterns share. */
-#include "models/workload/training/step.h"
+#include "models/workload/training/job/step.h"
 
 #include <gsl/gsl_sf_psi.h>
 

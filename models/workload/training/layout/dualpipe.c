@@ -2,7 +2,7 @@
  * and each stage pairs a forward pass of one direction with a backward pass of the other. A stage
  * holds two chunks, so it needs twice the memory for parameters.
  * Bubble: (p/2-1)(F+2B-3W), where B is the whole backward pass and W its part for the weights. */
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 static char *refuse(const fc_parallelism *layout)
 {

@@ -1,5 +1,5 @@
 /* The table of pipeline schedules. */
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 static const fc_pipeline_schedule *const schedules[] = {&fc_schedule_1f1b, &fc_schedule_zero_bubble,
                                                         &fc_schedule_dualpipe};

@@ -1,7 +1,7 @@
 /* Where a router sends tokens, if all experts are equally likely. */
 #pragma once
 
-#include "models/workload/training/transformer/layout.h"
+#include "models/workload/training/layout/layout.h"
 
 /* The experts are divided in order among `holders` ranks or nodes. This is the chance that one
  * holder has at least one of a token's experts. */

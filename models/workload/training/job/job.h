@@ -3,8 +3,8 @@
 #pragma once
 
 #include "models/workload/gpus.h"
-#include "models/workload/training/model.h"
-#include "models/workload/training/transformer/layout.h"
+#include "models/workload/training/layout/layout.h"
+#include "models/workload/training/model/model.h"
 
 #define FC_EXCHANGE_FOLDER "scenarios/exchanges"
 

@@ -1,5 +1,5 @@
 /* Tries every combination of the layout's keys that the workload leaves open. */
-#include "models/workload/training/transformer/search.h"
+#include "models/workload/training/layout_search.h"
 
 #include "base/limits.h"
 #include "models/workload/training/read.h"

@@ -6,7 +6,7 @@
  * input, so those of the weights can be left for a time when the stage would idle. */
 #pragma once
 
-#include "models/workload/training/transformer/layout.h"
+#include "models/workload/training/layout/layout.h"
 
 typedef enum {
     FC_FORWARD,

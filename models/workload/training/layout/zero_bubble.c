@@ -2,7 +2,7 @@
  * puts off the gradients of the weights by s passes, and they fill its wait at the end of the step.
  * No stage holds more micro-batches than the first does under 1F1B.
  * Bubble: (p-1)(F+B-2W)/v, where B is the whole backward pass and W its part for the weights. */
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 static char *refuse(const fc_parallelism *layout)
 {

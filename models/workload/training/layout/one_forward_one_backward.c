@@ -2,7 +2,7 @@
  * one backward pass, and ends with the backward passes that are left. With v chunks on each of p
  * stages, it runs p micro-batches through one chunk, then the same p through the next, and so on.
  * Bubble: (p-1)(F+B)/v. */
-#include "models/workload/training/transformer/schedules/schedule.h"
+#include "models/workload/training/layout/schedule.h"
 
 static char *refuse(const fc_parallelism *layout)
 {

@@ -1,5 +1,5 @@
 /* The statistics of routing tokens to experts. */
-#include "models/workload/training/transformer/routing.h"
+#include "models/workload/training/layout/routing.h"
 
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>

@@ -1,5 +1,5 @@
 /* Reads a model, and counts its parameters. */
-#include "models/workload/training/model.h"
+#include "models/workload/training/model/model.h"
 
 #include <math.h>
 
@@ -7,7 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
-#include "models/workload/training/transformer/hugging_face.h"
+#include "models/workload/training/model/hugging_face.h"
 
 enum { TOKEN_BYTES = 4 };
 static const double MOST_PARAMETERS = 1e14;

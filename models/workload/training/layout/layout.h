@@ -5,7 +5,7 @@
  * as expert tensor, expert, and the experts' own replicas. */
 #pragma once
 
-#include "models/workload/training/transformer/shape.h"
+#include "models/workload/training/model/shape.h"
 
 typedef struct fc_pipeline_schedule fc_pipeline_schedule;
 

@@ -1,6 +1,6 @@
 /* Translates a Hugging Face configuration into the keys of a transformer's shape. Each family of
  * models names the same figures in its own way, and leaves its design to its code. */
-#include "models/workload/training/transformer/hugging_face.h"
+#include "models/workload/training/model/hugging_face.h"
 
 #include "base/limits.h"
 #include "base/names.h"

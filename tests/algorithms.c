@@ -9,13 +9,14 @@
 
 FC_TEST(the_checker_passes_every_algorithm_at_1_to_33_and_64_and_100_ranks)
 {
-    g_autoptr(json_t) document = fc_test_json("check all");
+    g_autoptr(json_t) document = fc_test_json(
+        "check all%s", FC_SWEEP_STRIDE > 1 ? " --ranks 1,2,3,4,6,7,8,12,16,27,33" : "");
     size_t count = 0;
     for (; fc_algorithms[count]; count++) {
         const json_t *row = json_array_get(json_object_get(document, "checks"), count);
         g_assert_cmpstr(fc_json_get_text(row, "fault"), ==, NULL);
         g_assert_cmpfloat(fc_json_get_number(row, "cases"), >=,
-                          fc_algorithms[count]->needs ? 2 : 35);
+                          fc_algorithms[count]->needs ? 2 : 35 / FC_SWEEP_STRIDE);
     }
     g_assert_cmpuint(count, >=, 90);
 }

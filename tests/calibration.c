@@ -292,7 +292,7 @@ FC_TEST(too_little_or_absurd_data_still_gives_a_platform_that_loads)
 FC_TEST(one_odd_point_sets_neither_the_rate_nor_the_eager_limit_of_a_link)
 {
     static const char *const sizes[] = {"4", "65536", "4194304"};
-    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i += FC_SWEEP_STRIDE) {
         g_auto(fc_outcome) outcome =
             fc_test_shell("awk -F, -v OFS=, '$1 == \"pingpong\" && $4 == %s { $5 /= 4 } $1 != "
                           "\"allreduce\"' '%s' >odd.csv && "

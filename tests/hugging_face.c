@@ -57,6 +57,9 @@ FC_TEST(each_family_is_counted_by_its_own_design)
         {"\"model_type\": \"x\", \"text_config\": {\"model_type\": \"mistral\", " SIZES
          ", \"intermediate_size\": 100, \"tie_word_embeddings\": true}",
          4 * (ATTENTION + 300 * H + NORMS) + TABLE},
+        {"\"model_type\": \"gemma3_text\", \"hidden_size\": 64, \"num_hidden_layers\": 4, "
+         "\"intermediate_size\": 100",
+         4 * (2 * (8 + 4) * 256 * H + 300 * H + NORMS) + 262208 * H},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *text = g_strdup_printf("\xEF\xBB\xBF{\r\n\t%s\r\n}\r\n", cases[i].keys);
@@ -83,9 +86,12 @@ FC_TEST(a_configuration_that_cannot_be_modelled_is_refused)
          "not one stack of equal attention layers"},
         {"{\"model_type\": \"t5\", \"is_encoder_decoder\": true}", "not one stack"},
         {"{\"model_type\": \"llama\", \"hidden_size\": 64}", "has no 'num_hidden_layers'"},
-        {"{\"model_type\": \"mixtral\", \"num_local_experts\": 8, " SIZES "}",
+        {"{\"model_type\": \"mixtral\", \"num_local_experts\": 8, \"intermediate_size\": 9, " SIZES
+         "}",
          "no 'num_experts_per_tok'"},
-        {"{\"model_type\": \"llama\", \"num_key_value_heads\": 3, " SIZES "}", "refused.json:1:"},
+        {"{\"model_type\": \"llama\", \"num_key_value_heads\": 3, \"intermediate_size\": 9, " SIZES
+         "}",
+         "refused.json:1:"},
         {"{\"model_type\": \"llama\", \"hidden_size\": 6", "refused.json:"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

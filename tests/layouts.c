@@ -196,7 +196,7 @@ FC_TEST(an_expert_group_waits_for_its_busiest_rank)
 {
     g_autoptr(json_t) result =
         train(FREE, 2, ", experts: 8", "batch: 1, expert_parallel: 2, expert_spread: 40%");
-    assert_near(fc_test_number(result, "communication_s"),
+    assert_near(fc_test_number(result, "imbalance_s"),
                 8 * 3 * (2 * WEIGHTS_S * 8 / 12) * 0.4 / 2 / sqrt(G_PI), 0.05);
 }
 

@@ -2,7 +2,8 @@
 #include "models/runtime/tracks/routine.h"
 
 const char *const fc_activity_keys[FC_ACTIVITY_COUNT] = {
-    "compute_s", "communication_s", "input_s", "bubble_s", "scheduling_s", "gpu_access_s"};
+    "compute_s",    "communication_s", "input_s",    "bubble_s",
+    "scheduling_s", "gpu_access_s",    "imbalance_s"};
 
 static void free_track(void *memory)
 {

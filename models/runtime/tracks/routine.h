@@ -22,6 +22,7 @@ typedef enum {
     FC_IN_BUBBLE,
     FC_SCHEDULING,
     FC_REACHING_GPU,
+    FC_AWAITING_EXPERTS, /* the busiest of its group */
     FC_ACTIVITY_COUNT
 } fc_activity;
 

@@ -286,9 +286,10 @@ void fc_routines_finished(fc_program *program, const fc_op *op, fc_ticks time, f
 fc_causes fc_routines_apportion(const fc_program *program, const fc_op *op)
 {
     static const fc_cause causes[] = {
-        [FC_COMPUTING] = FC_CAUSE_COMPUTE,   [FC_COMMUNICATING] = FC_CAUSE_OVERHEAD,
-        [FC_READING] = FC_CAUSE_INPUT,       [FC_IN_BUBBLE] = FC_CAUSE_WAITING,
-        [FC_SCHEDULING] = FC_CAUSE_OVERHEAD, [FC_REACHING_GPU] = FC_CAUSE_GPU_ACCESS};
+        [FC_COMPUTING] = FC_CAUSE_COMPUTE,       [FC_COMMUNICATING] = FC_CAUSE_OVERHEAD,
+        [FC_READING] = FC_CAUSE_INPUT,           [FC_IN_BUBBLE] = FC_CAUSE_WAITING,
+        [FC_SCHEDULING] = FC_CAUSE_OVERHEAD,     [FC_REACHING_GPU] = FC_CAUSE_GPU_ACCESS,
+        [FC_AWAITING_EXPERTS] = FC_CAUSE_WAITING};
     if (fc_is_of_call(op))
         return fc_condensed_causes(((const fc_routines *)program)->calls, op);
     return fc_causes_only(op->token == STARTING ? FC_CAUSE_UNTIMED

@@ -48,7 +48,8 @@ static fc_value *reference(const fc_value *workload, const json_t *described, in
 
 static void conclude(json_t *result, const double *references_s)
 {
-    static const char *const training_only[] = {"input_s", "bubble_s", "scheduling_s"};
+    static const char *const training_only[] = {"input_s", "bubble_s", "scheduling_s",
+                                                "imbalance_s"};
     double steps = fc_json_get_number(result, "steps");
     if (references_s && json_object_get(result, "gpu_location") && references_s[0] > 0)
         json_object_set_new(result, "slowdown",

@@ -78,8 +78,10 @@ static bool is_worth_trying(const search *self, axis key, int value)
     switch (key) {
     case TENSOR:
     case CONTEXT:
-    case PIPELINE:
         return job->workers % replica == 0;
+    case PIPELINE: /* a workload that names a schedule asks for a pipeline */
+        return job->workers % replica == 0 &&
+               (value > 1 || !fc_value_get(self->workload, "schedule"));
     case EXPERT:
         return value == 1 || (job->model.shape.experts % value == 0 &&
                               job->workers % ((int64_t)values[PIPELINE] * value) == 0);

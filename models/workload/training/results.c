@@ -115,12 +115,13 @@ const fc_column fc_training_columns[] = {
     {"communication_s", "exposed comm.", FC_SHOW_TIME},
     {"input_s", "input", FC_SHOW_TIME},
     {"bubble_s", "bubble", FC_SHOW_TIME},
+    {"imbalance_s", "imbalance", FC_SHOW_TIME},
     {"scheduling_s", "scheduling", FC_SHOW_TIME},
     {"gpu_access_s", "GPU access", FC_SHOW_TIME},
     {"epoch_s", "epoch", FC_SHOW_DURATION},
     {"startup_s", "start-up", FC_SHOW_DURATION},
     {"memory_bytes", "memory", FC_SHOW_MEMORY},
-    {"shortcut_bound", "shortcuts", FC_SHOW_SHARE},
+    {"shortcut_bound", "shortcuts, at most", FC_SHOW_SHARE},
     {0},
 };
 

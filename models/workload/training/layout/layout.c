@@ -139,8 +139,10 @@ static void check_experts(fc_diagnostics *diagnostics, const fc_value *keys,
                           const fc_parallelism *self, const fc_shape *shape)
 {
     int ranks = fc_stage_ranks(self);
-    if (self->expert > 1 &&
-        (!shape->experts || shape->experts % self->expert || ranks % self->expert))
+    if (self->expert > 1 && !shape->experts)
+        fc_fail(diagnostics, position_of(keys, "expert_parallel"),
+                "the model has no experts; leave expert_parallel out");
+    else if (shape->experts % self->expert || ranks % self->expert)
         fc_fail(diagnostics, position_of(keys, "expert_parallel"),
                 "%d does not divide both the model's %d experts and the %d ranks of a stage; give "
                 "a common divisor",

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/names.h"
+#include "base/yaml.h"
 
 /* What a `model_type` implies. `tied` is the default of `tie_word_embeddings`. */
 typedef struct {
@@ -19,11 +20,21 @@ static const family families[] = {
      "gpt_oss internlm2 minimax_m2 stablelm",
      true, false, false, true},
     {"gemma gemma2 gemma3_text cohere cohere2 smollm3", true, false, true, true},
-    {"gpt2 gpt_bigcode opt bloom starcoder2", false, true, true, true},
+    {"gpt2 gpt_neo gpt_bigcode opt bloom starcoder2", false, true, true, true},
     {"gpt_neox gptj phi", false, true, false, true},
     {"falcon mpt", false, false, true, true},
     {"nemotron", false, false, false, true},
     {"bert roberta xlm-roberta", false, true, true, false},
+};
+
+/* A configuration may leave out what equals its class's defaults, as those of Gemma do. */
+static const char *const class_defaults[][2] = {
+    {"gemma", "{head_dim: 256}"},
+    {"gemma2", "{head_dim: 256, sliding_window_pattern: 2}"},
+    {"gemma3_text",
+     "{vocab_size: 262208, num_attention_heads: 8, num_key_value_heads: 4, head_dim: "
+     "256, sliding_window: 4096, sliding_window_pattern: 6}"},
+    {"cohere2", "{sliding_window_pattern: 4}"},
 };
 
 /* Keys that only models with other kinds of layer have. */
@@ -35,7 +46,7 @@ static const family families[] = {
 static const char *const plain_keys[][2] = {
     {"hidden", "hidden_size n_embd n_embed d_model"},
     {"layers", "num_hidden_layers n_layer n_layers num_layers"},
-    {"heads", "num_attention_heads n_head n_heads"},
+    {"heads", "num_attention_heads n_head n_heads num_heads"},
     {"vocabulary", "vocab_size"},
     {"kv_heads", "num_key_value_heads num_kv_heads"},
     {"head_dim", "head_dim"},
@@ -116,7 +127,8 @@ static void check_kind(const translation *self)
     for (size_t i = 0; i < REQUIRED_KEYS; i++)
         if (!find(self->config, plain_keys[i][1]))
             fc_fail(self->diagnostics, self->config->at,
-                    "the configuration has no '%.*s'; add it, or give the shape in Fabricast's "
+                    "the configuration has no '%.*s'; add it, and any other size that it leaves to "
+                    "its class, or give the shape in Fabricast's "
                     "own keys",
                     (int)strcspn(plain_keys[i][1], " "), plain_keys[i][1]);
 }
@@ -131,6 +143,10 @@ static void translate_family(translation *self)
                 "the model type '%s' is unknown, and is taken to be built like Llama; compare "
                 "model_parameters in --format json with the model's card",
                 self->type);
+    else if (own->gated && !find(self->config, "intermediate_size moe_intermediate_size"))
+        fc_fail(self->diagnostics, self->config->at,
+                "the configuration has no 'intermediate_size'; add it, and any other size that it "
+                "leaves to its class");
     own = own ? own : families;
     set_flag(self, "gated", own->gated);
     set_flag(self, "bias", own->bias);
@@ -143,8 +159,7 @@ static int count_windowed_layers(const translation *self)
 {
     const fc_value *types = find(self->config, "layer_types");
     int layers = read_count(self, plain_keys[1][1], 0), windowed = 0,
-        period =
-            read_count(self, "sliding_window_pattern", fc_name_equal(self->type, "gemma2") ? 2 : 0);
+        period = read_count(self, "sliding_window_pattern", 0);
     if (!types)
         return layers - (period ? layers / period : read_count(self, "max_window_layers", 0));
     for (guint i = 0; i < fc_value_count(types); i++)
@@ -198,6 +213,22 @@ static const fc_value *language_model(const fc_value *config)
     return inner ? inner : config;
 }
 
+static fc_value *with_defaults(fc_diagnostics *diagnostics, const fc_value *config,
+                               const char *type)
+{
+    fc_value *whole = fc_value_ref(config);
+    for (size_t i = 0; i < G_N_ELEMENTS(class_defaults); i++) {
+        g_autoptr(fc_value) defaults = fc_name_equal(type, class_defaults[i][0])
+                                           ? fc_yaml_parse(diagnostics, class_defaults[i][1], type)
+                                           : NULL;
+        for (guint j = 0; j < fc_value_count(defaults); j++)
+            if (!fc_value_get(config, fc_value_key(defaults, j)->text))
+                fc_value_set_text(&whole, fc_value_key(defaults, j)->text,
+                                  fc_value_item(defaults, j)->text, config->at);
+    }
+    return whole;
+}
+
 /* A file is named after its model, unless it is called config.json: then its folder is. */
 static void translate_name(translation *self)
 {
@@ -216,9 +247,9 @@ bool fc_hugging_face_recognise(const fc_value *tree)
 
 fc_value *fc_hugging_face_translate(fc_diagnostics *diagnostics, const fc_value *whole)
 {
-    const fc_value *config = language_model(whole);
-    translation self = {diagnostics, config, fc_read_text(diagnostics, config, "model_type", ""),
-                        fc_value_new(FC_MAP, config->at)};
+    const char *type = fc_read_text(diagnostics, language_model(whole), "model_type", "");
+    g_autoptr(fc_value) config = with_defaults(diagnostics, language_model(whole), type);
+    translation self = {diagnostics, config, type, fc_value_new(FC_MAP, config->at)};
     check_kind(&self);
     if (fc_is_ok(diagnostics)) {
         if (find(whole, "vision_config audio_config"))

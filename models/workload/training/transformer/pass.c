@@ -80,7 +80,7 @@ static bool run_interval(const fc_step_builder *self, const fc_interval *interva
     bool yields = is_paired && interval->routes_tokens;
     fc_track *track = yields ? self->routing : interval->beside_s > 0 ? self->beside : self->main;
     fc_track_compute(self->main, interval->compute_s, FC_COMPUTING);
-    fc_track_pause(self->main, interval->wait_s, FC_COMMUNICATING);
+    fc_track_pause(self->main, interval->wait_s, FC_AWAITING_EXPERTS);
     fc_track_await(track, self->main, FC_COMMUNICATING);
     call_together(track, sites);
     fc_track_compute(self->main, interval->beside_s, FC_COMPUTING);

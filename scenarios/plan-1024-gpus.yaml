@@ -28,4 +28,4 @@ variants:
   - name: RoCE full bisection
     network: {link: roce-400, routing: ecmp}
     prices: example-roce-400
-target: {time: 2.15s}
+target: {time: 2.3s}

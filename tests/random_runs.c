@@ -125,16 +125,24 @@ char *fc_random_transformer(GRand *random)
     g_string_append_printf(out, "sequence: %d, layers: 24, heads: 16, vocabulary: 8000",
                            1024 * PICK(1, 2));
     if (experts)
-        g_string_append_printf(out, ", experts: %d}, expert_parallel: 2, ", experts);
+        g_string_append_printf(
+            out, ", experts: %d}, expert_parallel: 2, dispatch: %s, overlap_experts: %s, ", experts,
+            ONE_OF("alltoall", "deepep"), ONE_OF("true", "false"));
     else
         g_string_append(out, "}, ");
     g_string_append_printf(out, "tensor_parallel: %d, pipeline_parallel: %d, zero: %d, batch: %d, ",
                            tensor, pipeline, zero,
-                           pipeline * (zero < 2 && tensor > 1 ? PICK(2, 5) : 1));
+                           pipeline * (zero < 2 && tensor > 1 ? PICK(2, 9) : 1));
     if (tensor > 1 && ONE_IN(2))
         g_string_append(out, "sequence_parallel: true, ");
     if (pipeline > 1 && ONE_IN(3))
         g_string_append(out, "interleave: 2, ");
+    if (pipeline > 1 && ONE_IN(3))
+        g_string_append(out, "schedule: zero-bubble, ");
+    if (tensor > 1 && ONE_IN(4))
+        g_string_append(out, "overlap_tensor: true, ");
+    if (data % 2 == 0 && ONE_IN(4))
+        g_string_append(out, "context_parallel: 2, ");
     g_string_append_printf(out, "overlap: %s, ", ONE_OF("true", "true", "false"));
     g_string_append_printf(out, "order: %s, steps: 1}", ONE_OF("tp-dp-pp", "tp-dp-pp", "tp-pp-dp"));
     return g_string_free(out, FALSE);

@@ -96,6 +96,74 @@ FC_TEST(only_the_data_parallel_group_grows_and_the_others_are_repeated)
                  scaled_us);
 }
 
+/* Rank 2 of 4 computes 3,000 us longer than the others. */
+FC_TEST(a_smaller_job_does_not_wait_for_the_ranks_that_it_leaves_out)
+{
+    for (int rank = 0; rank < 4; rank++) {
+        fc_test_profile profile = fc_test_profile_new();
+        g_autofree char *path = g_strdup_printf("slow/%d.json", rank);
+        int computed = rank == 2 ? 4000 : 1000;
+        fc_test_kernel(&profile, 0, 0, computed);
+        fc_test_collective(&profile, "allreduce", FLOATS, "0, 1, 2, 3", 100, computed, 4200);
+        fc_test_profile_save(&profile, path, rank, 4);
+    }
+    g_autoptr(json_t) result = fc_test_simulate(REPLAY("slow", "ranks: 2"));
+    assert_exact(fc_test_number(result, "communication_s"), ring_allreduce_us(2, BYTES) * 1e-6);
+    g_assert_cmpfloat(fc_test_number(result, "idle_s"), ==, 0);
+    g_auto(fc_outcome) outcome = fc_test_shell("fabricast " RUN "slow --ranks 2");
+    assert_contains(outcome.err, "leaves out the files of ranks 2");
+}
+
+/* Rank 0 of 4 sums gradients with all the ranks, and then with rank 2. */
+static void write_expert_groups(const char *description)
+{
+    fc_test_profile profile = fc_test_profile_new();
+    fc_test_collective(&profile, "allreduce", FLOATS, "0, 1, 2, 3", 0, 0, 200);
+    fc_test_collective(&profile, "allreduce", FLOATS, "0, 2", 100, 200, 400);
+    g_autofree char *named =
+        g_strdup_printf("'experts', 'Process Group Description': '%s'", description);
+    g_string_replace(profile.events, "'0, 2'", named, 1);
+    g_string_replace(profile.events, "'0, 1, 2, 3'",
+                     "'all', 'Process Group Description': 'mesh_fsdp'", 1);
+    fc_test_profile_save(&profile, "experts.json", 0, 4);
+}
+
+FC_TEST(the_experts_gradient_group_grows_and_an_unknown_one_is_named)
+{
+    static const struct {
+        const char *description;
+        int ranks;
+        bool is_named;
+    } cases[] = {{"mesh_efsdp", 6, false},          {"mesh_edp", 6, false},
+                 {"mesh_ep_shard", 6, false},       {"mesh_dp_shard_mod_ep", 6, false},
+                 {"mesh_dp_shard_in_ep", 2, false}, {"mesh_other", 2, true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        write_expert_groups(cases[i].description);
+        assert_exact(fc_test_time_us(REPLAY("experts.json", "ranks: 12")),
+                     ring_allreduce_us(12, BYTES) + ring_allreduce_us(cases[i].ranks, BYTES));
+        g_auto(fc_outcome) outcome = fc_test_shell("fabricast " RUN "experts.json --ranks 12");
+        g_assert_cmpint(strstr(outcome.err, "'experts' of ranks 0, 2 carries reductions") != NULL,
+                        ==, cases[i].is_named);
+    }
+}
+
+/* A copy of 100 us on another stream comes first. The host launches two kernels of 1,000 us after
+ * 6,000 us, and a gap of 4 us lies between them. */
+FC_TEST(explain_tells_the_host_from_computation_and_bounds_the_step_by_all_streams)
+{
+    fc_test_profile profile = fc_test_profile_new();
+    fc_test_runtime(&profile, "cudaMemcpyAsync", 0, 0);
+    fc_test_event(&profile, "gpu_memcpy", "Memcpy HtoD (Pinned -> Device)", COMPUTE_STREAM + 1, 0,
+                  100, "");
+    fc_test_kernel(&profile, 6000, 6000, 7000);
+    fc_test_kernel(&profile, 6010, 7004, 8004);
+    fc_test_profile_save(&profile, "host.json", 0, 1);
+    g_autoptr(json_t) explained = fc_test_json("explain --platform a100-hdr --replay host.json");
+    assert_exact(fc_test_number(explained, "results.0.breakdown.compute"), 2000e-6);
+    assert_exact(fc_test_number(explained, "results.0.breakdown.overhead"), 6004e-6);
+    assert_exact(fc_test_number(explained, "results.0.lower_bound_s"), 2100e-6);
+}
+
 FC_TEST(a_list_of_ranks_that_the_profiler_cut_short_is_completed)
 {
     fc_test_profile profile = fc_test_profile_new();

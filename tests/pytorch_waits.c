@@ -250,3 +250,34 @@ FC_TEST(a_large_send_waits_for_its_receive)
     assert_near(fc_test_number(result, "rank_time_s.0"), 13000e-6, 0.005);
     assert_exact(fc_test_number(result, "recorded_replay_s"), 5100e-6);
 }
+
+/* The step begins with 3,000 us of left-over work: a collective, a gap and a kernel of 500 us.
+ * The host waits for it, and after 1,000 us launches a kernel of 500 us. */
+FC_TEST(work_left_over_from_an_earlier_step_is_not_charged_on_a_slower_gpu)
+{
+    fc_test_profile profile = fc_test_profile_new();
+    fc_test_event(&profile, "kernel", "gemm", COMPUTE_STREAM, 2500, 3000, "");
+    fc_test_collective(&profile, "allreduce", 100 * FLOATS, "0, 1", -10, 0, 2000);
+    profile.correlation++; /* so that the annotation is not taken for the launch before it */
+    fc_test_event(&profile, "user_annotation", "ProfilerStep#1", 0, 0, 4001, "");
+    fc_test_runtime(&profile, "cudaDeviceSynchronize", 0, 3000);
+    fc_test_kernel(&profile, 4000, 4000, 4500);
+    fc_test_profile_save(&profile, "left.json", 0, 2);
+    assert_exact(fc_test_time_us(REPLAY("left.json", "")), 4001);
+    assert_exact(fc_test_time_us(REPLAY("left.json, compute_scale: 2", "")), 4001);
+    assert_exact(fc_test_time_us(REPLAY("left.json, compute_scale: 0.5", "")), 4001 - 250);
+    assert_exact(fc_test_time_us(REPLAY("left.json, compute_scale: 100", "")), 1000 + 100 * 500);
+}
+
+/* Each step's kernel of 500 us runs beside the 2,000 us of the next step's host. */
+FC_TEST(a_kernel_that_outlasts_its_step_overlaps_with_the_host_at_any_scale)
+{
+    fc_test_profile profile = fc_test_profile_new();
+    fc_test_event(&profile, "user_annotation", "ProfilerStep#1", 0, 0, 2001, "");
+    fc_test_kernel(&profile, -1, -1, 499);
+    fc_test_kernel(&profile, 2000, 2000, 2500);
+    fc_test_profile_save(&profile, "lags.json", 0, 2);
+    for (int scale = 1; scale < 100; scale *= 3)
+        assert_near(fc_test_time_us(REPLAY("lags.json, compute_scale: %d", ""), scale),
+                    MAX(2001, 500 * scale), 0.002);
+}

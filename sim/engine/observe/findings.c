@@ -93,6 +93,19 @@ static json_t *describe_causes(const fc_causes *path, double unit_s)
     return breakdown;
 }
 
+/* The computation of the busiest rank. A program that computes on several CPUs at once, as on a
+ * GPU's streams, reports that itself. */
+static double least_compute_s(const fc_observer *self, const json_t *result, double unit_s)
+{
+    if (json_object_get(result, "busiest_compute_s"))
+        return fc_json_get_number(result, "busiest_compute_s");
+    fc_ticks longest_work = 0;
+    for (int rank = 0; rank < self->run.program->ranks; rank++)
+        if (self->is_timed[rank])
+            longest_work = MAX(longest_work, self->ranks[rank].on_first_cpu);
+    return longest_work * unit_s;
+}
+
 /* Computation on the critical path beyond the median rank's is reported as waiting, since the
  * typical rank waits for it. The causes are scaled to the result's time, which may be one step of
  * several. */
@@ -101,18 +114,16 @@ void fc_observer_report(const fc_observer *self, double network_bytes, json_t *r
     static const double ROUNDING = 1e-9;
     const fc_program *program = self->run.program;
     fc_causes path = longest_path(self);
-    fc_ticks total = fc_causes_total(&path), usual = median_computation(self), longest_work = 0;
+    fc_ticks total = fc_causes_total(&path), usual = median_computation(self);
     fc_ticks excess = path.of[FC_CAUSE_COMPUTE] - usual;
     excess = excess > ROUNDING * total ? excess : 0;
     path.of[FC_CAUSE_WAITING] += excess;
     path.of[FC_CAUSE_COMPUTE] += path.of[FC_CAUSE_REDUCTION] - excess;
-    for (int rank = 0; rank < program->ranks; rank++)
-        if (self->is_timed[rank])
-            longest_work = MAX(longest_work, self->ranks[rank].on_first_cpu);
     double unit_s = total > 0 ? fc_json_get_number(result, "time_s") / total : 0;
-    json_t *explanation = json_pack("{sosfso*}", "breakdown", describe_causes(&path, unit_s),
-                                    "least_compute_s", longest_work * unit_s, "late_rank",
-                                    find_late_rank(self, usual, path.of[FC_CAUSE_WAITING], unit_s));
+    json_t *explanation =
+        json_pack("{sosfso*}", "breakdown", describe_causes(&path, unit_s), "least_compute_s",
+                  least_compute_s(self, result, unit_s), "late_rank",
+                  find_late_rank(self, usual, path.of[FC_CAUSE_WAITING], unit_s));
     fc_ticks run = MAX(total, *self->run.now + program->skipped.time);
     double share =
         network_bytes > 0 ? fc_json_get_number(result, "network_bytes") / network_bytes : 1;

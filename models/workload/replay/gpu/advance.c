@@ -191,11 +191,20 @@ void fc_gpu_run_finished(fc_program *program, const fc_op *op, fc_ticks time, fc
     g_array_set_size(self->ended, 0);
 }
 
+/* Whatever is neither the GPU's computation nor simulated communication counts as overhead: the
+ * host's time, the gaps between kernels, and communication that keeps its recorded time. */
 fc_causes fc_gpu_run_apportion(const fc_program *program, const fc_op *op)
 {
+    const fc_gpu_run *self = (const fc_gpu_run *)program;
     if (fc_is_of_call(op))
-        return fc_condensed_causes(((const fc_gpu_run *)program)->calls, op);
-    return fc_causes_only(op->token == FC_FIRST_NODE ? FC_CAUSE_UNTIMED : FC_CAUSE_COMPUTE);
+        return fc_condensed_causes(self->calls, op);
+    if (op->token & OF_EDGE)
+        return fc_causes_only(FC_CAUSE_OVERHEAD);
+    const fc_graph_node *node = fc_graph_node_at(self->job->graphs[op->rank], op->token);
+    if (op->token == FC_FIRST_NODE || node->is_earlier)
+        return fc_causes_only(FC_CAUSE_UNTIMED);
+    return (fc_causes){.of = {[FC_CAUSE_COMPUTE] = node->compute_s,
+                              [FC_CAUSE_OVERHEAD] = node->seconds - node->compute_s}};
 }
 
 fc_uncertain_clock *fc_gpu_run_clock_of(fc_program *program, int rank, int stream)

@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     const fc_rank_graph *graph;
+    bool takes_part;
     node_state *nodes;
     double queue_free_s[FC_MOST_QUEUES];
 } file_state;
@@ -23,8 +24,9 @@ typedef struct {
     bool is_free;
     file_state *files;
     fc_rank_span *spans;
-    int *file_of;   /* each rank that has one */
-    guint *arrived; /* for each group, the members that have entered its present call */
+    int *file_of;    /* each rank that has one */
+    guint *arrived;  /* for each group, the members that have entered its present call */
+    guint *expected; /* for each group, its members that take part */
     fc_heap ready;
 } replay;
 
@@ -52,16 +54,26 @@ static void finish(replay *self, int file, uint32_t node, double end_s)
     }
 }
 
+static guint count_taking_part(const replay *self, const fc_job_group *group)
+{
+    guint count = 0;
+    for (guint i = 0; i < group->filed->len; i++)
+        count += self->files[g_array_index(group->filed, fc_filed_member, i).graph].takes_part;
+    return count;
+}
+
 static void enter_call(replay *self, int file, const fc_traced_call *call, double now_s)
 {
     int number = self->job->groups_of[self->files[file].graph->rank][call->group];
     const fc_job_group *group = fc_gpu_job_group(self->job, number);
     self->files[file].nodes[call->node].waits = true;
-    if (++self->arrived[number] < group->filed->len)
+    if (++self->arrived[number] < self->expected[number])
         return;
     self->arrived[number] = 0;
     for (guint i = 0; i < group->filed->len; i++) {
         fc_filed_member member = g_array_index(group->filed, fc_filed_member, i);
+        if (!self->files[member.graph].takes_part)
+            continue;
         finish(self, member.graph,
                fc_group_call_at(fc_gpu_trace_graph(self->trace, member.graph), member.group,
                                 call->serial)
@@ -140,24 +152,48 @@ static void check_finished(fc_diagnostics *diagnostics, const fc_gpu_trace *trac
                     "%s: the ranks wait for one another in a cycle%s", trace->at.source, text->str);
 }
 
+static void start_files(replay *self, const fc_gpu_job *scaled)
+{
+    int count = (int)self->trace->graphs->len;
+    for (int file = 0; file < count; file++) {
+        const fc_rank_graph *graph = fc_gpu_trace_graph(self->trace, file);
+        self->files[file] = (file_state){
+            .graph = graph, .takes_part = !scaled, .nodes = g_new0(node_state, graph->nodes->len)};
+        self->files[file].nodes[FC_FIRST_NODE].ready_s = graph->late_s;
+        self->spans[file] = fc_span_at_start(graph);
+        self->file_of[graph->rank] = file;
+    }
+    for (int rank = 0; scaled && rank < scaled->ranks; rank++)
+        self->files[self->file_of[scaled->graphs[rank]->rank]].takes_part = true;
+    for (int i = 0; i < (int)self->job->groups->len; i++)
+        self->expected[i] = count_taking_part(self, fc_gpu_job_group(self->job, i));
+    for (int file = 0; file < count; file++)
+        if (self->files[file].takes_part)
+            make_ready(self, file, FC_FIRST_NODE);
+}
+
+/* A file counts once for each rank that follows it. */
+static double scaled_step_s(const replay *self, const fc_gpu_job *scaled)
+{
+    g_autofree fc_rank_span *spans = g_new0(fc_rank_span, scaled->ranks);
+    for (int rank = 0; rank < scaled->ranks; rank++)
+        spans[rank] = self->spans[self->file_of[scaled->graphs[rank]->rank]];
+    return fc_step_time_s(self->trace, spans, scaled->ranks, NULL);
+}
+
 double fc_fixed_replay_s(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
-                         const fc_gpu_job *recorded, fc_fixed_times times)
+                         const fc_gpu_job *recorded, const fc_gpu_job *scaled, fc_fixed_times times)
 {
     int count = (int)trace->graphs->len;
     g_autofree file_state *files = g_new0(file_state, count);
     g_autofree fc_rank_span *spans = g_new0(fc_rank_span, count);
     g_autofree int *file_of = g_new0(int, recorded->ranks);
     g_autofree guint *arrived = g_new0(guint, recorded->groups->len + 1);
-    replay self = {trace,   recorded,     times == FC_FREE_COMMUNICATION, files, spans, file_of,
-                   arrived, fc_heap_new()};
-    for (int file = 0; file < count; file++) {
-        const fc_rank_graph *graph = files[file].graph = fc_gpu_trace_graph(trace, file);
-        files[file].nodes = g_new0(node_state, graph->nodes->len);
-        files[file].nodes[FC_FIRST_NODE].ready_s = graph->late_s;
-        spans[file] = fc_span_at_start(graph);
-        file_of[graph->rank] = file;
-        make_ready(&self, file, FC_FIRST_NODE);
-    }
+    g_autofree guint *expected = g_new0(guint, recorded->groups->len + 1);
+    replay self = {trace,   recorded, times == FC_FREE_COMMUNICATION,
+                   files,   spans,    file_of,
+                   arrived, expected, fc_heap_new()};
+    start_files(&self, scaled);
     while (self.ready.count > 0) {
         fc_heap_entry next = fc_heap_pop(&self.ready);
         start(&self, (int)(GPOINTER_TO_SIZE(next.item) >> 32),
@@ -167,5 +203,5 @@ double fc_fixed_replay_s(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
     fc_heap_clear(&self.ready);
     for (int file = 0; file < count; file++)
         g_free(files[file].nodes);
-    return fc_step_time_s(trace, spans, count, NULL);
+    return scaled ? scaled_step_s(&self, scaled) : fc_step_time_s(trace, spans, count, NULL);
 }

@@ -9,6 +9,8 @@ typedef enum {
     FC_RECORDED_COMMUNICATION, /* its least recorded time, which must give the recorded step */
 } fc_fixed_times;
 
-/* Returns the time of a step. Fails with FC_ERROR_STUCK if ranks wait for one another for ever. */
+/* Returns the time of a step. Fails with FC_ERROR_STUCK if ranks wait for one another for ever.
+ * With a `scaled` job, only the files that its ranks follow take part; it may be NULL. */
 double fc_fixed_replay_s(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
-                         const fc_gpu_job *recorded, fc_fixed_times times);
+                         const fc_gpu_job *recorded, const fc_gpu_job *scaled,
+                         fc_fixed_times times);

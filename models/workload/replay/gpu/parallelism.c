@@ -3,6 +3,8 @@
  * gradients would give a wrong time that looks right. */
 #include "models/workload/replay/gpu/parallelism.h"
 
+#include <string.h>
+
 #include "base/names.h"
 #include "base/text.h"
 #include "models/workload/replay/gpu/matching.h"
@@ -34,6 +36,20 @@ static bool is_described_as(const fc_traced_group *group, const char *words)
     return false;
 }
 
+/* The experts' gradients have a group of their own, such as TorchTitan's efsdp or dp_shard_mod_ep.
+ * Its dp_shard_in_ep, however, is a part of the expert-parallel group. */
+static bool is_described_as_data_parallel(const fc_traced_group *group)
+{
+    g_autofree char *lower = g_ascii_strdown(group->description, -1);
+    return !strstr(lower, "_in_ep") && (is_described_as(group, "data dp fsdp ddp edp efsdp") ||
+                                        g_str_has_suffix(lower, "ep_shard"));
+}
+
+static bool is_described_as_replicating(const fc_traced_group *group)
+{
+    return is_described_as(group, "replicate");
+}
+
 /* Gradients travel in flat buckets, beside the backward pass. Activations keep their shape, and
  * every layer waits for a call of the same size. */
 static bool carries_activations(const decision *self, const fc_traced_group *group, double total)
@@ -62,8 +78,7 @@ static role role_of(const decision *self, const fc_traced_group *group)
     for (guint i = 0; i < group->calls->len; i++)
         own.bytes += (double)fc_group_call_at(self->graph, group, i)->bytes;
     own.is_model_parallel =
-        !is_described_as(group, "data dp fsdp ddp") &&
-        !(own.is_world && self->trace->has_wrapper) &&
+        !is_described_as_data_parallel(group) && !(own.is_world && self->trace->has_wrapper) &&
         (is_described_as(group, "tensor tp pipeline pp context cp expert ep model embedding") ||
          carries_activations(self, group, own.bytes));
     return own;
@@ -80,11 +95,11 @@ static char *list_groups(const decision *self)
     return g_string_free(g_string_append(text, self->count ? "" : "no group"), FALSE);
 }
 
-static bool choose_described(const decision *self, const char *words)
+static bool choose_described(const decision *self, bool (*fits)(const fc_traced_group *))
 {
     bool has_any = false;
     for (role *own = self->roles; own < self->roles + self->count; own++)
-        has_any |= own->is_chosen = is_described_as(own->group, words);
+        has_any |= own->is_chosen = fits(own->group);
     return has_any;
 }
 
@@ -125,8 +140,9 @@ static bool choose_remaining(const decision *self)
 
 static void choose_by_default(const decision *self)
 {
-    if (choose_described(self, "replicate") || choose_described(self, "data dp fsdp ddp") ||
-        choose_world(self) || choose_remaining(self))
+    if (choose_described(self, is_described_as_replicating) ||
+        choose_described(self, is_described_as_data_parallel) || choose_world(self) ||
+        choose_remaining(self))
         return;
     bool is_model_parallel = self->graph->kept_s > 0 || self->graph->messages->len > 0;
     for (int i = 0; i < self->count; i++)
@@ -172,12 +188,16 @@ static bool have_same_shape(const GArray *a, const GArray *b)
 }
 
 /* Whatever else grows, the group of all ranks must remain that, unless it is model-parallel. */
+static bool role_grows(const role *own)
+{
+    return own->is_chosen || (own->is_world && !own->is_model_parallel);
+}
+
 static bool grows(const decision *self, const fc_job_group *group)
 {
     const fc_traced_group *traced = fc_graph_group_at(group->graph, group->index);
     if (group->graph == self->graph)
-        return self->roles[group->index].is_chosen ||
-               (self->roles[group->index].is_world && !self->roles[group->index].is_model_parallel);
+        return role_grows(&self->roles[group->index]);
     bool is_chosen = (int)group->members->len == self->trace->world;
     for (const role *own = self->roles; own < self->roles + self->count; own++)
         is_chosen |= own->is_chosen && have_same_shape(own->group->members, group->members) &&
@@ -197,6 +217,32 @@ static void say_what_grows(const decision *self)
         }
 }
 
+static bool carries_reductions(const decision *self, const fc_traced_group *group)
+{
+    for (guint i = 0; i < group->calls->len; i++) {
+        fc_collective_id collective = fc_group_call_at(self->graph, group, i)->collective;
+        if (collective == FC_ALLREDUCE || collective == FC_REDUCE_SCATTER ||
+            collective == FC_REDUCE)
+            return true;
+    }
+    return false;
+}
+
+/* Such a group may sum gradients under a name that is not known here. */
+static void warn_of_repeated_reductions(const decision *self)
+{
+    for (const role *own = self->roles; own < self->roles + self->count; own++) {
+        if (role_grows(own) || own->is_model_parallel || !carries_reductions(self, own->group))
+            continue;
+        g_autofree char *name = fc_group_text(own->group);
+        fc_warn(
+            self->diagnostics, self->trace->at,
+            "%s carries reductions and does not look model-parallel, but it keeps its size and is "
+            "only repeated; if it should grow too, list it with the others in data_parallel_group",
+            name);
+    }
+}
+
 bool *fc_find_growing_groups(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
                              const fc_gpu_job *job, const fc_value *choice)
 {
@@ -214,6 +260,8 @@ bool *fc_find_growing_groups(fc_diagnostics *diagnostics, const fc_gpu_trace *tr
         choose_by_default(&self);
         say_what_grows(&self);
     }
+    if (fc_is_ok(diagnostics))
+        warn_of_repeated_reductions(&self);
     for (int i = 0; i < (int)job->groups->len; i++)
         growing[i] = grows(&self, fc_gpu_job_group(job, i));
     return growing;

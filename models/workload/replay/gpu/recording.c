@@ -95,7 +95,7 @@ static void check_replay(fc_diagnostics *diagnostics, fc_gpu_recording *self)
     if (self->step_s == 0 || options->compute_scale != 1 || options->host_scale != 1)
         return;
     self->replayed_s =
-        fc_fixed_replay_s(diagnostics, self->trace, self->job, FC_RECORDED_COMMUNICATION);
+        fc_fixed_replay_s(diagnostics, self->trace, self->job, NULL, FC_RECORDED_COMMUNICATION);
     if (fabs(self->replayed_s / self->step_s - 1) > MOST_ERROR)
         fc_warn(diagnostics, self->trace->at,
                 "with its collectives at their recorded times, a replay takes %s where the job "
@@ -113,7 +113,8 @@ fc_gpu_recording *fc_gpu_recording_read(fc_diagnostics *diagnostics, const char 
     self->job = self->trace ? fc_gpu_job_recorded(diagnostics, self->trace) : NULL;
     if (!self->job)
         return NULL;
-    self->free_s = fc_fixed_replay_s(diagnostics, self->trace, self->job, FC_FREE_COMMUNICATION);
+    self->free_s =
+        fc_fixed_replay_s(diagnostics, self->trace, self->job, NULL, FC_FREE_COMMUNICATION);
     if (!fc_is_ok(diagnostics))
         return NULL;
     sum_recorded_times(self);

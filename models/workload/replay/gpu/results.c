@@ -1,4 +1,5 @@
 /* Reports a replay of a traced GPU job. Times and traffic are those of one step. */
+#include "models/workload/replay/gpu/fixed_replay.h"
 #include "models/workload/replay/gpu/matching.h"
 #include "models/workload/replay/gpu/run.h"
 #include "models/workload/replay/gpu/steps.h"
@@ -108,18 +109,31 @@ static double report_step(const fc_gpu_run *self, json_t *result)
     return time_s;
 }
 
+/* The step of the ranks that ran, on a network without any cost. */
+static double free_step_s(const fc_gpu_run *self)
+{
+    const fc_gpu_recording *recording = self->recording;
+    return self->scaled_job ? fc_fixed_replay_s(self->diagnostics, recording->trace, recording->job,
+                                                self->scaled_job, FC_FREE_COMMUNICATION)
+                            : recording->free_s;
+}
+
 /* Exposed communication is what a free network would save. What remains, beside the GPU's work, is
  * time in which the GPU waits for its host or for slower ranks. */
 static void report_split(const fc_gpu_run *self, double time_s, json_t *result)
 {
-    double share = 1.0 / self->job->ranks / MAX(self->recording->trace->steps, 1), compute_s = 0,
-           kept_s = 0, free_s = MIN(self->recording->free_s, time_s);
+    int steps = MAX(self->recording->trace->steps, 1);
+    double share = 1.0 / self->job->ranks / steps, compute_s = 0, busiest_s = 0, kept_s = 0,
+           free_s = free_step_s(self);
+    free_s = MIN(free_s, time_s);
     for (int rank = 0; rank < self->job->ranks; rank++) {
         compute_s += share * self->job->graphs[rank]->compute_s;
+        busiest_s = MAX(busiest_s, self->job->graphs[rank]->compute_s / steps);
         kept_s += share * self->job->graphs[rank]->kept_s;
     }
     compute_s = MIN(compute_s, free_s);
     set_time(result, "compute_s", compute_s);
+    set_time(result, "busiest_compute_s", MIN(busiest_s, free_s));
     set_time(result, "communication_s", time_s - free_s);
     set_if_known(result, "kept_s", MIN(kept_s, free_s - compute_s));
     set_time(result, "idle_s", MAX(free_s - compute_s - kept_s, 0));

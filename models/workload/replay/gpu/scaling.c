@@ -72,6 +72,25 @@ static bool is_whole(const fc_gpu_job *job, const fc_gpu_job *recorded, const bo
     return true;
 }
 
+static void warn_of_unused_files(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
+                                 const fc_gpu_job *job)
+{
+    g_autofree bool *is_used = g_new0(bool, trace->world);
+    for (int rank = 0; rank < job->ranks; rank++)
+        is_used[job->graphs[rank]->rank] = true;
+    g_autoptr(GArray) unused = fc_ranks_in_steps(0, 1, 0);
+    for (int rank = 0; rank < trace->world; rank++)
+        if (!is_used[rank] && fc_gpu_trace_has_file(trace, rank))
+            g_array_append_val(unused, rank);
+    if (unused->len == 0)
+        return;
+    g_autofree char *ranks = fc_ranks_text(unused);
+    fc_warn(diagnostics, trace->at,
+            "the smaller job leaves out the %s %s, and with that any waiting for %s",
+            unused->len > 1 ? "files of ranks" : "file of rank", ranks,
+            unused->len > 1 ? "those ranks" : "that rank");
+}
+
 fc_gpu_job *fc_gpu_job_scaled(fc_diagnostics *diagnostics, const fc_gpu_trace *trace,
                               const fc_gpu_job *recorded, const fc_value *choice, int ranks)
 {
@@ -96,5 +115,8 @@ fc_gpu_job *fc_gpu_job_scaled(fc_diagnostics *diagnostics, const fc_gpu_trace *t
                 "%d ranks would split a group or a pipeline that is not data-parallel; give a "
                 "multiple of %d",
                 ranks, recorded->ranks);
-    return fc_is_ok(diagnostics) ? g_steal_pointer(&job) : NULL;
+    if (!fc_is_ok(diagnostics))
+        return NULL;
+    warn_of_unused_files(diagnostics, trace, job);
+    return g_steal_pointer(&job);
 }

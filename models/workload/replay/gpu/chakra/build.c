@@ -74,7 +74,7 @@ static uint32_t add_kept(const builder *self, const fc_chakra_node *node, fc_kep
     double seconds = seconds_of(self, node);
     fc_gpu_trace_note_kept(self->trace, cause, node->name);
     self->graph->kept_s += seconds;
-    return fc_graph_add_work(self->graph, seconds, FC_NO_QUEUE);
+    return fc_graph_add_work(self->graph, seconds, 0, FC_NO_QUEUE);
 }
 
 static uint32_t add_work(builder *self, const fc_chakra_node *node, int queue)
@@ -84,7 +84,7 @@ static uint32_t add_work(builder *self, const fc_chakra_node *node, int queue)
         return add_kept(self, node, FC_KEPT_FOREIGN);
     double seconds =
         seconds_of(self, node) * (node->is_on_host ? options->host_scale : options->compute_scale);
-    uint32_t made = fc_graph_add_work(self->graph, seconds, queue);
+    uint32_t made = fc_graph_add_work(self->graph, seconds, node->is_on_host ? 0 : seconds, queue);
     if (!node->is_on_host) {
         g_array_index(self->lanes, lane, queue).busy_s += seconds;
         self->last_kernel = made;

@@ -16,10 +16,18 @@ typedef struct {
     double delay_s;
 } moment;
 
+/* A launch, less the work that its stream had before it. */
+typedef struct {
+    moment at;
+    double computed_s; /* the computation in that work */
+} launch;
+
 /* A stream ends at the latest of its `starts` and its `launches`, plus its work. */
 typedef struct {
     GArray *starts, *launches;
     double work_s;
+    double compute_s; /* the part of that which is not gaps or communication */
+    double earlier_s; /* when its work of earlier steps ends, until that has a node */
     int queue;
 } stream_state;
 
@@ -29,7 +37,8 @@ typedef struct {
     fc_rank_graph *graph;
     stream_state *streams;
     int queues;
-    moment *ends; /* of the operations that something waits for */
+    double earlier_scale; /* on the ends of the operations of earlier steps */
+    moment *ends;         /* of the operations that something waits for */
     moment host;
     double host_time; /* the recorded time of that moment */
     guint next_wait;
@@ -49,6 +58,18 @@ static void add_moment(GArray *moments, moment at)
         g_array_append_val(moments, at);
 }
 
+/* Of the launches that follow one wait of the host, only that which ends its stream last counts. */
+static void add_launch(stream_state *stream, moment at)
+{
+    GArray *launches = stream->launches;
+    launch own = {later(at, -stream->work_s), stream->compute_s},
+           *last = launches->len ? &g_array_index(launches, launch, launches->len - 1) : NULL;
+    if (!last || last->at.node != at.node)
+        g_array_append_val(launches, own);
+    else if (own.at.delay_s > last->at.delay_s)
+        *last = own;
+}
+
 static void add_edge(const builder *self, moment from, uint32_t to)
 {
     fc_graph_add_edge(self->graph, from.node, to, from.delay_s);
@@ -63,19 +84,37 @@ static void lead_to(const builder *self, GArray *moments, uint32_t node)
     add_moment(moments, (moment){node, 0});
 }
 
+/* When the stream would end if only this launch held it back. The computation that follows the
+ * launch has a node, so that `explain` can tell it from the host's time. */
+static moment end_after(const builder *self, const stream_state *stream, launch own)
+{
+    double compute_s = stream->compute_s - own.computed_s;
+    moment end = later(own.at, stream->work_s);
+    if (compute_s <= 0)
+        return end;
+    uint32_t node = fc_graph_add_work(self->graph, compute_s, compute_s, FC_NO_QUEUE);
+    add_edge(self, (moment){end.node, MAX(end.delay_s - compute_s, 0)}, node);
+    return (moment){node, 0};
+}
+
 /* Gives the stream's work its node, so that its `starts` alone say when it ends. */
 static void close_work(builder *self, stream_state *stream)
 {
+    if (stream->earlier_s > 0) {
+        uint32_t node = fc_graph_add_work(self->graph, stream->earlier_s, 0, FC_NO_QUEUE);
+        fc_graph_node_at(self->graph, node)->is_earlier = true;
+        add_moment(stream->starts, (moment){node, 0});
+    }
     if (stream->work_s > 0) {
         stream->queue = stream->queue == FC_NONE ? self->queues++ : stream->queue;
         lead_to(self, stream->starts,
-                fc_graph_add_work(self->graph, stream->work_s, stream->queue));
+                fc_graph_add_work(self->graph, stream->work_s, stream->compute_s, stream->queue));
     }
     for (guint i = 0; i < stream->launches->len; i++)
         add_moment(stream->starts,
-                   later(g_array_index(stream->launches, moment, i), stream->work_s));
+                   end_after(self, stream, g_array_index(stream->launches, launch, i)));
     g_array_set_size(stream->launches, 0);
-    stream->work_s = 0;
+    stream->work_s = stream->compute_s = stream->earlier_s = 0;
 }
 
 static moment end_of_stream(builder *self, stream_state *stream)
@@ -201,33 +240,23 @@ static void add_operation(builder *self, stream_state *stream, const fc_gpu_oper
             add_moment(stream->starts,
                        later(self->ends[operation->awaited[i]], delays_s[FIRST_AWAITED + i]));
     if (delays_s[LAUNCH] >= 0)
-        add_moment(stream->launches,
-                   later(host_at(self, operation->handed_over), delays_s[LAUNCH] - stream->work_s));
-    if (operation->kind == FC_GPU_NCCL)
+        add_launch(stream, later(host_at(self, operation->handed_over), delays_s[LAUNCH]));
+    double recorded_s = (operation->end - operation->start) * S_PER_US;
+    if (operation->kind == FC_GPU_NCCL) {
         add_nccl(self, stream, operation);
-    else
-        stream->work_s += (operation->end - operation->start) * S_PER_US *
-                          (operation->kind == FC_GPU_KEPT ? 1 : self->options.compute_scale);
+    } else if (operation->kind == FC_GPU_KEPT) {
+        stream->work_s += recorded_s;
+    } else {
+        stream->work_s += recorded_s * self->options.compute_scale;
+        stream->compute_s += recorded_s * self->options.compute_scale;
+    }
 }
 
-/* The GPU may still be busy with the step before the first. That work ends when it did. */
+/* The GPU may still be busy with the step before the first. Only the end of that work matters. */
 static void add_earlier(builder *self, stream_state *stream, const fc_gpu_operation *operation)
 {
-    double end_s = MAX(operation->end - self->profile->start, 0) * S_PER_US;
-    add_moment(stream->starts, (moment){FC_FIRST_NODE, end_s * self->options.compute_scale});
-    self->graph->recorded.start_s = MAX(self->graph->recorded.start_s, end_s);
-    self->graph->backlog_s = self->graph->recorded.start_s * self->options.compute_scale;
-}
-
-/* Without steps, the GPU's time counts from its first operation. What kept it until then is work
- * from before the profiler began. */
-static void start_with_gpu(const fc_profile *profile, fc_rank_graph *graph)
-{
-    double first = INFINITY;
-    for (int i = 0; i < (int)profile->operations->len; i++)
-        first = MIN(first, fc_operation_at(profile, i)->start);
-    if (profile->steps->len == 0 && graph->recorded.start_s == 0)
-        graph->backlog_s = graph->recorded.start_s = MAX(first - profile->start, 0) * S_PER_US;
+    stream->earlier_s =
+        MAX(operation->end - self->profile->start, 0) * S_PER_US * self->earlier_scale;
 }
 
 static void mark_awaited(const fc_profile *profile)
@@ -241,29 +270,6 @@ static void mark_awaited(const fc_profile *profile)
         for (int j = 0; holds_host(profile, i) && j < wait_at(profile, i)->awaited; j++)
             fc_operation_at(profile, awaited_by(profile, wait_at(profile, i), j))->is_awaited =
                 true;
-}
-
-/* The time for which some stream does work of one of these kinds. That is the sum, over the starts
- * in order, of how far each moves the latest end. Starts and ends may be sorted apart for that. */
-static double busy_s(const fc_profile *profile, fc_gpu_kind kind, fc_gpu_kind other_kind)
-{
-    g_autoptr(GArray) starts = g_array_new(FALSE, FALSE, sizeof(double));
-    g_autoptr(GArray) ends = g_array_new(FALSE, FALSE, sizeof(double));
-    for (int i = 0; i < (int)profile->operations->len; i++) {
-        const fc_gpu_operation *operation = fc_operation_at(profile, i);
-        if (!operation->is_earlier && (operation->kind == kind || operation->kind == other_kind)) {
-            g_array_append_val(starts, operation->start);
-            g_array_append_val(ends, operation->end);
-        }
-    }
-    fc_sort_numbers(starts);
-    fc_sort_numbers(ends);
-    double busy = 0, latest = -INFINITY;
-    for (guint i = 0; i < starts->len; i++) {
-        busy += g_array_index(ends, double, i) - MAX(g_array_index(starts, double, i), latest);
-        latest = g_array_index(ends, double, i);
-    }
-    return busy * S_PER_US;
 }
 
 static void add_operations(builder *self)
@@ -292,10 +298,11 @@ void fc_profile_build(const fc_profile *profile, fc_trace_options options, fc_ra
     g_autofree moment *ends = g_new0(moment, profile->operations->len);
     for (guint i = 0; i < count; i++) {
         streams[i] = (stream_state){g_array_new(FALSE, FALSE, sizeof(moment)),
-                                    g_array_new(FALSE, FALSE, sizeof(moment)), 0, FC_NONE};
+                                    g_array_new(FALSE, FALSE, sizeof(launch)), .queue = FC_NONE};
         add_moment(streams[i].starts, (moment){FC_FIRST_NODE, 0});
     }
     builder self = {profile, options, graph, streams, .ends = ends, .host_time = profile->start};
+    self.earlier_scale = fc_profile_measure_work(profile, options, graph);
     mark_awaited(profile);
     add_operations(&self);
     for (guint i = 0; i < count; i++) {
@@ -305,8 +312,5 @@ void fc_profile_build(const fc_profile *profile, fc_trace_options options, fc_ra
         g_array_unref(streams[i].launches);
     }
     fc_graph_seal(graph);
-    start_with_gpu(profile, graph);
     graph->clock_s = profile->start * S_PER_US;
-    graph->compute_s = busy_s(profile, FC_GPU_COMPUTE, FC_GPU_COPY) * options.compute_scale;
-    graph->kept_s = busy_s(profile, FC_GPU_KEPT, FC_GPU_KEPT);
 }

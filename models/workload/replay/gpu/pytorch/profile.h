@@ -5,6 +5,7 @@
  *     order.c        joins GPU work to its launches, and finds the steps;
  *     collectives.c  finds what each NCCL kernel did, and groups.c on which ranks;
  *     waits.c        finds what each stream waited for, and host_waits.c what the host did;
+ *     busy.c         measures the GPU's work, and what it had left from earlier steps;
  *     build.c        turns all that into a graph.
  *
  * Times are the file's own, in microseconds. */
@@ -84,7 +85,7 @@ typedef struct {
     int previous; /* on its stream. This and the next are indices of earlier operations. */
     int awaited[2];
     uint8_t kind;
-    bool is_earlier; /* it was launched before the first step, so it keeps its recorded times */
+    bool is_earlier; /* it was launched before the first step, so it is not replayed */
     bool is_awaited, is_in_graph_launch, is_pageable, is_to_host, is_blocking;
 } fc_gpu_operation;
 
@@ -181,6 +182,11 @@ int fc_profile_group_of(const fc_profile *profile, const fc_gpu_trace *trace, fc
 
 /* waits.c */
 void fc_profile_find_waits(fc_profile *profile);
+
+/* busy.c: sets the graph's `compute_s`, `kept_s` and `backlog_s`, and the recorded start of its
+ * GPU. Returns the factor on the times at which the operations of earlier steps end. */
+double fc_profile_measure_work(const fc_profile *profile, fc_trace_options options,
+                               fc_rank_graph *graph);
 
 /* build.c */
 void fc_profile_build(const fc_profile *profile, fc_trace_options options, fc_rank_graph *graph);

@@ -46,12 +46,13 @@ uint32_t fc_graph_add_join(fc_rank_graph *self)
     return add_node(self, (fc_graph_node){.kind = FC_NODE_JOIN});
 }
 
-uint32_t fc_graph_add_work(fc_rank_graph *self, double seconds, int queue)
+uint32_t fc_graph_add_work(fc_rank_graph *self, double seconds, double compute_s, int queue)
 {
     if (queue < FC_MOST_QUEUES)
         self->queues = MAX(self->queues, queue + 1);
     return add_node(self, (fc_graph_node){.kind = seconds > 0 ? FC_NODE_WORK : FC_NODE_JOIN,
                                           .seconds = seconds,
+                                          .compute_s = compute_s,
                                           .queue = (uint8_t)MIN(queue, FC_NO_QUEUE)});
 }
 

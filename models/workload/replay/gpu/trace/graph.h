@@ -19,11 +19,13 @@ enum { FC_FIRST_NODE = 0, FC_MOST_QUEUES = 32, FC_NO_QUEUE = FC_MOST_QUEUES };
 
 typedef struct {
     double seconds;      /* of work */
+    double compute_s;    /* the part of that in which the GPU computes or copies */
     uint32_t item;       /* an index into the graph's `calls` or `messages` */
     uint32_t inputs;     /* how many edges lead to it */
     uint32_t first_edge; /* of those that leave it, once the graph is sealed */
     uint8_t kind;
-    uint8_t queue; /* work in one queue takes turns, as on a stream or a host thread */
+    uint8_t queue;   /* work in one queue takes turns, as on a stream or a host thread */
+    bool is_earlier; /* it stands for work that was launched before the first step */
 } fc_graph_node;
 
 typedef struct {
@@ -88,7 +90,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(fc_rank_graph, fc_rank_graph_free)
 
 /* These return the new node. A call also waits for the one before it in its group. */
 uint32_t fc_graph_add_join(fc_rank_graph *graph);
-uint32_t fc_graph_add_work(fc_rank_graph *graph, double seconds, int queue);
+uint32_t fc_graph_add_work(fc_rank_graph *graph, double seconds, double compute_s, int queue);
 uint32_t fc_graph_add_call(fc_rank_graph *graph, fc_traced_call call);
 uint32_t fc_graph_add_message(fc_rank_graph *graph, fc_traced_message message);
 

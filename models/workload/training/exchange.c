@@ -6,7 +6,7 @@
 
 extern const fc_pattern fc_pattern_allreduce, fc_pattern_direct, fc_pattern_pulled,
     fc_pattern_servers, fc_pattern_transformer;
-extern const fc_key_table fc_bucket_keys, fc_server_keys, fc_layout_keys;
+extern const fc_key_table fc_bucket_keys, fc_server_keys;
 
 /* An exchange cannot name the last. It is the pattern of every model that is given by its shape. */
 static const fc_pattern *const patterns[] = {&fc_pattern_allreduce, &fc_pattern_direct,

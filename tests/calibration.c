@@ -73,7 +73,7 @@ FC_TEST(the_node_and_its_reduction_rate_are_recovered_from_collectives)
                                    {"nodes.internal.ranges.1.overhead_per_byte", 0.2e-9},
                                    {0}};
     int covered = 0;
-    for (guint32 seed = 1; seed <= 3; seed += FC_SWEEP_STRIDE) {
+    for (guint32 seed = 1; seed <= 3; seed++) {
         g_autoptr(json_t) report = calibrate(
             "nodes: {count: 2, ranks_per_node: 4, device: cpu, internal: shm}\nnetwork: {link: "
             "edr}\nlibrary: openmpi-4.1",

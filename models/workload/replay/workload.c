@@ -191,8 +191,8 @@ static char *note(const json_t *results)
                            " 'exposed' is what a network without any cost would save, and 'idle' "
                            "is the GPU's waiting for its host or for slower ranks.",
                            NULL);
-    return g_strdup_printf("%s On the critical path, computation includes the host's time. The GPU "
-                           "itself computes for %s.",
+    return g_strdup_printf("%s On the critical path, the host's time counts as software overhead. "
+                           "The GPU computes for %s in all.",
                            scope, fc_format_time(fc_rows_largest(results, "compute_s")).text);
 }
 

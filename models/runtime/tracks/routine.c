@@ -86,11 +86,9 @@ const fc_grouping *fc_routine_split(fc_routine *self, const int *colours)
     return grouping;
 }
 
-const fc_grouping *fc_routine_split_evenly(fc_routine *self, int size, int stride)
+const fc_grouping *fc_routine_all_workers(fc_routine *self)
 {
-    g_autofree int *colours = g_new(int, self->workers);
-    for (int worker = 0; worker < self->workers; worker++)
-        colours[worker] = worker / (size * stride) * stride + worker % stride;
+    g_autofree int *colours = g_new0(int, self->workers);
     return fc_routine_split(self, colours);
 }
 

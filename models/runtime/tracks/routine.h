@@ -125,8 +125,8 @@ fc_track *fc_routine_common_track(fc_routine *routine, int number);
 /* Groups the workers as MPI_Comm_split does. Colours count from 0, and -1 is for none. */
 const fc_grouping *fc_routine_split(fc_routine *routine, const int *colours);
 
-/* Groups of `size` workers that are `stride` apart. */
-const fc_grouping *fc_routine_split_evenly(fc_routine *routine, int size, int stride);
+/* One group of all the workers. */
+const fc_grouping *fc_routine_all_workers(fc_routine *routine);
 
 /* The site of a call, which the routine owns. Equal requests give the same site. */
 fc_call_site *fc_routine_site(fc_routine *routine, fc_site_request request);

@@ -182,7 +182,7 @@ fc_routine *fc_md_routine(fc_diagnostics *diagnostics, const fc_md *md,
     for (int rank = 0; rank < count; rank++)
         ranks[rank] = rank;
     fc_routine *routine = fc_routine_new(environment, ranks, count);
-    const fc_grouping *all = fc_routine_split_evenly(routine, count, 1);
+    const fc_grouping *all = fc_routine_all_workers(routine);
     builder self = {
         .md = md,
         .schedule = fc_md_schedule_of(md, environment),

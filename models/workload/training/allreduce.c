@@ -74,8 +74,8 @@ static void build(const fc_training *job, fc_routine *routine)
     g_autoptr(GArray) buckets = fill_buckets(job, &passes);
     fc_track *main = fc_routine_common_track(routine, FC_MAIN_TRACK),
              *side = job->overlap ? fc_routine_common_track(routine, FC_GRADIENT_TRACK) : main;
-    fc_site_request request = {fc_routine_split_evenly(routine, job->workers, 1), "allreduce", 0,
-                               job->choices, job->over_mpi};
+    fc_site_request request = {fc_routine_all_workers(routine), "allreduce", 0, job->choices,
+                               job->over_mpi};
     double done_s = -passes.forward_s; /* the backward pass starts at 0 */
     fc_training_begin(job, main);
     for (guint i = 0; i < buckets->len; i++) {

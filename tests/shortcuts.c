@@ -116,7 +116,39 @@ FC_TEST(folded_channels_take_the_time_of_all)
     }
 }
 
-FC_TEST(channels_that_meet_a_fault_or_a_collision_are_not_folded)
+/* LL128's channels fill NVLink together, so the least difference between them would grow. */
+FC_TEST(folding_is_exact_where_the_nics_do_not_set_the_pace)
+{
+    static const char *const sizes[] = {"32MiB", "7777777"};
+    for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
+        g_autofree char *scenario =
+            g_strdup_printf("platform: a100-hdr, ranks: 32, workload: {collective: allreduce, "
+                            "algorithm: ring, protocol: ll128, size: %s}",
+                            sizes[i]);
+        g_autoptr(json_t) folded = fc_test_simulate("%s", scenario);
+        assert_exact(1e6 * fc_test_number(folded, "time_s"),
+                     fc_test_time_us("tolerance: 0, %s", scenario));
+        g_assert_cmpfloat(fc_test_number(folded, "skipped_messages"), >, 0);
+    }
+}
+
+FC_TEST(the_second_tree_is_folded_only_where_it_mirrors_the_first)
+{
+    static const struct {
+        int nodes;
+        double left_out;
+    } cases[] = {{4, 15 / 16.0}, {5, 7 / 8.0}, {6, 7 / 8.0}}; /* six fill one leaf and a half */
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *scenario = g_strdup_printf(
+            "platform: h100-ndr, ranks: %d, vary: {network.topology.leaf_size: [4]}, workload: "
+            "{collective: allreduce, algorithm: nvls-tree, size: 128MiB}",
+            8 * cases[i].nodes);
+        assert_exact(compare_with_exact(scenario), cases[i].left_out);
+    }
+}
+
+/* Sixteen channels on eight NICs are eight pairs of twins. ECMP gives each its own routes. */
+FC_TEST(a_fault_leaves_only_twins_to_fold_and_a_collision_nothing)
 {
     static const char *const settings[] = {
         "faults: [[{link: [node1, leaf3], speed: 50%}]]",
@@ -126,7 +158,7 @@ FC_TEST(channels_that_meet_a_fault_or_a_collision_are_not_folded)
             g_strdup_printf("platform: h100-ndr, ranks: 32, vary: {%s}, workload: {size: 1GiB, "
                             "collective: allreduce, algorithm: ring}",
                             settings[i]);
-        assert_exact(compare_with_exact(scenario), 0);
+        assert_exact(compare_with_exact(scenario), i == 0 ? 0.5 : 0);
     }
 }
 

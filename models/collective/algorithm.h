@@ -41,6 +41,9 @@ typedef struct {
     const uint64_t *starts;
     uint64_t unit;
     bool is_folded; /* of ranks that are alike, only the first of each node takes part */
+    /* For timing: every channel moves as much as the first, which has at most an element more.
+     * Those few bytes would otherwise set channels drifting that are copies of one another. */
+    bool pads_channels;
 } fc_call;
 
 /* Consecutive bytes of the array. */

@@ -155,7 +155,9 @@ struct fc_program {
      * simulate one of these `copies`, on links that stand for all. Each rank then ends with the
      * last of its node. */
     void (*fold)(fc_program *program, struct fc_fabric *fabric);
-    int copies; /* 0 unless it is folded */
+    int copies;       /* 0 unless it is folded in that way */
+    bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
+    int twins;        /* 0, or how many channels on the same routes each simulated one stands for */
     /* Optional, before the run: offers it rehearsals. The simulator lasts until the audit. */
     void (*bind)(fc_program *program, const struct fc_simulator *simulator);
     fc_traffic_listener *traffic; /* may be NULL */
@@ -188,6 +190,12 @@ static inline double fc_corrected(const fc_program *program, const fc_op *op, do
 static inline bool fc_takes_early_completions(const fc_program *program, int endpoint)
 {
     return program->takes_early_completions && program->takes_early_completions[endpoint];
+}
+
+/* How many messages each one that is simulated stands for. */
+static inline int fc_program_fold(const fc_program *program)
+{
+    return MAX(program->copies, 1) * MAX(program->twins, 1) << program->is_mirrored;
 }
 
 static inline int fc_program_endpoints(const fc_program *program)

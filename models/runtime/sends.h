@@ -51,12 +51,13 @@ static inline int fc_send_connections(const fc_program *program, const fc_fabric
 }
 
 /* The factor on the bytes that a send puts on its links. A correction can make software faster than
- * the model has it, but not the network's wire. */
+ * the model has it, but not the network's wire. A folded send carries its twins' bytes too. */
 static inline double fc_send_wire_correction(const fc_program *program, const fc_fabric *fabric,
                                              const fc_op *send)
 {
     double factor = fc_corrected(program, send, 1);
-    return factor < 1 && fc_send_crosses_network(fabric, send) ? 1 : factor;
+    return (factor < 1 && fc_send_crosses_network(fabric, send) ? 1 : factor) *
+           MAX(program->twins, 1);
 }
 
 /* The share of its link's latency that a send pays. That latency is from NIC to NIC, and a switch

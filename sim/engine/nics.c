@@ -59,6 +59,12 @@ static int find_port(fc_executor *executor, const fc_network_message *message)
         !fc_fabric_ports(executor->fabric, &subflow, &ports, &executor->diagnostics->error))
         return -1;
     g_assert(ports.from < network_ports(executor));
+    /* A NIC and its mirror image each have a half of what either really sends. */
+    const fc_fabric *fabric = executor->fabric;
+    if (executor->program->is_mirrored)
+        return (fabric->stand_ins[fabric->first_port_link + 2 * ports.from].link -
+                fabric->first_port_link) /
+               2;
     return ports.from;
 }
 

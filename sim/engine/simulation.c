@@ -37,7 +37,8 @@ static fc_ticks step(void *context, fc_ticks now)
 }
 
 /* A folded program simulates one of several copies, in which the ranks of a node swap roles. With
- * all the copies, each rank would end when the last rank of its node does. */
+ * all the copies, each rank would end when the last rank of its node, or of that node's mirror
+ * image, does. */
 static void unfold_ends(const fc_executor *executor)
 {
     const fc_location *locations = executor->fabric->locations;
@@ -45,8 +46,10 @@ static void unfold_ends(const fc_executor *executor)
     for (int rank = 0; rank < executor->program->ranks; rank++)
         node_end[locations[rank].node] =
             MAX(node_end[locations[rank].node], executor->rank_end[rank]);
-    for (int rank = 0; rank < executor->program->ranks; rank++)
-        executor->rank_end[rank] = node_end[locations[rank].node];
+    for (int rank = 0, opposite = executor->program->ranks - 1; opposite >= 0; rank++, opposite--)
+        executor->rank_end[rank] =
+            MAX(node_end[locations[rank].node],
+                executor->program->is_mirrored ? node_end[locations[opposite].node] : 0);
 }
 
 static unsigned uses_of_switches(const fc_program *program)
@@ -157,7 +160,7 @@ static fc_rehearsal_notes notes_of(const fc_executor *executor)
     const fc_program *call = executor->program;
     /* The NICs were as busy in what was skipped or folded as in the rest. */
     double scale =
-        MAX(call->copies, 1) * (1 + (executor->now > 0 ? call->skipped.time / executor->now : 0));
+        fc_program_fold(call) * (1 + (executor->now > 0 ? call->skipped.time / executor->now : 0));
     fc_rehearsal_notes notes = {
         .nic_time = {scale * executor->nic_time.sending, scale * executor->nic_time.alone},
         .cpu_s = executor->jitter ? fc_jitter_worked_s(executor->jitter) : 0};
@@ -262,7 +265,7 @@ json_t *fc_simulation_result(const fc_simulation *self, bool reports_ranks)
 {
     const fc_executor *executor = self->executor;
     const fc_program *program = executor->program;
-    int ranks = program->ranks, copies = MAX(program->copies, 1);
+    int ranks = program->ranks, copies = fc_program_fold(program);
     json_int_t messages = (json_int_t)(executor->messages + program->skipped.messages) * copies;
     double network_bytes = (executor->network_bytes + program->skipped.network_bytes) * copies;
     fc_ticks last = 0, sum = 0;

@@ -40,7 +40,7 @@ fc_time_alone fc_start_flows(const fc_network_setup *setup, fc_network_message *
     double limit_Bps = stripe_limit_Bps(message, &costs, wire_bytes, subflow.stripes);
     limit_Bps =
         MIN(limit_Bps, window_limit_Bps(setup->fabric, message, wire_bytes) / subflow.stripes);
-    if (op->correction) {
+    if (op->correction || setup->program->twins > 1) {
         double factor = fc_send_wire_correction(setup->program, setup->fabric, op);
         wire_bytes *= factor;
         limit_Bps *= factor / fc_corrected(setup->program, op, 1);

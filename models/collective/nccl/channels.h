@@ -8,7 +8,7 @@ int fc_channel_enter(const fc_call *call, fc_step *out);
 
 static inline fc_span fc_channel_share(const fc_call *call, fc_span whole, int channel)
 {
-    return fc_part(call, whole, channel, call->method->channels);
+    return fc_part(call, whole, call->pads_channels ? 0 : channel, call->method->channels);
 }
 
 /* A channel visits the ranks of a node in an order of its own, starting with the head of the

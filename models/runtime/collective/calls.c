@@ -177,12 +177,14 @@ static void pause_members(fc_calls *self, fc_instance *instance, fc_ticks now, f
 }
 
 /* In a folded program each rank of a node stands for all of them, so they leave together. Their
- * lanes are counted at the node's first rank. */
+ * lanes are counted at the first rank of the node or, if that is lower, of its mirror image. */
 static fc_member *counting_member(const fc_calls *self, fc_instance *instance, int position)
 {
     if (self->program->copies) {
         const fc_layout *layout = instance->call->plan->layout;
-        position = fc_layout_member(layout, layout->node_of[position], 0);
+        int node = layout->node_of[position];
+        position = fc_layout_member(
+            layout, self->program->is_mirrored ? MIN(node, layout->nodes - 1 - node) : node, 0);
     }
     return &instance->members[position];
 }
@@ -337,10 +339,13 @@ static int end_lane(fc_calls *self, const fc_lane *lane, fc_ops *ready)
         return 1;
     }
     const fc_layout *layout = instance->call->plan->layout;
-    for (int slot = 0; slot < layout->most; slot++)
-        leave(self, instance, fc_layout_member(layout, layout->node_of[position], slot),
+    int leaving = layout->most << self->program->is_mirrored, node = layout->node_of[position];
+    for (int i = 0; i < leaving; i++)
+        leave(self, instance,
+              fc_layout_member(layout, i < layout->most ? node : layout->nodes - 1 - node,
+                               i % layout->most),
               member->time, ready);
-    return layout->most;
+    return leaving;
 }
 
 void fc_calls_finished(fc_calls *self, const fc_op *op, fc_ticks time, fc_ops *ready)

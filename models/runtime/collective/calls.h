@@ -104,7 +104,8 @@ void fc_calls_seal(fc_calls *calls, int own_cpus);
 void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks *starts,
                    struct fc_fabric *fabric);
 
-/* Whether a call that can be folded might, unfolded, go differently by more than the tolerance. */
+/* Whether a call that can be folded might go differently by more than the tolerance, if the ranks
+ * of a node enter it slightly apart. */
 bool fc_plan_may_drift(const fc_plan *plan, double tolerance);
 
 /* Adds the rank's first operations to `ready`. Returns false if the rank has nothing to do in the

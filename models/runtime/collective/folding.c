@@ -3,7 +3,11 @@
  * With k ranks in each node and a NIC for each, channel c + 1 is channel c with every rank moved on
  * by one slot. If the routes show that the links are loaded alike too, all k copies keep in step.
  * Then one is simulated, and each class of links that the copies use in turn becomes one link.
- * In NVLSTree the copies are the ranks of a node, each with all its channels. */
+ * In NVLSTree the copies are the ranks of a node, each with all its channels.
+ *
+ * On an even number of nodes, the second of NCCL's two trees is the first with the nodes in reverse
+ * order. If the routes are mirrored too, that makes 2k copies. twins.c folds the channels that are
+ * not moved at all. */
 #include "base/hash.h"
 #include "models/collective/nccl/channels.h"
 #include "models/platform/fabric.h"
@@ -24,7 +28,8 @@ typedef struct {
     const fc_plan *plan;
     fc_fabric *fabric;
     link_class *links;
-    fc_step step;
+    int first_mirrored; /* the lanes from this one on are mirror images of the earlier ones */
+    fc_step step, mirrored_step;
     fc_route route, original;
 } proof;
 
@@ -44,14 +49,18 @@ static int moved_back(const fc_layout *layout, int rank, int slots)
                             fc_wrap(layout->slot_of[rank] - slots, layout->most));
 }
 
-/* Pairs off the links of a subflow with those of the subflow that it is a copy of. */
-static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name)
+/* The same slot or switch of the node that lies as far from the other end. */
+static int mirror_image(const fc_layout *layout, int rank)
 {
-    const fc_layout *layout = self->plan->layout;
-    fc_subflow original = subflow;
-    original.from = moved_back(layout, subflow.from, slots);
-    original.to = moved_back(layout, subflow.to, slots);
-    original.channel -= self->plan->method.algorithm->has_alike_ranks ? 0 : slots;
+    if (rank >= layout->ranks)
+        return layout->ranks + layout->nodes - 1 - (rank - layout->ranks);
+    return fc_layout_member(layout, layout->nodes - 1 - layout->node_of[rank],
+                            layout->slot_of[rank]);
+}
+
+/* Pairs off the links of a subflow with those of the subflow that it is a copy of. */
+static bool pair_links(proof *self, fc_subflow subflow, fc_subflow original, uint64_t name)
+{
     if (!fc_fabric_route(self->fabric, &subflow, 0, &self->route, NULL) ||
         !fc_fabric_route(self->fabric, &original, 0, &self->original, NULL) ||
         self->route.count != self->original.count || self->route.delay_s != self->original.delay_s)
@@ -68,28 +77,51 @@ static bool pair_links(proof *self, fc_subflow subflow, int slots, uint64_t name
     return true;
 }
 
+/* Whether `step` mirrors that of an earlier lane, which this leaves in `mirrored_step`. */
+static bool mirrors_earlier_lane(proof *self, fc_call call, int rank, bool works)
+{
+    const fc_step *own = &self->step, *other = &self->mirrored_step;
+    call.lane -= self->first_mirrored;
+    if (works != fc_call_step(&call, mirror_image(call.layout, rank), 1, &self->mirrored_step))
+        return false;
+    bool alike = !works || own->count == other->count;
+    for (int i = 0; works && alike && i < own->count; i++)
+        alike = other->messages[i].peer == mirror_image(call.layout, own->messages[i].peer);
+    return alike;
+}
+
 /* Pairs the links of all a lane's connections. Step 1, its second, sends on every one of them. */
 static bool pair_lane(proof *self, int rank, int lane)
 {
     const fc_plan *plan = self->plan;
+    const fc_layout *layout = plan->layout;
     fc_call call = plan->call;
     call.lane = lane;
-    int each = fc_lanes_per_channel(&plan->method), slots = lane / each % plan->layout->most;
-    bool by_rank = plan->method.algorithm->has_alike_ranks, alike = true,
-         works = fc_call_step(&call, rank, 1, &self->step);
+    bool by_rank = plan->method.algorithm->has_alike_ranks,
+         is_mirrored = lane >= self->first_mirrored,
+         works = fc_call_step(&call, rank, 1, &self->step),
+         alike = !is_mirrored || mirrors_earlier_lane(self, call, rank, works);
+    const fc_step *unmirrored = is_mirrored ? &self->mirrored_step : &self->step;
+    int each = fc_lanes_per_channel(&plan->method), slots = lane / each % layout->most,
+        from = is_mirrored ? mirror_image(layout, rank) : rank;
     for (int i = 0; works && alike && i < self->step.count; i++) {
-        const fc_message *message = &self->step.messages[i];
+        const fc_message *message = &self->step.messages[i], *source = &unmirrored->messages[i];
         if (by_rank)
-            slots = plan->layout->slot_of[rank < call.ranks ? rank : message->peer];
+            slots = layout->slot_of[rank < call.ranks ? rank : message->peer];
         fc_subflow subflow = {.from = rank,
                               .to = message->peer,
                               .channel = message->channel,
                               .stripes = 1,
-                              .relayed = plan->method.relayed};
+                              .relayed = plan->method.relayed},
+                   original = subflow;
+        original.from = moved_back(layout, from, slots);
+        original.to = moved_back(layout, source->peer, slots);
+        original.channel = source->channel - (by_rank ? 0 : slots);
         for (; alike && message->action == FC_SEND &&
                subflow.connection < plan->platform->connections;
-             subflow.connection++)
-            alike = pair_links(self, subflow, slots, by_rank ? lane : lane % each);
+             original.connection = ++subflow.connection)
+            alike =
+                pair_links(self, subflow, original, lane % (by_rank ? self->first_mirrored : each));
     }
     return alike;
 }
@@ -118,6 +150,15 @@ static bool has_gaps(const fc_connection_profiles *profiles)
     return fc_profile_costs(&profiles->internal, 0).gap_s > 0;
 }
 
+bool fc_plan_repeats_rounds(const fc_plan *plan)
+{
+    fc_step step = {0};
+    fc_call_step(&plan->call, 0, 1, &step);
+    bool repeats = step.alike >= LEAST_ROUNDS;
+    g_free(step.messages);
+    return repeats;
+}
+
 bool fc_plan_has_copies(const fc_plan *plan)
 {
     const fc_method *method = &plan->method;
@@ -131,32 +172,30 @@ bool fc_plan_has_copies(const fc_plan *plan)
     for (int node = 0; node < layout->nodes; node++)
         if (fc_layout_heads_on(layout, node) != layout->most)
             return false;
-    fc_step step = {0};
-    fc_call_step(&plan->call, 0, 1, &step);
-    bool pays = step.alike >= LEAST_ROUNDS;
-    g_free(step.messages);
-    return pays;
+    return fc_plan_repeats_rounds(plan);
 }
 
-/* The copies of a ring are sure to keep in step only while its NICs set the pace. If a NIC needs
- * less time for a step than a message needs to cross the network, the channels can slide against
- * one another, and a rounding error is enough to start that. Only the time on the wire depends on
- * it, so the effect shrinks with the messages. It has been seen to reach 14% of that ratio. */
+/* Copies that start together stay together. Those of a ring that start slightly apart are sure to
+ * go the same way only while its NICs set the pace. If a NIC needs less time for a step than a
+ * message needs to cross the network or to pass a GPU, the channels can slide against one another.
+ * Only the time on the wire depends on it, so the effect shrinks with the messages. It has been
+ * seen to reach 14% of that ratio. */
 bool fc_plan_may_drift(const fc_plan *plan, double tolerance)
 {
-    static const double MOST_EFFECT = 0.15;
+    static const double MOST_EFFECT = 0.15, SURE_RATIO = 1.5;
     const fc_connection_profile *network = &plan->profiles.network;
-    if (!fc_plan_has_copies(plan) || !g_str_equal(plan->method.algorithm->nccl, "ring"))
+    if (!g_str_equal(plan->method.algorithm->nccl, "ring"))
         return false;
     fc_step step = {0};
     fc_call_step(&plan->call, 0, 1, &step);
-    int lanes_of_nic = fc_plan_lanes(plan) / plan->layout->most;
-    double step_s = lanes_of_nic *
-                    fc_profile_wire_bytes(network, step.count ? step.messages[0].bytes : 0) /
-                    network->link->bandwidth_Bps,
-           ratio = step_s / fc_profile_costs(network, 0).latency_s;
+    uint64_t bytes = step.count ? step.messages[0].bytes : 0;
     g_free(step.messages);
-    return ratio < 1 && MOST_EFFECT * ratio > tolerance;
+    int lanes_of_nic = fc_plan_lanes(plan) / plan->layout->most;
+    double step_s =
+               lanes_of_nic * fc_profile_wire_bytes(network, bytes) / network->link->bandwidth_Bps,
+           ratio = step_s / MAX(fc_profile_costs(network, 0).latency_s,
+                                (double)bytes * plan->profiles.internal.pace_s_per_byte);
+    return ratio < SURE_RATIO && MOST_EFFECT * ratio > tolerance;
 }
 
 static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout)
@@ -167,34 +206,76 @@ static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout
     return true;
 }
 
+/* Two trees share each NIC, so a gap there would set them apart. */
+static bool may_mirror(const fc_plan *plan, int lanes, const fc_ticks *starts)
+{
+    const fc_layout *layout = plan->layout;
+    const fc_algorithm *algorithm = plan->method.algorithm;
+    int channels = lanes / fc_lanes_per_channel(&plan->method);
+    bool may = layout->nodes % 2 == 0 && !algorithm->in_network &&
+               channels % (algorithm->rotates ? 2 * layout->most : 2) == 0 &&
+               fc_profile_costs(&plan->profiles.network, 0).gap_s == 0;
+    for (int rank = 0; may && rank < layout->ranks; rank++) {
+        int opposite = layout->ranks - 1 - rank;
+        may = layout->node_of[rank] + layout->node_of[opposite] == layout->nodes - 1 &&
+              (!starts || starts[rank] == starts[opposite]);
+    }
+    return may;
+}
+
+/* Only the first `lanes` lanes count, since the others are their twins. */
+static fc_hop *prove_copies(const fc_plan *plan, int lanes, bool mirrors, fc_fabric *fabric)
+{
+    proof self = {.plan = plan,
+                  .fabric = fabric,
+                  .links = g_new0(link_class, fabric->link_count),
+                  .first_mirrored = lanes >> mirrors};
+    for (int link = 0; link < fabric->link_count; link++)
+        self.links[link].parent = link;
+    bool alike = true;
+    for (int rank = 0; alike && rank < plan->call.ranks + fc_plan_switches(plan); rank++)
+        for (int lane = 0; alike && lane < lanes; lane++)
+            alike = pair_lane(&self, rank, lane);
+    fc_hop *stand_ins =
+        alike ? find_stand_ins(fabric, self.links, plan->layout->most << mirrors) : NULL;
+    g_free(self.links);
+    g_free(self.step.messages);
+    g_free(self.mirrored_step.messages);
+    fc_route_clear(&self.route);
+    fc_route_clear(&self.original);
+    return stand_ins;
+}
+
 void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks *starts,
                    fc_fabric *fabric)
 {
     const fc_plan *plan = call->plan;
-    g_assert(plan->call.ranks == calls->program->ranks && !calls->open.head);
-    if (fc_router_follows_demand(fabric->router) || !fc_plan_has_copies(plan) ||
-        !nodes_start_together(starts, plan->layout))
+    fc_program *program = calls->program;
+    g_assert(plan->call.ranks == program->ranks && !calls->open.head);
+    if (fc_router_follows_demand(fabric->router))
         return;
-    proof self = {.plan = plan, .fabric = fabric, .links = g_new0(link_class, fabric->link_count)};
-    for (int link = 0; link < fabric->link_count; link++)
-        self.links[link].parent = link;
-    bool alike = true;
-    for (int rank = 0; alike && rank < fc_program_endpoints(calls->program); rank++)
-        for (int lane = 0; alike && lane < call->lanes; lane++)
-            alike = pair_lane(&self, rank, lane);
-    if (alike)
-        fabric->stand_ins = find_stand_ins(fabric, self.links, plan->layout->most);
+    program->twins = fc_count_twin_channels(plan, fabric);
+    if (!fc_plan_has_copies(plan) || !nodes_start_together(starts, plan->layout))
+        return;
+    int lanes = call->lanes / program->twins;
+    if (may_mirror(plan, lanes, starts))
+        fabric->stand_ins = prove_copies(plan, lanes, true, fabric);
+    program->is_mirrored = fabric->stand_ins;
+    if (!fabric->stand_ins)
+        fabric->stand_ins = prove_copies(plan, lanes, false, fabric);
     if (fabric->stand_ins)
-        calls->program->copies = plan->layout->most;
-    g_free(self.links);
-    g_free(self.step.messages);
-    fc_route_clear(&self.route);
-    fc_route_clear(&self.original);
+        program->copies = plan->layout->most;
 }
 
-bool fc_lane_is_simulated(const fc_plan *plan, int copies, int position, int lane)
+bool fc_lane_is_simulated(const fc_program *program, const fc_prepared_call *call, int position,
+                          int lane)
 {
+    const fc_plan *plan = call->plan;
+    if (lane * program->twins << program->is_mirrored >= call->lanes)
+        return false;
+    if (program->copies == 0)
+        return true;
     if (plan->method.algorithm->has_alike_ranks)
         return position >= plan->call.ranks || plan->layout->slot_of[position] == 0;
-    return lane / fc_lanes_per_channel(&plan->method) % copies == 0;
+    return lane / fc_lanes_per_channel(&plan->method) % program->copies == 0;
 }

@@ -97,6 +97,7 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
     if (lane->number || self->program->copies) {
         of_lane = *call;
         of_lane.lane = lane->number;
+        of_lane.pads_channels = true;
         of_lane.is_folded = self->program->copies > 0;
         call = &of_lane;
     }
@@ -132,7 +133,7 @@ int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks
                    fc_ops *ready)
 {
     const fc_prepared_call *call = instance->call;
-    int copies = self->program->copies, busy = 0;
+    int busy = 0;
     fc_op launch = {.kind = FC_OP_COMPUTE,
                     .seconds = launch_s(instance, position),
                     .ready = time,
@@ -144,7 +145,7 @@ int fc_lanes_start(fc_calls *self, fc_instance *instance, int position, fc_ticks
     /* Even an empty launch lets the ranks that enter at the same instant give their sizes first. */
     bool is_launched = launch.seconds > 0 || instance->uneven;
     for (int number = 0; number < call->lanes; number++) {
-        if (copies && !fc_lane_is_simulated(call->plan, copies, position, number))
+        if (self->program->twins && !fc_lane_is_simulated(self->program, call, position, number))
             continue;
         launch.token = fc_lane_take(self, instance, position);
         launch.cpu = cpu_of_lane(self, instance, number);

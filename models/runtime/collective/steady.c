@@ -208,7 +208,7 @@ static uint64_t steps_in_round(const fc_calls *calls)
             lanes += (uint64_t)instance->call->lanes *
                      (instance->communicator->size + fc_plan_switches(instance->call->plan));
     }
-    return MAX(lanes / MAX(calls->program->copies, 1), MAX(calls->lane_count, calls->open.length));
+    return MAX(lanes / fc_program_fold(calls->program), MAX(calls->lane_count, calls->open.length));
 }
 
 /* A period that will not settle may only be noisy, so it is then measured over longer windows. */

@@ -285,19 +285,6 @@ static void fold(fc_program *program, struct fc_fabric *fabric)
         program->needs_ordered_completions = self->source->repeats_call;
 }
 
-/* A lone ring whose channels may drift apart is simulated whole, unless that would take many
- * seconds. A loop decides for itself, and a fit cannot afford it. */
-static bool should_fold(const fc_source *source, const fc_environment *environment)
-{
-    static const double MOST_UNFOLDED_MESSAGES = 2.5e6;
-    fc_prepared_call *call = source->only_call;
-    if (!call || environment->tolerance == 0)
-        return false;
-    return source->repeats_call || environment->attempt->is_for_fit ||
-           !fc_plan_may_drift(fc_prepared_plan(call), environment->tolerance) ||
-           fc_prepared_tally(call).messages > MOST_UNFOLDED_MESSAGES;
-}
-
 static fc_uncertain_clock *clock_of(fc_program *program, int rank G_GNUC_UNUSED,
                                     int stream G_GNUC_UNUSED)
 {
@@ -407,7 +394,7 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
     if (source->prepare && fc_is_ok(diagnostics))
         source->prepare(source, self->calls);
     fc_calls_seal(self->calls, source->cpus);
-    program->fold = should_fold(source, environment) ? fold : NULL;
+    program->fold = source->only_call ? fold : NULL;
     /* NCCL's channels share links, where the order of simultaneous events can decide how a call
      * goes. This gives a call the order that it has in a script or a training step. */
     program->needs_ordered_completions |= program->profiles && !source->repeats_call;

@@ -136,7 +136,7 @@ void fc_bundle_take_rate(fc_bundle *bundle, fc_ticks now)
 fc_ticks fc_bundle_first_end(const fc_bundle *bundle)
 {
     double bytes = MAX(bundle->members.entries[0].key - bundle->served_bytes, 0);
-    return bundle->since + fc_to_ticks(bytes / bundle->progress.rate_Bps);
+    return bundle->since + fc_flow_duration(bytes, bundle->progress.rate_Bps);
 }
 
 double fc_member_bytes_left(const fc_progress *member, fc_ticks now)

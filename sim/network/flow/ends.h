@@ -31,7 +31,7 @@ static inline fc_progress *fc_ends_new_flow(fc_ends *self, void *owner, double b
 {
     guint size_class = g_bit_storage(MAX(crossings - 1, 1));
     fc_progress *flow = fc_pool_take(&self->flows[size_class]);
-    *flow = (fc_progress){.owner = owner, .end = bytes, .size_class = (uint8_t)size_class};
+    *flow = (fc_progress){.owner = owner, .bytes = bytes, .size_class = (uint8_t)size_class};
     *fc_progress_share(flow) = (fc_share){.crossing_count = (uint16_t)crossings};
     return flow;
 }
@@ -73,8 +73,7 @@ static inline void fc_ends_take_rate(fc_ends *self, fc_progress *flow, fc_ticks 
     double rate_Bps = fc_progress_share(flow)->rate_Bps;
     if (rate_Bps == flow->rate_Bps)
         return;
-    double left =
-        flow->rate_Bps > 0 ? (flow->end - now) * flow->rate_Bps : flow->end * FC_TICKS_PER_S;
+    flow->bytes = fc_progress_bytes_left(flow, now);
     flow->rate_Bps = rate_Bps;
-    fc_ends_set(self, flow, now + fc_whole_ticks(left / rate_Bps));
+    fc_ends_set(self, flow, now + fc_flow_duration(flow->bytes, rate_Bps));
 }

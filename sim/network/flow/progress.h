@@ -22,8 +22,9 @@ typedef struct {
         fc_ticks due;     /* when the ticket comes up */
         double last_byte; /* of a member: the reading of its bundle's clock at which it ends */
     };
-    fc_ticks end; /* if it keeps its rate. Before it has one, this holds its bytes */
+    fc_ticks end; /* if it keeps its rate */
     double rate_Bps;
+    double bytes;       /* that a lone flow had left when it got that rate */
     float start;        /* in ticks; only a rough duration is needed, to put an update off */
     uint8_t kind;       /* an fc_progress_kind */
     uint8_t size_class; /* which pool it came from */
@@ -40,8 +41,21 @@ static inline fc_progress *fc_share_progress(fc_share *share)
     return (fc_progress *)(void *)share - 1;
 }
 
-/* The bytes that a lone flow has still to send. */
+/* How long so many bytes take, in whole ticks. Round figures often give exactly half a tick, where
+ * a rate's last bit would decide, and so part flows that should end together. The odd bias moves
+ * that edge to where no round figure falls. */
+static inline fc_ticks fc_flow_duration(double bytes, double rate_Bps)
+{
+    static const double BIAS = 0.0123456789;
+    return fc_whole_ticks(bytes / rate_Bps * FC_TICKS_PER_S + BIAS);
+}
+
+/* The bytes that a lone flow has still to send. They do not depend on how its end was rounded, so
+ * flows that start together stay together, whichever of them had the link to itself at first. */
 static inline double fc_progress_bytes_left(const fc_progress *flow, fc_ticks now)
 {
-    return flow->rate_Bps > 0 ? fc_to_seconds(flow->end - now) * flow->rate_Bps : flow->end;
+    if (flow->rate_Bps == 0)
+        return flow->bytes;
+    fc_ticks since = flow->end - fc_flow_duration(flow->bytes, flow->rate_Bps);
+    return MAX(flow->bytes - fc_to_seconds(now - since) * flow->rate_Bps, 0);
 }

@@ -15,6 +15,8 @@ typedef struct {
     double (*capacity_Bps)(const void *links, int link);
     void *listener;
     void (*ended)(void *listener, void *owner, fc_ticks time);
+    /* A joined flow is gone, and its subflows must be started singly, each with `bytes` to go. */
+    void (*parted)(void *listener, void *owner, double bytes, fc_ticks now);
     double tolerance; /* the share by which a time may be off */
 } fc_solver_setup;
 
@@ -24,6 +26,10 @@ typedef struct {
     double limit_Bps; /* its rate if it were alone */
     bool limited;     /* that limit is below what its links allow */
     void *owner;      /* passed to `ended` */
+    /* 0, or how many subflows of one message it joins. Its bytes and rate are those of each, and
+     * its route has the units of all. That holds while its bottleneck is a link that they all
+     * cross. */
+    int subflows;
 } fc_flow;
 
 typedef struct fc_solver fc_solver;
@@ -34,6 +40,7 @@ struct fc_solver {
     /* Ends the flows that are due. SimGrid's solver has none, since its kernel does that. */
     void (*advance)(fc_solver *solver, fc_ticks now);
     void (*free)(fc_solver *solver);
+    bool joins_subflows;
 };
 
 typedef fc_solver *fc_solver_new(const fc_solver_setup *setup);

@@ -28,9 +28,7 @@ static double window_limit_Bps(const fc_fabric *fabric, const fc_network_message
     return latency_s > 0 ? wire_bytes / (rest / window * 2 * latency_s) : INFINITY;
 }
 
-fc_time_alone fc_start_flows(const fc_network_setup *setup, fc_network_message *message,
-                             fc_route *route, fc_flow_starter *start, fc_network *network,
-                             fc_ticks now)
+fc_division fc_divide_message(const fc_network_setup *setup, fc_network_message *message)
 {
     const fc_op *op = &message->request.op;
     fc_link_range costs = fc_profile_costs(message->profile, op->bytes);
@@ -45,28 +43,46 @@ fc_time_alone fc_start_flows(const fc_network_setup *setup, fc_network_message *
         wire_bytes *= factor;
         limit_Bps *= factor / fc_corrected(setup->program, op, 1);
     }
-    fc_flow flow = {.route = route,
-                    .owner = message,
-                    .bytes = wire_bytes / (subflow.stripes * connections),
-                    .limit_Bps = limit_Bps / connections};
+    return (fc_division){subflow,
+                         connections,
+                         {.owner = message,
+                          .bytes = wire_bytes / (subflow.stripes * connections),
+                          .limit_Bps = limit_Bps / connections},
+                         fc_link_latency_s(&costs, op->bytes)};
+}
 
-    double delay_s = 0, alone_s = 0, on_link_s = 0;
-    for (; subflow.stripe < subflow.stripes; subflow.stripe++)
-        for (subflow.connection = 0; subflow.connection < connections; subflow.connection++) {
-            if (!fc_network_route(setup, &subflow, op->bytes, route))
-                return (fc_time_alone){0};
-            double least_s = limit_Bps < INFINITY
-                                 ? flow.bytes / fc_fabric_bottleneck(setup->fabric, route)
-                                 : INFINITY;
-            /* Unless each has a limit of its own, a stripe's connections share its NIC. */
-            double flow_s = start(network, flow, now);
-            alone_s = MAX(alone_s, limit_Bps < INFINITY ? flow_s : flow_s * connections);
-            on_link_s = MAX(on_link_s, MIN(least_s * connections, alone_s));
-            delay_s = MAX(delay_s, route->delay_s);
+fc_route_extremes fc_start_subflows(const fc_network_setup *setup, const fc_division *division,
+                                    fc_route *route, fc_flow_starter *start, fc_network *network,
+                                    fc_ticks now)
+{
+    const fc_network_message *message = division->flow.owner;
+    fc_flow flow = division->flow;
+    flow.route = route;
+    fc_route_extremes extremes = {INFINITY, 0};
+    for (fc_subflow subflow = division->first; subflow.stripe < subflow.stripes; subflow.stripe++)
+        for (subflow.connection = 0; subflow.connection < division->connections;
+             subflow.connection++) {
+            if (!fc_network_route(setup, &subflow, message->request.op.bytes, route))
+                return extremes;
+            double bottleneck_Bps = fc_fabric_bottleneck(setup->fabric, route);
+            start(network, flow, bottleneck_Bps, now);
+            extremes.narrowest_Bps = MIN(extremes.narrowest_Bps, bottleneck_Bps);
+            extremes.delay_s = MAX(extremes.delay_s, route->delay_s);
         }
-    message->latency =
-        op->rank == op->peer
-            ? 0
-            : fc_network_latency(setup, op, fc_link_latency_s(&costs, op->bytes), delay_s);
+    return extremes;
+}
+
+/* A stripe's connections share its NIC. */
+fc_time_alone fc_time_message(const fc_network_setup *setup, const fc_division *division,
+                              fc_route_extremes extremes)
+{
+    const fc_flow *flow = &division->flow;
+    fc_network_message *message = flow->owner;
+    const fc_op *op = &message->request.op;
+    message->latency = op->rank == op->peer
+                           ? 0
+                           : fc_network_latency(setup, op, division->latency_s, extremes.delay_s);
+    double on_link_s = flow->bytes / extremes.narrowest_Bps * division->connections,
+           alone_s = on_link_s > 0 ? MAX(on_link_s, flow->bytes / flow->limit_Bps) : 0;
     return (fc_time_alone){fc_to_ticks(alone_s), fc_to_ticks(on_link_s)};
 }

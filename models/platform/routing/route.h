@@ -11,6 +11,8 @@ typedef struct {
     int units;
 } fc_hop;
 
+enum { FC_MOST_UNITS = 511 }; /* the solver keeps them in nine bits */
+
 /* The hops of a divided route say how much crosses each arc. Its legs also say in which order: the
  * units of a leg with `crossed` n > 0 are among those of the latest legs with n - 1. */
 typedef struct {

@@ -14,8 +14,8 @@
 #include "models/runtime/collective/state.h"
 
 /* Proving that the channels are copies costs as much as simulating one round of chunks, so a call
- * must have more. The solver keeps a flow's weight on a link in nine bits. */
-enum { LEAST_ROUNDS = 2, MOST_UNITS = 511 };
+ * must have more. */
+enum { LEAST_ROUNDS = 2 };
 
 /* A link, in a union-find forest. A class is the links that the copies of a channel use in turn. */
 typedef struct {
@@ -136,7 +136,7 @@ static fc_hop *find_stand_ins(const fc_fabric *fabric, link_class *links, int co
         int root = root_of(links, link), members = links[root].members;
         stand_ins[link] = (fc_hop){root, copies / members};
         if (links[link].signature != links[root].signature || copies % members ||
-            (links[link].signature && fabric->units * (copies / members) > MOST_UNITS) ||
+            (links[link].signature && fabric->units * (copies / members) > FC_MOST_UNITS) ||
             fc_fabric_capacity(fabric, link) != fc_fabric_capacity(fabric, root))
             return NULL;
     }

@@ -1,18 +1,21 @@
 /* Watches whether condensed calls really have their links to themselves. */
 #include "models/runtime/condensing/claims.h"
 
+#include "models/runtime/route_cache.h"
+
 /* Demands that exceed a capacity by less than this share are rounding. */
 static const double ROUNDING = 1e-6;
 
 typedef struct {
     fc_claim *claims;
     bool has_rivals; /* its claims have been those of more than one call */
-    int messages;    /* on it now */
+    int messages;    /* their subflows on it now */
     double capacity_Bps, demand_Bps;
-    fc_ticks message_load;  /* how long it takes for those messages */
-    fc_ticks used_until;    /* the latest end of a message */
-    fc_ticks overloaded_at; /* when something last left it overloaded */
-    fc_ticks released_at;   /* when a claim last left it to messages */
+    fc_ticks message_load;      /* how long it takes for those messages */
+    fc_ticks most_message_load; /* since it last had none */
+    fc_ticks used_until;        /* the latest end of a message */
+    fc_ticks overloaded_at;     /* when something last left it overloaded */
+    fc_ticks released_at;       /* when a claim last left it to messages */
     double released_connections;
 } link_state;
 
@@ -21,7 +24,7 @@ struct fc_claims {
     fc_fabric *fabric;
     bool shares_links, routes_follow_demand;
     link_state *links; /* the fabric's, and then the one that stands for all between switches */
-    fc_route route;
+    fc_route_cache *routes;
 };
 
 int fc_claims_link(const fc_claims *self, int link)
@@ -138,109 +141,141 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 
 /* A simulated message, and what the claims that it met mean for it. */
 typedef struct {
-    fc_claims *claims;
     fc_ticks start, end;
     fc_ticks delay, uncertainty;
 } passage;
 
-/* What one subflow of a message asks of one link of its route. */
+/* What a message asks of one link. */
 typedef struct {
     link_state *link;
     double peak_Bps;
     fc_ticks load;
+    int subflows;
 } crossing;
 
-static crossing cross(fc_claims *self, fc_hop hop, double bottleneck_Bps, double wire_bytes)
+/* Visits the links of a message. Routes that follow the demand change while it is under way, and so
+ * does the number of their hops. The link that stands for those hops is therefore crossed once. */
+__attribute__((always_inline)) static inline void
+cross_links(fc_claims *self, const fc_op *send,
+            void (*visit)(const fc_claims *, crossing, passage *), passage *message)
 {
-    link_state *link = state_of(self, fc_claims_link(self, hop.link));
-    double share = (double)hop.units / self->fabric->units;
-    return (crossing){link, bottleneck_Bps * share,
-                      fc_to_ticks(wire_bytes * share / link->capacity_Bps)};
-}
-
-/* Routes that follow the demand change while a message is under way, and so does the number of
- * their hops. The link that stands for those hops is therefore crossed once. */
-static bool is_repeated(const fc_claims *self, const fc_route *route, int index)
-{
-    return index > 0 && fc_claims_link(self, route->hops[index].link) ==
-                            fc_claims_link(self, route->hops[index - 1].link);
-}
-
-static void enter_links(void *context, const fc_route *route, double wire_bytes)
-{
-    fc_claims *self = context;
-    for (int i = 0; i < route->count; i++)
-        prefetch_link(self, route->hops[i].link);
-    double bottleneck_Bps = fc_fabric_bottleneck(self->fabric, route);
-    for (int i = 0; i < route->count; i++) {
-        if (is_repeated(self, route, i))
+    const fc_message_links *found = fc_route_cache_find(self->routes, send);
+    if (!found)
+        return;
+    for (int i = 0; i < found->link_count; i++)
+        prefetch_link(self, found->links[i].link);
+    const fc_connection_profile *profile = fc_send_profile(self->program, self->fabric, send);
+    double unit_bytes = fc_send_wire_correction(self->program, self->fabric, send) *
+                        fc_profile_wire_bytes(profile, send->bytes) /
+                        (found->subflows * self->fabric->units);
+    bool has_crossed_all = false;
+    for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
+        int link = fc_claims_link(self, use->link);
+        if (link != use->link && has_crossed_all)
             continue;
-        crossing own = cross(self, route->hops[i], bottleneck_Bps, wire_bytes);
-        own.link->messages++;
-        own.link->demand_Bps += own.peak_Bps;
-        own.link->message_load += own.load;
+        has_crossed_all |= link != use->link;
+        link_state *state = state_of(self, link);
+        visit(self,
+              (crossing){state, use->most_Bps,
+                         fc_to_ticks(unit_bytes * use->units / state->capacity_Bps), use->subflows},
+              message);
     }
 }
 
-/* Estimates how much the claims on one link delay a simulated message.
- * Beside c busy connections a message takes 1 + c times as long, and beside idle ones no longer
- * than alone. It is delayed as if they were busy for their usual share of the time, or half of it
- * where that is not known yet. The truth lies between the two, and where the connections are never
- * idle, within a quarter of their distance. */
-static void meet_claims(passage *self, crossing own)
+static inline void enter_link(const fc_claims *self G_GNUC_UNUSED, crossing own,
+                              passage *message G_GNUC_UNUSED)
+{
+    own.link->messages += own.subflows;
+    own.link->demand_Bps += own.peak_Bps;
+    own.link->message_load += own.load;
+    own.link->most_message_load = MAX(own.link->most_message_load, own.link->message_load);
+}
+
+/* What the claims on a link could take of its time from a message, and are expected to. */
+typedef struct {
+    fc_ticks most, expected, doubt;
+    fc_ticks overlap; /* the longest */
+} rivalry;
+
+/* Beside c busy connections, a subflow's link works for them c times as long as for it. They are
+ * taken to be busy for their usual share of the time, or half of it while the call still waits for
+ * a rank. Connections that pause together give way more than that, but those of a link that is the
+ * call's bottleneck never pause. */
+static void add_rival(rivalry *sum, const fc_claim *claim, crossing own, const passage *message)
+{
+    static const double LEAST_DOUBT = 1 / 64.0, MOST_DOUBT = 1 / 4.0;
+    const fc_claimant *call = claim->claimant;
+    fc_ticks from = MAX(message->start, claim->since), overlap = message->end - from,
+             most = MIN(claim->connections * own.load / own.subflows * overlap /
+                            MAX(message->end - message->start, 1),
+                        claim->busy);
+    double busy_share = 0.5;
+    if (call->duration > 0) {
+        double usual = MIN(claim->busy / call->duration, 1),
+               waiting = CLAMP((call->began - from) / overlap, 0, 1);
+        busy_share = waiting / 2 + (1 - waiting) * usual;
+        most = MIN(most, MAX(call->began + call->duration - from, overlap));
+    }
+    sum->most += most;
+    sum->expected += most * busy_share;
+    sum->doubt +=
+        most * MIN(LEAST_DOUBT + claim->connections / own.subflows * (1 - busy_share), MOST_DOUBT);
+    sum->overlap = MAX(sum->overlap, overlap);
+}
+
+/* Estimates how much the claims on one link delay a simulated message, and it them. A message that
+ * something else holds back leaves the link idle for a while, and its rivals get that time for
+ * nothing. A call loses no more than the time that the link spends on messages. */
+static void meet_claims(const fc_claims *self, crossing own, passage *message)
 {
     const link_state *link = own.link;
-    bool takes_turns = !self->claims->shares_links;
-    fc_ticks duration = MAX(self->end - self->start, 1), most = 0;
-    double busy_share = 0;
+    fc_ticks duration = MAX(message->end - message->start, 1),
+             occupied = self->shares_links && link != &self->links[self->fabric->link_count]
+                            ? MIN(link->most_message_load, duration)
+                            : duration;
+    rivalry sum = {0};
     for (const fc_claim *claim = link->claims; claim; claim = claim->next) {
-        fc_ticks overlap = self->end - MAX(self->start, claim->since);
+        fc_ticks overlap = message->end - MAX(message->start, claim->since);
         if (overlap <= 0)
             continue;
-        fc_claimant *call = claim->claimant;
-        disturb(call, overlap, self->end);
-        most += takes_turns ? claim->busy
-                            : MIN(claim->connections * own.load * overlap / duration, claim->busy);
-        busy_share =
-            call->duration > 0 ? busy_share + claim->busy / call->duration : MAX(busy_share, 0.5);
+        disturb(claim->claimant, MIN(overlap, occupied), message->end);
+        if (self->shares_links)
+            add_rival(&sum, claim, own, message);
+        else
+            sum.most += claim->busy;
     }
-    fc_ticks expected = takes_turns ? 0 : most * MIN(busy_share, 1);
-    if (link->released_at > self->start)
-        most +=
-            link->released_connections * own.load * (link->released_at - self->start) / duration;
-    self->delay = MAX(self->delay, expected);
-    self->uncertainty = MAX(self->uncertainty, MAX(most - expected, most / 4));
+    fc_ticks released = MAX(link->released_at - message->start, 0);
+    sum.most += link->released_connections * own.load / own.subflows * released / duration;
+    double idle_share = 1 - occupied / duration;
+    fc_ticks most = MAX(sum.most - idle_share * MAX(sum.overlap, released), 0),
+             expected = CLAMP(sum.expected - idle_share * sum.overlap, 0, most);
+    message->delay = MAX(message->delay, expected);
+    message->uncertainty =
+        MAX(message->uncertainty, MAX(most - expected, MIN(sum.doubt, expected)));
 }
 
-static void leave_links(void *context, const fc_route *route, double wire_bytes)
+static inline void leave_link(const fc_claims *self, crossing own, passage *message)
 {
-    passage *self = context;
-    for (int i = 0; i < route->count; i++)
-        prefetch_link(self->claims, route->hops[i].link);
-    double bottleneck_Bps = fc_fabric_bottleneck(self->claims->fabric, route);
-    for (int i = 0; i < route->count; i++) {
-        if (is_repeated(self->claims, route, i))
-            continue;
-        crossing own = cross(self->claims, route->hops[i], bottleneck_Bps, wire_bytes);
-        link_state *link = own.link;
-        if (was_overloaded(self->claims, link, self->start))
-            meet_claims(self, own);
-        link->messages--;
-        link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
-        link->used_until = MAX(link->used_until, self->end);
-        withdraw(self->claims, link, own.peak_Bps, self->end);
-    }
+    link_state *link = own.link;
+    if ((link->claims || link->released_at > message->start) &&
+        was_overloaded(self, link, message->start))
+        meet_claims(self, own, message);
+    link->messages -= own.subflows;
+    link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
+    link->most_message_load = link->messages ? link->most_message_load : 0;
+    link->used_until = MAX(link->used_until, message->end);
+    withdraw(self, link, own.peak_Bps, message->end);
 }
 
 void fc_claims_admit(fc_claims *self, const fc_op *send)
 {
-    fc_send_visit_subflows(self->program, self->fabric, send, &self->route, enter_links, self);
+    cross_links(self, send, enter_link, NULL);
 }
 
 fc_interference fc_claims_dismiss(fc_claims *self, const fc_op *send, fc_ticks start, fc_ticks end)
 {
-    passage message = {self, start, end, 0, 0};
-    fc_send_visit_subflows(self->program, self->fabric, send, &self->route, leave_links, &message);
+    passage message = {start, end, 0, 0};
+    cross_links(self, send, leave_link, &message);
     return (fc_interference){fc_whole_ticks(message.delay), message.uncertainty};
 }
 
@@ -251,13 +286,14 @@ fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shar
                         .fabric = fabric,
                         .shares_links = shares_links,
                         .routes_follow_demand = fc_router_follows_demand(fabric->router),
+                        .routes = fc_route_cache_new(program, fabric),
                         .links = g_new0(link_state, fabric->link_count + 1)};
     return self;
 }
 
 void fc_claims_free(fc_claims *self)
 {
-    fc_route_clear(&self->route);
+    fc_route_cache_free(self->routes);
     g_free(self->links);
     g_free(self);
 }

@@ -10,7 +10,8 @@
 
 /* One call by one group, as the links see it. */
 typedef struct {
-    fc_ticks duration;    /* from its last rank's entry to the last exit; 0 until that is known */
+    fc_ticks began,
+        duration;         /* its last rank's entry, and from then to the last exit; 0 at first */
     fc_ticks disturbance; /* the longest that other traffic may have held it up */
     fc_ticks disturbed_until; /* so that disturbances at the same time count once */
 } fc_claimant;

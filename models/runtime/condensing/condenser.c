@@ -219,6 +219,7 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
             ? align_entries(self, call->series, size, entries)
             : 0;
     fc_replay chosen = choose_replay(self, call->series, entries, now);
+    call->claimant.began = now;
     call->claimant.duration = chosen.rehearsal->duration;
     call->causes = chosen.rehearsal->notes.causes;
     self->has_estimates |= chosen.is_estimate || delay > 0;

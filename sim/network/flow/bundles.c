@@ -97,19 +97,10 @@ static double reservation_Bps(const fc_share *share)
     return MIN(share->limit_Bps, HEADROOM * share->rate_Bps);
 }
 
-/* The place of a flow's bottleneck in its route. */
-static int bottleneck_index(const fc_share *flow)
-{
-    int i = 0;
-    while (flow->crossings[i].link != flow->bottleneck)
-        i++;
-    return i;
-}
-
 fc_bundle *fc_bundles_find(fc_bundles *self, const fc_share *flow)
 {
     g_assert(flow->bottleneck != FC_NO_BOTTLENECK);
-    int bottleneck = bottleneck_index(flow);
+    int bottleneck = fc_bottleneck_index(flow);
     if (fc_sharing_can_reserve(self->sharing, flow, bottleneck, reservation_Bps(flow))) {
         *self->one_link = *flow;
         self->one_link->crossing_count = 1;
@@ -167,7 +158,7 @@ void fc_bundles_join(fc_bundles *self, fc_bundle *bundle, fc_progress *flow, fc_
         own->crossing_count = 0;
         return;
     }
-    int bottleneck = bottleneck_index(own);
+    int bottleneck = fc_bottleneck_index(own);
     own->crossings[bottleneck] = own->crossings[--own->crossing_count];
     reserve(self, bundle, own);
 }

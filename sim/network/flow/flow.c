@@ -10,8 +10,9 @@ typedef struct {
     fc_network_setup setup;
     fc_solver *solver;
     fc_ticks solver_due;
-    fc_event_list ended; /* messages whose last flow has ended, and which are not yet reported */
-    fc_route route;      /* of the subflow that is being started */
+    fc_event_list ended;    /* messages whose last flow has ended, and which are not yet reported */
+    fc_route route;         /* of the subflow that is being started */
+    fc_route_cache *routes; /* NULL unless the subflows of a message may be joined */
 } flow_network;
 
 static void report(const flow_network *self, fc_network_message *message)
@@ -47,28 +48,69 @@ static void advance(fc_network *network, fc_ticks now)
 }
 
 /* The solver never sees a flow that would take less than a tick. */
-static double start_flow(fc_network *network, fc_flow flow, fc_ticks now)
+static void start_flow(fc_network *network, fc_flow flow, double bottleneck_Bps, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
     fc_network_message *message = flow.owner;
     if (self->setup.routed)
         self->setup.routed(self->setup.listener, message, flow.route, flow.bytes);
-    double bottleneck_Bps = fc_fabric_bottleneck(self->setup.fabric, flow.route);
     flow.limited = flow.limit_Bps < bottleneck_Bps;
     flow.limit_Bps = MIN(flow.limit_Bps, bottleneck_Bps);
-    double alone_s = flow.route->count ? flow.bytes / flow.limit_Bps : 0;
-    if (fc_to_ticks(alone_s) > 0) {
+    if (flow.route->count && fc_to_ticks(flow.bytes / flow.limit_Bps) > 0) {
         message->parts++;
         self->solver->start(self->solver, &flow, now);
     }
-    return alone_s;
+}
+
+/* Starts the subflows of a message as one flow, unless a link that only some of them cross holds
+ * them back even now. Returns whether it did. */
+static bool start_joined(flow_network *self, fc_flow flow, const fc_message_links *found,
+                         fc_ticks now)
+{
+    const fc_fabric *fabric = self->setup.fabric;
+    double common_Bps = INFINITY, own_Bps = INFINITY;
+    self->route.count = 0;
+    for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
+        bool is_common = use->subflows == found->subflows;
+        if (use->units > FC_MOST_UNITS ||
+            is_common != (use->units >= found->subflows * fabric->units))
+            return false;
+        double *least_Bps = is_common ? &common_Bps : &own_Bps,
+               rate_Bps = fc_fabric_capacity(fabric, use->link) * fabric->units / use->units;
+        *least_Bps = MIN(*least_Bps, rate_Bps);
+        fc_route_add(&self->route, use->link, use->units);
+    }
+    if (own_Bps < MIN(common_Bps, flow.limit_Bps) || found->subflows > UINT8_MAX)
+        return false;
+    flow.route = &self->route;
+    flow.subflows = own_Bps < INFINITY ? found->subflows : 0;
+    start_flow(&self->network, flow, common_Bps, now);
+    return true;
+}
+
+/* The solver's `parted`. The joined flow ends here, as far as its message is concerned. */
+static void part_flow(void *listener, void *owner, double bytes, fc_ticks now)
+{
+    flow_network *self = listener;
+    fc_division division = fc_divide_message(&self->setup, owner);
+    division.flow.bytes = bytes;
+    fc_start_subflows(&self->setup, &division, &self->route, start_flow, &self->network, now);
+    flow_ended(self, owner, now);
 }
 
 static fc_time_alone send(fc_network *network, fc_network_message *message, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
-    fc_time_alone alone =
-        fc_start_flows(&self->setup, message, &self->route, start_flow, network, now);
+    fc_division division = fc_divide_message(&self->setup, message);
+    const fc_message_links *found =
+        self->routes && division.connections > 1 && division.first.stripes == 1
+            ? fc_route_cache_find(self->routes, &message->request.op)
+            : NULL;
+    fc_route_extremes extremes =
+        found && start_joined(self, division.flow, found, now)
+            ? found->extremes
+            : fc_start_subflows(&self->setup, &division, &self->route, start_flow, network, now);
+    fc_time_alone alone = fc_time_message(&self->setup, &division, extremes);
     if (message->parts == 0 && fc_is_ok(self->setup.diagnostics))
         report(self, message);
     return alone;
@@ -77,7 +119,8 @@ static fc_time_alone send(fc_network *network, fc_network_message *message, fc_t
 static fc_ticks settle(fc_network *network, fc_ticks now)
 {
     flow_network *self = (flow_network *)network;
-    return self->solver_due = self->solver->settle(self->solver, now);
+    self->solver_due = self->solver->settle(self->solver, now);
+    return self->ended.first ? now : self->solver_due; /* a flow may be parted in its last tick */
 }
 
 static void free_network(fc_network *network)
@@ -85,6 +128,7 @@ static void free_network(fc_network *network)
     flow_network *self = (flow_network *)network;
     self->solver->free(self->solver);
     fc_route_clear(&self->route);
+    g_clear_pointer(&self->routes, fc_route_cache_free);
     g_free(self);
 }
 
@@ -105,6 +149,7 @@ static flow_network *new_network(const fc_network_setup *setup, fc_solver_setup 
                                .capacity_Bps = capacity,
                                .listener = self,
                                .ended = flow_ended,
+                               .parted = part_flow,
                                .tolerance = setup->program->tolerance};
     return self;
 }
@@ -114,6 +159,9 @@ static fc_network *new_fair_network(const fc_network_setup *setup)
     fc_solver_setup links;
     flow_network *self = new_network(setup, &links);
     self->solver = setup->new_solver(&links);
+    if (self->solver->joins_subflows && setup->fabric->platform->connections > 1 &&
+        links.tolerance > 0 && !setup->routed && !fc_router_follows_demand(setup->fabric->router))
+        self->routes = fc_route_cache_new(setup->program, setup->fabric);
     return &self->network;
 }
 

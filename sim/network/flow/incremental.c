@@ -36,6 +36,7 @@ static void start(fc_solver *solver, const fc_flow *flow, fc_ticks now)
     const fc_route *route = flow->route;
     fc_progress *own = fc_ends_new_flow(&self->ends, flow->owner, flow->bytes, route->count);
     own->start = (float)now;
+    own->subflows = (uint8_t)flow->subflows;
     fc_share *share = fc_progress_share(own);
     share->limit_Bps = flow->limit_Bps;
     share->limited = flow->limited;
@@ -89,11 +90,30 @@ static void advance(fc_solver *solver, fc_ticks now)
     }
 }
 
+/* Has the subflows of the joined flows that an update has listed started again, one by one. */
+static void part_flows(incremental *self, fc_ticks now)
+{
+    while (self->rates.parting->len) {
+        fc_progress *flow =
+            g_ptr_array_steal_index_fast(self->rates.parting, self->rates.parting->len - 1);
+        fc_sharing_remove(self->sharing, fc_progress_share(flow));
+        fc_ends_abandon(&self->ends, flow);
+        self->live--;
+        self->setup.parted(self->setup.listener, flow->owner, fc_progress_bytes_left(flow, now),
+                           now);
+        fc_ends_free_flow(&self->ends, flow);
+    }
+}
+
 static fc_ticks settle(fc_solver *solver, fc_ticks now)
 {
     incremental *self = (incremental *)solver;
     if (self->update_due <= now) {
         size_t count = fc_rates_update(&self->rates, self->changes, now);
+        while (self->rates.parting->len) {
+            part_flows(self, now);
+            count += fc_rates_update(&self->rates, self->changes, now);
+        }
         /* An update that was put off serves many changes, so the ratio is not tested again. */
         self->costly =
             count >= COSTLY_FLOWS && (self->costly || count >= COSTLY_RATIO * self->changes);
@@ -119,11 +139,11 @@ static void free_solver(fc_solver *solver)
 fc_solver *fc_incremental_solver_new(const fc_solver_setup *setup)
 {
     incremental *self = g_new(incremental, 1);
-    *self = (incremental){.solver = {start, settle, advance, free_solver},
+    *self = (incremental){.solver = {start, settle, advance, free_solver, .joins_subflows = true},
                           .setup = *setup,
                           .sharing = fc_sharing_new(setup),
                           .update_due = FC_NEVER};
     fc_ends_init(&self->ends);
-    fc_rates_init(&self->rates, self->sharing, &self->ends);
+    fc_rates_init(&self->rates, self->sharing, &self->ends, setup->route_units);
     return &self->solver;
 }

@@ -9,6 +9,7 @@ typedef enum {
     FC_MEMBER,         /* it advances on the clock of its bundle */
     FC_LEAVING_MEMBER, /* it is about to become a lone flow again */
     FC_FORMER_MEMBER,  /* its flow goes on in another record, but its bundle's heap still has it */
+    FC_PARTING_FLOW,   /* it joins subflows whose rates now differ, and is about to be parted */
 } fc_progress_kind;
 
 /* The progress of a flow or a bundle. Its fc_share follows it in memory. */
@@ -29,6 +30,7 @@ typedef struct {
     uint8_t kind;       /* an fc_progress_kind */
     uint8_t size_class; /* which pool it came from */
     bool was_member;    /* it had to leave a bundle */
+    uint8_t subflows;   /* as in fc_flow */
 } fc_progress;
 
 static inline fc_share *fc_progress_share(fc_progress *flow)

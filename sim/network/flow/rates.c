@@ -9,7 +9,7 @@
  * its flows. */
 enum { CROWD = 8, FAIR_WORK = 4, LEAST_PATIENCE = 4, MOST_PATIENCE = 256 };
 
-void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends)
+void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends, int route_units)
 {
     *self = (fc_rates){.sharing = sharing,
                        .ends = ends,
@@ -17,7 +17,9 @@ void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends)
                        .patience = LEAST_PATIENCE,
                        .outgrown = g_ptr_array_new(),
                        .leaving = g_ptr_array_new(),
-                       .joining = g_ptr_array_new()};
+                       .joining = g_ptr_array_new(),
+                       .parting = g_ptr_array_new(),
+                       .route_units = route_units};
 }
 
 void fc_rates_clear(fc_rates *self)
@@ -26,6 +28,7 @@ void fc_rates_clear(fc_rates *self)
     g_ptr_array_unref(self->outgrown);
     g_ptr_array_unref(self->leaving);
     g_ptr_array_unref(self->joining);
+    g_ptr_array_unref(self->parting);
 }
 
 /* The member that ends first, or NULL. Frees the former members that come before it. */
@@ -103,6 +106,19 @@ static bool try_to_join(fc_rates *self, fc_progress *flow, fc_ticks now)
     return true;
 }
 
+/* Lets a flow go on alone, unless it joins subflows of which only some have met a bottleneck. */
+static inline void go_on_alone(fc_rates *self, fc_progress *flow, fc_ticks now)
+{
+    const fc_share *share = fc_progress_share(flow);
+    if (flow->subflows && share->bottleneck != FC_NO_BOTTLENECK &&
+        share->crossings[fc_bottleneck_index(share)].units < flow->subflows * self->route_units) {
+        flow->kind = FC_PARTING_FLOW;
+        g_ptr_array_add(self->parting, flow);
+    } else {
+        fc_ends_take_rate(self->ends, flow, now);
+    }
+}
+
 /* Acts on a share's new rate, or notes what must be done about it. A flow looks for a bundle when
  * it gets its first rate, and after that only in a search. */
 static void review(fc_rates *self, fc_share *share, bool searching, fc_ticks now)
@@ -119,11 +135,11 @@ static void review(fc_rates *self, fc_share *share, bool searching, fc_ticks now
             g_ptr_array_add(self->outgrown, bundle);
     } else if (flow->kind == FC_LONE_FLOW) {
         bool is_new = flow->rate_Bps == 0 && !flow->was_member;
-        if (held && (searching || is_new) &&
+        if (held && (searching || is_new) && !flow->subflows &&
             fc_sharing_held(self->sharing, share->bottleneck) >= CROWD)
             g_ptr_array_add(self->joining, flow);
         else
-            fc_ends_take_rate(self->ends, flow, now);
+            go_on_alone(self, flow, now);
     }
 }
 
@@ -185,7 +201,7 @@ size_t fc_rates_update(fc_rates *self, size_t changes, fc_ticks now)
     bool searching = search_is_due(self, count, changes);
     if (!searching && self->bundles.count == 0) {
         for (size_t i = 0; i < count; i++)
-            fc_ends_take_rate(self->ends, fc_share_progress(decided[i]), now);
+            go_on_alone(self, fc_share_progress(decided[i]), now);
         return count;
     }
     size_t flows = apply_with_bundles(self, decided, count, searching, now);

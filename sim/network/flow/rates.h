@@ -16,9 +16,11 @@ typedef struct {
     GPtrArray *outgrown; /* bundles that are faster than their members' reservations */
     GPtrArray *leaving;  /* members that must become lone flows */
     GPtrArray *joining;  /* lone flows that may become members */
+    GPtrArray *parting;  /* of FC_PARTING_FLOW, for the caller of an update to take */
+    int route_units;
 } fc_rates;
 
-void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends);
+void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends, int route_units);
 void fc_rates_clear(fc_rates *self);
 
 /* Makes the rates fair again after `changes` flows have come or gone. Returns how many flows it

@@ -32,6 +32,15 @@ typedef struct {
     fc_crossing crossings[];
 } fc_share;
 
+/* The place of a flow's bottleneck in its route. */
+static inline int fc_bottleneck_index(const fc_share *flow)
+{
+    int i = 0;
+    while (flow->crossings[i].link != flow->bottleneck)
+        i++;
+    return i;
+}
+
 typedef struct fc_sharing fc_sharing;
 
 /* Rates that are closer than this share of themselves are taken to be equal. */

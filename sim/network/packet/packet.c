@@ -82,8 +82,10 @@ static fc_time_alone send(fc_network *network, fc_network_message *message, fc_t
     }
     fc_packet_message *own = self->starting = fc_pool_take(&self->messages);
     *own = (fc_packet_message){.message = message, .left_at = now, .arrives_at = now};
-    fc_time_alone alone =
-        fc_start_flows(&self->setup, message, &self->route, fc_senders_start, network, now);
+    fc_division division = fc_divide_message(&self->setup, message);
+    fc_time_alone alone = fc_time_message(
+        &self->setup, &division,
+        fc_start_subflows(&self->setup, &division, &self->route, fc_senders_start, network, now));
     if (own->flows_arriving == 0 && fc_is_ok(self->setup.diagnostics))
         report(self, own);
     return alone;

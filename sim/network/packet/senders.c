@@ -88,7 +88,8 @@ static void take_route(fc_packets *self, fc_packet_flow *flow)
 }
 
 /* A flow that would take less than a tick is left out. */
-double fc_senders_start(fc_network *network, fc_flow given, fc_ticks now G_GNUC_UNUSED)
+void fc_senders_start(fc_network *network, fc_flow given, double bottleneck_Bps,
+                      fc_ticks now G_GNUC_UNUSED)
 {
     fc_packets *self = (fc_packets *)network;
     const fc_network_setup *setup = &self->setup;
@@ -102,11 +103,10 @@ double fc_senders_start(fc_network *network, fc_flow given, fc_ticks now G_GNUC_
     take_route(self, flow);
     if (setup->routed)
         setup->routed(setup->listener, given.owner, &self->route, given.bytes);
-    double bottleneck_Bps = fc_fabric_bottleneck(setup->fabric, &self->route),
-           alone_s = flow->cables ? given.bytes / MIN(given.limit_Bps, bottleneck_Bps) : 0;
+    double alone_s = flow->cables ? given.bytes / MIN(given.limit_Bps, bottleneck_Bps) : 0;
     if (fc_to_ticks(alone_s) == 0) {
         fc_senders_free_flow(flow);
-        return 0;
+        return;
     }
     if (setup->routed && flow->is_sprayed)
         flow->arc_bytes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -116,7 +116,6 @@ double fc_senders_start(fc_network *network, fc_flow given, fc_ticks now G_GNUC_
     g_ptr_array_add(self->flows, flow);
     fc_spray_count(self, flow, 1);
     pace_next_chunk(self, flow);
-    return alone_s;
 }
 
 void fc_senders_free_flow(void *flow)

@@ -155,7 +155,7 @@ static inline void fc_packets_report(fc_packets *self, fc_packet_message *messag
 }
 
 /* senders.c */
-double fc_senders_start(fc_network *network, fc_flow flow, fc_ticks now);
+void fc_senders_start(fc_network *network, fc_flow flow, double bottleneck_Bps, fc_ticks now);
 void fc_senders_offer(fc_packets *self, fc_packet_flow *flow);
 /* The size of a NIC's next chunk, or 0 if it has none; and that chunk. */
 double fc_senders_next_bytes(const fc_packet_link *nic);

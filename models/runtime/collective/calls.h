@@ -87,6 +87,8 @@ void fc_prepared_correct_like(fc_prepared_call *call, const fc_prepared_call *ot
 
 /* What one instance of the call sends. */
 fc_tally fc_prepared_tally(fc_prepared_call *call);
+const GArray *fc_prepared_connections(fc_prepared_call *call); /* of fc_connection */
+uint8_t fc_prepared_profile(const fc_prepared_call *call);     /* for fc_op.profile */
 
 /* For a program whose calls are not known before the run: reserves enough for any call on the
  * default stream. The flags say whether those may be GPU kernels, and may reduce in switches. */

@@ -1,7 +1,16 @@
 /* What a call sends, found by a dry run of its algorithm. */
 #include "models/runtime/collective/dry_run.h"
 
-typedef void send_visitor(void *context, const fc_op *send, double times);
+typedef void send_visitor(void *context, const fc_op *send, double times, int peers);
+
+/* The sends of a step or its receives, whichever are more. */
+static int count_peers(const fc_step *step)
+{
+    int sends = 0;
+    for (int i = 0; i < step->count; i++)
+        sends += step->messages[i].action == FC_SEND;
+    return MAX(sends, step->count - sends);
+}
 
 /* Steps that are alike are visited once, with their number as `times`. */
 static void visit_sends(const fc_plan *plan, send_visitor *visit, void *context)
@@ -12,10 +21,10 @@ static void visit_sends(const fc_plan *plan, send_visitor *visit, void *context)
         for (call.lane = 0; call.lane < fc_plan_lanes(plan); call.lane++)
             for (int64_t at = 0; fc_call_step(&call, rank, at, &step);
                  at = step.next + step.alike * (step.next - at))
-                for (int i = 0; i < step.count; i++)
+                for (int i = 0, peers = count_peers(&step); i < step.count; i++)
                     if (step.messages[i].action == FC_SEND) {
                         fc_op send = fc_plan_send(plan, rank, &step, i);
-                        visit(context, &send, (double)step.alike + 1);
+                        visit(context, &send, (double)step.alike + 1, peers);
                     }
     g_free(step.messages);
 }
@@ -38,7 +47,7 @@ typedef struct {
     fc_tally tally;
 } counting;
 
-static void count(void *context, const fc_op *send, double times)
+static void count(void *context, const fc_op *send, double times, int peers G_GNUC_UNUSED)
 {
     counting *self = context;
     self->tally.messages += times;
@@ -59,7 +68,7 @@ typedef struct {
     GHashTable *places; /* where that sender's connections stand in the array, from 1 */
 } listing;
 
-static void merge(void *context, const fc_op *send, double times)
+static void merge(void *context, const fc_op *send, double times, int peers)
 {
     listing *self = context;
     if (send->rank != self->sender)
@@ -70,12 +79,13 @@ static void merge(void *context, const fc_op *send, double times)
                                  send->channel);
     guint place = GPOINTER_TO_UINT(g_hash_table_lookup(self->places, key));
     if (!place) {
-        place = g_array_append_vals(self->connections, &(fc_connection){*send, 0}, 1)->len;
+        place = g_array_append_vals(self->connections, &(fc_connection){.send = *send}, 1)->len;
         g_hash_table_insert(self->places, key, GUINT_TO_POINTER(place));
     }
     fc_connection *own = &g_array_index(self->connections, fc_connection, place - 1);
     double bytes = (double)own->send.bytes * own->messages + (double)send->bytes * times;
     own->messages += times;
+    own->at_once = MAX(own->at_once, peers * fc_plan_lanes(self->plan));
     own->send.bytes = (uint64_t)round(bytes / own->messages);
 }
 

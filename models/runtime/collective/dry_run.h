@@ -40,6 +40,8 @@ fc_tally fc_plan_tally(const fc_plan *plan);
 typedef struct {
     fc_op send; /* of the mean size, between the call's own rank numbers */
     double messages;
+    int at_once; /* the most messages that its sender's lanes send, or receive, while it is in use
+                  */
 } fc_connection;
 
 /* An array of fc_connection, sender by sender. Eager messages and the others count as two

@@ -192,6 +192,18 @@ fc_tally fc_prepared_tally(fc_prepared_call *call)
     return call->tally;
 }
 
+const GArray *fc_prepared_connections(fc_prepared_call *call)
+{
+    if (!call->connections)
+        call->connections = fc_plan_connections(call->plan);
+    return call->connections;
+}
+
+uint8_t fc_prepared_profile(const fc_prepared_call *call)
+{
+    return call->profile;
+}
+
 void fc_plans_clear(fc_calls *self)
 {
     g_clear_pointer(&self->plans, g_hash_table_unref);

@@ -23,9 +23,15 @@ struct fc_claims {
     const fc_program *program;
     fc_fabric *fabric;
     bool shares_links, routes_follow_demand;
+    const bool *is_contended;
     link_state *links; /* the fabric's, and then the one that stands for all between switches */
     fc_route_cache *routes;
 };
+
+bool fc_claims_watch(const fc_claims *self, int link)
+{
+    return !self->is_contended || self->is_contended[link];
+}
 
 int fc_claims_link(const fc_claims *self, int link)
 {
@@ -127,8 +133,9 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
             disturb(claim->claimant,
                     MIN(link->message_load, claim->busy * link->messages / claim->connections),
                     now);
-            link->released_connections =
-                claim->connections + (link->released_at == now ? link->released_connections : 0);
+            link->released_connections = MIN(
+                claim->connections + (link->released_at == now ? link->released_connections : 0),
+                claim->at_once);
             link->released_at = now;
         }
     }
@@ -171,7 +178,7 @@ cross_links(fc_claims *self, const fc_op *send,
     bool has_crossed_all = false;
     for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
         int link = fc_claims_link(self, use->link);
-        if (link != use->link && has_crossed_all)
+        if (!fc_claims_watch(self, use->link) || (link != use->link && has_crossed_all))
             continue;
         has_crossed_all |= link != use->link;
         link_state *state = state_of(self, link);
@@ -205,7 +212,7 @@ static void add_rival(rivalry *sum, const fc_claim *claim, crossing own, const p
 {
     static const double LEAST_DOUBT = 1 / 64.0, MOST_DOUBT = 1 / 4.0;
     const fc_claimant *call = claim->claimant;
-    fc_ticks from = MAX(message->start, claim->since), overlap = message->end - from,
+    fc_ticks from = MAX(message->start, claim->since), overlap = MAX(message->end - from, 1),
              most = MIN(claim->connections * own.load / own.subflows * overlap /
                             MAX(message->end - message->start, 1),
                         claim->busy);
@@ -223,6 +230,15 @@ static void add_rival(rivalry *sum, const fc_claim *claim, crossing own, const p
     sum->overlap = MAX(sum->overlap, overlap);
 }
 
+/* Adds one claim of a call on a link to the others. */
+static void merge_claim(fc_claim *all, const fc_claim *claim)
+{
+    all->since = all->claimant ? MIN(all->since, claim->since) : claim->since;
+    all->claimant = claim->claimant;
+    all->connections = MIN(all->connections + claim->connections, claim->at_once);
+    all->busy += claim->busy;
+}
+
 /* Estimates how much the claims on one link delay a simulated message, and it them. A message that
  * something else holds back leaves the link idle for a while, and its rivals get that time for
  * nothing. A call loses no more than the time that the link spends on messages. */
@@ -234,15 +250,20 @@ static void meet_claims(const fc_claims *self, crossing own, passage *message)
                             ? MIN(link->most_message_load, duration)
                             : duration;
     rivalry sum = {0};
-    for (const fc_claim *claim = link->claims; claim; claim = claim->next) {
-        fc_ticks overlap = message->end - MAX(message->start, claim->since);
-        if (overlap <= 0)
+    for (const fc_claim *next = link->claims; next;) {
+        fc_claim claim = {0};
+        for (const fc_claimant *call = next->claimant; next && next->claimant == call;
+             next = next->next)
+            if (next->since < message->end)
+                merge_claim(&claim, next);
+        if (!claim.claimant)
             continue;
-        disturb(claim->claimant, MIN(overlap, occupied), message->end);
+        disturb(claim.claimant, MIN(message->end - MAX(message->start, claim.since), occupied),
+                message->end);
         if (self->shares_links)
-            add_rival(&sum, claim, own, message);
+            add_rival(&sum, &claim, own, message);
         else
-            sum.most += claim->busy;
+            sum.most += claim.busy;
     }
     fc_ticks released = MAX(link->released_at - message->start, 0);
     sum.most += link->released_connections * own.load / own.subflows * released / duration;
@@ -279,12 +300,14 @@ fc_interference fc_claims_dismiss(fc_claims *self, const fc_op *send, fc_ticks s
     return (fc_interference){fc_whole_ticks(message.delay), message.uncertainty};
 }
 
-fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links)
+fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links,
+                         const bool *is_contended)
 {
     fc_claims *self = g_new(fc_claims, 1);
     *self = (fc_claims){.program = program,
                         .fabric = fabric,
                         .shares_links = shares_links,
+                        .is_contended = is_contended,
                         .routes_follow_demand = fc_router_follows_demand(fabric->router),
                         .routes = fc_route_cache_new(program, fabric),
                         .links = g_new0(link_state, fabric->link_count + 1)};

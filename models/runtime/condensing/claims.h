@@ -11,7 +11,7 @@
 /* One call by one group, as the links see it. */
 typedef struct {
     fc_ticks began,
-        duration;         /* its last rank's entry, and from then to the last exit; 0 at first */
+        duration;         /* its last rank's launch, and from then to the last exit; 0 at first */
     fc_ticks disturbance; /* the longest that other traffic may have held it up */
     fc_ticks disturbed_until; /* so that disturbances at the same time count once */
 } fc_claimant;
@@ -21,6 +21,7 @@ typedef struct fc_claim {
     int link;
     float
         connections; /* which each get a fair share; one that is spread over paths counts in part */
+    float at_once;   /* the most connections of the whole call that are busy on the link together */
     double peak_Bps; /* the most that they can ask for together */
     fc_ticks busy;   /* how long the link takes for their bytes */
     /* While it is held: */
@@ -31,9 +32,13 @@ typedef struct fc_claim {
 
 typedef struct fc_claims fc_claims;
 
-/* With `shares_links` false, messages take turns. */
-fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links);
+/* With `shares_links` false, messages take turns. `is_contended` may be NULL. */
+fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links,
+                         const bool *is_contended);
 void fc_claims_free(fc_claims *claims);
+
+/* False for a link that nothing can overload, and which need not be claimed. */
+bool fc_claims_watch(const fc_claims *claims, int link);
 
 /* The link that is claimed for one of a route. Where routes follow the demand, any traffic between
  * switches can affect any other, so one link stands for all of those. */

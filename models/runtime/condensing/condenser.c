@@ -164,10 +164,11 @@ static void count_traffic(const fc_condenser *self, const fc_call_series *series
     fc_tally traffic = series->call->tally;
     program->skipped.messages += (uint64_t)traffic.messages;
     program->skipped.network_bytes += traffic.network_bytes;
-    program->skipped.nic_time.sending += rehearsal->notes.nic_time.sending;
-    program->skipped.nic_time.alone += rehearsal->notes.nic_time.alone;
-    if (self->client.replayed)
-        self->client.replayed(program, series->group.ranks[0], traffic);
+    double share = self->client.replayed ? self->client.replayed(program, series->site,
+                                                                 series->group.ranks[0], traffic)
+                                         : 1;
+    program->skipped.nic_time.sending += share * rehearsal->notes.nic_time.sending;
+    program->skipped.nic_time.alone += share * rehearsal->notes.nic_time.alone;
 }
 
 /* A rehearsal is folded only if the ranks of each node enter together. So this lets every rank
@@ -219,8 +220,8 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
             ? align_entries(self, call->series, size, entries)
             : 0;
     fc_replay chosen = choose_replay(self, call->series, entries, now);
-    call->claimant.began = now;
-    call->claimant.duration = chosen.rehearsal->duration;
+    call->claimant.began = now + call->launch;
+    call->claimant.duration = MAX(chosen.rehearsal->duration - call->launch, 1);
     call->causes = chosen.rehearsal->notes.causes;
     self->has_estimates |= chosen.is_estimate || delay > 0;
     count_traffic(self, call->series, chosen.rehearsal);
@@ -309,13 +310,13 @@ fc_condenser *fc_condenser_new(fc_calls *calls, const fc_simulator *simulator,
     if (!simulator->shares_links && simulator->fabric->platform->node.internal_mesh)
         return NULL;
     fc_condenser *self = g_new(fc_condenser, 1);
-    *self = (fc_condenser){
-        .hooks = {open_call, claim_links, replay, release_links},
-        .listener = {message_began, message_ended},
-        .client = client,
-        .calls = calls,
-        .simulator = simulator,
-        .claims = fc_claims_new(calls->program, simulator->fabric, simulator->shares_links)};
+    *self = (fc_condenser){.hooks = {open_call, claim_links, replay, release_links},
+                           .listener = {message_began, message_ended},
+                           .client = client,
+                           .calls = calls,
+                           .simulator = simulator,
+                           .claims = fc_claims_new(calls->program, simulator->fabric,
+                                                   simulator->shares_links, client.is_contended)};
     calls->condenser = &self->hooks;
     calls->program->traffic = &self->listener;
     return self;

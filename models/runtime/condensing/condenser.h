@@ -18,6 +18,7 @@ typedef struct fc_condensed_site {
     fc_ticks began; /* when its ranks started to work */
     /* Only large calls whose rehearsal can be folded, as the same call alone would be. */
     bool only_to_fold;
+    bool spans_replicas;                   /* for the client; see ../tracks/replicas.c */
     double counted_calls, disturbed_calls; /* by all communicators, for the audit */
 } fc_condensed_site;
 
@@ -29,13 +30,16 @@ typedef struct {
 typedef struct {
     fc_attempt *attempt;
     double tolerance;
-    bool spans_nodes; /* false if all condensed calls stay inside a node */
+    bool spans_nodes;         /* false if all condensed calls stay inside a node */
+    const bool *is_contended; /* optional, for each link: whether any traffic can overload it */
     /* The clock of a rank's stream. Giving the same for all of them adds all uncertainties up. */
     fc_uncertain_clock *(*clock_of)(fc_program *program, int rank, int stream);
     /* One of the program's own messages has left the links, with some uncertainty of its own. */
     void (*sent)(fc_program *program, const fc_op *send, fc_ticks end, fc_ticks uncertainty);
-    /* Optional: a call whose first member is `rank` stands for this traffic. */
-    void (*replayed)(fc_program *program, int rank, fc_tally traffic);
+    /* Optional: a call whose first member is `rank` stands for this traffic. Returns the share of
+     * the call's members that are simulated. */
+    double (*replayed)(fc_program *program, const fc_condensed_site *site, int rank,
+                       fc_tally traffic);
 } fc_condenser_client;
 
 typedef struct fc_condenser fc_condenser;

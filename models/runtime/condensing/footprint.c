@@ -32,6 +32,8 @@ typedef struct {
     GHashTable *places; /* of the drafts by rank and link, from 1 */
     uint64_t signature;
     int subflows;
+    bool one_rank_a_node;
+    int at_once; /* the most of any connection, in subflows */
     /* Of the present connection: */
     int rank; /* that it counts for */
     double messages, limit_Bps;
@@ -89,6 +91,8 @@ static void add_subflow(void *context, const fc_route *route, double wire_bytes)
     self->signature = hash_real(self->signature, route->delay_s);
     self->subflows++;
     for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
+        if (!fc_claims_watch(self->claims, hop->link))
+            continue;
         double share = (double)hop->units / self->fabric->units;
         g_array_append_vals(self->passages, &(passage){self->subflows, hop->link, hop->units}, 1);
         draft *whole = draft_for(self, ALL_RANKS, hop->link);
@@ -131,6 +135,15 @@ static int compare_ranks(const void *left, const void *right)
     return ((const draft *)left)->rank - ((const draft *)right)->rank;
 }
 
+/* An algorithm may turn to its peers one after another. A NIC then carries only as many connections
+ * at a time as its rank has lanes and peers in a step. */
+static float most_at_once(const tracing *self, int link)
+{
+    const fc_fabric *fabric = self->fabric;
+    bool is_of_nic = fc_fabric_is_cable(fabric, link) && !fc_fabric_is_arc(fabric, link);
+    return is_of_nic && self->one_rank_a_node ? (float)self->at_once : INFINITY;
+}
+
 static fc_footprint finish(tracing *self, int ranks)
 {
     uint64_t signature = sign(self);
@@ -143,6 +156,7 @@ static fc_footprint finish(tracing *self, int ranks)
     for (guint i = first; i < self->drafts->len; i++) {
         const draft *own = &g_array_index(self->drafts, draft, i);
         footprint.claims[i - first] = own->claim;
+        footprint.claims[i - first].at_once = most_at_once(self, own->claim.link);
         footprint.first_claim[own->rank + 1]++;
     }
     for (int rank = 0; rank < ranks; rank++)
@@ -164,7 +178,8 @@ bool fc_footprint_trace(fc_footprint *footprint, const fc_program *program, fc_f
                     .claims = claims,
                     .drafts = drafts,
                     .passages = passages,
-                    .places = places};
+                    .places = places,
+                    .one_rank_a_node = group->nodes == ranks};
     for (guint i = 0; i < connections->len; i++) {
         const fc_connection *own = &g_array_index(connections, fc_connection, i);
         self.rank = group->nodes == 1        ? 0
@@ -178,8 +193,10 @@ bool fc_footprint_trace(fc_footprint *footprint, const fc_program *program, fc_f
         self.signature = fc_hash(self.signature, (uint64_t)own->send.rank << 32 | own->send.peer);
         self.signature = hash_real(fc_hash(self.signature, own->send.bytes), own->messages);
         g_assert(self.rank < ranks);
+        int before = self.subflows;
         if (!fc_send_visit_subflows(program, fabric, &sends[i], &route, add_subflow, &self))
             return false;
+        self.at_once = MAX(self.at_once, own->at_once * (self.subflows - before));
     }
     *footprint = finish(&self, ranks);
     return true;

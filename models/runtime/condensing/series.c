@@ -62,8 +62,7 @@ static fc_call_series *new_series(const fc_condenser *condenser, const fc_instan
 {
     const fc_program *program = condenser->calls->program;
     fc_prepared_call *call = g_rc_box_acquire(instance->call);
-    if (!call->connections)
-        call->connections = fc_plan_connections(call->plan);
+    fc_prepared_connections(call);
     uint64_t of_call = fc_hash(fc_hash(identity.site->key, fc_call_request_hash(&call->request)),
                                g_str_hash(call->plan->method.algorithm->name));
     fc_call_series *self = g_memdup2(&identity, sizeof identity);

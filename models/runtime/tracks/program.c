@@ -53,13 +53,18 @@ static double survey_tracks(fc_routines *self, const fc_routine *routine, int *t
 static void bind(fc_program *program, const fc_simulator *simulator)
 {
     fc_routines *self = (fc_routines *)program;
+    if (simulator->shares_links &&
+        (self->condenser_client.spans_nodes || self->jobs->routine->replica_of))
+        self->is_contended = fc_find_contended_links(self, simulator->fabric);
+    self->condenser_client.is_contended = self->is_contended;
+    fc_replicas_choose_leaders(self, simulator->fabric);
     self->condenser = fc_condenser_new(self->calls, simulator, self->condenser_client);
 }
 
 /* Under noise the rehearsals are a sample, which pays only for a call that is made often. */
-static void choose_condensed_sites(fc_routines *self, const fc_job_state *job, GPtrArray *sites,
-                                   double tasks)
+static void choose_condensed_sites(fc_routines *self, const fc_job_state *job, double tasks)
 {
+    const GPtrArray *sites = job->sites;
     fc_condenser_client *client = &self->condenser_client;
     double messages = 0;
     for (guint i = 0; i < sites->len; i++)
@@ -89,12 +94,12 @@ static void prepare_calls(fc_routines *self)
     int threads = 1;
     for (fc_job_state *job = self->jobs; job < self->jobs + self->routines->len; job++) {
         double tasks = survey_tracks(self, job->routine, &threads);
-        g_autoptr(GPtrArray) sites = sites_of(job->routine);
+        GPtrArray *sites = job->sites;
         for (guint i = 0; i < sites->len; i++)
             fc_call_site_prepare(self->diagnostics, sites->pdata[i], self->calls);
         if (!fc_is_ok(self->diagnostics))
             return;
-        choose_condensed_sites(self, job, sites, tasks);
+        choose_condensed_sites(self, job, tasks);
         job->profile = fc_calls_number_profile(self->calls, &job->routine->profiles);
     }
     fc_calls_seal(self->calls, threads);
@@ -105,6 +110,7 @@ static void add_job(fc_routines *self, fc_job_state *job, fc_routine *routine)
 {
     *job = (fc_job_state){.routine = routine,
                           .ranks = g_new(int, routine->locations->len),
+                          .sites = sites_of(routine),
                           .granted = routine->steps,
                           .lagging = routine->workers};
     for (int member = 0; member < (int)routine->locations->len; member++) {
@@ -147,7 +153,8 @@ static double audit(fc_program *program)
 {
     fc_routines *self = (fc_routines *)program;
     double of_calls = 0, of_repeats = 0;
-    if (self->condenser)
+    /* If followers are to blame, the next attempt differs only in having none. */
+    if (self->condenser && fc_replicas_held_back(self) <= self->condenser_client.tolerance / 4)
         fc_condenser_finish(self->condenser);
     for (fc_job_state *job = self->jobs; job < self->jobs + self->routines->len; job++) {
         of_calls = self->condenser ? MAX(of_calls, fc_uncertainty_of_job(self, job)) : 0;
@@ -165,8 +172,10 @@ static char *locate(const fc_program *program G_GNUC_UNUSED, const fc_op *op)
 static void free_routines(fc_program *program)
 {
     fc_routines *self = (fc_routines *)program;
-    for (guint i = 0; i < self->routines->len; i++)
+    for (guint i = 0; i < self->routines->len; i++) {
         g_free(self->jobs[i].ranks);
+        g_ptr_array_unref(self->jobs[i].sites);
+    }
     for (int rank = 0; self->members && rank < program->ranks; rank++)
         g_clear_pointer(&self->members[rank].marks, g_array_unref);
     g_clear_pointer(&self->condenser, fc_condenser_free);
@@ -177,6 +186,7 @@ static void free_routines(fc_program *program)
     g_free(self->jobs);
     g_free(self->members);
     g_free(self->tracks);
+    g_free(self->is_contended);
     g_free(self);
 }
 

@@ -4,7 +4,7 @@
 static const fc_account *account_at(const fc_routines *self, const fc_job_state *job, int worker,
                                     int mark)
 {
-    return &g_array_index(self->members[job->ranks[worker]].marks, fc_account, mark);
+    return &g_array_index(fc_state_of_worker(self, job, worker)->marks, fc_account, mark);
 }
 
 void fc_repeats_mark(fc_member_state *member)
@@ -50,6 +50,8 @@ static void extend(fc_routines *self, fc_job_state *job, fc_repeat repeat, fc_ti
 {
     double times = repeat.left_out / repeat.measured;
     for (int worker = 0; worker < job->routine->workers; worker++) {
+        if (self->members[job->ranks[worker]].leader)
+            continue;
         fc_account *total = &self->members[job->ranks[worker]].counted;
         const fc_account *first = account_at(self, job, worker, repeat.first_mark),
                          *last = account_at(self, job, worker, repeat.first_mark + repeat.measured);

@@ -42,6 +42,7 @@ void fc_routine_free(void *memory)
 {
     fc_routine *self = memory;
     g_hash_table_unref(self->sites);
+    g_free(self->replica_of);
     g_array_unref(self->repeats);
     json_decref(self->results);
     g_ptr_array_unref(self->groupings);

@@ -83,6 +83,8 @@ typedef struct {
     int workers;
     GArray *locations; /* of the members */
     const int *ranks;  /* for each worker, its rank among those that were placed */
+    /* Optional: for each worker, the number of its replica. Only calls may join replicas. */
+    int *replica_of;
     GPtrArray *tracks; /* for each member, an array of its tracks by number, with gaps */
     GPtrArray *all_tracks, *groupings;
     GHashTable *sites;

@@ -88,7 +88,7 @@ static json_t *mean_step(const fc_routines *self, const fc_job_state *job)
     const fc_routine *routine = job->routine;
     double slowest = 0, rates = 0, spent[FC_ACTIVITY_COUNT] = {0}, busy = 0;
     for (int worker = 0; worker < routine->workers; worker++) {
-        const fc_member_state *member = &self->members[job->ranks[worker]];
+        const fc_member_state *member = fc_state_of_worker(self, job, worker);
         const fc_account *account = &member->counted, *before = &member->uncounted;
         slowest = MAX(slowest, (account->clock - fc_to_ticks(routine->delay_s)) / account->steps);
         int steps = account->steps - before->steps;

@@ -77,6 +77,15 @@ static int peer_of(const fc_routine *routine, int member, const fc_track_task *t
                           : task->peer;
 }
 
+void fc_routines_address(const fc_job_state *job, int member, const fc_track_task *task, fc_op *op)
+{
+    op->peer = job->ranks[peer_of(job->routine, member, task)];
+    op->tag = task->tag;
+    op->channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
+    op->profile = job->profile;
+    op->flags = job->routine->relayed ? FC_OP_RELAYED : 0;
+}
+
 /* A node has one disk and one adapter. After those, each of its GPUs and its bus follow in turn. */
 static int resource_of(const fc_routines *self, const fc_track_state *track, fc_resource resource)
 {
@@ -93,7 +102,6 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
                                     [FC_TRACK_RECV] = FC_OP_RECV,
                                     [FC_TRACK_SHARE] = FC_OP_SHARE};
     fc_member_state *member = &self->members[track->rank];
-    const fc_job_state *job = member->job;
     if (task->kind == FC_TRACK_COMPUTE && track == member->tracks)
         fc_contention_begin_computing(self, member);
     fc_op *op = fc_ops_extend(self->ready);
@@ -105,13 +113,8 @@ static void issue(fc_routines *self, fc_track_state *track, const fc_track_task 
                   .cpu = task->thread};
     if (op->kind == FC_OP_SHARE)
         op->peer = resource_of(self, track, task->peer);
-    if (op->kind == FC_OP_SEND || op->kind == FC_OP_RECV) {
-        op->peer = job->ranks[peer_of(job->routine, member->member, task)];
-        op->tag = task->tag;
-        op->channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
-        op->profile = job->profile;
-        op->flags = job->routine->relayed ? FC_OP_RELAYED : 0;
-    }
+    if (op->kind == FC_OP_SEND || op->kind == FC_OP_RECV)
+        fc_routines_address(member->job, member->member, task, op);
     if (op->kind == FC_OP_SEND)
         fc_primitives_check_message(self->diagnostics, &self->platform->primitives,
                                     !fc_calls_crosses_network(self->calls, op->rank, op->peer),
@@ -137,6 +140,8 @@ static void enter_call(fc_routines *self, fc_track_state *track, const fc_track_
     if (!fc_calls_enter(self->calls, &entry, self->now, self->ready))
         return;
     track->unfinished++;
+    if (member->followers && site->condensed.spans_replicas)
+        fc_replicas_enter(self, track, site, entry);
     if (entry.prepared && track != member->tracks && member->job->routine->multiprocessors)
         fc_contention_occupy(
             self, track,
@@ -202,21 +207,29 @@ static void count_send(fc_routines *self, const fc_op *send)
     g_assert(send->rank < ranks || send->peer < ranks);
     fc_member_state *member = &self->members[send->rank < ranks ? send->rank : send->peer];
     fc_job_state *job = member->job;
-    fc_tally one = {
-        1, fc_calls_crosses_network(self->calls, send->rank, send->peer) ? (double)send->bytes : 0};
+    double times = member->followers + 1;
+    fc_tally one = {times, fc_calls_crosses_network(self->calls, send->rank, send->peer)
+                               ? times * (double)send->bytes
+                               : 0};
     fc_tally_add(&job->sent, one);
+    job->skipped_messages += member->followers;
     if (job->routine->repeats->len == 0)
         return;
     member = member->member < job->routine->workers ? member : &self->members[send->peer];
     fc_tally_add(&member->account.sent, one);
 }
 
-void fc_routines_count_replayed(fc_program *program, int rank, fc_tally traffic)
+double fc_routines_count_replayed(fc_program *program, const fc_condensed_site *site, int rank,
+                                  fc_tally traffic)
 {
     fc_member_state *member = &((fc_routines *)program)->members[rank];
+    fc_job_state *job = member->job;
+    double times = site->spans_replicas ? 1 : member->followers + 1;
+    traffic = (fc_tally){times * traffic.messages, times * traffic.network_bytes};
     fc_tally_add(&member->account.sent, traffic);
-    fc_tally_add(&member->job->sent, traffic);
-    member->job->skipped_messages += traffic.messages;
+    fc_tally_add(&job->sent, traffic);
+    job->skipped_messages += traffic.messages;
+    return site->spans_replicas ? 1 - (double)job->followers / job->routine->workers : 1;
 }
 
 /* A rank's first operation is a pause, so that no call starts before a late rank has. */
@@ -224,7 +237,7 @@ void fc_routines_start(fc_program *program, int rank, fc_ops *ready)
 {
     const fc_member_state *member =
         rank < program->ranks ? &((fc_routines *)program)->members[rank] : NULL;
-    if (!member || !member->job)
+    if (!member || !member->job || member->leader)
         return;
     const fc_routine *routine = member->job->routine;
     double delay_s = member->member < routine->workers
@@ -234,10 +247,13 @@ void fc_routines_start(fc_program *program, int rank, fc_ops *ready)
                (fc_op){.kind = FC_OP_PAUSE, .seconds = delay_s, .rank = rank, .token = STARTING});
 }
 
-void fc_routines_left_call(fc_program *program, int rank G_GNUC_UNUSED, uint32_t token,
+void fc_routines_left_call(fc_program *program, int rank, uint32_t token,
                            fc_ticks time G_GNUC_UNUSED, fc_ops *ready G_GNUC_UNUSED)
 {
-    finish_task((fc_routines *)program, token);
+    fc_routines *self = (fc_routines *)program;
+    fc_track_state *track = fc_track_of_token(self, token);
+    if (track->call.members == 0 || fc_replicas_leave(self, track, rank))
+        finish_task(self, token);
 }
 
 /* Prolongs a main track's computation that calls have slowed. False if they have not. */

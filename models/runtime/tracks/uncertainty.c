@@ -54,7 +54,7 @@ double fc_uncertainty_of_job(const fc_routines *self, const fc_job_state *job)
 {
     fc_ticks end = 0, elapsed = 0, latest = 0, most = 0;
     for (int worker = 0; worker < job->routine->workers; worker++) {
-        const fc_member_state *member = &self->members[job->ranks[worker]];
+        const fc_member_state *member = fc_state_of_worker(self, job, worker);
         fc_ticks own = member->tracks[FC_MAIN_TRACK].clock.uncertainty;
         end = MAX(end, member->account.clock);
         elapsed = MAX(elapsed, member->account.clock - member->began);

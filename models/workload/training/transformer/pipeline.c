@@ -153,6 +153,20 @@ static const fc_grouping *pair_ends(const fc_step_builder *self)
     return fc_routine_split(self->routine, colours);
 }
 
+/* Replicas that divide the experts among them count as one. */
+static int *number_replicas(const fc_step_builder *self)
+{
+    const fc_parallelism *layout = self->layout;
+    int dense = layout->tensor * layout->context, width = dense;
+    while (self->job->model.shape.experts && width % (layout->expert_tensor * layout->expert))
+        width += dense;
+    int *replica_of = g_new(int, self->job->workers);
+    for (int stage = 0; stage < layout->pipeline; stage++)
+        for (int i = 0; i < fc_stage_ranks(layout); i++)
+            replica_of[fc_worker_of(layout, stage, i)] = i / width;
+    return replica_of;
+}
+
 /* Under NCCL, the messages between stages have the costs of its point-to-point channels. */
 static void adopt_library(fc_step_builder *self)
 {
@@ -204,6 +218,7 @@ void fc_pipeline_build(const fc_training *job, fc_routine *routine)
     self->routine = routine;
     self->costs = fc_transformer_costs_of(job);
     self->chunks = chunks;
+    routine->replica_of = number_replicas(self);
     for (int kind = 0; kind < FC_GROUP_KIND_COUNT; kind++)
         self->groupings[kind] =
             kind < FC_EXPERT_TENSOR_GROUP || shape->experts ? form_groups(self, kind) : NULL;

@@ -225,7 +225,7 @@ static fc_solver *spy_new(const fc_solver_setup *setup)
     fc_solver_setup passed = *setup;
     passed.ended = spy_ended;
     spy.real = spy.new_real(&passed);
-    spy.solver = (fc_solver){spy_start, spy_settle, spy_advance, spy_free};
+    spy.solver = (fc_solver){spy_start, spy_settle, spy_advance, spy_free, .joins_subflows = false};
     return &spy.solver;
 }
 

@@ -148,6 +148,51 @@ char *fc_random_transformer(GRand *random)
     return g_string_free(out, FALSE);
 }
 
+static void add_queue_pairs(GString *scenario, GRand *random)
+{
+    g_string_replace(scenario, "network: {",
+                     ONE_OF("network: {", "network: {", "network: {connections: 2, ",
+                            "network: {connections: 8, "),
+                     1);
+}
+
+/* Pipelines of many replicas, whose gradients meet the messages between the stages. */
+char *fc_random_replicas(GRand *random)
+{
+    machine size = {.ranks_per_node = 2 * PICK(1, 2), .has_gpus = true};
+    int tensor = size.ranks_per_node << PICK(0, 2) >> 1, pipeline = PICK(2, 4),
+        data = 2 * PICK(2, 5);
+    size.nodes = tensor * pipeline * data / size.ranks_per_node;
+    GString *out = begin_scenario(random, size);
+    add_queue_pairs(out, random);
+    g_string_append_printf(out, "workload: {kind: training, model: {hidden: %d, ",
+                           2048 * PICK(1, 3));
+    g_string_append_printf(out, "sequence: %d, layers: 24, heads: 16, vocabulary: 8000}, ",
+                           2048 * PICK(1, 4));
+    g_string_append_printf(out, "tensor_parallel: %d, pipeline_parallel: %d, batch: %d, ", tensor,
+                           pipeline, pipeline);
+    g_string_append_printf(out, "interleave: %s, ", ONE_OF("1", "2", "6"));
+    g_string_append_printf(out, "zero: %d, ", PICK(0, 1));
+    g_string_append_printf(out, "order: %s, steps: 1}", ONE_OF("tp-dp-pp", "tp-dp-pp", "tp-pp-dp"));
+    return g_string_free(out, FALSE);
+}
+
+/* NCCL's calls of any size, with channels that may be copies of one another. */
+char *fc_random_channels(GRand *random)
+{
+    machine size = {.ranks_per_node = 1 << PICK(0, 3), .has_gpus = true};
+    size.nodes = PICK(2, 8);
+    GString *out = begin_scenario(random, size);
+    add_queue_pairs(out, random);
+    g_string_append_printf(out, "workload: {collective: %s, ",
+                           ONE_OF("allreduce", "allreduce, algorithm: ring",
+                                  "allreduce, algorithm: tree", "allgather", "reduce-scatter",
+                                  "bcast", "reduce"));
+    int bytes = PICK(1 << 16, 1 << 17);
+    g_string_append_printf(out, "total_size: %d}", (bytes << PICK(0, 6)) * ranks_of(size) / 16 * 4);
+    return g_string_free(out, FALSE);
+}
+
 char *fc_random_data_parallel(GRand *random)
 {
     machine size = {.has_gpus = ONE_IN(2), .ranks_per_node = 4, .may_be_noisy = true};

@@ -53,6 +53,16 @@ FC_TEST(transformers_keep_to_the_tolerance)
     compare_with_exact(fc_random_transformer, 1, 4);
 }
 
+FC_TEST(replicas_of_a_pipeline_keep_to_the_tolerance)
+{
+    compare_with_exact(fc_random_replicas, 11, 2);
+}
+
+FC_TEST(folded_channels_keep_to_the_tolerance)
+{
+    compare_with_exact(fc_random_channels, 12, 12);
+}
+
 FC_TEST(data_parallel_jobs_keep_to_the_tolerance)
 {
     compare_with_exact(fc_random_data_parallel, 2, 4);

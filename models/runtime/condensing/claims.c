@@ -1,10 +1,18 @@
 /* Watches whether condensed calls really have their links to themselves. */
 #include "models/runtime/condensing/claims.h"
 
+#include "base/pool.h"
 #include "models/runtime/route_cache.h"
 
 /* Demands that exceed a capacity by less than this share are rounding. */
 static const double ROUNDING = 1e-6;
+
+/* All the claims of one call on one link. */
+typedef struct {
+    double connections;
+    fc_ticks busy, since, until;
+    fc_ticks began, duration; /* as in fc_claimant */
+} rival;
 
 typedef struct {
     fc_claim *claims;
@@ -15,8 +23,7 @@ typedef struct {
     fc_ticks most_message_load; /* since it last had none */
     fc_ticks used_until;        /* the latest end of a message */
     fc_ticks overloaded_at;     /* when something last left it overloaded */
-    fc_ticks released_at;       /* when a claim last left it to messages */
-    double released_connections;
+    rival *released; /* the last call that left it to the messages that are on it; or NULL */
 } link_state;
 
 struct fc_claims {
@@ -26,6 +33,7 @@ struct fc_claims {
     const bool *is_contended;
     link_state *links; /* the fabric's, and then the one that stands for all between switches */
     fc_route_cache *routes;
+    fc_pool rivals;
 };
 
 bool fc_claims_watch(const fc_claims *self, int link)
@@ -123,6 +131,28 @@ static void meet_rivals(const link_state *link, const fc_claim *claim, fc_ticks 
     }
 }
 
+/* The call holds the link at least until `now`. */
+static void merge_claim(rival *all, const fc_claim *claim, fc_ticks now)
+{
+    const fc_claimant *call = claim->claimant;
+    *all = (rival){MIN(all->connections + claim->connections, claim->at_once),
+                   all->busy + claim->busy,
+                   all->connections > 0 ? MIN(all->since, claim->since) : claim->since,
+                   call->duration > 0 ? MAX(call->began + call->duration, now) : FC_NEVER,
+                   call->began,
+                   call->duration};
+}
+
+static void note_release(fc_claims *self, link_state *link, const fc_claim *claim, fc_ticks now)
+{
+    bool is_same_call = link->released && link->released->began == claim->claimant->began;
+    link->released = link->released ? link->released : fc_pool_take(&self->rivals);
+    if (!is_same_call)
+        *link->released = (rival){0};
+    merge_claim(link->released, claim, now);
+    link->released->until = now;
+}
+
 void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 {
     link_state *link = &self->links[claim->link];
@@ -133,10 +163,7 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
             disturb(claim->claimant,
                     MIN(link->message_load, claim->busy * link->messages / claim->connections),
                     now);
-            link->released_connections = MIN(
-                claim->connections + (link->released_at == now ? link->released_connections : 0),
-                claim->at_once);
-            link->released_at = now;
+            note_release(self, link, claim, now);
         }
     }
     *(claim->previous ? &claim->previous->next : &link->claims) = claim->next;
@@ -163,8 +190,8 @@ typedef struct {
 /* Visits the links of a message. Routes that follow the demand change while it is under way, and so
  * does the number of their hops. The link that stands for those hops is therefore crossed once. */
 __attribute__((always_inline)) static inline void
-cross_links(fc_claims *self, const fc_op *send,
-            void (*visit)(const fc_claims *, crossing, passage *), passage *message)
+cross_links(fc_claims *self, const fc_op *send, void (*visit)(fc_claims *, crossing, passage *),
+            passage *message)
 {
     const fc_message_links *found = fc_route_cache_find(self->routes, send);
     if (!found)
@@ -189,7 +216,7 @@ cross_links(fc_claims *self, const fc_op *send,
     }
 }
 
-static inline void enter_link(const fc_claims *self G_GNUC_UNUSED, crossing own,
+static inline void enter_link(fc_claims *self G_GNUC_UNUSED, crossing own,
                               passage *message G_GNUC_UNUSED)
 {
     own.link->messages += own.subflows;
@@ -201,42 +228,28 @@ static inline void enter_link(const fc_claims *self G_GNUC_UNUSED, crossing own,
 /* What the claims on a link could take of its time from a message, and are expected to. */
 typedef struct {
     fc_ticks most, expected, doubt;
-    fc_ticks overlap; /* the longest */
+    double reach; /* the share of the message that meets them */
 } rivalry;
 
-/* Beside c busy connections, a subflow's link works for them c times as long as for it. They are
- * taken to be busy for their usual share of the time, or half of it while the call still waits for
- * a rank. Connections that pause together give way more than that, but those of a link that is the
- * call's bottleneck never pause. */
-static void add_rival(rivalry *sum, const fc_claim *claim, crossing own, const passage *message)
+/* Beside c busy connections, a subflow's link works for them c times as long as for it, or until
+ * their call has no more to send. They are taken to be busy for their usual share of the time, or
+ * half of it while the call still waits for a rank. Connections that pause together give way more
+ * than that, but those of a link that is the call's bottleneck never pause. */
+static void add_rival(rivalry *sum, const rival *call, crossing own, const passage *message)
 {
     static const double LEAST_DOUBT = 1 / 64.0, MOST_DOUBT = 1 / 4.0;
-    const fc_claimant *call = claim->claimant;
-    fc_ticks from = MAX(message->start, claim->since), overlap = MAX(message->end - from, 1),
-             most = MIN(claim->connections * own.load / own.subflows * overlap /
-                            MAX(message->end - message->start, 1),
-                        claim->busy);
-    double busy_share = 0.5;
-    if (call->duration > 0) {
-        double usual = MIN(claim->busy / call->duration, 1),
-               waiting = CLAMP((call->began - from) / overlap, 0, 1);
-        busy_share = waiting / 2 + (1 - waiting) * usual;
-        most = MIN(most, MAX(call->began + call->duration - from, overlap));
-    }
+    double each = call->connections / own.subflows;
+    fc_ticks from = MAX(message->start, call->since), overlap = MAX(message->end - from, 1),
+             whole = MAX(each * own.load, 1),
+             most = MIN(whole * overlap / MAX(message->end - message->start, 1),
+                        MIN(call->busy, MAX(call->until - from, 0)));
+    double waiting = call->duration > 0 ? CLAMP((call->began - from) / overlap, 0, 1) : 1,
+           usual = MIN(call->busy / MAX(call->duration, 1), 1),
+           busy_share = waiting / 2 + (1 - waiting) * usual;
     sum->most += most;
     sum->expected += most * busy_share;
-    sum->doubt +=
-        most * MIN(LEAST_DOUBT + claim->connections / own.subflows * (1 - busy_share), MOST_DOUBT);
-    sum->overlap = MAX(sum->overlap, overlap);
-}
-
-/* Adds one claim of a call on a link to the others. */
-static void merge_claim(fc_claim *all, const fc_claim *claim)
-{
-    all->since = all->claimant ? MIN(all->since, claim->since) : claim->since;
-    all->claimant = claim->claimant;
-    all->connections = MIN(all->connections + claim->connections, claim->at_once);
-    all->busy += claim->busy;
+    sum->doubt += most * MIN(LEAST_DOUBT + each * (1 - busy_share), MOST_DOUBT);
+    sum->reach = MAX(sum->reach, most / whole);
 }
 
 /* Estimates how much the claims on one link delay a simulated message, and it them. A message that
@@ -251,39 +264,42 @@ static void meet_claims(const fc_claims *self, crossing own, passage *message)
                             : duration;
     rivalry sum = {0};
     for (const fc_claim *next = link->claims; next;) {
-        fc_claim claim = {0};
-        for (const fc_claimant *call = next->claimant; next && next->claimant == call;
-             next = next->next)
+        fc_claimant *claimant = next->claimant;
+        rival call = {0};
+        for (; next && next->claimant == claimant; next = next->next)
             if (next->since < message->end)
-                merge_claim(&claim, next);
-        if (!claim.claimant)
+                merge_claim(&call, next, message->end);
+        if (call.connections == 0)
             continue;
-        disturb(claim.claimant, MIN(message->end - MAX(message->start, claim.since), occupied),
+        disturb(claimant, MIN(message->end - MAX(message->start, call.since), occupied),
                 message->end);
         if (self->shares_links)
-            add_rival(&sum, &claim, own, message);
+            add_rival(&sum, &call, own, message);
         else
-            sum.most += claim.busy;
+            sum.most += call.busy;
     }
-    fc_ticks released = MAX(link->released_at - message->start, 0);
-    sum.most += link->released_connections * own.load / own.subflows * released / duration;
-    double idle_share = 1 - occupied / duration;
-    fc_ticks most = MAX(sum.most - idle_share * MAX(sum.overlap, released), 0),
-             expected = CLAMP(sum.expected - idle_share * sum.overlap, 0, most);
+    if (link->released && link->released->until > message->start) {
+        /* That call would really have ended later, and put off any that came after it. */
+        sum.doubt += sum.most > 0 ? link->released->until - message->start : 0;
+        add_rival(&sum, link->released, own, message);
+    }
+    fc_ticks idle = sum.reach * (duration - occupied), most = MAX(sum.most - idle, 0),
+             expected = self->shares_links ? MAX(sum.expected - idle, 0) : 0;
     message->delay = MAX(message->delay, expected);
     message->uncertainty =
         MAX(message->uncertainty, MAX(most - expected, MIN(sum.doubt, expected)));
 }
 
-static inline void leave_link(const fc_claims *self, crossing own, passage *message)
+static inline void leave_link(fc_claims *self, crossing own, passage *message)
 {
     link_state *link = own.link;
-    if ((link->claims || link->released_at > message->start) &&
-        was_overloaded(self, link, message->start))
+    if ((link->claims || link->released) && was_overloaded(self, link, message->start))
         meet_claims(self, own, message);
     link->messages -= own.subflows;
     link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
     link->most_message_load = link->messages ? link->most_message_load : 0;
+    if (link->released && link->messages == 0)
+        fc_pool_release(&self->rivals, g_steal_pointer(&link->released));
     link->used_until = MAX(link->used_until, message->end);
     withdraw(self, link, own.peak_Bps, message->end);
 }
@@ -309,6 +325,7 @@ fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shar
                         .shares_links = shares_links,
                         .is_contended = is_contended,
                         .routes_follow_demand = fc_router_follows_demand(fabric->router),
+                        .rivals.record_bytes = sizeof(rival),
                         .routes = fc_route_cache_new(program, fabric),
                         .links = g_new0(link_state, fabric->link_count + 1)};
     return self;
@@ -317,6 +334,7 @@ fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shar
 void fc_claims_free(fc_claims *self)
 {
     fc_route_cache_free(self->routes);
+    fc_pool_clear(&self->rivals);
     g_free(self->links);
     g_free(self);
 }

@@ -256,6 +256,63 @@ char *fc_random_crowded_call(GRand *random)
     return g_string_free(out, FALSE);
 }
 
+/* Links whose handshakes, gaps and costs make ties likely or unlikely. */
+static void append_varied_link(GString *out, GRand *random)
+{
+    g_string_append_printf(out, "link: {%s, ",
+                           ONE_OF("preset: edr", "preset: hdr", "preset: omni-path",
+                                  "preset: roce-100", "bandwidth: 100Gb/s, latency: 1us"));
+    g_string_append_printf(out, "protocol: %s, ", ONE_OF("read", "write", "receiver-write"));
+    g_string_append_printf(out, "%s}, ",
+                           ONE_OF("", "", "", "", "gap: 2us", "overhead_per_byte: 0.05ns",
+                                  "duplex_bandwidth: 150Gb/s", "async_progress: true",
+                                  "registration: {fixed: 5us, cache: false}"));
+}
+
+/* A lone MPI call on a tree whose last leaf may be part-filled, and which may have a slow cable. */
+static GString *begin_call_on_tree(GRand *random, machine size, int leaf_size)
+{
+    GString *out = g_string_new("platform: {");
+    append_nodes(out, random, size, size.ranks_per_node > 1 ? PICK(1, 2) : 1);
+    g_string_append(out, "network: {");
+    append_varied_link(out, random);
+    g_string_append_printf(out, "routing: %s, ",
+                           ONE_OF("static", "static", "static", "adaptive", "adaptive", "ecmp"));
+    g_string_append_printf(out, "topology: {kind: fat-tree, leaf_size: %d, oversubscription: %d}}",
+                           leaf_size, PICK(1, 2));
+    if (ONE_IN(6))
+        g_string_append(out, ", faults: [{link: [leaf1, spine0], speed: 25%}]");
+    g_string_append_printf(out, "}, seed: %d, ", PICK(1, 1000));
+    g_string_append_printf(out, "placement: %s, ",
+                           ONE_OF("block", "block", "block", "block", "cyclic", "random"));
+    return out;
+}
+
+char *fc_random_symmetric_call(GRand *random)
+{
+    bool is_logarithmic = ONE_IN(3);
+    machine size = {.nodes = is_logarithmic ? 8192 : 8 * PICK(30, 32), .ranks_per_node = 1};
+    GString *out = begin_call_on_tree(random, size, is_logarithmic ? 64 : 4 << PICK(0, 2));
+    g_string_append_printf(
+        out, "workload: {collective: %s, ",
+        is_logarithmic
+            ? ONE_OF("allreduce, algorithm: recursive-doubling", "allgather, algorithm: bruck")
+            : ONE_OF("alltoall, algorithm: pairwise", "alltoall, algorithm: scattered, window: 2",
+                     "reduce-scatter, algorithm: pairwise"));
+    g_string_append_printf(out, "size: %s}", ONE_OF("8", "8KiB", "20kB", "1MiB"));
+    return g_string_free(out, FALSE);
+}
+
+char *fc_random_call_at_once(GRand *random)
+{
+    machine size = {.ranks_per_node = 8 * PICK(2, 4)};
+    size.nodes = 230 / size.ranks_per_node + 1;
+    GString *out = begin_call_on_tree(random, size, 2 * PICK(2, 3));
+    g_string_append_printf(out, "workload: {collective: alltoall, algorithm: linear, size: %s}",
+                           ONE_OF("1KiB", "8KiB", "20kB", "1MiB", "32MiB"));
+    return g_string_free(out, FALSE);
+}
+
 char *fc_random_loop(GRand *random)
 {
     machine size = {.has_gpus = ONE_IN(3), .may_be_noisy = true};

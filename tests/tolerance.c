@@ -19,8 +19,10 @@ static void assert_within_tolerance(const char *scenario, const json_t *quick, c
     fc_test_near(scenario, fc_test_number(exact, "skipped_messages"), 0, 0);
 }
 
-static void compare_with_exact(fc_random_run *make, guint32 kind, int usual_cases)
+/* Returns how many of the runs left messages out. */
+static int compare_with_exact(fc_random_run *make, guint32 kind, int usual_cases)
 {
+    int shortened = 0;
     int first = from_environment("FABRICAST_FIRST_CASE", 0),
         cases = from_environment("FABRICAST_CASES", usual_cases);
     for (int seed = first; seed < first + cases; seed++) {
@@ -33,6 +35,7 @@ static void compare_with_exact(fc_random_run *make, guint32 kind, int usual_case
             g_autoptr(json_t) quick = fc_test_simulate("%s%s", tolerances[i], scenario);
             double tolerance = fc_test_number(quick, "tolerance");
             assert_within_tolerance(scenario, quick, exact, tolerance);
+            shortened += fc_test_number(quick, "skipped_messages") > 0;
             const json_t *jobs = json_object_get(exact, "job_results");
             for (size_t job = 0; job < json_array_size(jobs); job++)
                 assert_within_tolerance(scenario,
@@ -46,6 +49,7 @@ static void compare_with_exact(fc_random_run *make, guint32 kind, int usual_case
                 scenario);
         }
     }
+    return shortened;
 }
 
 FC_TEST(transformers_keep_to_the_tolerance)
@@ -76,6 +80,16 @@ FC_TEST(long_rings_and_pipelines_keep_to_the_tolerance)
 FC_TEST(crowded_links_keep_to_the_tolerance)
 {
     compare_with_exact(fc_random_crowded_call, 4, 2);
+}
+
+FC_TEST(symmetric_calls_keep_to_the_tolerance)
+{
+    g_assert_cmpint(compare_with_exact(fc_random_symmetric_call, 7, 6), >, 0);
+}
+
+FC_TEST(thinned_all_to_alls_keep_to_the_tolerance)
+{
+    g_assert_cmpint(compare_with_exact(fc_random_call_at_once, 8, 3), >, 0);
 }
 
 FC_TEST(the_loops_of_benchmarks_keep_to_the_tolerance)

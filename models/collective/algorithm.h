@@ -114,6 +114,11 @@ typedef struct {
 
 enum { FC_USES_SEGMENT = 1, FC_USES_RADIX = 2, FC_USES_WINDOW = 4 };
 
+/* In a symmetric algorithm with even blocks, rank r has the steps of rank 0, with messages of the
+ * same sizes and none to itself. It has r added to each peer, or on a power of two of ranks XORed.
+ */
+typedef enum { FC_ASYMMETRIC, FC_SYMMETRIC_BY_SHIFT, FC_SYMMETRIC_BY_XOR } fc_symmetry;
+
 /* A row of the registry. Formulas are those of base/formula.h, over the terms of fc_plan_define. */
 struct fc_algorithm {
     fc_collective_id collective;
@@ -129,6 +134,7 @@ struct fc_algorithm {
     int uses;           /* FC_USES flags: the parameters that a user may set */
     fc_method defaults; /* of its parameters */
     fc_step_function *step;
+    fc_symmetry symmetry;
     /* Only for a Lua algorithm: the line that posts a message. Steps count from 1 here. */
     int (*line_of)(const fc_call *call, int rank, int step, int message);
     fc_phase phases[FC_MOST_PHASES + 1]; /* for fc_composed_step */

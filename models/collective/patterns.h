@@ -6,8 +6,8 @@
 /* `index` modulo `count`, for negative ones too. */
 static inline int fc_wrap(int64_t index, int count)
 {
-    if (index >= 0 && index < count)
-        return (int)index;
+    if (index >= -count && index < 2 * (int64_t)count) /* nearly always, and a division is slow */
+        return (int)(index < 0 ? index + count : index < count ? index : index - count);
     int rest = (int)(index % count);
     return rest < 0 ? rest + count : rest;
 }

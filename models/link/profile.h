@@ -46,8 +46,9 @@ typedef struct {
     int slots;           /* messages that may lie unreceived on a connection; 0 for any number */
     bool is_one_of_many; /* its sender has a message for every other rank at the same time */
     /* For a message that stands for a whole stream of chunks. 0 means one NIC, and no limit. */
-    int stripes;         /* the NICs that it is divided among */
-    double window_bytes; /* the most of it that can be on its way */
+    int stripes;          /* the NICs that it is divided among */
+    double window_bytes;  /* the most of it that can be on its way */
+    int further_messages; /* that each message of a thinned call stands for, and pays for */
 } fc_connection_profile;
 
 /* A library's profiles between nodes and inside a node. A NULL link means "the same as MPI's". */
@@ -101,12 +102,21 @@ static inline fc_link_range fc_profile_costs(const fc_connection_profile *profil
     costs.overhead_s_per_byte +=
         profile->added.overhead_s_per_byte +
         (bytes >= FC_LARGE_BUFFER_BYTES ? profile->added.large_s_per_byte : 0);
+    if (profile->further_messages) {
+        int messages = 1 + profile->further_messages;
+        costs.send_overhead_s *= messages;
+        costs.receive_overhead_s *= messages;
+        costs.overhead_s_per_byte *= messages;
+        costs.gap_s *= messages;
+        costs.bandwidth_Bps *= messages;
+    }
     return costs;
 }
 
 static inline double fc_profile_wire_bytes(const fc_connection_profile *profile, uint64_t bytes)
 {
-    return fc_link_wire_bytes(profile->link, bytes) * (1 + profile->padding);
+    return fc_link_wire_bytes(profile->link, bytes) * (1 + profile->padding) *
+           (1 + profile->further_messages);
 }
 
 /* The payload rate of a long message. */

@@ -308,6 +308,31 @@ bool fc_fabric_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t byte
     return found;
 }
 
+/* Whether no hash of a connection has a say in the cables between two ports. */
+static bool ports_decide_cables(const fc_fabric *fabric)
+{
+    const fc_topology *topology = fabric->platform->topology;
+    return fabric->routing == FC_ROUTING_STATIC || topology->graph->arc_count == 0 ||
+           (fc_routing_pools(fabric->routing, topology) && fabric->units == 1 &&
+            !topology->irregular);
+}
+
+bool fc_fabric_routes_by_nics(const fc_fabric *fabric)
+{
+    const fc_node *node = &fabric->platform->node;
+    bool may_relay = node->device_buffers && fabric->platform->topology->planes > 1;
+    return ports_decide_cables(fabric) && !node->pcie && !node->staged && !may_relay;
+}
+
+bool fc_fabric_routes_join(const fc_fabric *fabric, int rank, int other)
+{
+    const fc_topology *topology = fabric->platform->topology;
+    int port = fc_topology_port(topology, fabric->locations[rank].node, 0),
+        other_port = fc_topology_port(topology, fabric->locations[other].node, 0);
+    return fabric->platform->node.nics == 1 && ports_decide_cables(fabric) &&
+           fc_topology_switch_at(topology, port) == fc_topology_switch_at(topology, other_port);
+}
+
 double fc_fabric_capacity(const fc_fabric *fabric, int link)
 {
     const fc_node *node = &fabric->platform->node;

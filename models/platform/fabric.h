@@ -117,6 +117,13 @@ bool fc_fabric_ports(const fc_fabric *fabric, const fc_subflow *subflow, fc_port
 bool fc_fabric_route(fc_fabric *fabric, const fc_subflow *subflow, uint64_t bytes, fc_route *route,
                      GError **error);
 
+/* Whether a route across the network depends only on the NICs at its ends. */
+bool fc_fabric_routes_by_nics(const fc_fabric *fabric);
+
+/* Whether the routes from two ranks to any third are sure to be the same from their first switch
+ * on, and their links before it the same for all receivers across the network. */
+bool fc_fabric_routes_join(const fc_fabric *fabric, int rank, int other);
+
 /* In bytes a second; 0 for a link that has failed. */
 double fc_fabric_capacity(const fc_fabric *fabric, int link);
 

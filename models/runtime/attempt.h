@@ -6,6 +6,14 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* What earlier attempts found out about a lone MPI call. See collective/abridging.c. */
+typedef struct {
+    bool has_broken_symmetry;
+    int factor;     /* by which the last attempt thinned it, or 0 */
+    double time_s;  /* that it took then */
+    double slope_s; /* the error to expect for each unit of the factor above 1 */
+} fc_abridging;
+
 typedef struct {
     int number;    /* from 0; a higher one must simulate more, and in the end everything */
     int unsettled; /* the earlier attempts whose repetitions went at no steady pace */
@@ -20,6 +28,7 @@ typedef struct {
     /* What earlier attempts found out about condensed calls; NULL until one has. */
     struct fc_call_history *calls;
     GDestroyNotify free_calls;
+    fc_abridging abridging;
     /* What a workload has read from its files and keeps for later attempts, if that takes long;
      * otherwise NULL. Its name says what was read and how, since several jobs share an attempt. */
     char *input_name;

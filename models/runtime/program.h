@@ -161,6 +161,15 @@ struct fc_program {
     /* Optional, before the run: offers it rehearsals. The simulator lasts until the audit. */
     void (*bind)(fc_program *program, const struct fc_simulator *simulator);
     fc_traffic_listener *traffic; /* may be NULL */
+    /* Optional, before a run that is not observed. The program may leave out messages for which
+     * others can stand, and adds them to `skipped`. It then gives the fabric stand-ins or costs to
+     * match, and itself an `audit`. */
+    void (*abridge)(fc_program *program, struct fc_fabric *fabric);
+    bool is_abridged;
+    /* 0, unless each block of so many ranks does the same, and the first is simulated for all. */
+    int block_ranks;
+    /* The engine sets this if a tie or a rounding error could have made such blocks differ. */
+    bool may_break_symmetry;
     /* Optional, once after the run: returns the share by which its assumptions may have moved its
      * time. See attempt.h. */
     double (*audit)(fc_program *program);
@@ -196,6 +205,12 @@ static inline bool fc_takes_early_completions(const fc_program *program, int end
 static inline int fc_program_fold(const fc_program *program)
 {
     return MAX(program->copies, 1) * MAX(program->twins, 1) << program->is_mirrored;
+}
+
+/* The rank whose CPUs do the work of `rank`. */
+static inline int fc_simulated_rank(const fc_program *program, int rank)
+{
+    return G_UNLIKELY(program->block_ranks) ? rank % program->block_ranks : rank;
 }
 
 static inline int fc_program_endpoints(const fc_program *program)

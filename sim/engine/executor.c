@@ -55,6 +55,7 @@ fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program
     executor->rank_end = g_new0(fc_ticks, endpoints);
     fc_events_init(&executor->events);
     fc_matcher_init(&executor->matcher, endpoints, program->any_source);
+    executor->ties = program->block_ranks ? fc_ties_new() : NULL;
     if (setup->watches)
         start_observer(executor, setup);
     setup->scheduler->init(
@@ -62,7 +63,8 @@ fc_executor *fc_executor_new(const fc_executor_setup *setup, fc_program *program
         &(fc_network_setup){
             program, fabric, diagnostics, executor->jitter, .new_solver = setup->new_solver,
             .pauses = executor->observer ? fc_observer_pauses(executor->observer) : NULL,
-            .early_end = setup->early_end});
+            .early_end = setup->early_end,
+            .has_rounded = program->block_ranks ? &program->may_break_symmetry : NULL});
     if (program->needs_ordered_completions)
         executor->waits =
             fc_waits_new(program->shares_node_resources ? setup->new_resources : NULL);
@@ -80,6 +82,7 @@ void fc_executor_free(fc_executor *executor)
     executor->scheduler->clear(executor);
     g_clear_pointer(&executor->waits, fc_waits_free);
     g_clear_pointer(&executor->observer, fc_observer_free);
+    g_clear_pointer(&executor->ties, fc_ties_free);
     g_clear_pointer(&executor->jitter, fc_jitter_free);
     fc_events_clear(&executor->events);
     fc_matcher_clear(&executor->matcher);
@@ -190,6 +193,15 @@ void fc_executor_post_ready(fc_executor *executor)
     ready->count = 0;
 }
 
+fc_ticks *fc_executor_shared_cpu(const fc_executor *executor, int rank, int cpu)
+{
+    const fc_program *program = executor->program;
+    fc_ticks *clock =
+        &executor->cpu_free[(size_t)fc_simulated_rank(program, rank) * program->cpus + cpu];
+    fc_ties_note_use(executor->ties, clock, executor->now);
+    return clock;
+}
+
 double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
                                   const fc_connection_profile *profile, uint64_t bytes)
 {
@@ -199,7 +211,10 @@ double fc_executor_registration_s(fc_executor *executor, const fc_op *op,
         return 0;
     if (!executor->registered)
         executor->registered = g_new0(uint64_t, executor->program->ranks);
-    return fc_registration_s(cost, &executor->registered[op->rank], bytes);
+    int messages = cost->cache ? 1 : 1 + profile->further_messages;
+    return messages *
+           fc_registration_s(
+               cost, &executor->registered[fc_simulated_rank(executor->program, op->rank)], bytes);
 }
 
 double fc_executor_work_s(fc_executor *executor, const fc_op *op)

@@ -7,6 +7,7 @@
 
 #include "sim/engine/matching.h"
 #include "sim/engine/observe/observer.h"
+#include "sim/engine/ties.h"
 #include "sim/engine/waits.h"
 #include "sim/network/link_models.h"
 
@@ -36,6 +37,7 @@ struct fc_executor {
     fc_jitter *jitter;           /* NULL without noise and slow ranks */
     fc_waits *waits;             /* NULL unless the program needs ordered completions */
     fc_observer *observer;       /* NULL unless something is watched */
+    fc_ties *ties;               /* NULL unless one block of ranks is simulated for all */
     fc_ticks now;
     uint64_t order; /* numbers the events, so that those of one instant keep their order */
     fc_events events;
@@ -138,9 +140,14 @@ static inline bool fc_executor_is_switch(const fc_executor *executor, int rank)
     return rank >= executor->program->ranks;
 }
 
+/* Where one block of ranks is simulated for all, a rank shares its CPUs with its copies. */
+fc_ticks *fc_executor_shared_cpu(const fc_executor *executor, int rank, int cpu);
+
 /* The clock that says when a CPU is next free. */
 static inline fc_ticks *fc_executor_cpu(const fc_executor *executor, int rank, int cpu)
 {
+    if (G_UNLIKELY(executor->ties))
+        return fc_executor_shared_cpu(executor, rank, cpu);
     return &executor->cpu_free[(size_t)rank * executor->program->cpus + cpu];
 }
 

@@ -250,16 +250,18 @@ static void arrived(fc_messaging *self, fc_transfer *send)
     announce(self, send);
     fc_link_range costs = fc_profile_costs(send->message.profile, op->bytes);
     const fc_op *receive = send->receive ? &send->receive->op : op;
-    const fc_ticks *cpu = fc_executor_cpu(executor, op->peer, receive->cpu);
     FC_OBSERVE(executor, fc_observe_consider, fc_transfer_request(send));
     if (costs.overhead_s_per_byte > 0)
         fc_executor_occupy(executor, receive, op->peer,
-                           MAX(*cpu, op->ready + send->message.latency),
+                           MAX(*fc_executor_cpu(executor, op->peer, receive->cpu),
+                               op->ready + send->message.latency),
                            (double)op->bytes * costs.overhead_s_per_byte);
     op->ready = executor->now;
     if (costs.receive_overhead_s > 0 || costs.overhead_s_per_byte > 0)
-        op->ready = fc_executor_occupy(executor, receive, op->peer, MAX(*cpu, executor->now),
-                                       costs.receive_overhead_s);
+        op->ready = fc_executor_occupy(
+            executor, receive, op->peer,
+            MAX(*fc_executor_cpu(executor, op->peer, receive->cpu), executor->now),
+            costs.receive_overhead_s);
     FC_OBSERVE(executor, fc_observe_ready, fc_transfer_request(send), op->ready);
     send->received = true;
     if (is_read(send))
@@ -338,6 +340,8 @@ static fc_ticks run_instant(fc_executor *executor)
     self->network->advance(self->network, executor->now);
     do {
         for (fc_event *event; (event = fc_events_take(&executor->events));) {
+            if (executor->ties)
+                fc_ties_next_event(executor->ties);
             handle(self, (fc_request *)event);
             if (executor->ready.count)
                 fc_executor_post_ready(executor);

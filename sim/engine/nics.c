@@ -85,6 +85,8 @@ static void offer_to_nic(fc_messaging *self, fc_transfer *send, fc_ticks wait)
     if (send->port < 0)
         return;
     fc_ticks *admits_at = &self->ports[send->port].admits_at, time = MAX(executor->now, *admits_at);
+    if (executor->ties)
+        fc_ties_note_use(executor->ties, admits_at, executor->now);
     if (!fc_executor_is_switch(executor, request->op.rank))
         *admits_at =
             time + fc_to_ticks(fc_corrected(executor->program, &request->op,

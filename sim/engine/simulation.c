@@ -52,6 +52,19 @@ static void unfold_ends(const fc_executor *executor)
                 executor->program->is_mirrored ? node_end[locations[opposite].node] : 0);
 }
 
+/* A rank of the first block has also received in the names of its copies. */
+static void copy_ends_to_blocks(const fc_executor *executor)
+{
+    const fc_program *program = executor->program;
+    fc_ticks *ends = executor->rank_end;
+    for (int rank = 0; rank < program->ranks; rank++) {
+        fc_ticks *simulated = &ends[fc_simulated_rank(program, rank)];
+        *simulated = MAX(*simulated, ends[rank]);
+    }
+    for (int rank = 0; rank < program->ranks; rank++)
+        ends[rank] = ends[fc_simulated_rank(program, rank)];
+}
+
 static unsigned uses_of_switches(const fc_program *program)
 {
     unsigned uses = 0;
@@ -77,6 +90,10 @@ static void offer_shortcuts(const fc_simulation *self, fc_program *program)
         !model->has_buffers || (fabric->units == 1 && !fabric->platform->has_virtual_lanes);
     if (may_leave_out && model->allows_folding && has_plain_routes && program->fold)
         program->fold(program, fabric);
+    /* An observer would credit the few messages, ranks and links with the work of all. */
+    if (may_leave_out && model->allows_abridging && !self->setup.watches &&
+        !self->setup.uses_simgrid_solver && program->abridge)
+        program->abridge(program, fabric);
     if (model->allows_condensing && program->bind)
         program->bind(program, &self->simulator);
 }
@@ -114,6 +131,10 @@ static fc_simulation *run_on(fc_diagnostics *diagnostics, fc_simulation_setup se
     fc_platform_note_use(fabric->platform, fabric->uses | uses_of_switches(program));
     if (program->copies > 1)
         unfold_ends(self->executor);
+    if (program->block_ranks) {
+        copy_ends_to_blocks(self->executor);
+        program->may_break_symmetry |= fc_ties_were_found(self->executor->ties);
+    }
     return self;
 }
 

@@ -67,6 +67,7 @@ typedef struct {
     fc_ticks (*next_host_event)(void *listener);
     fc_pause_listener *pauses; /* NULL unless they are watched */
     fc_early_end *early_end;   /* may be NULL, unless the run is folded */
+    bool *has_rounded;         /* see fc_solver_setup */
 } fc_network_setup;
 
 /* A message, if it were alone on the network. Congestion is measured against this. */
@@ -107,6 +108,7 @@ typedef struct fc_link_model {
 
     /* The shortcuts of docs/shortcuts.md that are sound on it. */
     bool allows_folding;    /* a link with n equal loads behaves as one with an n-th of its rate */
+    bool allows_abridging;  /* a link's rates follow from its flows, wherever those come from */
     bool allows_skipping;   /* once the ranks' times repeat, so does the network's own state */
     bool allows_condensing; /* a call's effect on other traffic follows from its links' loads */
 } fc_link_model;

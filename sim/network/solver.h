@@ -18,6 +18,9 @@ typedef struct {
     /* A joined flow is gone, and its subflows must be started singly, each with `bytes` to go. */
     void (*parted)(void *listener, void *owner, double bytes, fc_ticks now);
     double tolerance; /* the share by which a time may be off */
+    /* NULL unless it is wanted. The incremental solver sets it once it may have rounded the end of
+     * a flow that others have slowed, since the order of its sums can then decide the tick. */
+    bool *has_rounded;
 } fc_solver_setup;
 
 typedef struct {

@@ -275,6 +275,6 @@ json_t *fc_facts_of_run(const fc_executor *executor, const fc_workload_kind *kin
     json_t *curves = json_array();
     for (guint i = 0; i < platform->primitives.curves->len; i++)
         json_array_append_new(curves, json_boolean(platform->primitives.is_curve_used[i]));
-    return json_pack("{sssososo}", "facts", bits, "nccl_costs", costs, "curves", curves,
-                     "idle_faults", faults);
+    return json_pack("{sssosososb}", "facts", bits, "nccl_costs", costs, "curves", curves,
+                     "idle_faults", faults, "abridged", executor->program->is_abridged);
 }

@@ -85,8 +85,8 @@ typedef enum {
 
 /* The key under which a run's result carries them to the study, which removes it. Its value has
  * "facts", a "0" or "1" for each; "nccl_costs", the names of those that were used; "curves",
- * whether each of the platform's primitives was; and "idle_faults", with what to say of each fault,
- * or null. */
+ * whether each of the platform's primitives was; "idle_faults", with what to say of each fault,
+ * or null; and "abridged", as in fc_program. */
 #define FC_FACTS_KEY "facts"
 
 /* That value. The executor's platform must have the run's `usage`. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "sim/run/facts.h"
+
 /* Nobody has asked for this answer, so it may take about a second, and a few times as long as the
  * first one did. Counting the solver's steps, and not seconds, keeps the result deterministic. */
 static const double FREE_STEPS = 1e8, STEPS_A_MESSAGE = 300;
@@ -67,12 +69,24 @@ static void take_answer(json_t *result, const json_t *lossless)
                     json_object_get(json_object_get(lossless, "explanation"), "congestion_trees"));
 }
 
+/* An abridged call keeps the second answer that it would have had in full, unless that could take
+ * many seconds. */
+static double skipped_messages(const json_t *result)
+{
+    static const double MOST_MESSAGES = 2e6;
+    bool is_abridged =
+        json_is_true(json_object_get(json_object_get(result, FC_FACTS_KEY), "abridged"));
+    return is_abridged && fc_json_get_number(result, "messages") <= MOST_MESSAGES
+               ? 0
+               : fc_json_get_number(result, "skipped_messages");
+}
+
 void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
                           const fc_value *scenario, json_t *result)
 {
     if (!result || !is_open_question(platform, scenario))
         return;
-    double skipped = fc_json_get_number(result, "skipped_messages");
+    double skipped = skipped_messages(result);
     double congestion = fc_json_get_number(result, "congestion");
     bool is_heavy = congestion >= HEAVY_CONGESTION,
          is_notable = congestion >= FC_NOTABLE_CONGESTION;

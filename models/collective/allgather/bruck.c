@@ -26,6 +26,7 @@ const fc_algorithm fc_allgather_bruck = {
     .cost = "ceil(log2(P)) alpha + (P-1) n beta",
     .exact = "1",
     .step = bruck_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
 };
 
 const fc_algorithm fc_allgatherv_bruck = {

@@ -35,6 +35,7 @@ const fc_algorithm fc_allgather_recursive_doubling = {
     .cost = "floor(log2(P)) alpha + (P-1) n beta + (P > pow2(P))(2 alpha + P n beta)",
     .exact = "P == pow2(P)",
     .step = doubling_step,
+    .symmetry = FC_SYMMETRIC_BY_XOR,
 };
 
 const fc_algorithm fc_allgatherv_recursive_doubling = {

@@ -31,6 +31,7 @@ const fc_algorithm fc_allreduce_recursive_doubling = {
     .cost = "(ceil(log2(P)) + (P > pow2(P)))(alpha + n beta) + ceil(log2(P)) n gamma",
     .exact = "P == pow2(P)",
     .step = doubling_step,
+    .symmetry = FC_SYMMETRIC_BY_XOR,
 };
 
 const fc_algorithm fc_barrier_recursive_doubling = {
@@ -44,6 +45,7 @@ const fc_algorithm fc_barrier_recursive_doubling = {
     .cost = "(ceil(log2(P)) + (P > pow2(P))) alpha",
     .exact = "P == pow2(P)",
     .step = doubling_step,
+    .symmetry = FC_SYMMETRIC_BY_XOR,
 };
 
 const fc_algorithm fc_barrier_two_ranks = {

@@ -38,5 +38,6 @@ const fc_algorithm fc_alltoall_bruck = {
     .cost = "ceil(log2(P))(alpha + P/2 n beta)",
     .exact = "P == pow2(P)",
     .step = bruck_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
     .packs_blocks = true,
 };

@@ -25,6 +25,7 @@ const fc_algorithm fc_alltoall_linear = {
     .cost = "alpha + (P-1) n beta",
     .exact = "P > 1",
     .step = fc_alltoall_linear_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
     .defaults = {.window = FC_ALL_AT_ONCE},
 };
 
@@ -53,6 +54,7 @@ const fc_algorithm fc_alltoall_linear_sync = {
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
     .step = fc_alltoall_linear_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
     .uses = FC_USES_WINDOW,
     .defaults = {.window = FC_ALL_AT_ONCE},
 };
@@ -65,6 +67,7 @@ const fc_algorithm fc_alltoall_scattered = {
     .cost = "ceil((P-1)/w) alpha + (P-1) n beta",
     .exact = "1",
     .step = fc_alltoall_linear_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
     .uses = FC_USES_WINDOW,
     .defaults = {.window = 32},
 };

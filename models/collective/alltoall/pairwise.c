@@ -21,6 +21,7 @@ const fc_algorithm fc_alltoall_pairwise = {
     .cost = "(P-1)(alpha + n beta)",
     .exact = "1",
     .step = pairwise_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
 };
 
 const fc_algorithm fc_alltoallv_pairwise = {

@@ -23,4 +23,5 @@ const fc_algorithm fc_barrier_dissemination = {
     .cost = "ceil(log2(P)) alpha",
     .exact = "1",
     .step = dissemination_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
 };

@@ -20,4 +20,5 @@ const fc_algorithm fc_reduce_scatter_pairwise = {
     .cost = "(P-1)(alpha + n beta + n gamma)",
     .exact = "1",
     .step = pairwise_step,
+    .symmetry = FC_SYMMETRIC_BY_SHIFT,
 };

@@ -30,6 +30,7 @@ void fc_calls_free(fc_calls *self)
     fc_plans_clear(self);
     fc_resources_clear(self);
     g_clear_pointer(&self->steady, fc_steady_free);
+    g_free(self->thinning.places);
     g_free(self->lanes);
     g_free(self->step.messages);
     g_free(self);
@@ -202,6 +203,8 @@ static bool begin(fc_calls *self, fc_instance *instance, int position, fc_ops *r
             pause_members(self, instance, member->time, ready);
         return true;
     }
+    if (fc_simulated_rank(self->program, position) != position)
+        return false;
     int busy = fc_lanes_start(self, instance, position, member->time, ready);
     counting_member(self, instance, position)->busy_lanes += busy;
     return busy > 0 || self->program->copies;

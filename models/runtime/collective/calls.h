@@ -110,6 +110,13 @@ void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks
  * of a node enter it slightly apart. */
 bool fc_plan_may_drift(const fc_plan *plan, double tolerance);
 
+/* For a program that makes `call` once on all its ranks, and nothing else. See fc_program.abridge.
+ * If it returns true, the program's audit must be fc_calls_audit_abridging, with the time at which
+ * the last rank ended. */
+bool fc_calls_abridge(fc_calls *calls, const fc_prepared_call *call, struct fc_fabric *fabric,
+                      fc_abridging *history);
+double fc_calls_audit_abridging(const fc_calls *calls, fc_abridging *history, fc_ticks end);
+
 /* Adds the rank's first operations to `ready`. Returns false if the rank has nothing to do in the
  * call, or after an error; `left` is then not called. */
 bool fc_calls_enter(fc_calls *calls, const fc_call_entry *entry, fc_ticks time, fc_ops *ready);

@@ -80,6 +80,13 @@ static void issue_step(fc_calls *self, fc_lane *lane, const fc_op *last, fc_tick
     lane->unfinished = self->step.count;
 }
 
+/* For the operations that a lane has just issued. */
+static inline void readdress(const fc_calls *self, const fc_lane *lane, fc_ops *ready)
+{
+    if (self->program->block_ranks)
+        fc_symmetry_readdress(self, lane, ready);
+}
+
 bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *ready)
 {
     fc_lane *lane = &self->lanes[last->token];
@@ -90,6 +97,7 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
             (double)lane->unreduced_bytes / plan->reduction_Bps;
         lane->unreduced_bytes = 0;
         lane->unfinished = 1;
+        readdress(self, lane, ready);
         return true;
     }
     const fc_call *call = &plan->call;
@@ -108,7 +116,10 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
             return false;
         lane->next_step = self->step.next;
     } while (self->step.count == 0);
+    if (self->thinning.factor)
+        fc_thinning_apply(self, lane->position);
     issue_step(self, lane, last, time, ready);
+    readdress(self, lane, ready);
     if ((self->steady || (self->step.alike && self->program->may_skip)) && instance->may_repeat)
         fc_steady_note(self, last->token, step, time);
     return true;

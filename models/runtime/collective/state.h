@@ -1,6 +1,7 @@
 /* The state behind calls.h, and what its files offer one another.
  *
  *     calls.c      instances: entering, order on a stream, leaving
+ *     abridging.c  the shortcuts of a lone MPI call: symmetry.c and thinning.c
  *     plans.c      the cache of plans
  *     resources.c  CPUs, switches and profiles
  *     lanes.c      the steps of an algorithm, as operations
@@ -107,6 +108,12 @@ typedef struct fc_condenser_hooks {
                   fc_ticks now);
 } fc_condenser_hooks;
 
+/* See thinning.c. */
+typedef struct {
+    int factor;  /* the ranks in a group; 0 unless the call is thinned */
+    int *places; /* of each rank in its group */
+} fc_thinning;
+
 struct fc_calls {
     fc_calls_client client;
     fc_program *program;
@@ -134,6 +141,7 @@ struct fc_calls {
     uint32_t free_lane; /* the first free lane's index plus 1, or 0 */
     fc_step step;       /* the one that was issued last */
 
+    fc_thinning thinning;
     struct fc_steady *steady;      /* NULL until a call repeats enough to be watched */
     fc_condenser_hooks *condenser; /* may be NULL */
 };
@@ -186,6 +194,19 @@ int fc_lanes_start(fc_calls *calls, fc_instance *instance, int position, fc_tick
 bool fc_lane_advance(fc_calls *calls, const fc_op *last, fc_ticks time, fc_ops *ready);
 uint32_t fc_lane_take(fc_calls *calls, fc_instance *instance, int position);
 void fc_lane_release(fc_calls *calls, uint32_t token);
+
+/* symmetry.c. fc_symmetry_take returns whether only the first block of ranks is to be simulated.
+ * fc_symmetry_readdress then corrects the operations that a lane has just added to `ready`. */
+bool fc_symmetry_take(fc_calls *calls, const fc_plan *plan, struct fc_fabric *fabric,
+                      double messages);
+void fc_symmetry_readdress(const fc_calls *calls, const fc_lane *lane, fc_ops *ready);
+
+/* thinning.c. fc_thinning_take returns whether the call is to be thinned. fc_thinning_apply then
+ * removes from `calls->step` the messages that a rank leaves out. */
+bool fc_thinning_take(fc_calls *calls, const fc_prepared_call *call, struct fc_fabric *fabric,
+                      fc_abridging *history);
+void fc_thinning_apply(fc_calls *calls, int rank);
+double fc_thinning_audit(const fc_calls *calls, fc_abridging *history, double time_s);
 
 /* steady.c. A lane has just issued `calls->step`. This may move every lane on by many steps. */
 void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time);

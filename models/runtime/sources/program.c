@@ -35,6 +35,7 @@ typedef struct {
     fc_condenser *condenser;
     fc_condensed_site site;
     fc_uncertain_clock clock; /* one for all ranks */
+    fc_abridging *abridging;
 } source_program;
 
 static void *key_of(int rank, uint32_t token)
@@ -320,7 +321,26 @@ static double audit(fc_program *program)
     fc_ticks end = 0;
     for (int rank = 0; rank < program->ranks; rank++)
         end = MAX(end, self->ranks[rank].latest);
+    if (program->is_abridged)
+        return fc_calls_audit_abridging(self->calls, self->abridging, end);
     return self->clock.uncertainty > 0 ? self->clock.uncertainty / end : 0;
+}
+
+static void abridge(fc_program *program, struct fc_fabric *fabric)
+{
+    const source_program *self = (const source_program *)program;
+    program->is_abridged =
+        fc_calls_abridge(self->calls, self->source->only_call, fabric, self->abridging);
+    if (program->is_abridged)
+        program->audit = audit;
+}
+
+static void allow_abridging(source_program *self, const fc_environment *environment)
+{
+    if (!self->source->only_call || self->source->repeats_call || environment->tolerance == 0)
+        return;
+    self->abridging = &environment->attempt->abridging;
+    self->program.abridge = abridge;
 }
 
 /* A dynamic source's call is condensed only so that its rehearsal can be folded, which is possible
@@ -399,5 +419,6 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
      * goes. This gives a call the order that it has in a script or a training step. */
     program->needs_ordered_completions |= program->profiles && !source->repeats_call;
     allow_condensing(self, environment);
+    allow_abridging(self, environment);
     return fc_is_ok(diagnostics) ? g_steal_pointer(&program) : NULL;
 }

@@ -43,3 +43,13 @@ void fc_ends_drop_abandoned(fc_ends *self, const fc_sharing *sharing)
     init_queue(self);
     fc_sharing_each(sharing, requeue, self);
 }
+
+bool fc_ends_would_round(fc_progress *flow, fc_ticks now)
+{
+    static const double NEARLY_WHOLE = 0.01;
+    const fc_share *share = fc_progress_share(flow);
+    bool keeps_limit = share->rate_Bps == share->limit_Bps &&
+                       (flow->rate_Bps == 0 || flow->rate_Bps == share->limit_Bps);
+    double ticks = fc_progress_bytes_left(flow, now) / share->rate_Bps * FC_TICKS_PER_S;
+    return !keeps_limit && fabs(ticks - fc_whole_ticks(ticks)) > NEARLY_WHOLE;
+}

@@ -17,7 +17,8 @@ typedef struct {
     fc_events queue;                         /* of tickets */
     fc_pool tickets, flows[FC_SIZE_CLASSES]; /* pool i is for routes of up to 2^i links */
     uint64_t order;
-    size_t abandoned; /* how many abandoned tickets the queue has */
+    size_t abandoned;  /* how many abandoned tickets the queue has */
+    bool *has_rounded; /* see fc_solver_setup */
 } fc_ends;
 
 void fc_ends_init(fc_ends *self);
@@ -25,6 +26,9 @@ void fc_ends_clear(fc_ends *self);
 
 /* Builds the queue anew from the live flows, so that abandoned tickets do not pile up. */
 void fc_ends_drop_abandoned(fc_ends *self, const fc_sharing *sharing);
+
+/* Whether others have slowed a lone flow, and at its new rate it would end between two ticks. */
+bool fc_ends_would_round(fc_progress *flow, fc_ticks now);
 
 /* A lone flow without a rate. The caller fills in its share's limit and crossings. */
 static inline fc_progress *fc_ends_new_flow(fc_ends *self, void *owner, double bytes, int crossings)
@@ -70,6 +74,8 @@ static inline void fc_ends_set(fc_ends *self, fc_progress *flow, fc_ticks end)
 /* Lets a lone flow go on at the rate that the sharing has decided. */
 static inline void fc_ends_take_rate(fc_ends *self, fc_progress *flow, fc_ticks now)
 {
+    if (G_UNLIKELY(self->has_rounded))
+        *self->has_rounded |= fc_ends_would_round(flow, now);
     double rate_Bps = fc_progress_share(flow)->rate_Bps;
     if (rate_Bps == flow->rate_Bps)
         return;

@@ -150,6 +150,7 @@ static flow_network *new_network(const fc_network_setup *setup, fc_solver_setup 
                                .listener = self,
                                .ended = flow_ended,
                                .parted = part_flow,
+                               .has_rounded = setup->has_rounded,
                                .tolerance = setup->program->tolerance};
     return self;
 }
@@ -203,6 +204,7 @@ const fc_link_model fc_flow_model = {
     .shares_links = true,
     .has_solver = true,
     .allows_folding = true,
+    .allows_abridging = true,
     .allows_skipping = true,
     .allows_condensing = true,
 };

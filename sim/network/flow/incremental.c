@@ -118,6 +118,8 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         self->costly =
             count >= COSTLY_FLOWS && (self->costly || count >= COSTLY_RATIO * self->changes);
         self->changes = 0;
+        if (self->setup.has_rounded) /* the ends in a bundle are not checked */
+            *self->setup.has_rounded |= self->rates.bundles.count > 0;
         self->update_due = FC_NEVER;
         if (self->ends.abandoned > self->live + 65536)
             fc_ends_drop_abandoned(&self->ends, self->sharing);
@@ -144,6 +146,7 @@ fc_solver *fc_incremental_solver_new(const fc_solver_setup *setup)
                           .sharing = fc_sharing_new(setup),
                           .update_due = FC_NEVER};
     fc_ends_init(&self->ends);
+    self->ends.has_rounded = setup->has_rounded;
     fc_rates_init(&self->rates, self->sharing, &self->ends, setup->route_units);
     return &self->solver;
 }

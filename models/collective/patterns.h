@@ -6,8 +6,10 @@
 /* `index` modulo `count`, for negative ones too. */
 static inline int fc_wrap(int64_t index, int count)
 {
-    if (index >= -count && index < 2 * (int64_t)count) /* nearly always, and a division is slow */
-        return (int)(index < 0 ? index + count : index < count ? index : index - count);
+    if (G_LIKELY((uint64_t)index < (uint64_t)count))
+        return (int)index;
+    if (index >= -count && index < 2 * (int64_t)count) /* a division is slow */
+        return (int)(index < 0 ? index + count : index - count);
     int rest = (int)(index % count);
     return rest < 0 ? rest + count : rest;
 }
@@ -108,7 +110,7 @@ static inline void fc_step_swap_parcels(fc_step *out, const fc_call *call, int r
 static inline int64_t fc_segments(const fc_call *call, fc_span whole)
 {
     uint64_t bytes = call->method->segment_bytes;
-    return bytes && whole.bytes ? (int64_t)((whole.bytes - 1) / bytes + 1) : 1;
+    return bytes && whole.bytes > bytes ? (int64_t)((whole.bytes - 1) / bytes + 1) : 1;
 }
 
 static inline fc_span fc_segment(const fc_call *call, fc_span whole, int64_t index)
@@ -119,8 +121,10 @@ static inline fc_span fc_segment(const fc_call *call, fc_span whole, int64_t ind
 
 /* In round k of a pipeline, a rank receives segment k while it sends segment k - 1. */
 typedef struct {
-    bool receives, sends;
-    fc_span incoming, outgoing;
+    bool receives;
+    fc_span incoming;
+    bool sends; /* beside `receives`, GCC would test the two in one read, which stalls */
+    fc_span outgoing;
     int64_t alike; /* as in fc_step; it leaves out the last segment, which may be short */
 } fc_pipeline_round;
 
@@ -128,8 +132,8 @@ static inline fc_pipeline_round fc_pipeline_round_of(const fc_call *call, fc_spa
                                                      int64_t round)
 {
     int64_t segments = fc_segments(call, whole);
-    return (fc_pipeline_round){round < segments, round >= 1 && round <= segments,
-                               fc_segment(call, whole, round), fc_segment(call, whole, round - 1),
+    return (fc_pipeline_round){round < segments, fc_segment(call, whole, round),
+                               round >= 1 && round <= segments, fc_segment(call, whole, round - 1),
                                round >= 1 ? MAX(segments - 2 - round, 0) : 0};
 }
 

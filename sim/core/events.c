@@ -1,8 +1,6 @@
 /* The queue of future events. */
 #include "sim/core/events.h"
 
-#include <string.h>
-
 void fc_events_init(fc_events *events)
 {
     *events = (fc_events){.instants.record_bytes = sizeof(fc_event_list)};
@@ -27,24 +25,13 @@ void fc_event_list_insert(fc_event_list *list, fc_event *event)
     *link = event;
 }
 
-void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
+void fc_events_add_to_new_list(fc_events *events, fc_event *event, fc_ticks time,
+                               fc_event_list **recent)
 {
-    if (time == events->current.time) {
-        fc_event_list_insert(&events->current, event);
-        return;
-    }
     g_assert(time > events->current.time);
-    uint64_t bits;
-    memcpy(&bits, &time, sizeof bits);
-    fc_event_list **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
-                                             (64 - FC_RECENT_INSTANT_BITS)];
-    /* The cache may point at a released list. That keeps its time, which is past, so it never
-     * matches. */
-    if (!*recent || (*recent)->time != time) {
-        *recent = fc_pool_take(&events->instants);
-        **recent = (fc_event_list){.time = time};
-        fc_heap_push(&events->heap, time, *recent);
-    }
+    *recent = fc_pool_take(&events->instants);
+    **recent = (fc_event_list){.time = time};
+    fc_heap_push(&events->heap, time, *recent);
     fc_event_list_append(*recent, event);
 }
 

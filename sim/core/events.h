@@ -6,6 +6,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "base/heap.h"
 #include "base/pool.h"
@@ -37,9 +38,6 @@ typedef struct {
 void fc_events_init(fc_events *events);
 void fc_events_clear(fc_events *events);
 
-/* `time` must not be before the current instant. */
-void fc_events_add(fc_events *events, fc_event *event, fc_ticks time);
-
 /* The time of the first event, or FC_NEVER. */
 static inline fc_ticks fc_events_next_time(const fc_events *events)
 {
@@ -51,13 +49,21 @@ static inline fc_ticks fc_events_next_time(const fc_events *events)
 /* Makes `time` the current instant. Any earlier events that are still queued become part of it. */
 void fc_events_move_to(fc_events *events, fc_ticks time);
 
+/* Starts to load what `pointer` points at. Doing so for NULL would cost a walk of the page tables.
+ */
+__attribute__((always_inline)) static inline void fc_prefetch(const void *pointer)
+{
+    if (pointer)
+        __builtin_prefetch(pointer);
+}
+
 /* Removes and returns the next event of the current instant, or NULL. */
 static inline fc_event *fc_events_take(fc_events *events)
 {
     fc_event *event = events->current.first;
     if (event) {
         events->current.first = event->next;
-        __builtin_prefetch(event->next);
+        fc_prefetch(event->next);
     }
     return event;
 }
@@ -86,3 +92,25 @@ static inline void fc_event_list_append(fc_event_list *list, fc_event *event)
 }
 
 void fc_event_list_sort(fc_event_list *list);
+
+/* For fc_events_add: starts a list for a later instant, and caches it in `recent`. */
+void fc_events_add_to_new_list(fc_events *events, fc_event *event, fc_ticks time,
+                               fc_event_list **recent);
+
+/* `time` must not be before the current instant. */
+static inline void fc_events_add(fc_events *events, fc_event *event, fc_ticks time)
+{
+    if (time == events->current.time) {
+        fc_event_list_insert(&events->current, event);
+        return;
+    }
+    uint64_t bits;
+    memcpy(&bits, &time, sizeof bits);
+    fc_event_list **recent = &events->recent[(bits ^ bits >> 29) * UINT64_C(0x9e3779b97f4a7c15) >>
+                                             (64 - FC_RECENT_INSTANT_BITS)];
+    /* The cache may point at a released list. That keeps its time, which is past. */
+    if (*recent && (*recent)->time == time && time > events->current.time)
+        fc_event_list_append(*recent, event);
+    else
+        fc_events_add_to_new_list(events, event, time, recent);
+}

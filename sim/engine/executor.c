@@ -184,10 +184,11 @@ static void post(fc_executor *executor, const fc_op *op)
 void fc_executor_post_ready(fc_executor *executor)
 {
     fc_ops *ready = &executor->ready;
-    for (int kind = 0, left = ready->count; left > 0; kind++)
-        for (int i = 0; i < ready->count; i++)
-            if (ready->items[i].kind == kind) {
-                post(executor, &ready->items[i]);
+    const fc_op *first = ready->items;
+    for (int kind = 0, count = ready->count, left = count; left > 0; kind++)
+        for (int i = 0; i < count; i++)
+            if (first[i].kind == kind) {
+                post(executor, &first[i]);
                 left--;
             }
     ready->count = 0;

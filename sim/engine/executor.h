@@ -81,8 +81,8 @@ void fc_executor_post_ready(fc_executor *executor);
 static inline void fc_executor_enqueue(fc_executor *executor, fc_request *request, int stage,
                                        fc_ticks time)
 {
-    request->event.stage = stage;
-    request->event.order = executor->order++;
+    /* The two share a word, and writing them one by one would stall the processor. */
+    request->event = (fc_event){.order = executor->order++, .stage = stage};
     fc_events_add(&executor->events, &request->event, time);
 }
 

@@ -7,10 +7,31 @@
 /* The stages of a request. Every operation has an ISSUE, and a send then has an ARRIVAL. */
 enum { ISSUE, ARRIVAL };
 
+/* What a message costs its receiver. */
+typedef struct {
+    double work_s;    /* o + (s - 1)O */
+    fc_ticks waiting; /* for the wire, after that work */
+    fc_ticks on_nic;  /* g + (s - 1)G, as at the sender */
+} receiving_costs;
+
+/* The costs of the sends of one size, profile and correction, unless their routes matter. */
+typedef struct {
+    const fc_connection_profile *profile;
+    uint64_t bytes;
+    int correction;
+    double work_s, latency_s;
+    fc_ticks copying; /* the part of that work during which the first bytes leave */
+    receiving_costs receiving;
+} price;
+
 typedef struct {
     fc_request request;
-    fc_ticks sender_end; /* when the sender's CPU has done its work */
-    double transfer_s;   /* (s - 1)G */
+    fc_ticks *nic; /* the clock that it needs next: its sender's, and then its receiver's */
+    union {
+        const fc_connection_profile *profile; /* until it is sent */
+        fc_ticks sender_end; /* when the sender's CPU has done its work; FC_NEVER if it is eager */
+    };
+    receiving_costs costs;
 } message;
 
 /* A waiting line: the events of one rank that wait for the same CPU and NIC clock. LogGOPSim queues
@@ -26,6 +47,7 @@ typedef struct line {
 typedef struct {
     fc_executor executor;
     fc_loggp network;
+    price last_price;
     line **lines; /* of each rank; NULL until one is needed */
     fc_pool line_pool;
 } loggopsim;
@@ -43,12 +65,6 @@ static void clear(fc_executor *executor)
     fc_loggp_clear(&self->network);
     g_free(self->lines);
     fc_pool_clear(&self->line_pool);
-}
-
-/* (s - 1)O. */
-static double copying_s(const fc_op *send, fc_link_range costs)
-{
-    return (double)(send->bytes - (send->bytes > 0)) * costs.overhead_s_per_byte;
 }
 
 static line **find_line(const loggopsim *self, int rank, uint32_t key)
@@ -97,12 +113,9 @@ static inline bool may_go(loggopsim *self, fc_request *request, int rank, const 
     return false;
 }
 
-/* Call this after a request has gone and moved the clocks. If it led a line, the next one there
- * enters the event queue. */
-static void advance_line(loggopsim *self, const fc_request *request, int rank, const fc_ticks *nic)
+static void promote_next_in_line(loggopsim *self, const fc_request *request, int rank,
+                                 const fc_ticks *nic)
 {
-    if (!self->lines || !self->lines[rank])
-        return;
     line **place = find_line(self, rank, line_key(self, &request->op, nic)), *waiting = *place;
     if (!waiting || waiting->leader != request->event.order)
         return;
@@ -118,6 +131,15 @@ static void advance_line(loggopsim *self, const fc_request *request, int rank, c
     fc_events_add(&self->executor.events, next, MAX(cpu_free, nic ? *nic : 0));
 }
 
+/* Call this after a request has gone and moved the clocks. If it led a line, the next one there
+ * enters the event queue. */
+static inline void advance_line(loggopsim *self, const fc_request *request, int rank,
+                                const fc_ticks *nic)
+{
+    if (self->lines && self->lines[rank])
+        promote_next_in_line(self, request, rank, nic);
+}
+
 static void post(fc_executor *executor, fc_request *request)
 {
     const fc_op *op = &request->op;
@@ -129,10 +151,13 @@ static void post(fc_executor *executor, fc_request *request)
     }
     fc_ticks time =
         MAX(MAX(executor->now, op->ready), *fc_executor_cpu(executor, op->rank, op->cpu));
-    fc_ticks nic_free = op->kind == FC_OP_SEND
-                            ? *fc_loggp_clock(&((loggopsim *)executor)->network, op,
-                                              fc_executor_profile(executor, op), FC_SENDING)
-                            : 0;
+    fc_ticks nic_free = 0;
+    if (op->kind == FC_OP_SEND) {
+        message *own = (message *)request;
+        own->profile = fc_executor_profile(executor, op);
+        own->nic = fc_loggp_clock(&((loggopsim *)executor)->network, op, own->profile, FC_SENDING);
+        nic_free = *own->nic;
+    }
     fc_executor_delay(executor, request, ISSUE, time, MAX(nic_free - time, 0),
                       FC_CAUSE_SERIALISATION);
 }
@@ -142,12 +167,40 @@ static inline fc_ticks corrected_ticks(const fc_executor *executor, const fc_op 
     return fc_to_ticks(fc_corrected(executor->program, op, seconds));
 }
 
-/* Keeps a CPU busy from now for `work_s`, which slowdown and noise stretch, and then for
- * `waiting_s` on the wire, which they do not. Returns when it is free again. */
-static inline fc_ticks occupy(fc_executor *executor, const fc_op *op, int rank, double work_s,
-                              double waiting_s)
+static price find_price(loggopsim *self, const fc_op *op, const fc_connection_profile *profile)
 {
-    fc_ticks waiting = corrected_ticks(executor, op, waiting_s);
+    fc_executor *executor = &self->executor;
+    fc_link_range costs = fc_profile_costs(profile, op->bytes);
+    fc_loggp_times times = fc_loggp_times_of(&self->network, op, profile, &costs);
+    double copying_s = (double)(op->bytes - (op->bytes > 0)) * costs.overhead_s_per_byte;
+    return (price){
+        .profile = profile,
+        .bytes = op->bytes,
+        .correction = op->correction,
+        .work_s = costs.send_overhead_s + copying_s,
+        .latency_s = fc_corrected(executor->program, op, times.latency_s),
+        .copying = corrected_ticks(executor, op, copying_s),
+        .receiving = {costs.receive_overhead_s + copying_s,
+                      corrected_ticks(executor, op, MAX(times.transfer_s - copying_s, 0)),
+                      corrected_ticks(executor, op, costs.gap_s + times.transfer_s)}};
+}
+
+/* Consecutive sends are nearly always alike. The result is valid until the next call. */
+static inline const price *price_of(loggopsim *self, const fc_op *op,
+                                    const fc_connection_profile *profile)
+{
+    price *last = &self->last_price;
+    if (last->profile != profile || last->bytes != op->bytes ||
+        last->correction != op->correction || !fc_loggp_ignores_ranks(&self->network))
+        *last = find_price(self, op, profile);
+    return last;
+}
+
+/* Keeps a CPU busy from now for `work_s`, which slowdown and noise stretch, and then for `waiting`
+ * on the wire, which they do not. Returns when it is free again. */
+__attribute__((always_inline)) static inline fc_ticks
+occupy(fc_executor *executor, const fc_op *op, int rank, double work_s, fc_ticks waiting)
+{
     fc_ticks end = fc_executor_occupy(executor, op, rank, executor->now, work_s) + waiting;
     FC_OBSERVE(executor, fc_observe_hold, op, rank, waiting, FC_CAUSE_SERIALISATION);
     executor->rank_end[rank] = MAX(executor->rank_end[rank], end);
@@ -171,17 +224,19 @@ static void send(loggopsim *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
     const fc_op *op = &request->op;
-    const fc_connection_profile *profile = fc_executor_profile(executor, op);
-    fc_ticks *nic = fc_loggp_clock(&self->network, op, profile, FC_SENDING);
+    message *own = (message *)request;
+    const fc_connection_profile *profile = own->profile;
+    fc_ticks *nic = own->nic;
     if (!may_go(self, request, op->rank, nic))
         return;
-    fc_link_range costs = fc_profile_costs(profile, op->bytes);
-    fc_ticks end = occupy(executor, op, op->rank, costs.send_overhead_s + copying_s(op, costs), 0);
-    ((message *)request)->sender_end = end;
+    const price *costs = price_of(self, op, profile);
+    fc_ticks end = occupy(executor, op, op->rank, costs->work_s, 0);
+    bool is_eager = fc_op_is_eager(op, profile);
+    own->sender_end = is_eager ? FC_NEVER : end;
+    own->nic = fc_loggp_clock(&self->network, op, profile, FC_RECEIVING);
+    own->costs = costs->receiving;
     fc_send_note_use(executor->fabric, op, profile);
-    fc_loggp_times times = fc_loggp_times_of(&self->network, op, profile, &costs);
-    ((message *)request)->transfer_s = times.transfer_s;
-    *nic = executor->now + corrected_ticks(executor, op, costs.gap_s + times.transfer_s);
+    *nic = executor->now + costs->receiving.on_nic;
     advance_line(self, request, op->rank, nic);
     fc_traffic_listener *traffic = executor->program->traffic;
     if (traffic) {
@@ -189,13 +244,12 @@ static void send(loggopsim *self, fc_request *request)
         traffic->ended(traffic, op, executor->now, *nic);
     }
 
-    fc_ticks leaves = MAX(end - corrected_ticks(executor, op, copying_s(op, costs)), executor->now);
+    fc_ticks leaves = MAX(end - costs->copying, executor->now);
     /* Latency differs by size and with noise, but a message never overtakes another. */
     fc_pair *pair = request->pair = fc_matcher_hold(&executor->matcher, op);
     pair->last_arrival =
         MAX(pair->last_arrival,
-            leaves + fc_jitter_latency(executor->jitter, op->rank, op->cpu,
-                                       fc_corrected(executor->program, op, times.latency_s)));
+            leaves + fc_jitter_latency(executor->jitter, op->rank, op->cpu, costs->latency_s));
     fc_executor_delay(executor, request, ARRIVAL, leaves, pair->last_arrival - leaves,
                       FC_CAUSE_LATENCY);
     FC_OBSERVE(executor, fc_observe_message, op, *nic, pair->last_arrival + *nic - executor->now);
@@ -204,13 +258,13 @@ static void send(loggopsim *self, fc_request *request)
         FC_OBSERVE(executor, fc_observe_pace, op);
     }
     fc_executor_started(executor, op);
-    if (fc_op_is_eager(op, profile))
+    if (is_eager)
         fc_executor_finished(executor, op, end);
 }
 
-static inline bool blocks_sender(const fc_executor *executor, const fc_request *sent)
+static inline bool blocks_sender(const fc_executor *executor G_GNUC_UNUSED, const fc_request *sent)
 {
-    return !fc_op_is_eager(&sent->op, fc_executor_profile(executor, &sent->op));
+    return ((const message *)sent)->sender_end != FC_NEVER;
 }
 
 /* The sender of a large message stands still until it is matched; there is no handshake. */
@@ -240,7 +294,8 @@ static void match(loggopsim *self, message *sent, fc_request *receive, bool just
     if (just_posted)
         fc_executor_started(executor, &receive->op);
     fc_executor_finished(executor, &receive->op, MAX(executor->now, op->ready));
-    fc_executor_post_ready(executor);
+    if (executor->ready.count)
+        fc_executor_post_ready(executor);
     if (waited && op->rank >= op->peer)
         release_sender(self, sent);
     fc_matcher_drop(&executor->matcher, op->peer, sent->request.pair);
@@ -264,16 +319,13 @@ static void arrive(loggopsim *self, fc_request *request)
 {
     fc_executor *executor = &self->executor;
     fc_op *op = &request->op;
-    const fc_connection_profile *profile = fc_executor_profile(executor, op);
-    fc_ticks *nic = fc_loggp_clock(&self->network, op, profile, FC_RECEIVING);
+    const message *own = (const message *)request;
+    fc_ticks *nic = own->nic;
     if (!may_go(self, request, op->peer, nic))
         return;
-    fc_link_range costs = fc_profile_costs(profile, op->bytes);
-    double wire_s = ((const message *)request)->transfer_s, cpu_s = copying_s(op, costs);
-    op->ready =
-        occupy(executor, op, op->peer, costs.receive_overhead_s + cpu_s, MAX(wire_s - cpu_s, 0));
+    op->ready = occupy(executor, op, op->peer, own->costs.work_s, own->costs.waiting);
     FC_OBSERVE(executor, fc_observe_ready, request, op->ready);
-    *nic = executor->now + corrected_ticks(executor, op, costs.gap_s + wire_s);
+    *nic = executor->now + own->costs.on_nic;
     advance_line(self, request, op->peer, nic);
     fc_request *posted = fc_matcher_deliver(&executor->matcher, request);
     if (posted)
@@ -287,15 +339,17 @@ __attribute__((always_inline)) static inline void prefetch(const fc_executor *ex
                                                            const fc_request *next)
 {
     if (next->event.stage == ARRIVAL)
-        __builtin_prefetch(next->pair->last_receive);
+        fc_prefetch(next->pair->last_receive);
     else if (next->op.kind == FC_OP_SEND)
-        __builtin_prefetch(executor->matcher.mailboxes[next->op.peer].chain);
+        fc_prefetch(executor->matcher.mailboxes[next->op.peer].chain);
     const fc_request *later = (const fc_request *)next->event.next;
-    if (!later)
+    if (!later || !later->event.next)
         return;
     int rank = later->event.stage == ARRIVAL ? later->op.peer : later->op.rank;
     __builtin_prefetch(later->event.next);
     __builtin_prefetch((const char *)later->event.next + sizeof *later - 1);
+    if (abs(later->op.rank - next->op.rank) <= 1)
+        return; /* the processor foresees a walk through the ranks in order */
     __builtin_prefetch(&executor->cpu_free[(size_t)rank * executor->program->cpus]);
     __builtin_prefetch(&executor->rank_end[rank]);
     __builtin_prefetch(&executor->fabric->locations[rank]);

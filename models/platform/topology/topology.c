@@ -25,19 +25,31 @@ static void clear_switch(void *element)
     g_free(((fc_switch *)element)->name);
 }
 
+/* Counts the NICs, and adds to `whole_ports` the ports that they take on each switch. */
+static void count_nics(fc_topology *topology, double *whole_ports)
+{
+    for (int node = 0; node < topology->nodes; node++)
+        for (int nic = 0; nic < fc_topology_nics_of(topology, node);
+             nic++, topology->parts.nics++) {
+            int port = fc_topology_port(topology, node, nic);
+            whole_ports[fc_topology_switch_at(topology, port)] +=
+                1.0 /
+                (topology->port_split ? topology->port_split[port] : topology->links_per_port);
+        }
+}
+
 /* A splitter cable has one end at a switch, so only NICs on the same switch can share it. */
 static void count_parts(fc_topology *topology)
 {
     const fc_graph *graph = topology->graph;
     fc_parts *parts = &topology->parts;
     g_autofree double *whole_ports = g_new0(double, graph->switch_count);
-    for (int node = 0; node < topology->nodes; node++)
-        for (int nic = 0; nic < fc_topology_nics_of(topology, node); nic++, parts->nics++) {
-            int port = fc_topology_port(topology, node, nic);
-            whole_ports[fc_topology_switch_at(topology, port)] +=
-                1.0 /
-                (topology->port_split ? topology->port_split[port] : topology->links_per_port);
-        }
+    if (graph->switch_count == 1 && !topology->first_nic && !topology->port_split) {
+        parts->nics = topology->nodes * topology->nics; /* perhaps millions, and all alike */
+        whole_ports[0] = (double)parts->nics / topology->links_per_port;
+    } else {
+        count_nics(topology, whole_ports);
+    }
     for (int i = 0; i < graph->switch_count; i++)
         parts->nic_cables += (int)ceil(whole_ports[i] - 1e-3); /* thirds do not add up exactly */
     if (parts->switches == 0) {

@@ -23,8 +23,9 @@ void fc_loggp_init(fc_loggp *self, const fc_network_setup *setup);
 void fc_loggp_clear(fc_loggp *self);
 
 /* The clock of the NIC or internal port that a message uses at one of its ends. */
-static inline fc_ticks *fc_loggp_clock(const fc_loggp *self, const fc_op *send,
-                                       const fc_connection_profile *profile, fc_loggp_side side)
+__attribute__((always_inline)) static inline fc_ticks *
+fc_loggp_clock(const fc_loggp *self, const fc_op *send, const fc_connection_profile *profile,
+               fc_loggp_side side)
 {
     const fc_fabric *fabric = self->setup.fabric;
     int rank = side == FC_SENDING ? send->rank : send->peer, nic = 0;
@@ -54,6 +55,12 @@ typedef struct {
     double latency_s;  /* L, plus the delay of the route */
     double transfer_s; /* (s - 1)G, where s includes the packets' headers */
 } fc_loggp_times;
+
+/* Whether a send's times depend only on its size, its profile and its correction. */
+static inline bool fc_loggp_ignores_ranks(const fc_loggp *self)
+{
+    return !self->routed && !self->setup.program->picks_nics;
+}
 
 /* `costs` are those of `profile` at the send's size. */
 fc_loggp_times fc_loggp_times_of(fc_loggp *self, const fc_op *send,

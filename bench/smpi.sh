@@ -15,15 +15,19 @@ END
 }
 
 # Arguments: a name, the ranks, SMPI's algorithm and trace line, and Fabricast's flags.
+# A replay needs no copy of the program for each rank. With those copies, or with guard pages
+# between the ranks' stacks, the largest run would pass Linux's limit on memory mappings. With a
+# trace file for each rank, it would pass the limit on open files.
 against_smpi() {
     local name=$1 ranks=$2 algorithm=$3 action=$4 rank
     shift 4
     write_smpi_platform "$ranks"
     for ((rank = 0; rank < ranks; rank++)); do
-        printf '%s\n' "$rank init" "$rank $action" "$rank finalize" >"$rank.trace"
-        echo "$rank.trace"
-    done >traces
+        printf '%s\n' "$rank init" "$rank $action" "$rank finalize"
+    done >all.trace
+    echo all.trace >traces
     measure smpirun -np "$ranks" -platform platform.xml -hostfile hosts -replay traces \
+        -no-privatize --cfg=contexts/guard-size:0 \
         "--cfg=smpi/$algorithm" --cfg=smpi/bw-factor:0:1 --cfg=smpi/lat-factor:0:1 \
         --cfg=network/crosstraffic:0 --cfg=network/weight-S:0 --cfg=network/TCP-gamma:0
     local peer=("$seconds" "$megabytes" "$(awk '/Simulation time/ { print $NF }' err)")
@@ -37,11 +41,12 @@ section_smpi() {
         return
     fi
     heading "Against SMPI's replay"
-    against_smpi 'ring allreduce, 512 ranks, 1 MiB' 512 allreduce:lr 'allreduce 1048576 0' \
+    # Each has the smallest power of two of ranks at which SMPI needs 20 s.
+    against_smpi 'ring allreduce, 1,024 ranks, 1 MiB' 1024 allreduce:lr 'allreduce 1048576 0' \
         --collective allreduce --algorithm ring --size 1MiB
-    against_smpi 'pairwise all-to-all, 512 ranks, 64 KiB' 512 alltoall:ring 'alltoall 65536 65536' \
+    against_smpi 'pairwise all-to-all, 1,024 ranks, 64 KiB' 1024 alltoall:ring 'alltoall 65536 65536' \
         --collective alltoall --algorithm pairwise --size 64KiB
-    against_smpi 'recursive doubling, 4,096 ranks, 1 MiB' 4096 allreduce:rdb 'allreduce 1048576 0' \
+    against_smpi 'recursive doubling, 32,768 ranks, 1 MiB' 32768 allreduce:rdb 'allreduce 1048576 0' \
         --collective allreduce --algorithm recursive-doubling --size 1MiB
 }
 

@@ -119,8 +119,8 @@ typedef struct {
 struct fc_program {
     /* What it needs, which is fixed before the run. */
     int ranks;
-    const fc_location *locations; /* of all its ranks, if it adds some to those that were placed */
     int switches;                 /* that reduce; they take part as further endpoints */
+    const fc_location *locations; /* of all its ranks, if it adds some to those that were placed */
     const int *switch_nodes;      /* the node of each, or -1 for a switch of the network */
     const fc_connection_profiles *profiles; /* see fc_op.profile */
     /* Every cost of an operation is multiplied by the entry that it names. Entry 0 is unused, and
@@ -165,9 +165,9 @@ struct fc_program {
      * others can stand, and adds them to `skipped`. It then gives the fabric stand-ins or costs to
      * match, and itself an `audit`. */
     void (*abridge)(fc_program *program, struct fc_fabric *fabric);
-    bool is_abridged;
     /* 0, unless each block of so many ranks does the same, and the first is simulated for all. */
     int block_ranks;
+    bool is_abridged;
     /* The engine sets this if a tie or a rounding error could have made such blocks differ. */
     bool may_break_symmetry;
     /* Optional, once after the run: returns the share by which its assumptions may have moved its

@@ -19,7 +19,7 @@ AC_PROG_LN_S
 m4_ifndef([PKG_CHECK_MODULES], [m4_fatal([pkg-config is missing (Debian package pkg-config)])])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian package pkg-config)])])
-FC_REQUIRE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
+FC_REQUIRE([GLIB], [glib-2.0 >= 2.72], [libglib2.0-dev])
 FC_REQUIRE([YAML], [yaml-0.1], [libyaml-dev])
 FC_REQUIRE([JANSSON], [jansson >= 2.13], [libjansson-dev])
 FC_REQUIRE([GSL], [gsl >= 2.5], [libgsl-dev])

@@ -256,6 +256,22 @@ char *fc_random_crowded_call(GRand *random)
     return g_string_free(out, FALSE);
 }
 
+/* Enough flows with routes of their own for the solver to go in steps. */
+char *fc_random_crowd(GRand *random)
+{
+    machine size = {.has_gpus = ONE_IN(2), .ranks_per_node = 1 << PICK(0, 2), .may_be_noisy = true};
+    size.nodes = PICK(96, 128) / size.ranks_per_node;
+    GString *out = begin_scenario(random, size);
+    add_queue_pairs(out, random);
+    g_string_append_printf(out, "workload: {collective: %s, ",
+                           size.has_gpus ? ONE_OF("alltoall", "alltoallv, skew: 0.2")
+                                         : ONE_OF("alltoall, algorithm: linear",
+                                                  "alltoallv, algorithm: linear, skew: 0.5",
+                                                  "alltoall, algorithm: linear-sync, window: 50"));
+    g_string_append_printf(out, "size: %s}", ONE_OF("4KiB", "100kB", "1MB"));
+    return g_string_free(out, FALSE);
+}
+
 char *fc_random_loop(GRand *random)
 {
     machine size = {.has_gpus = ONE_IN(3), .may_be_noisy = true};

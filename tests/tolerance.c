@@ -55,7 +55,7 @@ FC_TEST(transformers_keep_to_the_tolerance)
 
 FC_TEST(replicas_of_a_pipeline_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_replicas, 11, 2);
+    compare_with_exact(fc_random_replicas, 11, 1);
 }
 
 FC_TEST(folded_channels_keep_to_the_tolerance)
@@ -76,6 +76,11 @@ FC_TEST(long_rings_and_pipelines_keep_to_the_tolerance)
 FC_TEST(crowded_links_keep_to_the_tolerance)
 {
     compare_with_exact(fc_random_crowded_call, 4, 2);
+}
+
+FC_TEST(stepped_crowds_keep_to_the_tolerance)
+{
+    compare_with_exact(fc_random_crowd, 13, 2);
 }
 
 FC_TEST(the_loops_of_benchmarks_keep_to_the_tolerance)

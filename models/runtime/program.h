@@ -144,6 +144,7 @@ struct fc_program {
     /* Shortcuts (docs/shortcuts.md). The engine sets the first two before the run. */
     double tolerance; /* the share by which skipping and the solver may move its time */
     bool may_skip;    /* nothing random is at work, so a steady state really repeats */
+    bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
     struct {
         fc_ticks time; /* is added to the time of everything that finishes from now on */
         uint64_t messages;
@@ -155,9 +156,8 @@ struct fc_program {
      * simulate one of these `copies`, on links that stand for all. Each rank then ends with the
      * last of its node. */
     void (*fold)(fc_program *program, struct fc_fabric *fabric);
-    int copies;       /* 0 unless it is folded in that way */
-    bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
-    int twins;        /* 0, or how many channels on the same routes each simulated one stands for */
+    int copies; /* 0 unless it is folded in that way */
+    int twins;  /* 0, or how many channels on the same routes each simulated one stands for */
     /* Optional, before the run: offers it rehearsals. The simulator lasts until the audit. */
     void (*bind)(fc_program *program, const struct fc_simulator *simulator);
     fc_traffic_listener *traffic; /* may be NULL */

@@ -100,7 +100,7 @@ static fc_simulation *run_on(fc_diagnostics *diagnostics, fc_simulation_setup se
     fc_executor_setup parts = {
         setup.link_model->new_network ? &fc_messaging_scheduler : &fc_loggopsim_scheduler,
         setup.link_model,
-        setup.uses_simgrid_solver ? kernel->new_simgrid_solver : fc_incremental_solver_new,
+        setup.uses_simgrid_solver ? kernel->new_simgrid_solver : fc_default_solver_new,
         kernel->new_resources,
         setup.watches,
         setup.trees,

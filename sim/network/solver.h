@@ -45,4 +45,5 @@ struct fc_solver {
 
 typedef fc_solver *fc_solver_new(const fc_solver_setup *setup);
 
-fc_solver_new fc_incremental_solver_new;
+/* The second is the first with a shortcut for crowds of flows; see flow/switching.c. */
+fc_solver_new fc_incremental_solver_new, fc_default_solver_new;

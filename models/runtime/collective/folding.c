@@ -13,10 +13,6 @@
 #include "models/platform/fabric.h"
 #include "models/runtime/collective/state.h"
 
-/* Proving that the channels are copies costs as much as simulating one round of chunks, so a call
- * must have more. */
-enum { LEAST_ROUNDS = 2 };
-
 /* A link, in a union-find forest. A class is the links that the copies of a channel use in turn. */
 typedef struct {
     int parent;
@@ -148,15 +144,6 @@ static fc_hop *find_stand_ins(const fc_fabric *fabric, link_class *links, int co
 static bool has_gaps(const fc_connection_profiles *profiles)
 {
     return fc_profile_costs(&profiles->internal, 0).gap_s > 0;
-}
-
-bool fc_plan_repeats_rounds(const fc_plan *plan)
-{
-    fc_step step = {0};
-    fc_call_step(&plan->call, 0, 1, &step);
-    bool repeats = step.alike >= LEAST_ROUNDS;
-    g_free(step.messages);
-    return repeats;
 }
 
 bool fc_plan_has_copies(const fc_plan *plan)

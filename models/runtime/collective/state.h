@@ -194,11 +194,11 @@ void fc_steady_free(struct fc_steady *steady);
 
 /* folding.c. Whether a call's channels are copies of one another, as far as its plan shows. */
 bool fc_plan_has_copies(const fc_plan *plan);
-/* Whether its lanes repeat one step often enough for folding to pay. */
-bool fc_plan_repeats_rounds(const fc_plan *plan);
 /* Whether this lane of a member is simulated, and not folded into another. */
 bool fc_lane_is_simulated(const fc_program *program, const fc_prepared_call *call, int position,
                           int lane);
 
 /* twins.c. How many channels each of the first ones can stand for, itself included. */
 int fc_count_twin_channels(const fc_plan *plan, struct fc_fabric *fabric);
+/* Whether its lanes repeat one step often enough for folding to pay. */
+bool fc_plan_repeats_rounds(const fc_plan *plan);

@@ -69,6 +69,19 @@ static bool lanes_repeat(comparison *self, int period)
     return true;
 }
 
+/* Proving that the channels are copies costs as much as simulating one round of chunks, so a call
+ * must have more. */
+enum { LEAST_ROUNDS = 2 };
+
+bool fc_plan_repeats_rounds(const fc_plan *plan)
+{
+    fc_step step = {0};
+    fc_call_step(&plan->call, 0, 1, &step);
+    bool repeats = step.alike >= LEAST_ROUNDS;
+    g_free(step.messages);
+    return repeats;
+}
+
 /* A gap would space the messages of twins, and a lossless fabric's queues count them singly. */
 static bool may_have_twins(const fc_plan *plan)
 {

@@ -394,7 +394,7 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
     if (source->prepare && fc_is_ok(diagnostics))
         source->prepare(source, self->calls);
     fc_calls_seal(self->calls, source->cpus);
-    program->fold = source->only_call ? fold : NULL;
+    program->fold = source->only_call && environment->tolerance > 0 ? fold : NULL;
     /* NCCL's channels share links, where the order of simultaneous events can decide how a call
      * goes. This gives a call the order that it has in a script or a training step. */
     program->needs_ordered_completions |= program->profiles && !source->repeats_call;

@@ -1,6 +1,24 @@
-/* Lists who sends to whom in a job, from its tracks and the plans of its calls. */
+/* Who sends to whom in a job, from its tracks and the plans of its calls. */
 #include "base/hash.h"
 #include "models/runtime/tracks/state.h"
+
+static int peer_of(const fc_routine *routine, int member, const fc_track_task *task)
+{
+    if (task->to_partner)
+        return member +
+               (member < routine->workers ? routine->first_partner : -routine->first_partner);
+    return task->relative ? (member + task->peer + routine->workers) % routine->workers
+                          : task->peer;
+}
+
+void fc_routines_address(const fc_job_state *job, int member, const fc_track_task *task, fc_op *op)
+{
+    op->peer = job->ranks[peer_of(job->routine, member, task)];
+    op->tag = task->tag;
+    op->channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
+    op->profile = job->profile;
+    op->flags = job->routine->relayed ? FC_OP_RELAYED : 0;
+}
 
 /* The sends of a track that differ in their peer, connection or size. */
 static GPtrArray *distinct_sends(const fc_track *track)

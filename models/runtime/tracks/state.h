@@ -121,9 +121,7 @@ static inline fc_member_state *fc_state_of_worker(const fc_routines *self, const
     return own->leader ? own->leader : own;
 }
 
-/* tracks.c: fills in the peer and the connection of a member's send or receive. */
-void fc_routines_address(const fc_job_state *job, int member, const fc_track_task *task, fc_op *op);
-/* The callbacks of the program and of its calls. */
+/* tracks.c: the callbacks of the program and of its calls. */
 void fc_routines_start(fc_program *program, int rank, fc_ops *ready);
 fc_program_listener fc_routines_finished;
 void fc_routines_left_call(fc_program *program, int rank, uint32_t token, fc_ticks time,
@@ -148,7 +146,9 @@ void fc_contention_begin_computing(fc_routines *self, fc_member_state *member);
 /* Returns how much longer the main track has to compute, to make up for what it lost. */
 fc_ticks fc_contention_end_computing(fc_routines *self, fc_member_state *member);
 
-/* connections.c: visits a send on each connection outside calls, with `site` NULL, and on each
+/* connections.c: fills in the peer and the connection of a member's send or receive. */
+void fc_routines_address(const fc_job_state *job, int member, const fc_track_task *task, fc_op *op);
+/* Visits a send on each connection outside calls, with `site` NULL, and on each
  * between two ranks in a call that spans nodes. */
 typedef void fc_connection_visitor(void *context, const fc_op *send, const fc_call_site *site);
 void fc_connections_visit(const fc_job_state *job, fc_connection_visitor *visit, void *context);

@@ -68,24 +68,6 @@ static void end_track(fc_routines *self, fc_track_state *track)
         begin_step(self, member);
 }
 
-static int peer_of(const fc_routine *routine, int member, const fc_track_task *task)
-{
-    if (task->to_partner)
-        return member +
-               (member < routine->workers ? routine->first_partner : -routine->first_partner);
-    return task->relative ? (member + task->peer + routine->workers) % routine->workers
-                          : task->peer;
-}
-
-void fc_routines_address(const fc_job_state *job, int member, const fc_track_task *task, fc_op *op)
-{
-    op->peer = job->ranks[peer_of(job->routine, member, task)];
-    op->tag = task->tag;
-    op->channel = (uint8_t)(UINT8_MAX - task->connection); /* apart from those of calls */
-    op->profile = job->profile;
-    op->flags = job->routine->relayed ? FC_OP_RELAYED : 0;
-}
-
 /* A node has one disk and one adapter. After those, each of its GPUs and its bus follow in turn. */
 static int resource_of(const fc_routines *self, const fc_track_state *track, fc_resource resource)
 {

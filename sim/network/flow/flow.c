@@ -102,10 +102,10 @@ static fc_time_alone send(fc_network *network, fc_network_message *message, fc_t
 {
     flow_network *self = (flow_network *)network;
     fc_division division = fc_divide_message(&self->setup, message);
-    const fc_message_links *found =
-        self->routes && division.connections > 1 && division.first.stripes == 1
-            ? fc_route_cache_find(self->routes, &message->request.op)
-            : NULL;
+    const fc_message_links *found = self->routes && self->solver->joins_subflows &&
+                                            division.connections > 1 && division.first.stripes == 1
+                                        ? fc_route_cache_find(self->routes, &message->request.op)
+                                        : NULL;
     fc_route_extremes extremes =
         found && start_joined(self, division.flow, found, now)
             ? found->extremes

@@ -5,9 +5,13 @@
  * Meanwhile new flows on full links wait and freed capacity lies idle, each for at most a small
  * share of the flow's own duration. No link is ever overloaded. */
 #include "sim/network/flow/rates.h"
+#include "sim/network/flow/solvers.h"
 
 /* An update is costly when it decides this many flows, and this many for each change. */
 enum { COSTLY_FLOWS = 2048, COSTLY_RATIO = 8 };
+
+/* To step through a flow costs about as much as to decide its rate this many times. */
+static const double STEPPING_COST = 6;
 
 typedef struct {
     fc_solver solver;
@@ -19,6 +23,7 @@ typedef struct {
     size_t changes; /* flows that have come or gone and need the next update */
     bool costly;    /* the last update was costly, so the next may be put off */
     fc_ticks update_due;
+    double excess; /* the shares that its updates have lately decided, beyond what stepping would */
 } incremental;
 
 /* The rates must be updated, after at most a quarter of the tolerance times the `duration` of the
@@ -44,6 +49,7 @@ static void start(fc_solver *solver, const fc_flow *flow, fc_ticks now)
         share->crossings[i] =
             (fc_crossing){.link = route->hops[i].link, .units = route->hops[i].units};
     self->live++;
+    self->excess = MAX(self->excess - STEPPING_COST, 0);
     if (fc_sharing_add(self->sharing, share))
         fc_ends_take_rate(&self->ends, own, now);
     else
@@ -118,6 +124,8 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         self->costly =
             count >= COSTLY_FLOWS && (self->costly || count >= COSTLY_RATIO * self->changes);
         self->changes = 0;
+        self->excess += (double)self->rates.decided;
+        self->rates.decided = 0;
         self->update_due = FC_NEVER;
         if (self->ends.abandoned > self->live + 65536)
             fc_ends_drop_abandoned(&self->ends, self->sharing);
@@ -146,4 +154,63 @@ fc_solver *fc_incremental_solver_new(const fc_solver_setup *setup)
     fc_ends_init(&self->ends);
     fc_rates_init(&self->rates, self->sharing, &self->ends, setup->route_units);
     return &self->solver;
+}
+
+bool fc_incremental_solver_should_stop(const fc_solver *solver)
+{
+    const incremental *self = (const incremental *)solver;
+    return self->live >= FC_LEAST_STEPPED_FLOWS &&
+           self->excess > STEPPING_COST * (double)self->live;
+}
+
+typedef struct {
+    const incremental *self;
+    fc_solver *successor;
+    fc_ticks now;
+    fc_route route;
+} handover;
+
+static void add_crossings(fc_route *route, const fc_share *share)
+{
+    for (int i = 0; i < share->crossing_count; i++)
+        fc_route_add(route, share->crossings[i].link, share->crossings[i].units);
+}
+
+/* A member crosses the links of its bundle, and those of its own reservation. */
+static void hand_over_flow(handover *to, fc_progress *flow, const fc_share *common, double bytes)
+{
+    to->route.count = 0;
+    add_crossings(&to->route, common);
+    if (flow->kind == FC_MEMBER)
+        add_crossings(&to->route, fc_progress_share(flow));
+    if (flow->subflows)
+        to->self->setup.parted(to->self->setup.listener, flow->owner, bytes, to->now);
+    else
+        to->successor->start(
+            to->successor,
+            &(fc_flow){&to->route, MAX(bytes, 1), common->limit_Bps, true, flow->owner, 0},
+            to->now);
+}
+
+static void hand_over_share(void *context, fc_share *share)
+{
+    handover *to = context;
+    fc_progress *flow = fc_share_progress(share);
+    if (flow->kind == FC_LONE_FLOW)
+        hand_over_flow(to, flow, share, fc_progress_bytes_left(flow, to->now));
+    const fc_heap *members = flow->kind == FC_BUNDLE ? &((fc_bundle *)flow->owner)->members : NULL;
+    for (size_t i = 0; members && i < members->count; i++) {
+        fc_progress *member = members->entries[i].item;
+        if (member->kind == FC_MEMBER)
+            hand_over_flow(to, member, share, fc_member_bytes_left(member, to->now));
+    }
+}
+
+void fc_incremental_solver_hand_over(fc_solver *solver, fc_solver *successor, fc_ticks now)
+{
+    incremental *self = (incremental *)solver;
+    handover to = {self, successor, now, {0}};
+    fc_sharing_each(self->sharing, hand_over_share, &to);
+    fc_route_clear(&to.route);
+    free_solver(solver);
 }

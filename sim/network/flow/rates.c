@@ -199,6 +199,7 @@ size_t fc_rates_update(fc_rates *self, size_t changes, fc_ticks now)
     size_t count = 0;
     fc_share **decided = fc_sharing_update(self->sharing, &count);
     bool searching = search_is_due(self, count, changes);
+    self->decided += count;
     if (!searching && self->bundles.count == 0) {
         for (size_t i = 0; i < count; i++)
             go_on_alone(self, fc_share_progress(decided[i]), now);

@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *joining;  /* lone flows that may become members */
     GPtrArray *parting;  /* of FC_PARTING_FLOW, for the caller of an update to take */
     int route_units;
+    size_t decided; /* shares, counted for the caller */
 } fc_rates;
 
 void fc_rates_init(fc_rates *self, fc_sharing *sharing, fc_ends *ends, int route_units);

@@ -224,6 +224,25 @@ static fc_label scaled(double value, const char *const *units, bool trim_zeros)
     return label;
 }
 
+static fc_label rough(double value, const char *const *units)
+{
+    double last_digit = pow(10, floor(log10(MAX(value, 10))) - 1);
+    fc_label label = scaled(round(value / last_digit) * last_digit, units, true);
+    g_strchomp(label.text);
+    return label;
+}
+
+fc_label fc_format_rough_count(double count)
+{
+    return rough(count, (const char *const[]){"", "thousand", "million", "billion", "trillion",
+                                              "quadrillion", NULL});
+}
+
+fc_label fc_format_rough_size(double bytes)
+{
+    return rough(bytes, (const char *const[]){"B", "kB", "MB", "GB", "TB", "PB", NULL});
+}
+
 fc_label fc_format_time(double seconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s", NULL};

@@ -28,6 +28,8 @@ fc_label fc_format_time_range(double low_s, double high_s); /* three digits: "0.
 fc_label fc_format_bandwidth(double rate);                  /* in bytes: "12.50 GB/s" */
 fc_label fc_format_link_rate(double rate);                  /* in bits: "400 Gb/s" */
 fc_label fc_format_count(uint64_t count);                   /* "1,048,576" */
-fc_label fc_format_exact(double number); /* the shortest of 15 or 17 digits that reads back */
-fc_label fc_format_rate(double rate);    /* a count, with decimals when it is small */
-fc_label fc_format_money(double amount); /* "1,250" or "12.50" */
+fc_label fc_format_rough_count(double count); /* two significant digits: "1.1 trillion" */
+fc_label fc_format_rough_size(double bytes);  /* likewise: "330 TB" */
+fc_label fc_format_exact(double number);      /* the shortest of 15 or 17 digits that reads back */
+fc_label fc_format_rate(double rate);         /* a count, with decimals when it is small */
+fc_label fc_format_money(double amount);      /* "1,250" or "12.50" */

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "sim/engine/simulation.h"
+#include "sim/run/build.h"
 #include "sim/simgrid/bridge.h"
 #include "sim/study/study.h"
 
@@ -199,7 +200,7 @@ json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario)
     g_autoptr(fc_platform) platform = fc_platform_read(&diagnostics, point->platform);
     g_autoptr(fc_placement) placement = NULL;
     g_autoptr(fc_program) program =
-        fc_run_build(&diagnostics, platform, point->scenario, &placement);
+        fc_run_build(&diagnostics, platform, point->scenario, NULL, &placement);
     fc_simulation_setup setup = {&fc_plain_kernel, model, .tolerance = 0.005,
                                  .watches = FC_WATCH_CAUSES};
     g_autoptr(fc_simulation) done =

@@ -82,7 +82,9 @@ typedef struct {
 } fc_step;
 
 /* Fills `out` for one step of one rank. Returns false when the rank has finished, and what it has
- * added is then ignored. Switches that take part are ranks too, numbered after the real ones. */
+ * added is then ignored. Switches that take part are ranks too, numbered after the real ones.
+ * If a rank can have more than 64 steps, this must also return false for any number beyond its
+ * last, because the estimate of a run finds the last by bisection. */
 typedef bool fc_step_function(const fc_call *call, int rank, int64_t step, fc_step *out);
 
 /* The ranks that run a phase of a composed algorithm together. layout.h has teams and rails. */

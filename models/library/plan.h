@@ -89,6 +89,19 @@ static inline int fc_plan_lanes(const fc_plan *plan)
 /* The platform's node that has switch `index` of the call, or -1 for a switch of the network. */
 int fc_plan_switch_node(const fc_plan *plan, int index);
 
+/* The node of one of the call's ranks or, after those, of its switches. */
+static inline int fc_plan_node(const fc_plan *plan, int endpoint)
+{
+    return endpoint < plan->call.ranks ? fc_plan_location(plan, endpoint).node
+                                       : fc_plan_switch_node(plan, endpoint - plan->call.ranks);
+}
+
+static inline bool fc_plan_crosses_network(const fc_plan *plan, int from, int to)
+{
+    return fc_distance_between(plan->platform, fc_plan_node(plan, from), fc_plan_node(plan, to)) ==
+           FC_ACROSS_NETWORK;
+}
+
 /* Defines the terms of formulas: P ranks on N nodes, at most k on one; n bytes as `size` counts
  * them, of `total` in `count` elements; S segments of s bytes; `root`, radix r and window w; and
  * whether the platform has `sharp` and `nvls`. */

@@ -15,6 +15,7 @@
 #include "models/platform/placement.h"
 #include "models/runtime/attempt.h"
 #include "models/runtime/causes.h"
+#include "models/runtime/work.h"
 
 /* Operations that become ready together are issued in this order. */
 typedef enum {
@@ -165,6 +166,8 @@ struct fc_program {
 
     /* What it says about itself. */
     bool extrapolated; /* one of its prices lies beyond the platform's measured curves */
+    /* Before the run: what simulating it will take. A rehearsal has none. */
+    fc_work (*estimate)(fc_program *program, fc_shortcuts allowed);
     /* Names an operation's place in the workload, for an error. The caller frees the text. */
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */

@@ -19,6 +19,12 @@ static const fc_key rows[] = {
      .meaning = "The first seed, for hashed routes, random placement, skewed blocks and noise"},
     {"repeat", FC_KEY_INT, "1", FC_FIELD(fc_run_options, repeat), .least = 1, .most = FC_MAX_POINTS,
      .meaning = "How many seeds to run. The result has their median time and their range"},
+    {"max_messages", FC_KEY_NUMBER, "2e10", FC_FIELD(fc_run_options, most_messages),
+     .meaning = "A run is [refused](large-runs.md) if it would have to simulate more messages and "
+                "packets than this"},
+    {"max_memory", FC_KEY_SIZE, FC_FIELD(fc_run_options, most_bytes),
+     .default_text = "what the machine allows",
+     .meaning = "The memory for a run, and for all the runs that a sweep does at a time"},
     {FC_INCLUDE(fc_timing_keys)},
     {0}};
 const fc_key_table fc_run_option_keys = {"run_options", "a scenario", rows,

@@ -11,8 +11,10 @@ typedef struct {
     const fc_link_model *link_model;
     fc_solver_id solver;
     const char *solver_name;
-    int seed, repeat; /* the first seed, and how many to run */
-    double tolerance; /* the share of the time by which shortcuts may be wrong */
+    int seed, repeat;     /* the first seed, and how many to run */
+    double tolerance;     /* the share of the time by which shortcuts may be wrong */
+    double most_messages; /* that may be simulated */
+    uint64_t most_bytes;  /* of memory; 0 for what the machine allows */
     fc_timing timing;
     int watches; /* the FC_WATCH flags */
 } fc_run_options;

@@ -3,40 +3,14 @@
 
 #include <math.h>
 
-#include "base/limits.h"
 #include "sim/engine/simulation.h"
+#include "sim/run/build.h"
 #include "sim/run/facts.h"
+#include "sim/run/refusal.h"
 
 /* When a program has an audit, skipping and the solver get a quarter of the tolerance, and use up
  * at most half of that. The remaining seven eighths are what the audit may find. */
 static const double SKIPPING_SHARE = 0.25, AUDITED_SHARE = 1 - 0.25 / 2;
-
-/* With an `attempt`, builds the workload inside what its timing method runs around it, such as a
- * benchmark's loop. With NULL, builds the workload alone. */
-static fc_program *build(fc_diagnostics *diagnostics, const fc_platform *platform,
-                         const fc_value *scenario, fc_attempt *attempt, fc_placement **placement)
-{
-    const fc_value *workload = fc_value_get(scenario, "workload");
-    const fc_workload_kind *kind = fc_workload_read_kind(diagnostics, workload);
-    fc_run_options options = fc_run_options_read(diagnostics, scenario);
-    int ranks = fc_read_int(diagnostics, scenario, "ranks", 1, FC_MAX_RANKS, 1);
-    *placement = fc_placement_read(diagnostics, scenario, platform, ranks, options.seed);
-    if (!*placement)
-        return NULL;
-    fc_environment environment = {platform, *placement, options.seed,
-                                  attempt ? options.tolerance : 0, .attempt = attempt};
-    g_autoptr(fc_program) program =
-        attempt ? fc_timing_build(diagnostics, options.timing, kind, workload, &environment)
-                : fc_workload_build(diagnostics, kind, workload, &environment);
-
-    return fc_is_ok(diagnostics) ? g_steal_pointer(&program) : NULL;
-}
-
-fc_program *fc_run_build(fc_diagnostics *diagnostics, const fc_platform *platform,
-                         const fc_value *scenario, fc_placement **placement)
-{
-    return build(diagnostics, platform, scenario, NULL, placement);
-}
 
 typedef struct {
     fc_diagnostics *diagnostics;
@@ -60,8 +34,12 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
     const fc_run_options *options = &self->options;
     g_autoptr(fc_placement) placement = NULL;
     g_autoptr(fc_program) program =
-        build(diagnostics, self->platform, self->scenario, attempt, &placement);
+        fc_run_build(diagnostics, self->platform, self->scenario, attempt, &placement);
     if (!program)
+        return NULL;
+    fc_estimate estimate = fc_estimate_program(program, self->platform, options);
+    if (!fc_refuse_unless_feasible(diagnostics, self->platform, self->scenario, &estimate,
+                                   attempt->number))
         return NULL;
     fc_simulation_setup setup = {self->kernel,
                                  options->link_model,

@@ -4,11 +4,6 @@
 #include "sim/engine/kernel.h"
 #include "sim/run/options.h"
 
-/* The program of the scenario's workload alone, or NULL after an error. The caller frees the
- * placement after it. */
-fc_program *fc_run_build(fc_diagnostics *diagnostics, const fc_platform *platform,
-                         const fc_value *scenario, fc_placement **placement);
-
 /* The measured keys of the result and its FC_FACTS_KEY, or NULL after an error. It may take several
  * attempts to meet the tolerance; see models/runtime/attempt.h. */
 json_t *fc_run_point(fc_diagnostics *diagnostics, const fc_kernel *kernel,

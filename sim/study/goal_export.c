@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "base/limits.h"
+#include "sim/run/build.h"
 
 /* The operations that one lane issued together. */
 typedef struct {
@@ -84,7 +85,7 @@ GString *fc_goal_export(fc_diagnostics *diagnostics, const fc_point *point)
     g_autoptr(fc_placement) placement = NULL;
     g_autoptr(fc_program) program =
         platform && point->kind->runs_in_steps
-            ? fc_run_build(diagnostics, platform, point->scenario, &placement)
+            ? fc_run_build(diagnostics, platform, point->scenario, NULL, &placement)
             : NULL;
     if (!program)
         fc_fail(diagnostics, FC_NOWHERE,

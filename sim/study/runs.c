@@ -2,11 +2,12 @@
 #include "sim/study/runs.h"
 
 #include "sim/run/second_answer.h"
+#include "sim/study/screening.h"
 #include "sim/worker/client.h"
 
 enum { PROGRESS_MS = 100 };
 
-/* The scenario that the worker simulates, and by which the store knows the run. */
+/* The scenario that the worker simulates. */
 static fc_value *scenario_of(const fc_study *study, const fc_run *run)
 {
     const fc_point *point = fc_study_point(study, run->point);
@@ -21,6 +22,15 @@ static fc_value *scenario_of(const fc_study *study, const fc_run *run)
         fc_value_set_text(&scenario, FC_WATCHES_KEY, fc_format_exact(point->watches).text,
                           scenario->at);
     return scenario;
+}
+
+/* The store knows a run by its scenario. The limits change no result, so they are no part of it. */
+static char *store_key_of(const fc_study *study, const fc_run *run, fc_store *store, GError **error)
+{
+    g_autoptr(fc_value) scenario = scenario_of(study, run);
+    fc_value_set(&scenario, "max_messages", NULL);
+    fc_value_set(&scenario, "max_memory", NULL);
+    return fc_store_key(store, fc_study_point(study, run->point)->platform, scenario, error);
 }
 
 /* Returns the runs of this shard that the store does not have. Each pair of a point and a seed goes
@@ -39,9 +49,7 @@ static GPtrArray *find_missing(fc_diagnostics *diagnostics, const fc_study *stud
             (int)((first_turn + run->seed - point->seed) % options->shards) != options->shard)
             continue;
         if (options->store) {
-            g_autoptr(fc_value) scenario = scenario_of(study, run);
-            run->store_key =
-                fc_store_key(options->store, point->platform, scenario, &diagnostics->error);
+            run->store_key = store_key_of(study, run, options->store, &diagnostics->error);
             run->reply =
                 run->store_key ? fc_store_get(diagnostics, options->store, run->store_key) : NULL;
         }
@@ -51,17 +59,38 @@ static GPtrArray *find_missing(fc_diagnostics *diagnostics, const fc_study *stud
     return missing;
 }
 
-/* Keeps up to `jobs` requests open at the worker. A deadlock concerns only its own point. After any
- * other error no more runs are started. */
+/* Refuses the sweep if any run is too large, and notes the memory of each. Seeds take alike. */
+static void screen_all(fc_diagnostics *diagnostics, const fc_study *study, const GPtrArray *runs,
+                       const fc_sweep_options *options)
+{
+    g_auto(fc_screening) screening = {0};
+    for (guint i = 0; i < runs->len && fc_is_ok(diagnostics) && fc_sweep_goes_on(options); i++) {
+        fc_run *run = runs->pdata[i];
+        const fc_run *last = i ? runs->pdata[i - 1] : NULL;
+        if (last && last->point == run->point && last->reference == run->reference) {
+            run->memory_share = last->memory_share;
+            continue;
+        }
+        g_autoptr(fc_value) scenario = scenario_of(study, run);
+        run->memory_share = fc_screening_admit(diagnostics, &screening,
+                                               fc_study_point(study, run->point), scenario);
+    }
+}
+
+/* Keeps up to `jobs` requests open at the worker, as far as memory holds them. A deadlock concerns
+ * only its own point. After any other error no more runs are started. */
 static void simulate_all(const fc_study *study, const GPtrArray *runs,
                          const fc_sweep_options *options, GError **error)
 {
     g_autoptr(fc_client) client = fc_client_start(error);
     size_t requested = 0, answered = 0, wanted = runs->len;
-    double done = 0;
+    double done = 0, memory_share = 0;
     while (client && answered < wanted && !*error) {
         for (; requested < wanted && requested - answered < (size_t)options->jobs; requested++) {
             const fc_run *next = runs->pdata[requested];
+            if (requested > answered && memory_share + next->memory_share > 1)
+                break;
+            memory_share += next->memory_share;
             g_autoptr(fc_value) scenario = scenario_of(study, next);
             fc_client_request(client, requested, fc_study_point(study, next->point)->platform,
                               scenario);
@@ -77,6 +106,7 @@ static void simulate_all(const fc_study *study, const GPtrArray *runs,
         } else {
             run->reply = reply;
             answered++;
+            memory_share -= run->memory_share;
             if (json_object_get(reply, "error") &&
                 fc_json_get_number(reply, "status") != FC_ERROR_STUCK)
                 wanted = requested;
@@ -92,6 +122,8 @@ void fc_runs_answer(fc_diagnostics *diagnostics, const fc_study *study, GArray *
                     const fc_sweep_options *options)
 {
     g_autoptr(GPtrArray) missing = find_missing(diagnostics, study, runs, options);
+    if (missing->len > 1) /* a lone run checks itself as soon as it is built */
+        screen_all(diagnostics, study, missing, options);
     if (missing->len && fc_is_ok(diagnostics) && fc_sweep_goes_on(options))
         simulate_all(study, missing, options, &diagnostics->error);
 }

@@ -9,8 +9,9 @@ typedef struct {
     int seed;
     fc_value *reference; /* NULL for the point's own workload */
     char *store_key;
-    json_t *reply;   /* NULL until it has one; then it has either a "result" or an "error" */
-    double progress; /* from 0 to 1 */
+    json_t *reply;       /* NULL until it has one; then it has either a "result" or an "error" */
+    double memory_share; /* of what the runs of a sweep may need together; 0 if it is not known */
+    double progress;     /* from 0 to 1 */
 } fc_run;
 
 /* Gets the replies to an array of fc_run, or to the shard of them that the options name. */

@@ -5,7 +5,10 @@
  * or nodes, whose other fields are derived from them. */
 #include "validate/calibrate/objective.h"
 
+#include "sim/run/limits.h"
+
 struct fc_objective {
+    int threads; /* 0 until the first simulation */
     fc_diagnostics *diagnostics;
     const fc_trials *trials;
     const GArray *parameters;
@@ -169,13 +172,33 @@ static void evaluate(void *data, void *unused G_GNUC_UNUSED)
     *self->error = log(MAX(predicted_s, 1 / FC_TICKS_PER_S) / trial->sample.time_s);
 }
 
+/* No more threads than memory holds of the largest trial. */
+static int count_threads(fc_objective *self)
+{
+    double most_bytes = 1;
+    guint count = self->trials->threads > 1 ? self->trials->trials->len : 0;
+    for (guint i = 0; i < count && fc_is_ok(self->diagnostics); i++) {
+        const fc_platform *platform = platform_of(self, i);
+        fc_estimate estimate;
+        if (platform && fc_estimate_scenario(platform, fc_trials_point(self->trials, i)->scenario,
+                                             true, &estimate))
+            most_bytes = MAX(most_bytes, estimate.bytes);
+    }
+    fc_run_options options = fc_run_options_read(
+        self->diagnostics, count ? fc_trials_point(self->trials, 0)->scenario : NULL);
+    double bytes = MIN(fc_run_shared_bytes(&options), fc_run_limits_of(&options).bytes);
+    return (int)CLAMP(bytes / most_bytes, 1, self->trials->threads);
+}
+
 void fc_objective_simulate(fc_objective *self, const double *logarithms, const bool *is_wanted,
                            double *errors)
 {
     guint count = self->trials->trials->len;
     set_numbers(self, logarithms);
     g_autofree evaluation *evaluations = g_new0(evaluation, count);
-    GThreadPool *pool = g_thread_pool_new(evaluate, NULL, self->trials->threads, FALSE, NULL);
+    if (self->threads == 0)
+        self->threads = count_threads(self);
+    GThreadPool *pool = g_thread_pool_new(evaluate, NULL, self->threads, FALSE, NULL);
     /* The largest sizes take longest, so they go first. */
     for (guint i = count; i-- > 0 && fc_is_ok(self->diagnostics);) {
         if (!is_wanted[i])

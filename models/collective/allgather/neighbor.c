@@ -18,7 +18,7 @@ static int64_t gained(int rank, int64_t step)
 static bool neighbor_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     int peer = fc_wrap(rank + facing(rank, step), call->ranks);
-    if (step == call->ranks / 2)
+    if (step >= call->ranks / 2)
         return false;
     if (step == 0) {
         fc_step_send(out, peer, fc_block(call, rank));

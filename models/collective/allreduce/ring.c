@@ -9,7 +9,7 @@ static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     int ranks = call->ranks, next = fc_wrap(rank + 1, ranks), previous = fc_wrap(rank - 1, ranks);
     int64_t lap = ranks - 1; /* the steps of the reduce-scatter, and again of the allgather */
-    if (step == 2 * lap)
+    if (step >= 2 * lap)
         return false;
     bool reduces = step < lap;
     fc_step_send(out, next, fc_block(call, rank - step));

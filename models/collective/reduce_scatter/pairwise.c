@@ -4,7 +4,7 @@
 
 static bool pairwise_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
-    if (step == call->ranks - 1)
+    if (step >= call->ranks - 1)
         return false;
     fc_step_send(out, fc_wrap(rank + step + 1, call->ranks), fc_block(call, rank + step + 1));
     fc_step_reduce(out, fc_wrap(rank - step - 1, call->ranks), fc_block(call, rank));

@@ -5,7 +5,7 @@
 static bool ring_step(const fc_call *call, int rank, int64_t step, fc_step *out)
 {
     int ranks = call->ranks;
-    if (step == ranks - 1)
+    if (step >= ranks - 1)
         return false;
     fc_step_send(out, fc_wrap(rank + 1, ranks), fc_block(call, rank - step - 1));
     fc_step_reduce(out, fc_wrap(rank - 1, ranks), fc_block(call, rank - step - 2));

@@ -20,6 +20,7 @@
 
 #include "models/runtime/collective/communicator.h"
 #include "models/runtime/collective/dry_run.h"
+#include "models/runtime/collective/sample.h"
 
 typedef struct fc_calls fc_calls;
 
@@ -85,7 +86,10 @@ const fc_plan *fc_prepared_plan(const fc_prepared_call *call);
 /* Gives `call` the correction of `other` in place of its own. */
 void fc_prepared_correct_like(fc_prepared_call *call, const fc_prepared_call *other);
 
-/* What one instance of the call sends. */
+/* An estimate of what one instance of the call sends. */
+fc_call_sample fc_prepared_sample(fc_prepared_call *call);
+
+/* The same exactly, unless the call is so large that counting would take seconds. */
 fc_tally fc_prepared_tally(fc_prepared_call *call);
 
 /* For a program whose calls are not known before the run: reserves enough for any call on the

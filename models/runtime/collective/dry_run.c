@@ -20,19 +20,6 @@ static void visit_sends(const fc_plan *plan, send_visitor *visit, void *context)
     g_free(step.messages);
 }
 
-static int node_of(const fc_plan *plan, int endpoint)
-{
-    if (endpoint < plan->call.ranks)
-        return plan->locations[endpoint].node;
-    return fc_plan_switch_node(plan, endpoint - plan->call.ranks);
-}
-
-static bool crosses_network(const fc_plan *plan, const fc_op *send)
-{
-    return fc_distance_between(plan->platform, node_of(plan, send->rank),
-                               node_of(plan, send->peer)) == FC_ACROSS_NETWORK;
-}
-
 typedef struct {
     const fc_plan *plan;
     fc_tally tally;
@@ -42,7 +29,8 @@ static void count(void *context, const fc_op *send, double times)
 {
     counting *self = context;
     self->tally.messages += times;
-    self->tally.network_bytes += crosses_network(self->plan, send) * times * (double)send->bytes;
+    self->tally.network_bytes +=
+        fc_plan_crosses_network(self->plan, send->rank, send->peer) * times * (double)send->bytes;
 }
 
 fc_tally fc_plan_tally(const fc_plan *plan)

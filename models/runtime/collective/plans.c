@@ -109,7 +109,7 @@ static fc_prepared_call *add(fc_calls *self, fc_prepared_call *key)
     call->profile = fc_calls_number_profile(self, &call->plan->profiles);
     call->correction = fc_cost_tables_number_correction(&self->costs, self->program,
                                                         call->plan->correction.factor);
-    call->tally.messages = -1;
+    call->tally.messages = call->sample.messages = -1;
     g_hash_table_add(self->plans, call);
     self->cached_ranks += self->is_sealed ? FIXED_RANKS_OF_PLAN + call->plan->call.ranks : 0;
     self->program->extrapolated |= call->plan->is_extrapolated;
@@ -185,10 +185,22 @@ void fc_prepared_correct_like(fc_prepared_call *call, const fc_prepared_call *ot
     call->correction = other->correction;
 }
 
+fc_call_sample fc_prepared_sample(fc_prepared_call *call)
+{
+    if (call->sample.messages < 0)
+        call->sample = fc_plan_sample(call->plan);
+    return call->sample;
+}
+
 fc_tally fc_prepared_tally(fc_prepared_call *call)
 {
-    if (call->tally.messages < 0)
-        call->tally = fc_plan_tally(call->plan);
+    static const double MOST_COUNTED_MESSAGES = 1e8;
+    if (call->tally.messages >= 0)
+        return call->tally;
+    fc_call_sample sample = fc_prepared_sample(call);
+    call->tally = sample.messages - sample.repeated > MOST_COUNTED_MESSAGES
+                      ? (fc_tally){round(sample.messages), round(sample.network_bytes)}
+                      : fc_plan_tally(call->plan);
     return call->tally;
 }
 

@@ -22,8 +22,9 @@ struct fc_prepared_call {
     bool is_permanent; /* it was prepared before the run */
     int lanes;         /* of each rank */
     uint8_t profile, correction;
-    fc_tally tally;      /* its `messages` are negative until it is counted */
-    GArray *connections; /* of fc_connection; NULL until a condenser needs them */
+    fc_tally tally;        /* its `messages` are negative until it is counted */
+    fc_call_sample sample; /* likewise */
+    GArray *connections;   /* of fc_connection; NULL until a condenser needs them */
 };
 
 typedef enum {

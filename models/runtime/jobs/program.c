@@ -96,6 +96,17 @@ static void number_endpoints(fc_jobs *self)
         add_needs(self, &self->jobs[i]);
 }
 
+/* How many rounds a job in the background will do is not known, so one is counted. */
+static fc_work estimate(fc_program *program, fc_shortcuts allowed G_GNUC_UNUSED)
+{
+    const fc_jobs *self = (const fc_jobs *)program;
+    fc_work work = {0};
+    for (const fc_shared_job *job = self->jobs; job < self->jobs + self->count; job++)
+        if (!job->setup->is_absent)
+            fc_work_add_beside(&work, job->program->estimate(job->program, (fc_shortcuts){0}));
+    return work;
+}
+
 static double progress(const fc_program *program)
 {
     const fc_jobs *self = (const fc_jobs *)program;
@@ -137,6 +148,7 @@ fc_program *fc_jobs_program(fc_diagnostics *diagnostics, const fc_environment *e
                                   .start = fc_jobs_start,
                                   .started = fc_jobs_started,
                                   .finished = fc_jobs_finished,
+                                  .estimate = estimate,
                                   .locate = fc_jobs_locate,
                                   .progress = progress,
                                   .report = fc_jobs_report,

@@ -358,6 +358,15 @@ static void allow_condensing(source_program *self, const fc_environment *environ
     self->program.audit = audit;
 }
 
+static fc_work estimate(fc_program *program, fc_shortcuts allowed)
+{
+    fc_source *source = ((source_program *)program)->source;
+    allowed.condenses &= program->bind && allowed.skips;
+    allowed.condenses_only_to_fold = source->is_dynamic;
+    allowed.folds &= program->fold || allowed.condenses;
+    return source->estimate(source, allowed);
+}
+
 static void free_program(fc_program *program)
 {
     source_program *self = (source_program *)program;
@@ -385,6 +394,7 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
                     .started = started,
                     .finished = finished,
                     .prefetch = fc_source_ranks(source) > MOST_CACHED_RANKS ? prefetch : NULL,
+                    .estimate = estimate,
                     .locate = locate,
                     .progress = progress,
                     .report = report,

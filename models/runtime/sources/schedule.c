@@ -120,6 +120,22 @@ static char *locate(const fc_source *source, int rank G_GNUC_UNUSED, uint32_t pl
                            self->schedule->file, task->line);
 }
 
+/* Counts the messages outside calls, and takes each rank to have one in flight. */
+static fc_work estimate(fc_source *source, fc_shortcuts allowed G_GNUC_UNUSED)
+{
+    const fc_schedule *schedule = ((const schedule_source *)source)->schedule;
+    double sends = 0, bytes = 0;
+    for (guint i = 0; i < schedule->tasks->len; i++) {
+        const fc_task *task = &g_array_index(schedule->tasks, fc_scheduled_task, i).task;
+        sends += task->kind == FC_TASK_SEND;
+        bytes += task->kind == FC_TASK_SEND ? (double)task->bytes : 0;
+    }
+    fc_work work = fc_work_of_messages(sends, bytes, MIN(sends, schedule->ranks));
+    work.state_bytes = (double)schedule->tasks->len * sizeof(fc_scheduled_task) +
+                       (double)schedule->dependencies->len * sizeof(fc_dependency);
+    return work;
+}
+
 static void free_source(fc_source *source)
 {
     schedule_source *self = (schedule_source *)source;
@@ -239,6 +255,7 @@ fc_source *fc_schedule_source(fc_schedule *schedule, GError **error)
     schedule_source *self = g_new(schedule_source, 1);
     *self = (schedule_source){.source = {.communicators = fc_communicators_new(schedule->ranks),
                                          .prepare = prepare,
+                                         .estimate = estimate,
                                          .next = next,
                                          .notify = notify,
                                          .restart = restart,

@@ -65,6 +65,9 @@ typedef struct {
     const uint64_t *blocks;
 } fc_task_details;
 
+typedef void fc_task_visitor(void *context, const fc_task *task, const fc_task_details *details,
+                             const fc_communicator *among);
+
 typedef struct fc_source fc_source;
 struct fc_source {
     GPtrArray *communicators; /* it owns them; the first has all the ranks */
@@ -80,9 +83,15 @@ struct fc_source {
      * folding. */
     fc_prepared_call *only_call;
     bool repeats_call; /* it makes that call more than once */
+    double rank_bytes; /* of a script or a trace: the memory that it keeps for each rank */
 
     /* Optional, before the run: calls fc_calls_prepare for each call, or fc_calls_expect_any. */
     void (*prepare)(fc_source *source, fc_calls *calls);
+    /* After `prepare`: see `estimate` in fc_program. */
+    fc_work (*estimate)(fc_source *source, fc_shortcuts allowed);
+    /* A script or a trace has this instead, for ../../workload/application/ to estimate from. It
+     * visits a rank's tasks, as far as they can be known before the run. */
+    void (*preview)(fc_source *source, int rank, fc_task_visitor *visit, void *context);
     /* Gives a rank's next task at time `now`. It reports an error itself, and then gives
      * FC_TASK_END. */
     void (*next)(fc_source *source, int rank, fc_ticks now, fc_task *task,

@@ -7,23 +7,6 @@
  * this share of the step's tasks, since it adds little to the cost of the run. */
 static const double LEAST_CONDENSED = 100000, LEAST_SITE_SHARE = 1.0 / 16;
 
-static int compare_sites(const void *a, const void *b)
-{
-    return (*(fc_call_site *const *)a)->number - (*(fc_call_site *const *)b)->number;
-}
-
-/* In the order in which they were made, so that the first error is always the same. */
-static GPtrArray *sites_of(const fc_routine *routine)
-{
-    GPtrArray *sites = g_ptr_array_new();
-    GHashTableIter entries;
-    g_hash_table_iter_init(&entries, routine->sites);
-    for (void *site; g_hash_table_iter_next(&entries, NULL, &site);)
-        g_ptr_array_add(sites, site);
-    g_ptr_array_sort(sites, compare_sites);
-    return sites;
-}
-
 /* Notes what a routine's tracks need: each site's uses, the threads, and any shared resources.
  * Returns the tasks of all its members in a step. */
 static double survey_tracks(fc_routines *self, const fc_routine *routine, int *threads)
@@ -89,7 +72,7 @@ static void prepare_calls(fc_routines *self)
     int threads = 1;
     for (fc_job_state *job = self->jobs; job < self->jobs + self->routines->len; job++) {
         double tasks = survey_tracks(self, job->routine, &threads);
-        g_autoptr(GPtrArray) sites = sites_of(job->routine);
+        g_autoptr(GPtrArray) sites = fc_routine_sites(job->routine);
         for (guint i = 0; i < sites->len; i++)
             fc_call_site_prepare(self->diagnostics, sites->pdata[i], self->calls);
         if (!fc_is_ok(self->diagnostics))
@@ -189,6 +172,7 @@ fc_program *fc_routines_program(fc_diagnostics *diagnostics, GPtrArray *routines
                                       .needs_ordered_completions = true,
                                       .start = fc_routines_start,
                                       .finished = fc_routines_finished,
+                                      .estimate = fc_routines_estimate,
                                       .locate = locate,
                                       .progress = fc_steps_progress,
                                       .report = fc_steps_report,

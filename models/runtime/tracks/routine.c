@@ -142,3 +142,19 @@ void fc_track_await(fc_track *track, const fc_track *other, fc_activity activity
     if (track != other)
         fc_track_await_number(track, other->number, (int)other->tasks->len, activity);
 }
+
+static int compare_sites(const void *a, const void *b)
+{
+    return (*(fc_call_site *const *)a)->number - (*(fc_call_site *const *)b)->number;
+}
+
+GPtrArray *fc_routine_sites(const fc_routine *routine)
+{
+    GPtrArray *sites = g_ptr_array_new();
+    GHashTableIter entries;
+    g_hash_table_iter_init(&entries, routine->sites);
+    for (void *site; g_hash_table_iter_next(&entries, NULL, &site);)
+        g_ptr_array_add(sites, site);
+    g_ptr_array_sort(sites, compare_sites);
+    return sites;
+}

@@ -131,6 +131,9 @@ const fc_grouping *fc_routine_all_workers(fc_routine *routine);
 /* The site of a call, which the routine owns. Equal requests give the same site. */
 fc_call_site *fc_routine_site(fc_routine *routine, fc_site_request request);
 
+/* All its sites, in the order in which they were made. The caller frees the array. */
+GPtrArray *fc_routine_sites(const fc_routine *routine);
+
 static inline void fc_track_add(fc_track *track, fc_track_task task)
 {
     g_array_append_val(track->tasks, task);

@@ -1,6 +1,7 @@
 /* The state of a program of routines, and what its files offer one another.
  *
  *     program.c      sets it up
+ *     estimate.c     estimates its work
  *     tracks.c       advances the tracks
  *     steps.c        decides how many steps each job runs, and reports their times
  *     contention.c   slows computation by the calls that overlap it
@@ -95,6 +96,9 @@ static inline fc_track_state *fc_track_of_token(const fc_routines *self, uint32_
 {
     return &self->tracks[token >> FC_ACTIVITY_BITS];
 }
+
+/* estimate.c */
+fc_work fc_routines_estimate(fc_program *program, fc_shortcuts allowed);
 
 /* tracks.c: the callbacks of the program and of its calls. */
 void fc_routines_start(fc_program *program, int rank, fc_ops *ready);

@@ -2,6 +2,7 @@
 #include "models/workload/application/application.h"
 
 #include "models/workload/application/choice.h"
+#include "models/workload/application/preview.h"
 
 static const fc_key rows[] = {
     {"algorithm", FC_KEY_ANY, .default_text = "the library's choice",
@@ -58,6 +59,15 @@ static void prepare(fc_source *source, fc_calls *calls)
     const fc_choice *choice = &((application *)source)->choice;
     fc_calls_expect_any(calls, fc_choice_may_be(choice, is_kernel),
                         fc_choice_may_be(choice, may_have_switches));
+}
+
+static fc_work estimate(fc_source *source, fc_shortcuts allowed)
+{
+    const application *self = (const application *)source;
+    fc_work work =
+        fc_preview_work(self->inner, &self->choice, self->platform, self->locations, allowed);
+    work.state_bytes = fc_source_ranks(source) * self->inner->rank_bytes;
+    return work;
 }
 
 static void count_message(application *self, int rank, const fc_task *task)
@@ -185,6 +195,7 @@ fc_source *fc_application_source(fc_diagnostics *diagnostics, const fc_value *wo
                                      .sizes_may_differ = inner->sizes_may_differ,
                                      .is_dynamic = true,
                                      .prepare = prepare,
+                                     .estimate = estimate,
                                      .next = next,
                                      .locate = locate,
                                      .progress = progress,

@@ -1,6 +1,8 @@
 /* Runs a benchmark's loop, and notes when each rank leaves each barrier and each call. */
 #include "models/workload/benchmark/loop.h"
 
+#include "models/runtime/estimate/shortcuts.h"
+
 enum { BARRIER_PLACE = INT32_MAX };
 
 typedef enum { BEFORE_BARRIER, IN_BARRIER, IN_CALL, FINISHING_CALL } loop_stage;
@@ -33,6 +35,19 @@ static void prepare(fc_source *source, fc_calls *calls)
      * the factor, which can then be set to give any measured time. */
     if (self->barrier && self->repeated->only_call)
         fc_prepared_correct_like(self->barrier, self->repeated->only_call);
+}
+
+static fc_work estimate(fc_source *source, fc_shortcuts allowed)
+{
+    const fc_loop *self = (const fc_loop *)source;
+    int calls = self->setup.calls;
+    fc_work work = {.state_bytes =
+                        (double)self->ranks * calls * sizeof(fc_ticks) * (self->entries ? 2 : 1)};
+    fc_work_add_after(&work, self->repeated->estimate(self->repeated, allowed), calls);
+    if (self->barrier)
+        fc_work_add_after(&work, fc_work_of_prepared(self->barrier, 1, 1, allowed),
+                          calls - self->setup.untimed_calls);
+    return work;
 }
 
 static void next(fc_source *source, int rank, fc_ticks now, fc_task *task, fc_task_details *details)
@@ -121,6 +136,7 @@ fc_loop *fc_loop_new(fc_source *repeated, fc_loop_setup setup)
                                  .any_source = repeated->any_source,
                                  .repeats_call = true,
                                  .prepare = prepare,
+                                 .estimate = estimate,
                                  .next = next,
                                  .notify = repeated->notify ? notify : NULL,
                                  .locate = locate,

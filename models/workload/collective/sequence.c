@@ -1,6 +1,7 @@
 /* Gives every rank the same list of collectives and computations. */
 #include "models/workload/collective/sequence.h"
 
+#include "models/runtime/estimate/shortcuts.h"
 #include "models/workload/collective/groups.h"
 
 /* One group's call in an entry. */
@@ -99,6 +100,23 @@ static void prepare(fc_source *source, fc_calls *calls)
     }
 }
 
+/* A call that is not blocking is taken to end before the next begins, as NCCL's do. */
+static fc_work estimate(fc_source *source, fc_shortcuts allowed)
+{
+    const fc_sequence *self = (const fc_sequence *)source;
+    fc_work work = {0};
+    for (guint i = 0; i < self->entries->len; i++) {
+        const GArray *calls = entry_at(self, i)->calls;
+        fc_work groups = {0};
+        for (guint j = 0; calls && j < calls->len; j++)
+            fc_work_add_beside(
+                &groups,
+                fc_work_of_prepared(g_array_index(calls, group_call, j).prepared, 1, 1, allowed));
+        fc_work_add_after(&work, groups, 1);
+    }
+    return work;
+}
+
 static void next(fc_source *source, int rank, fc_ticks now G_GNUC_UNUSED, fc_task *task,
                  fc_task_details *details)
 {
@@ -172,6 +190,7 @@ fc_sequence *fc_sequence_new(int ranks)
     fc_sequence *self = g_new(fc_sequence, 1);
     *self = (fc_sequence){.source = {.communicators = fc_communicators_new(ranks),
                                      .prepare = prepare,
+                                     .estimate = estimate,
                                      .next = next,
                                      .restart = restart,
                                      .locate = locate,

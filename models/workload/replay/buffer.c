@@ -97,6 +97,23 @@ static void next(fc_source *source, int rank, fc_ticks now G_GNUC_UNUSED, fc_tas
     details->blocks = self->blocks->len ? (const uint64_t *)(void *)self->blocks->data : NULL;
 }
 
+static void preview(fc_source *source, int rank, fc_task_visitor *visit, void *context)
+{
+    fc_trace_buffer *self = (fc_trace_buffer *)source;
+    chain at_start = self->chains[rank];
+    uint64_t given = self->given;
+    for (;;) {
+        fc_task task;
+        fc_task_details details = {0};
+        next(source, rank, 0, &task, &details);
+        if (task.kind == FC_TASK_END)
+            break;
+        visit(context, &task, &details, fc_source_communicator(source, task.communicator));
+    }
+    self->chains[rank] = at_start;
+    self->given = given;
+}
+
 static char *locate(const fc_source *source, int rank, uint32_t place)
 {
     const fc_trace_buffer *self = (const fc_trace_buffer *)source;
@@ -138,6 +155,8 @@ fc_trace_buffer *fc_trace_buffer_new(fc_diagnostics *diagnostics, int ranks, GSt
     fc_trace_buffer *self = g_new(fc_trace_buffer, 1);
     *self = (fc_trace_buffer){.source = {.communicators = fc_communicators_new(ranks),
                                          .sizes_may_differ = true,
+                                         .rank_bytes = sizeof(chain),
+                                         .preview = preview,
                                          .next = next,
                                          .locate = locate,
                                          .progress = progress,

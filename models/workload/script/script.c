@@ -10,6 +10,9 @@
 enum { FIRST_ALLOWANCE = 200000000, ALLOWANCE_OF_CALL = 2000 };
 enum { SHARED_BYTES = 256 << 20, BYTES_OF_RANK = 16 << 10 };
 
+/* What a rank of a short script was measured to take. */
+enum { USUAL_BYTES_OF_RANK = 1500 };
+
 static void push_value(lua_State *lua, const fc_value *value)
 {
     static fc_parser *const parsers[] = {fc_parse_number, fc_parse_size, fc_parse_time,
@@ -117,6 +120,24 @@ static void next(fc_source *source, int rank_number, fc_ticks now G_GNUC_UNUSED,
     self->ended += rank->has_ended;
 }
 
+/* A script has no clock and receives no data, so one rank can run by itself, in a second copy of
+ * the script. It gets only as far as its first split, whose group depends on the other ranks. */
+static void preview(fc_source *source, int rank, fc_task_visitor *visit, void *context)
+{
+    const fc_script *self = (const fc_script *)source;
+    g_auto(fc_diagnostics) quiet = {0};
+    g_autoptr(fc_source) copy =
+        fc_script_open(&quiet, self->workload, self->rank_count, self->seed);
+    while (copy && !((fc_script *)copy)->ranks[rank].split) {
+        fc_task task;
+        fc_task_details details = {0};
+        next(copy, rank, 0, &task, &details);
+        if (task.kind == FC_TASK_END || !fc_is_ok(&quiet))
+            break;
+        visit(context, &task, &details, fc_source_communicator(copy, task.communicator));
+    }
+}
+
 static char *locate(const fc_source *source, int rank G_GNUC_UNUSED, uint32_t place)
 {
     return g_strdup_printf("%s:%u", ((const fc_script *)source)->sandbox->path, place);
@@ -154,6 +175,7 @@ static void free_script(fc_source *source)
     g_hash_table_unref(self->params_read);
     g_hash_table_unref(self->splits);
     g_hash_table_unref(self->open_splits);
+    fc_value_unref(self->workload);
     fc_value_unref(self->params);
     fc_value_unref(self->algorithm);
     g_free(self->ranks);
@@ -203,6 +225,8 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
     fc_script *self = g_new(fc_script, 1);
     *self = (fc_script){.source = {.communicators = fc_communicators_new(ranks),
                                    .any_source = true,
+                                   .rank_bytes = USUAL_BYTES_OF_RANK,
+                                   .preview = preview,
                                    .next = next,
                                    .locate = locate,
                                    .progress = progress,
@@ -213,6 +237,8 @@ fc_source *fc_script_open(fc_diagnostics *diagnostics, const fc_value *workload,
                         .rank_count = ranks,
                         .most_calls = given.most_calls,
                         .blocks = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                        .workload = fc_value_ref(workload),
+                        .seed = seed,
                         .params = fc_value_ref(params),
                         .params_read = g_hash_table_new(NULL, NULL),
                         .splits = g_hash_table_new_full(NULL, NULL, g_free, NULL),

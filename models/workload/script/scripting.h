@@ -25,6 +25,8 @@ typedef struct {
     int rank;                 /* the rank whose coroutine is running */
     fc_task_details *details; /* of the task that the runtime is asking for */
     GArray *blocks;           /* the list of sizes of the latest uneven collective */
+    fc_value *workload;       /* these two open it again, for a preview */
+    uint64_t seed;
     fc_value *params, *algorithm;
     GHashTable *params_read;
     GHashTable *splits;      /* the set of those under way, which it owns */

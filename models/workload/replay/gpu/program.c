@@ -187,6 +187,7 @@ fc_program *fc_gpu_trace_program(fc_diagnostics *diagnostics, const fc_value *wo
                                      .needs_ordered_completions = true,
                                      .start = fc_gpu_run_start,
                                      .finished = fc_gpu_run_finished,
+                                     .estimate = fc_gpu_run_estimate,
                                      .locate = locate,
                                      .progress = progress,
                                      .report = fc_gpu_run_report,

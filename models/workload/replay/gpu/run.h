@@ -3,6 +3,7 @@
  *
  *     program.c  sets it up
  *     calls.c    prepares its collectives, and decides which to condense
+ *     estimate.c estimates its work
  *     advance.c  takes the ranks through their graphs
  *     results.c  reports the step */
 #pragma once
@@ -76,6 +77,9 @@ typedef struct {
 
 /* calls.c. Returns whether any call is to be condensed. */
 bool fc_gpu_run_prepare_calls(fc_gpu_run *run, const fc_environment *environment);
+
+/* estimate.c */
+fc_work fc_gpu_run_estimate(fc_program *program, fc_shortcuts allowed);
 
 /* advance.c: the callbacks of the program, of its calls and of its condenser. */
 void fc_gpu_run_start(fc_program *program, int rank, fc_ops *ready);

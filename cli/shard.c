@@ -17,14 +17,14 @@ static int64_t number_in(const char *text)
 }
 
 /* mpirun's variables are tried first, since Slurm's stay set when it runs inside a Slurm job.
- * SLURM_NTASKS is not tried in a job array: a batch script has it too, but runs only once. */
-static shard shard_of_launch(bool is_in_array)
+ * SLURM_NTASKS is not tried in a batch script, which has it too but runs only once. */
+static shard shard_of_launch(bool is_in_batch)
 {
     static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                            {"PMI_RANK", "PMI_SIZE"},
                                            {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
                                            {"SLURM_PROCID", "SLURM_NTASKS"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(names) - is_in_array; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(names) - is_in_batch; i++) {
         shard found = {number_in(g_getenv(names[i][0])), number_in(g_getenv(names[i][1]))};
         if (found.index >= 0 && found.index < found.count)
             return found;
@@ -43,14 +43,18 @@ static shard shard_of_array(fc_diagnostics *diagnostics, fc_position at)
         return (shard){0, 0};
     if (id < least || (most >= 0 && most != least + (count - 1) * step))
         fc_fail(diagnostics, at,
-                "the job array is not one even range; submit one such as --array=0-15");
+                "the job array is not one even range; submit one such as --array=0-15 or "
+                "--array=0-30:2, or give each task its share as I/N");
     return (shard){(id - least) / step % count, count};
 }
 
+/* A lone copy in one of Slurm's allocations has the whole study as its share. */
 static shard shard_of_environment(fc_diagnostics *diagnostics, fc_position at)
 {
-    shard array = shard_of_array(diagnostics, at), launch = shard_of_launch(array.count > 0);
-    if (array.count == 0 && launch.count == 0)
+    shard array = shard_of_array(diagnostics, at);
+    shard launch =
+        shard_of_launch(array.count > 0 || g_strcmp0(g_getenv("ENVIRONMENT"), "BATCH") == 0);
+    if (array.count == 0 && launch.count == 0 && !g_getenv("SLURM_JOB_ID"))
         fc_fail(diagnostics, at,
                 "this is not under srun, mpirun or a Slurm job array; give the share as I/N");
     return (shard){array.index * MAX(launch.count, 1) + launch.index,

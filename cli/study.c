@@ -84,8 +84,8 @@ bool fc_study_command_begin(fc_study_command *self)
     fc_progress_begin(&self->progress, self->invocation);
     if (shard && !folder)
         fc_fail(diagnostics, shard->at, "a share needs a store for its runs; give --store DIR");
-    if (shard)
-        fc_read_unused(diagnostics, self->invocation->flags, "output report timeline export-rules",
+    if (shard) /* --report writes no page either, but has the runs record what one needs */
+        fc_read_unused(diagnostics, self->invocation->flags, "output timeline export-rules",
                        "on a share, which only fills the store");
     fc_shard_read(diagnostics, shard, &self->progress.options);
     if (folder && fc_is_ok(diagnostics))

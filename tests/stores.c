@@ -64,6 +64,24 @@ FC_TEST(a_real_mpirun_shares_out_a_study)
     assert_gathers_without_running();
 }
 
+/* These are the variables that Slurm 22.05 gives a script of `sbatch --ntasks=4`. */
+FC_TEST(a_batch_script_without_srun_takes_the_whole_study)
+{
+    start_afresh();
+    assert_prints("", "ENVIRONMENT=BATCH SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=4 " STUDY
+                      " --store kept --shard auto");
+    assert_gathers_without_running();
+}
+
+FC_TEST(shares_record_what_a_page_needs)
+{
+    assert_prints(
+        "16\n16\n",
+        "rm -rf kept page.html; for i in 1 2; do " STUDY
+        " --store kept --report page.html --shard $i/2; done; test ! -e page.html && " RECORDS
+        " | wc -l; " STUDY " --store kept --report page.html >/dev/null; " RECORDS " | wc -l");
+}
+
 FC_TEST(the_steps_of_a_job_array_each_take_a_share)
 {
     start_afresh();

@@ -10,8 +10,7 @@ typedef struct {
 } fc_shortcuts;
 
 typedef struct {
-    double messages;  /* that the workload sends */
-    double simulated; /* those that no shortcut leaves out */
+    double simulated; /* the messages that no shortcut leaves out */
     /* Of the simulated ones, those between nodes: */
     double network_messages, network_bytes;
 
@@ -33,7 +32,6 @@ typedef struct {
 /* Adds work that is done so many times, after what `sum` has. */
 static inline void fc_work_add_after(fc_work *sum, fc_work more, double times)
 {
-    sum->messages += times * more.messages;
     sum->simulated += times * more.simulated;
     sum->network_messages += times * more.network_messages;
     sum->network_bytes += times * more.network_bytes;
@@ -58,8 +56,7 @@ static inline void fc_work_add_beside(fc_work *sum, fc_work more)
 /* Messages outside calls, which no shortcut leaves out. */
 static inline fc_work fc_work_of_messages(double messages, double bytes, double in_flight)
 {
-    return (fc_work){.messages = messages,
-                     .simulated = messages,
+    return (fc_work){.simulated = messages,
                      .network_messages = messages,
                      .network_bytes = bytes,
                      .in_flight = in_flight};

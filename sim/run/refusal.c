@@ -13,9 +13,6 @@ static void append_estimate(GString *text, const fc_estimate *estimate)
     if (estimate->packets > 0)
         g_string_append_printf(text, " and %s packets",
                                fc_format_rough_count(estimate->packets).text);
-    if (estimate->work.messages > 2 * estimate->work.simulated)
-        g_string_append_printf(text, " (of %s, after shortcuts)",
-                               fc_format_rough_count(estimate->work.messages).text);
     g_string_append_printf(text, " and need about %s of memory",
                            fc_format_rough_size(estimate->bytes).text);
 }

@@ -58,6 +58,12 @@ static void try_shortcuts(const search *self, const fc_run_options *options)
         g_ptr_array_add(self->found, g_strdup(changes->str + strlen(" and ")));
 }
 
+/* Where an algorithm's precondition fails, the library runs another in its place. */
+static bool runs_anywhere(const fc_algorithm *algorithm)
+{
+    return !algorithm->needs && (algorithm->nccl || !algorithm->by_node);
+}
+
 /* Tries those of the same library for the collective that has the most messages. */
 static void try_algorithms(const search *self, const fc_work *work)
 {
@@ -66,7 +72,7 @@ static void try_algorithms(const search *self, const fc_work *work)
     int named = 0;
     for (const fc_algorithm *const *row = fc_algorithms; *row && named < MOST_NAMED; row++)
         if ((*row)->collective == work->largest.collective &&
-            ((*row)->nccl != NULL) == work->largest.is_nccl &&
+            ((*row)->nccl != NULL) == work->largest.is_nccl && runs_anywhere(*row) &&
             excess_with(self, "workload.algorithm", (*row)->name) <= 1)
             g_string_append_printf(names, named++ ? " or %s" : "%s", (*row)->name);
     if (named)

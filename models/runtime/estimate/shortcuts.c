@@ -77,6 +77,5 @@ fc_work fc_work_of_calls(const fc_plan *plan, fc_call_sample sample, double grou
         bool folds = allowed.folds && !allowed.condenses_only_to_fold;
         fc_work_add_after(&work, simulated_work(plan, sample, groups, allowed.skips, folds), times);
     }
-    work.messages = groups * times * sample.messages;
     return work;
 }

@@ -49,7 +49,7 @@ void fc_call_site_prepare(fc_diagnostics *diagnostics, fc_call_site *self, fc_ca
                                      &request, self->request.over_mpi);
         if (!self->prepared[i])
             return;
-        double per_member = fc_prepared_tally(self->prepared[i]).messages / group->size;
+        double per_member = fc_prepared_sample(self->prepared[i]).messages / group->size;
         self->messages = MAX(self->messages, per_member * self->uses);
     }
 }

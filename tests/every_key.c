@@ -185,7 +185,7 @@ static void visit(const subject *self, const char *path, const fc_key *row)
 {
     char *key = g_strconcat(path, row->name, NULL);
     if (!g_hash_table_add(self->visited, key) || fc_name_index(row->name, LABELS) >= 0 ||
-        fc_name_index(key, LABELS " " STEER_NCCL) >= 0)
+        fc_name_index(key, LABELS " " STEER_NCCL " " RUN_LIMITS) >= 0)
         return;
     const fc_key_table *inner = table_of(key, row);
     g_autofree char *values = values_for(key, row);

@@ -18,6 +18,9 @@
  * them. */
 #define STEER_NCCL "library.constants nccl.graphs nodes.host nodes.device.host"
 
+/* These only decide whether a run is refused. tests/estimates.c has them. */
+#define RUN_LIMITS "max_messages max_memory"
+
 /* To set one of these is an error, whatever its value. */
 #define ALWAYS_REFUSED "^(vary|variants|baseline|target\\.|extends)"
 

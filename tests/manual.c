@@ -89,7 +89,8 @@ FC_TEST(the_lessons_run_and_give_their_answers)
 FC_TEST(the_examples_of_the_reference_pages_print_what_they_quote)
 {
     g_auto(GStrv) names = fc_text_words(
-        "accuracy calibration collectives commands congestion diagnosis dlobd explain lessons "
+        "accuracy calibration collectives commands congestion diagnosis dlobd explain large-runs "
+        "lessons "
         "libraries link-models measuring molecular-dynamics planning platforms programs ranges "
         "scenarios shortcuts studies traces training transformers validation",
         " ");

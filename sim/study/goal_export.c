@@ -7,6 +7,9 @@
 #include "base/limits.h"
 #include "sim/run/build.h"
 
+/* A message has two such lines, which leaves room for the error of the estimate. */
+enum { LEAST_LINE_BYTES = sizeof "l0: send 0b to 0 tag 0" };
+
 /* The operations that one lane issued together. */
 typedef struct {
     uint32_t token;
@@ -105,10 +108,14 @@ GString *fc_goal_export(fc_diagnostics *diagnostics, const fc_point *point)
     g_autoptr(GHashTable) tags = g_hash_table_new(NULL, NULL);
     exporter self = {program, out, {0}, batches, tags, 0};
     g_string_printf(out, "num_ranks %d\n", program->ranks);
-    for (int rank = 0; rank < program->ranks && out->len <= FC_MAX_TEXT_BYTES; rank++)
+    bool fits = program->estimate(program, (fc_shortcuts){0}).simulated * LEAST_LINE_BYTES <=
+                FC_MAX_TEXT_BYTES;
+    for (int rank = 0; rank < program->ranks && fits; rank++) {
         write_rank(&self, rank);
+        fits = out->len <= FC_MAX_TEXT_BYTES;
+    }
     g_free(self.ops.items);
-    if (out->len <= FC_MAX_TEXT_BYTES)
+    if (fits)
         return g_steal_pointer(&out);
     fc_fail(diagnostics, FC_NOWHERE,
             "the schedule is above the limit of %s; use fewer ranks or larger segments",

@@ -91,6 +91,8 @@ fc_call_sample fc_prepared_sample(fc_prepared_call *call);
 
 /* The same exactly, unless the call is so large that counting would take seconds. */
 fc_tally fc_prepared_tally(fc_prepared_call *call);
+const GArray *fc_prepared_connections(fc_prepared_call *call); /* of fc_connection */
+uint8_t fc_prepared_profile(const fc_prepared_call *call);     /* for fc_op.profile */
 
 /* For a program whose calls are not known before the run: reserves enough for any call on the
  * default stream. The flags say whether those may be GPU kernels, and may reduce in switches. */
@@ -108,7 +110,8 @@ void fc_calls_seal(fc_calls *calls, int own_cpus);
 void fc_calls_fold(fc_calls *calls, const fc_prepared_call *call, const fc_ticks *starts,
                    struct fc_fabric *fabric);
 
-/* Whether a call that can be folded might, unfolded, go differently by more than the tolerance. */
+/* Whether a call that can be folded might go differently by more than the tolerance, if the ranks
+ * of a node enter it slightly apart. */
 bool fc_plan_may_drift(const fc_plan *plan, double tolerance);
 
 /* Adds the rank's first operations to `ready`. Returns false if the rank has nothing to do in the

@@ -1,28 +1,45 @@
 /* Watches whether condensed calls really have their links to themselves. */
 #include "models/runtime/condensing/claims.h"
 
+#include "base/pool.h"
+#include "models/runtime/route_cache.h"
+
 /* Demands that exceed a capacity by less than this share are rounding. */
 static const double ROUNDING = 1e-6;
+
+/* All the claims of one call on one link. */
+typedef struct {
+    double connections;
+    fc_ticks busy, since, until;
+    fc_ticks began, duration; /* as in fc_claimant */
+} rival;
 
 typedef struct {
     fc_claim *claims;
     bool has_rivals; /* its claims have been those of more than one call */
-    int messages;    /* on it now */
+    int messages;    /* their subflows on it now */
     double capacity_Bps, demand_Bps;
-    fc_ticks message_load;  /* how long it takes for those messages */
-    fc_ticks used_until;    /* the latest end of a message */
-    fc_ticks overloaded_at; /* when something last left it overloaded */
-    fc_ticks released_at;   /* when a claim last left it to messages */
-    double released_connections;
+    fc_ticks message_load;      /* how long it takes for those messages */
+    fc_ticks most_message_load; /* since it last had none */
+    fc_ticks used_until;        /* the latest end of a message */
+    fc_ticks overloaded_at;     /* when something last left it overloaded */
+    rival *released; /* the last call that left it to the messages that are on it; or NULL */
 } link_state;
 
 struct fc_claims {
     const fc_program *program;
     fc_fabric *fabric;
     bool shares_links, routes_follow_demand;
+    const bool *is_contended;
     link_state *links; /* the fabric's, and then the one that stands for all between switches */
-    fc_route route;
+    fc_route_cache *routes;
+    fc_pool rivals;
 };
+
+bool fc_claims_watch(const fc_claims *self, int link)
+{
+    return !self->is_contended || self->is_contended[link];
+}
 
 int fc_claims_link(const fc_claims *self, int link)
 {
@@ -114,6 +131,28 @@ static void meet_rivals(const link_state *link, const fc_claim *claim, fc_ticks 
     }
 }
 
+/* The call holds the link at least until `now`. */
+static void merge_claim(rival *all, const fc_claim *claim, fc_ticks now)
+{
+    const fc_claimant *call = claim->claimant;
+    *all = (rival){MIN(all->connections + claim->connections, claim->at_once),
+                   all->busy + claim->busy,
+                   all->connections > 0 ? MIN(all->since, claim->since) : claim->since,
+                   call->duration > 0 ? MAX(call->began + call->duration, now) : FC_NEVER,
+                   call->began,
+                   call->duration};
+}
+
+static void note_release(fc_claims *self, link_state *link, const fc_claim *claim, fc_ticks now)
+{
+    bool is_same_call = link->released && link->released->began == claim->claimant->began;
+    link->released = link->released ? link->released : fc_pool_take(&self->rivals);
+    if (!is_same_call)
+        *link->released = (rival){0};
+    merge_claim(link->released, claim, now);
+    link->released->until = now;
+}
+
 void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 {
     link_state *link = &self->links[claim->link];
@@ -124,9 +163,7 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
             disturb(claim->claimant,
                     MIN(link->message_load, claim->busy * link->messages / claim->connections),
                     now);
-            link->released_connections =
-                claim->connections + (link->released_at == now ? link->released_connections : 0);
-            link->released_at = now;
+            note_release(self, link, claim, now);
         }
     }
     *(claim->previous ? &claim->previous->next : &link->claims) = claim->next;
@@ -138,126 +175,166 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 
 /* A simulated message, and what the claims that it met mean for it. */
 typedef struct {
-    fc_claims *claims;
     fc_ticks start, end;
     fc_ticks delay, uncertainty;
 } passage;
 
-/* What one subflow of a message asks of one link of its route. */
+/* What a message asks of one link. */
 typedef struct {
     link_state *link;
     double peak_Bps;
     fc_ticks load;
+    int subflows;
 } crossing;
 
-static crossing cross(fc_claims *self, fc_hop hop, double bottleneck_Bps, double wire_bytes)
+/* Visits the links of a message. Routes that follow the demand change while it is under way, and so
+ * does the number of their hops. The link that stands for those hops is therefore crossed once. */
+__attribute__((always_inline)) static inline void
+cross_links(fc_claims *self, const fc_op *send, void (*visit)(fc_claims *, crossing, passage *),
+            passage *message)
 {
-    link_state *link = state_of(self, fc_claims_link(self, hop.link));
-    double share = (double)hop.units / self->fabric->units;
-    return (crossing){link, bottleneck_Bps * share,
-                      fc_to_ticks(wire_bytes * share / link->capacity_Bps)};
-}
-
-/* Routes that follow the demand change while a message is under way, and so does the number of
- * their hops. The link that stands for those hops is therefore crossed once. */
-static bool is_repeated(const fc_claims *self, const fc_route *route, int index)
-{
-    return index > 0 && fc_claims_link(self, route->hops[index].link) ==
-                            fc_claims_link(self, route->hops[index - 1].link);
-}
-
-static void enter_links(void *context, const fc_route *route, double wire_bytes)
-{
-    fc_claims *self = context;
-    for (int i = 0; i < route->count; i++)
-        prefetch_link(self, route->hops[i].link);
-    double bottleneck_Bps = fc_fabric_bottleneck(self->fabric, route);
-    for (int i = 0; i < route->count; i++) {
-        if (is_repeated(self, route, i))
+    const fc_message_links *found = fc_route_cache_find(self->routes, send);
+    if (!found)
+        return;
+    for (int i = 0; i < found->link_count; i++)
+        prefetch_link(self, found->links[i].link);
+    const fc_connection_profile *profile = fc_send_profile(self->program, self->fabric, send);
+    double unit_bytes = fc_send_wire_correction(self->program, self->fabric, send) *
+                        fc_profile_wire_bytes(profile, send->bytes) /
+                        (found->subflows * self->fabric->units);
+    bool has_crossed_all = false;
+    for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
+        int link = fc_claims_link(self, use->link);
+        if (!fc_claims_watch(self, use->link) || (link != use->link && has_crossed_all))
             continue;
-        crossing own = cross(self, route->hops[i], bottleneck_Bps, wire_bytes);
-        own.link->messages++;
-        own.link->demand_Bps += own.peak_Bps;
-        own.link->message_load += own.load;
+        has_crossed_all |= link != use->link;
+        link_state *state = state_of(self, link);
+        visit(self,
+              (crossing){state, use->most_Bps,
+                         fc_to_ticks(unit_bytes * use->units / state->capacity_Bps), use->subflows},
+              message);
     }
 }
 
-/* Estimates how much the claims on one link delay a simulated message.
- * Beside c busy connections a message takes 1 + c times as long, and beside idle ones no longer
- * than alone. It is delayed as if they were busy for their usual share of the time, or half of it
- * where that is not known yet. The truth lies between the two, and where the connections are never
- * idle, within a quarter of their distance. */
-static void meet_claims(passage *self, crossing own)
+static inline void enter_link(fc_claims *self G_GNUC_UNUSED, crossing own,
+                              passage *message G_GNUC_UNUSED)
+{
+    own.link->messages += own.subflows;
+    own.link->demand_Bps += own.peak_Bps;
+    own.link->message_load += own.load;
+    own.link->most_message_load = MAX(own.link->most_message_load, own.link->message_load);
+}
+
+/* What the claims on a link could take of its time from a message, and are expected to. */
+typedef struct {
+    fc_ticks most, expected, doubt;
+    double reach; /* the share of the message that meets them */
+} rivalry;
+
+/* Beside c busy connections, a subflow's link works for them c times as long as for it, or until
+ * their call has no more to send. They are taken to be busy for their usual share of the time, or
+ * half of it while the call still waits for a rank. Connections that pause together give way more
+ * than that, but those of a link that is the call's bottleneck never pause. */
+static void add_rival(rivalry *sum, const rival *call, crossing own, const passage *message)
+{
+    static const double LEAST_DOUBT = 1 / 64.0, MOST_DOUBT = 1 / 4.0;
+    double each = call->connections / own.subflows;
+    fc_ticks from = MAX(message->start, call->since), overlap = MAX(message->end - from, 1),
+             whole = MAX(each * own.load, 1),
+             most = MIN(whole * overlap / MAX(message->end - message->start, 1),
+                        MIN(call->busy, MAX(call->until - from, 0)));
+    double waiting = call->duration > 0 ? CLAMP((call->began - from) / overlap, 0, 1) : 1,
+           usual = MIN(call->busy / MAX(call->duration, 1), 1),
+           busy_share = waiting / 2 + (1 - waiting) * usual;
+    sum->most += most;
+    sum->expected += most * busy_share;
+    sum->doubt += most * MIN(LEAST_DOUBT + each * (1 - busy_share), MOST_DOUBT);
+    sum->reach = MAX(sum->reach, most / whole);
+}
+
+/* Estimates how much the claims on one link delay a simulated message, and it them. A message that
+ * something else holds back leaves the link idle for a while, and its rivals get that time for
+ * nothing. A call loses no more than the time that the link spends on messages. */
+static void meet_claims(const fc_claims *self, crossing own, passage *message)
 {
     const link_state *link = own.link;
-    bool takes_turns = !self->claims->shares_links;
-    fc_ticks duration = MAX(self->end - self->start, 1), most = 0;
-    double busy_share = 0;
-    for (const fc_claim *claim = link->claims; claim; claim = claim->next) {
-        fc_ticks overlap = self->end - MAX(self->start, claim->since);
-        if (overlap <= 0)
+    fc_ticks duration = MAX(message->end - message->start, 1),
+             occupied = self->shares_links && link != &self->links[self->fabric->link_count]
+                            ? MIN(link->most_message_load, duration)
+                            : duration;
+    rivalry sum = {0};
+    for (const fc_claim *next = link->claims; next;) {
+        fc_claimant *claimant = next->claimant;
+        rival call = {0};
+        for (; next && next->claimant == claimant; next = next->next)
+            if (next->since < message->end)
+                merge_claim(&call, next, message->end);
+        if (call.connections == 0)
             continue;
-        fc_claimant *call = claim->claimant;
-        disturb(call, overlap, self->end);
-        most += takes_turns ? claim->busy
-                            : MIN(claim->connections * own.load * overlap / duration, claim->busy);
-        busy_share =
-            call->duration > 0 ? busy_share + claim->busy / call->duration : MAX(busy_share, 0.5);
+        disturb(claimant, MIN(message->end - MAX(message->start, call.since), occupied),
+                message->end);
+        if (self->shares_links)
+            add_rival(&sum, &call, own, message);
+        else
+            sum.most += call.busy;
     }
-    fc_ticks expected = takes_turns ? 0 : most * MIN(busy_share, 1);
-    if (link->released_at > self->start)
-        most +=
-            link->released_connections * own.load * (link->released_at - self->start) / duration;
-    self->delay = MAX(self->delay, expected);
-    self->uncertainty = MAX(self->uncertainty, MAX(most - expected, most / 4));
+    if (link->released && link->released->until > message->start) {
+        /* That call would really have ended later, and put off any that came after it. */
+        sum.doubt += sum.most > 0 ? link->released->until - message->start : 0;
+        add_rival(&sum, link->released, own, message);
+    }
+    fc_ticks idle = sum.reach * (duration - occupied), most = MAX(sum.most - idle, 0),
+             expected = self->shares_links ? MAX(sum.expected - idle, 0) : 0;
+    message->delay = MAX(message->delay, expected);
+    message->uncertainty =
+        MAX(message->uncertainty, MAX(most - expected, MIN(sum.doubt, expected)));
 }
 
-static void leave_links(void *context, const fc_route *route, double wire_bytes)
+static inline void leave_link(fc_claims *self, crossing own, passage *message)
 {
-    passage *self = context;
-    for (int i = 0; i < route->count; i++)
-        prefetch_link(self->claims, route->hops[i].link);
-    double bottleneck_Bps = fc_fabric_bottleneck(self->claims->fabric, route);
-    for (int i = 0; i < route->count; i++) {
-        if (is_repeated(self->claims, route, i))
-            continue;
-        crossing own = cross(self->claims, route->hops[i], bottleneck_Bps, wire_bytes);
-        link_state *link = own.link;
-        if (was_overloaded(self->claims, link, self->start))
-            meet_claims(self, own);
-        link->messages--;
-        link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
-        link->used_until = MAX(link->used_until, self->end);
-        withdraw(self->claims, link, own.peak_Bps, self->end);
-    }
+    link_state *link = own.link;
+    if ((link->claims || link->released) && was_overloaded(self, link, message->start))
+        meet_claims(self, own, message);
+    link->messages -= own.subflows;
+    link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
+    link->most_message_load = link->messages ? link->most_message_load : 0;
+    if (link->released && link->messages == 0)
+        fc_pool_release(&self->rivals, g_steal_pointer(&link->released));
+    link->used_until = MAX(link->used_until, message->end);
+    withdraw(self, link, own.peak_Bps, message->end);
 }
 
 void fc_claims_admit(fc_claims *self, const fc_op *send)
 {
-    fc_send_visit_subflows(self->program, self->fabric, send, &self->route, enter_links, self);
+    cross_links(self, send, enter_link, NULL);
 }
 
 fc_interference fc_claims_dismiss(fc_claims *self, const fc_op *send, fc_ticks start, fc_ticks end)
 {
-    passage message = {self, start, end, 0, 0};
-    fc_send_visit_subflows(self->program, self->fabric, send, &self->route, leave_links, &message);
+    passage message = {start, end, 0, 0};
+    cross_links(self, send, leave_link, &message);
     return (fc_interference){fc_whole_ticks(message.delay), message.uncertainty};
 }
 
-fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links)
+fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links,
+                         const bool *is_contended)
 {
     fc_claims *self = g_new(fc_claims, 1);
     *self = (fc_claims){.program = program,
                         .fabric = fabric,
                         .shares_links = shares_links,
+                        .is_contended = is_contended,
                         .routes_follow_demand = fc_router_follows_demand(fabric->router),
+                        .rivals.record_bytes = sizeof(rival),
+                        .routes = fc_route_cache_new(program, fabric),
                         .links = g_new0(link_state, fabric->link_count + 1)};
     return self;
 }
 
 void fc_claims_free(fc_claims *self)
 {
-    fc_route_clear(&self->route);
+    fc_route_cache_free(self->routes);
+    fc_pool_clear(&self->rivals);
     g_free(self->links);
     g_free(self);
 }

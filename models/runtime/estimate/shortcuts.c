@@ -18,13 +18,18 @@ static double skipped_messages(fc_call_sample sample)
     return MAX(sample.repeated - sample.in_round * (sample.depth + STEPS_TO_SETTLE), 0);
 }
 
-/* How many copies one simulated channel stands for. Hashed routes load the copies' links unevenly.
- */
+/* How many copies one simulated lane stands for. At best that is every channel, and in NVLSTree
+ * also every GPU of a node. Otherwise twins may be left. Hashed routes load the copies' links
+ * unevenly. */
 static int folded_copies(const fc_plan *plan)
 {
-    return plan->platform->routing != FC_ROUTING_ECMP && fc_plan_has_copies(plan)
-               ? plan->layout->most
-               : 1;
+    int channels = plan->method.channels;
+    if (channels == 0 || plan->platform->routing == FC_ROUTING_ECMP ||
+        !fc_plan_repeats_rounds(plan))
+        return 1;
+    if (fc_plan_has_copies(plan))
+        return channels * (plan->method.algorithm->has_alike_ranks ? plan->layout->most : 1);
+    return MAX(channels / fc_layout_heads_on(plan->layout, 0), 1);
 }
 
 static bool is_condensed(const fc_plan *plan, fc_shortcuts allowed)

@@ -1,4 +1,5 @@
-/* Estimates the work of a program of routines. */
+/* Estimates the work of a program of routines. Every replica of a model is counted, since which of
+ * them are alike shows only on the fabric. */
 #include "models/runtime/estimate/shortcuts.h"
 #include "models/runtime/tracks/state.h"
 
@@ -56,15 +57,15 @@ static fc_work work_of_site(const fc_call_site *site, int steps, fc_shortcuts al
     return work;
 }
 
-static fc_work work_of_routine(const fc_routine *routine, fc_shortcuts allowed)
+static fc_work work_of_job(const fc_job_state *job, fc_shortcuts allowed)
 {
+    const fc_routine *routine = job->routine;
     fc_work step = {0}, work = {0};
     for (guint i = 0; i < routine->all_tracks->len; i++)
         fc_work_add_beside(&step, work_of_track(routine->all_tracks->pdata[i]));
     fc_work_add_after(&work, step, routine->steps);
-    g_autoptr(GPtrArray) sites = fc_routine_sites(routine);
-    for (guint i = 0; i < sites->len; i++)
-        fc_work_add_after(&work, work_of_site(sites->pdata[i], routine->steps, allowed), 1);
+    for (guint i = 0; i < job->sites->len; i++)
+        fc_work_add_after(&work, work_of_site(job->sites->pdata[i], routine->steps, allowed), 1);
     return work;
 }
 
@@ -76,6 +77,6 @@ fc_work fc_routines_estimate(fc_program *program, fc_shortcuts allowed)
                         (double)program->ranks *
                         (double)(sizeof(fc_member_state) + (condenses ? CLAIM_BYTES_OF_RANK : 0))};
     for (guint i = 0; i < self->routines->len; i++)
-        fc_work_add_beside(&work, work_of_routine(self->jobs[i].routine, allowed));
+        fc_work_add_beside(&work, work_of_job(&self->jobs[i], allowed));
     return work;
 }

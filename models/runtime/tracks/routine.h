@@ -83,6 +83,8 @@ typedef struct {
     int workers;
     GArray *locations; /* of the members */
     const int *ranks;  /* for each worker, its rank among those that were placed */
+    /* Optional: for each worker, the number of its replica. Only calls may join replicas. */
+    int *replica_of;
     GPtrArray *tracks; /* for each member, an array of its tracks by number, with gaps */
     GPtrArray *all_tracks, *groupings;
     GHashTable *sites;
@@ -130,9 +132,6 @@ const fc_grouping *fc_routine_all_workers(fc_routine *routine);
 
 /* The site of a call, which the routine owns. Equal requests give the same site. */
 fc_call_site *fc_routine_site(fc_routine *routine, fc_site_request request);
-
-/* All its sites, in the order in which they were made. The caller frees the array. */
-GPtrArray *fc_routine_sites(const fc_routine *routine);
 
 static inline void fc_track_add(fc_track *track, fc_track_task task)
 {

@@ -97,19 +97,10 @@ static double reservation_Bps(const fc_share *share)
     return MIN(share->limit_Bps, HEADROOM * share->rate_Bps);
 }
 
-/* The place of a flow's bottleneck in its route. */
-static int bottleneck_index(const fc_share *flow)
-{
-    int i = 0;
-    while (flow->crossings[i].link != flow->bottleneck)
-        i++;
-    return i;
-}
-
 fc_bundle *fc_bundles_find(fc_bundles *self, const fc_share *flow)
 {
     g_assert(flow->bottleneck != FC_NO_BOTTLENECK);
-    int bottleneck = bottleneck_index(flow);
+    int bottleneck = fc_bottleneck_index(flow);
     if (fc_sharing_can_reserve(self->sharing, flow, bottleneck, reservation_Bps(flow))) {
         *self->one_link = *flow;
         self->one_link->crossing_count = 1;
@@ -136,7 +127,7 @@ void fc_bundle_take_rate(fc_bundle *bundle, fc_ticks now)
 fc_ticks fc_bundle_first_end(const fc_bundle *bundle)
 {
     double bytes = MAX(bundle->members.entries[0].key - bundle->served_bytes, 0);
-    return bundle->since + fc_to_ticks(bytes / bundle->progress.rate_Bps);
+    return bundle->since + fc_flow_duration(bytes, bundle->progress.rate_Bps);
 }
 
 double fc_member_bytes_left(const fc_progress *member, fc_ticks now)
@@ -167,7 +158,7 @@ void fc_bundles_join(fc_bundles *self, fc_bundle *bundle, fc_progress *flow, fc_
         own->crossing_count = 0;
         return;
     }
-    int bottleneck = bottleneck_index(own);
+    int bottleneck = fc_bottleneck_index(own);
     own->crossings[bottleneck] = own->crossings[--own->crossing_count];
     reserve(self, bundle, own);
 }

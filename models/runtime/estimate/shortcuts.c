@@ -24,8 +24,8 @@ static double skipped_messages(fc_call_sample sample)
 static int folded_copies(const fc_plan *plan)
 {
     int channels = plan->method.channels;
-    if (channels == 0 || plan->platform->routing == FC_ROUTING_ECMP ||
-        !fc_plan_repeats_rounds(plan))
+    if (!fc_algorithm_has_channels(plan->method.algorithm) ||
+        plan->platform->routing == FC_ROUTING_ECMP || !fc_plan_repeats_rounds(plan))
         return 1;
     if (fc_plan_has_copies(plan))
         return channels * (plan->method.algorithm->has_alike_ranks ? plan->layout->most : 1);

@@ -1,6 +1,7 @@
 /* The state of a program of routines, and what its files offer one another.
  *
  *     program.c      sets it up
+ *     estimate.c     estimates its work
  *     tracks.c       advances the tracks
  *     steps.c        decides how many steps each job runs, and reports their times
  *     contention.c   slows computation by the calls that overlap it
@@ -120,6 +121,9 @@ static inline fc_member_state *fc_state_of_worker(const fc_routines *self, const
     fc_member_state *own = &self->members[job->ranks[worker]];
     return own->leader ? own->leader : own;
 }
+
+/* estimate.c */
+fc_work fc_routines_estimate(fc_program *program, fc_shortcuts allowed);
 
 /* tracks.c: the callbacks of the program and of its calls. */
 void fc_routines_start(fc_program *program, int rank, fc_ops *ready);

@@ -4,8 +4,9 @@
 #include <math.h>
 
 /* Nobody has asked for this answer, so it may take about a second, and a few times as long as the
- * first one did. Counting the solver's steps, and not seconds, keeps the result deterministic. */
-static const double FREE_STEPS = 1e8, STEPS_A_MESSAGE = 300;
+ * first one did, up to a few seconds. Counting the solver's steps, and not seconds, keeps the
+ * result deterministic. */
+static const double FREE_STEPS = 1e8, STEPS_A_MESSAGE = 300, MOST_STEPS = 5e8;
 
 /* With less, a second answer is given only if it differs from the first. It is then not sought for
  * a run that took shortcuts either, because queues undo most of those. */
@@ -81,7 +82,7 @@ void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
     fc_platform lossless = *platform;
     lossless.flow_control = FC_LOSSLESS;
     double messages = fc_json_get_number(result, "messages") - skipped;
-    fc_early_end end = {.steps_left = FREE_STEPS + STEPS_A_MESSAGE * messages};
+    fc_early_end end = {.steps_left = MIN(FREE_STEPS + STEPS_A_MESSAGE * messages, MOST_STEPS)};
     g_auto(fc_diagnostics) own = {0};
     g_autoptr(json_t) answer = fc_run_within(&own, kernel, &lossless, scenario, &end);
     if (answer && (is_heavy || answers_differ(result, answer)))

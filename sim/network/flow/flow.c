@@ -158,6 +158,10 @@ static fc_network *new_fair_network(const fc_network_setup *setup)
 {
     fc_solver_setup links;
     flow_network *self = new_network(setup, &links);
+    /* The solver's shortcuts make flows end together. Routes that follow the demand are then chosen
+     * together too, which magnifies the error about tenfold. */
+    if (fc_router_follows_demand(setup->fabric->router))
+        links.tolerance /= 16;
     self->solver = setup->new_solver(&links);
     if (self->solver->joins_subflows && setup->fabric->platform->connections > 1 &&
         links.tolerance > 0 && !setup->routed && !fc_router_follows_demand(setup->fabric->router))

@@ -10,8 +10,8 @@
 /* An update is costly when it decides this many flows, and this many for each change. */
 enum { COSTLY_FLOWS = 2048, COSTLY_RATIO = 8 };
 
-/* To step through a flow costs about as much as to decide its rate this many times. */
-static const double STEPPING_COST = 6;
+/* To decide a rate costs about as much as to take a flow through so many steps. */
+static const double STEPS_IN_DECISION = 4;
 
 typedef struct {
     fc_solver solver;
@@ -23,6 +23,7 @@ typedef struct {
     size_t changes; /* flows that have come or gone and need the next update */
     bool costly;    /* the last update was costly, so the next may be put off */
     fc_ticks update_due;
+    size_t started; /* flows, since the last update */
     double excess; /* the shares that its updates have lately decided, beyond what stepping would */
 } incremental;
 
@@ -49,7 +50,7 @@ static void start(fc_solver *solver, const fc_flow *flow, fc_ticks now)
         share->crossings[i] =
             (fc_crossing){.link = route->hops[i].link, .units = route->hops[i].units};
     self->live++;
-    self->excess = MAX(self->excess - STEPPING_COST, 0);
+    self->started++;
     if (fc_sharing_add(self->sharing, share))
         fc_ends_take_rate(&self->ends, own, now);
     else
@@ -111,6 +112,18 @@ static void part_flows(incremental *self, fc_ticks now)
     }
 }
 
+static void count_excess(incremental *self)
+{
+    if (self->live >= FC_LEAST_STEPPED_FLOWS && self->setup.tolerance > 0) {
+        double steps = (double)self->started * fc_steps_in_flow(self->live, self->setup.tolerance);
+        self->excess =
+            MAX(self->excess + (double)self->rates.decided - steps / STEPS_IN_DECISION, 0);
+    } else {
+        self->excess = 0;
+    }
+    self->started = self->rates.decided = 0;
+}
+
 static fc_ticks settle(fc_solver *solver, fc_ticks now)
 {
     incremental *self = (incremental *)solver;
@@ -124,8 +137,7 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         self->costly =
             count >= COSTLY_FLOWS && (self->costly || count >= COSTLY_RATIO * self->changes);
         self->changes = 0;
-        self->excess += (double)self->rates.decided;
-        self->rates.decided = 0;
+        count_excess(self);
         self->update_due = FC_NEVER;
         if (self->ends.abandoned > self->live + 65536)
             fc_ends_drop_abandoned(&self->ends, self->sharing);
@@ -159,8 +171,9 @@ fc_solver *fc_incremental_solver_new(const fc_solver_setup *setup)
 bool fc_incremental_solver_should_stop(const fc_solver *solver)
 {
     const incremental *self = (const incremental *)solver;
-    return self->live >= FC_LEAST_STEPPED_FLOWS &&
-           self->excess > STEPPING_COST * (double)self->live;
+    return self->excess > 0 && self->live >= FC_LEAST_STEPPED_FLOWS &&
+           self->excess > (double)self->live * fc_steps_in_flow(self->live, self->setup.tolerance) /
+                              STEPS_IN_DECISION;
 }
 
 typedef struct {

@@ -8,8 +8,8 @@ enum { FC_LEAST_STEPPED_FLOWS = 4096 };
 
 fc_solver_new fc_stepping_solver_new;
 
-/* Into how many steps the stepping solver divides a flow of the usual duration. */
-double fc_steps_in_flow(double tolerance);
+/* Into how many steps the stepping solver divides the usual duration of so many flows. */
+double fc_steps_in_flow(size_t flows, double tolerance);
 
 /* After `settle`: whether the other solver would now be faster. */
 bool fc_incremental_solver_should_stop(const fc_solver *solver);

@@ -7,13 +7,22 @@ static const double SAME_LEVEL = 1.0002;
 
 typedef struct fc_link_plan {
     double budget;   /* its `spare` when the planning began */
-    double ending;   /* the bytes of its flows that end in the step */
     fc_ticks waited; /* the longest that one of its flows has */
+    /* Of the flows that end in the step or have this link as their bottleneck. They share it
+     * equally from moment to moment, while the others go at steady rates. */
+    double shared_bytes, shared_weight;
+    double ended_bytes; /* of those whose ends have been timed; they leave `shared_weight` */
 } link_plan;
+
+typedef struct {
+    float level; /* its bytes over its weight */
+    uint32_t cell;
+} ending_flow;
 
 void fc_solver_step_init(fc_solver_step *self, fc_crowd *crowd)
 {
     *self = (fc_solver_step){.crowd = crowd,
+                             .ending = g_array_new(FALSE, FALSE, sizeof(ending_flow)),
                              .rooms = g_new0(fc_link_room, crowd->setup.link_count),
                              .plans = g_new0(link_plan, crowd->setup.link_count)};
     for (int i = 0; i < FC_STEP_MOMENTS; i++)
@@ -25,6 +34,7 @@ void fc_solver_step_clear(fc_solver_step *self)
     for (int i = 0; i < FC_STEP_MOMENTS; i++)
         g_array_unref(self->ends[i]);
     fc_heap_clear(&self->levels);
+    g_array_unref(self->ending);
     g_free(self->rooms);
     g_free(self->plans);
 }
@@ -50,30 +60,17 @@ static inline double bytes_left(const fc_solver_step *self, const fc_crowd_flow 
     return flow->left - flow->rate * self->elapsed;
 }
 
-/* The share of the step after which a flow ends. Each link first serves the flows that end sooner,
- * and meanwhile all its others as fast as this one. */
-static double ending_share(const fc_solver_step *self, const fc_crowd_flow *flow, double level)
+/* A flow that ends keeps its `waited` until its end is timed. */
+static void note_ending(fc_solver_step *self, uint32_t cell, double left)
 {
-    double share = level / (flow->limit * self->length);
-    for (uint32_t i = 0; i < flow->hop_count; i++) {
-        const fc_link_room *room = &self->rooms[flow->hops[i].link];
-        double ending = self->plans[flow->hops[i].link].ending,
-               needed = ending + level * room->weight;
-        share = needed >= ending + room->spare ? 1 : MAX(share, needed / (ending + room->spare));
+    fc_crowd_flow *flow = &self->crowd->cells[cell];
+    double weight = weight_of(self, flow);
+    flow->left = (float)left;
+    g_array_append_vals(self->ending, &(ending_flow){(float)(left / weight), cell}, 1);
+    for (const fc_crowd_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        self->plans[hop->link].shared_bytes += left * hop->units;
+        self->plans[hop->link].shared_weight += weight * hop->units;
     }
-    return MIN(share, 1);
-}
-
-/* Returns the flow's rate until its end. */
-static double plan_end(fc_solver_step *self, uint32_t cell, double left)
-{
-    const fc_crowd_flow *flow = &self->crowd->cells[cell];
-    double weight = weight_of(self, flow), share = ending_share(self, flow, left / weight),
-           from_now = MAX(1 - (1 - share) * weight, 1.0 / FC_STEP_MOMENTS);
-    g_array_append_val(self->ends[(int)(from_now * FC_STEP_MOMENTS - 0.5)], cell);
-    for (uint32_t i = 0; i < flow->hop_count; i++)
-        self->plans[flow->hops[i].link].ending += left * flow->hops[i].units;
-    return left / (from_now * self->length + flow->waited);
 }
 
 /* Gives a flow the rate, or as much of it as it can use. */
@@ -88,12 +85,13 @@ __attribute__((always_inline)) static inline void give_share(fc_solver_step *sel
     double weight = weight_of(self, flow), left = bytes_left(self, flow),
            bytes = rate * self->length * weight;
     if (G_UNLIKELY(left <= bytes)) {
-        bytes = left = MAX(left, 0);
-        rate = plan_end(self, cell, left);
+        bytes = MAX(left, 0);
+        note_ending(self, cell, bytes);
+    } else {
+        flow->rate = (float)rate;
+        flow->left = (float)(left - rate * flow->waited);
+        flow->waited = 0;
     }
-    flow->rate = (float)rate;
-    flow->left = (float)(left - rate * flow->waited);
-    flow->waited = 0;
     self->turnover += rate * flow->byte_share;
     fc_link_room *restrict rooms = self->rooms;
     for (const fc_crowd_hop *hop = flow->hops, *end = hop + flow->hop_count; hop < end; hop++) {
@@ -149,8 +147,13 @@ static void share_out(fc_solver_step *self, fc_link_room *room)
     while (count && is_lowest(self, room)) {
         double rate = level_of(room) / self->length;
         uint32_t others = serve_modest(self, count, rate);
-        for (uint32_t i = 0; others == count && i < count; i++)
-            give_share(self, self->unshared[i], rate);
+        if (others == count) {
+            link_plan *plan = &self->plans[room - self->rooms];
+            plan->shared_bytes += room->spare;
+            plan->shared_weight += room->weight;
+            for (uint32_t i = 0; i < count; i++)
+                give_share(self, self->unshared[i], rate);
+        }
         count = others;
     }
     if (!is_shared_out(room))
@@ -163,7 +166,7 @@ static void weigh_flows(const fc_solver_step *self, uint32_t first_new)
     for (guint i = 0; i < crowd->used->len; i++) {
         int link = fc_crowd_used_link(crowd, i);
         self->rooms[link].weight = crowd->links[link].units;
-        self->plans[link].ending = self->plans[link].waited = 0;
+        self->plans[link] = (link_plan){.budget = self->plans[link].budget};
     }
     for (uint32_t cell = first_new; cell < crowd->cell_count;
          cell += fc_crowd_cells_of(&crowd->cells[cell])) {
@@ -196,6 +199,45 @@ static uint32_t open_links(fc_solver_step *self, fc_ticks previous_length)
     return longest;
 }
 
+static int compare_levels(const void *left, const void *right)
+{
+    float a = ((const ending_flow *)left)->level, b = ((const ending_flow *)right)->level;
+    return (a > b) - (a < b);
+}
+
+/* By when a flow ends, each of its links has served the flows that end sooner, and as much of every
+ * other as of this one. So the ends are timed in the order of their levels. */
+static void time_end(fc_solver_step *self, ending_flow own)
+{
+    fc_crowd_flow *flow = &self->crowd->cells[own.cell];
+    double weight = weight_of(self, flow), share = own.level / (flow->limit * self->length);
+    for (const fc_crowd_hop *hop = flow->hops; hop < flow->hops + flow->hop_count; hop++) {
+        link_plan *plan = &self->plans[hop->link];
+        double needed = plan->ended_bytes + own.level * plan->shared_weight,
+               room = plan->shared_bytes + self->rooms[hop->link].spare;
+        share = needed >= room ? 1 : MAX(share, needed / room);
+        plan->ended_bytes += flow->left * hop->units;
+        plan->shared_weight -= weight * hop->units;
+    }
+    double from_now = CLAMP(1 - (1 - share) * weight, 1.0 / FC_STEP_MOMENTS, 1);
+    g_array_append_val(self->ends[(int)(from_now * FC_STEP_MOMENTS - 0.5)], own.cell);
+    flow->rate = (float)(flow->left / (from_now * self->length + flow->waited));
+    flow->left -= flow->rate * flow->waited;
+    flow->waited = 0;
+}
+
+static void time_ends(fc_solver_step *self)
+{
+    enum { PREFETCHED = 8 };
+    g_array_sort(self->ending, compare_levels);
+    const ending_flow *ending = (const void *)self->ending->data;
+    for (guint i = 0, count = self->ending->len; i < count; i++) {
+        __builtin_prefetch(&self->crowd->cells[ending[MIN(i + PREFETCHED, count - 1)].cell]);
+        time_end(self, ending[i]);
+    }
+    g_array_set_size(self->ending, 0);
+}
+
 void fc_solver_step_plan(fc_solver_step *self, uint32_t first_new, fc_ticks now, fc_ticks length)
 {
     fc_crowd *crowd = self->crowd;
@@ -213,6 +255,7 @@ void fc_solver_step_plan(fc_solver_step *self, uint32_t first_new, fc_ticks now,
         g_memdup2(crowd->has_ended, fc_bit_words(crowd->cell_count) * sizeof(uint64_t));
     while (self->levels.count)
         share_out(self, fc_heap_pop(&self->levels).item);
+    time_ends(self);
     g_clear_pointer(&self->unshared, g_free);
     g_clear_pointer(&self->has_share, g_free);
 }

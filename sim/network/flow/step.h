@@ -3,7 +3,7 @@
  * The shares are max-min fair, and no flow gets more than it has left, so what an ending flow frees
  * goes to the others at once. A flow that began during the previous step gets a larger share, for
  * the time that it has waited, and its links add what they left unused meanwhile. No link then
- * loses or gains time, and the error shrinks with the square of the step. */
+ * loses or gains time. */
 #pragma once
 
 #include "base/heap.h"
@@ -29,6 +29,7 @@ typedef struct {
     fc_ticks elapsed;    /* since the previous step began */
     uint64_t *has_share; /* a bit for each cell */
     uint32_t *unshared;  /* the flows on one link that have no share yet */
+    GArray *ending;      /* the flows that get all that they have left */
     fc_heap levels;
     /* For each link. Sharing out visits only the first, which is apart so that it stays cached. */
     fc_link_room *rooms;

@@ -15,9 +15,12 @@ typedef struct {
     double new_turnover; /* of the flows since the step began; as in fc_solver_step */
 } stepping;
 
-double fc_steps_in_flow(double tolerance)
+/* What error remains comes from flows that end early, because others that began in the same step
+ * have not yet slowed them. In a small crowd, a few such flows can decide how the whole goes on. */
+double fc_steps_in_flow(size_t flows, double tolerance)
 {
-    return 2 / sqrt(tolerance);
+    static const double LARGE_CROWD = 5e5;
+    return sqrt(MAX(LARGE_CROWD / (double)flows, 1) / tolerance);
 }
 
 /* Until it is planned, a flow's `waited` holds its start, counted from that of the step. */
@@ -86,9 +89,9 @@ static fc_ticks choose_length(const stepping *self, fc_ticks now)
 {
     static const double GROWTH = 1.5;
     const fc_solver_step *step = &self->step;
-    fc_ticks elapsed = now - step->start, length = (double)self->crowd.count /
-                                                   (step->turnover + self->new_turnover) /
-                                                   fc_steps_in_flow(self->crowd.setup.tolerance);
+    fc_ticks elapsed = now - step->start,
+             length = (double)self->crowd.count / (step->turnover + self->new_turnover) /
+                      fc_steps_in_flow(self->crowd.count, self->crowd.setup.tolerance);
     if (elapsed > 0)
         length =
             MIN(length, elapsed < step->length ? MAX(elapsed, step->length / 4) : GROWTH * elapsed);

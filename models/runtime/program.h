@@ -15,6 +15,7 @@
 #include "models/platform/placement.h"
 #include "models/runtime/attempt.h"
 #include "models/runtime/causes.h"
+#include "models/runtime/work.h"
 
 /* Operations that become ready together are issued in this order. */
 typedef enum {
@@ -144,6 +145,7 @@ struct fc_program {
     /* Shortcuts (docs/shortcuts.md). The engine sets the first two before the run. */
     double tolerance; /* the share by which skipping and the solver may move its time */
     bool may_skip;    /* nothing random is at work, so a steady state really repeats */
+    bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
     struct {
         fc_ticks time; /* is added to the time of everything that finishes from now on */
         uint64_t messages;
@@ -155,9 +157,8 @@ struct fc_program {
      * simulate one of these `copies`, on links that stand for all. Each rank then ends with the
      * last of its node. */
     void (*fold)(fc_program *program, struct fc_fabric *fabric);
-    int copies;       /* 0 unless it is folded in that way */
-    bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
-    int twins;        /* 0, or how many channels on the same routes each simulated one stands for */
+    int copies; /* 0 unless it is folded in that way */
+    int twins;  /* 0, or how many channels on the same routes each simulated one stands for */
     /* Optional, before the run: offers it rehearsals. The simulator lasts until the audit. */
     void (*bind)(fc_program *program, const struct fc_simulator *simulator);
     fc_traffic_listener *traffic; /* may be NULL */
@@ -176,6 +177,8 @@ struct fc_program {
 
     /* What it says about itself. */
     bool extrapolated; /* one of its prices lies beyond the platform's measured curves */
+    /* Before the run: what simulating it will take. A rehearsal has none. */
+    fc_work (*estimate)(fc_program *program, fc_shortcuts allowed);
     /* Names an operation's place in the workload, for an error. The caller frees the text. */
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */

@@ -365,6 +365,15 @@ static void allow_condensing(source_program *self, const fc_environment *environ
     self->program.audit = audit;
 }
 
+static fc_work estimate(fc_program *program, fc_shortcuts allowed)
+{
+    fc_source *source = ((source_program *)program)->source;
+    allowed.condenses &= program->bind && allowed.skips;
+    allowed.condenses_only_to_fold = source->is_dynamic;
+    allowed.folds &= program->fold || allowed.condenses;
+    return source->estimate(source, allowed);
+}
+
 static void free_program(fc_program *program)
 {
     source_program *self = (source_program *)program;
@@ -392,6 +401,7 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
                     .started = started,
                     .finished = finished,
                     .prefetch = fc_source_ranks(source) > MOST_CACHED_RANKS ? prefetch : NULL,
+                    .estimate = estimate,
                     .locate = locate,
                     .progress = progress,
                     .report = report,
@@ -414,7 +424,7 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
     if (source->prepare && fc_is_ok(diagnostics))
         source->prepare(source, self->calls);
     fc_calls_seal(self->calls, source->cpus);
-    program->fold = source->only_call ? fold : NULL;
+    program->fold = source->only_call && environment->tolerance > 0 ? fold : NULL;
     /* NCCL's channels share links, where the order of simultaneous events can decide how a call
      * goes. This gives a call the order that it has in a script or a training step. */
     program->needs_ordered_completions |= program->profiles && !source->repeats_call;

@@ -199,6 +199,7 @@ fc_program *fc_routines_program(fc_diagnostics *diagnostics, GPtrArray *routines
                                       .needs_ordered_completions = true,
                                       .start = fc_routines_start,
                                       .finished = fc_routines_finished,
+                                      .estimate = fc_routines_estimate,
                                       .locate = locate,
                                       .progress = fc_steps_progress,
                                       .report = fc_steps_report,

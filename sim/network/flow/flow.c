@@ -102,10 +102,10 @@ static fc_time_alone send(fc_network *network, fc_network_message *message, fc_t
 {
     flow_network *self = (flow_network *)network;
     fc_division division = fc_divide_message(&self->setup, message);
-    const fc_message_links *found =
-        self->routes && division.connections > 1 && division.first.stripes == 1
-            ? fc_route_cache_find(self->routes, &message->request.op)
-            : NULL;
+    const fc_message_links *found = self->routes && self->solver->joins_subflows &&
+                                            division.connections > 1 && division.first.stripes == 1
+                                        ? fc_route_cache_find(self->routes, &message->request.op)
+                                        : NULL;
     fc_route_extremes extremes =
         found && start_joined(self, division.flow, found, now)
             ? found->extremes
@@ -159,6 +159,10 @@ static fc_network *new_fair_network(const fc_network_setup *setup)
 {
     fc_solver_setup links;
     flow_network *self = new_network(setup, &links);
+    /* The solver's shortcuts make flows end together. Routes that follow the demand are then chosen
+     * together too, which magnifies the error about tenfold. */
+    if (fc_router_follows_demand(setup->fabric->router))
+        links.tolerance /= 16;
     self->solver = setup->new_solver(&links);
     if (self->solver->joins_subflows && setup->fabric->platform->connections > 1 &&
         links.tolerance > 0 && !setup->routed && !fc_router_follows_demand(setup->fabric->router))

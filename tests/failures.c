@@ -77,9 +77,11 @@ FC_TEST(a_run_that_exhausts_memory_ends_with_a_message)
     expect(4, "this machine allows 510 MB",
            CAPS "fabricast " IDEAL
                 "--collective alltoall --algorithm linear --size 8 --set nodes.count=65536");
-    expect(4, "the simulation stopped: out of memory",
-           CAPS "fabricast " IDEAL "--set max_memory=100TB "
-                "--collective alltoall --algorithm linear --size 8 --set nodes.count=65536");
+    expect(
+        4, "the simulation stopped: out of memory",
+        CAPS
+        "fabricast " IDEAL "--set max_memory=100TB "
+        "--collective alltoall --algorithm linear --size 8 --set nodes.count=65536 --tolerance 0");
     expect(4, "out of memory",
            "ulimit -v 150000; fabricast " IDEAL
            "--collective allreduce --size 1..1T --ranks 2..1024 --vary seed=$(seq -s, 2000)");

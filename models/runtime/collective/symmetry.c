@@ -15,8 +15,7 @@
 #include "models/runtime/collective/state.h"
 #include "models/runtime/sends.h"
 
-/* The proof costs less the more ranks of a block share a switch. Fewer blocks would not pay for
- * it. */
+/* With smaller or fewer blocks, the proof would not pay. */
 enum { LEAST_BLOCK_RANKS = 16, LEAST_BLOCKS = 4 };
 
 /* What `rank` is to the first block, the result is to the block that starts at `first`. */
@@ -157,13 +156,15 @@ static fc_hop *prove(proof *self)
     return find_stand_ins(self);
 }
 
-/* Tries the smallest blocks first, until those that failed have routed a quarter of `messages`. */
+/* Tries the smallest blocks first, until those that failed have routed a quarter of `messages`. On
+ * one switch, a larger block makes the proof cheaper and the simulation dearer, and their sum is
+ * least at about half the square root of the ranks. */
 static fc_hop *search(proof *self, double messages)
 {
     int ranks = self->fabric->ranks;
+    int least = MAX(LEAST_BLOCK_RANKS, (int)sqrt(ranks) / 2);
     double wasted = 0;
-    for (int size = LEAST_BLOCK_RANKS; size <= ranks / LEAST_BLOCKS && wasted < messages / 4;
-         size++) {
+    for (int size = least; size <= ranks / LEAST_BLOCKS && wasted < messages / 4; size++) {
         if (ranks % size)
             continue;
         self->block_ranks = size;

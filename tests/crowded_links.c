@@ -1,6 +1,7 @@
-/* The incremental solver where many flows share a link and start at different times, so that it
- * bundles them. It is held to the textbook algorithm, to a formula and to SimGrid's solver. */
-#include "sim/network/solver.h"
+/* The solvers where many flows share a link and start at different times, so that the incremental
+ * one bundles them. They are held to the textbook algorithm, to a formula and to SimGrid's solver.
+ */
+#include "sim/network/flow/solvers.h"
 #include "tests/support.h"
 
 enum { FLOWS = 400, LINKS = 66, MOST_HOPS = 4, UNITS = 2, HUBS = 2 };
@@ -47,13 +48,14 @@ static void start_flow(fc_solver *solver, const traffic *all, test_flow *flow)
                   flow->start);
 }
 
-static void run_solver(traffic *all)
+static void run_solver(traffic *all, fc_solver_new *new_solver, double tolerance)
 {
-    fc_solver *solver = fc_incremental_solver_new(&(fc_solver_setup){.link_count = LINKS,
-                                                                     .route_units = UNITS,
-                                                                     .links = all,
-                                                                     .capacity_Bps = capacity,
-                                                                     .ended = note_end});
+    fc_solver *solver = new_solver(&(fc_solver_setup){.link_count = LINKS,
+                                                      .route_units = UNITS,
+                                                      .links = all,
+                                                      .capacity_Bps = capacity,
+                                                      .ended = note_end,
+                                                      .tolerance = tolerance});
     int started = 0;
     for (fc_ticks now = 0; now < FC_NEVER;) {
         solver->advance(solver, now);
@@ -157,10 +159,24 @@ static void compare_with_textbook(int ports, double port_Bps, double hub_share)
     for (int seed = 0; seed < 8; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         draw_traffic(all, random, ports, port_Bps, hub_share);
-        run_solver(all);
+        run_solver(all, fc_incremental_solver_new, 0);
         run_textbook(all);
         for (const test_flow *flow = all->flows; flow < all->flows + FLOWS; flow++)
             assert_near(flow->end, flow->expected_end, 1e-8);
+    }
+}
+
+FC_TEST(stepped_flows_end_within_the_tolerance_of_the_textbook)
+{
+    static const double TOLERANCE = 0.005;
+    g_autofree traffic *all = g_new(traffic, 1);
+    for (int seed = 0; seed < 8; seed++) {
+        g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+        draw_traffic(all, random, 4 << seed % 4, 2e8, 0.5);
+        run_solver(all, fc_stepping_solver_new, TOLERANCE);
+        run_textbook(all);
+        for (const test_flow *flow = all->flows; flow < all->flows + FLOWS; flow++)
+            assert_near(flow->end, flow->expected_end, TOLERANCE);
     }
 }
 
@@ -197,7 +213,7 @@ FC_TEST(a_crowded_hub_is_never_idle_and_keeps_equal_flows_in_order)
                                     .bytes = 1e6,
                                     .limit_Bps = INFINITY,
                                     .start = i * 5e8};
-    run_solver(all);
+    run_solver(all, fc_incremental_solver_new, 0);
     for (int i = 1; i < FLOWS; i++)
         g_assert_cmpfloat(all->flows[i - 1].end, <, all->flows[i].end);
     assert_near(fc_to_seconds(all->flows[FLOWS - 1].end), FLOWS * 1e6 / 1e9, 1e-9);

@@ -27,8 +27,10 @@ static bool asks_for_simgrid(const fc_run_options *options)
 }
 
 /* Builds and simulates the program once. Sets `uncertainty` to the share by which its audit says
- * that the time may be off. NULL after an error. */
-static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *uncertainty)
+ * that the time may be off. NULL after an error, or if it would simulate more than `most_messages`.
+ */
+static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double most_messages,
+                           double *uncertainty)
 {
     fc_diagnostics *diagnostics = self->diagnostics;
     const fc_run_options *options = &self->options;
@@ -38,7 +40,8 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
     if (!program)
         return NULL;
     fc_estimate estimate = fc_estimate_program(program, self->platform, options);
-    if (!fc_refuse_unless_feasible(diagnostics, self->platform, self->scenario, &estimate,
+    if (fc_estimate_simulated(&estimate) > most_messages ||
+        !fc_refuse_unless_feasible(diagnostics, self->platform, self->scenario, &estimate,
                                    attempt->number))
         return NULL;
     fc_simulation_setup setup = {self->kernel,
@@ -65,43 +68,48 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double *u
     return fc_is_ok(diagnostics) ? g_steal_pointer(&result) : NULL;
 }
 
-/* In a scale-up domain, the exchange of gradients shares the link of tensor parallelism. The
- * audit's bound on what that costs is several times too high, and to do better takes the simulation
- * of nearly every message. So a large run keeps such a bound, unless the user has set the
- * tolerance. So does a run that only ranks candidates. */
-static bool keeps_wider_bound(const point_run *self, const fc_attempt *attempt, double uncertainty,
-                              json_t *result)
+/* An audit's bound is often several times too high, and to do better can take the simulation of
+ * nearly every message. So a run keeps a moderate bound rather than go on for minutes, unless the
+ * user has set the tolerance. */
+static double most_messages_to_narrow(const fc_attempt *attempt, double uncertainty)
 {
-    static const double WIDEST_BOUND = 0.1, MANY_MESSAGES = 2e7;
-    bool is_large_domain = self->platform->node.domain_size > 1 && uncertainty <= WIDEST_BOUND &&
-                           fc_json_get_number(result, "skipped_messages") >= MANY_MESSAGES;
-    if (attempt->is_tolerance_given || !(is_large_domain || attempt->is_for_ranking))
-        return false;
-    json_object_set_new(result, "shortcut_bound", json_real(uncertainty));
-    if (attempt->is_for_ranking)
-        return true;
-    fc_warn(
-        self->diagnostics, FC_NOWHERE,
-        "calls that share links were simulated apart, so the time may be up to %.0f%% too short; "
-        "--tolerance 0.5%% simulates them together, which can take an hour",
-        ceil(100 * uncertainty));
-    return true;
+    static const double WIDEST_BOUND = 0.1, MANY_MESSAGES = 3e7;
+    return attempt->is_tolerance_given || uncertainty > WIDEST_BOUND ? INFINITY : MANY_MESSAGES;
 }
 
+static void warn_of_bound(const point_run *self, double uncertainty)
+{
+    fc_warn(self->diagnostics, FC_NOWHERE,
+            "the shortcuts may have moved the time by up to %.0f%%; --tolerance 0.5%% holds them "
+            "to that, which takes from minutes to hours",
+            ceil(100 * uncertainty));
+}
+
+/* A run that only ranks candidates keeps whatever bound its first attempt has. */
 static json_t *meet_tolerance(const point_run *self, bool is_for_fit)
 {
-    double allowed = AUDITED_SHARE * self->options.tolerance;
-    for (g_auto(fc_attempt)
-             attempt = {.is_for_fit = is_for_fit,
-                       .is_observed = self->options.watches,
-                       .is_tolerance_given = fc_value_get(self->scenario, "tolerance")};
-         ; attempt.number++) {
-        double uncertainty = 0;
-        g_autoptr(json_t) result = run_attempt(self, &attempt, &uncertainty);
-        if (!result || uncertainty <= allowed ||
-            keeps_wider_bound(self, &attempt, uncertainty, result))
-            return g_steal_pointer(&result);
+    g_auto(fc_attempt) attempt = {.is_for_fit = is_for_fit,
+                                  .is_observed = self->options.watches,
+                                  .is_tolerance_given = fc_value_get(self->scenario, "tolerance")};
+    double uncertainty = 0;
+    json_t *result = run_attempt(self, &attempt, INFINITY, &uncertainty);
+    while (result && uncertainty > AUDITED_SHARE * self->options.tolerance) {
+        attempt.number++;
+        json_t *better =
+            attempt.is_for_ranking && !attempt.is_tolerance_given
+                ? NULL
+                : run_attempt(self, &attempt, most_messages_to_narrow(&attempt, uncertainty),
+                              &uncertainty);
+        if (!better && fc_is_ok(self->diagnostics)) {
+            json_object_set_new(result, "shortcut_bound", json_real(uncertainty));
+            if (!attempt.is_for_ranking)
+                warn_of_bound(self, uncertainty);
+            break;
+        }
+        json_decref(result);
+        result = better;
     }
+    return result;
 }
 
 /* The run gets a copy of the platform, in which it notes what it uses. */

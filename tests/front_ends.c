@@ -237,12 +237,18 @@ FC_TEST(a_script_folds_a_call_that_its_ranks_enter_slightly_apart)
     static const machine on = {
         "platform: {extends: h100-ndr, nodes: {device: {preset: h100, multiprocessors: 0}}}", 64,
         true};
-    double exact_us =
-        script_us(&on, "compute(rank * 1e-8) allreduce('1GiB', {algorithm = 'ring'})");
-    g_autoptr(json_t) folded =
-        fc_test_simulate("%s, ranks: 64, workload: {kind: script, script: p.lua}", on.scenario);
-    assert_near(1e6 * fc_test_number(folded, "time_s"), exact_us, 0.005);
-    assert_exact(fc_test_number(folded, "skipped_messages"), fc_test_number(folded, "messages"));
+    /* The first has so few steps that its channels could drift too far, so it is not folded. */
+    static const char *const scripts[] = {
+        "compute(rank * 1e-8) allreduce('1GiB', {algorithm = 'ring'})",
+        "compute(rank * 1e-8) allreduce('4GiB', {algorithm = 'ring'})"};
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        double exact_us = script_us(&on, scripts[i]);
+        g_autoptr(json_t) folded =
+            fc_test_simulate("%s, ranks: 64, workload: {kind: script, script: p.lua}", on.scenario);
+        assert_near(1e6 * fc_test_number(folded, "time_s"), exact_us, 0.005);
+        assert_exact(fc_test_number(folded, "skipped_messages"),
+                     fc_test_number(folded, "messages"));
+    }
 }
 
 FC_TEST(an_allgatherv_keeps_its_uneven_blocks_in_every_kind_of_workload)

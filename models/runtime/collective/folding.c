@@ -162,11 +162,11 @@ bool fc_plan_has_copies(const fc_plan *plan)
     return fc_plan_repeats_rounds(plan);
 }
 
-/* Copies that start together stay together. Those of a ring that start slightly apart are sure to
- * go the same way only while its NICs set the pace. If a NIC needs less time for a step than a
- * message needs to cross the network or to pass a GPU, the channels can slide against one another.
- * Only the time on the wire depends on it, so the effect shrinks with the messages. It has been
- * seen to reach 14% of that ratio. */
+/* Copies that start together stay together, but those of a ring that start slightly apart slide
+ * against one another. While its NICs set the pace, that moves its end by less than a step. If a
+ * NIC needs less time for a step than a message needs to cross the network or to pass a GPU, it
+ * changes every step. Only the time on the wire depends on it, so that effect shrinks with the
+ * messages. It has been seen to reach 14% of that ratio. */
 bool fc_plan_may_drift(const fc_plan *plan, double tolerance)
 {
     static const double MOST_EFFECT = 0.15, SURE_RATIO = 1.5;
@@ -182,7 +182,7 @@ bool fc_plan_may_drift(const fc_plan *plan, double tolerance)
                lanes_of_nic * fc_profile_wire_bytes(network, bytes) / network->link->bandwidth_Bps,
            ratio = step_s / MAX(fc_profile_costs(network, 0).latency_s,
                                 (double)bytes * plan->profiles.internal.pace_s_per_byte);
-    return ratio < SURE_RATIO && MOST_EFFECT * ratio > tolerance;
+    return (ratio < SURE_RATIO ? MOST_EFFECT * ratio : 1 / (double)(step.alike + 2)) > tolerance;
 }
 
 static bool nodes_start_together(const fc_ticks *starts, const fc_layout *layout)

@@ -45,17 +45,16 @@ bool fc_can_condense(fc_prepared_call *call)
                                              remembers_calls(plan->platform->node.internal)));
 }
 
-static bool gains_by_folding(const fc_condenser *self, fc_prepared_call *call)
+static bool gains_by_folding(fc_prepared_call *call)
 {
     return fc_plan_has_copies(call->plan) &&
-           !fc_plan_may_drift(call->plan, self->client.tolerance) &&
            fc_prepared_tally(call).messages > FC_LARGE_CALL_MESSAGES;
 }
 
 static void open_call(fc_condenser_hooks *hooks, fc_instance *instance, fc_condensed_site *site)
 {
     fc_condenser *self = (fc_condenser *)hooks;
-    if ((site->only_to_fold && !gains_by_folding(self, instance->call)) ||
+    if ((site->only_to_fold && !gains_by_folding(instance->call)) ||
         !fc_can_condense(instance->call))
         return;
     fc_call_series *series = fc_series_of(self, instance, site);
@@ -127,6 +126,14 @@ static void rehearse(const fc_rehearsal_request *request, uint64_t draw, fc_rehe
     fc_history_of(self->client.attempt)->rehearsed_messages += series->call->tally.messages;
 }
 
+/* Whether only a rehearsal with just the call's own entries will do. */
+static bool insists(const fc_condenser *self, const fc_call_series *series)
+{
+    return fc_history_of(self->client.attempt)->insists ||
+           (series->site->only_to_fold &&
+            fc_plan_may_drift(series->call->plan, self->client.tolerance));
+}
+
 /* `entries` count from `now`, when the last member entered. */
 static fc_replay choose_replay(const fc_condenser *self, const fc_call_series *series,
                                const fc_ticks *entries, fc_ticks now)
@@ -140,7 +147,8 @@ static fc_replay choose_replay(const fc_condenser *self, const fc_call_series *s
          .tolerance = MAX(REPLAY_SHARE * self->client.tolerance,
                           self->client.attempt->is_for_ranking * RANKING_TOLERANCE),
          .interval = (now - series->site->began) / MIN(calls, MAX(made, FC_LEAST_SAMPLED_CALLS)),
-         .insists = history->insists || history->rehearsed_messages < cheap_messages(&self->client),
+         .insists =
+             insists(self, series) || history->rehearsed_messages < cheap_messages(&self->client),
          .is_for_fit = self->client.attempt->is_for_fit,
          .noise = &series->call->plan->platform->noise,
          .calls = calls,
@@ -215,10 +223,9 @@ static void replay(fc_condenser_hooks *hooks, fc_instance *instance, fc_ticks no
         uncertainty =
             MAX(uncertainty, entries[position] + clock_of(self, instance, position)->uncertainty);
     }
-    fc_ticks delay =
-        call->series->site->only_to_fold && !fc_history_of(self->client.attempt)->insists
-            ? align_entries(self, call->series, size, entries)
-            : 0;
+    fc_ticks delay = call->series->site->only_to_fold && !insists(self, call->series)
+                         ? align_entries(self, call->series, size, entries)
+                         : 0;
     fc_replay chosen = choose_replay(self, call->series, entries, now);
     call->claimant.began = now + call->launch;
     call->claimant.duration = MAX(chosen.rehearsal->duration - call->launch, 1);

@@ -171,7 +171,7 @@ fabricast.1: fabricast$(EXEEXT) cli/fabricast.1.in build-tools/man-page
 CATALOGUE = platforms scenarios schemas validate/measured
 MANUAL = CHANGELOG.md COPYING README.md docs
 # Named file by file: "bench" is also a target, which "make dist" would run.
-BENCH = bench/congestion.sh bench/fat-tree.yaml bench/inputs.sh bench/profile.awk bench/run bench/smpi.sh
+BENCH = bench/congestion.sh bench/fat-tree.yaml bench/inputs.sh bench/profile.awk bench/run bench/scale.sh bench/smpi.sh
 EXTRA_DIST = $(CATALOGUE) $(MANUAL) $(BENCH) base build-tools cli lib models quickstart.sh sim tests \
 	validate/accuracy validate/calibrate validate/diagnose validate/readers validate/testbed
 

@@ -59,7 +59,7 @@ section_htsim() {
 section_lossless() {
     local setting control base_seconds
     printf '\n%-58s %8s %8s %8s\n' 'Pairwise all-to-all of 1 MiB, 1,024 ranks' s MB time
-    for setting in network.routing=static network.routing=ecmp placement=random; do
+    for setting in network.routing=ecmp placement=random; do
         unset base_seconds
         for control in fair lossless; do
             against_base "$setting, $control" "$fabricast" run "${tree[@]}" --set "$setting" --jobs 1 \

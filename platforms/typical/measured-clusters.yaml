@@ -16,7 +16,7 @@ shm_eager_overhead_per_byte: 0.181ns # of 4 machines
 shm_overhead_per_byte: 0.118ns # of 4 machines
 memory_bandwidth_per_core: 0.92GB/s # of 6 machines
 cached_bandwidth_factor: 1.98 # of 6 machines
-busy_overhead: 199ns # of 6 machines
+busy_overhead: 240ns # of 4 machines
 nccl:
   launch:
     ll:
@@ -99,7 +99,7 @@ spreads:
   shm_overhead_per_byte: 2.60
   memory_bandwidth_per_core: 1.48
   cached_bandwidth_factor: 1.23
-  busy_overhead: 1.67
+  busy_overhead: 1.84
   launch: 1.65
   internal_latency: 1.50
   channel_bandwidth: 1.30

@@ -84,15 +84,16 @@ static void read_shared_memory(const fc_link *link, double *costs)
     costs[FC_TYPICAL_SHM_PER_BYTE] = copying_s_per_byte(link, LONG);
 }
 
-/* Only a fit on collectives gives a node these figures. */
-static void read_node(const fc_node *node, double *costs)
+/* Only a fit on collectives gives a node these figures. Without a ping-pong inside a node, it finds
+ * only the sum of `busy_overhead` and the overhead of shared memory, and divides that by chance. */
+static void read_node(const fc_node *node, bool has_pingpong, double *costs)
 {
     int cores = fc_typical_cores(node->ranks);
     if (node->memory_Bps > 0)
         costs[FC_TYPICAL_MEMORY_PER_CORE] = node->memory_Bps / cores;
     if (node->memory_Bps > 0 && node->cached_Bps > 0)
         costs[FC_TYPICAL_CACHED_FACTOR] = node->cached_Bps / node->memory_Bps;
-    if (node->busy_overhead_s > 0)
+    if (node->busy_overhead_s > 0 && has_pingpong)
         costs[FC_TYPICAL_BUSY_OVERHEAD] = node->busy_overhead_s * (cores - 2) / (node->ranks - 2);
 }
 
@@ -113,10 +114,11 @@ static finding read_finding(fc_diagnostics *diagnostics, const char *path)
     if (was_fitted_on(one.platform, "pingpong", "mpi network"))
         read_network(platform->link, was_fitted_on(one.platform, "stream", "mpi network"),
                      found.costs);
-    if (was_fitted_on(one.platform, "pingpong", "mpi internal"))
+    bool has_internal_pingpong = was_fitted_on(one.platform, "pingpong", "mpi internal");
+    if (has_internal_pingpong)
         read_shared_memory(platform->node.internal, found.costs);
     if (!platform->node.device.is_gpu && platform->node.ranks >= FEWEST_FILLING_RANKS)
-        read_node(&platform->node, found.costs);
+        read_node(&platform->node, has_internal_pingpong, found.costs);
     return found;
 }
 

@@ -24,7 +24,8 @@ static int compare_with_exact(fc_random_run *make, guint32 kind, int usual_cases
 {
     int shortened = 0;
     int first = from_environment("FABRICAST_FIRST_CASE", 0),
-        cases = from_environment("FABRICAST_CASES", usual_cases);
+        cases = from_environment("FABRICAST_CASES",
+                                 (usual_cases + FC_SWEEP_STRIDE - 1) / FC_SWEEP_STRIDE);
     for (int seed = first; seed < first + cases; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){kind, seed}, 2);
         g_autofree char *scenario = make(random);

@@ -12,7 +12,15 @@ typedef struct {
     double connections;
     fc_ticks busy, since, until;
     fc_ticks began, duration; /* as in fc_claimant */
+    fc_ticks lateness;        /* by which other traffic may have put off `until` */
 } rival;
+
+/* A message that has left its links, but is still being held back for the calls that it met. */
+typedef struct {
+    fc_op send;
+    fc_ticks until, delay; /* when it is let go, and the most delay that has been allowed for */
+    fc_ticks load, idle;   /* a subflow's time on the link, and the link's idle time meanwhile */
+} held_message;
 
 typedef struct {
     fc_claim *claims;
@@ -23,7 +31,8 @@ typedef struct {
     fc_ticks most_message_load; /* since it last had none */
     fc_ticks used_until;        /* the latest end of a message */
     fc_ticks overloaded_at;     /* when something last left it overloaded */
-    rival *released; /* the last call that left it to the messages that are on it; or NULL */
+    rival *released; /* the last call that left it, while that can matter to a message; or NULL */
+    held_message *held; /* the one that is held longest; or NULL */
 } link_state;
 
 struct fc_claims {
@@ -33,7 +42,8 @@ struct fc_claims {
     const bool *is_contended;
     link_state *links; /* the fabric's, and then the one that stands for all between switches */
     fc_route_cache *routes;
-    fc_pool rivals;
+    fc_pool rivals, held_messages;
+    fc_doubt_listener *listener;
 };
 
 bool fc_claims_watch(const fc_claims *self, int link)
@@ -100,6 +110,22 @@ void fc_claims_prefetch(const fc_claims *self, const fc_claim *first, int count)
         prefetch_link(self, first[i].link);
 }
 
+/* The message would really still be on the link, and so be delayed further. */
+static void meet_held_message(fc_claims *self, link_state *link, const fc_claim *claim)
+{
+    const held_message *held = link->held;
+    fc_ticks rest = held->until - claim->since;
+    if (rest <= 0)
+        return;
+    double connections = MIN(claim->connections, claim->at_once);
+    fc_ticks further = MIN(connections * held->load - held->idle - held->delay, connections * rest);
+    disturb(claim->claimant, rest, held->until);
+    if (further > 0) {
+        self->listener->doubted(self->listener, &held->send, held->until, further);
+        link->held->delay += further;
+    }
+}
+
 void fc_claim_hold(fc_claims *self, fc_claim *claim, fc_claimant *claimant, fc_ticks since)
 {
     link_state *link = state_of(self, claim->link);
@@ -115,6 +141,11 @@ void fc_claim_hold(fc_claims *self, fc_claim *claim, fc_claimant *claimant, fc_t
     link->demand_Bps += claim->peak_Bps;
     if (link->used_until > since)
         disturb(claimant, link->used_until - since, link->used_until);
+    if (link->held)
+        meet_held_message(self, link, claim);
+    if (link->released)
+        claimant->put_off =
+            MAX(claimant->put_off, link->released->until + link->released->lateness - since);
 }
 
 /* Calls on a link that is asked for k times its capacity take k times as long, and so overlap
@@ -140,7 +171,8 @@ static void merge_claim(rival *all, const fc_claim *claim, fc_ticks now)
                    all->connections > 0 ? MIN(all->since, claim->since) : claim->since,
                    call->duration > 0 ? MAX(call->began + call->duration, now) : FC_NEVER,
                    call->began,
-                   call->duration};
+                   call->duration,
+                   call->put_off + call->disturbance};
 }
 
 static void note_release(fc_claims *self, link_state *link, const fc_claim *claim, fc_ticks now)
@@ -156,15 +188,18 @@ static void note_release(fc_claims *self, link_state *link, const fc_claim *clai
 void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 {
     link_state *link = &self->links[claim->link];
-    if ((link->has_rivals || link->messages) && was_overloaded(self, link, claim->since)) {
+    bool is_late = claim->claimant->put_off + claim->claimant->disturbance > 0,
+         is_overrun =
+             (link->has_rivals || link->messages) && was_overloaded(self, link, claim->since);
+    if (is_late || (is_overrun && link->messages))
+        note_release(self, link, claim, now);
+    if (is_overrun) {
         if (link->has_rivals)
             meet_rivals(link, claim, now);
-        if (link->messages) {
+        if (link->messages)
             disturb(claim->claimant,
                     MIN(link->message_load, claim->busy * link->messages / claim->connections),
                     now);
-            note_release(self, link, claim, now);
-        }
     }
     *(claim->previous ? &claim->previous->next : &link->claims) = claim->next;
     if (claim->next)
@@ -175,6 +210,7 @@ void fc_claim_release(fc_claims *self, fc_claim *claim, fc_ticks now)
 
 /* A simulated message, and what the claims that it met mean for it. */
 typedef struct {
+    const fc_op *send;
     fc_ticks start, end;
     fc_ticks delay, uncertainty;
 } passage;
@@ -232,24 +268,26 @@ typedef struct {
 } rivalry;
 
 /* Beside c busy connections, a subflow's link works for them c times as long as for it, or until
- * their call has no more to send. They are taken to be busy for their usual share of the time, or
- * half of it while the call still waits for a rank. Connections that pause together give way more
- * than that, but those of a link that is the call's bottleneck never pause. */
+ * their call has no more to send, which is later if it was held up. They are taken to be busy for
+ * their usual share of the time, or half of it while the call still waits for a rank. Connections
+ * that pause together give way more than that, but those of a link that is the call's bottleneck
+ * never pause. */
 static void add_rival(rivalry *sum, const rival *call, crossing own, const passage *message)
 {
     static const double LEAST_DOUBT = 1 / 64.0, MOST_DOUBT = 1 / 4.0;
     double each = call->connections / own.subflows;
     fc_ticks from = MAX(message->start, call->since), overlap = MAX(message->end - from, 1),
              whole = MAX(each * own.load, 1),
-             most = MIN(whole * overlap / MAX(message->end - message->start, 1),
-                        MIN(call->busy, MAX(call->until - from, 0)));
+             met = MIN(whole * overlap / MAX(message->end - message->start, 1), call->busy),
+             least = CLAMP(call->until - from, 0, met),
+             most = CLAMP(call->until + call->lateness - from, 0, met), likely = (least + most) / 2;
     double waiting = call->duration > 0 ? CLAMP((call->began - from) / overlap, 0, 1) : 1,
            usual = MIN(call->busy / MAX(call->duration, 1), 1),
            busy_share = waiting / 2 + (1 - waiting) * usual;
     sum->most += most;
-    sum->expected += most * busy_share;
-    sum->doubt += most * MIN(LEAST_DOUBT + each * (1 - busy_share), MOST_DOUBT);
-    sum->reach = MAX(sum->reach, most / whole);
+    sum->expected += likely * busy_share;
+    sum->doubt += most - likely + most * MIN(LEAST_DOUBT + each * (1 - busy_share), MOST_DOUBT);
+    sum->reach = MAX(sum->reach, likely / whole);
 }
 
 /* Estimates how much the claims on one link delay a simulated message, and it them. A message that
@@ -278,9 +316,9 @@ static void meet_claims(const fc_claims *self, crossing own, passage *message)
         else
             sum.most += call.busy;
     }
-    if (link->released && link->released->until > message->start) {
+    if (link->released && link->released->until + link->released->lateness > message->start) {
         /* That call would really have ended later, and put off any that came after it. */
-        sum.doubt += sum.most > 0 ? link->released->until - message->start : 0;
+        sum.doubt += sum.most > 0 ? MAX(link->released->until - message->start, 0) : 0;
         add_rival(&sum, link->released, own, message);
     }
     fc_ticks idle = sum.reach * (duration - occupied), most = MAX(sum.most - idle, 0),
@@ -293,15 +331,29 @@ static void meet_claims(const fc_claims *self, crossing own, passage *message)
 static inline void leave_link(fc_claims *self, crossing own, passage *message)
 {
     link_state *link = own.link;
-    if ((link->claims || link->released) && was_overloaded(self, link, message->start))
+    const rival *released = link->released;
+    if ((link->claims && was_overloaded(self, link, message->start)) ||
+        (released && released->until + released->lateness > message->start))
         meet_claims(self, own, message);
     link->messages -= own.subflows;
     link->message_load = link->messages ? MAX(link->message_load - own.load, 0) : 0;
     link->most_message_load = link->messages ? link->most_message_load : 0;
-    if (link->released && link->messages == 0)
+    if (released && link->messages == 0 && released->until + released->lateness <= message->end)
         fc_pool_release(&self->rivals, g_steal_pointer(&link->released));
     link->used_until = MAX(link->used_until, message->end);
     withdraw(self, link, own.peak_Bps, message->end);
+}
+
+static inline void note_held_message(fc_claims *self, crossing own, passage *message)
+{
+    link_state *link = own.link;
+    fc_ticks until = message->end + message->delay;
+    if (link->held && link->held->until >= until)
+        return;
+    link->held = link->held ? link->held : fc_pool_take(&self->held_messages);
+    *link->held =
+        (held_message){*message->send, until, message->delay + message->uncertainty,
+                       own.load / own.subflows, MAX(message->end - message->start - own.load, 0)};
 }
 
 void fc_claims_admit(fc_claims *self, const fc_op *send)
@@ -311,13 +363,16 @@ void fc_claims_admit(fc_claims *self, const fc_op *send)
 
 fc_interference fc_claims_dismiss(fc_claims *self, const fc_op *send, fc_ticks start, fc_ticks end)
 {
-    passage message = {start, end, 0, 0};
+    passage message = {send, start, end, 0, 0};
     cross_links(self, send, leave_link, &message);
-    return (fc_interference){fc_whole_ticks(message.delay), message.uncertainty};
+    message.delay = fc_whole_ticks(message.delay);
+    if (message.delay > 0)
+        cross_links(self, send, note_held_message, &message);
+    return (fc_interference){message.delay, message.uncertainty};
 }
 
 fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links,
-                         const bool *is_contended)
+                         const bool *is_contended, fc_doubt_listener *listener)
 {
     fc_claims *self = g_new(fc_claims, 1);
     *self = (fc_claims){.program = program,
@@ -326,6 +381,8 @@ fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shar
                         .is_contended = is_contended,
                         .routes_follow_demand = fc_router_follows_demand(fabric->router),
                         .rivals.record_bytes = sizeof(rival),
+                        .held_messages.record_bytes = sizeof(held_message),
+                        .listener = listener,
                         .routes = fc_route_cache_new(program, fabric),
                         .links = g_new0(link_state, fabric->link_count + 1)};
     return self;
@@ -335,6 +392,7 @@ void fc_claims_free(fc_claims *self)
 {
     fc_route_cache_free(self->routes);
     fc_pool_clear(&self->rivals);
+    fc_pool_clear(&self->held_messages);
     g_free(self->links);
     g_free(self);
 }

@@ -14,6 +14,7 @@ typedef struct {
         duration;         /* its last rank's launch, and from then to the last exit; 0 at first */
     fc_ticks disturbance; /* the longest that other traffic may have held it up */
     fc_ticks disturbed_until; /* so that disturbances at the same time count once */
+    fc_ticks put_off;         /* how much later it may have begun, behind a call that was held up */
 } fc_claimant;
 
 /* What one rank of a call puts on one link. */
@@ -32,9 +33,15 @@ typedef struct fc_claim {
 
 typedef struct fc_claims fc_claims;
 
+/* Hears that a message, which is still held back until `end`, may leave that much later. */
+typedef struct fc_doubt_listener {
+    void (*doubted)(struct fc_doubt_listener *self, const fc_op *send, fc_ticks end,
+                    fc_ticks uncertainty);
+} fc_doubt_listener;
+
 /* With `shares_links` false, messages take turns. `is_contended` may be NULL. */
 fc_claims *fc_claims_new(const fc_program *program, fc_fabric *fabric, bool shares_links,
-                         const bool *is_contended);
+                         const bool *is_contended, fc_doubt_listener *listener);
 void fc_claims_free(fc_claims *claims);
 
 /* False for a link that nothing can overload, and which need not be claimed. */

@@ -296,6 +296,15 @@ static void pass_uncertainty_in_call(const fc_condenser *self, const fc_op *send
     *ends[0] = *ends[1] = larger;
 }
 
+static void pass_uncertainty(const fc_condenser *self, const fc_op *send, fc_ticks end,
+                             fc_ticks added)
+{
+    if (fc_is_of_call(send))
+        pass_uncertainty_in_call(self, send, added);
+    else
+        self->client.sent(self->calls->program, send, end, added);
+}
+
 static fc_ticks message_ended(fc_traffic_listener *listener, const fc_op *send, fc_ticks start,
                               fc_ticks end)
 {
@@ -303,11 +312,15 @@ static fc_ticks message_ended(fc_traffic_listener *listener, const fc_op *send, 
     fc_interference met = can_meet_claims(self, send)
                               ? fc_claims_dismiss(self->claims, send, start, end)
                               : (fc_interference){0};
-    if (fc_is_of_call(send))
-        pass_uncertainty_in_call(self, send, met.uncertainty);
-    else
-        self->client.sent(self->calls->program, send, end + met.delay, met.uncertainty);
+    pass_uncertainty(self, send, end + met.delay, met.uncertainty);
     return met.delay;
+}
+
+static void message_doubted(fc_doubt_listener *listener, const fc_op *send, fc_ticks end,
+                            fc_ticks uncertainty)
+{
+    pass_uncertainty((const void *)((const char *)listener - offsetof(fc_condenser, doubts)), send,
+                     end, uncertainty);
 }
 
 /* Without shared links a rank's messages take turns at one port, which no link of a mesh shows. */
@@ -319,11 +332,13 @@ fc_condenser *fc_condenser_new(fc_calls *calls, const fc_simulator *simulator,
     fc_condenser *self = g_new(fc_condenser, 1);
     *self = (fc_condenser){.hooks = {open_call, claim_links, replay, release_links},
                            .listener = {message_began, message_ended},
+                           .doubts = {message_doubted},
                            .client = client,
                            .calls = calls,
                            .simulator = simulator,
                            .claims = fc_claims_new(calls->program, simulator->fabric,
-                                                   simulator->shares_links, client.is_contended)};
+                                                   simulator->shares_links, client.is_contended,
+                                                   &self->doubts)};
     calls->condenser = &self->hooks;
     calls->program->traffic = &self->listener;
     return self;

@@ -24,6 +24,7 @@ typedef struct {
 
 struct fc_condenser {
     fc_condenser_hooks hooks;
+    fc_doubt_listener doubts;
     fc_traffic_listener listener;
     fc_condenser_client client;
     fc_calls *calls;

@@ -177,6 +177,23 @@ char *fc_random_replicas(GRand *random)
     return g_string_free(out, FALSE);
 }
 
+/* Short interleaved pipelines, in which one gradient call follows another while messages pass. */
+char *fc_random_busy_pipeline(GRand *random)
+{
+    int ranks_per_node = 2 << PICK(0, 2), interleave = 2 * PICK(1, 2);
+    GString *out = g_string_new(NULL);
+    g_string_append_printf(out,
+                           "platform: {extends: h100-ndr, nodes: {ranks_per_node: %d, nics: %d}, ",
+                           ranks_per_node, ranks_per_node);
+    g_string_append_printf(out, "network: {link: %s}}, ranks: 64, ", ONE_OF("fdr", "edr", "ndr"));
+    g_string_append_printf(
+        out, "workload: {kind: training, model: {preset: llama3-8b, layers: %d}, ", 2 * interleave);
+    g_string_append_printf(out, "sequence: %d, batch: 2, pipeline_parallel: 2, ",
+                           1024 << PICK(0, 3));
+    g_string_append_printf(out, "interleave: %d, zero: %d}", interleave, PICK(0, 1));
+    return g_string_free(out, FALSE);
+}
+
 /* NCCL's calls of any size, with channels that may be copies of one another. */
 char *fc_random_channels(GRand *random)
 {

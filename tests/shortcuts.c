@@ -186,3 +186,26 @@ FC_TEST(a_tree_whose_root_runs_ahead_delivers_every_segment)
     assert_near(fc_test_number(document, "results.0.messages"), 7 * 65536, 0);
     assert_near(fc_test_number(document, "results.1.messages"), 7 * 65536, 0);
 }
+
+/* Of eight replicas of two stages, a slow rank sets one apart. Between the stages, 8 ranks pass
+ * each of two micro-batches forward and back, so the simulated messages tell how many replicas ran.
+ */
+FC_TEST(one_replica_is_simulated_for_all_that_are_alike)
+{
+    static const char *const faults[] = {"[]", "[{rank: 20, slowdown: 1.2}]"};
+    for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+        g_autofree char *scenario =
+            g_strdup_printf("platform: {extends: h100-ndr, faults: %s}, ranks: 128, workload: "
+                            "{kind: training, model: "
+                            "{preset: llama3-8b, layers: 4}, tensor_parallel: 8, "
+                            "pipeline_parallel: 2, batch: 2, overlap: false, "
+                            "sequence_parallel: true}",
+                            faults[i]);
+        g_autoptr(json_t) quick = fc_test_simulate("%s", scenario),
+                          exact = fc_test_simulate("tolerance: 0, %s", scenario);
+        assert_near(fc_test_number(quick, "time_s"), fc_test_number(exact, "time_s"), 0.005);
+        assert_exact(fc_test_number(quick, "messages"), fc_test_number(exact, "messages"));
+        assert_exact(fc_test_number(quick, "messages") - fc_test_number(quick, "skipped_messages"),
+                     (double)(1 + i) * 8 * 2 * 2);
+    }
+}

@@ -63,6 +63,11 @@ FC_TEST(replicas_of_a_pipeline_keep_to_the_tolerance)
     compare_with_exact(fc_random_replicas, 11, 1);
 }
 
+FC_TEST(busy_pipelines_keep_to_the_tolerance)
+{
+    compare_with_exact(fc_random_busy_pipeline, 14, 3);
+}
+
 FC_TEST(folded_channels_keep_to_the_tolerance)
 {
     compare_with_exact(fc_random_channels, 12, 12);

@@ -58,6 +58,10 @@ bool fc_refuse_unless_feasible(fc_diagnostics *diagnostics, const fc_platform *p
     if (!is_too_large)
         g_string_append_printf(text, "\n  To run it all the same, give --set max_messages=%.0e",
                                2 * fc_estimate_simulated(estimate));
+    else if (!is_too_long && !options.most_bytes)
+        g_string_append(
+            text,
+            "\n  A shortcut may need less. To try, raise the limit with --set max_memory=SIZE");
     if (fc_is_ok(diagnostics))
         diagnostics->error = g_error_new_literal(
             FC_ERROR, is_too_long ? FC_ERROR_INPUT : FC_ERROR_SYSTEM, text->str);

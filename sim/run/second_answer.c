@@ -70,14 +70,14 @@ static void take_answer(json_t *result, const json_t *lossless)
                     json_object_get(json_object_get(lossless, "explanation"), "congestion_trees"));
 }
 
-/* An abridged call keeps the second answer that it would have had in full, unless that could take
- * many seconds. */
+/* A small run keeps the second answer that it would have had without shortcuts. So does an abridged
+ * call, unless that could take many seconds. */
 static double skipped_messages(const json_t *result)
 {
-    static const double MOST_MESSAGES = 2e6;
+    static const double FEW_MESSAGES = 1e5, MOST_ABRIDGED = 2e6;
     bool is_abridged =
         json_is_true(json_object_get(json_object_get(result, FC_FACTS_KEY), "abridged"));
-    return is_abridged && fc_json_get_number(result, "messages") <= MOST_MESSAGES
+    return fc_json_get_number(result, "messages") <= (is_abridged ? MOST_ABRIDGED : FEW_MESSAGES)
                ? 0
                : fc_json_get_number(result, "skipped_messages");
 }

@@ -17,6 +17,7 @@ static void visit_sends(const fc_plan *plan, send_visitor *visit, void *context)
 {
     fc_step step = {0};
     fc_call call = plan->call;
+    call.pads_channels = true;
     for (int rank = 0; rank < call.ranks + fc_plan_switches(plan); rank++)
         for (call.lane = 0; call.lane < fc_plan_lanes(plan); call.lane++)
             for (int64_t at = 0; fc_call_step(&call, rank, at, &step);

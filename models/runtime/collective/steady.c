@@ -149,6 +149,7 @@ static void count_skipped(const fc_calls *calls, const fc_lane *lane, int64_t st
     const fc_plan *plan = lane->instance->call->plan;
     fc_call call = plan->call;
     call.lane = lane->number;
+    call.pads_channels = true;
     call.is_folded = program->copies > 0;
     fc_call_step(&call, lane->position, lane->next_step, scratch);
     for (int i = 0; i < scratch->count; i++) {

@@ -99,6 +99,12 @@ static void claim_links(fc_condenser_hooks *hooks, fc_instance *instance, int po
         fc_claim_hold(self->claims, &own.first[i], &call->claimant, since);
 }
 
+static bool may_drift(const fc_condenser *self, const fc_call_series *series)
+{
+    return series->site->only_to_fold &&
+           fc_plan_may_drift(series->call->plan, self->client.tolerance);
+}
+
 typedef struct {
     fc_rehearsal_request request;
     const fc_condenser *condenser;
@@ -111,6 +117,9 @@ static void rehearse(const fc_rehearsal_request *request, uint64_t draw, fc_rehe
     const fc_call_series *series = ((const series_request *)request)->series;
     fc_rehearsal_group group = series->group;
     group.draw = fc_hash(series->key, draw);
+    /* The back-pressure solver's own shortcut is enough to set channels drifting. */
+    group.takes_shortcuts &=
+        !(series->call->plan->platform->flow_control == FC_LOSSLESS && may_drift(self, series));
     int ranks = group.placement.ranks;
     g_autofree fc_ticks *starts = g_new(fc_ticks, ranks);
     fc_ticks first = 0;
@@ -129,9 +138,7 @@ static void rehearse(const fc_rehearsal_request *request, uint64_t draw, fc_rehe
 /* Whether only a rehearsal with just the call's own entries will do. */
 static bool insists(const fc_condenser *self, const fc_call_series *series)
 {
-    return fc_history_of(self->client.attempt)->insists ||
-           (series->site->only_to_fold &&
-            fc_plan_may_drift(series->call->plan, self->client.tolerance));
+    return fc_history_of(self->client.attempt)->insists || may_drift(self, series);
 }
 
 /* `entries` count from `now`, when the last member entered. */

@@ -4,6 +4,9 @@
 #include "tests/random_runs.h"
 #include "tests/support.h"
 
+/* Fewer cases under the sanitizers. */
+#define THINNED(cases) (((cases) + FC_SWEEP_STRIDE - 1) / FC_SWEEP_STRIDE)
+
 static int from_environment(const char *name, int usual)
 {
     return g_getenv(name) ? (int)g_ascii_strtoll(g_getenv(name), NULL, 10) : usual;
@@ -24,8 +27,7 @@ static int compare_with_exact(fc_random_run *make, guint32 kind, int usual_cases
 {
     int shortened = 0;
     int first = from_environment("FABRICAST_FIRST_CASE", 0),
-        cases = from_environment("FABRICAST_CASES",
-                                 (usual_cases + FC_SWEEP_STRIDE - 1) / FC_SWEEP_STRIDE);
+        cases = from_environment("FABRICAST_CASES", usual_cases);
     for (int seed = first; seed < first + cases; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed_array((guint32[]){kind, seed}, 2);
         g_autofree char *scenario = make(random);
@@ -55,7 +57,7 @@ static int compare_with_exact(fc_random_run *make, guint32 kind, int usual_cases
 
 FC_TEST(transformers_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_transformer, 1, 4);
+    compare_with_exact(fc_random_transformer, 1, THINNED(4));
 }
 
 FC_TEST(replicas_of_a_pipeline_keep_to_the_tolerance)
@@ -65,32 +67,32 @@ FC_TEST(replicas_of_a_pipeline_keep_to_the_tolerance)
 
 FC_TEST(busy_pipelines_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_busy_pipeline, 14, 3);
+    compare_with_exact(fc_random_busy_pipeline, 14, THINNED(3));
 }
 
 FC_TEST(folded_channels_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_channels, 12, 12);
+    compare_with_exact(fc_random_channels, 12, THINNED(12));
 }
 
 FC_TEST(data_parallel_jobs_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_data_parallel, 2, 4);
+    compare_with_exact(fc_random_data_parallel, 2, THINNED(4));
 }
 
 FC_TEST(long_rings_and_pipelines_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_long_call, 3, 4);
+    compare_with_exact(fc_random_long_call, 3, THINNED(4));
 }
 
 FC_TEST(crowded_links_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_crowded_call, 4, 2);
+    compare_with_exact(fc_random_crowded_call, 4, THINNED(2));
 }
 
 FC_TEST(stepped_crowds_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_crowd, 13, 2);
+    compare_with_exact(fc_random_crowd, 13, THINNED(2));
 }
 
 FC_TEST(symmetric_calls_keep_to_the_tolerance)
@@ -105,10 +107,10 @@ FC_TEST(thinned_all_to_alls_keep_to_the_tolerance)
 
 FC_TEST(the_loops_of_benchmarks_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_loop, 5, 20);
+    compare_with_exact(fc_random_loop, 5, THINNED(20));
 }
 
 FC_TEST(long_runs_of_molecular_dynamics_keep_to_the_tolerance)
 {
-    compare_with_exact(fc_random_md, 6, 4);
+    compare_with_exact(fc_random_md, 6, THINNED(4));
 }

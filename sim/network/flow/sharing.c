@@ -5,12 +5,18 @@
 
 static const double SAME = FC_SAME_RATE;
 
+/* A flow on a link, and which of its crossings that is. */
+typedef struct {
+    fc_share *share;
+    fc_crossing *crossing;
+} passage;
+
 /* A capacity or a load is a rate in bytes a second, multiplied by units. A flow's units on a link
  * say what share of its bytes cross that link; see fc_hop. */
 typedef struct {
     double capacity;
     double load; /* of the flows that are not open */
-    fc_share **flows;
+    passage *flows;
     uint32_t count, room;
     int64_t units; /* of all its flows */
     int held;      /* how many flows have it as their bottleneck */
@@ -93,7 +99,7 @@ static void make_room(fc_sharing *self, shared_link *on)
         push(&self->used, on);
     }
     on->room += on->room / 2 + 3;
-    on->flows = g_renew(fc_share *, on->flows, on->room);
+    on->flows = g_renew(passage, on->flows, on->room);
 }
 
 static inline void enter_link(fc_sharing *self, fc_share *flow, fc_crossing *crossing)
@@ -102,15 +108,15 @@ static inline void enter_link(fc_sharing *self, fc_share *flow, fc_crossing *cro
     if (on->count == on->room)
         make_room(self, on);
     crossing->place = on->count;
-    on->flows[on->count++] = flow;
+    on->flows[on->count++] = (passage){flow, crossing};
 }
 
 static inline void leave_link(shared_link *on, fc_crossing crossing)
 {
-    fc_share *moved = on->flows[crossing.place] = on->flows[--on->count];
-    for (int j = 0; crossing.place != on->count && j < moved->crossing_count; j++)
-        if (moved->crossings[j].link == crossing.link && moved->crossings[j].place == on->count)
-            moved->crossings[j].place = crossing.place;
+    if (crossing.place == --on->count)
+        return;
+    on->flows[crossing.place] = on->flows[on->count];
+    on->flows[crossing.place].crossing->place = crossing.place;
 }
 
 static inline void unload(shared_link *on, fc_crossing crossing, double rate_Bps)
@@ -119,9 +125,22 @@ static inline void unload(shared_link *on, fc_crossing crossing, double rate_Bps
     on->load = on->units > on->open_units ? on->load - rate_Bps * (int)crossing.units : 0;
 }
 
+/* A joined flow has dozens of links, and in a large fabric each is a cache miss. This must be
+ * inlined, or GCC drops the call as having no effect. */
+__attribute__((always_inline)) static inline void prefetch_links(const fc_sharing *self,
+                                                                 const fc_share *flow)
+{
+    enum { MANY_LINKS = 12 };
+    for (int i = 0; flow->crossing_count >= MANY_LINKS && i < flow->crossing_count; i++) {
+        __builtin_prefetch(&self->links[flow->crossings[i].link]);
+        __builtin_prefetch(&self->links[flow->crossings[i].link].open_units);
+    }
+}
+
 bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 {
     bool fits = true;
+    prefetch_links(self, flow);
     for (int i = 0; i < flow->crossing_count; i++) {
         fc_crossing *crossing = &flow->crossings[i];
         shared_link *on = &self->links[crossing->link];
@@ -144,6 +163,7 @@ bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 bool fc_sharing_remove(fc_sharing *self, fc_share *flow)
 {
     bool frees = false, last = --flow->weight == 0;
+    prefetch_links(self, flow);
     if (flow->bottleneck != FC_NO_BOTTLENECK)
         self->links[flow->bottleneck].held--;
     for (int i = 0; i < flow->crossing_count; i++) {
@@ -215,8 +235,8 @@ void fc_sharing_cancel_reservations(fc_sharing *self, int link,
 {
     shared_link *on = &self->links[link];
     for (uint32_t i = 0; on->reserved && i < on->count; i++)
-        if (on->flows[i]->reservation)
-            visit(visitor, on->flows[i]);
+        if (on->flows[i].share->reservation)
+            visit(visitor, on->flows[i].share);
     on->reserved = false;
 }
 
@@ -267,16 +287,16 @@ static void open_faster(fc_sharing *self, shared_link *on, double rate_Bps)
 {
     double least_Bps = MAX(rate_Bps, on->capacity / (double)on->units) * (1 + SAME);
     for (uint32_t i = 0; i < on->count; i++)
-        if (!on->flows[i]->open && on->flows[i]->rate_Bps > least_Bps)
-            open_flow(self, on->flows[i]);
+        if (!on->flows[i].share->open && on->flows[i].share->rate_Bps > least_Bps)
+            open_flow(self, on->flows[i].share);
 }
 
 /* Opens the flows whose bottleneck is this link. */
 static void open_held(fc_sharing *self, shared_link *on)
 {
     for (uint32_t i = 0; on->held && i < on->count; i++)
-        if (!on->flows[i]->open && on->flows[i]->bottleneck == on - self->links)
-            open_flow(self, on->flows[i]);
+        if (!on->flows[i].share->open && on->flows[i].share->bottleneck == on - self->links)
+            open_flow(self, on->flows[i].share);
 }
 
 /* Raises the rates of all open flows together, and freezes them link by link as those fill. A
@@ -316,8 +336,8 @@ static void fill(fc_sharing *self)
         if (level_Bps > next.key * (1 + SAME) && level_Bps < most_Bps)
             fc_heap_push(&self->levels, level_Bps, on);
         for (uint32_t i = 0; level_Bps <= next.key * (1 + SAME) && on->unfrozen_units; i++)
-            if (on->flows[i]->open && !on->flows[i]->frozen) {
-                freeze(self, on->flows[i], level_Bps, (int)(on - self->links));
+            if (on->flows[i].share->open && !on->flows[i].share->frozen) {
+                freeze(self, on->flows[i].share, level_Bps, (int)(on - self->links));
                 left--;
             }
     }
@@ -333,9 +353,9 @@ static void fill(fc_sharing *self)
 static double held_rate(const fc_sharing *self, const shared_link *on)
 {
     uint32_t i = 0;
-    while (on->flows[i]->open || on->flows[i]->bottleneck != on - self->links)
+    while (on->flows[i].share->open || on->flows[i].share->bottleneck != on - self->links)
         i++;
-    return on->flows[i]->rate_Bps;
+    return on->flows[i].share->rate_Bps;
 }
 
 /* Opens the flows that the filling has left without a bottleneck, and those that are faster than an
@@ -390,8 +410,7 @@ void fc_sharing_each(const fc_sharing *self, void (*visit)(void *visitor, fc_sha
     for (size_t i = 0; i < self->used.count; i++) {
         const shared_link *on = self->used.items[i];
         for (uint32_t j = 0; j < on->count; j++)
-            if (on->flows[j]->crossings[0].link == on - self->links &&
-                on->flows[j]->crossings[0].place == j)
-                visit(visitor, on->flows[j]);
+            if (on->flows[j].crossing == on->flows[j].share->crossings)
+                visit(visitor, on->flows[j].share);
     }
 }

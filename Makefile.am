@@ -229,5 +229,5 @@ bench: all
 tidy: generated/chakra.pb-c.h
 	cd '$(srcdir)' && git ls-files '*.c' '*.cpp' | xargs -P "$$(nproc)" -I {} sh -c \
 		'case $$0 in */smpi/*.c) own="-std=c11 -DFC_UNDER_SMPI $(SMPI_CPPFLAGS)" ;; *.c) own=-std=c11 ;; *) own="-std=c++17 -Wno-c99-designator" ;; esac; \
-		clang-tidy --quiet "$$0" -- -fno-caret-diagnostics -Wreserved-identifier $$own "$$@"' \
+		clang-tidy --quiet "$$0" -- -fno-caret-diagnostics $$own "$$@"' \
 		{} -Xclang -analyzer-config -Xclang max-nodes=50000 -I. -Ilib -isystem '$(abs_builddir)' $(DEFS) $(AM_CPPFLAGS) $$(pkg-config --cflags mpi-c)

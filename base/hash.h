@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 /* The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), over a running state. */
 static inline uint64_t fc_hash(uint64_t state, uint64_t value)
@@ -10,4 +11,12 @@ static inline uint64_t fc_hash(uint64_t state, uint64_t value)
     mixed = (mixed ^ (mixed >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     mixed = (mixed ^ (mixed >> 27)) * UINT64_C(0x94d049bb133111eb);
     return mixed ^ (mixed >> 31);
+}
+
+/* The same for the bits of a real number. */
+static inline uint64_t fc_hash_real(uint64_t state, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return fc_hash(state, bits);
 }

@@ -44,9 +44,7 @@ typedef struct {
 static void sign_links(void *context, const fc_route *route, double wire_bytes G_GNUC_UNUSED)
 {
     proof *self = context;
-    uint64_t delay_bits;
-    memcpy(&delay_bits, &route->delay_s, sizeof delay_bits);
-    self->form = fc_hash(self->form + route->count, delay_bits);
+    self->form = fc_hash_real(self->form + route->count, route->delay_s);
     self->name = fc_hash(self->name, 0);
     for (int i = 0; i < route->count; i++)
         self->signatures[route->hops[i].link] += fc_hash(self->name + route->hops[i].units, i);

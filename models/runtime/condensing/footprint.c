@@ -1,8 +1,6 @@
 /* Traces the links that one group's call uses. */
 #include "models/runtime/condensing/footprint.h"
 
-#include <string.h>
-
 #include "base/hash.h"
 
 enum { ALL_RANKS = -1 };
@@ -38,13 +36,6 @@ typedef struct {
     int rank; /* that it counts for */
     double messages, limit_Bps;
 } tracing;
-
-static uint64_t hash_real(uint64_t state, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return fc_hash(state, bits);
-}
 
 static draft *draft_for(tracing *self, int rank, int link)
 {
@@ -88,7 +79,7 @@ static void add_subflow(void *context, const fc_route *route, double wire_bytes)
 {
     tracing *self = context;
     int entrance = entrance_of(self->fabric, route);
-    self->signature = hash_real(self->signature, route->delay_s);
+    self->signature = fc_hash_real(self->signature, route->delay_s);
     self->subflows++;
     for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
         if (!fc_claims_watch(self->claims, hop->link))
@@ -124,7 +115,7 @@ static uint64_t sign(tracing *self)
         if (!link->is_entrance && demand_Bps(link) <= capacity_Bps)
             continue;
         link->number = link->number ? link->number : ++links;
-        signature = fc_hash(hash_real(signature, capacity_Bps), own.subflow);
+        signature = fc_hash(fc_hash_real(signature, capacity_Bps), own.subflow);
         signature = fc_hash(signature, (uint64_t)link->number << 32 | own.units);
     }
     return signature;
@@ -191,7 +182,7 @@ bool fc_footprint_trace(fc_footprint *footprint, const fc_program *program, fc_f
                 ? fc_profile_costs(fc_send_profile(program, fabric, &sends[i]), 0).bandwidth_Bps
                 : INFINITY;
         self.signature = fc_hash(self.signature, (uint64_t)own->send.rank << 32 | own->send.peer);
-        self.signature = hash_real(fc_hash(self.signature, own->send.bytes), own->messages);
+        self.signature = fc_hash_real(fc_hash(self.signature, own->send.bytes), own->messages);
         g_assert(self.rank < ranks);
         int before = self.subflows;
         if (!fc_send_visit_subflows(program, fabric, &sends[i], &route, add_subflow, &self))

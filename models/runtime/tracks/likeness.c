@@ -3,8 +3,6 @@
  * Replicas that share a node or a contended link (contended.c) form a block, and blocks meet only
  * in the calls that span replicas. Two blocks are alike if their workers do the same, with the same
  * latencies, on contended links that have the same rates and the same traffic. */
-#include <string.h>
-
 #include "base/hash.h"
 #include "models/runtime/tracks/state.h"
 
@@ -27,13 +25,6 @@ typedef struct comparison {
     int sender, receiver, channel;
     fc_route route;
 } comparison;
-
-static uint64_t hash_real(uint64_t state, double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return fc_hash(state, bits);
-}
 
 static int root_of(const comparison *self, int replica)
 {
@@ -97,7 +88,7 @@ static void sign_route(void *context, const fc_route *route, double wire_bytes G
         name = fc_hash(name, site->request.grouping->group_of[self->sender]);
     } else {
         name = fc_hash(fc_hash(name, self->place[self->sender]), self->place[self->receiver]);
-        self->signature[block_of(self, self->sender)] += hash_real(name, route->delay_s);
+        self->signature[block_of(self, self->sender)] += fc_hash_real(name, route->delay_s);
     }
     for (int i = 0; i < route->count; i++)
         self->links[route->hops[i].link].traffic += fc_hash(name, route->hops[i].units);
@@ -154,7 +145,7 @@ static void sign_blocks(comparison *self)
     for (int link = 0; link < self->fabric->link_count; link++)
         if (self->links[link].replica)
             self->signature[root_of(self, self->links[link].replica - 1)] +=
-                hash_real(self->links[link].traffic, fc_fabric_capacity(self->fabric, link));
+                fc_hash_real(self->links[link].traffic, fc_fabric_capacity(self->fabric, link));
 }
 
 int *fc_find_alike_workers(const fc_routines *routines, fc_fabric *fabric)

@@ -4,6 +4,8 @@
 
 #include <glib.h>
 
+#include "base/prefetch.h"
+
 typedef struct {
     size_t record_bytes; /* a multiple of 8 */
     void *released;
@@ -20,6 +22,7 @@ static inline void *fc_pool_take(fc_pool *pool)
     void *record = pool->released;
     if (record) {
         pool->released = *(void **)record;
+        fc_prefetch_record(pool->released, MIN(pool->record_bytes, 2 * FC_CACHE_LINE_BYTES));
         return record;
     }
     if (pool->unused == pool->end)

@@ -259,6 +259,21 @@ char *fc_random_long_call(GRand *random)
     return g_string_free(out, FALSE);
 }
 
+/* Deep enough for the leaves to run far ahead of the rest. */
+char *fc_random_deep_tree(GRand *random)
+{
+    machine size = {.has_gpus = true, .ranks_per_node = 1 << PICK(0, 2)};
+    size.nodes = ONE_IN(2) ? 64 * PICK(2, 4) : PICK(100, 260);
+    GString *out = begin_scenario(random, size);
+    bool has_nvswitch =
+        strstr(out->str, "h100") && strstr(out->str, "nccl-2.23") && size.ranks_per_node > 2;
+    g_string_append_printf(out, "workload: {collective: allreduce, algorithm: %s, ",
+                           has_nvswitch ? "nvls-tree" : "tree");
+    g_string_append_printf(out, "channels: %d, ", 2 * size.ranks_per_node);
+    g_string_append_printf(out, "size: %dMiB}", PICK(100, 400) * size.ranks_per_node);
+    return g_string_free(out, FALSE);
+}
+
 char *fc_random_crowded_call(GRand *random)
 {
     machine size = {.has_gpus = ONE_IN(3), .ranks_per_node = 2, .may_be_noisy = true};

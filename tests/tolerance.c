@@ -85,6 +85,11 @@ FC_TEST(long_rings_and_pipelines_keep_to_the_tolerance)
     compare_with_exact(fc_random_long_call, 3, THINNED(4));
 }
 
+FC_TEST(deep_trees_keep_to_the_tolerance)
+{
+    compare_with_exact(fc_random_deep_tree, 15, 1);
+}
+
 FC_TEST(crowded_links_keep_to_the_tolerance)
 {
     compare_with_exact(fc_random_crowded_call, 4, THINNED(2));

@@ -142,9 +142,10 @@ struct fc_program {
     fc_program_listener *started, *finished;
     void (*free)(fc_program *program);
 
-    /* Shortcuts (docs/shortcuts.md). The engine sets the first two before the run. */
+    /* Shortcuts (docs/shortcuts.md). The engine sets the first three before the run. */
     double tolerance; /* the share by which skipping and the solver may move its time */
     bool may_skip;    /* nothing random is at work, so a steady state really repeats */
+    struct fc_fabric *shared_fabric; /* NULL unless messages share links, on fixed routes */
     bool is_mirrored; /* a folded node also stands for the one that is as far from the other end */
     struct {
         fc_ticks time; /* is added to the time of everything that finishes from now on */
@@ -183,8 +184,9 @@ struct fc_program {
     char *(*locate)(const fc_program *program, const fc_op *op);
     /* The share of its work that is done, roughly. */
     double (*progress)(const fc_program *program);
-    /* Optional: an operation of this rank will finish soon, so its state is worth loading. */
-    void (*prefetch)(const fc_program *program, int rank);
+    /* Optional: an operation of this rank will finish soon, so its state is worth loading. `op` is
+     * that operation, or NULL if it is not known. */
+    void (*prefetch)(const fc_program *program, int rank, const fc_op *op);
     /* Optional: sets the keys of the result that it has measured itself. */
     void (*report)(const fc_program *program, json_t *result);
     /* Optional, for `explain`: what a computation or a pause stands for, if not computation. */

@@ -73,6 +73,19 @@ void fc_event_list_sort(fc_event_list *list)
         list->first = merge(levels[level], list->first);
 }
 
+/* The next two instants are among the heap's first three entries, and the third among its first
+ * seven. */
+FC_PREFETCHING void prefetch_next_instants(const fc_heap *heap)
+{
+    enum { NEAR = 3, FAR = 7, MOST_CACHED = 256, USUAL_RECORD_BYTES = 120 };
+    if (heap->count <= MOST_CACHED)
+        return;
+    for (int i = 0; i < NEAR; i++)
+        fc_prefetch_record(((fc_event_list *)heap->entries[i].item)->first, USUAL_RECORD_BYTES);
+    for (int i = NEAR; i < FAR; i++)
+        __builtin_prefetch(heap->entries[i].item);
+}
+
 void fc_events_move_to(fc_events *events, fc_ticks time)
 {
     fc_event_list *current = &events->current;
@@ -85,4 +98,5 @@ void fc_events_move_to(fc_events *events, fc_ticks time)
         fc_pool_release(&events->instants, due);
     }
     fc_event_list_sort(current);
+    prefetch_next_instants(&events->heap);
 }

@@ -10,6 +10,7 @@
 
 #include "base/heap.h"
 #include "base/pool.h"
+#include "base/prefetch.h"
 #include "base/ticks.h"
 
 /* An event is the first member of the structure that it is about. While it is not queued, `next`
@@ -49,12 +50,10 @@ static inline fc_ticks fc_events_next_time(const fc_events *events)
 /* Makes `time` the current instant. Any earlier events that are still queued become part of it. */
 void fc_events_move_to(fc_events *events, fc_ticks time);
 
-/* Starts to load what `pointer` points at. Doing so for NULL would cost a walk of the page tables.
- */
-__attribute__((always_inline)) static inline void fc_prefetch(const void *pointer)
+/* An event of the next instant, or NULL. It is only good for prefetching. */
+static inline fc_event *fc_events_peek_later(const fc_events *events)
 {
-    if (pointer)
-        __builtin_prefetch(pointer);
+    return events->heap.count ? ((fc_event_list *)events->heap.entries[0].item)->first : NULL;
 }
 
 /* Removes and returns the next event of the current instant, or NULL. */

@@ -185,6 +185,10 @@ void fc_executor_post_ready(fc_executor *executor)
 {
     fc_ops *ready = &executor->ready;
     const fc_op *first = ready->items;
+    for (int i = 0; ready->count > 2 && fc_executor_outgrows_cache(executor) && i < ready->count;
+         i++)
+        if (first[i].kind <= FC_OP_RECV)
+            fc_matcher_prefetch(&executor->matcher, &first[i]);
     for (int kind = 0, count = ready->count, left = count; left > 0; kind++)
         for (int i = 0; i < count; i++)
             if (first[i].kind == kind) {

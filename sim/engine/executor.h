@@ -74,6 +74,13 @@ fc_ticks fc_executor_step(fc_executor *executor, fc_ticks now);
 
 /* The rest is for the schedulers. */
 
+/* Whether so much is under way that prefetching pays. */
+static inline bool fc_executor_outgrows_cache(const fc_executor *executor)
+{
+    enum { MOST_CACHED_OPERATIONS = 4096 };
+    return executor->unfinished > MOST_CACHED_OPERATIONS;
+}
+
 /* Posts the operations that the program has made ready. */
 void fc_executor_post_ready(fc_executor *executor);
 

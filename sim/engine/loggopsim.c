@@ -333,10 +333,8 @@ static void arrive(loggopsim *self, fc_request *request)
 }
 
 /* With a million ranks, each of a rank's clocks and lists is a cache miss. So this prefetches the
- * lists of the next event, and the clocks and pointers of the event after that. It must be inlined,
- * or GCC drops the call as having no effect. */
-__attribute__((always_inline)) static inline void prefetch(const fc_executor *executor,
-                                                           const fc_request *next)
+ * lists of the next event, and the clocks and pointers of the event after that. */
+FC_PREFETCHING void prefetch(const fc_executor *executor, const fc_request *next)
 {
     if (next->event.stage == ARRIVAL)
         fc_prefetch(next->pair->last_receive);
@@ -357,8 +355,8 @@ __attribute__((always_inline)) static inline void prefetch(const fc_executor *ex
     __builtin_prefetch(&executor->matcher.mailboxes[later->op.peer]);
     if (later->event.stage == ARRIVAL)
         __builtin_prefetch(later->pair);
-    if (executor->program->prefetch)
-        executor->program->prefetch(executor->program, rank);
+    if (executor->program->prefetch && fc_executor_outgrows_cache(executor))
+        executor->program->prefetch(executor->program, rank, NULL);
 }
 
 static fc_ticks run_instant(fc_executor *executor)

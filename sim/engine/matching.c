@@ -13,7 +13,7 @@ typedef struct fc_wildcards {
 /* A pair keeps its requests in lists, and nearly always the first one matches. When a search passes
  * LONGEST_SEARCH requests, the whole list moves to a backlog, which is indexed. All that the list
  * gains afterwards is younger, so a search tries the backlog first. */
-enum { CHANNEL_BITS = 8, LONGEST_CHAIN = 4, LONGEST_SEARCH = 32 };
+enum { LONGEST_CHAIN = 4, LONGEST_SEARCH = 32 };
 
 void fc_matcher_init(fc_matcher *matcher, int ranks, bool any_source)
 {
@@ -40,12 +40,6 @@ void fc_matcher_clear(fc_matcher *matcher)
     fc_pool_clear(&matcher->pairs);
 }
 
-static fc_pair **bucket(mailbox *box, uint32_t key)
-{
-    return box->mask ? &box->buckets[(key * UINT64_C(0x9e3779b97f4a7c15) >> 36) & box->mask]
-                     : &box->chain;
-}
-
 static fc_pair *chain_at(const mailbox *box, uint32_t index)
 {
     return box->mask ? box->buckets[index] : box->chain;
@@ -59,8 +53,8 @@ static void grow(mailbox *box)
     for (uint32_t i = 0; i <= old.mask; i++)
         for (fc_pair *pair = chain_at(&old, i), *next; pair; pair = next) {
             next = pair->next;
-            pair->next = *bucket(box, pair->key);
-            *bucket(box, pair->key) = pair;
+            pair->next = *fc_mailbox_bucket(box, pair->key);
+            *fc_mailbox_bucket(box, pair->key) = pair;
         }
     if (old.mask)
         g_free(old.buckets);
@@ -71,15 +65,15 @@ __attribute__((always_inline)) static inline fc_pair *hold(fc_matcher *matcher, 
                                                            int from, int to)
 {
     mailbox *box = &matcher->mailboxes[to];
-    uint32_t key = (uint32_t)from << CHANNEL_BITS | op->channel;
+    uint32_t key = fc_pair_key(from, op);
     uint16_t context = op->profile ? op->context : 0;
-    fc_pair *pair = *bucket(box, key);
+    fc_pair *pair = *fc_mailbox_bucket(box, key);
     while (pair && (pair->key != key || pair->context != context))
         pair = pair->next;
     if (!pair) {
-        if (++box->count > box->mask + LONGEST_CHAIN)
+        if (++box->count > box->mask / 2 + LONGEST_CHAIN)
             grow(box);
-        fc_pair **first = bucket(box, key);
+        fc_pair **first = fc_mailbox_bucket(box, key);
         pair = fc_pool_take(&matcher->pairs);
         *pair = (fc_pair){.next = *first, .key = key, .context = context};
         *first = pair;
@@ -99,7 +93,7 @@ void fc_matcher_drop(fc_matcher *matcher, int to, fc_pair *pair)
         return;
     g_assert(!pair->last_receive && !pair->last_message);
     mailbox *box = &matcher->mailboxes[to];
-    fc_pair **link = bucket(box, pair->key);
+    fc_pair **link = fc_mailbox_bucket(box, pair->key);
     while (*link != pair)
         link = &(*link)->next;
     *link = pair->next;

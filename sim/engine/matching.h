@@ -37,6 +37,18 @@ struct fc_mailbox {
     uint32_t count, mask; /* `mask` is the number of buckets less one, or 0 for a chain */
 };
 
+static inline uint32_t fc_pair_key(int from, const fc_op *op)
+{
+    enum { CHANNEL_BITS = 8 };
+    return (uint32_t)from << CHANNEL_BITS | op->channel;
+}
+
+static inline fc_pair **fc_mailbox_bucket(struct fc_mailbox *box, uint32_t key)
+{
+    return box->mask ? &box->buckets[(key * UINT64_C(0x9e3779b97f4a7c15) >> 36) & box->mask]
+                     : &box->chain;
+}
+
 typedef struct {
     int ranks;
     struct fc_mailbox *mailboxes;
@@ -51,6 +63,15 @@ void fc_matcher_clear(fc_matcher *matcher);
 /* Finds or creates the pair of a send. Each call needs its fc_matcher_drop. */
 fc_pair *fc_matcher_hold(fc_matcher *matcher, const fc_op *send);
 void fc_matcher_drop(fc_matcher *matcher, int to, fc_pair *pair);
+
+/* Starts to load the bucket, or the first pair, in which an operation's pair will be sought. */
+FC_PREFETCHING void fc_matcher_prefetch(const fc_matcher *matcher, const fc_op *op)
+{
+    bool sends = op->kind == FC_OP_SEND;
+    struct fc_mailbox *box = &matcher->mailboxes[sends ? op->peer : op->rank];
+    fc_pair **bucket = fc_mailbox_bucket(box, fc_pair_key(sends ? op->rank : op->peer, op));
+    fc_prefetch(box->mask ? (void *)bucket : *bucket);
+}
 
 /* Returns the earliest message that the receive matches, or keeps the receive and returns NULL.
  * The receive's event order must say when it was posted. */

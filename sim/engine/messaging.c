@@ -2,6 +2,7 @@
  * operation through the stages of transfer.h. docs/link-models.md has the rules, under "flow". */
 #include <string.h>
 
+#include "sim/engine/lookahead.h"
 #include "sim/engine/nics.h"
 #include "sim/engine/rendezvous.h"
 #include "sim/engine/schedulers.h"
@@ -340,6 +341,8 @@ static fc_ticks run_instant(fc_executor *executor)
     self->network->advance(self->network, executor->now);
     do {
         for (fc_event *event; (event = fc_events_take(&executor->events));) {
+            if (fc_executor_outgrows_cache(executor))
+                fc_look_ahead(self, event);
             if (executor->ties)
                 fc_ties_next_event(executor->ties);
             handle(self, (fc_request *)event);

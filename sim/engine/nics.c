@@ -1,16 +1,6 @@
 /* Takes messages through their connection's queue and their NIC into the network. */
 #include "sim/engine/nics.h"
 
-/* The sending side of a port. The network's ports come first, and then an internal one for each
- * endpoint. */
-typedef struct fc_port_use {
-    fc_ticks admits_at; /* when the gap after its last message is over */
-    fc_ticks busy_since;
-    /* If no other port sent anything: when its link would be free, and its messages have left. */
-    fc_ticks alone_free_at, alone_left_at;
-    int transfers; /* that are leaving through it */
-} port_use;
-
 static int network_ports(const fc_executor *executor)
 {
     return executor->fabric->platform->topology->port_count;
@@ -20,8 +10,8 @@ void fc_nics_init(fc_messaging *self)
 {
     const fc_executor *executor = &self->executor;
     int nics = executor->fabric->platform->node.nics;
-    self->ports =
-        g_new0(port_use, (size_t)network_ports(executor) + fc_program_endpoints(executor->program));
+    self->ports = g_new0(fc_port_use,
+                         (size_t)network_ports(executor) + fc_program_endpoints(executor->program));
     if (executor->program->nics > nics)
         fc_warn(executor->diagnostics, FC_NOWHERE,
                 "the workload names %d NICs and a node has %d, which they share; set nodes.nics",
@@ -169,7 +159,7 @@ void fc_nics_admit(fc_messaging *self, fc_transfer *send)
 
 /* How much longer a message would keep its port busy if no other port sent anything. Messages take
  * turns on the link, but those with a rate limit of their own overlap. */
-static fc_ticks add_alone(port_use *port, fc_time_alone alone, fc_ticks now)
+static fc_ticks add_alone(fc_port_use *port, fc_time_alone alone, fc_ticks now)
 {
     fc_ticks before = MAX(port->alone_left_at, now);
     port->alone_free_at = MAX(port->alone_free_at, now) + alone.on_link;
@@ -186,7 +176,7 @@ static void start(fc_messaging *self, fc_transfer *send)
     op->ready = executor->now;
     if (executor->program->traffic)
         executor->program->traffic->began(executor->program->traffic, op);
-    port_use *port = &self->ports[send->port];
+    fc_port_use *port = &self->ports[send->port];
     if (port->transfers++ == 0)
         port->busy_since = executor->now;
     executor->in_flight++;
@@ -211,7 +201,7 @@ void fc_nics_start_admitted(fc_messaging *self)
 void fc_nics_left(fc_messaging *self, fc_transfer *send)
 {
     fc_executor *executor = &self->executor;
-    port_use *port = &self->ports[send->port];
+    fc_port_use *port = &self->ports[send->port];
     if (--port->transfers == 0 && send->port < network_ports(executor))
         executor->nic_time.sending += executor->now - port->busy_since;
     count_demand(executor, &send->message, -1);

@@ -7,6 +7,16 @@
 
 #include "sim/engine/transfer.h"
 
+/* The sending side of a port. The network's ports come first, and then an internal one for each
+ * endpoint. */
+typedef struct fc_port_use {
+    fc_ticks admits_at; /* when the gap after its last message is over */
+    fc_ticks busy_since;
+    /* If no other port sent anything: when its link would be free, and its messages have left. */
+    fc_ticks alone_free_at, alone_left_at;
+    int transfers; /* that are leaving through it */
+} fc_port_use;
+
 void fc_nics_init(fc_messaging *self);
 void fc_nics_clear(fc_messaging *self);
 

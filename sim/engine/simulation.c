@@ -85,6 +85,8 @@ static void offer_shortcuts(const fc_simulation *self, fc_program *program)
                          !(self->setup.watches & FC_WATCH_TIMELINE);
     program->tolerance = self->setup.tolerance;
     program->may_skip = may_leave_out && model->allows_skipping;
+    program->shared_fabric =
+        model->shares_links && !fc_router_follows_demand(fabric->router) ? fabric : NULL;
     /* Folding maps neither the parts of a divided route nor virtual lanes. */
     bool has_plain_routes =
         !model->has_buffers || (fabric->units == 1 && !fabric->platform->has_virtual_lanes);

@@ -10,6 +10,9 @@
  * result deterministic. */
 static const double FREE_STEPS = 1e8, STEPS_A_MESSAGE = 300, MOST_STEPS = 5e8;
 
+/* Even a lightly congested run takes about so many. */
+static const double LEAST_STEPS_A_MESSAGE = 100;
+
 /* With less, a second answer is given only if it differs from the first. It is then not sought for
  * a run that took shortcuts either, because queues undo most of those. */
 static const double HEAVY_CONGESTION = 1.5;
@@ -97,8 +100,11 @@ void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
     lossless.flow_control = FC_LOSSLESS;
     double messages = fc_json_get_number(result, "messages") - skipped;
     fc_early_end end = {.steps_left = MIN(FREE_STEPS + STEPS_A_MESSAGE * messages, MOST_STEPS)};
+    if (LEAST_STEPS_A_MESSAGE * messages > end.steps_left)
+        end.steps_left = -1;
     g_auto(fc_diagnostics) own = {0};
-    g_autoptr(json_t) answer = fc_run_within(&own, kernel, &lossless, scenario, &end);
+    g_autoptr(json_t) answer =
+        end.steps_left < 0 ? NULL : fc_run_within(&own, kernel, &lossless, scenario, &end);
     if (answer && (is_heavy || answers_differ(result, answer)))
         take_answer(result, answer);
     else if (!answer && is_notable)

@@ -363,14 +363,20 @@ void fc_calls_finished(fc_calls *self, const fc_op *op, fc_ticks time, fc_ops *r
     count_off(self, ended.instance, end_lane(self, &ended, ready));
 }
 
+void fc_calls_prefetch_lane(const fc_calls *self, uint32_t token)
+{
+    fc_prefetch_record(&self->lanes[token], sizeof(fc_lane));
+    if (self->steady)
+        fc_steady_prefetch(self->steady, token);
+}
+
 /* In a lone call of MPI, a rank's number is also its position and the index of its lane. */
-void fc_calls_prefetch(const fc_calls *self, int rank)
+void fc_calls_prefetch_rank(const fc_calls *self, int rank)
 {
     const fc_instance *oldest = self->open.head ? self->open.head->data : NULL;
     if (!oldest || rank >= oldest->communicator->size || (uint32_t)rank >= self->lane_count)
         return;
-    __builtin_prefetch(&self->lanes[rank]);
-    __builtin_prefetch(&self->lanes[rank].unfinished);
+    fc_prefetch_record(&self->lanes[rank], sizeof(fc_lane));
     __builtin_prefetch(&oldest->members[rank]);
 }
 

@@ -137,7 +137,8 @@ static inline bool fc_is_of_call(const fc_op *op)
 void fc_calls_finished(fc_calls *calls, const fc_op *op, fc_ticks time, fc_ops *ready);
 
 /* See `prefetch` in fc_program. */
-void fc_calls_prefetch(const fc_calls *calls, int rank);
+void fc_calls_prefetch_rank(const fc_calls *calls, int rank);
+void fc_calls_prefetch_lane(const fc_calls *calls, uint32_t token);
 
 /* The token of the entry that an operation belongs to. False if its rank has left the call. */
 bool fc_calls_token_of(const fc_calls *calls, const fc_op *op, uint32_t *token);

@@ -5,9 +5,10 @@
  *     plans.c      the cache of plans
  *     resources.c  CPUs, switches and profiles
  *     lanes.c      the steps of an algorithm, as operations
- *     steady.c, folding.c, twins.c, ../condensing/   shortcuts */
+ *     steady.c, round_load.c, folding.c, twins.c, ../condensing/   shortcuts */
 #pragma once
 
+#include "base/prefetch.h"
 #include "models/runtime/collective/calls.h"
 #include "models/runtime/cost_tables.h"
 
@@ -173,6 +174,13 @@ static inline fc_op fc_instance_send(const fc_instance *instance, fc_op send)
     return send;
 }
 
+/* The same for the message `index` of a lane's step. */
+static inline fc_op fc_lane_send(const fc_lane *lane, const fc_step *step, int index)
+{
+    return fc_instance_send(lane->instance,
+                            fc_plan_send(lane->instance->call->plan, lane->position, step, index));
+}
+
 /* plans.c. fc_plans_find returns a borrowed result, or NULL after an error in `diagnostics`. */
 fc_prepared_call *fc_plans_find(fc_calls *calls, fc_diagnostics *diagnostics,
                                 fc_communicator *communicator, const fc_call_request *request,
@@ -193,6 +201,8 @@ int fc_lanes_start(fc_calls *calls, fc_instance *instance, int position, fc_tick
 /* `last` has completed its lane's step or launch. Issues the lane's reduction, if one is due, or
  * else its next step. False if the lane has no more. */
 bool fc_lane_advance(fc_calls *calls, const fc_op *last, fc_ticks time, fc_ops *ready);
+/* Fills in the step that a lane will issue next. */
+void fc_lane_peek(const fc_calls *calls, const fc_lane *lane, fc_step *step);
 uint32_t fc_lane_take(fc_calls *calls, fc_instance *instance, int position);
 void fc_lane_release(fc_calls *calls, uint32_t token);
 
@@ -212,7 +222,11 @@ double fc_thinning_audit(const fc_calls *calls, fc_abridging *history, double ti
 /* steady.c. A lane has just issued `calls->step`. This may move every lane on by many steps. */
 void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time);
 void fc_steady_end_lane(fc_calls *calls, uint32_t token);
+void fc_steady_prefetch(const struct fc_steady *steady, uint32_t token);
 void fc_steady_free(struct fc_steady *steady);
+
+/* round_load.c. The longest that a link takes for the messages of all the lanes' next steps. */
+fc_ticks fc_round_on_busiest_link(const fc_calls *calls);
 
 /* folding.c. Whether a call's channels are copies of one another, as far as its plan shows. */
 bool fc_plan_has_copies(const fc_plan *plan);

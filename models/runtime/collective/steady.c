@@ -4,7 +4,11 @@
  * of one channel of one instance form a crew, which must move together. When every crew's period
  * has stopped changing, and none of its lanes is falling behind, the state of the simulation
  * repeats. So each lane jumps ahead by the steps that fit into one stretch of time, and that
- * stretch is added to all later times. */
+ * stretch is added to all later times.
+ *
+ * In a deep tree the first lanes run ahead of the others until the call is nearly over, so that
+ * state never comes. But no call can go faster than its busiest link. Once every rank keeps exactly
+ * that link's pace, all the lanes jump ahead by the same number of steps, at that pace. */
 #include "models/runtime/collective/state.h"
 
 /* Skipping is tried only if a lane has LEAST_STEPS repeated steps ahead of it, and all lanes
@@ -16,6 +20,7 @@ typedef struct {
     fc_ticks window_start;
     double period, earlier_period; /* 0 until known */
     int64_t alike;                 /* the steps to come that are like the present one */
+    int64_t run;                   /* those that there were at first */
     int steps, window;             /* those taken in this window, and its length */
     uint16_t stride;               /* by which the number of its step grows */
     bool has_repeated;
@@ -36,6 +41,9 @@ struct fc_steady {
     uint64_t notes;   /* the steps issued so far */
     /* The values of `notes` at which to look for a steady state, and to double the window. */
     uint64_t next_look, next_growth;
+    int64_t room;          /* the steps that all the lanes can skip, as form_crews found */
+    fc_ticks link_period;  /* how long the busiest link takes for a round */
+    uint64_t next_routing; /* the value of `notes` up to which that is trusted */
 };
 
 /* A ring's hops repeat with its nodes, so a window spans whole nodes. */
@@ -60,6 +68,12 @@ static lane_watch *watch_of(const fc_calls *calls, uint32_t token)
     if (token >= watches->len)
         g_array_set_size(watches, calls->lane_count);
     return &g_array_index(watches, lane_watch, token);
+}
+
+void fc_steady_prefetch(const struct fc_steady *self, uint32_t token)
+{
+    if (token < self->watches->len)
+        fc_prefetch_record(&g_array_index(self->watches, lane_watch, token), sizeof(lane_watch));
 }
 
 static int crews_of(const fc_instance *instance)
@@ -111,10 +125,14 @@ static bool form_crews(const fc_calls *calls)
         for (int i = 0; instance->crews && i < crews_of(instance); i++)
             instance->crews[i] = (crew){.has_lost_lane = instance->crews[i].has_lost_lane};
     }
-    for (uint32_t token = 0; token < calls->lane_count; token++)
-        if (calls->lanes[token].instance &&
-            !add_to_crew(&calls->lanes[token], watch_of(calls, token)))
+    calls->steady->room = INT64_MAX;
+    for (uint32_t token = 0; token < calls->lane_count; token++) {
+        if (!calls->lanes[token].instance)
+            continue;
+        if (!add_to_crew(&calls->lanes[token], watch_of(calls, token)))
             return false;
+        calls->steady->room = MIN(calls->steady->room, watch_of(calls, token)->alike);
+    }
     return calls->client.is_only_in_calls(calls->program);
 }
 
@@ -142,21 +160,76 @@ static fc_ticks find_stretch(const fc_calls *calls)
     return slowest > 0 ? floor(stretch / slowest + 1e-9) * slowest : 0;
 }
 
+/* Of a lone instance. A rank's period is that of its slowest lane. */
+typedef struct {
+    double fastest, slowest;
+    int64_t run; /* the shortest of its lanes' */
+} rank_periods;
+
+static rank_periods find_rank_periods(const fc_calls *calls, int ranks)
+{
+    rank_periods found = {INFINITY, 0, INT64_MAX};
+    g_autofree double *periods = g_new0(double, ranks);
+    for (uint32_t token = 0; token < calls->lane_count; token++) {
+        const fc_lane *lane = &calls->lanes[token];
+        if (!lane->instance)
+            continue;
+        const lane_watch *watch = watch_of(calls, token);
+        if (lane->position < ranks)
+            periods[lane->position] = MAX(periods[lane->position], watch->period);
+        found.slowest = MAX(found.slowest, watch->period);
+        found.run = MIN(found.run, watch->run);
+    }
+    for (int position = 0; position < ranks; position++)
+        if (periods[position] > 0)
+            found.fastest = MIN(found.fastest, periods[position]);
+    return found;
+}
+
+/* An observer is told of one lane's periods, which would not stand for those of the others. */
+static bool may_skip_at_link_pace(const fc_calls *calls)
+{
+    const fc_instance *instance = calls->open.head->data;
+    for (int i = 0; instance->crews && i < crews_of(instance); i++)
+        if (instance->crews[i].has_lost_lane)
+            return false;
+    return calls->program->shared_fabric && !calls->program->skipped.listener &&
+           calls->open.length == 1 && instance->begun == instance->communicator->size &&
+           calls->steady->room >= FIRST_WINDOW;
+}
+
+/* The time that can be skipped at the pace of the busiest link, or -1. Each step that is skipped
+ * may be off by as much as a rank's period is. Together they may cost half the tolerance of the
+ * whole run of steps, which has no room for a second skip. */
+static fc_ticks find_stretch_at_link_pace(const fc_calls *calls)
+{
+    struct fc_steady *self = calls->steady;
+    fc_instance *instance = calls->open.head->data;
+    rank_periods ranks = find_rank_periods(calls, instance->communicator->size);
+    double allowed = calls->program->tolerance / 2 * (double)ranks.run / (double)self->room;
+    if (ranks.slowest * (1 - allowed) > ranks.fastest * (1 + allowed))
+        return -1;
+    if (self->notes >= self->next_routing) {
+        self->link_period = fc_round_on_busiest_link(calls);
+        self->next_routing = self->notes + (uint64_t)FIRST_WINDOW * calls->busy_lanes;
+    }
+    if (ranks.slowest > (1 + allowed) * self->link_period ||
+        ranks.fastest < (1 - allowed) * self->link_period)
+        return -1;
+    for (int i = 0; i < crews_of(instance); i++)
+        instance->crews[i].period = self->link_period;
+    return (double)self->room * self->link_period;
+}
+
 static void count_skipped(const fc_calls *calls, const fc_lane *lane, int64_t steps,
                           fc_step *scratch)
 {
     fc_program *program = calls->program;
-    const fc_plan *plan = lane->instance->call->plan;
-    fc_call call = plan->call;
-    call.lane = lane->number;
-    call.pads_channels = true;
-    call.is_folded = program->copies > 0;
-    fc_call_step(&call, lane->position, lane->next_step, scratch);
+    fc_lane_peek(calls, lane, scratch);
     for (int i = 0; i < scratch->count; i++) {
         if (scratch->messages[i].action != FC_SEND)
             continue;
-        fc_op send =
-            fc_instance_send(lane->instance, fc_plan_send(plan, lane->position, scratch, i));
+        fc_op send = fc_lane_send(lane, scratch, i);
         program->skipped.messages += steps;
         if (fc_calls_crosses_network(calls, send.rank, send.peer))
             program->skipped.network_bytes += (double)steps * (double)send.bytes;
@@ -212,7 +285,8 @@ static uint64_t steps_in_round(const fc_calls *calls)
     return MAX(lanes / fc_program_fold(calls->program), MAX(calls->lane_count, calls->open.length));
 }
 
-/* A period that will not settle may only be noisy, so it is then measured over longer windows. */
+/* A period that will not settle may only be noisy, so it is then measured over longer windows,
+ * if there is room for some. */
 static void look_for_steady_state(fc_calls *calls)
 {
     struct fc_steady *self = calls->steady;
@@ -220,9 +294,12 @@ static void look_for_steady_state(fc_calls *calls)
     if (!form_crews(calls))
         return;
     fc_ticks stretch = find_stretch(calls);
+    if (stretch < 0 && may_skip_at_link_pace(calls))
+        stretch = find_stretch_at_link_pace(calls);
     if (stretch > 0)
         skip(calls, stretch);
-    if (stretch < 0 && self->next_growth && self->notes >= self->next_growth)
+    if (stretch < 0 && self->next_growth && self->notes >= self->next_growth &&
+        self->room > (int64_t)6 * self->window)
         self->window *= 2;
     if (stretch >= 0)
         self->next_growth = 0;
@@ -242,8 +319,10 @@ void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time
     struct fc_steady *self = calls->steady;
     lane_watch *watch = watch_of(calls, token);
     if (watch->alike == 0 || issued->alike == 0) {
-        *watch = (lane_watch){
-            .window_start = time, .window = self->window, .has_repeated = watch->has_repeated};
+        *watch = (lane_watch){.window_start = time,
+                              .run = issued->alike,
+                              .window = self->window,
+                              .has_repeated = watch->has_repeated};
     } else if (++watch->steps == watch->window) {
         watch->earlier_period = watch->period;
         watch->period = (time - watch->window_start) / watch->window;

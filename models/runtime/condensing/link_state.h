@@ -88,11 +88,9 @@ static inline void fc_disturb(fc_claimant *call, fc_ticks length, fc_ticks end)
     call->disturbed_until = end;
 }
 
-/* It must be inlined, or GCC drops the call as having no effect. */
-__attribute__((always_inline)) static inline void fc_prefetch_link(const fc_claims *self, int link)
+FC_PREFETCHING void fc_prefetch_link(const fc_claims *self, int link)
 {
-    __builtin_prefetch(&self->links[link]);
-    __builtin_prefetch((const char *)&self->links[link + 1] - 1);
+    fc_prefetch_record(&self->links[link], sizeof *self->links);
 }
 
 /* The call holds the link at least until `now`. */

@@ -7,9 +7,6 @@
 /* An operation's token is its task's `id` or, with this bit, the `place` of a blocking task. */
 #define BLOCKING UINT32_C(0x80000000)
 
-/* The state of so many ranks fits a processor's cache. */
-enum { MOST_CACHED_RANKS = 1 << 14 };
-
 /* What a rank waits for: one task (a blocking one, or FC_TASK_WAIT), the count of
  * FC_TASK_WAIT_UNTIL, or any task (FC_TASK_WAIT_ANY). It is RUNNING only inside `proceed`. */
 typedef enum { RUNNING, AWAITS_TOKEN, AWAITS_COUNT, AWAITS_ANY, ENDED } rank_stage;
@@ -229,11 +226,15 @@ static void finished(fc_program *program, const fc_op *op, fc_ticks time, fc_ops
     finish_task(program, op->rank, op->token, time, ready);
 }
 
-static void prefetch(const fc_program *program, int rank)
+static void prefetch(const fc_program *program, int rank, const fc_op *op)
 {
     const source_program *self = (const source_program *)program;
-    __builtin_prefetch(&self->ranks[rank]);
-    fc_calls_prefetch(self->calls, rank);
+    if (op && fc_is_of_call(op)) {
+        fc_calls_prefetch_lane(self->calls, op->token);
+    } else {
+        __builtin_prefetch(&self->ranks[rank]);
+        fc_calls_prefetch_rank(self->calls, rank);
+    }
 }
 
 static bool is_only_in_calls(const fc_program *program)
@@ -391,25 +392,25 @@ fc_program *fc_source_program(fc_diagnostics *diagnostics, const fc_environment 
     if (!source)
         return NULL;
     source_program *self = g_new(source_program, 1);
-    *self = (source_program){
-        .program = {.ranks = fc_source_ranks(source),
-                    .nics = MAX(source->nics, 1),
-                    .any_source = source->any_source,
-                    .needs_ordered_completions = source->is_dynamic,
-                    .audit = source->audit ? audit : NULL,
-                    .start = start,
-                    .started = started,
-                    .finished = finished,
-                    .prefetch = fc_source_ranks(source) > MOST_CACHED_RANKS ? prefetch : NULL,
-                    .estimate = estimate,
-                    .locate = locate,
-                    .progress = progress,
-                    .report = report,
-                    .free = free_program},
-        .diagnostics = diagnostics,
-        .source = source,
-        .ranks = g_new0(rank_state, fc_source_ranks(source)),
-        .places = source->is_dynamic ? g_hash_table_new(hash_key, NULL) : NULL};
+    *self =
+        (source_program){.program = {.ranks = fc_source_ranks(source),
+                                     .nics = MAX(source->nics, 1),
+                                     .any_source = source->any_source,
+                                     .needs_ordered_completions = source->is_dynamic,
+                                     .audit = source->audit ? audit : NULL,
+                                     .start = start,
+                                     .started = started,
+                                     .finished = finished,
+                                     .prefetch = prefetch,
+                                     .estimate = estimate,
+                                     .locate = locate,
+                                     .progress = progress,
+                                     .report = report,
+                                     .free = free_program},
+                         .diagnostics = diagnostics,
+                         .source = source,
+                         .ranks = g_new0(rank_state, fc_source_ranks(source)),
+                         .places = source->is_dynamic ? g_hash_table_new(hash_key, NULL) : NULL};
     g_autoptr(fc_program) program = &self->program;
     self->calls =
         fc_calls_new(diagnostics, (fc_calls_client){.program = program,

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { CACHE_LINE_BYTES = 64 };
+#include "base/prefetch.h"
 
 void fc_crowd_init(fc_crowd *self, const fc_solver_setup *setup)
 {
@@ -28,7 +28,7 @@ static void grow(fc_crowd *self, uint32_t cells)
 {
     size_t words = fc_bit_words(self->cell_room);
     self->cell_room = cells + cells / 2;
-    fc_crowd_flow *larger = g_aligned_alloc(self->cell_room, sizeof *larger, CACHE_LINE_BYTES);
+    fc_crowd_flow *larger = g_aligned_alloc(self->cell_room, sizeof *larger, FC_CACHE_LINE_BYTES);
     if (self->cells)
         memcpy(larger, self->cells, self->cell_count * sizeof *larger);
     g_aligned_free(self->cells);
@@ -89,10 +89,10 @@ uint32_t fc_crowd_next(const fc_crowd *self, uint32_t cell)
     return cell;
 }
 
-void fc_crowd_compact(fc_crowd *self)
+bool fc_crowd_compact(fc_crowd *self)
 {
     if (self->ended_cells < self->cell_count / 3)
-        return;
+        return false;
     for (guint i = 0; i < self->used->len; i++)
         self->links[fc_crowd_used_link(self, i)].length = 0;
     uint32_t kept = 0;
@@ -108,4 +108,5 @@ void fc_crowd_compact(fc_crowd *self)
     memset(self->has_ended, 0, fc_bit_words(self->cell_count) * sizeof(uint64_t));
     self->cell_count = kept;
     self->ended_cells = 0;
+    return true;
 }

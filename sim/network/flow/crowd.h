@@ -51,8 +51,8 @@ void fc_crowd_remove(fc_crowd *self, uint32_t cell);
 /* The cell of the first flow from `cell` on that has not ended, or `cell_count`. */
 uint32_t fc_crowd_next(const fc_crowd *self, uint32_t cell);
 
-/* Drops the ended flows, if they are many. That renumbers the others. */
-void fc_crowd_compact(fc_crowd *self);
+/* Drops the ended flows, if they are many. Returns whether it did, which renumbers the others. */
+bool fc_crowd_compact(fc_crowd *self);
 
 static inline int fc_crowd_used_link(const fc_crowd *self, guint index)
 {

@@ -88,6 +88,7 @@ static void advance(fc_solver *solver, fc_ticks now)
             fc_ends_enqueue(&self->ends, flow, own);
             continue;
         }
+        fc_prefetch_record(flow ? flow->owner : NULL, 2 * FC_CACHE_LINE_BYTES);
         fc_pool_release(&self->ends.tickets, own);
         self->ends.abandoned -= !flow;
         if (flow && flow->kind == FC_BUNDLE)
@@ -144,6 +145,8 @@ static fc_ticks settle(fc_solver *solver, fc_ticks now)
         if (self->ends.abandoned > self->live + 65536)
             fc_ends_drop_abandoned(&self->ends, self->sharing);
     }
+    const fc_ticket *next = (const fc_ticket *)fc_events_peek_later(&self->ends.queue);
+    fc_prefetch_record(next ? next->flow : NULL, sizeof(fc_progress) + FC_CACHE_LINE_BYTES);
     /* While no flow is live, abandoned tickets stay in the queue, and their times pass. */
     fc_ticks next_end = self->live ? fc_events_next_time(&self->ends.queue) : FC_NEVER;
     return MIN(self->update_due, MAX(next_end, now));

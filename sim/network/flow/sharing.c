@@ -2,6 +2,7 @@
 #include "sim/network/flow/sharing.h"
 
 #include "base/heap.h"
+#include "base/prefetch.h"
 
 static const double SAME = FC_SAME_RATE;
 
@@ -125,16 +126,12 @@ static inline void unload(shared_link *on, fc_crossing crossing, double rate_Bps
     on->load = on->units > on->open_units ? on->load - rate_Bps * (int)crossing.units : 0;
 }
 
-/* A joined flow has dozens of links, and in a large fabric each is a cache miss. This must be
- * inlined, or GCC drops the call as having no effect. */
-__attribute__((always_inline)) static inline void prefetch_links(const fc_sharing *self,
-                                                                 const fc_share *flow)
+/* In a large fabric each link of a route is a cache miss. */
+FC_PREFETCHING void prefetch_links(const fc_sharing *self, const fc_share *flow)
 {
-    enum { MANY_LINKS = 12 };
-    for (int i = 0; flow->crossing_count >= MANY_LINKS && i < flow->crossing_count; i++) {
-        __builtin_prefetch(&self->links[flow->crossings[i].link]);
-        __builtin_prefetch(&self->links[flow->crossings[i].link].open_units);
-    }
+    enum { MOST_CACHED_LINKS = 2048 };
+    for (int i = 0; self->used.count > MOST_CACHED_LINKS && i < flow->crossing_count; i++)
+        fc_prefetch_record(&self->links[flow->crossings[i].link], sizeof(shared_link));
 }
 
 bool fc_sharing_add(fc_sharing *self, fc_share *flow)

@@ -2,8 +2,13 @@
  * would get if the link were shared out now. */
 #include "sim/network/flow/step.h"
 
-/* Links whose levels are this close may be shared out in either order. */
-static const double SAME_LEVEL = 1.0002;
+#include "base/prefetch.h"
+
+/* In the queue of levels, this bit marks the cell of a flow. The other numbers are of links. */
+static const uint32_t IS_FLOW = UINT32_C(1) << 31;
+
+/* A flow's share seldom grows by more than this from one step to the next. */
+static const double LIKELY_GROWTH = 1.25;
 
 typedef struct fc_link_plan {
     double budget;   /* its `spare` when the planning began */
@@ -23,6 +28,7 @@ void fc_solver_step_init(fc_solver_step *self, fc_crowd *crowd)
 {
     *self = (fc_solver_step){.crowd = crowd,
                              .ending = g_array_new(FALSE, FALSE, sizeof(ending_flow)),
+                             .modest = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                              .rooms = g_new0(fc_link_room, crowd->setup.link_count),
                              .plans = g_new0(link_plan, crowd->setup.link_count)};
     for (int i = 0; i < FC_STEP_MOMENTS; i++)
@@ -33,7 +39,8 @@ void fc_solver_step_clear(fc_solver_step *self)
 {
     for (int i = 0; i < FC_STEP_MOMENTS; i++)
         g_array_unref(self->ends[i]);
-    fc_heap_clear(&self->levels);
+    g_free(self->levels.entries);
+    g_array_unref(self->modest);
     g_array_unref(self->ending);
     g_free(self->rooms);
     g_free(self->plans);
@@ -91,6 +98,9 @@ __attribute__((always_inline)) static inline void give_share(fc_solver_step *sel
         flow->rate = (float)rate;
         flow->left = (float)(left - rate * flow->waited);
         flow->waited = 0;
+        if (G_UNLIKELY(flow->left < (1 + LIKELY_GROWTH) * rate * self->length ||
+                       flow->limit < LIKELY_GROWTH * rate))
+            g_array_append_val(self->modest, cell);
     }
     self->turnover += rate * flow->byte_share;
     fc_link_room *restrict rooms = self->rooms;
@@ -134,8 +144,7 @@ static uint32_t serve_modest(fc_solver_step *self, uint32_t count, double rate)
 
 static bool is_lowest(const fc_solver_step *self, const fc_link_room *room)
 {
-    return !is_shared_out(room) &&
-           (self->levels.count == 0 || level_of(room) <= self->levels.entries[0].key * SAME_LEVEL);
+    return !is_shared_out(room) && fc_level_is_due(&self->levels, level_of(room));
 }
 
 /* Flows that want less than their share raise the level for the others, and then another link may
@@ -157,7 +166,55 @@ static void share_out(fc_solver_step *self, fc_link_room *room)
         count = others;
     }
     if (!is_shared_out(room))
-        fc_heap_push(&self->levels, level_of(room), room);
+        fc_levels_add(&self->levels, level_of(room), (uint32_t)(room - self->rooms));
+}
+
+/* Serves a flow if it wants no more than the present level, or else queues it for the level that it
+ * wants. Its links then need not be visited once for it and again for their other flows. */
+static void serve_when_due(fc_solver_step *self, uint32_t cell)
+{
+    static const double ROUNDING = 1 + 1e-9;
+    const fc_crowd_flow *flow = &self->crowd->cells[cell];
+    if (fc_bit(self->has_share, cell))
+        return;
+    double level =
+        MIN(flow->limit * self->length, MAX(bytes_left(self, flow), 0) / weight_of(self, flow));
+    if (fc_level_is_due(&self->levels, level))
+        give_share(self, cell, MAX(flow->rate, level * ROUNDING / self->length));
+    else
+        fc_levels_add(&self->levels, level, cell | IS_FLOW);
+}
+
+static void queue_modest(fc_solver_step *self)
+{
+    enum { PREFETCHED = 12 };
+    g_autoptr(GArray) modest = self->modest;
+    self->modest = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), modest->len);
+    const uint32_t *cells = (const void *)modest->data;
+    for (guint i = 0; i < modest->len; i++) {
+        __builtin_prefetch(&self->crowd->cells[cells[MIN(i + PREFETCHED, modest->len - 1)]]);
+        serve_when_due(self, cells[i]);
+    }
+}
+
+static void fill(fc_solver_step *self)
+{
+    enum { AT_ONCE = 16, PREFETCHED_BYTES = 512 };
+    uint32_t due[AT_ONCE];
+    for (int count; (count = fc_levels_take(&self->levels, due, AT_ONCE));) {
+        for (int i = 0; i < count; i++)
+            if (due[i] & IS_FLOW)
+                __builtin_prefetch(&self->crowd->cells[due[i] & ~IS_FLOW]);
+            else if (is_lowest(self, &self->rooms[due[i]]))
+                fc_prefetch_record(
+                    self->crowd->links[due[i]].flows,
+                    MIN(self->crowd->links[due[i]].length * sizeof(uint32_t), PREFETCHED_BYTES));
+        for (int i = 0; i < count; i++)
+            if (due[i] & IS_FLOW)
+                serve_when_due(self, due[i] & ~IS_FLOW);
+            else
+                share_out(self, &self->rooms[due[i]]);
+    }
 }
 
 static void weigh_flows(const fc_solver_step *self, uint32_t first_new)
@@ -192,11 +249,25 @@ static uint32_t open_links(fc_solver_step *self, fc_ticks previous_length)
         fc_ticks idle = self->elapsed - used_share * MIN(self->elapsed, previous_length);
         room->spare = plan->budget =
             crowd->links[link].capacity * (self->length + CLAMP(idle, 0, plan->waited));
-        if (!is_shared_out(room))
-            fc_heap_push(&self->levels, level_of(room), room);
         longest = MAX(longest, crowd->links[link].length);
     }
     return longest;
+}
+
+static void queue_links(fc_solver_step *self)
+{
+    const fc_crowd *crowd = self->crowd;
+    double lowest = INFINITY;
+    for (guint i = 0; i < crowd->used->len; i++) {
+        const fc_link_room *room = &self->rooms[fc_crowd_used_link(crowd, i)];
+        lowest = is_shared_out(room) ? lowest : MIN(lowest, level_of(room));
+    }
+    fc_levels_begin(&self->levels, lowest);
+    for (guint i = 0; i < crowd->used->len; i++) {
+        int link = fc_crowd_used_link(crowd, i);
+        if (!is_shared_out(&self->rooms[link]))
+            fc_levels_add(&self->levels, level_of(&self->rooms[link]), link);
+    }
 }
 
 static int compare_levels(const void *left, const void *right)
@@ -206,8 +277,9 @@ static int compare_levels(const void *left, const void *right)
 }
 
 /* By when a flow ends, each of its links has served the flows that end sooner, and as much of every
- * other as of this one. So the ends are timed in the order of their levels. */
-static void time_end(fc_solver_step *self, ending_flow own)
+ * other as of this one. So the ends are timed in the order of their levels. Returns the moment of
+ * the end. */
+static uint8_t time_end(fc_solver_step *self, ending_flow own)
 {
     fc_crowd_flow *flow = &self->crowd->cells[own.cell];
     double weight = weight_of(self, flow), share = own.level / (flow->limit * self->length);
@@ -220,21 +292,31 @@ static void time_end(fc_solver_step *self, ending_flow own)
         plan->shared_weight -= weight * hop->units;
     }
     double from_now = CLAMP(1 - (1 - share) * weight, 1.0 / FC_STEP_MOMENTS, 1);
-    g_array_append_val(self->ends[(int)(from_now * FC_STEP_MOMENTS - 0.5)], own.cell);
     flow->rate = (float)(flow->left / (from_now * self->length + flow->waited));
     flow->left -= flow->rate * flow->waited;
     flow->waited = 0;
+    return (uint8_t)(from_now * FC_STEP_MOMENTS - 0.5);
 }
 
+/* The flows of a moment are listed in the order of their starts, in which they are reported. */
 static void time_ends(fc_solver_step *self)
 {
     enum { PREFETCHED = 8 };
     g_array_sort(self->ending, compare_levels);
     const ending_flow *ending = (const void *)self->ending->data;
+    size_t words = fc_bit_words(self->crowd->cell_count);
+    g_autofree uint64_t *ends = g_new0(uint64_t, words);
+    g_autofree uint8_t *moments = g_new(uint8_t, self->crowd->cell_count);
     for (guint i = 0, count = self->ending->len; i < count; i++) {
         __builtin_prefetch(&self->crowd->cells[ending[MIN(i + PREFETCHED, count - 1)].cell]);
-        time_end(self, ending[i]);
+        moments[ending[i].cell] = time_end(self, ending[i]);
+        fc_set_bit(ends, ending[i].cell);
     }
+    for (uint32_t word = 0; word < words; word++)
+        for (uint64_t rest = ends[word]; rest; rest &= rest - 1) {
+            uint32_t cell = 64 * word + __builtin_ctzll(rest);
+            g_array_append_val(self->ends[moments[cell]], cell);
+        }
     g_array_set_size(self->ending, 0);
 }
 
@@ -249,12 +331,14 @@ void fc_solver_step_plan(fc_solver_step *self, uint32_t first_new, fc_ticks now,
     for (int i = 0; i < FC_STEP_MOMENTS; i++)
         g_array_set_size(self->ends[i], 0);
     weigh_flows(self, first_new);
-    fc_crowd_compact(crowd);
+    if (fc_crowd_compact(crowd))
+        g_array_set_size(self->modest, 0);
     self->unshared = g_new(uint32_t, open_links(self, previous_length) + 1);
     self->has_share =
         g_memdup2(crowd->has_ended, fc_bit_words(crowd->cell_count) * sizeof(uint64_t));
-    while (self->levels.count)
-        share_out(self, fc_heap_pop(&self->levels).item);
+    queue_links(self);
+    queue_modest(self);
+    fill(self);
     time_ends(self);
     g_clear_pointer(&self->unshared, g_free);
     g_clear_pointer(&self->has_share, g_free);

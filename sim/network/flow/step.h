@@ -6,8 +6,8 @@
  * loses or gains time. */
 #pragma once
 
-#include "base/heap.h"
 #include "sim/network/flow/crowd.h"
+#include "sim/network/flow/levels.h"
 
 /* Flows end at one of so many moments of a step. */
 enum { FC_STEP_MOMENTS = 64 };
@@ -23,6 +23,8 @@ typedef struct {
     GArray
         *ends[FC_STEP_MOMENTS]; /* cells; those of list i end (i + 1) / FC_STEP_MOMENTS through */
     double turnover; /* the flows that would end in a tick: the sum of their reciprocal durations */
+    GArray
+        *modest; /* the cells of flows that will probably want less than their share of the next */
 
     /* While it is planned: */
     fc_crowd *crowd;
@@ -30,7 +32,7 @@ typedef struct {
     uint64_t *has_share; /* a bit for each cell */
     uint32_t *unshared;  /* the flows on one link that have no share yet */
     GArray *ending;      /* the flows that get all that they have left */
-    fc_heap levels;
+    fc_levels levels;    /* of links, and of the flows in `modest` */
     /* For each link. Sharing out visits only the first, which is apart so that it stays cached. */
     fc_link_room *rooms;
     struct fc_link_plan *plans;

@@ -1,6 +1,7 @@
 /* The stepping solver, for when so many flows share links that each start or end changes the rates
  * of most others. It goes through time in steps of a small share of a flow's duration, and plans
  * each for all the flows at once (step.h). */
+#include "base/prefetch.h"
 #include "sim/network/flow/solvers.h"
 #include "sim/network/flow/step.h"
 
@@ -48,13 +49,15 @@ static void advance(fc_solver *solver, fc_ticks now)
     for (; self->next_moment < FC_STEP_MOMENTS && time_of_moment(self) <= now;
          self->next_moment++) {
         const GArray *ends = self->step.ends[self->next_moment];
+        const uint32_t *ended = (const void *)ends->data;
+        const fc_crowd_flow *cells = self->crowd.cells;
         for (guint i = 0; i < ends->len; i++) {
-            uint32_t cell = g_array_index(ends, uint32_t, i);
-            __builtin_prefetch(
-                &self->crowd
-                     .cells[g_array_index(ends, uint32_t, MIN(i + PREFETCHED, ends->len - 1))]);
-            fc_crowd_remove(&self->crowd, cell);
-            setup->ended(setup->listener, self->crowd.cells[cell].owner, now);
+            fc_prefetch_record(&cells[ended[MIN(i + 2 * PREFETCHED, ends->len - 1)]],
+                               FC_CACHE_LINE_BYTES);
+            fc_prefetch_record(cells[ended[MIN(i + PREFETCHED, ends->len - 1)]].owner,
+                               2 * FC_CACHE_LINE_BYTES);
+            fc_crowd_remove(&self->crowd, ended[i]);
+            setup->ended(setup->listener, cells[ended[i]].owner, now);
         }
     }
 }

@@ -224,23 +224,23 @@ static fc_label scaled(double value, const char *const *units, bool trim_zeros)
     return label;
 }
 
-static fc_label rough(double value, const char *const *units)
+static double in_two_digits(double value)
 {
     double last_digit = pow(10, floor(log10(MAX(value, 10))) - 1);
-    fc_label label = scaled(round(value / last_digit) * last_digit, units, true);
-    g_strchomp(label.text);
-    return label;
+    return round(value / last_digit) * last_digit;
 }
 
 fc_label fc_format_rough_count(double count)
 {
-    return rough(count, (const char *const[]){"", "thousand", "million", "billion", "trillion",
-                                              "quadrillion", NULL});
+    static const char *const units[] = {"million", "billion", "trillion", "quadrillion", NULL};
+    count = in_two_digits(count);
+    return count < 1e6 ? fc_format_count((uint64_t)count) : scaled(count / 1e6, units, true);
 }
 
 fc_label fc_format_rough_size(double bytes)
 {
-    return rough(bytes, (const char *const[]){"B", "kB", "MB", "GB", "TB", "PB", NULL});
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", NULL};
+    return scaled(in_two_digits(bytes), units, true);
 }
 
 fc_label fc_format_time(double seconds)

@@ -112,6 +112,20 @@ FC_TEST(a_loop_counts_its_calls_and_its_barriers)
                  4 * 64 * 63 + 3 * 64 * 6);
 }
 
+/* The 8,192 ranks share NICs in groups of 32. Hashed routes rule thinning out. */
+FC_TEST(an_all_to_all_is_estimated_as_thinned_only_where_it_will_be)
+{
+    const double messages = 8192.0 * 8191;
+    fc_estimate thinned = estimate_of("platform: hdr-256, workload: {collective: alltoall, "
+                                      "algorithm: linear, size: 64KiB}"),
+                hashed =
+                    estimate_of("platform: {extends: hdr-256, network: {routing: ecmp}}, workload: "
+                                "{collective: alltoall, algorithm: linear, size: 64KiB}");
+    fc_test_near("thinned", thinned.work.simulated, 8192 * (31 + 255), 0.05);
+    fc_test_near("hashed", hashed.work.simulated, messages, 0.05);
+    fc_test_near("room in a sweep", thinned.most_bytes, hashed.bytes, 0.01);
+}
+
 FC_TEST(what_shortcuts_make_feasible_fits_in_eight_gigabytes)
 {
     static const char *const scenarios[] = {

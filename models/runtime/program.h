@@ -167,6 +167,9 @@ struct fc_program {
      * others can stand, and adds them to `skipped`. It then gives the fabric stand-ins or costs to
      * match, and itself an `audit`. */
     void (*abridge)(fc_program *program, struct fc_fabric *fabric);
+    /* With `abridge`: how many messages between nodes each that it sends would stand for. */
+    int (*foresee_thinning)(const fc_program *program, const struct fc_fabric *fabric,
+                            double tolerance);
     /* 0, unless each block of so many ranks does the same, and the first is simulated for all. */
     int block_ranks;
     bool is_abridged;

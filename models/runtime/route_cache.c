@@ -9,7 +9,6 @@ enum { PLACES = 16 };
 typedef struct {
     uint64_t key; /* 0 while it is empty */
     fc_message_links found;
-    int room;
 } entry;
 
 typedef struct {
@@ -41,8 +40,10 @@ fc_route_cache *fc_route_cache_new(const fc_program *program, fc_fabric *fabric)
 void fc_route_cache_free(fc_route_cache *self)
 {
     for (int rank = 0; rank < self->endpoints; rank++) {
-        for (int i = 0; i < self->ranks[rank].count; i++)
-            g_free(self->ranks[rank].entries[i].found.links);
+        for (int i = 0; i < self->ranks[rank].count; i++) {
+            fc_route_clear(&self->ranks[rank].entries[i].found.route);
+            g_free(self->ranks[rank].entries[i].found.uses);
+        }
         g_free(self->ranks[rank].entries);
     }
     g_free(self->ranks);
@@ -61,18 +62,20 @@ static uint64_t key_of(const fc_route_cache *self, const fc_op *send)
     return (self->fabric->platform->node.staged ? fc_hash(key, send->bytes) : key) | 1;
 }
 
-static fc_link_use *use_of(entry *own, int link)
+static int hop_of(fc_message_links *found, int link)
 {
-    fc_message_links *found = &own->found;
-    for (int i = 0; i < found->link_count; i++)
-        if (found->links[i].link == link)
-            return &found->links[i];
-    if (found->link_count == own->room) {
-        own->room += own->room / 2 + 4;
-        found->links = g_renew(fc_link_use, found->links, own->room);
+    fc_route *route = &found->route;
+    for (int i = 0; i < route->count; i++)
+        if (route->hops[i].link == link)
+            return i;
+    if (route->count == route->capacity) {
+        route->capacity += route->capacity / 2 + 4;
+        route->hops = g_renew(fc_hop, route->hops, route->capacity);
+        found->uses = g_renew(fc_link_use, found->uses, route->capacity);
     }
-    found->links[found->link_count] = (fc_link_use){.link = link};
-    return &found->links[found->link_count++];
+    found->uses[route->count] = (fc_link_use){0};
+    fc_route_add(route, link, 0);
+    return route->count - 1;
 }
 
 static void add_subflow(void *cache, const fc_route *route, double wire_bytes G_GNUC_UNUSED)
@@ -84,10 +87,25 @@ static void add_subflow(void *cache, const fc_route *route, double wire_bytes G_
     found->extremes.delay_s = MAX(found->extremes.delay_s, route->delay_s);
     found->extremes.narrowest_Bps = MIN(found->extremes.narrowest_Bps, bottleneck_Bps);
     for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
-        fc_link_use *use = use_of(self->filling, hop->link);
-        use->units += hop->units;
-        use->subflows++;
-        use->most_Bps += bottleneck_Bps * hop->units / self->fabric->units;
+        int at = hop_of(found, hop->link);
+        found->route.hops[at].units += hop->units;
+        found->uses[at].subflows++;
+        found->uses[at].most_Bps += bottleneck_Bps * hop->units / self->fabric->units;
+    }
+}
+
+static void find_even_rates(const fc_fabric *fabric, fc_message_links *found)
+{
+    found->common_Bps = found->own_Bps = INFINITY;
+    for (int i = 0; i < found->route.count; i++) {
+        fc_hop hop = found->route.hops[i];
+        bool is_common = found->uses[i].subflows == found->subflows;
+        double *least_Bps = is_common ? &found->common_Bps : &found->own_Bps,
+               rate_Bps = fc_fabric_capacity(fabric, hop.link) * fabric->units / hop.units;
+        *least_Bps = MIN(*least_Bps, rate_Bps);
+        if (hop.units > FC_MOST_UNITS ||
+            is_common != (hop.units >= found->subflows * fabric->units))
+            found->own_Bps = 0;
     }
 }
 
@@ -108,9 +126,12 @@ const fc_message_links *fc_route_cache_find(fc_route_cache *self, const fc_op *s
         if (own->entries[i].key == key)
             return &own->entries[i].found;
     entry *added = self->filling = make_room(own);
-    added->found = (fc_message_links){added->found.links, .extremes.narrowest_Bps = INFINITY};
+    added->found = (fc_message_links){added->found.route, added->found.uses,
+                                      .extremes.narrowest_Bps = INFINITY};
+    added->found.route.count = 0;
     bool is_routed =
         fc_send_visit_subflows(self->program, self->fabric, send, &self->route, add_subflow, self);
+    find_even_rates(self->fabric, &added->found);
     added->key = is_routed ? key : 0;
     return is_routed ? &added->found : NULL;
 }

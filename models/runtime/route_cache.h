@@ -6,8 +6,6 @@
 
 /* What the subflows of a message together put on one link. */
 typedef struct {
-    int link;
-    int units;       /* summed over the subflows; see fc_hop */
     int subflows;    /* that cross it */
     double most_Bps; /* the sum of what they could each send over it, if alone on their routes */
 } fc_link_use;
@@ -18,9 +16,13 @@ typedef struct {
 } fc_route_extremes;
 
 typedef struct {
-    fc_link_use *links; /* in the order in which they are first crossed */
-    int link_count, subflows;
+    fc_route route;    /* each link once, with the units of all the subflows */
+    fc_link_use *uses; /* for each of its hops */
+    int subflows;
     fc_route_extremes extremes;
+    /* The most that each subflow gets if all go alike: from the links that they all cross, and from
+     * the others. The latter is 0 if the units do not tell those two apart, or are too many. */
+    double common_Bps, own_Bps;
 } fc_message_links;
 
 typedef struct fc_route_cache fc_route_cache;

@@ -1,6 +1,7 @@
 /* Turns a program's estimate of its work into the packets and the memory of a run. */
 #include "sim/run/estimate.h"
 
+#include "models/platform/fabric.h"
 #include "sim/run/build.h"
 
 /* The bytes that the engine and a link model keep for each of these. They are fitted to the peak
@@ -42,13 +43,44 @@ static fc_shortcuts shortcuts_of(const fc_platform *platform, const fc_run_optio
                           .condenses = model->allows_condensing};
 }
 
+/* Whether a call is thinned depends on its routes. Only a large one is worth a fabric to find out.
+ */
+static int thinning_factor(const fc_program *program, const fc_platform *platform,
+                           const fc_placement *placement, const fc_run_options *options,
+                           const fc_work *work)
+{
+    static const double MANY_MESSAGES = 1e6;
+    if (!program->foresee_thinning || work->in_flight < MANY_MESSAGES ||
+        !options->link_model->allows_abridging || options->watches ||
+        options->solver == FC_SOLVER_SIMGRID || fc_noise_is_on(&platform->noise))
+        return 1;
+    fc_fabric *fabric = fc_fabric_new(platform, placement, options->seed);
+    int factor = program->foresee_thinning(program, fabric, options->tolerance);
+    fc_fabric_free(fabric);
+    return factor;
+}
+
+static void thin(fc_work *work, int factor)
+{
+    double kept = 1 - work->network_messages / work->simulated * (1 - 1.0 / factor);
+    work->simulated *= kept;
+    work->largest.simulated *= kept;
+    work->in_flight *= kept;
+    work->flows *= kept;
+    work->network_messages /= factor;
+}
+
 fc_estimate fc_estimate_program(fc_program *program, const fc_platform *platform,
-                                const fc_run_options *options)
+                                const fc_placement *placement, const fc_run_options *options)
 {
     const fc_link_model *model = options->link_model;
     fc_work work = program->estimate(program, shortcuts_of(platform, options));
+    double most_bytes = peak_bytes(program, model, &work);
+    int factor = thinning_factor(program, platform, placement, options, &work);
+    if (factor > 1)
+        thin(&work, factor);
     return (fc_estimate){work, model->needs_real_paths ? packets_of(platform, &work) : 0,
-                         peak_bytes(program, model, &work)};
+                         peak_bytes(program, model, &work), most_bytes};
 }
 
 bool fc_estimate_scenario(const fc_platform *platform, const fc_value *scenario, bool is_for_fit,
@@ -64,6 +96,6 @@ bool fc_estimate_scenario(const fc_platform *platform, const fc_value *scenario,
     g_autoptr(fc_placement) placement = NULL;
     g_autoptr(fc_program) program = fc_run_build(&quiet, platform, scenario, &attempt, &placement);
     if (program)
-        *estimate = fc_estimate_program(program, platform, &options);
+        *estimate = fc_estimate_program(program, platform, placement, &options);
     return program;
 }

@@ -5,8 +5,9 @@
 
 typedef struct {
     fc_work work;
-    double packets; /* that the link model simulates besides the messages */
-    double bytes;   /* the peak memory of its process */
+    double packets;    /* that the link model simulates besides the messages */
+    double bytes;      /* the peak memory of its process */
+    double most_bytes; /* the same if later attempts thin no messages */
 } fc_estimate;
 
 /* What the limit on a run's messages applies to. */
@@ -17,7 +18,7 @@ static inline double fc_estimate_simulated(const fc_estimate *estimate)
 
 /* Of a program that is about to run on exactly the link model of `options`. */
 fc_estimate fc_estimate_program(fc_program *program, const fc_platform *platform,
-                                const fc_run_options *options);
+                                const fc_placement *placement, const fc_run_options *options);
 
 /* Of the first attempt at a scenario without lists. False if its program cannot be built. */
 bool fc_estimate_scenario(const fc_platform *platform, const fc_value *scenario, bool is_for_fit,

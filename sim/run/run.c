@@ -39,7 +39,7 @@ static json_t *run_attempt(const point_run *self, fc_attempt *attempt, double mo
         fc_run_build(diagnostics, self->platform, self->scenario, attempt, &placement);
     if (!program)
         return NULL;
-    fc_estimate estimate = fc_estimate_program(program, self->platform, options);
+    fc_estimate estimate = fc_estimate_program(program, self->platform, placement, options);
     if (fc_estimate_simulated(&estimate) > most_messages ||
         !fc_refuse_unless_feasible(diagnostics, self->platform, self->scenario, &estimate,
                                    attempt->number))

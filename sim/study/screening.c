@@ -50,5 +50,5 @@ double fc_screening_admit(fc_diagnostics *diagnostics, fc_screening *self, const
         self->most_bytes = options.most_bytes;
         self->shared_bytes = fc_run_shared_bytes(&options);
     }
-    return estimate.bytes / self->shared_bytes;
+    return estimate.most_bytes / self->shared_bytes;
 }

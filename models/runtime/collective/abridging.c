@@ -41,12 +41,24 @@ static bool treats_messages_alike(const fc_fabric *fabric)
            !fc_router_follows_demand(fabric->router);
 }
 
+static bool may_abridge(const fc_prepared_call *call, const fc_fabric *fabric)
+{
+    return !call->profile && is_symmetric(call->plan) && treats_messages_alike(fabric);
+}
+
+int fc_calls_foresee_thinning(const fc_prepared_call *call, const fc_fabric *fabric,
+                              const fc_abridging *history, double tolerance)
+{
+    return may_abridge(call, fabric) ? fc_thinning_factor(call->plan, fabric, history, tolerance)
+                                     : 1;
+}
+
 bool fc_calls_abridge(fc_calls *calls, const fc_prepared_call *call, fc_fabric *fabric,
                       fc_abridging *history)
 {
     const fc_plan *plan = call->plan;
     g_assert(plan->call.ranks == calls->program->ranks && !calls->open.head);
-    if (call->profile || !is_symmetric(plan) || !treats_messages_alike(fabric))
+    if (!may_abridge(call, fabric))
         return false;
     double messages = count_messages(&plan->call);
     if (messages < LEAST_MESSAGES)

@@ -93,17 +93,24 @@ static int choose_factor(const fc_abridging *history, int divisor, double tolera
                         SHARE_OF_TOLERANCE * tolerance * history->time_s);
 }
 
+int fc_thinning_factor(const fc_plan *plan, const fc_fabric *fabric, const fc_abridging *history,
+                       double tolerance)
+{
+    if (!posts_all_at_once(plan) || plan->reach != FC_ACROSS_NETWORK ||
+        !fc_fabric_routes_by_nics(fabric))
+        return 1;
+    g_autofree int *numbers = g_new(int, fabric->ranks);
+    return choose_factor(history, survey_nics(fabric, numbers).divisor, tolerance);
+}
+
 bool fc_thinning_take(fc_calls *calls, const fc_prepared_call *call, fc_fabric *fabric,
                       fc_abridging *history)
 {
-    if (!posts_all_at_once(call->plan) || call->plan->reach != FC_ACROSS_NETWORK ||
-        !fc_fabric_routes_by_nics(fabric))
+    int factor = fc_thinning_factor(call->plan, fabric, history, calls->program->tolerance);
+    if (factor == 1)
         return false;
     g_autofree int *places = g_new(int, fabric->ranks);
     crowding nics = survey_nics(fabric, places);
-    int factor = choose_factor(history, nics.divisor, calls->program->tolerance);
-    if (factor == 1)
-        return false;
     fc_connection_profile *profile = &fabric->mpi_profiles.network;
     fc_op corrected = {.correction = call->correction};
     history->slope_s = MAX(history->slope_s, fc_corrected(calls->program, &corrected,

@@ -26,22 +26,25 @@ cross_links(fc_claims *self, const fc_op *send, void (*visit)(fc_claims *, cross
     const fc_message_links *found = fc_route_cache_find(self->routes, send);
     if (!found)
         return;
-    for (int i = 0; i < found->link_count; i++)
-        fc_prefetch_link(self, found->links[i].link);
+    const fc_hop *hops = found->route.hops;
+    fc_prefetch_record(found->uses, found->route.count * sizeof *found->uses);
+    for (int i = 0; i < found->route.count; i++)
+        fc_prefetch_link(self, hops[i].link);
     const fc_connection_profile *profile = fc_send_profile(self->program, self->fabric, send);
     double unit_bytes = fc_send_wire_correction(self->program, self->fabric, send) *
                         fc_profile_wire_bytes(profile, send->bytes) /
                         (found->subflows * self->fabric->units);
     bool has_crossed_all = false;
-    for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
-        int link = fc_claims_link(self, use->link);
-        if (!fc_claims_watch(self, use->link) || (link != use->link && has_crossed_all))
+    for (int i = 0; i < found->route.count; i++) {
+        int link = fc_claims_link(self, hops[i].link);
+        if (!fc_claims_watch(self, hops[i].link) || (link != hops[i].link && has_crossed_all))
             continue;
-        has_crossed_all |= link != use->link;
+        has_crossed_all |= link != hops[i].link;
         fc_claimed_link *state = fc_claimed_link_of(self, link);
         visit(self,
-              (crossing){state, use->most_Bps,
-                         fc_to_ticks(unit_bytes * use->units / state->capacity_Bps), use->subflows},
+              (crossing){state, found->uses[i].most_Bps,
+                         fc_to_ticks(unit_bytes * hops[i].units / state->capacity_Bps),
+                         found->uses[i].subflows},
               message);
     }
 }

@@ -2,8 +2,9 @@
  * the only part of the estimate that knows what each shortcut saves, so a new one is added here.
  *
  * Whether a shortcut holds often shows only in the run. It is then taken to hold, because a run
- * that could finish must not be refused. Abridging is the exception: it often fails, and then the
- * same attempt simulates the whole call. */
+ * that could finish must not be refused. Symmetry is the exception: it often fails, and then the
+ * same attempt simulates the whole call. Thinning needs the routes, so sim/run/estimate.c adds it.
+ */
 #include "models/runtime/estimate/shortcuts.h"
 
 #include "models/runtime/collective/state.h"

@@ -336,12 +336,20 @@ static void abridge(fc_program *program, struct fc_fabric *fabric)
         program->audit = audit;
 }
 
+static int foresee_thinning(const fc_program *program, const struct fc_fabric *fabric,
+                            double tolerance)
+{
+    const source_program *self = (const source_program *)program;
+    return fc_calls_foresee_thinning(self->source->only_call, fabric, self->abridging, tolerance);
+}
+
 static void allow_abridging(source_program *self, const fc_environment *environment)
 {
     if (!self->source->only_call || self->source->repeats_call || environment->tolerance == 0)
         return;
     self->abridging = &environment->attempt->abridging;
     self->program.abridge = abridge;
+    self->program.foresee_thinning = foresee_thinning;
 }
 
 /* A dynamic source's call is condensed only so that its rehearsal can be folded, which is possible

@@ -67,24 +67,11 @@ static void start_flow(fc_network *network, fc_flow flow, double bottleneck_Bps,
 static bool start_joined(flow_network *self, fc_flow flow, const fc_message_links *found,
                          fc_ticks now)
 {
-    const fc_fabric *fabric = self->setup.fabric;
-    double common_Bps = INFINITY, own_Bps = INFINITY;
-    self->route.count = 0;
-    for (const fc_link_use *use = found->links; use < found->links + found->link_count; use++) {
-        bool is_common = use->subflows == found->subflows;
-        if (use->units > FC_MOST_UNITS ||
-            is_common != (use->units >= found->subflows * fabric->units))
-            return false;
-        double *least_Bps = is_common ? &common_Bps : &own_Bps,
-               rate_Bps = fc_fabric_capacity(fabric, use->link) * fabric->units / use->units;
-        *least_Bps = MIN(*least_Bps, rate_Bps);
-        fc_route_add(&self->route, use->link, use->units);
-    }
-    if (own_Bps < MIN(common_Bps, flow.limit_Bps) || found->subflows > UINT8_MAX)
+    if (found->own_Bps < MIN(found->common_Bps, flow.limit_Bps) || found->subflows > UINT8_MAX)
         return false;
-    flow.route = &self->route;
-    flow.subflows = own_Bps < INFINITY ? found->subflows : 0;
-    start_flow(&self->network, flow, common_Bps, now);
+    flow.route = &found->route;
+    flow.subflows = found->own_Bps < INFINITY ? found->subflows : 0;
+    start_flow(&self->network, flow, found->common_Bps, now);
     return true;
 }
 

@@ -46,9 +46,12 @@ static void start(fc_solver *solver, const fc_flow *flow, fc_ticks now)
     fc_share *share = fc_progress_share(own);
     share->limit_Bps = flow->limit_Bps;
     share->limited = flow->limited;
-    for (int i = 0; i < route->count; i++)
-        share->crossings[i] =
-            (fc_crossing){.link = route->hops[i].link, .units = route->hops[i].units};
+    int common_units = flow->subflows * self->setup.route_units, listed = 0, unlisted = 0;
+    for (const fc_hop *hop = route->hops; hop < route->hops + route->count; hop++)
+        share->crossings[hop->units >= common_units ? listed++ : route->count - ++unlisted] =
+            (fc_crossing){.link = hop->link, .units = hop->units};
+    share->crossing_count = (uint16_t)listed;
+    share->unlisted_count = (uint16_t)unlisted;
     self->live++;
     self->started++;
     if (fc_sharing_add(self->sharing, share))

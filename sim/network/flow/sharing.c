@@ -3,6 +3,7 @@
 
 #include "base/heap.h"
 #include "base/prefetch.h"
+#include "sim/network/flow/unlisted.h"
 
 static const double SAME = FC_SAME_RATE;
 
@@ -36,9 +37,10 @@ typedef struct {
 struct fc_sharing {
     fc_solver_setup setup;
     shared_link *links;
-    list open;          /* of fc_share */
-    list touched, used; /* of shared_link; a used link has had a flow */
-    fc_heap levels;     /* while filling: links by the rate at which they become full */
+    list open;             /* of fc_share */
+    list touched, used;    /* of shared_link; a used link has had a flow */
+    fc_heap levels;        /* while filling: links by the rate at which they become full */
+    fc_unlisted *unlisted; /* NULL until a flow has unlisted links */
 };
 
 static inline void push(list *items, void *item)
@@ -67,6 +69,7 @@ void fc_sharing_free(fc_sharing *self)
     g_free(self->touched.items);
     g_free(self->used.items);
     fc_heap_clear(&self->levels);
+    g_clear_pointer(&self->unlisted, fc_unlisted_free);
     g_free(self);
 }
 
@@ -108,12 +111,16 @@ static inline void enter_link(fc_sharing *self, fc_share *flow, fc_crossing *cro
     shared_link *on = &self->links[crossing->link];
     if (on->count == on->room)
         make_room(self, on);
+    if (self->unlisted)
+        self->unlisted->links[crossing->link].is_listed = true;
     crossing->place = on->count;
     on->flows[on->count++] = (passage){flow, crossing};
 }
 
-static inline void leave_link(shared_link *on, fc_crossing crossing)
+static inline void leave_link(fc_sharing *self, shared_link *on, fc_crossing crossing)
 {
+    if (self->unlisted && on->count == 1)
+        self->unlisted->links[crossing.link].is_listed = false;
     if (crossing.place == --on->count)
         return;
     on->flows[crossing.place] = on->flows[on->count];
@@ -134,9 +141,54 @@ FC_PREFETCHING void prefetch_links(const fc_sharing *self, const fc_share *flow)
         fc_prefetch_record(&self->links[flow->crossings[i].link], sizeof(shared_link));
 }
 
+/* No rate changes, since the links have room. To find only the flows of one link would take a
+ * search, which a crowded fabric would need for every start. */
+static void list_all_flows(fc_sharing *self)
+{
+    for (GPtrArray *flows = self->unlisted->flows; flows->len;) {
+        fc_share *flow = flows->pdata[flows->len - 1];
+        fc_unlisted_remove(self->unlisted, flow);
+        for (; flow->unlisted_count; flow->unlisted_count--) {
+            fc_crossing *crossing = &flow->crossings[flow->crossing_count++];
+            shared_link *on = &self->links[crossing->link];
+            enter_link(self, flow, crossing);
+            on->units += (int)crossing->units;
+            if (flow->open) {
+                on->open_units += (int)crossing->units;
+                touch(self, on);
+            } else {
+                on->load += flow->rate_Bps * (int)crossing->units;
+            }
+        }
+    }
+}
+
+/* Leaves a new flow off the lists of as many links as it can be. */
+static void choose_lists(fc_sharing *self, fc_share *flow)
+{
+    if (!self->unlisted) {
+        self->unlisted = fc_unlisted_new(&self->setup);
+        for (size_t i = 0; i < self->used.count; i++) {
+            const shared_link *on = self->used.items[i];
+            self->unlisted->links[on - self->links].is_listed = on->count > 0;
+        }
+    }
+    if (fc_unlisted_meets(self->unlisted, flow))
+        list_all_flows(self);
+    if (flow->unlisted_count == 0 ||
+        (flow->crossing_count && fc_unlisted_add(self->unlisted, flow)))
+        return;
+    flow->crossing_count += flow->unlisted_count;
+    flow->unlisted_count = 0;
+    if (fc_unlisted_meets(self->unlisted, flow))
+        list_all_flows(self);
+}
+
 bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 {
     bool fits = true;
+    if (self->unlisted || flow->unlisted_count)
+        choose_lists(self, flow);
     prefetch_links(self, flow);
     for (int i = 0; i < flow->crossing_count; i++) {
         fc_crossing *crossing = &flow->crossings[i];
@@ -160,6 +212,8 @@ bool fc_sharing_add(fc_sharing *self, fc_share *flow)
 bool fc_sharing_remove(fc_sharing *self, fc_share *flow)
 {
     bool frees = false, last = --flow->weight == 0;
+    if (flow->unlisted_count)
+        fc_unlisted_remove(self->unlisted, flow);
     prefetch_links(self, flow);
     if (flow->bottleneck != FC_NO_BOTTLENECK)
         self->links[flow->bottleneck].held--;
@@ -167,7 +221,7 @@ bool fc_sharing_remove(fc_sharing *self, fc_share *flow)
         fc_crossing crossing = flow->crossings[i];
         shared_link *on = &self->links[crossing.link];
         if (last)
-            leave_link(on, crossing);
+            leave_link(self, on, crossing);
         unload(on, crossing, flow->rate_Bps);
         if (on->held)
             touch(self, on);
@@ -183,7 +237,7 @@ void fc_sharing_merge(fc_sharing *self, fc_share *flow, fc_share *bundle)
         self->links[flow->bottleneck].held--;
     for (int i = 0; i < flow->crossing_count; i++) {
         shared_link *on = &self->links[flow->crossings[i].link];
-        leave_link(on, flow->crossings[i]);
+        leave_link(self, on, flow->crossings[i]);
         unload(on, flow->crossings[i], flow->rate_Bps);
     }
     if (bundle->bottleneck != FC_NO_BOTTLENECK)

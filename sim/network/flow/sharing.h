@@ -25,6 +25,9 @@ typedef struct {
     int bottleneck; /* a link, or FC_NO_BOTTLENECK for a flow at its limit */
     int weight;     /* how many flows it stands for */
     uint16_t crossing_count;
+    /* After those crossings: the links that only some subflows of a joined flow cross, while they
+     * have room. See unlisted.h. */
+    uint16_t unlisted_count;
     bool limited;     /* its limit is below what its links allow */
     bool reservation; /* it only keeps room on its links; see fc_sharing_reserve */
     bool open : 1;    /* its rate is being decided, and counts on no link */

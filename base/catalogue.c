@@ -47,6 +47,27 @@ char *fc_catalogue_find(const char *folder, const char *name)
     return found ? g_steal_pointer(&path) : NULL;
 }
 
+/* A fit reads its platform thousands of times, and to parse the presets each time would take a
+ * third of its time. Installed files and trees never change, so a process parses each only once,
+ * and all its threads share the tree. */
+static fc_value *load_installed(fc_diagnostics *diagnostics, const char *path)
+{
+    static GMutex lock;
+    static GHashTable *trees;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    trees = trees ? trees : g_hash_table_new(g_str_hash, g_str_equal);
+    fc_value *tree = g_hash_table_lookup(trees, path);
+    if (!tree && (tree = fc_yaml_load(diagnostics, path)))
+        g_hash_table_insert(trees, g_strdup(path), tree);
+    return fc_is_ok(diagnostics) ? fc_value_ref(tree) : NULL;
+}
+
+static bool is_in_folder(const char *folder, const char *path)
+{
+    g_autofree char *root = fc_catalogue_folder(folder);
+    return g_str_has_prefix(path, root) && path[strlen(root)] == '/';
+}
+
 fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, const fc_value *name,
                             const char *what)
 {
@@ -57,9 +78,9 @@ fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, con
     g_autofree char *entry = fc_catalogue_find(folder, name->text);
     g_autofree char *path = fc_value_path(name);
     if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fc_yaml_load(diagnostics, path);
+        return (is_in_folder(folder, path) ? load_installed : fc_yaml_load)(diagnostics, path);
     if (entry)
-        return fc_yaml_load(diagnostics, entry);
+        return load_installed(diagnostics, entry);
     if (strchr(name->text, '/') || strstr(name->text, ".y")) {
         fc_fail(diagnostics, name->at, "there is no %s file '%s'", what, path);
         return NULL;
@@ -72,9 +93,7 @@ fc_value *fc_catalogue_load(fc_diagnostics *diagnostics, const char *folder, con
 
 bool fc_catalogue_has_written(const char *folder, const fc_value *value)
 {
-    g_autofree char *root = fc_catalogue_folder(folder);
-    return value && value->at.source && g_str_has_prefix(value->at.source, root) &&
-           value->at.source[strlen(root)] == '/';
+    return value && value->at.source && is_in_folder(folder, value->at.source);
 }
 
 char *fc_catalogue_name_of(const fc_value *tree)

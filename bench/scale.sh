@@ -24,8 +24,9 @@ section_scale() {
         --set nodes.count=512 --set network.routing=ecmp --collective alltoall --total-size 1GiB
     against_target 'MPI all-to-all, 2,048 ranks, 8 B to 64 MiB' '60 s, 2 GB' --platform hdr-256 --ranks 2048 \
         --collective alltoall
-    against_target 'Llama 3 405B, 16,384 GPUs, ECMP with 16 connections' '30 s' "${gpus[@]}" "${llama[@]}" \
-        --set nodes.count=2048 --set global_batch=2048 --set network.routing=ecmp --set network.connections=16
+    local hashed=(--set nodes.count=2048 --set global_batch=2048 --set network.routing=ecmp --set network.connections=16)
+    against_target 'Llama 3 405B, 16,384 GPUs, ECMP with 16 connections' '30 s' "${gpus[@]}" "${llama[@]}" "${hashed[@]}"
+    against_target 'The same on two levels of switches' '30 s' --platform h100-ndr "${llama[@]}" "${hashed[@]}"
     against_target 'Llama 3 405B, 131,072 GPUs, adaptive' '60 s, 4 GB' "${most_gpus[@]}" "${llama[@]}" \
         --set global_batch=16384 --set network.routing=adaptive
 }

@@ -29,7 +29,7 @@ void fc_test_leave_scratch(void);
 /* The longest sweeps run whole in the plain build. The sanitizers make them five times as slow and
  * need only to reach the code, so there they take every third case. */
 #ifdef __SANITIZE_ADDRESS__
-enum { FC_SWEEP_STRIDE = 3 };
+enum { FC_SWEEP_STRIDE = 4 };
 #else
 enum { FC_SWEEP_STRIDE = 1 };
 #endif

@@ -16,7 +16,9 @@ FC_TEST(the_checker_passes_every_algorithm_at_1_to_33_and_64_and_100_ranks)
         const json_t *row = json_array_get(json_object_get(document, "checks"), count);
         g_assert_cmpstr(fc_json_get_text(row, "fault"), ==, NULL);
         g_assert_cmpfloat(fc_json_get_number(row, "cases"), >=,
-                          fc_algorithms[count]->needs ? 2 : 35 / FC_SWEEP_STRIDE);
+                          fc_algorithms[count]->needs ? 2
+                          : FC_SWEEP_STRIDE > 1       ? 11
+                                                      : 35);
     }
     g_assert_cmpuint(count, >=, 90);
 }

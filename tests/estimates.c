@@ -4,7 +4,6 @@
 #include "models/collective/registry.h"
 #include "models/runtime/collective/calls.h"
 #include "sim/run/limits.h"
-#include "sim/study/study.h"
 #include "tests/support.h"
 
 #define MILLION "run --platform loggops --set max_memory=8GB "
@@ -18,11 +17,7 @@
 static fc_estimate estimate_of(const char *scenario)
 {
     g_auto(fc_diagnostics) diagnostics = {0};
-    g_autofree char *text = g_strconcat("{", scenario, "}", NULL);
-    g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
-    g_autoptr(fc_study) study = fc_study_new();
-    fc_study_add(&diagnostics, study, tree, NULL, NULL);
-    g_assert_no_error(diagnostics.error);
+    g_autoptr(fc_study) study = fc_test_study(scenario);
     const fc_point *point = fc_study_point(study, 0);
     g_autoptr(fc_platform) platform = fc_platform_read(&diagnostics, point->platform);
     fc_estimate estimate = {0};

@@ -9,7 +9,6 @@
 #include "sim/engine/simulation.h"
 #include "sim/run/build.h"
 #include "sim/simgrid/bridge.h"
-#include "sim/study/study.h"
 
 /* Declares `text` as the formatted arguments that follow `format`. */
 #define FORMAT_INTO(text)                                                                          \
@@ -188,14 +187,21 @@ json_t *fc_test_simulate(const char *format, ...)
     return result;
 }
 
-json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario)
+fc_study *fc_test_study(const char *scenario)
 {
     g_auto(fc_diagnostics) diagnostics = {0};
     g_autofree char *text = g_strconcat("{", scenario, "}", NULL);
     g_autoptr(fc_value) tree = fc_yaml_parse(&diagnostics, text, "test");
-    g_autoptr(fc_study) study = fc_study_new();
+    fc_study *study = fc_study_new();
     fc_study_add(&diagnostics, study, tree, NULL, NULL);
     g_assert_no_error(diagnostics.error);
+    return study;
+}
+
+json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario)
+{
+    g_auto(fc_diagnostics) diagnostics = {0};
+    g_autoptr(fc_study) study = fc_test_study(scenario);
     const fc_point *point = fc_study_point(study, 0);
     g_autoptr(fc_platform) platform = fc_platform_read(&diagnostics, point->platform);
     g_autoptr(fc_placement) placement = NULL;

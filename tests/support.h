@@ -6,6 +6,7 @@
 
 #include "sim/network/network.h"
 #include "sim/run/run.h"
+#include "sim/study/study.h"
 
 typedef struct fc_test {
     const char *file, *name;
@@ -27,7 +28,7 @@ void fc_test_leave_scratch(void);
     static void name(void)
 
 /* The longest sweeps run whole in the plain build. The sanitizers make them five times as slow and
- * need only to reach the code, so there they take every third case. */
+ * need only to reach the code, so there they take every fourth case. */
 #ifdef __SANITIZE_ADDRESS__
 enum { FC_SWEEP_STRIDE = 4 };
 #else
@@ -89,7 +90,10 @@ json_t *fc_test_simulate_with(fc_diagnostics *diagnostics, const fc_kernel *kern
 json_t *fc_test_simulate(const char *format, ...) G_GNUC_PRINTF(1, 2);
 double fc_test_time_us(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
-/* The same on a link model of the test's own, with the causes of the time watched. */
+/* The points of a scenario, which is given without its braces. */
+fc_study *fc_test_study(const char *scenario);
+
+/* As fc_test_simulate, on a link model of the test's own, with the causes of the time watched. */
 json_t *fc_test_simulate_on(const fc_link_model *model, const char *scenario);
 
 /* When a rank finishes a GOAL schedule, in microseconds; ';' ends a line of it. `settings` is the

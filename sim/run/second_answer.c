@@ -100,16 +100,15 @@ void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
     lossless.flow_control = FC_LOSSLESS;
     double messages = fc_json_get_number(result, "messages") - skipped;
     fc_early_end end = {.steps_left = MIN(FREE_STEPS + STEPS_A_MESSAGE * messages, MOST_STEPS)};
-    if (LEAST_STEPS_A_MESSAGE * messages > end.steps_left)
-        end.steps_left = -1;
+    bool is_hopeless = LEAST_STEPS_A_MESSAGE * messages > end.steps_left;
     g_auto(fc_diagnostics) own = {0};
     g_autoptr(json_t) answer =
-        end.steps_left < 0 ? NULL : fc_run_within(&own, kernel, &lossless, scenario, &end);
+        is_hopeless ? NULL : fc_run_within(&own, kernel, &lossless, scenario, &end);
     if (answer && (is_heavy || answers_differ(result, answer)))
         take_answer(result, answer);
     else if (!answer && is_notable)
         json_object_set_new(result, "lossless_failure",
-                            fc_json_text(end.steps_left < 0
+                            fc_json_text(is_hopeless || end.steps_left < 0
                                              ? "it would take long to simulate; to get it, set "
                                                "network.flow_control: lossless"
                                              : own.error->message));

@@ -87,21 +87,6 @@ static inline void readdress(const fc_calls *self, const fc_lane *lane, fc_ops *
         fc_symmetry_readdress(self, lane, ready);
 }
 
-static inline fc_call call_of_lane(const fc_calls *self, const fc_lane *lane)
-{
-    fc_call call = lane->instance->call->plan->call;
-    call.lane = lane->number;
-    call.pads_channels = true;
-    call.is_folded = self->program->copies > 0;
-    return call;
-}
-
-void fc_lane_peek(const fc_calls *self, const fc_lane *lane, fc_step *step)
-{
-    fc_call call = call_of_lane(self, lane);
-    fc_call_step(&call, lane->position, lane->next_step, step);
-}
-
 bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *ready)
 {
     fc_lane *lane = &self->lanes[last->token];
@@ -118,7 +103,7 @@ bool fc_lane_advance(fc_calls *self, const fc_op *last, fc_ticks time, fc_ops *r
     const fc_call *call = &plan->call;
     fc_call of_lane;
     if (lane->number || self->program->copies) {
-        of_lane = call_of_lane(self, lane);
+        of_lane = fc_lane_call(self, lane);
         call = &of_lane;
     }
     int64_t step = 0;

@@ -174,7 +174,24 @@ static inline fc_op fc_instance_send(const fc_instance *instance, fc_op send)
     return send;
 }
 
-/* The same for the message `index` of a lane's step. */
+/* The call as the algorithm must see it for one lane. */
+static inline fc_call fc_lane_call(const fc_calls *calls, const fc_lane *lane)
+{
+    fc_call call = lane->instance->call->plan->call;
+    call.lane = lane->number;
+    call.pads_channels = true;
+    call.is_folded = calls->program->copies > 0;
+    return call;
+}
+
+/* Fills in the step that a lane will issue next. */
+static inline void fc_lane_peek(const fc_calls *calls, const fc_lane *lane, fc_step *step)
+{
+    fc_call call = fc_lane_call(calls, lane);
+    fc_call_step(&call, lane->position, lane->next_step, step);
+}
+
+/* The send that is the message `index` of a lane's step. */
 static inline fc_op fc_lane_send(const fc_lane *lane, const fc_step *step, int index)
 {
     return fc_instance_send(lane->instance,
@@ -201,8 +218,6 @@ int fc_lanes_start(fc_calls *calls, fc_instance *instance, int position, fc_tick
 /* `last` has completed its lane's step or launch. Issues the lane's reduction, if one is due, or
  * else its next step. False if the lane has no more. */
 bool fc_lane_advance(fc_calls *calls, const fc_op *last, fc_ticks time, fc_ops *ready);
-/* Fills in the step that a lane will issue next. */
-void fc_lane_peek(const fc_calls *calls, const fc_lane *lane, fc_step *step);
 uint32_t fc_lane_take(fc_calls *calls, fc_instance *instance, int position);
 void fc_lane_release(fc_calls *calls, uint32_t token);
 

@@ -285,8 +285,7 @@ static uint64_t steps_in_round(const fc_calls *calls)
     return MAX(lanes / fc_program_fold(calls->program), MAX(calls->lane_count, calls->open.length));
 }
 
-/* A period that will not settle may only be noisy, so it is then measured over longer windows,
- * if there is room for some. */
+/* A period that will not settle may only be noisy, so it is then measured over longer windows. */
 static void look_for_steady_state(fc_calls *calls)
 {
     struct fc_steady *self = calls->steady;
@@ -298,8 +297,7 @@ static void look_for_steady_state(fc_calls *calls)
         stretch = find_stretch_at_link_pace(calls);
     if (stretch > 0)
         skip(calls, stretch);
-    if (stretch < 0 && self->next_growth && self->notes >= self->next_growth &&
-        self->room > (int64_t)6 * self->window)
+    if (stretch < 0 && self->next_growth && self->notes >= self->next_growth)
         self->window *= 2;
     if (stretch >= 0)
         self->next_growth = 0;
@@ -327,7 +325,8 @@ void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time
         watch->earlier_period = watch->period;
         watch->period = (time - watch->window_start) / watch->window;
         watch->window_start = time;
-        watch->window = self->window;
+        if (self->room > (int64_t)3 * self->window) /* or else a longer one would end too late */
+            watch->window = self->window;
         watch->steps = 0;
         report_window(calls, token);
         watch = watch_of(calls, token);

@@ -107,7 +107,8 @@ FC_TEST(a_loop_counts_its_calls_and_its_barriers)
                  4 * 64 * 63 + 3 * 64 * 6);
 }
 
-/* The 8,192 ranks share NICs in groups of 32. Hashed routes rule thinning out. */
+/* The 8,192 ranks share NICs in groups of 32, so an attempt that stands sends two messages to each
+ * at least. Hashed routes rule thinning out. */
 FC_TEST(an_all_to_all_is_estimated_as_thinned_only_where_it_will_be)
 {
     const double messages = 8192.0 * 8191;
@@ -116,7 +117,7 @@ FC_TEST(an_all_to_all_is_estimated_as_thinned_only_where_it_will_be)
                 hashed =
                     estimate_of("platform: {extends: hdr-256, network: {routing: ecmp}}, workload: "
                                 "{collective: alltoall, algorithm: linear, size: 64KiB}");
-    fc_test_near("thinned", thinned.work.simulated, 8192 * (31 + 255), 0.05);
+    fc_test_near("thinned", thinned.work.simulated, 8192 * (31 + 2 * 255), 0.05);
     fc_test_near("hashed", hashed.work.simulated, messages, 0.05);
     fc_test_near("room in a sweep", thinned.most_bytes, hashed.bytes, 0.01);
 }
@@ -175,6 +176,16 @@ FC_TEST(the_limit_on_messages_can_be_moved_and_leaves_the_store_alone)
     g_autoptr(json_t) stored = fc_test_json("%s --set max_messages=1 --set max_memory=1", run);
     assert_exact(fc_test_number(raised, "results.0.messages"), 90);
     g_assert_true(json_equal(raised, stored));
+}
+
+FC_TEST(a_lossless_answer_that_is_refused_gives_only_the_reason)
+{
+    g_autoptr(json_t) result = fc_test_simulate(
+        "platform: {extends: hdr-256, network: {topology: {leaf_size: 4, oversubscription: 4}}}, "
+        "ranks: 512, max_memory: 150MB, workload: {collective: alltoall, algorithm: linear, size: "
+        "64KiB}");
+    g_assert_true(
+        g_str_has_suffix(fc_json_get_text(result, "lossless_failure"), "max_memory allows 150 MB"));
 }
 
 FC_TEST(a_sweep_is_refused_before_any_of_its_points_runs)

@@ -247,6 +247,7 @@ char *fc_random_long_call(GRand *random)
                                     "allreduce, algorithm: ring, size: 1MiB",
                                     "allgather, algorithm: ring, size: 64KiB",
                                     "bcast, algorithm: pipeline, segment: 8KiB, size: 8MiB",
+                                    "reduce, algorithm: pipeline, segment: 2KiB, size: 2MiB",
                                     "bcast, algorithm: binary-tree, segment: 32KiB, size: 32MiB",
                                     "reduce, algorithm: binomial, segment: 8KiB, size: 8MiB");
     if (ONE_IN(4))

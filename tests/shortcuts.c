@@ -86,6 +86,31 @@ FC_TEST(a_long_ring_is_mostly_skipped)
         >, 0.8);
 }
 
+/* The first rank floods the second, and so slows the whole chain, but only until it has sent all.
+ * Among so many ranks its own short period hardly moves the mean. */
+FC_TEST(a_pipeline_is_not_skipped_while_an_eager_sender_runs_ahead)
+{
+    const char *run = "platform: {extends: torus-512, network: {flow_control: fair}}, ranks: 192, "
+                      "node_count: 192, workload: {collective: reduce, algorithm: pipeline, "
+                      "segment: 2KiB, size: 5300KiB}";
+    fc_test_near(run, fc_test_time_us("tolerance: 2%%, %s", run),
+                 fc_test_time_us("tolerance: 0, %s", run), 0.02);
+}
+
+/* The leaves run ahead to the end. A tolerance that small allows only folding, which is exact. */
+FC_TEST(a_deep_tree_is_skipped_at_the_pace_of_its_nics)
+{
+    const char *run = "platform: {extends: h100-ndr, nodes: {count: 320}}, "
+                      "workload: {collective: allreduce, size: 1GiB}";
+    g_autoptr(json_t) quick = fc_test_simulate("%s", run),
+                      folded = fc_test_simulate("tolerance: 1e-9, %s", run);
+    double messages = fc_test_number(folded, "messages");
+    fc_test_near(run, fc_test_number(quick, "time_s"), fc_test_number(folded, "time_s"), 0.005);
+    assert_exact(fc_test_number(quick, "messages"), messages);
+    g_assert_cmpfloat(messages - fc_test_number(quick, "skipped_messages"), <,
+                      0.8 * (messages - fc_test_number(folded, "skipped_messages")));
+}
+
 FC_TEST(noise_turns_the_skipping_off)
 {
     g_autoptr(json_t) result = fc_test_simulate(

@@ -62,11 +62,12 @@ static int thinning_factor(const fc_program *program, const fc_platform *platfor
 
 static void thin(fc_work *work, int factor)
 {
+    static const double WITH_EARLIER_ATTEMPTS = 1.5; /* whose memory is not all used again */
     double kept = 1 - work->network_messages / work->simulated * (1 - 1.0 / factor);
     work->simulated *= kept;
     work->largest.simulated *= kept;
-    work->in_flight *= kept;
-    work->flows *= kept;
+    work->in_flight *= MIN(WITH_EARLIER_ATTEMPTS * kept, 1);
+    work->flows *= MIN(WITH_EARLIER_ATTEMPTS * kept, 1);
     work->network_messages /= factor;
 }
 

@@ -2,6 +2,7 @@
 #include "sim/run/second_answer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "sim/run/facts.h"
 
@@ -73,6 +74,18 @@ static void take_answer(json_t *result, const json_t *lossless)
                     json_object_get(json_object_get(lossless, "explanation"), "congestion_trees"));
 }
 
+/* `error` is NULL if the run was too long. The advice in its further lines is for another question.
+ */
+static void note_failure(json_t *result, const GError *error)
+{
+    g_autofree char *reason =
+        error
+            ? g_strndup(error->message, strcspn(error->message, "\n"))
+            : g_strdup(
+                  "it would take long to simulate; to get it, set network.flow_control: lossless");
+    json_object_set_new(result, "lossless_failure", fc_json_text(reason));
+}
+
 /* A small run keeps the second answer that it would have had without shortcuts. So does an abridged
  * call, unless that could take many seconds. */
 static double skipped_messages(const json_t *result)
@@ -107,9 +120,5 @@ void fc_second_answer_add(const fc_kernel *kernel, const fc_platform *platform,
     if (answer && (is_heavy || answers_differ(result, answer)))
         take_answer(result, answer);
     else if (!answer && is_notable)
-        json_object_set_new(result, "lossless_failure",
-                            fc_json_text(is_hopeless || end.steps_left < 0
-                                             ? "it would take long to simulate; to get it, set "
-                                               "network.flow_control: lossless"
-                                             : own.error->message));
+        note_failure(result, is_hopeless || end.steps_left < 0 ? NULL : own.error);
 }

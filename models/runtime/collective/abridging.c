@@ -49,7 +49,7 @@ static bool may_abridge(const fc_prepared_call *call, const fc_fabric *fabric)
 int fc_calls_foresee_thinning(const fc_prepared_call *call, const fc_fabric *fabric,
                               const fc_abridging *history, double tolerance)
 {
-    return may_abridge(call, fabric) ? fc_thinning_factor(call->plan, fabric, history, tolerance)
+    return may_abridge(call, fabric) ? fc_thinning_foresee(call->plan, fabric, history, tolerance)
                                      : 1;
 }
 

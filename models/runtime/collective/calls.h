@@ -119,7 +119,8 @@ bool fc_plan_may_drift(const fc_plan *plan, double tolerance);
  * the last rank ended. */
 bool fc_calls_abridge(fc_calls *calls, const fc_prepared_call *call, struct fc_fabric *fabric,
                       fc_abridging *history);
-/* The factor by which that would thin a large call; 1 if it would not. */
+/* The factor by which that would thin a large call; 1 if it would not. A first attempt is never the
+ * last, so it gets the largest factor that the second can have. */
 int fc_calls_foresee_thinning(const fc_prepared_call *call, const struct fc_fabric *fabric,
                               const fc_abridging *history, double tolerance);
 double fc_calls_audit_abridging(const fc_calls *calls, fc_abridging *history, fc_ticks end);

@@ -229,8 +229,8 @@ void fc_symmetry_readdress(const fc_calls *calls, const fc_lane *lane, fc_ops *r
 
 /* thinning.c. fc_thinning_take returns whether the call is to be thinned. fc_thinning_apply then
  * removes from `calls->step` the messages that a rank leaves out. */
-int fc_thinning_factor(const fc_plan *plan, const struct fc_fabric *fabric,
-                       const fc_abridging *history, double tolerance);
+int fc_thinning_foresee(const fc_plan *plan, const struct fc_fabric *fabric,
+                        const fc_abridging *history, double tolerance);
 bool fc_thinning_take(fc_calls *calls, const fc_prepared_call *call, struct fc_fabric *fabric,
                       fc_abridging *history);
 void fc_thinning_apply(fc_calls *calls, int rank);

@@ -2,9 +2,9 @@
  *
  * Each lane measures its period, the time of one step, over consecutive windows of steps. The lanes
  * of one channel of one instance form a crew, which must move together. When every crew's period
- * has stopped changing, and none of its lanes is falling behind, the state of the simulation
- * repeats. So each lane jumps ahead by the steps that fit into one stretch of time, and that
- * stretch is added to all later times.
+ * has stopped changing, and none of its lanes is falling behind or running ahead, the state of the
+ * simulation repeats. So each lane jumps ahead by the steps that fit into one stretch of time, and
+ * that stretch is added to all later times.
  *
  * In a deep tree the first lanes run ahead of the others until the call is nearly over, so that
  * state never comes. But no call can go faster than its busiest link. Once every rank keeps exactly
@@ -28,7 +28,7 @@ typedef struct {
 
 typedef struct fc_crew {
     double period, earlier_period; /* sums over the lanes, until find_stretch takes the mean */
-    double slowest;
+    double slowest, fastest;
     int64_t room; /* the steps that all its lanes can skip */
     int lanes, phase;
     bool has_lost_lane; /* one has repeated and then ended, so the pattern is breaking up */
@@ -41,9 +41,12 @@ struct fc_steady {
     uint64_t notes;   /* the steps issued so far */
     /* The values of `notes` at which to look for a steady state, and to double the window. */
     uint64_t next_look, next_growth;
-    int64_t room;          /* the steps that all the lanes can skip, as form_crews found */
-    fc_ticks link_period;  /* how long the busiest link takes for a round */
-    uint64_t next_routing; /* the value of `notes` up to which that is trusted */
+    /* What form_crews found: the steps that all the lanes can skip, and their longest period. */
+    int64_t room;
+    double slowest;
+    double earlier_slowest; /* when `next_growth` was set */
+    fc_ticks link_period;   /* how long the busiest link takes for a round */
+    uint64_t next_routing;  /* the value of `notes` up to which that is trusted */
 };
 
 /* A ring's hops repeat with its nodes, so a window spans whole nodes. */
@@ -107,6 +110,7 @@ static bool add_to_crew(const fc_lane *lane, const lane_watch *watch)
     int phase = watch->stride ? (int)(lane->next_step % watch->stride) + watch->stride : 0;
     if (own->lanes && phase != own->phase)
         return false;
+    own->fastest = own->lanes ? MIN(own->fastest, watch->period) : watch->period;
     own->room = own->lanes++ ? MIN(own->room, watch->alike) : watch->alike;
     own->phase = phase;
     own->period += watch->period;
@@ -125,19 +129,23 @@ static bool form_crews(const fc_calls *calls)
         for (int i = 0; instance->crews && i < crews_of(instance); i++)
             instance->crews[i] = (crew){.has_lost_lane = instance->crews[i].has_lost_lane};
     }
-    calls->steady->room = INT64_MAX;
+    struct fc_steady *self = calls->steady;
+    self->room = INT64_MAX;
+    self->slowest = 0;
     for (uint32_t token = 0; token < calls->lane_count; token++) {
         if (!calls->lanes[token].instance)
             continue;
         if (!add_to_crew(&calls->lanes[token], watch_of(calls, token)))
             return false;
-        calls->steady->room = MIN(calls->steady->room, watch_of(calls, token)->alike);
+        self->room = MIN(self->room, watch_of(calls, token)->alike);
+        self->slowest = MAX(self->slowest, watch_of(calls, token)->period);
     }
     return calls->client.is_only_in_calls(calls->program);
 }
 
 /* The time that can be skipped: a whole number of the slowest crew's periods. Negative when a crew
- * is not steady. */
+ * is not steady. Even one lane that runs ahead matters: an eager sender keeps its receiver's CPU
+ * busy, and so slows a whole pipeline, but only until it has sent everything. */
 static fc_ticks find_stretch(const fc_calls *calls)
 {
     double allowed = calls->program->tolerance / 2, slowest = 0;
@@ -151,7 +159,8 @@ static fc_ticks find_stretch(const fc_calls *calls)
             own->period /= own->lanes;
             if (own->has_lost_lane || instance->begun < instance->communicator->size ||
                 fabs(own->earlier_period / own->lanes - own->period) > allowed * own->period ||
-                own->slowest > (1 + allowed) * own->period)
+                own->slowest > (1 + allowed) * own->period ||
+                own->fastest < (1 - allowed) * own->period)
                 return -1;
             slowest = MAX(slowest, own->period);
             stretch = MIN(stretch, (double)own->room * own->period);
@@ -168,7 +177,7 @@ typedef struct {
 
 static rank_periods find_rank_periods(const fc_calls *calls, int ranks)
 {
-    rank_periods found = {INFINITY, 0, INT64_MAX};
+    rank_periods found = {INFINITY, calls->steady->slowest, INT64_MAX};
     g_autofree double *periods = g_new0(double, ranks);
     for (uint32_t token = 0; token < calls->lane_count; token++) {
         const fc_lane *lane = &calls->lanes[token];
@@ -177,7 +186,6 @@ static rank_periods find_rank_periods(const fc_calls *calls, int ranks)
         const lane_watch *watch = watch_of(calls, token);
         if (lane->position < ranks)
             periods[lane->position] = MAX(periods[lane->position], watch->period);
-        found.slowest = MAX(found.slowest, watch->period);
         found.run = MIN(found.run, watch->run);
     }
     for (int position = 0; position < ranks; position++)
@@ -285,7 +293,17 @@ static uint64_t steps_in_round(const fc_calls *calls)
     return MAX(lanes / fc_program_fold(calls->program), MAX(calls->lane_count, calls->open.length));
 }
 
-/* A period that will not settle may only be noisy, so it is then measured over longer windows. */
+/* A period that will not settle may only be noisy, so it is then measured over longer windows. One
+ * that is clearly falling needs only time. */
+static void grow_window(struct fc_steady *self, uint32_t lanes)
+{
+    static const double CLEARLY_FALLEN = 0.95;
+    if (self->next_growth && self->slowest > CLEARLY_FALLEN * self->earlier_slowest)
+        self->window *= 2;
+    self->next_growth = self->notes + (uint64_t)3 * self->window * lanes;
+    self->earlier_slowest = self->slowest;
+}
+
 static void look_for_steady_state(fc_calls *calls)
 {
     struct fc_steady *self = calls->steady;
@@ -297,12 +315,10 @@ static void look_for_steady_state(fc_calls *calls)
         stretch = find_stretch_at_link_pace(calls);
     if (stretch > 0)
         skip(calls, stretch);
-    if (stretch < 0 && self->next_growth && self->notes >= self->next_growth)
-        self->window *= 2;
     if (stretch >= 0)
         self->next_growth = 0;
     else if (self->notes >= self->next_growth)
-        self->next_growth = self->notes + (uint64_t)3 * self->window * calls->busy_lanes;
+        grow_window(self, calls->busy_lanes);
 }
 
 void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time)
@@ -325,8 +341,7 @@ void fc_steady_note(fc_calls *calls, uint32_t token, int64_t step, fc_ticks time
         watch->earlier_period = watch->period;
         watch->period = (time - watch->window_start) / watch->window;
         watch->window_start = time;
-        if (self->room > (int64_t)3 * self->window) /* or else a longer one would end too late */
-            watch->window = self->window;
+        watch->window = self->window;
         watch->steps = 0;
         report_window(calls, token);
         watch = watch_of(calls, token);

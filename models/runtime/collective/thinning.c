@@ -93,8 +93,8 @@ static int choose_factor(const fc_abridging *history, int divisor, double tolera
                         SHARE_OF_TOLERANCE * tolerance * history->time_s);
 }
 
-int fc_thinning_factor(const fc_plan *plan, const fc_fabric *fabric, const fc_abridging *history,
-                       double tolerance)
+static int factor_of_attempt(const fc_plan *plan, const fc_fabric *fabric,
+                             const fc_abridging *history, double tolerance)
 {
     if (!posts_all_at_once(plan) || plan->reach != FC_ACROSS_NETWORK ||
         !fc_fabric_routes_by_nics(fabric))
@@ -103,10 +103,17 @@ int fc_thinning_factor(const fc_plan *plan, const fc_fabric *fabric, const fc_ab
     return choose_factor(history, survey_nics(fabric, numbers).divisor, tolerance);
 }
 
+int fc_thinning_foresee(const fc_plan *plan, const fc_fabric *fabric, const fc_abridging *history,
+                        double tolerance)
+{
+    int factor = factor_of_attempt(plan, fabric, history, tolerance);
+    return history->factor ? factor : finer_factor(factor, factor, 0, 0);
+}
+
 bool fc_thinning_take(fc_calls *calls, const fc_prepared_call *call, fc_fabric *fabric,
                       fc_abridging *history)
 {
-    int factor = fc_thinning_factor(call->plan, fabric, history, calls->program->tolerance);
+    int factor = factor_of_attempt(call->plan, fabric, history, calls->program->tolerance);
     if (factor == 1)
         return false;
     g_autofree int *places = g_new(int, fabric->ranks);

@@ -180,12 +180,12 @@ FC_TEST(the_limit_on_messages_can_be_moved_and_leaves_the_store_alone)
 
 FC_TEST(a_lossless_answer_that_is_refused_gives_only_the_reason)
 {
-    g_autoptr(json_t) result = fc_test_simulate(
-        "platform: {extends: hdr-256, network: {topology: {leaf_size: 4, oversubscription: 4}}}, "
-        "ranks: 512, max_memory: 150MB, workload: {collective: alltoall, algorithm: linear, size: "
-        "64KiB}");
-    g_assert_true(
-        g_str_has_suffix(fc_json_get_text(result, "lossless_failure"), "max_memory allows 150 MB"));
+    g_autoptr(json_t) document = fc_test_json(
+        "run --platform hdr-256 --ranks 512 --collective alltoall --algorithm linear --size 64KiB "
+        "--set network.topology.leaf_size=4 --set network.topology.oversubscription=4 "
+        "--set max_memory=150MB");
+    const json_t *result = json_array_get(json_object_get(document, "results"), 0);
+    g_assert_true(g_str_has_suffix(fc_json_get_text(result, "lossless_failure"), "allows 150 MB"));
 }
 
 FC_TEST(a_sweep_is_refused_before_any_of_its_points_runs)

@@ -71,7 +71,7 @@ __attribute__((always_inline)) static inline fc_pair *hold(fc_matcher *matcher, 
     while (pair && (pair->key != key || pair->context != context))
         pair = pair->next;
     if (!pair) {
-        if (++box->count > box->mask / 2 + LONGEST_CHAIN)
+        if (++box->count > box->mask + LONGEST_CHAIN)
             grow(box);
         fc_pair **first = fc_mailbox_bucket(box, key);
         pair = fc_pool_take(&matcher->pairs);

@@ -1,6 +1,9 @@
 /* Lists and loads the presets of the catalogue. */
 #include "base/catalogue.h"
 
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/names.h"
@@ -15,12 +18,18 @@ static int compare_names(const void *a, const void *b)
 /* The files of a folder that end in `suffix`, sorted, with `suffix` removed and `prefix` added. */
 static GStrv list_folder(const char *folder, const char *prefix, const char *suffix)
 {
-    g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
+    DIR *directory = opendir(folder);
+    if (!directory && errno == ENOMEM) /* which must not pass for an empty folder */
+        abort();                       /* as GLib does; see exhaustion.c */
     GPtrArray *names = g_ptr_array_new();
-    for (const char *file; directory && (file = g_dir_read_name(directory));)
-        if (g_str_has_suffix(file, suffix))
+    for (const struct dirent *entry; directory && (entry = readdir(directory));) {
+        const char *file = entry->d_name;
+        if (g_str_has_suffix(file, suffix) && strcmp(file, ".") != 0 && strcmp(file, "..") != 0)
             g_ptr_array_add(names, g_strdup_printf("%s%.*s", prefix,
                                                    (int)(strlen(file) - strlen(suffix)), file));
+    }
+    if (directory)
+        closedir(directory);
     g_ptr_array_sort(names, compare_names);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);

@@ -97,6 +97,18 @@ FC_TEST(a_pipeline_is_not_skipped_while_an_eager_sender_runs_ahead)
                  fc_test_time_us("tolerance: 0, %s", run), 0.02);
 }
 
+/* For its first hundred segments this tree keeps a nearly steady pace, and then a faster one. */
+FC_TEST(a_tree_is_not_skipped_while_its_ranks_drift)
+{
+    const char *run =
+        "platform: {nodes: {count: 128, ranks_per_node: 4, nics: 2, device: cpu, internal: shm}, "
+        "network: {link: {preset: hdr, gap: 2us}, routing: adaptive, topology: {kind: fat-tree, "
+        "leaf_size: 8, oversubscription: 2, rails: true}}, library: mpich-4.1, "
+        "faults: [{link: [leaf1, spine0], speed: 80%}]}, seed: 753, placement: random, "
+        "workload: {collective: bcast, algorithm: binary-tree, segment: 32KiB, size: 32MiB}";
+    fc_test_near(run, fc_test_time_us("%s", run), fc_test_time_us("tolerance: 0, %s", run), 0.005);
+}
+
 /* The leaves run ahead to the end. A tolerance that small allows only folding, which is exact. */
 FC_TEST(a_deep_tree_is_skipped_at_the_pace_of_its_nics)
 {

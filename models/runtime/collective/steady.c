@@ -143,12 +143,24 @@ static bool form_crews(const fc_calls *calls)
     return calls->client.is_only_in_calls(calls->program);
 }
 
+/* The share by which the periods of a steady crew may differ. In MPI's segmented trees, ranks that
+ * drift apart ever so slowly come to meet on links in another pattern, which can change the pace by
+ * a tenth. So their periods must be all but equal. */
+static double allowed_drift(const fc_calls *calls, const fc_instance *instance)
+{
+    static const double ALL_BUT_EQUAL = 5e-5;
+    const fc_algorithm *algorithm = instance->call->plan->method.algorithm;
+    double allowed = calls->program->tolerance / 2;
+    return !algorithm->nccl && algorithm->uses & FC_USES_SEGMENT ? MIN(allowed, ALL_BUT_EQUAL)
+                                                                 : allowed;
+}
+
 /* The time that can be skipped: a whole number of the slowest crew's periods. Negative when a crew
  * is not steady. Even one lane that runs ahead matters: an eager sender keeps its receiver's CPU
  * busy, and so slows a whole pipeline, but only until it has sent everything. */
 static fc_ticks find_stretch(const fc_calls *calls)
 {
-    double allowed = calls->program->tolerance / 2, slowest = 0;
+    double slowest = 0;
     fc_ticks stretch = FC_NEVER;
     for (const GList *link = calls->open.head; link; link = link->next) {
         const fc_instance *instance = link->data;
@@ -156,6 +168,7 @@ static fc_ticks find_stretch(const fc_calls *calls)
             crew *own = &instance->crews[i];
             if (own->lanes == 0)
                 continue;
+            double allowed = allowed_drift(calls, instance);
             own->period /= own->lanes;
             if (own->has_lost_lane || instance->begun < instance->communicator->size ||
                 fabs(own->earlier_period / own->lanes - own->period) > allowed * own->period ||
